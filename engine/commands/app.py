@@ -1,0 +1,51 @@
+"""Puts the commands together and turns failures into one line."""
+
+import importlib
+import io
+import os
+import pkgutil
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from engine import commands
+from engine.commands.terminal import WorkspaceOption, complain
+from engine.errors import EarmarkError
+
+OpenWindow = Callable[[str | None, Path | None], int]
+
+
+def build(open_window: OpenWindow) -> typer.Typer:
+    # Typer's own tracebacks print local variables, which hold patient text.
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+    @app.callback(invoke_without_command=True)
+    def window(
+        context: typer.Context,
+        workspace: WorkspaceOption = None,
+        recording: Annotated[Path | None, typer.Option("--open", help="Open this recording.")] = None,
+    ) -> None:
+        """Draft, correct and score medical dictations. With no command, opens the window."""
+        if workspace:
+            os.environ["EARMARK_WORKSPACE"] = workspace
+        if context.invoked_subcommand is None:
+            raise typer.Exit(open_window(workspace, recording))
+
+    for found in pkgutil.iter_modules(commands.__path__):
+        module = importlib.import_module(f"{commands.__name__}.{found.name}")
+        if hasattr(module, "register"):
+            module.register(app)
+    return app
+
+
+def run(open_window: OpenWindow) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        build(open_window)(prog_name="earmark")
+    except (EarmarkError, OSError) as error:
+        complain(error)
+        sys.exit(1)

@@ -1,0 +1,64 @@
+"""What the commands share: options, messages and progress on standard error."""
+
+import sys
+from typing import Annotated, Any, Self
+
+import typer
+
+from engine.progress import Progress
+
+WorkspaceOption = Annotated[
+    str | None,
+    typer.Option("--workspace", help="Workspace folder or database URL. Also EARMARK_WORKSPACE."),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+
+def tell(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def complain(error: Exception) -> None:
+    if isinstance(error, OSError) and error.filename:
+        tell(f"earmark: {error.filename}: {error.strerror}")
+    else:
+        tell(f"earmark: {error}")
+
+
+class ProgressBar(Progress):
+    """A bar on a terminal; elsewhere, one line for each stage. Use it in a `with` block."""
+
+    def __init__(self) -> None:
+        self._stage = ""
+        self._bar: Any = None
+        self._task: Any = None
+
+    def __enter__(self) -> Self:
+        if sys.stderr.isatty():
+            from rich import console, progress
+
+            self._bar = progress.Progress(
+                progress.TextColumn("{task.description}", markup=False),
+                *progress.Progress.get_default_columns()[1:],
+                console=console.Console(stderr=True),
+                transient=True,
+                redirect_stdout=False,
+            )
+            self._bar.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar:
+            self._bar.stop()
+
+    def update(self, stage: str, done: float = 0, total: float | None = None) -> None:
+        if not self._bar:
+            if stage != self._stage:
+                tell(stage)
+        else:
+            if stage != self._stage:
+                if self._task is not None:
+                    self._bar.remove_task(self._task)
+                self._task = self._bar.add_task(stage, total=total)
+            self._bar.update(self._task, completed=done, total=total)
+        self._stage = stage

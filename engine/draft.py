@@ -1,0 +1,103 @@
+"""What the recognizer made of a dictation. Times are in seconds."""
+
+import json
+from dataclasses import asdict, dataclass
+from enum import StrEnum
+
+FILLERS = frozenset({"um", "uh", "umm", "uhm", "ah", "hmm"})
+
+# Below this probability of being right, a word is shown as doubtful.
+DOUBTFUL_BELOW = 0.8
+
+# Below this predicted accuracy, typing afresh is likely quicker than correcting.
+POOR_BELOW = 0.65
+
+
+class Risk(StrEnum):
+    """How a mistake at a word would change the clinical meaning."""
+
+    NUMBER = "number or unit"
+    DRUG = "drug"
+    NEGATION = "negation"
+    SIDE = "left or right"
+    OPPOSITE = "opposite meaning"
+
+
+@dataclass(frozen=True, slots=True)
+class Alternative:
+    """Other words, or none, for the draft's words whose midpoints lie from `start` to `end`."""
+
+    text: str
+    start: float
+    end: float
+    probability: float
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    """One word as spoken, in lower case. A `risk` makes it a must-check word."""
+
+    text: str
+    start: float
+    end: float
+    confidence: float = 1.0
+    alternatives: tuple[Alternative, ...] = ()
+    risk: Risk | None = None
+
+    @property
+    def doubtful(self) -> bool:
+        return self.confidence < DOUBTFUL_BELOW and self.text not in FILLERS
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """Speech that produced no words."""
+
+    start: float
+    end: float
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """The words from the start of a recording up to `duration`. No words means no speech."""
+
+    words: tuple[Word, ...] = ()
+    gaps: tuple[Gap, ...] = ()
+    duration: float = 0.0
+
+    @property
+    def text(self) -> str:
+        return " ".join(word.text for word in self.words)
+
+    @property
+    def predicted_accuracy(self) -> float | None:
+        return predicted_accuracy(self.words)
+
+    @property
+    def poor(self) -> bool:
+        accuracy = self.predicted_accuracy
+        return accuracy is not None and accuracy < POOR_BELOW
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self), separators=(",", ":"))
+
+    @classmethod
+    def from_json(cls, stored: str) -> "Draft":
+        data = json.loads(stored)
+        for word in data["words"]:
+            word["alternatives"] = tuple(Alternative(**other) for other in word["alternatives"])
+            word["risk"] = word["risk"] and Risk(word["risk"])
+        words = tuple(Word(**word) for word in data["words"])
+        return cls(words, tuple(Gap(**gap) for gap in data["gaps"]), data["duration"])
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    """An entry of an office's or a doctor's word list, as it is written."""
+
+    text: str
+    sounds_like: tuple[str, ...] = ()
+
+
+def predicted_accuracy(words: "tuple[Word, ...] | list[Word]") -> float | None:
+    return sum(word.confidence for word in words) / len(words) if words else None

@@ -1,0 +1,1 @@
+"""Work done in the long-lived engine process, away from the window and its GIL."""

@@ -1,0 +1,169 @@
+"""A child process that runs jobs one at a time and keeps its models loaded between them."""
+
+import itertools
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+from engine.errors import Cancelled, EarmarkError
+from engine.progress import Progress
+
+
+class Kind(Enum):
+    PROGRESS = auto()  # value: (stage, done, total)
+    PARTIAL = auto()  # value: what the job delivered
+    DONE = auto()  # value: what the job returned
+    FAILED = auto()  # value: an EarmarkError
+    CANCELLED = auto()
+
+
+@dataclass(frozen=True)
+class Event:
+    job: int
+    kind: Kind
+    value: Any = None
+
+    @property
+    def final(self) -> bool:
+        return self.kind not in (Kind.PROGRESS, Kind.PARTIAL)
+
+
+@dataclass(frozen=True)
+class _Job:
+    number: int
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
+    background: bool
+
+
+class EngineProcess:
+    """Jobs are module-level functions, called as `function(*arguments, progress=...)`.
+
+    `listener` is called from any thread and gets exactly one final event per job. A background job
+    gives way to any other: it is stopped at its next progress report and run again afterwards.
+    """
+
+    def __init__(self, listener: Callable[[Event], None]) -> None:
+        self._listener = listener
+        self._context = multiprocessing.get_context("spawn")
+        self._stop = self._context.RawValue("q", 0)
+        self._numbers = itertools.count(1)
+        self._changed = threading.Condition()
+        self._waiting: deque[_Job] = deque()
+        self._running: _Job | None = None
+        self._giving_way = False
+        self._closed = False
+        self._child: Any = None
+        self._pipe: Any = None
+        self._thread = threading.Thread(target=self._dispatch, name="engine", daemon=True)
+        self._thread.start()
+
+    def submit(self, function: Callable[..., Any], *arguments: Any, background: bool = False) -> int:
+        job = _Job(next(self._numbers), function, arguments, background)
+        with self._changed:
+            self._waiting.append(job)
+            running = self._running
+            if not background and running and running.background and self._stop.value != running.number:
+                self._stop.value, self._giving_way = running.number, True
+            self._changed.notify()
+        return job.number
+
+    def cancel(self, number: int) -> None:
+        with self._changed:
+            if self._running and self._running.number == number:
+                self._stop.value, self._giving_way = number, False
+                return
+            job = next((job for job in self._waiting if job.number == number), None)
+            if job is None:
+                return
+            self._waiting.remove(job)
+        self._listener(Event(number, Kind.CANCELLED))
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify()
+            if self._child:
+                self._child.kill()
+        self._thread.join()
+
+    def _dispatch(self) -> None:
+        while job := self._next_job():
+            event = self._run(job)
+            with self._changed:
+                again = self._giving_way and event.kind is Kind.CANCELLED
+                self._running, self._giving_way, self._stop.value = None, False, 0
+                if again:
+                    self._waiting.appendleft(job)
+            if not again and not self._closed:
+                self._listener(event)
+        if self._child:
+            self._child.join()
+            self._pipe.close()
+
+    def _next_job(self) -> _Job | None:
+        with self._changed:
+            self._changed.wait_for(lambda: self._waiting or self._closed)
+            if self._closed:
+                return None
+            self._running = min(self._waiting, key=lambda job: job.background)
+            self._waiting.remove(self._running)
+            if not (self._child and self._child.is_alive()):
+                self._pipe, far_end = self._context.Pipe()
+                self._child = self._context.Process(target=_serve, args=(far_end, self._stop), daemon=True)
+                self._child.start()
+                far_end.close()
+            return self._running
+
+    def _run(self, job: _Job) -> Event:
+        try:
+            self._pipe.send(job)
+            while not (event := self._pipe.recv()).final:
+                self._listener(event)
+        except (EOFError, OSError):
+            self._child.join()
+            lost = EarmarkError("The engine stopped unexpectedly. Your edits are safe; please try again.")
+            return Event(job.number, Kind.FAILED, lost)
+        return event
+
+
+class _PipeProgress(Progress):
+    def __init__(self, job: int, pipe: Any, stop: Any) -> None:
+        self._job, self._pipe, self._stop = job, pipe, stop
+
+    def update(self, stage: str, done: float = 0, total: float | None = None) -> None:
+        if self._stop.value == self._job:
+            raise Cancelled
+        self._pipe.send(Event(self._job, Kind.PROGRESS, (stage, done, total)))
+
+    def deliver(self, partial: object) -> None:
+        self._pipe.send(Event(self._job, Kind.PARTIAL, partial))
+
+
+def _serve(pipe: Any, stop: Any) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if hasattr(os, "nice"):
+        os.nice(10)  # Typing and playback come first.
+    try:
+        while True:
+            job = pipe.recv()
+            pipe.send(_outcome(job, _PipeProgress(job.number, pipe, stop)))
+    except (EOFError, OSError):
+        return  # The window is gone.
+
+
+def _outcome(job: _Job, progress: Progress) -> Event:
+    try:
+        return Event(job.number, Kind.DONE, job.function(*job.arguments, progress=progress))
+    except Cancelled:
+        return Event(job.number, Kind.CANCELLED)
+    except EarmarkError as error:
+        return Event(job.number, Kind.FAILED, error)
+    except Exception as error:
+        return Event(job.number, Kind.FAILED, EarmarkError(f"{type(error).__name__}: {error}"))

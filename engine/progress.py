@@ -1,0 +1,14 @@
+"""How long work reports to whoever started it."""
+
+
+class Progress:
+    """Reports to nobody. The terminal and the engine process have subclasses."""
+
+    def update(self, stage: str, done: float = 0, total: float | None = None) -> None:
+        """Say how far the work is. Raises `Cancelled` once the user has asked to stop."""
+
+    def deliver(self, partial: object) -> None:
+        """Hand over part of the result ahead of the whole."""
+
+
+SILENT = Progress()

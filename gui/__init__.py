@@ -1,0 +1,1 @@
+"""The window. Recognition, scoring and storage belong to `engine`."""
