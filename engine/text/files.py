@@ -1,0 +1,123 @@
+"""The one place where users' text files are read."""
+
+import gzip
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from engine.errors import EarmarkError
+
+TEXT_SUFFIXES = frozenset({".txt", ".text", ".docx", ".rtf"})
+
+# For one file, unpacked. An office's whole archive is about a hundredth of this.
+MAX_BYTES = 1 << 30
+
+# What English text is saved in. Left to choose among all, a detector reads "37°C" as Chinese.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
+_OTHER_FORMATS = {
+    b"%PDF-": "a PDF file",
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Word file",
+    b"\xffWPC": "a WordPerfect file",
+}
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+
+
+def read_text(path: Path | str) -> str:
+    """The text of a TXT, DOCX or RTF file, gzipped or not. Content decides, not the name."""
+    try:
+        with Path(path).open("rb") as file:
+            return text_of(_read_limited(file))
+    except OSError as error:
+        raise EarmarkError(f"{path}: {error.strerror or error}") from error
+    except EarmarkError as error:
+        raise EarmarkError(f"{path}: {error}") from error
+
+
+def text_of(data: bytes) -> str:
+    """Like `read_text`, for a file's content."""
+    if data.startswith(b"\x1f\x8b"):
+        try:
+            data = _read_limited(gzip.GzipFile(fileobj=io.BytesIO(data)))
+        except (OSError, EOFError, zlib.error) as error:
+            raise EarmarkError("the gzip file is damaged") from error
+    for magic, kind in _OTHER_FORMATS.items():
+        if data.startswith(magic):
+            raise EarmarkError(f"this is {kind}; save it as DOCX, RTF or plain text")
+    if data.startswith(b"PK\x03\x04"):
+        return _plain_lines(_docx_text(data))
+    text = decode_text(data)
+    if text.startswith("{\\rtf"):
+        from striprtf.striprtf import rtf_to_text
+
+        return _plain_lines(rtf_to_text(text, errors="replace").replace("|", "\t"))
+    return text
+
+
+def decode_text(data: bytes) -> str:
+    """Plain text in any common encoding, with `\\n` for every kind of line end."""
+    from charset_normalizer import from_bytes
+
+    best = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
+    if best is None or _CONTROL.search(str(best), 0, 4096):
+        raise EarmarkError("this is not a text file")
+    return _plain_lines(str(best))
+
+
+def text_files(paths: Iterable[Path | str]) -> list[Path]:
+    """The files named, and the text files in the folders named, each once."""
+    found: dict[Path, Path] = {}
+    for path in map(Path, paths):
+        if not path.exists():
+            raise EarmarkError(f"{path}: no such file or folder")
+        for file in sorted(_walk(path)) if path.is_dir() else [path]:
+            found.setdefault(file.resolve(), file)
+    return list(found.values())
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    for path in folder.iterdir():
+        if path.name.startswith((".", "~$")):  # Hidden files and Word's lock files.
+            continue
+        if path.is_dir():
+            if not path.is_symlink():
+                yield from _walk(path)
+        elif Path(path.name.lower().removesuffix(".gz")).suffix in TEXT_SUFFIXES:
+            yield path
+
+
+def _read_limited(file: io.BufferedIOBase) -> bytes:
+    blocks: list[bytes] = []
+    size = 0
+    while block := file.read(1 << 20):
+        blocks.append(block)
+        size += len(block)
+        _check_size(size)
+    return b"".join(blocks)
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise EarmarkError(f"more than {MAX_BYTES >> 20} MB of text in one file; split it")
+
+
+def _docx_text(data: bytes) -> str:
+    import docx
+    from docx.oxml.ns import qn
+
+    try:
+        _check_size(sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist()))
+        body = docx.Document(io.BytesIO(data)).element.body
+    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, SyntaxError) as error:
+        raise EarmarkError("this is not a Word document, or it is damaged") from error
+    # Runs, not `paragraphs`, which would miss tables, form fields and tracked insertions.
+    return "\n".join(
+        "".join(run.text for run in paragraph.xpath("./w:r | ./*/w:r | ./w:sdt/w:sdtContent/w:r"))
+        for paragraph in body.iter(qn("w:p"))
+    )
+
+
+def _plain_lines(text: str) -> str:
+    return "\n".join((text.removeprefix("\ufeff").rstrip("\x1a") + "$").splitlines())[:-1]

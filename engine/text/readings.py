@@ -1,0 +1,156 @@
+"""The ways to say one written token, such as "L4-L5," or "0.5 mg"."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from engine.text import numbers
+from engine.text.abbreviations import ALWAYS_UNITS, PHRASES, SIGNS, TITLES, UNITS
+from engine.text.numbers import Ways
+
+_UNITS = {unit.lower(): ways for unit, ways in UNITS.items()}
+_LOOKALIKES = str.maketrans({"’": "'", "‘": "'", "–": "-", "‑": "-", "⁄": "/", "μ": "mc", "\xad": None})
+_MOST_PIECES_VARIED = 40
+
+_PIECE = re.compile(
+    r"""(?P<date>(?<![\d/])\d\d?(?P<by>[/-])\d\d?(?P=by)(?:\d{4}|\d\d)(?![\d/-]))
+    |(?P<time>(?<!\d)[012]?\d:[0-5]\d(?![\d,]\d|\d))
+    |(?P<mixed>(?<=\d)[- ](?:[13]/4|1/2|[12]/3)(?!\d))
+    |(?P<fraction>(?<![\d.])\d/\d(?![\d.]\d|\d))
+    |(?P<suture>(?<![\d.])(?:1[01]|\d)-0(?![\d.]\d|\d))
+    |(?P<ordinal>\d{1,9}(?:st|nd|rd|th)\b)
+    |(?P<decade>(?:19|20)?[1-9]0'?s\b)
+    |(?P<number>\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|(?<![\w.)])\.\d+)
+    |(?P<dotted>(?<![a-z])(?:[a-z]\.){1,5}[a-z](?![a-z])|\b[a-z]/[a-z]\b|and/or)
+    |(?P<word>[^\W\d_]+(?:'[^\W\d_]+)*)
+    |(?P<sign>\S)""",
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def readings(token: str, limit: int) -> Ways:
+    """The likeliest ways, as lower-case words. Punctuation is left out."""
+    if token.isascii() and token.isalpha() and not _special(token):
+        return [(token.lower(), 1.0)]
+    token = unicodedata.normalize("NFKC", re.sub(r"(?<=\d)(?=[¼-¾])", " ", token)).translate(_LOOKALIKES)
+    best: Ways = [("", 1.0)]
+    for count, ways in enumerate(_pieces(token)):
+        if count >= _MOST_PIECES_VARIED:
+            # Nobody says such a thing (a rule, an encoded image), and it would take quadratic time.
+            return best[:1]
+        best = combine(best, ways, limit)
+    return best
+
+
+def combine(heads: Ways, tails: Ways, limit: int) -> Ways:
+    """The likeliest ways to say one thing and then another."""
+    shares: dict[str, float] = {}
+    for head, first in heads:
+        for tail, second in tails:
+            both = f"{head} {tail}".strip()
+            shares[both] = shares.get(both, 0.0) + first * second
+    return sorted(shares.items(), key=lambda way: -way[1])[:limit]
+
+
+def ranked(ways: str, ratio: float = 0.25) -> Ways:
+    return [(way, ratio ** min(rank, 1 + rank / 4)) for rank, way in enumerate(ways.split("|"))]
+
+
+def _special(word: str) -> bool:
+    return word.lower() in PHRASES or word.lower() in ALWAYS_UNITS or word in TITLES
+
+
+def _pieces(token: str) -> Iterator[Ways]:
+    for found in _PIECE.finditer(token):
+        before, text, after = token[: found.start()].rstrip(), found[0], token[found.end() :].lstrip()
+        match found.lastgroup:
+            case "date":
+                yield numbers.say_date(*re.split("[/-]", text))
+            case "time":
+                yield numbers.say_time(*map(int, text.split(":")))
+            case "mixed":
+                yield [(f"and {numbers.FRACTIONS[text[1:]][0]}", 1.0), (f"to {_over(text[1:])}", 0.3)]
+            case "fraction":
+                yield [(_over(text), 1.0), (_over(text, "out of"), 0.3), (_over(text, "slash"), 0.03)]\
+                    + [(way, 0.6) for way in numbers.FRACTIONS.get(text, ())]  # fmt: skip
+            case "suture":
+                size = numbers.cardinal(int(text[:-2]))
+                yield [
+                    (f"{size} to zero", 0.45),
+                    (f"{size} oh", 0.4),
+                    (f"{size} zero", 0.1),
+                    (f"{size} o", 0.05),
+                ]
+            case "ordinal":
+                yield [(numbers.ordinal(int(text[:-2])), 1.0)]
+            case "decade":
+                way = numbers.say_whole(text.rstrip("'sS"))[0][0]
+                yield [(f"{way} s", 0.55), (way[:-1] + "ies" if way[-1] == "y" else f"{way}s", 0.45)]
+            case "number":
+                yield _number(before, text)
+            case "dotted":
+                plain = text.lower().replace(".", "")
+                yield ranked(PHRASES.get(plain, plain.replace("/", " ")), 0.25 if "/" in plain else 0.1)
+            case "word":
+                yield _word(before, text, after)
+            case _:
+                if ways := _sign(before, text, after):
+                    yield ways
+
+
+def _over(fraction: str, word: str = "over") -> str:
+    return f" {word} ".join(numbers.cardinal(int(part)) for part in fraction.split("/"))
+
+
+def _number(before: str, text: str) -> Ways:
+    ways = numbers.say_number(text)
+    if text.isdecimal() and len(text) < 3 and before.lower().rstrip(",") in numbers.MONTHS:
+        ways.append((numbers.ordinal(int(text)), 0.8))
+    return ways
+
+
+def _word(before: str, word: str, after: str) -> Ways:
+    lower = word.lower()
+    counted = before.rstrip("-")[-1:].isdecimal()
+    if lower == "x" and after[:1].isdecimal():
+        return ranked("x|by", 0.9) if counted else ranked("x|times", 0.9)
+    if lower == "h" and counted and re.match(r"\W*q", before, re.IGNORECASE):
+        return ranked("h|hours", 0.8)
+    if word in ("C", "F") and (before.endswith("°") or re.search(r"\d\d\.\d$", before)):
+        return ranked(f"{lower}|{'celsius' if word == 'C' else 'fahrenheit'}", 0.8)
+    if lower in _UNITS and (counted or before.endswith("/") or lower in ALWAYS_UNITS):
+        if len(lower) == 1 and (after[:1].isdecimal() or word == "l" or word == "G"):
+            return [(lower, 1.0)]
+        ways = ranked(_UNITS[lower], 0.12)
+        if before.endswith("/"):
+            return [(ways[0][0], 1.0), (f"per {ways[min(1, len(ways) - 1)][0]}", 0.9), (lower, 0.2)]
+        if len(ways) > 1 and (before.endswith("-") or re.search(r"(?<![\d.,])1$", before)):
+            ways[1] = (ways[1][0], 0.8)
+        return ways
+    if word in TITLES:
+        return ranked(TITLES[word], 0.1)
+    if lower in PHRASES:
+        return ranked(PHRASES[lower], 0.8 if set(word) <= set("IVX") and word != "IV" else 0.08)
+    return [(lower, 1.0)]
+
+
+def _sign(before: str, sign: str, after: str) -> Ways:
+    between_numbers = before[-1:].isdecimal() and after[:1].isdecimal()
+    if sign == "/":
+        if between_numbers:
+            return [("over", 1.0), ("out of", 0.25 if re.match(r"10\b", after) else 0.02), ("slash", 0.03)]
+        if re.split(r"\W", after)[0].lower() in _UNITS:
+            return []
+        if re.search(r"(?i)(\d|\b(mc?g|kg|ml|meq|g|l|cc|m|cm|units))$", before) and after[:1].isalpha():
+            return ranked("|per", 0.9)
+        return ranked("|slash", 0.15)
+    if sign == "-":
+        if between_numbers:
+            # A spinal level, as in C5-6, is often said with nothing between.
+            return [("to", 1.0), ("", 0.6 if re.search(r"\b[CTLS]\d+$", before) else 0.04)]
+        if after[:1].isdecimal() and not before.strip("("):
+            return ranked("minus|negative|", 0.6)
+        return ranked("|minus", 0.6) if re.match(r"/\d", after) else []
+    if sign == ":" and between_numbers:
+        return ranked("to|", 0.5)
+    return ranked(SIGNS[sign], 0.4) if sign in SIGNS else []
