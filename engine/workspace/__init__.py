@@ -1,0 +1,1 @@
+"""Where an office keeps its dictations, texts and models: SQLite in a folder, or PostgreSQL."""

@@ -1,0 +1,164 @@
+"""Dictations with their audio and their job fields."""
+
+import hashlib
+from dataclasses import asdict
+from datetime import date
+from typing import Any
+
+from sqlalchemy import Connection, Row, delete, insert, select, update
+
+from engine.workspace import blobs
+from engine.workspace.database import Database
+from engine.workspace.doctors import doctor_id
+from engine.workspace.emissions import forget_emissions
+from engine.workspace.records import Audio, Dictation, Job, NotFound, Priority, Snapshot, Status
+from engine.workspace.reports import report_name, store_report
+from engine.workspace.schema import dictations, doctors, reports
+from engine.workspace.searching import fold
+from engine.workspace.versions import add_version, make_current, read_version
+
+WITH_DOCTOR = select(dictations, doctors.c.name.label("doctor")).join(doctors)
+
+
+class Dictations:
+    def __init__(self, database: Database, author: str) -> None:
+        self._database = database
+        self._author = author
+        self._blobs = blobs.Blobs(database)
+
+    def get(self, dictation_id: int) -> Dictation:
+        with self._database.reading() as connection:
+            return as_dictation(dictation_row(connection, dictation_id))
+
+    def find(self, source_fingerprint: str) -> int | None:
+        """The dictation that was made from the file with this SHA-256."""
+        with self._database.reading() as connection:
+            return _find(connection, source_fingerprint)
+
+    def audio(self, dictation_id: int) -> bytes:
+        with self._database.reading() as connection:
+            blob_id = dictation_row(connection, dictation_id).audio_id
+        return self._blobs.read(blob_id)
+
+    def add(
+        self,
+        name: str,
+        doctor: str,
+        audio: Audio,
+        *,
+        job: Job | None = None,
+        dictated_on: date | None = None,
+        model: str | None = None,
+        source_fingerprint: str | None = None,
+    ) -> int:
+        """The id of the new dictation, or of the one that already holds this recording."""
+        stored = audio_columns(audio)
+        source = source_fingerprint or stored["audio_fingerprint"]
+        with self._blobs.uploading(audio.data) as blob_id, self._database.writing(alone=True) as connection:
+            return _find(connection, source) or insert_dictation(
+                connection,
+                name,
+                job or Job(),
+                doctor_id=doctor_id(connection, doctor),
+                dictated_on=dictated_on or date.today(),
+                model=model,
+                source_fingerprint=source,
+                audio_id=blob_id,
+                **stored,
+            )
+
+    def add_texts(self, dictation_id: int, texts: Snapshot) -> bool:
+        """Give it a report or a truth made elsewhere. False if it has been edited here."""
+        with self._database.writing() as connection:
+            row = dictation_row(connection, dictation_id, lock=True)
+            if row.version_id:
+                earlier = read_version(connection, row.version_id)
+                if earlier.state is not None:
+                    return False
+                kind = texts.truth_kind or earlier.truth_kind
+                texts = Snapshot(None, texts.report or earlier.report, texts.truth or earlier.truth, kind)
+                if texts == earlier:
+                    return True
+            version_id = add_version(connection, dictation_id, self._author, texts)
+            make_current(connection, dictation_id, version_id, Status.FINISHED)
+            if texts.report:
+                store_report(connection, row, texts.report, finished_by=None)
+            return True
+
+    def update(self, dictation_id: int, job: Job, doctor: str | None = None) -> None:
+        with self._database.writing(alone=True) as connection:
+            row = dictation_row(connection, dictation_id, lock=True)
+            owner = row.doctor_id if doctor is None else doctor_id(connection, doctor)
+            redraft = owner != row.doctor_id and row.status == Status.READY
+            columns = job_columns(row.name, job) | {"draft_requests": row.draft_requests + redraft}
+            connection.execute(update(dictations).filter_by(id=row.id).values(doctor_id=owner, **columns))
+            renamed = update(reports).values(doctor_id=owner, name=report_name(row.name, job))
+            connection.execute(renamed.filter_by(dictation_id=row.id))
+
+    def choose_model(self, dictation_id: int, model: str | None) -> None:
+        with self._database.writing() as connection:
+            connection.execute(update(dictations).filter_by(id=dictation_id).values(model=model))
+
+    def note_problem(self, dictation_id: int, problem: str) -> None:
+        with self._database.writing() as connection:
+            connection.execute(update(dictations).filter_by(id=dictation_id).values(problem=problem))
+
+    def delete(self, dictation_id: int) -> None:
+        """Removes its audio, drafts, versions, report and cached emissions."""
+        with self._database.writing() as connection:
+            row = dictation_row(connection, dictation_id, lock=True)
+            connection.execute(delete(dictations).filter_by(id=dictation_id))
+            release_audio(connection, row)
+        self._blobs.sweep()
+        self._database.purge_log()
+
+
+def dictation_row(connection: Connection, dictation_id: int, *, lock: bool = False) -> Row[Any]:
+    query = WITH_DOCTOR.where(dictations.c.id == dictation_id)
+    row = connection.execute(query.with_for_update(of=dictations) if lock else query).first()
+    if row is None:
+        raise NotFound(f"There is no dictation {dictation_id} in this workspace. It may have been deleted.")
+    return row
+
+
+def as_dictation(row: Row[Any]) -> Dictation:
+    job = Job(
+        row.patient, row.record_number, row.service_date, row.work_type, row.due, Priority(row.priority)
+    )
+    return Dictation(
+        row.id,
+        row.name,
+        row.doctor,
+        job,
+        Status(row.status),
+        row.duration,
+        row.dictated_on,
+        row.model,
+        row.problem,
+        row.draft_requests,
+        row.audio_fingerprint,
+    )
+
+
+def insert_dictation(connection: Connection, name: str, job: Job, **columns: Any) -> int:
+    blobs.attach(connection, columns["audio_id"])
+    columns |= job_columns(name, job) | {"name": name, "status": Status.WAITING, "draft_requests": 1}
+    return connection.execute(insert(dictations).values(columns).returning(dictations.c.id)).scalar_one()
+
+
+def audio_columns(audio: Audio) -> dict[str, Any]:
+    return {"audio_fingerprint": hashlib.sha256(audio.data).hexdigest(), "duration": audio.duration}
+
+
+def job_columns(name: str, job: Job) -> dict[str, Any]:
+    searched = (name, job.patient, job.record_number, job.work_type, str(job.service_date or ""))
+    return asdict(job) | {"priority": int(job.priority), "search_text": fold("\n".join(searched))}
+
+
+def release_audio(connection: Connection, row: Row[Any]) -> None:
+    blobs.release(connection, [row.audio_id])
+    forget_emissions(connection, row.audio_fingerprint)
+
+
+def _find(connection: Connection, source_fingerprint: str) -> int | None:
+    return connection.scalar(select(dictations.c.id).filter_by(source_fingerprint=source_fingerprint))

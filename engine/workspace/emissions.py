@@ -1,0 +1,66 @@
+"""The acoustic model's output, kept so that it runs once per recording."""
+
+from contextlib import suppress
+from datetime import date, timedelta
+
+from sqlalchemy import ColumnElement, Connection, delete, exists, insert, select
+
+from engine.workspace import blobs
+from engine.workspace.database import Database
+from engine.workspace.records import NotFound
+from engine.workspace.schema import dictations, emissions
+
+# For recordings that were transcribed but never imported.
+KEPT_WITHOUT_DICTATION = timedelta(days=30)
+
+
+class StoredEmissions:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._blobs = blobs.Blobs(database)
+
+    def get(self, audio_fingerprint: str, acoustic_key: str, profile: str) -> bytes | None:
+        entry = select(emissions.c.blob_id).where(_keyed(audio_fingerprint, acoustic_key, profile))
+        with self._database.reading() as connection:
+            blob_id = connection.scalar(entry)
+        with suppress(NotFound):
+            return None if blob_id is None else self._blobs.read(blob_id)
+        return None
+
+    def put(self, audio_fingerprint: str, acoustic_key: str, profile: str, data: bytes) -> None:
+        expired = _unowned() & (emissions.c.cached_on < date.today() - KEPT_WITHOUT_DICTATION)
+        new = insert(emissions).values(
+            audio_fingerprint=audio_fingerprint, acoustic_key=acoustic_key, profile=profile
+        )
+        with self._blobs.uploading(data) as blob_id, self._database.writing(alone=True) as connection:
+            _remove(connection, _keyed(audio_fingerprint, acoustic_key, profile) | expired)
+            connection.execute(new.values(blob_id=blob_id, cached_on=date.today()))
+            blobs.attach(connection, blob_id)
+
+    def forget(self, audio_fingerprint: str) -> None:
+        with self._database.writing() as connection:
+            forget_emissions(connection, audio_fingerprint)
+        self._blobs.sweep()
+        self._database.purge_log()
+
+
+def forget_emissions(connection: Connection, audio_fingerprint: str) -> None:
+    _remove(connection, emissions.c.audio_fingerprint == audio_fingerprint)
+
+
+def _keyed(audio_fingerprint: str, acoustic_key: str, profile: str) -> ColumnElement[bool]:
+    entry = emissions.c
+    return (
+        (entry.audio_fingerprint == audio_fingerprint)
+        & (entry.acoustic_key == acoustic_key)
+        & (entry.profile == profile)
+    )
+
+
+def _unowned() -> ColumnElement[bool]:
+    return ~exists().where(dictations.c.audio_fingerprint == emissions.c.audio_fingerprint)
+
+
+def _remove(connection: Connection, which: ColumnElement[bool]) -> None:
+    removed = connection.scalars(delete(emissions).where(which).returning(emissions.c.blob_id)).all()
+    blobs.release(connection, removed)

@@ -1,0 +1,143 @@
+"""What a workspace holds, as plain values. Dates and times are the office's local ones."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from enum import IntEnum, StrEnum
+from typing import Any
+
+from engine.draft import Draft
+from engine.errors import EarmarkError
+
+
+class WorkspaceError(EarmarkError):
+    """The workspace could not be opened, read or written."""
+
+
+class NotFound(EarmarkError):
+    """It was deleted, or never there."""
+
+
+class Conflict(EarmarkError):
+    """Another window changed the dictation first."""
+
+
+class Status(StrEnum):
+    FAILED = "failed"
+    WAITING = "waiting"
+    READY = "ready"
+    EDITING = "editing"
+    FINISHED = "finished"
+
+    @property
+    def label(self) -> str:
+        return self.capitalize()
+
+
+class Priority(IntEnum):
+    STAT = 0
+    HIGH = 1
+    ROUTINE = 2
+
+    @property
+    def label(self) -> str:
+        return "STAT" if self is Priority.STAT else self.name.capitalize()
+
+
+class TruthKind(StrEnum):
+    DERIVED = "derived"  # Worked out from the corrected report.
+    VERIFIED = "verified"  # Checked word for word by a person.
+
+
+class VersionKind(StrEnum):
+    AUTOSAVE = "autosave"
+    SAVED = "saved"
+    CONFLICT = "conflict"  # Typed in a window that had fallen behind another.
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    patient: str = ""
+    record_number: str = ""
+    service_date: date | None = None
+    work_type: str = ""
+    due: datetime | None = None
+    priority: Priority = Priority.ROUTINE
+
+
+@dataclass(frozen=True, slots=True)
+class Dictation:
+    """`model` is the one chosen for it, or None for the doctor's default."""
+
+    id: int
+    name: str
+    doctor: str
+    job: Job
+    status: Status
+    duration: float
+    dictated_on: date
+    model: str | None
+    problem: str
+    draft_requests: int
+    audio_fingerprint: str
+
+    @property
+    def needs_draft(self) -> bool:
+        """It has no draft yet, or a word list or a model has changed since."""
+        return self.draft_requests > 0
+
+
+@dataclass(frozen=True, slots=True)
+class Audio:
+    """A recording as it is stored: any format that opens without a password."""
+
+    data: bytes
+    duration: float
+
+
+@dataclass(frozen=True, slots=True)
+class StoredDraft:
+    dictation_id: int
+    model: str
+    draft: Draft
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    """A dictation's text at one moment. `state` is the editor's own; imported text has none."""
+
+    state: bytes | None
+    report: str
+    truth: str
+    truth_kind: TruthKind | None = TruthKind.DERIVED
+
+
+@dataclass(frozen=True, slots=True)
+class Position:
+    cursor: int = 0
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class Version:
+    id: int
+    author: str
+    saved_at: datetime
+    kind: VersionKind
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    id: int
+    doctor: str
+    name: str
+    written_on: date
+    text: str
+    dictation_id: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Model:
+    name: str
+    created_at: datetime
+    size: int
+    details: dict[str, Any]

@@ -1,0 +1,118 @@
+"""Finished reports: those finished here, and the office's imported archive."""
+
+import hashlib
+from collections.abc import Iterable
+from datetime import date
+from typing import Any
+
+from sqlalchemy import Connection, Row, delete, func, insert, select, update
+
+from engine.workspace.database import Database
+from engine.workspace.doctors import by_doctor, doctor_id
+from engine.workspace.records import Job, Report
+from engine.workspace.schema import doctors, reports
+from engine.workspace.searching import fold, holds_all, query_words, within
+
+MAX_FOUND = 100
+
+
+class Reports:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, doctor: str, archive: Iterable[tuple[str, date, str]]) -> list[bool]:
+        """Store each (name, date, text), and say which were new for this doctor."""
+        rows = [{"name": name, "written_on": day, **_text_columns(text)} for name, day, text in archive]
+        with self._database.writing(alone=True) as connection:
+            owner = doctor_id(connection, doctor)
+            same = reports.c.fingerprint.in_([row["fingerprint"] for row in rows])
+            # The doctor is matched here: in SQL it draws SQLite to the index that reads all their reports.
+            stored = connection.execute(select(reports.c["fingerprint", "doctor_id"]).where(same))
+            known = {found.fingerprint for found in stored if found.doctor_id == owner}
+            new = []
+            for row in rows:
+                new.append(row["fingerprint"] not in known)
+                known.add(row["fingerprint"])
+            if fresh := [row for row, is_new in zip(rows, new, strict=True) if is_new]:
+                connection.execute(insert(reports).values(doctor_id=owner), fresh)
+        return new
+
+    def remove(self, report_id: int) -> None:
+        """For an imported report. A dictation's report goes with the dictation."""
+        with self._database.writing() as connection:
+            connection.execute(delete(reports).filter_by(id=report_id, dictation_id=None))
+        self._database.purge_log()
+
+    def count(self, doctor: str | None = None) -> int:
+        query = select(func.count()).select_from(reports).where(by_doctor(reports.c.doctor_id, doctor))
+        with self._database.reading() as connection:
+            return connection.execute(query).scalar_one()
+
+    def extent(self, up_to: int | None = None) -> tuple[int, int]:
+        """How many reports there are and the highest id, among ids up to this one."""
+        query = select(func.count(), func.coalesce(func.max(reports.c.id), 0))
+        with self._database.reading() as connection:
+            count, last = connection.execute(
+                query if up_to is None else query.where(reports.c.id <= up_to)
+            ).one()
+        return count, last
+
+    def texts(
+        self,
+        doctor: str | None = None,
+        since: date | None = None,
+        until: date | None = None,
+        newest: int | None = None,
+    ) -> list[str]:
+        """In the order they were added; with `newest`, only that many of the last."""
+        wanted = by_doctor(reports.c.doctor_id, doctor) & within(reports.c.written_on, since, until)
+        query = select(reports.c.text).where(wanted).order_by(reports.c.id.desc()).limit(newest)
+        with self._database.reading() as connection:
+            return list(connection.scalars(query))[::-1]
+
+    def search(self, doctor: str | None, query: str) -> list[Report]:
+        """The newest reports that hold every word of the query, in their text or their name."""
+        columns = (reports.c.id, doctors.c.name, *reports.c["name", "written_on", "text", "dictation_id"])
+        found = select(*columns).join(doctors).where(by_doctor(reports.c.doctor_id, doctor))
+        for word in query_words(query):
+            phrase = f'"{word}"'
+            named = holds_all(func.lower(reports.c.name), phrase)
+            found = found.where(holds_all(reports.c.search_text, phrase) | named)
+        newest = found.order_by(reports.c.written_on.desc(), reports.c.id.desc()).limit(MAX_FOUND)
+        with self._database.reading() as connection:
+            return [Report(*row) for row in connection.execute(newest)]
+
+
+def store_report(connection: Connection, dictation: Row[Any], text: str, finished_by: str | None) -> None:
+    """Finishing again changes the text; the lines stay with who first finished it, on that day."""
+    columns = _text_columns(text)
+    if not connection.execute(update(reports).filter_by(dictation_id=dictation.id).values(columns)).rowcount:
+        new = insert(reports).values(
+            doctor_id=dictation.doctor_id,
+            dictation_id=dictation.id,
+            name=report_name(dictation.name, dictation),
+            written_on=dictation.dictated_on,
+            finished_by=finished_by,
+            finished_on=date.today() if finished_by else None,
+            **columns,
+        )
+        connection.execute(new)
+
+
+def report_name(name: str, job: Job | Row[Any]) -> str:
+    return " · ".join(part for part in (job.patient or name, job.record_number, job.work_type) if part)
+
+
+def count_characters(text: str) -> int:
+    """As lines are billed: spaces count, line breaks and the blanks around them do not."""
+    return sum(len(line.strip()) for line in text.splitlines())
+
+
+def _text_columns(text: str) -> dict[str, Any]:
+    flat = " ".join(text.split())
+    return {
+        "text": text,
+        "search_text": fold(flat),
+        "characters": count_characters(text),
+        "fingerprint": hashlib.sha256(flat.encode(errors="replace")).hexdigest(),
+    }

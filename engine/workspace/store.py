@@ -1,0 +1,53 @@
+"""A workspace: one object to open, with one attribute for each kind of thing it holds."""
+
+import getpass
+from pathlib import Path
+from typing import Self
+
+from engine.paths import workspace_location
+from engine.workspace.database import Database
+from engine.workspace.dictations import Dictations
+from engine.workspace.doctors import Doctors
+from engine.workspace.drafts import Drafts
+from engine.workspace.edits import Edits
+from engine.workspace.emissions import StoredEmissions
+from engine.workspace.models import Models
+from engine.workspace.reports import Reports
+from engine.workspace.settings import Settings
+from engine.workspace.words import WordLists
+from engine.workspace.worklist import Worklist
+
+
+class Workspace:
+    """Safe to use from several threads, and from several processes that each open their own."""
+
+    def __init__(self, location: str | Path | None = None, author: str | None = None) -> None:
+        self.database = database = Database(workspace_location(str(location) if location else None))
+        self.location, self.label, self.folder = database.location, database.label, database.folder
+        self.author = author or _login_name()
+        self.doctors = Doctors(database)
+        self.dictations = Dictations(database, self.author)
+        self.worklist = Worklist(database)
+        self.drafts = Drafts(database)
+        self.edits = Edits(database, self.author)
+        self.reports = Reports(database)
+        self.models = Models(database)
+        self.words = WordLists(database)
+        self.emissions = StoredEmissions(database)
+        self.settings = Settings(database)
+
+    def close(self) -> None:
+        self.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # An account with no name, as in some containers.
+        return "unknown"

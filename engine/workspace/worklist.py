@@ -1,0 +1,105 @@
+"""Finding and ordering dictations, in SQL."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+from sqlalchemy import ColumnElement, case, func, select
+
+from engine.workspace.database import Database
+from engine.workspace.dictations import WITH_DOCTOR, as_dictation
+from engine.workspace.doctors import by_doctor
+from engine.workspace.records import Dictation, Status
+from engine.workspace.schema import dictations, doctors
+from engine.workspace.searching import fold, query_words
+
+UNFINISHED = tuple(status for status in Status if status is not Status.FINISHED)
+
+
+class Order(Enum):
+    PRIORITY = auto()
+    DUE = auto()
+    STATUS = auto()
+    DOCTOR = auto()
+    PATIENT = auto()
+    RECORD_NUMBER = auto()
+    SERVICE_DATE = auto()
+    WORK_TYPE = auto()
+    DURATION = auto()
+    DICTATED_ON = auto()
+    NAME = auto()
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Which dictations, in what order. No `statuses` means all."""
+
+    search: str = ""
+    doctor: str | None = None
+    statuses: tuple[Status, ...] = ()
+    order: Order = Order.PRIORITY
+    descending: bool = False
+
+
+_field = dictations.c
+_URGENCY = (_field.priority, _field.due.nulls_last(), _field.id)
+_SORT_KEYS: dict[Order, ColumnElement[Any]] = {
+    Order.PRIORITY: _field.priority,
+    Order.DUE: _field.due,
+    Order.STATUS: case({status.value: rank for rank, status in enumerate(Status)}, value=_field.status),
+    Order.DOCTOR: select(doctors.c.key).where(doctors.c.id == _field.doctor_id).scalar_subquery(),
+    Order.PATIENT: func.nullif(func.lower(_field.patient), ""),
+    Order.RECORD_NUMBER: func.nullif(_field.record_number, ""),
+    Order.SERVICE_DATE: _field.service_date,
+    Order.WORK_TYPE: func.nullif(func.lower(_field.work_type), ""),
+    Order.DURATION: _field.duration,
+    Order.DICTATED_ON: _field.dictated_on,
+    Order.NAME: func.lower(_field.name),
+}
+
+
+class Worklist:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def ids(self, listing: Listing) -> list[int]:
+        """Every match in order. Paging through these, unlike an OFFSET, is steady while others work."""
+        key = _SORT_KEYS[listing.order]
+        ordering = (key.desc() if listing.descending else key.asc()).nulls_last()
+        query = select(_field.id).where(by_doctor(_field.doctor_id, listing.doctor))
+        if listing.statuses:
+            query = query.where(_field.status.in_(listing.statuses))
+        with self._database.reading() as connection:
+            words = query_words(listing.search)
+            names = connection.execute(select(doctors.c["id", "name"])).all() if words else []
+            for word in words:
+                named = _field.doctor_id.in_([row.id for row in names if word in fold(row.name)])
+                query = query.where(_field.search_text.contains(word, autoescape=True) | named)
+            return list(connection.scalars(query.order_by(ordering, *_URGENCY)).all())
+
+    def page(self, ids: Sequence[int]) -> dict[int, Dictation]:
+        """Those of these dictations that still exist."""
+        with self._database.reading() as connection:
+            return {
+                row.id: as_dictation(row) for row in connection.execute(WITH_DOCTOR.where(_field.id.in_(ids)))
+            }
+
+    def counts(self) -> dict[Status, int]:
+        query = select(_field.status, func.count()).group_by(_field.status)
+        with self._database.reading() as connection:
+            return {Status(status): count for status, count in connection.execute(query)}
+
+    def next_open(self, after: int | None = None) -> int | None:
+        """The most urgent unfinished dictation other than `after`."""
+        workable = _field.status.in_([Status.WAITING, Status.READY, Status.EDITING])
+        return self._first(workable & (_field.id != after), *_URGENCY)
+
+    def next_to_draft(self, but: Sequence[int] = ()) -> int | None:
+        """The most urgent one with no draft, else the most urgent whose draft is out of date."""
+        wanted = (_field.draft_requests > 0) & _field.id.not_in(but)
+        return self._first(wanted, _field.status != Status.WAITING, *_URGENCY)
+
+    def _first(self, wanted: ColumnElement[bool], *ordering: ColumnElement[Any]) -> int | None:
+        with self._database.reading() as connection:
+            return connection.scalar(select(_field.id).where(wanted).order_by(*ordering).limit(1))
