@@ -1,0 +1,1 @@
+"""The acoustic model: samples in, emissions out."""

@@ -1,0 +1,90 @@
+"""What the acoustic model heard: the likeliest word pieces of each frame."""
+
+import io
+import zipfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.audio.activity import FRAME_SECONDS
+from engine.errors import EarmarkError
+
+KEPT_TOKENS = 64
+IMPOSSIBLE = -60.0
+_FORMAT = 1
+
+
+class UnreadableEmissions(EarmarkError):
+    """A cached copy is damaged or from another release, and has to be computed again."""
+
+
+@dataclass(frozen=True, eq=False)
+class Emissions:
+    """Scores are natural log probabilities. A token that begins a word begins with a space."""
+
+    tokens: tuple[str, ...]
+    ids: np.ndarray  # uint16 [frame, rank], likeliest first, without the blank
+    scores: np.ndarray  # float16 [frame, rank]
+    blank: np.ndarray  # float16 [frame]
+    rise_db: np.ndarray  # float16 [frame]: loudness above the steady background
+    ends: tuple[int, ...]  # The frame after each piece. No word crosses one.
+    frame_seconds: float = FRAME_SECONDS
+
+    @classmethod
+    def of(cls, tokens: tuple[str, ...], dense: np.ndarray, rise_db: np.ndarray) -> "Emissions":
+        """One piece, from the scores of all tokens with the blank's last."""
+        kept = min(KEPT_TOKENS, len(tokens))
+        best = np.argpartition(-dense[:, :-1], kept - 1, axis=1)[:, :kept]
+        best = np.take_along_axis(best, np.argsort(-np.take_along_axis(dense, best, 1), axis=1), 1)
+        arrays = (np.take_along_axis(dense, best, 1), dense[:, -1], rise_db)
+        scores, blank, rise = (np.maximum(array, IMPOSSIBLE).astype(np.float16) for array in arrays)
+        return cls(tokens, best.astype(np.uint16), scores, blank, rise, (len(dense),))
+
+    @classmethod
+    def joined(cls, pieces: Sequence["Emissions"]) -> "Emissions":
+        if not pieces:
+            return cls.of(("",), np.zeros((0, 2)), np.zeros(0))
+        arrays = zip(*((piece.ids, piece.scores, piece.blank, piece.rise_db) for piece in pieces), strict=True)
+        ids, scores, blank, rise = map(np.concatenate, arrays)
+        ends = tuple(np.cumsum([len(piece) for piece in pieces]).tolist())
+        return cls(pieces[0].tokens, ids, scores, blank, rise, ends, pieces[0].frame_seconds)
+
+    def __len__(self) -> int:
+        return len(self.blank)
+
+    def __getitem__(self, frames: slice) -> "Emissions":
+        """Those frames, as one piece."""
+        blank = self.blank[frames]
+        arrays = self.ids[frames], self.scores[frames], blank, self.rise_db[frames]
+        return Emissions(self.tokens, *arrays, (len(blank),), self.frame_seconds)
+
+    @property
+    def duration(self) -> float:
+        return len(self) * self.frame_seconds
+
+    def pieces(self) -> list["Emissions"]:
+        return [self[start:end] for start, end in zip((0, *self.ends), self.ends, strict=False)]
+
+    def best_path(self) -> np.ndarray:
+        """The token that each frame adds to the greedy text, or -1."""
+        best = np.where(self.scores[:, 0] > self.blank, self.ids[:, 0].astype(np.int32), -1)
+        best[1:][best[1:] == best[:-1]] = -1
+        return best
+
+    def to_bytes(self) -> bytes:
+        file = io.BytesIO()
+        np.savez(file, format=_FORMAT, **vars(self))
+        return file.getvalue()
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> "Emissions":
+        try:
+            with np.load(io.BytesIO(stored)) as file:
+                if file["format"] != _FORMAT:
+                    raise UnreadableEmissions("The cached emissions are from another release.")
+                arrays = file["ids"], file["scores"], file["blank"], file["rise_db"]
+                tokens, ends = tuple(file["tokens"].tolist()), tuple(file["ends"].tolist())
+                return cls(tokens, *arrays, ends, float(file["frame_seconds"]))
+        except (zipfile.BadZipFile, ValueError, KeyError, EOFError, OSError) as error:
+            raise UnreadableEmissions("The cached emissions are damaged.") from error

@@ -1,0 +1,40 @@
+"""Log-mel features, as Parakeet was trained on them."""
+
+from functools import cache
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from engine.audio.reading import SAMPLE_RATE
+
+BANDS = 80
+_HOP, _WINDOW, _FFT = 160, 400, 512
+_PREEMPHASIS = np.float32(0.97)
+
+
+def log_mel(samples: np.ndarray) -> np.ndarray:
+    """One row every 10 ms, each band normalized over the piece."""
+    emphasized = np.concatenate([samples[:1], samples[1:] - _PREEMPHASIS * samples[:-1]])
+    frames = sliding_window_view(np.pad(emphasized, _WINDOW // 2), _WINDOW)[::_HOP][: len(samples) // _HOP]
+    spectrum = np.fft.rfft(frames * np.hanning(_WINDOW).astype(np.float32), _FFT)
+    power = spectrum.real**2 + spectrum.imag**2
+    # Band by band: a matrix product would wake BLAS threads that then compete with the model's.
+    bands = np.stack([np.einsum("ij,j->i", power[:, bins], weights) for bins, weights in _filters()], axis=1)
+    logs = np.log(bands + np.float32(2**-24))
+    return (logs - logs.mean(axis=0)) / (logs.std(axis=0, ddof=1) + np.float32(1e-5))
+
+
+@cache
+def _filters() -> list[tuple[slice, np.ndarray]]:
+    """Triangles of equal area on Slaney's scale, which is linear up to 1 kHz (15 mel)."""
+    step = np.log(6.4) / 27
+    mels = np.linspace(0, 15 + np.log(SAMPLE_RATE / 2000) / step, BANDS + 2)
+    edges = np.where(mels < 15, mels * 200 / 3, 1000 * np.exp(step * (mels - 15)))
+    frequencies = np.fft.rfftfreq(_FFT, 1 / SAMPLE_RATE)
+    filters = []
+    for corners in sliding_window_view(edges, 3):
+        weights = np.interp(frequencies, corners, [0, 2 / (corners[2] - corners[0]), 0])
+        used = np.flatnonzero(weights)
+        bins = slice(used[0], used[-1] + 1)
+        filters.append((bins, weights[bins].astype(np.float32)))
+    return filters

@@ -1,0 +1,81 @@
+"""Runs the speech model over a recording."""
+
+import json
+import os
+import shutil
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+
+import numpy as np
+
+from engine.acoustic.catalog import install_speech_model, model_folder
+from engine.acoustic.emissions import IMPOSSIBLE, Emissions
+from engine.acoustic.features import log_mel
+from engine.acoustic.seams import spliced
+from engine.audio.pieces import Piece, pieces
+from engine.errors import EarmarkError
+from engine.progress import SILENT, Progress
+
+# Two pieces side by side waste less time waiting than one piece on twice the threads. More cost memory.
+_PIECES_AT_ONCE = 2
+
+
+class AcousticModel:
+    def __init__(self) -> None:
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = min(8, max(1, (os.cpu_count() or 1) - _PIECES_AT_ONCE + 1))
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.enable_mem_pattern = False  # Every piece has another length.
+        options.log_severity_level = 4
+        folder = model_folder()
+        try:
+            self._session = onnxruntime.InferenceSession(folder / "model.onnx", options, ["CPUExecutionProvider"])
+            tokens = json.loads((folder / "tokens.json").read_bytes())
+        except Exception as error:  # onnxruntime's errors share no base class.
+            shutil.rmtree(folder, ignore_errors=True)
+            raise EarmarkError("The cached speech model is damaged. Try again, and it is rebuilt.") from error
+        self.tokens = tuple("" if token == "<unk>" else token.replace("▁", " ") for token in tokens)
+
+    def scores(self, samples: np.ndarray) -> np.ndarray:
+        """Log probabilities by frame and token, with the blank last."""
+        return self._session.run(None, {"features": log_mel(samples)[None, None]})[0]
+
+    def listen(self, blocks: Iterable[np.ndarray]) -> Iterator[Emissions]:
+        """Consecutive pieces that cover the whole recording."""
+        return spliced(self._overlapping(blocks))
+
+    def _overlapping(self, blocks: Iterable[np.ndarray]) -> Iterator[tuple[Emissions, int]]:
+        pool = ThreadPoolExecutor(_PIECES_AT_ONCE)
+        running: deque[Future[tuple[Emissions, int]]] = deque()
+        try:
+            for piece in pieces(blocks):
+                running.append(pool.submit(self._hear, piece))
+                if len(running) > 2 * _PIECES_AT_ONCE:
+                    yield running.popleft().result()
+            while running:
+                yield running.popleft().result()
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+    def _hear(self, piece: Piece) -> tuple[Emissions, int]:
+        dense = np.full((len(piece.rise_db), len(self.tokens) + 1), IMPOSSIBLE, np.float32)
+        dense[:, -1] = 0
+        if len(piece.samples):
+            dense[piece.sounding] = self.scores(piece.samples)
+        return Emissions.of(self.tokens, dense, piece.rise_db), piece.shared_with_next
+
+
+_loaded: list[AcousticModel] = []
+
+
+def acoustic_model(progress: Progress = SILENT) -> AcousticModel:
+    """Installed and loaded on first use, then kept."""
+    if not _loaded:
+        install_speech_model(progress=progress)
+        progress.update("Loading the speech model")
+        _loaded.append(AcousticModel())
+    return _loaded[0]

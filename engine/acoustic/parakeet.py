@@ -1,0 +1,132 @@
+"""Builds Parakeet's FastConformer as an int8 ONNX graph, straight from its published weights."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+from safetensors import safe_open
+
+from engine.acoustic.features import BANDS
+from engine.acoustic.graph import Graph
+from engine.audio.pieces import MAX_PIECE_FRAMES
+from engine.progress import Progress
+
+_END = 1 << 30
+
+
+def build(source: Path, target: Path, progress: Progress) -> None:
+    """Reads the model in the folder `source`; writes model.onnx, weights.bin and tokens.json to `target`."""
+    vocabulary = json.loads((source / "tokenizer.json").read_bytes())["model"]["vocab"]
+    (target / "tokens.json").write_text(json.dumps(sorted(vocabulary, key=vocabulary.get)), "utf-8")
+    with (target / "weights.bin").open("wb") as weights:
+        graph = Graph(weights)
+        result = _Parakeet(graph, source).emissions("features", progress)
+    graph.save(target / "model.onnx", "features", [1, 1, "time", BANDS], result)
+
+
+class _Parakeet:
+    def __init__(self, graph: Graph, source: Path) -> None:
+        config = json.loads((source / "config.json").read_bytes())["encoder_config"]
+        self._graph, self._op = graph, graph.op
+        self._file = source / "model.safetensors"
+        self._layers = config["num_hidden_layers"]
+        self._width = config["hidden_size"]
+        self._heads = config["num_attention_heads"]
+
+    def emissions(self, features: str, progress: Progress) -> str:
+        hidden = self._subsampled(features)
+        frames = self._op("Shape", hidden, start=0, end=1)
+        for number in range(self._layers):
+            progress.update("Preparing the speech model", number, self._layers)
+            hidden = self._block(hidden, frames, f"encoder.layers.{number}")
+        weight, bias = self._affine("ctc_head")
+        return self._op("LogSoftmax", self._op("Gemm", hidden, weight, bias, transB=1), axis=-1)
+
+    def _tensor(self, name: str) -> np.ndarray:
+        # Opened anew each time, or all 2.4 GB would stay mapped.
+        with safe_open(self._file, "np") as file:
+            return file.get_tensor(name).astype(np.float32, copy=False)
+
+    def _affine(self, name: str, factor: float = 1.0) -> tuple[np.ndarray, np.ndarray]:
+        bias = self._tensor(f"{name}.bias")
+        return self._tensor(f"{name}.weight").reshape(len(bias), -1) * factor, bias * factor
+
+    def _linear(self, source: str, name: str, factor: float = 1.0) -> str:
+        return self._graph.linear(source, *self._affine(name, factor))
+
+    def _norm(self, source: str, name: str) -> str:
+        weight, bias = self._affine(name)
+        return self._op("LayerNormalization", source, weight.ravel(), bias)
+
+    def _swish(self, source: str) -> str:
+        return self._op("QuickGelu", source, alpha=1.0, domain="com.microsoft")
+
+    def _subsampled(self, hidden: str) -> str:
+        for number in (0, 2, 3, 5, 6):
+            name = f"encoder.subsampling.layers.{number}"
+            weight, bias = self._tensor(f"{name}.weight"), self._tensor(f"{name}.bias")
+            depthwise = number in (2, 5)
+            halving = {"strides": [2, 2], "pads": [1] * 4} if weight.shape[-1] > 1 else {}
+            hidden = self._op("Conv", hidden, weight, bias, group=len(bias) if depthwise else 1, **halving)
+            hidden = hidden if depthwise else self._op("Relu", hidden)
+        weight, bias = self._affine("encoder.subsampling.linear", self._width**0.5)
+        rows = self._op("Reshape", self._op("Transpose", hidden, perm=[0, 2, 1, 3]), [-1, weight.shape[1]])
+        return self._op("Gemm", rows, weight, bias, transB=1)
+
+    def _block(self, hidden: str, frames: str, name: str) -> str:
+        hidden = self._op("Add", hidden, self._feed_forward(hidden, name, 1))
+        normal = self._norm(hidden, f"{name}.norm_self_att")
+        hidden = self._op("Add", hidden, self._attention(normal, frames, f"{name}.self_attn"))
+        normal = self._norm(hidden, f"{name}.norm_conv")
+        hidden = self._op("Add", hidden, self._convolution(normal, f"{name}.conv"))
+        hidden = self._op("Add", hidden, self._feed_forward(hidden, name, 2))
+        return self._norm(hidden, f"{name}.norm_out")
+
+    def _feed_forward(self, hidden: str, block: str, number: int) -> str:
+        name = f"{block}.feed_forward{number}"
+        wide = self._linear(self._norm(hidden, f"{block}.norm_feed_forward{number}"), f"{name}.linear1")
+        return self._linear(self._swish(wide), f"{name}.linear2", 0.5)
+
+    def _attention(self, hidden: str, frames: str, name: str) -> str:
+        op, heads, size = self._op, self._heads, self._width // self._heads
+        scale = size**-0.5
+        content, position = (self._tensor(f"{name}.bias_{kind}") * scale for kind in "uv")
+        parts = [self._affine(f"{name}.{kind}_proj", scale if kind == "q" else 1.0) for kind in "qkv"]
+        weight, bias = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+        bias[: self._width] += content.ravel()
+        fused = op("Reshape", self._graph.linear(hidden, weight, bias), [-1, 3 * heads, size])
+        query, key, value = op("Split", op("Transpose", fused, perm=[1, 0, 2]), axis=0, outputs=3)
+
+        by_content = op("FusedMatMul", query, key, transB=1, domain="com.microsoft")
+        by_distance = self._by_distance(op("Add", query, (position - content)[:, None]), frames, name)
+        mixed = op("MatMul", op("Softmax", op("Add", by_content, by_distance), axis=-1), value)
+        rows = op("Reshape", op("Transpose", mixed, perm=[1, 0, 2]), [-1, self._width])
+        return self._linear(rows, f"{name}.o_proj")
+
+    def _by_distance(self, query: str, frames: str, name: str) -> str:
+        """Scores for each distance, from `frames` down to 1 - `frames`, shifted into query-by-key order."""
+        op, heads = self._op, self._heads
+        distances = np.arange(MAX_PIECE_FRAMES, -MAX_PIECE_FRAMES, -1)
+        angles = np.outer(distances, 10_000.0 ** -(np.arange(0, self._width, 2) / self._width))
+        waves = np.stack([np.sin(angles), np.cos(angles)], axis=-1).reshape(len(distances), -1)
+        keys = waves.astype(np.float32) @ self._tensor(f"{name}.relative_k_proj.weight").T
+        keys = keys.reshape(len(distances), heads, -1).transpose(1, 2, 0)
+        near = op("Slice", keys, op("Sub", [MAX_PIECE_FRAMES], frames), op("Add", [MAX_PIECE_FRAMES], frames), [2])
+        flat = op("Slice", op("Reshape", op("MatMul", query, near), [heads, -1]), frames, [_END], [1])
+        return op("Slice", op("Reshape", flat, op("Concat", [heads], frames, [-1], axis=0)), [0], frames, [2])
+
+    def _convolution(self, hidden: str, name: str) -> str:
+        op = self._op
+        value, gate = op("Split", self._linear(hidden, f"{name}.pointwise_conv1"), axis=-1, outputs=2)
+        gated = op("Mul", value, op("Sigmoid", gate))
+
+        weight, bias = self._affine(f"{name}.depthwise_conv")
+        gain, shift = self._affine(f"{name}.norm")
+        gain = gain.ravel() / np.sqrt(self._tensor(f"{name}.norm.running_var") + np.float32(1e-5))
+        bias = (bias - self._tensor(f"{name}.norm.running_mean")) * gain + shift
+        taps = (weight * gain[:, None])[:, None, None]
+        # As a one-row image, which onnxruntime has a fast depthwise kernel for.
+        image = op("Transpose", op("Reshape", gated, [1, 1, -1, self._width]), perm=[0, 3, 1, 2])
+        image = op("Conv", image, taps, bias, group=self._width, pads=[0, taps.shape[-1] // 2] * 2)
+        rows = op("Reshape", op("Transpose", image, perm=[0, 2, 3, 1]), [-1, self._width])
+        return self._linear(self._swish(rows), f"{name}.pointwise_conv2")

@@ -1,0 +1,1 @@
+"""Recordings as 16 kHz mono samples, and where in them someone speaks."""

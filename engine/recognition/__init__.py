@@ -1,0 +1,1 @@
+"""A recording to a draft, with confidence, alternatives and must-check marks."""

@@ -1,0 +1,1 @@
+"""How far a draft is from the truth."""

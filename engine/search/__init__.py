@@ -1,0 +1,1 @@
+"""The beam search: emissions and language models in, a lattice of timed words out."""
