@@ -1,0 +1,141 @@
+"""Turns text with one sentence a line into word ids. Work on single words is done once per distinct word."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from itertools import accumulate, chain, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.jit import kernel
+from engine.lm.parallel import each, spans
+
+_START, _END, _FIRST_WORD = 0, 1, 2
+_NEWLINE = 10
+_SEPARATES = np.isin(np.arange(256), list(b"\0\t\n\r "))  # As for KenLM's lmplz.
+
+
+class _Part(NamedTuple):
+    tokens: np.ndarray  # Numbered within this part.
+    words: list[str]
+    counts: np.ndarray
+
+
+class Corpus:
+    def __init__(self, text: bytes | bytearray) -> None:
+        """`text` is UTF-8, and every line of it ends in a line feed."""
+        cuts = [text.rfind(b"\n", 0, first) + 1 for first, _ in spans(len(text))] + [len(text)]
+        data = np.frombuffer(memoryview(text).toreadonly(), np.uint8)
+        self._parts = each(_read_part, [(data[first:stop],) for first, stop in pairwise(cuts)])
+        self.sentences = sum(int(part.counts[_END]) for part in self._parts)
+
+    def word_counts(self) -> Counter[str]:
+        """In order of first appearance."""
+        counts: Counter[str] = Counter()
+        for part in self._parts:
+            counts.update(dict(zip(part.words, part.counts[_FIRST_WORD:].tolist(), strict=True)))
+        return counts
+
+    def encode(
+        self, ids: Callable[[str], Sequence[int]], start: Sequence[int], end: Sequence[int]
+    ) -> np.ndarray:
+        """Each word as its `ids`, with `start` before each sentence and `end` after it."""
+        calls, sizes = [], [0]
+        for part in self._parts:
+            spelled = [start, end, *map(ids, part.words)]
+            bounds = np.fromiter(accumulate(map(len, spelled), initial=0), np.int64)
+            calls.append((part.tokens, bounds, np.fromiter(chain.from_iterable(spelled), np.uint32)))
+            sizes.append(sizes[-1] + int(np.diff(bounds) @ part.counts))
+        encoded = np.empty(sizes[-1], np.uint32)
+        each(_rewrite, [(*call, encoded[at:]) for call, at in zip(calls, sizes, strict=False)])
+        return encoded
+
+
+def spread(words: Sequence[str]) -> list[str]:
+    """An order for ids in which related words lie evenly apart, as the scoring kernel expects."""
+    golden_steps = np.arange(len(words), dtype=np.uint32) * np.uint32(0x9E3779B9)
+    return [words[word] for word in np.argsort(golden_steps).tolist()]
+
+
+def _read_part(data: np.ndarray) -> _Part:
+    tokens = np.empty(2 * len(data) + 1, np.uint32)  # Only the pages that are written take memory.
+    spellings = np.empty(len(data), np.uint8)
+    slots, counts = np.zeros((1 << 16, 2), np.uint64), np.zeros(1 << 15, np.int64)
+    cursor = np.array([0, 1, _FIRST_WORD, 0])
+    tokens[0] = _START
+    while not _number_words(data, tokens, spellings, slots, counts, cursor):
+        slots, counts = _grown(slots), np.pad(counts, (0, len(counts)))
+    _, written, distinct, spelled = cursor.tolist()
+    counts[_START] = counts[_END]
+    words = spellings[:spelled].tobytes().decode(errors="replace").split("\n")[:-1]
+    tokens.resize(written - 1, refcheck=False)
+    return _Part(tokens, words, counts[:distinct])
+
+
+@kernel(inline="always")
+def _slot(slots: np.ndarray, key: np.uint64) -> np.uint64:
+    mask = np.uint64(len(slots) - 1)
+    slot = (key * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(32) & mask
+    while slots[slot, 0] != key and slots[slot, 1]:
+        slot = (slot + np.uint64(1)) & mask
+    return slot
+
+
+@kernel()
+def _grown(slots: np.ndarray) -> np.ndarray:
+    larger = np.zeros((2 * len(slots), 2), np.uint64)
+    for old in range(len(slots)):
+        if slots[old, 1]:
+            new = _slot(larger, slots[old, 0])
+            larger[new, 0], larger[new, 1] = slots[old, 0], slots[old, 1]
+    return larger
+
+
+@kernel(_nrt=False)
+def _number_words(
+    data: np.ndarray,
+    tokens: np.ndarray,
+    spellings: np.ndarray,
+    slots: np.ndarray,
+    counts: np.ndarray,
+    cursor: np.ndarray,
+) -> bool:
+    """Stops early when `counts` is full. As in KenLM, words are told apart by a 64-bit hash."""
+    at, written, distinct, spelled = cursor[0], cursor[1], cursor[2], cursor[3]
+    while at < len(data) and distinct < len(counts):
+        first, key, byte = at, np.uint64(0xCBF29CE484222325), data[np.uint64(at)]
+        while not _SEPARATES[byte]:
+            key = (key ^ np.uint64(byte)) * np.uint64(0x100000001B3)
+            at += 1
+            byte = data[np.uint64(at)]
+        if at > first:
+            slot = _slot(slots, key)
+            if not slots[slot, 1]:
+                slots[slot, 0], slots[slot, 1] = key, distinct
+                distinct += 1
+                for place in range(first, at + 1):
+                    spellings[spelled] = data[place] if place < at else _NEWLINE
+                    spelled += 1
+            tokens[np.uint64(written)] = slots[slot, 1]
+            counts[slots[slot, 1]] += 1
+            written += 1
+        if byte == _NEWLINE:
+            tokens[written], tokens[written + 1] = _END, _START
+            counts[_END] += 1
+            written += 2
+        at += 1
+    cursor[0], cursor[1], cursor[2], cursor[3] = at, written, distinct, spelled
+    return at == len(data)
+
+
+@kernel()
+def _rewrite(tokens: np.ndarray, bounds: np.ndarray, ids: np.ndarray, encoded: np.ndarray) -> None:
+    written = 0
+    for token in tokens:
+        at, stop = bounds[token], bounds[token + 1]
+        if stop - at == 1:
+            encoded[written] = ids[at]
+        else:
+            for part in range(stop - at):
+                encoded[written + part] = ids[at + part]
+        written += stop - at

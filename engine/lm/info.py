@@ -1,0 +1,58 @@
+"""What a model says about itself."""
+
+import hashlib
+import string
+from dataclasses import asdict, dataclass, field
+from typing import Any, get_args, get_origin, get_type_hints
+
+from engine.lm.normalization import Normalization
+
+_LOWER_CASE = bytes.maketrans(string.ascii_uppercase.encode(), string.ascii_lowercase.encode())
+_LAYOUT = (string.whitespace + string.punctuation).encode()
+
+
+def fingerprint(text: str | bytes) -> str:
+    """Names a document without revealing it, whatever its spacing, line ends and ASCII case or marks."""
+    data = text.encode(errors="replace") if isinstance(text, str) else text
+    return hashlib.sha256(data.translate(_LOWER_CASE, _LAYOUT)).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    kind: str  # "words", "classes", "mixture" or "imported"
+    smoothing: str = ""
+    counts: tuple[int, ...] = ()  # N-grams of each order.
+    first_states: tuple[int, ...] = ()  # Where the states with 0, 1, 2... words of history begin, and end.
+    vocabulary: int = 0
+    training_words: int = 0
+    build_seconds: float = 0.0
+    language: str = "en"
+    normalization: Normalization = field(default_factory=Normalization)
+    weights: tuple[float, ...] = ()  # Of a mixture's parts.
+    classes: tuple[str, ...] = ()
+    fingerprints: tuple[str, ...] = ()  # One for each training document.
+    training_known: bool = True  # False when some of it came from an ARPA file.
+
+    @property
+    def order(self) -> int:
+        return len(self.counts)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**vars(self), "normalization": asdict(self.normalization)}
+
+    @classmethod
+    def from_dict(cls, stored: Any) -> "ModelInfo":
+        """Raises `KeyError` or `TypeError` on anything that `to_dict` could not have given."""
+        return _checked(stored, cls)
+
+
+def _checked(value: Any, expected: Any) -> Any:
+    if expected in (ModelInfo, Normalization):
+        return expected(**{key: _checked(value[key], kind) for key, kind in get_type_hints(expected).items()})
+    if get_origin(expected) is tuple:
+        if not set(map(type, value)) <= {get_args(expected)[0]}:
+            raise TypeError
+        return tuple(value)
+    if type(value) is not expected:
+        raise TypeError
+    return value

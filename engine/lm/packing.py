@@ -1,0 +1,93 @@
+"""Lays n-gram levels out as the table that is scored."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from engine.jit import kernel
+from engine.lm import layout
+from engine.lm.info import ModelInfo
+from engine.lm.layout import ARC_CELLS, ARCS, BACKOFF, EMPTY_STATE, LOG_PROB, NEXT, SHORTER
+from engine.lm.model import Model
+from engine.lm.ngrams import Level
+from engine.lm.parallel import gather, over_groups
+from engine.lm.storage import ModelError
+
+
+def pack(levels: list[Level], words: list[str], info: ModelInfo) -> Model:
+    """Uses up `levels`, to bound the memory taken."""
+    counts = tuple(map(len, levels))
+    cells = table_cells(levels)
+    if cells > layout.MAX_CELLS:
+        raise ModelError("The model would be larger than 8 GB. Use cutoffs or a lower order.")
+    table = np.empty(cells, np.uint32)
+    table[:EMPTY_STATE] = len(words), 0, words.index(layout.UNKNOWN), 0
+
+    first_states = [EMPTY_STATE, EMPTY_STATE + ARCS + ARC_CELLS * counts[0]]
+    states, backoffs = np.array([EMPTY_STATE], np.uint32), np.zeros(1, np.float32)
+    shorter = states.copy()
+    while levels:
+        level = levels.pop(0)
+        after = suffix_states = gather(states, level.suffixes)
+        first_state = first_states[len(counts) - len(levels) - 1]
+        if levels:
+            after = suffix_states.copy()
+            first_states.append(_place_states(levels[0].starts, level.backoffs, first_states[-1], after))
+        arcs = level.tokens, level.log_probs.view(np.uint32), after
+        over_groups(
+            _write, level.starts, first_state, states, backoffs.view(np.uint32), shorter, *arcs, table
+        )
+        states, backoffs, shorter = after, level.backoffs, suffix_states
+    return Model(
+        replace(info, counts=counts, first_states=tuple(first_states), vocabulary=len(words) - 3),
+        words,
+        table,
+    )
+
+
+def table_cells(levels: list[Level]) -> int:
+    states = 1
+    for level, longer in pairwise(levels):
+        states += int(np.count_nonzero((longer.starts[1:] != longer.starts[:-1]) | (level.backoffs != 0)))
+    return EMPTY_STATE + ARCS * states + ARC_CELLS * sum(map(len, levels))
+
+
+@kernel()
+def _place_states(starts: np.ndarray, backoffs: np.ndarray, place: int, states: np.ndarray) -> int:
+    """A history that changes no score gets no state of its own, and so keeps its suffix's."""
+    for history in range(len(states)):
+        arcs = np.int64(starts[history + 1]) - np.int64(starts[history])
+        if arcs or backoffs[history] != 0:
+            states[history] = place
+            place += ARCS + ARC_CELLS * arcs
+    return place
+
+
+@kernel()
+def _write(
+    first: int,
+    stop: int,
+    starts: np.ndarray,
+    first_state: int,
+    states: np.ndarray,
+    backoffs: np.ndarray,
+    shorter: np.ndarray,
+    tokens: np.ndarray,
+    log_probs: np.ndarray,
+    after: np.ndarray,
+    table: np.ndarray,
+) -> None:
+    for history in range(first, stop):
+        state = np.int64(states[history])
+        if state >= first_state:
+            table[state] = starts[history + 1] - starts[history]
+            table[state + BACKOFF], table[state + SHORTER] = backoffs[history], shorter[history]
+            arc = state + ARCS
+            for ngram in range(starts[history], starts[history + 1]):
+                table[arc], table[arc + LOG_PROB], table[arc + NEXT] = (
+                    tokens[ngram],
+                    log_probs[ngram],
+                    after[ngram],
+                )
+                arc += ARC_CELLS

@@ -1,0 +1,137 @@
+"""The model file: a preamble, the description as JSON, the words, and the table that is memory-mapped."""
+
+import json
+import mmap
+import os
+import struct
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+
+from engine.errors import EarmarkError
+from engine.lm.info import ModelInfo
+from engine.lm.layout import MAX_CELLS, MAX_ORDER
+
+if TYPE_CHECKING:
+    import numpy as np
+
+SUFFIX = ".elm"
+VERSION = 1
+
+_MAGIC = b"\x89EARMARK-LM\n"
+_PREAMBLE = struct.Struct("<12sIQQQII")
+_ALIGNMENT = 64
+
+
+class ModelError(EarmarkError):
+    """A model that cannot be read or made."""
+
+
+class _Preamble(NamedTuple):
+    magic: bytes
+    version: int
+    info_bytes: int
+    word_bytes: int
+    cells: int
+    info_checksum: int
+    body_checksum: int
+
+    @property
+    def table_start(self) -> int:
+        return -(-(_PREAMBLE.size + self.info_bytes + self.word_bytes) // _ALIGNMENT) * _ALIGNMENT
+
+    @property
+    def file_size(self) -> int:
+        return self.table_start + 4 * self.cells
+
+
+def is_model_file(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(_MAGIC)) == _MAGIC
+
+
+def read_info(path: Path) -> ModelInfo:
+    with path.open("rb") as file:
+        return _read_head(file, path)[1]
+
+
+def read_parts(path: Path) -> tuple[ModelInfo, list[str], "np.ndarray"]:
+    import numpy as np
+
+    with path.open("rb") as file:
+        preamble, info = _read_head(file, path)
+        words = file.read(preamble.word_bytes)
+        mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    table = np.frombuffer(mapped, "<u4", preamble.cells, preamble.table_start)
+    if _checksum(words, table) != preamble.body_checksum:
+        raise damaged(path)
+    return info, words.decode(errors="replace").split("\n"), table
+
+
+def write_parts(path: Path, info: ModelInfo, words: list[str], table: "np.ndarray") -> None:
+    described, listed = _encoded(info, words)
+    sizes = len(described), len(listed), len(table)
+    preamble = _Preamble(_MAGIC, VERSION, *sizes, zlib.crc32(described), _checksum(listed, table))
+    with private_file(path) as file:
+        file.write((_PREAMBLE.pack(*preamble) + described + listed).ljust(preamble.table_start, b"\0"))
+        file.write(table.data)
+
+
+def file_size(info: ModelInfo, words: list[str], cells: int) -> int:
+    described, listed = _encoded(info, words)
+    return _Preamble(_MAGIC, VERSION, len(described), len(listed), cells, 0, 0).file_size
+
+
+def damaged(path: Path) -> ModelError:
+    return ModelError(f"{path}: the model file is damaged. Copy it again, or train it again.")
+
+
+@contextmanager
+def private_file(path: Path) -> Iterator[BinaryIO]:
+    """A file that only its owner can read, and that takes the name `path` only once it is whole."""
+    if path.exists() and not path.is_file():
+        raise ModelError(f"{path} is a folder or a device. Name a file.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    handle, unfinished = tempfile.mkstemp(dir=path.parent, prefix=".", suffix=".part")
+    try:
+        with os.fdopen(handle, "wb") as file:
+            yield file
+            file.flush()
+            os.fsync(handle)
+        Path(unfinished).replace(path)
+    finally:
+        Path(unfinished).unlink(missing_ok=True)
+
+
+def _encoded(info: ModelInfo, words: list[str]) -> tuple[bytes, bytes]:
+    return json.dumps(info.to_dict(), separators=(",", ":")).encode(), "\n".join(words).encode()
+
+
+def _read_head(file: BinaryIO, path: Path) -> tuple[_Preamble, ModelInfo]:
+    head = file.read(_PREAMBLE.size)
+    if not head.startswith(_MAGIC):
+        raise ModelError(f"{path} is not an Earmark model file.")
+    preamble = _Preamble(*_PREAMBLE.unpack(head.ljust(_PREAMBLE.size, b"\0")))
+    if preamble.version > VERSION:
+        raise ModelError(f"{path} was made by a newer Earmark. Update Earmark to use it.")
+    if preamble.file_size != os.fstat(file.fileno()).st_size or preamble.cells > MAX_CELLS:
+        raise damaged(path)
+    described = file.read(preamble.info_bytes)
+    try:
+        info = ModelInfo.from_dict(json.loads(described))
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise damaged(path) from None
+    shaped = 1 <= info.order <= MAX_ORDER and len(info.first_states) == info.order + 1
+    if zlib.crc32(described) != preamble.info_checksum or not shaped:
+        raise damaged(path)
+    return preamble, info
+
+
+def _checksum(words: bytes, table: "np.ndarray") -> int:
+    """Summing each page first is several times quicker than a CRC of the whole table."""
+    whole = len(table) // 1024 * 1024
+    sums = table[:whole].reshape(-1, 1024).sum(axis=1, dtype="<u4")
+    return zlib.crc32(words + sums.tobytes() + table[whole:].tobytes())
