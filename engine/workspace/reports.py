@@ -43,6 +43,13 @@ class Reports:
             connection.execute(delete(reports).filter_by(id=report_id, dictation_id=None))
         self._database.purge_log()
 
+    def finisher(self, dictation_id: int) -> tuple[str | None, date | None]:
+        """Who first finished this dictation's report, and when."""
+        query = select(reports.c["finished_by", "finished_on"]).filter_by(dictation_id=dictation_id)
+        with self._database.reading() as connection:
+            row = connection.execute(query).first()
+        return (row.finished_by, row.finished_on) if row else (None, None)
+
     def count(self, doctor: str | None = None) -> int:
         query = select(func.count()).select_from(reports).where(by_doctor(reports.c.doctor_id, doctor))
         with self._database.reading() as connection:

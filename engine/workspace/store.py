@@ -12,8 +12,10 @@ from engine.workspace.drafts import Drafts
 from engine.workspace.edits import Edits
 from engine.workspace.emissions import StoredEmissions
 from engine.workspace.models import Models
+from engine.workspace.productivity import Productivity
 from engine.workspace.reports import Reports
 from engine.workspace.settings import Settings
+from engine.workspace.watched import WatchedFiles
 from engine.workspace.words import WordLists
 from engine.workspace.worklist import Worklist
 
@@ -35,6 +37,8 @@ class Workspace:
         self.words = WordLists(database)
         self.emissions = StoredEmissions(database)
         self.settings = Settings(database)
+        self.productivity = Productivity(database)
+        self.watched_files = WatchedFiles(database)
 
     def close(self) -> None:
         self.database.close()

@@ -1,0 +1,60 @@
+"""`earmark import`."""
+
+import sys
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from engine.commands.terminal import ProgressBar, WorkspaceOption, tell
+from engine.errors import EarmarkError
+
+
+def register(app: typer.Typer) -> None:
+    app.command("import")(import_)
+
+
+def import_(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Recordings, reports or folders.")],
+    doctor: Annotated[str, typer.Option(help="Who dictated them. A new name adds a doctor.")],
+    date: Annotated[
+        datetime | None,
+        typer.Option(formats=["%Y-%m-%d"], help="When they were dictated, if not the file's date."),
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(help="Draft with this model, not the doctor's default.")
+    ] = None,
+    password: Annotated[
+        str | None, typer.Option(envvar="EARMARK_PASSWORD", help="For encrypted DS2. Asked for if left out.")
+    ] = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Add recordings and finished reports to the workspace.
+
+    NAME.truth.txt and NAME.final.txt go with the recording NAME. Other text files are finished reports.
+    """
+    from engine.office.batch import Batch
+    from engine.workspace.store import Workspace
+
+    with Workspace(workspace) as opened, ProgressBar() as bar:
+        batch = Batch(opened, doctor, model, date.date() if date else None, password, _ask_password)
+        outcome = batch.run(paths, progress=bar)
+    for note in outcome.notes:
+        tell(note)
+    for problem in outcome.problems:
+        tell(f"earmark: {problem}")
+    print(outcome)
+    if outcome.problems:
+        raise typer.Exit(1)
+    if not outcome.counts.total():
+        raise EarmarkError("No recordings or reports were found there.")
+
+
+def _ask_password(path: Path, error: Exception) -> str | None:
+    if not sys.stdin.isatty():
+        return None
+    tell(str(error))
+    return str(
+        typer.prompt("Password (Enter skips the file)", "", hide_input=True, show_default=False, err=True)
+    )

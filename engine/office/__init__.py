@@ -1,0 +1,1 @@
+"""The work of an office, as the window and the commands both ask for it."""

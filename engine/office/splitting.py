@@ -1,0 +1,56 @@
+"""Cutting a recording that covers two patients in two."""
+
+from dataclasses import replace
+from typing import TypeVar
+
+from engine.audio.reading import SAMPLE_RATE, Recording
+from engine.audio.writing import flac_bytes
+from engine.draft import Alternative, Draft, Gap, Word
+from engine.errors import EarmarkError
+from engine.workspace.edits import EditSession
+from engine.workspace.records import Audio, Snapshot
+from engine.workspace.splitting import Part, store_parts
+from engine.workspace.store import Workspace
+
+SHORTEST_PART_SECONDS = 0.5
+
+Timed = TypeVar("Timed", Word, Gap, Alternative)
+
+
+def split_dictation(
+    workspace: Workspace,
+    session: EditSession,
+    seconds: float,
+    first: Snapshot | None,
+    second: Snapshot | None,
+) -> int:
+    """The dictation keeps what comes before `seconds`. Returns the id of the rest, whose times start at 0."""
+    dictation = workspace.dictations.get(session.dictation_id)
+    samples = Recording(workspace.dictations.audio(dictation.id), dictation.name).samples()
+    duration = len(samples) / SAMPLE_RATE
+    if not SHORTEST_PART_SECONDS <= seconds <= duration - SHORTEST_PART_SECONDS:
+        raise EarmarkError("That would leave one part with no sound. Split where the next patient begins.")
+    stored = workspace.drafts.latest(dictation.id)
+
+    def part(start: float, end: float, snapshot: Snapshot | None) -> Part:
+        sound = samples[round(start * SAMPLE_RATE) : round(end * SAMPLE_RATE)]
+        draft = stored and replace(stored, draft=draft_between(stored.draft, start, end))
+        return Part(Audio(flac_bytes(sound), end - start), draft, snapshot)
+
+    parts = part(0, seconds, first), part(seconds, duration, second)
+    return store_parts(workspace.database, workspace.author, session, *parts)
+
+
+def draft_between(draft: Draft, start: float, end: float) -> Draft:
+    """The words whose midpoints lie in this stretch, timed from its start."""
+    last = end >= draft.duration - SHORTEST_PART_SECONDS / 2
+
+    def inside(spans: tuple[Timed, ...]) -> tuple[Timed, ...]:
+        return tuple(
+            replace(span, start=max(span.start, start) - start, end=min(span.end, end) - start)
+            for span in spans
+            if start <= (middle := (span.start + span.end) / 2) and (middle < end or last)
+        )
+
+    words = tuple(replace(word, alternatives=inside(word.alternatives)) for word in inside(draft.words))
+    return Draft(words, inside(draft.gaps), end - start)
