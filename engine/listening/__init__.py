@@ -1,0 +1,1 @@
+"""Prepares a recording for the ear: speed, silences and loudness."""

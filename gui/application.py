@@ -1,0 +1,118 @@
+"""Starts the window, and once it is on screen, everything that can wait."""
+
+import gc
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
+
+from engine.errors import EarmarkError
+from engine.settings import Settings
+from engine.workspace.records import NotFound, Status
+from engine.workspace.store import Workspace
+from gui.context import Context
+from gui.dialogs import Dialog
+from gui.failures import explained
+from gui.playback.portaudio import PortAudio
+from gui.screen import SCREENS
+from gui.widgets import label
+from gui.window import MainWindow
+
+_BREATH_MILLISECONDS = 60
+
+
+def run(workspace: str | None, recording: Path | None) -> int:
+    application = QApplication(["earmark"])
+    application.setApplicationName("Earmark")
+    try:
+        settings, opened = Settings(), Workspace(workspace)
+    except EarmarkError as error:
+        # Someone who started Earmark from an icon has no terminal to read.
+        if not (sys.stderr and sys.stderr.isatty()) and application.platformName() != "offscreen":
+            dialog = Dialog(None, "Earmark cannot start", ok="Close", cancel=None)
+            dialog.body.addWidget(label(str(error), wrap=True))
+            dialog.exec()
+        raise
+    with opened:
+        window = MainWindow(opened, settings, PortAudio())
+        sys.excepthook = lambda _kind, error, _trace: window.context.notices.error(explained(error))
+        _close_on_signals(window)
+        start(window, recording)
+        return application.exec()
+
+
+def start(window: MainWindow, recording: Path | None = None) -> None:
+    """Shows the window with `recording`, else with the dictation last worked on, else with the worklist."""
+    context = window.context
+    last = None if recording else _unfinished_last(context)
+    context.show_screen("worklist" if recording is None and last is None else "editor")
+    window.show()
+    if context.settings.problem:
+        context.notices.warn(context.settings.problem)
+    if last is not None:
+        context.open_dictation(last)
+    _one_by_one(
+        window,
+        lambda: _start_speech(context, recording),
+        context.playback.look_for_devices,
+        *(lambda name=name: context.screen(name) for name in SCREENS),
+        lambda: _start_pedal(context),
+        gc.freeze,  # Or every full collection would walk all the modules, and stall typing and sound.
+    )
+
+
+def _unfinished_last(context: Context) -> int | None:
+    last: dict = context.settings.get("last_dictation", {})
+    if last.get("workspace") != context.workspace.label or not isinstance(last.get("id"), int):
+        return None
+    try:
+        dictation = context.workspace.dictations.get(last["id"])
+    except NotFound:
+        return None
+    return None if dictation.status is Status.FINISHED else dictation.id
+
+
+def _start_speech(context: Context, recording: Path | None) -> None:
+    from gui.opening import add_without_asking
+    from gui.speech import SpeechSetup
+
+    SpeechSetup(context).begin()
+    if recording:
+        add_without_asking(context, recording)
+
+
+def _start_pedal(context: Context) -> None:
+    from gui.pedal.control import PedalControl
+
+    PedalControl(context)
+
+
+def _one_by_one(window: MainWindow, *steps: Callable[[], object]) -> None:
+    """With pauses in between, so that the window paints and takes keys meanwhile."""
+
+    def step() -> None:
+        if window.isVisible():
+            try:
+                steps[0]()
+            finally:
+                _one_by_one(window, *steps[1:])
+
+    if steps:
+        QTimer.singleShot(_BREATH_MILLISECONDS, window, step)
+
+
+def _close_on_signals(window: MainWindow) -> None:
+    def close() -> None:
+        while dialog := QApplication.activeModalWidget():
+            dialog.hide()
+        window.close()
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: QTimer.singleShot(0, window, close))
+    # Python runs a signal's handler only when it next runs any code.
+    heartbeat = QTimer(window, interval=250)
+    heartbeat.timeout.connect(lambda: None)
+    heartbeat.start()

@@ -1,0 +1,55 @@
+"""Messages that never take the focus from the text."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from PySide6.QtCore import QObject, Signal
+
+Button = tuple[str, Callable[[], object]]
+
+MOST_KEPT = 20
+
+
+@dataclass(frozen=True)
+class Notice:
+    level: str
+    text: str
+    key: str
+    button: Button | None
+
+
+class Notices(QObject):
+    """A notice stays until it is dismissed or replaced by one with the same key."""
+
+    changed = Signal()
+    status_given = Signal(str)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.shown: list[Notice] = []
+
+    def status(self, text: str) -> None:
+        self.status_given.emit(text)
+
+    def info(self, text: str, button: Button | None = None, key: str = "") -> None:
+        self._show(Notice("info", text, key or text, button))
+
+    def warn(self, text: str, button: Button | None = None, key: str = "") -> None:
+        self._show(Notice("warning", text, key or text, button))
+
+    def error(self, error: Exception | str, key: str = "", button: Button | None = None) -> None:
+        self._show(Notice("error", str(error), key or str(error), button))
+
+    def dismiss(self, key: str) -> None:
+        if any(notice.key == key for notice in self.shown):
+            self.shown = [notice for notice in self.shown if notice.key != key]
+            self.changed.emit()
+
+    def press(self, notice: Notice) -> None:
+        self.dismiss(notice.key)
+        if notice.button:
+            notice.button[1]()
+
+    def _show(self, notice: Notice) -> None:
+        self.shown = [*(other for other in self.shown if other.key != notice.key), notice][-MOST_KEPT:]
+        self.changed.emit()

@@ -1,0 +1,1 @@
+"""USB foot pedals."""

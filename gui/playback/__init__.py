@@ -1,0 +1,1 @@
+"""Plays a dictation and shows where it is."""

@@ -1,0 +1,95 @@
+"""The playback actions, which work on every screen, and what is said when playback fails."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+
+from gui.playback.outlet import Rerouted
+from gui.playback.output import NoSound, Output
+
+if TYPE_CHECKING:
+    from gui.context import Context
+
+SKIP_SECONDS = 3.0
+SPEED_STEP = 0.1
+
+_NEED_SOUND = ("playback.toggle", "playback.back", "playback.forward", "playback.start")
+
+
+class PlaybackControls(QObject):
+    def __init__(self, context: "Context") -> None:
+        super().__init__(context)
+        self._context = context
+        self._player = context.player
+        self._register()
+        self._player.loaded.connect(self._show_state)
+        self._player.playing_changed.connect(self._show_state)
+        self._player.manner_changed.connect(self._show_state)
+        self._player.failed.connect(self._explain)
+        self._show_state()
+
+    def look_for_devices(self) -> None:
+        """Starts the sound system ahead of the first key press, and says so if there is none."""
+        self._context.background.run(self._player.outlet.system.outputs, failed=self._explain)
+
+    def _register(self) -> None:
+        actions, player = self._context.actions, self._player
+        groups = [
+            [
+                ("toggle", "&Play or pause", ("F9", "Ctrl+Space"), player.toggle, "play"),
+                ("back", "&Back", "F7", lambda: self._skip(-1), "back"),
+                ("forward", "&Forward", "F8", lambda: self._skip(1), "forward"),
+                ("start", "Go to the s&tart of the recording", "Shift+F7", lambda: player.seek(0), ""),
+            ],
+            [
+                ("slower", "S&lower", "F5", lambda: self._set_speed(player.speed - SPEED_STEP), "slower"),
+                ("faster", "F&aster", "F6", lambda: self._set_speed(player.speed + SPEED_STEP), "faster"),
+                ("normal", "&Normal speed", "Shift+F5", lambda: self._set_speed(1.0), ""),
+            ],
+            [
+                ("skip", "&Skip silences", "Shift+F6", lambda on: player.change(skip_silences=on), "silence"),
+                ("level", "L&evel quiet audio", "Shift+F9", lambda on: player.change(level=on), "level"),
+            ],
+        ]
+        for group in groups:
+            for name, text, keys, slot, icon in group:
+                checkable = name in ("skip", "level")
+                actions.add(
+                    f"playback.{name}", text, keys, slot, menu="Playback", icon=icon, checkable=checkable
+                )
+            actions.separator("Playback")
+        actions.add("playback.sound", "S&ound…", "F12", self._choose_sound, menu="Playback", icon="headset")
+        actions["playback.toggle"].setAutoRepeat(False)
+
+    def _skip(self, direction: int) -> None:
+        self._player.skip(direction * self._context.settings.get("playback.skip", SKIP_SECONDS))
+
+    def _set_speed(self, speed: float) -> None:
+        self._player.change(speed=speed)
+        self._context.notices.status(f"Speed {self._player.speed:.1f}×")
+
+    def _choose_sound(self) -> None:
+        from gui.playback.sound_dialog import SoundDialog
+
+        SoundDialog(self._context).ask()
+
+    def _show_state(self) -> None:
+        actions, player = self._context.actions, self._player
+        for id in _NEED_SOUND:
+            actions[id].setEnabled(player.sound is not None)
+        actions["playback.toggle"].setIcon(self._context.theme.icon("pause" if player.playing else "play"))
+        actions["playback.skip"].setChecked(player.manner.skip_silences)
+        actions["playback.level"].setChecked(player.manner.level)
+        if player.playing:
+            self._context.notices.dismiss("sound")
+
+    def _explain(self, problem: Exception) -> None:
+        button = None
+        if isinstance(problem, Rerouted) and (output := problem.now):
+            button = ("Play there", lambda: self._play_on(output))
+        text = str(problem) if isinstance(problem, NoSound) else f"The sound system failed. {problem}"
+        self._context.notices.warn(text, button, key="sound")
+
+    def _play_on(self, output: Output) -> None:
+        self._player.outlet.agree(output)
+        self._player.play()

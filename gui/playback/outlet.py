@@ -1,0 +1,108 @@
+"""Holds the sound device, and keeps a dictation off any output that the user has not agreed to."""
+
+import numpy as np
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from engine.settings import Settings
+from gui.playback.feed import Feed
+from gui.playback.output import NoSound, Output, SoundSystem, Stream
+
+# The device stays open through short pauses: it starts at once, and wireless headsets stay awake.
+LINGER_SECONDS = 30
+
+
+class Rerouted(NoSound):
+    """Sound would come from somewhere else than before."""
+
+    def __init__(self, before: Output, now: Output | None) -> None:
+        where = f"Sound would now come from “{now.name}”." if now else "Plug it in and play again."
+        super().__init__(f"Playback is paused: “{before.name}” is no longer in use. {where}")
+        self.now = now
+
+
+class Outlet(QObject):
+    broke = Signal(object)  # The NoSound that says why.
+
+    def __init__(self, system: SoundSystem, settings: Settings, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.system = system
+        self.feed: Feed | None = None
+        self.stream: Stream | None = None
+        self._settings = settings
+        self._agreed: Output | None = None
+        self._linger = QTimer(self, singleShot=True, interval=LINGER_SECONDS * 1000)
+        self._linger.timeout.connect(self.close)
+        self._watchdog = QTimer(self, interval=20)
+        self._watchdog.timeout.connect(self._inspect)
+
+    @property
+    def device(self) -> str:
+        """The user's choice; "" leaves it to the system."""
+        return self._settings.get("playback.device", "")
+
+    def choose(self, output: Output | None) -> None:
+        self._settings.set("playback.device", output.device if output else "")
+        self._settings.set("playback.device_name", output.name if output else "")
+        self._agreed = None
+        self.close()
+
+    def agree(self, output: Output) -> None:
+        self._agreed = output
+
+    def open(self) -> Stream:
+        """The running stream. Raises `NoSound`, or `Rerouted` if it leads somewhere new."""
+        self._linger.stop()
+        if self.stream and (not self.stream.alive or self._strayed(self.stream.output)):
+            self.close()
+        if self.stream is None:
+            stream = self.system.open(self.device, self._fill)
+            output = stream.output
+            if self._agreed is None and (not self.device or (output and output.device == self.device)):
+                self._agreed = output
+            if self._strayed(output):
+                stream.close()
+                raise self._rerouted(output)
+            self.stream = stream
+            self._watchdog.start()
+        return self.stream
+
+    def switch(self, feed: Feed | None) -> None:
+        earlier, self.feed = self.feed, feed
+        if earlier:
+            earlier.close()
+        if feed is None and self.stream:
+            self._linger.start()
+
+    def close(self) -> None:
+        stream, self.stream = self.stream, None
+        if stream:
+            stream.close()
+        self.switch(None)
+        self._linger.stop()
+        self._watchdog.stop()
+
+    def _strayed(self, output: Output | None) -> bool:
+        """A headset needs no asking, but leaving one does."""
+        if output and output.private:
+            self._agreed = output
+        return not (output and self._agreed and output.same_as(self._agreed))
+
+    def _rerouted(self, now: Output | None) -> Rerouted:
+        chosen = Output(self.device, self._settings.get("playback.device_name", "") or "The sound device")
+        return Rerouted(self._agreed or chosen, now)
+
+    def _fill(self, out: np.ndarray, sounds_at: float) -> bool:
+        """Falls silent by itself, without waiting for the window's thread to notice."""
+        feed, stream = self.feed, self.stream
+        if feed is None or stream is None or self._strayed(stream.output):
+            return True
+        return feed.copy(out, sounds_at)
+
+    def _inspect(self) -> None:
+        if not self.stream:
+            return
+        alive, output = self.stream.alive, self.stream.output
+        if not alive or self._strayed(output):
+            if self.feed:
+                self.broke.emit(self._rerouted(output if alive else None))
+            self.close()

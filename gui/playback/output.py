@@ -1,0 +1,54 @@
+"""What the player needs of a sound system."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from engine.errors import EarmarkError
+
+# Called on the device's thread with a silent mono buffer and the clock time at which it will sound.
+Fill = Callable[[np.ndarray, float], bool]
+
+
+class NoSound(EarmarkError):
+    """Nothing can be played. Everything else goes on."""
+
+
+@dataclass(frozen=True)
+class Output:
+    """Where sound comes out. One device can have several ports, such as a jack and a speaker."""
+
+    device: str
+    name: str
+    port: str = ""
+
+    @property
+    def private(self) -> bool:
+        words = f"{self.name} {self.port}".lower()
+        return any(word in words for word in ("headphone", "headset", "earphone"))
+
+    def same_as(self, other: "Output") -> bool:
+        return (self.device, self.port) == (other.device, other.port)
+
+
+class Stream(Protocol):
+    rate: int
+    output: Output | None  # Follows the sound server from another thread; None once it is unknown.
+    dropouts: int
+
+    @property
+    def alive(self) -> bool: ...
+
+    def now(self) -> float: ...
+
+    def close(self) -> None: ...
+
+
+class SoundSystem(Protocol):
+    def outputs(self) -> list[Output]:
+        """Raises `NoSound` if there are none."""
+
+    def open(self, device: str, fill: Fill) -> Stream:
+        """A running stream on that device or, if it is absent or "", on the system's choice."""

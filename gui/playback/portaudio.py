@@ -1,0 +1,130 @@
+"""The real sound system: PortAudio, through sounddevice."""
+
+import contextlib
+import threading
+import time
+from typing import Any
+
+import numpy as np
+
+from gui.playback.output import Fill, NoSound, Output
+from gui.playback.sound_server import RouteWatch, connect, server_outputs
+
+# The callback needs the interpreter's lock, so the device must hold more than the window's longest task.
+LATENCY_SECONDS = 0.15
+BLOCK_SECONDS = 0.02
+
+_STALLED_SECONDS = 3.0
+_NO_DEVICE = "No sound device was found. You can still edit."
+
+
+class PortAudio:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._stream: PortAudioStream | None = None
+
+    def outputs(self) -> list[Output]:
+        with self._lock:
+            served = server_outputs()
+            devices = self._devices(rescan=served is None)
+            return served or [Output(name, name) for name in devices]
+
+    def open(self, device: str, fill: Fill) -> "PortAudioStream":
+        with self._lock, contextlib.ExitStack() as undo:
+            if server := connect():
+                undo.callback(server.close)
+            devices = self._devices(rescan=not server)
+            if server and "pulse" not in devices:
+                devices = self._devices(rescan=True)
+            default = _library().default.device[1]
+            found = devices.get("pulse" if server else device) or next(
+                (each for each in devices.values() if each["index"] == default), next(iter(devices.values()))
+            )
+            stream = self._stream = PortAudioStream(found, fill)
+            if server:
+                stream.watch = RouteWatch(server, device, lambda output: setattr(stream, "output", output))
+            undo.pop_all()
+            return stream
+
+    def _devices(self, rescan: bool) -> dict[str, dict[str, Any]]:
+        library = _library()
+        try:
+            if rescan and not (self._stream and self._stream.open):
+                # PortAudio lists devices only as it starts, and their numbers shift when one is unplugged.
+                library._terminate()
+                library._initialize()
+            devices = {
+                device["name"]: device
+                for device in library.query_devices()
+                if device["max_output_channels"] and device["hostapi"] == library.default.hostapi
+            }
+        except library.PortAudioError as error:
+            raise NoSound(_NO_DEVICE) from error
+        if not devices:
+            raise NoSound(_NO_DEVICE)
+        return devices
+
+
+def _library() -> Any:
+    try:
+        import sounddevice
+    except OSError as error:
+        remedy = "on Debian and Ubuntu, install libportaudio2"
+        raise NoSound(f"Sound needs the PortAudio library ({remedy}). You can still edit.") from error
+    except Exception as error:  # Its own error class cannot be named while the import fails.
+        raise NoSound(f"The sound system did not start: {error}. You can still edit.") from error
+    return sounddevice
+
+
+class PortAudioStream:
+    def __init__(self, device: dict[str, Any], fill: Fill) -> None:
+        library = _library()
+        self.rate = int(device["default_samplerate"])
+        self.output: Output | None = Output(device["name"], device["name"])
+        self.dropouts = 0
+        self.watch: RouteWatch | None = None
+        self._fill = fill
+        self._called = self.now()
+        try:
+            with contextlib.ExitStack() as undo:
+                self._stream = library.OutputStream(
+                    samplerate=self.rate,
+                    blocksize=round(self.rate * BLOCK_SECONDS),
+                    device=device["index"],
+                    channels=min(2, device["max_output_channels"]),
+                    dtype="float32",
+                    latency=LATENCY_SECONDS,
+                    callback=self._callback,
+                )
+                undo.callback(self._stream.close)
+                self._latency = self._stream.latency
+                self._stream.start()
+                undo.pop_all()
+        except library.PortAudioError as error:
+            raise NoSound(f"“{device['name']}” cannot play: {error.args[0]}. You can still edit.") from error
+
+    @property
+    def open(self) -> bool:
+        return not self._stream.closed
+
+    @property
+    def alive(self) -> bool:
+        """An unplugged device ends its stream on some systems, and just stops asking on others."""
+        return self._stream.active and self.now() - self._called < _STALLED_SECONDS
+
+    def now(self) -> float:
+        return time.perf_counter()
+
+    def close(self) -> None:
+        self._stream.abort()
+        self._stream.close()
+        if self.watch:
+            self.watch.close()
+
+    def _callback(self, out: np.ndarray, _frames: int, times: Any, status: Any) -> None:
+        self._called = self.now()
+        self.dropouts += status.output_underflow
+        ahead = times.outputBufferDacTime - times.currentTime
+        out.fill(0)
+        self._fill(out[:, 0], self._called + (ahead if 0 < ahead < _STALLED_SECONDS else self._latency))
+        out[:, 1:] = out[:, :1]
