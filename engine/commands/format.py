@@ -1,0 +1,68 @@
+"""`earmark format` and `earmark style`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from engine.commands.terminal import ProgressBar, WorkspaceOption, tell
+from engine.errors import EarmarkError
+
+# Ten hours of dictation is a tenth of this.
+MAX_WORDS = 1_000_000
+
+
+def register(app: typer.Typer) -> None:
+    app.command("format")(format_spoken)
+    app.command("style")(style)
+
+
+def format_spoken(
+    file: Annotated[Path | None, typer.Argument(help="Spoken words. Standard input by default.")] = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Turn spoken words into report text. What must be checked is listed on standard error."""
+    from engine.office.style import office_style
+    from engine.report.formatter import format_words, typed_words
+    from engine.report.spans import report_text
+    from engine.text.files import read_stream, read_text
+    from engine.workspace.store import Workspace
+
+    spoken = read_text(file) if file and str(file) != "-" else read_stream(sys.stdin.buffer)
+    if len(spoken.split(maxsplit=MAX_WORDS)) > MAX_WORDS:
+        raise EarmarkError(f"more than {MAX_WORDS:,} words; format one dictation at a time")
+    with Workspace(workspace) as opened, ProgressBar() as progress:
+        office = office_style(opened, progress=progress)
+    spans = format_words(typed_words(spoken), office)
+    if report := report_text(spans):
+        print(report)
+    line = 1
+    for span in spans:
+        line += span.before.count("\n")
+        if span.check:
+            tell(f'Check "{span.text}" on line {line}: {span.check}')
+
+
+def style(
+    file: Annotated[
+        Path | None, typer.Option("--set", help="Take the office's changes from this file.")
+    ] = None,
+    reset: Annotated[bool, typer.Option("--reset", help="Go back to the default style.")] = False,
+    default: Annotated[bool, typer.Option("--default", help="Print the default style.")] = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Print or change the office's house style, a TOML file."""
+    from engine.office.style import house_style_text, set_house_style
+    from engine.report.house import default_toml
+    from engine.text.files import read_text
+    from engine.workspace.store import Workspace
+
+    if bool(file) + reset + default > 1:
+        raise EarmarkError("give only one of --set, --reset and --default")
+    with Workspace(workspace) as opened:
+        if file or reset:
+            set_house_style(opened, read_text(file) if file else "")
+            tell("House style saved. It applies to drafts from now on.")
+        else:
+            print(((not default and house_style_text(opened)) or default_toml()).rstrip())

@@ -1,0 +1,86 @@
+"""Spoken words to a written report."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import accumulate
+
+from engine.draft import Word
+from engine.report import dates, figures, numerals
+from engine.report.corrections import corrected
+from engine.report.hearing import heard
+from engine.report.pieces import Kind, Piece, rewrite
+from engine.report.safety import unsafe_forms
+from engine.report.spans import Span, report_text
+from engine.report.structure import structured
+from engine.report.style import Style
+from engine.report.writing import written
+from engine.text.numbers import MONTHS
+
+_NUMBER_STARTS = numerals.STARTS | set(MONTHS)
+_PREFIXES = frozenset({"number", "q", "x", "by", "times"})
+_TYPED_WORD = re.compile(r"\n|\.?\d(?:[\w%+]|[.,:/-](?=\d))*|(?:[a-z]\.){2,}|[^\s.,:;?!-]+|[.,:;?!]")
+
+# A line break in typed words is weighed like a pause this long, in seconds.
+_LINE_PAUSE = 0.8
+
+
+def format_words(words: Sequence[Word], style: Style) -> list[Span]:
+    """Pauses between the words help to find sentences. Words without times have none."""
+    pieces = corrected(heard(words, style.knowledge.habits.mark_pairs), style.knowledge.tagger)
+    leading, slots = structured(_with_figures(pieces, style), style)
+    return _with_unsafe_marked(written(leading, slots, len(words), style))
+
+
+def format_text(spoken: str, style: Style) -> str:
+    return report_text(format_words(typed_words(spoken), style))
+
+
+def typed_words(spoken: str) -> list[Word]:
+    words, time = [], 0.0
+    for text in _TYPED_WORD.findall(spoken.strip().lower().replace("’", "'")):
+        if text == "\n":
+            time = words[-1].end + _LINE_PAUSE if words else 0.0
+        else:
+            plain = text.replace(".", "") if text[0].isalpha() else re.sub(r"^\.(?=\d)", "0.", text)
+            words.append(Word(plain, time, time))
+    return words
+
+
+def _with_figures(pieces: list[Piece], style: Style) -> list[Piece]:
+    """Each pass works on what the one before it made."""
+    rules, vocabulary = style.rules, style.vocabulary
+    number_rules = [
+        dates.named_date,
+        partial(dates.numeric_date, padded=style.padded_dates),
+        dates.clock_time,
+        numerals.decade,
+        numerals.large_ordinal,
+        numerals.digit_string,
+        numerals.number,
+    ]
+    pieces = rewrite(pieces, number_rules, lambda piece: piece.text in _NUMBER_STARTS)
+    pieces = rewrite(pieces, [figures.spinal_level], lambda piece: len(piece.text) == 1)
+    pieces = rewrite(pieces, [partial(figures.chain, rules=rules)], _is_numeric)
+    pieces = rewrite(pieces, [figures.prefixed], lambda piece: piece.text in _PREFIXES)
+    pieces = rewrite(pieces, [dates.half_of_day, partial(figures.measured, rules=rules)], _is_numeric)
+    pieces = rewrite(
+        pieces,
+        [vocabulary.title, vocabulary.phrase],
+        lambda piece: piece.kind is Kind.WORD and piece.text in vocabulary.starts,
+    )
+    return rewrite(pieces, [figures.neighbours], _is_numeric)
+
+
+def _is_numeric(piece: Piece) -> bool:
+    return piece.numeric
+
+
+def _with_unsafe_marked(spans: list[Span]) -> list[Span]:
+    ends = list(accumulate(len(span.before) + len(span.text) for span in spans))
+    for unsafe in unsafe_forms(report_text(spans)):
+        at = bisect_right(ends, unsafe.start)
+        spans[at] = replace(spans[at], check=unsafe.reason)
+    return spans

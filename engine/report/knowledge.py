@@ -1,0 +1,59 @@
+"""What was learned from an office's reports, and how it is stored."""
+
+import io
+import json
+import zipfile
+import zlib
+from dataclasses import asdict, dataclass
+
+import numpy as np
+
+from engine.errors import EarmarkError
+from engine.report.tagger import Tagger
+
+# Raise it when what is stored, or what it means, changes.
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Habits:
+    """Keys are in lower case, with spaces between words."""
+
+    # Words that are not written in lower case, and pairs in which a word departs from its usual case.
+    cases: dict[str, str]
+    pair_cases: dict[str, str]
+    # Short words that the reports use in lower case, and so are no acronyms.
+    short_words: str
+    # Such as "b 12" for B12 and "h and h" for H&H.
+    compounds: dict[str, str]
+    # Each heading's usual form.
+    headings: dict[str, str]
+    # For "sigmoid colon" or "period of": how often the pair is two words, and a word beside the mark.
+    mark_pairs: dict[str, list[int]]
+    padded_dates: bool
+    blank_lines: bool
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    habits: Habits
+    tagger: Tagger
+
+    def to_bytes(self) -> bytes:
+        """A NumPy archive of the tagger's arrays and one JSON text."""
+        described = json.dumps({"version": VERSION, "habits": asdict(self.habits)}).encode()
+        stored = io.BytesIO()
+        np.savez(stored, described=np.frombuffer(described, np.uint8), **vars(self.tagger))
+        return stored.getvalue()
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> "Knowledge":
+        try:
+            with np.load(io.BytesIO(stored), allow_pickle=False) as arrays:
+                described = json.loads(arrays["described"].tobytes())
+                if described["version"] > VERSION:
+                    raise EarmarkError("the office's style was learned by a newer Earmark; update this one")
+                tagger = Tagger(arrays["wide"], arrays["deep"], arrays["output"])
+            return cls(Habits(**described["habits"]), tagger)
+        except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+            raise EarmarkError("what was learned of the office's style is damaged") from error

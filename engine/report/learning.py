@@ -1,0 +1,139 @@
+"""Learns how an office writes from its finished reports."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+
+from engine.progress import SILENT, Progress
+from engine.report import tagger, tagger_training
+from engine.report.knowledge import Habits, Knowledge
+from engine.report.safety import unsafe_forms
+from engine.report.starter import starter_reports
+from engine.report.tokens import Form, Gap, keys_of, read_report
+
+# More teaches little, so a larger archive is sampled evenly. About three million words.
+MAX_CHARACTERS = 20_000_000
+
+# One of the office's reports outvotes this many of the starter's.
+_OFFICE_VOTES = 4
+
+_MARK_NAMES = {Gap.STOP.value: "period", Gap.COLON.value: "colon"}
+_HEADINGS, _ITEM, _STOP = (Form.HEADING.value, Form.SUBHEADING.value), Form.ITEM.value, Gap.STOP.value
+_COMPOUND = re.compile(r"[A-Za-z]+\d{1,3}[A-Za-z]?|[A-Z]+&[A-Z]+|[a-z]/[a-z]")
+
+
+def learn(texts: Iterable[str], *, progress: Progress = SILENT) -> Knowledge:
+    """The starter text is always learned too, so a few reports are enough."""
+    reports = _sample(sorted(set(texts)))
+    counts = _Counts()
+    hashes, labels = [], []
+    voted = [(report, 1) for report in starter_reports()] + [(report, _OFFICE_VOTES) for report in reports]
+    for number, (report, votes) in enumerate(voted):
+        progress.update("Reading reports for their style", number, len(voted))
+        tokens, gaps, forms = read_report(report)
+        counts.add(tokens, gaps, forms, votes)
+        hashes.append(tagger.padded(tagger.hashed(keys_of(tokens))))
+        both = np.array([gaps, forms], np.uint8).T
+        labels.append(np.pad(both, ((tagger.REACH,) * 2, (0, 0)), constant_values=tagger_training.UNLABELLED))
+    trained = tagger_training.train(np.concatenate(hashes), np.concatenate(labels), progress)
+    return Knowledge(counts.habits("\n".join(reports or starter_reports())), trained)
+
+
+def _sample(reports: list[str]) -> list[str]:
+    step = sum(map(len, reports)) // MAX_CHARACTERS + 1
+    return [report[:MAX_CHARACTERS] for report in reports[::step]]
+
+
+class _Counts:
+    def __init__(self) -> None:
+        self._words: Counter[str] = Counter()
+        self._pairs: Counter[tuple[str, str]] = Counter()
+        self._headings: Counter[str] = Counter()
+        self._beside_marks: Counter[str] = Counter()
+        self._beside_names: Counter[str] = Counter()
+
+    def add(self, tokens: list[str], gaps: list[int], forms: list[int], votes: int) -> None:
+        heading, previous = "", ""
+        free = False  # Whether the token's case is its own, not that of a sentence's start.
+        words, pairs = [], []
+        for token, following, gap, form in zip(tokens, [*tokens[1:], ""], gaps, forms, strict=False):
+            if form in _HEADINGS:
+                heading += token + " -/,"[min(gap, 3)].replace(",", ", ")
+                if gap == Gap.COLON:
+                    self._headings[heading.rstrip(", ")] += votes
+                    heading = ""
+            elif free or not token.istitle() or not token.isalpha():
+                # Lines in capitals say nothing about a word's case.
+                if not (token.isupper() and len(token) > 1 and _shouted(previous, following)):
+                    words.append(token)
+                    if free:
+                        pairs.append((previous, token))
+            if name := _MARK_NAMES.get(gap):
+                self._beside_marks.update((f"{token.lower()} {name}", f"{name} {following.lower()}", name))
+            if token in ("period", "colon", "Colon"):
+                name = token.lower()
+                after = _MARK_NAMES.get(gap, "comma" if gap == Gap.COMMA else following.lower())
+                self._beside_names.update(
+                    (f"{previous.lower() if free else ''} {name}", f"{name} {after}", name)
+                )
+            free, previous = gap < _STOP and form != _ITEM, token
+        self._words.update(dict.fromkeys(words, votes))
+        self._pairs.update(dict.fromkeys(pairs, votes))
+
+    def habits(self, text: str) -> Habits:
+        usual = _commonest(self._words)
+        cases = {lower: form for lower, form in usual.items() if form != lower and form[0].isalpha()}
+        padded, plain = (len(re.findall(rf"\b{start}\d/\d\d?/\d\d", text)) for start in ("0", "(?!0)"))
+        return Habits(
+            cases=cases,
+            pair_cases=self._pair_cases(usual),
+            short_words=" ".join(word for word, form in usual.items() if len(word) < 5 and form == word),
+            compounds=self._compounds(usual),
+            headings={
+                " ".join(keys_of(read_report(form)[0])): form for form in _commonest(self._headings).values()
+            },
+            mark_pairs={
+                pair: [self._beside_names[pair], self._beside_marks[pair]]
+                for pair in sorted(self._beside_names.keys() | self._beside_marks.keys())
+                if self._beside_names[pair] or self._beside_marks[pair] > 1
+            },
+            padded_dates=padded >= plain,
+            blank_lines=2 * len(re.findall(r"\n\n[A-Z ]+:", text)) > len(re.findall(r"\n[A-Z ]+:", text)),
+        )
+
+    def _pair_cases(self, usual: dict[str, str]) -> dict[str, str]:
+        forms = Counter({" ".join(pair): count for pair, count in self._pairs.items() if pair[1].isalpha()})
+        return {
+            lower: form
+            for lower, form in _commonest(forms).items()
+            if forms[form] > _OFFICE_VOTES
+            and form != " ".join(usual.get(word, word) for word in lower.split())
+        }
+
+    def _compounds(self, usual: dict[str, str]) -> dict[str, str]:
+        apart: Counter[str] = Counter()
+        for (first, second), count in self._pairs.items():
+            if second.isdecimal():
+                apart[f"{first.lower()} {second}"] += count
+        found = {}
+        for lower, form in usual.items():
+            said = " ".join(re.findall(r"[a-z]+|\d+", lower.replace("&", " and ")))
+            if _COMPOUND.fullmatch(form) and self._words[form] > apart[said] and not unsafe_forms(form):
+                found[said] = form
+        return found
+
+
+def _shouted(previous: str, following: str) -> bool:
+    return (len(previous) > 5 and previous.isupper()) or (
+        previous.isupper() and following.isupper() and len(previous + following) > 8
+    )
+
+
+def _commonest(counts: Counter[str]) -> dict[str, str]:
+    """The commonest form of each text, by its lower case. A tie goes to the fewest capitals."""
+    forms = defaultdict(list)
+    for form, count in counts.items():
+        forms[form.lower()].append((count, form))
+    return {lower: max(options)[1] for lower, options in forms.items()}

@@ -1,0 +1,87 @@
+"""The formatter's working form: a row of pieces that rules merge and rewrite."""
+
+from collections.abc import Callable, Container, Iterable
+from dataclasses import dataclass
+from enum import Enum, auto
+
+
+class Kind(Enum):
+    WORD = auto()  # Still to be cased.
+    NUMBER = auto()  # One number, in digits.
+    FIGURE = auto()  # Digits with something more: 120/80, L4, 2+.
+    UNIT = auto()
+    FIXED = auto()  # In its final form.
+    MARK = auto()
+    COMMAND = auto()
+
+
+@dataclass(slots=True)
+class Piece:
+    text: str
+    first: int
+    last: int
+    kind: Kind = Kind.WORD
+    check: str | None = None
+    pause: float = 0.0  # Seconds of silence before it.
+    spelled: str = ""  # A small number's word, while it may still be written either way.
+    tie: str | None = None  # What must stand between it and the next piece, if a rule knows.
+
+    @property
+    def numeric(self) -> bool:
+        return self.kind is Kind.NUMBER or self.kind is Kind.FIGURE
+
+    @property
+    def whole(self) -> int:
+        """Its value if it is a whole number, else -1."""
+        digits = self.text.replace(",", "")
+        return int(digits) if self.kind is Kind.NUMBER and digits.isdecimal() and len(digits) < 16 else -1
+
+
+_NOTHING = Piece("", 0, 0, Kind.MARK)
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+class Row:
+    """Pieces that can be read past either end, where there is nothing."""
+
+    def __init__(self, pieces: list[Piece]) -> None:
+        self.pieces = pieces
+        self._texts = [piece.text for piece in pieces]
+
+    def __getitem__(self, at: int) -> Piece:
+        return self.pieces[at] if 0 <= at < len(self.pieces) else _NOTHING
+
+    def text(self, at: int) -> str:
+        return self._texts[at] if 0 <= at < len(self._texts) else ""
+
+    def texts(self, start: int, end: int) -> list[str]:
+        return self._texts[max(start, 0) : max(end, 0)]
+
+    def holds(self, start: int, end: int, words: Container[str]) -> bool:
+        return any(text in words for text in self.texts(start, end))
+
+    def merged(self, start: int, end: int, text: str, kind: Kind, check: str | None = None) -> Piece:
+        """One piece in place of several. A must-check mark on any of them is kept."""
+        parts = self.pieces[start:end]
+        check = check or next((part.check for part in parts if part.check), None)
+        return Piece(text, parts[0].first, parts[-1].last, kind, check, parts[0].pause)
+
+
+# A rule looks at one place in a row. If it applies, it gives the pieces that replace the one there
+# and any others up to the last word that they cover.
+Rule = Callable[[Row, int], list[Piece] | None]
+
+
+def rewrite(pieces: list[Piece], rules: Iterable[Rule], applies: Callable[[Piece], bool]) -> list[Piece]:
+    """Applies the first rule that fits at each piece that `applies`, from left to right."""
+    row, done, covered = Row(pieces), [], -1
+    for at, piece in enumerate(pieces):
+        if piece.first < covered:
+            continue
+        found = next(filter(None, (rule(row, at) for rule in rules)), None) if applies(piece) else None
+        done += found or [piece]
+        covered = done[-1].last
+    return done

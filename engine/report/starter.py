@@ -1,0 +1,40 @@
+"""What the formatter knows before an office has given it any reports."""
+
+import hashlib
+import os
+from contextlib import suppress
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+from engine.errors import EarmarkError
+from engine.paths import cache_folder
+from engine.report.knowledge import VERSION, Knowledge
+from engine.text.files import read_text
+
+
+def _starter_files() -> list[Path]:
+    return sorted(Path(str(files("resources") / "starter")).rglob("*.txt"))
+
+
+@cache
+def starter_reports() -> tuple[str, ...]:
+    return tuple(map(read_text, _starter_files()))
+
+
+@cache
+def starter_knowledge() -> Knowledge:
+    """Learned on first use, which takes a few seconds, and then kept in the user's cache."""
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in _starter_files())).hexdigest()
+    path = cache_folder() / "style" / f"starter-{VERSION}-{digest[:16]}.npz"
+    with suppress(OSError, EarmarkError):
+        return Knowledge.from_bytes(path.read_bytes())
+    from engine.report.learning import learn
+
+    knowledge = learn(())
+    with suppress(OSError):  # A cache that cannot be written only costs time.
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_suffix(f".{os.getpid()}")
+        partial.write_bytes(knowledge.to_bytes())
+        partial.replace(path)
+    return knowledge

@@ -1,0 +1,37 @@
+"""Everything that decides how a report is written."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from engine.report.house import HouseStyle, house_style
+from engine.report.knowledge import Knowledge
+from engine.report.starter import starter_knowledge
+from engine.report.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class Style:
+    """`terms` are entries of the office's word lists, whose case and hyphens are kept."""
+
+    rules: HouseStyle
+    knowledge: Knowledge
+    terms: tuple[str, ...] = ()
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.rules, self.knowledge.habits, self.terms)
+
+    @property
+    def padded_dates(self) -> bool:
+        return {"padded": True, "plain": False}.get(self.rules.dates, self.knowledge.habits.padded_dates)
+
+    @property
+    def heading_break(self) -> str:
+        chosen = {"always": True, "never": False}.get(self.rules.blank_line_before_heading)
+        return "\n\n" if (self.knowledge.habits.blank_lines if chosen is None else chosen) else "\n"
+
+
+def load_style(knowledge: Knowledge | None = None, overrides: str = "", terms: Iterable[str] = ()) -> Style:
+    """`overrides` is the text of the office's house style file."""
+    return Style(house_style(overrides), knowledge or starter_knowledge(), tuple(terms))

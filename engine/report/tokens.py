@@ -1,0 +1,135 @@
+"""Reads written reports as the formatter must write them: words, what follows each, and its form."""
+
+import re
+from enum import IntEnum
+from functools import lru_cache
+
+from engine.text.abbreviations import TITLES
+from engine.text.numbers import ONES
+
+
+class Gap(IntEnum):
+    SPACE = 0
+    HYPHEN = 1
+    SLASH = 2
+    COMMA = 3
+    STOP = 4
+    COLON = 5
+
+
+class Form(IntEnum):
+    PLAIN = 0
+    DIGITS = 1  # A number up to ten, in digits.
+    HEADING = 2
+    SUBHEADING = 3  # A heading that is not in capitals.
+    ITEM = 4  # The number of a list item.
+
+
+LONGEST_HEADING = 8
+
+_TOKEN = re.compile(
+    r"""(\#?\d+-(?:year|month|week|day)-old|[CTL]\d+-[CTLS]?\d+|q\.[\d-]+h\b\.?
+    |\#?\d(?:[\d+%]|[.,:/-](?=\d))*(?:s|st|nd|rd|th)?(?![A-Za-z])
+    |(?:[A-Za-z]\.){2,}|(?:m?c?g|mEq|mmol|ng)/(?:[dm]?[Ll]|kg)\b|\b(?:[a-z]/[a-z]|and/or)\b
+    |\w+(?:['&]\w+)*)(\W*?(?=[\w\#]|$))""",
+    re.VERBOSE,
+)
+_ITEM = re.compile(r"#?(\d\d?)[.)]")
+_SMALL = {str(value): word for value, word in enumerate(ONES[:11])}
+_NEAR_ITEM = 250
+
+
+@lru_cache(maxsize=200_000)
+def key_of(text: str) -> str:
+    """What the model sees of a token: no case, no periods, and only the shape of a number."""
+    if text in _SMALL:
+        return _SMALL[text]
+    if not text.isalpha():
+        if re.fullmatch(r"#\d\d?|[A-Za-z]+\d\w*", text):
+            return text.lower()
+        text = re.sub(r"\d+", lambda digits: "0" if digits[0] == "0" else "9" * min(len(digits[0]), 4), text)
+    return text.lower().rstrip(".") if "9" in text else text.lower().replace(".", "")
+
+
+def keys_of(texts: list[str]) -> list[str]:
+    """Like `key_of`, but "number two" near "number one" or "number three" is seen as part of a list."""
+    keys = list(map(key_of, texts))
+    numbered = [(at, int(key[1:])) for at, key in enumerate(keys) if key[:1] == "#" and key[1:].isdecimal()]
+    numbered = [(at, value) for at, value in numbered if texts[at][1:] == str(value)]
+    for place, (at, value) in enumerate(numbered):
+        for step in (-1, 1):
+            others = numbered[max(place - 3, 0) : place] if step < 0 else numbered[place + 1 : place + 4]
+            if any(other == value + step and abs(there - at) < _NEAR_ITEM for there, other in others):
+                keys[at] = "#first" if value == 1 else "#next"
+    return keys
+
+
+def read_report(report: str) -> tuple[list[str], list[int], list[int]]:
+    """Tokens, with the `Gap` after each and its `Form`."""
+    texts: list[str] = []
+    gaps: list[int] = []
+    forms: list[int] = []
+    for line in report.replace("’", "'").splitlines():
+        start = len(texts)
+        chunks = line.split()
+        if chunks and (item := _ITEM.fullmatch(chunks[0])):
+            texts.append(f"#{item[1]}")
+            gaps.append(Gap.SPACE)
+            forms.append(Form.ITEM)
+            chunks, start = chunks[1:], start + 1
+        for chunk in chunks:
+            for text, gap, form in _read_chunk(chunk):
+                if len(texts) > start and gaps[-1] == _AFTER_ABBREVIATION:
+                    gaps[-1] = Gap.STOP if text.istitle() and texts[-1] != "p.o." else Gap.SPACE
+                texts.append(text)
+                gaps.append(gap)
+                forms.append(form)
+                if gap == Gap.COLON:
+                    _mark_heading(texts, gaps, forms, start)
+        if len(texts) > start and gaps[-1] != Gap.COLON:
+            bare_heading = line.isupper() and gaps[-1] == Gap.SPACE and "," not in line
+            gaps[-1] = Gap.STOP
+            if bare_heading and _mark_heading(texts, gaps, forms, start):
+                gaps[-1] = Gap.COLON
+    return texts, gaps, forms
+
+
+_AFTER_ABBREVIATION = -1
+
+
+@lru_cache(maxsize=200_000)
+def _read_chunk(chunk: str) -> list[tuple[str, int, int]]:
+    tokens = []
+    for text, after in _TOKEN.findall(chunk[:200]):
+        gap: int = Gap.SPACE
+        if ":" in after:
+            gap = Gap.COLON
+        elif "," in after or ";" in after:
+            gap = Gap.STOP if after.startswith(".") and len(text) > 3 else Gap.COMMA
+        elif after == "-" or after == "/":
+            gap = Gap.HYPHEN if after == "-" else Gap.SLASH
+        elif text.endswith(".") or (after == "." and len(text) == 1 and text.islower()):
+            gap = _AFTER_ABBREVIATION
+        elif re.search(r"[.?!]", after) and text not in TITLES:
+            gap = Gap.STOP
+        tokens.append((text, gap, Form.DIGITS if text in _SMALL else Form.PLAIN))
+    return tokens
+
+
+def _mark_heading(texts: list[str], gaps: list[int], forms: list[int], line_start: int) -> bool:
+    """Marks the tokens from the last sentence end to here, if they look like a heading."""
+    start = end = len(texts)
+    start -= 1
+    upper = texts[start].isupper()
+    while start > line_start and gaps[start - 1] < Gap.STOP and end - start <= LONGEST_HEADING:
+        if gaps[start - 1] == Gap.COMMA and upper and not texts[start - 1].isupper():
+            gaps[start - 1] = Gap.STOP
+            break
+        start -= 1
+    words = " ".join(texts[start:end])
+    if end - start > (LONGEST_HEADING if words.isupper() else 4) or not words[0].isupper():
+        return False
+    if not words.isupper() and re.search(r"\b(?:is|are|was|were|follows|shows?|includes?|reveals?)\b", words):
+        return False
+    forms[start:end] = [Form.HEADING if words.isupper() else Form.SUBHEADING] * (end - start)
+    return True

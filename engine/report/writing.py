@@ -1,0 +1,128 @@
+"""Writes the decided report out as spans."""
+
+from engine.report.pieces import Kind, Piece, word_set
+from engine.report.spans import Span
+from engine.report.structure import Slot
+from engine.report.style import Style
+from engine.report.tokens import Form, Gap, key_of
+
+_SUPPLIED = {Gap.HYPHEN: "-", Gap.SLASH: "/", Gap.COMMA: ",", Gap.STOP: ".", Gap.COLON: ":"}
+_BREAKS = ("\n", "\n\n")
+_OPENING = ("(", "“")
+_JOINING = ("-", "/")
+_PUNCTUATION = tuple(".,:;?!")
+_PRONOUN_AFTER = word_set("the this that no which any each every other another loved new last first only")
+
+
+class _Page:
+    """Collects spans, and gives every word that no text covers a span of its own."""
+
+    def __init__(self) -> None:
+        self.spans: list[Span] = []
+        self.space = ""
+        self._covered = 0
+        self._last_text = ""
+
+    def add(self, text: str, piece: Piece | None = None) -> None:
+        first, last = (piece.first, piece.last) if piece else (self._covered, self._covered)
+        self.skip_to(first)
+        before = self.space if self._last_text else ""
+        self.spans.append(Span(text, before, first, last, piece.check if piece else None))
+        self.space, self._covered, self._last_text = " ", last, text
+
+    def mark(self, text: str, piece: Piece | None = None) -> None:
+        if text in _BREAKS:
+            self.new_line(text)
+        elif text in _OPENING:
+            self.add(text.replace("“", '"'), piece)
+            self.space = ""
+        elif self._last_text and self.space not in _BREAKS and not self._repeats(text):
+            self.space = ""
+            self.add(text.replace("”", '"'), piece)
+            self.space = "" if text in _JOINING else " "
+
+    def new_line(self, text: str) -> None:
+        self.space = max(self.space.strip(" "), text)
+
+    def skip_to(self, word: int) -> None:
+        if word > self._covered:
+            self.spans.append(Span("", "", self._covered, word))
+            self._covered = word
+
+    def _repeats(self, mark: str) -> bool:
+        return mark in _PUNCTUATION and self._last_text.endswith(mark)
+
+
+def written(leading: list[Piece], slots: list[Slot], word_count: int, style: Style) -> list[Span]:
+    page = _Page()
+    for mark in leading:
+        page.mark(mark.text, mark)
+    opens = True
+    for at, slot in enumerate(slots):
+        before = slots[at - 1] if at else None
+        if slot.form is Form.ITEM:
+            page.new_line("\n")
+            page.add(style.rules.list_item.replace("N", slot.piece.text[1:]), slot.piece)
+            slot.marks = [mark for mark in slot.marks if mark.text not in _PUNCTUATION]
+        else:
+            if slot.starts_heading and before and before.form is not Form.ITEM and page.space not in _BREAKS:
+                main = slot.form is Form.HEADING and before.gap is not Gap.COLON
+                page.new_line(style.heading_break if main else "\n")
+            text = _text(slots, at, style)
+            page.add(_capitalized(text, slot.piece) if opens else text, slot.piece)
+        _punctuate(page, slot, slots[at + 1].piece if at + 1 < len(slots) else None)
+        ends_heading = slot.form in (Form.HEADING, Form.SUBHEADING) and slot.gap is Gap.COLON
+        opens = slot.gap is Gap.STOP or slot.form is Form.ITEM or ends_heading or page.space in _BREAKS
+    page.skip_to(word_count)
+    return page.spans
+
+
+def _punctuate(page: _Page, slot: Slot, following: Piece | None) -> None:
+    marks = list(slot.marks)
+    while marks and marks[0].text in (")", "”"):
+        page.mark(marks[0].text, marks.pop(0))
+    if not slot.said((*_PUNCTUATION, *_JOINING)):
+        supplied = (slot.piece.tie or _SUPPLIED.get(slot.gap, "")).strip()
+        if supplied:
+            page.mark(supplied)
+    for mark in marks:
+        if mark.text == "-" and following and following.numeric:
+            page.add("-", mark)  # Set apart, so that it is not read as a minus sign.
+        else:
+            page.mark(mark.text, mark)
+
+
+def _text(slots: list[Slot], at: int, style: Style) -> str:
+    slot, piece = slots[at], slots[at].piece
+    previous = slots[at - 1].piece.text.lower() if at and slots[at - 1].gap < Gap.COMMA else ""
+    following = slots[at + 1].piece.text.lower() if at + 1 < len(slots) and slot.gap < Gap.COMMA else ""
+    if piece.spelled:
+        pronoun = piece.spelled == "one" and (previous in _PRONOUN_AFTER or following == "of")
+        digits = {"digits": True, "words": False}.get(style.rules.small, slot.form is Form.DIGITS)
+        return piece.text if digits and not pronoun else piece.spelled
+    if slot.form is Form.HEADING and piece.kind is not Kind.UNIT:
+        return piece.text.upper()
+    if piece.kind is not Kind.WORD:
+        return piece.text
+    if slot.form is Form.SUBHEADING:
+        return _in_subheading(slots, at, style) or style.vocabulary.cased("", piece.text, "")
+    return style.vocabulary.cased(previous, piece.text, following)
+
+
+def _in_subheading(slots: list[Slot], at: int, style: Style) -> str:
+    """The word as the office writes it in this heading, if the heading is known."""
+    start = end = at
+    while not slots[start].starts_heading:
+        start -= 1
+    while slots[end].gap is not Gap.COLON:
+        end += 1
+    key = " ".join(key_of(slot.piece.text) for slot in slots[start : end + 1])
+    usual = style.vocabulary.headings.get(key, "")
+    words = usual.replace("/", " ").replace("-", " ").replace(",", "").split()
+    return next((word for word in words if word.lower() == slots[at].piece.text and not usual.isupper()), "")
+
+
+def _capitalized(text: str, piece: Piece) -> str:
+    """pH, mg and p.o. keep their case at the start of a sentence."""
+    keeps = piece.kind in (Kind.UNIT, Kind.FIGURE) or not text.islower() or "." in text
+    return text if keeps else text[0].upper() + text[1:]
