@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from engine.commands.office_options import DAY, day_of
 from engine.commands.terminal import ProgressBar, WorkspaceOption, tell
 from engine.errors import EarmarkError
 
@@ -20,7 +21,7 @@ def import_(
     doctor: Annotated[str, typer.Option(help="Who dictated them. A new name adds a doctor.")],
     date: Annotated[
         datetime | None,
-        typer.Option(formats=["%Y-%m-%d"], help="When they were dictated, if not the file's date."),
+        typer.Option(formats=DAY, help="When they were dictated, if not the file's date."),
     ] = None,
     model: Annotated[
         str | None, typer.Option(help="Draft with this model, not the doctor's default.")
@@ -38,7 +39,7 @@ def import_(
     from engine.workspace.store import Workspace
 
     with Workspace(workspace) as opened, ProgressBar() as bar:
-        batch = Batch(opened, doctor, model, date.date() if date else None, password, _ask_password)
+        batch = Batch(opened, doctor, model, day_of(date), password, _ask_password)
         outcome = batch.run(paths, progress=bar)
     for note in outcome.notes:
         tell(note)

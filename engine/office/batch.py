@@ -34,8 +34,9 @@ class Outcome:
 
     def __str__(self) -> str:
         counts = self.counts
-        text = f"Imported {counted(counts['recordings'], 'recording')} and {counted(counts['reports'], 'report')}."
-        text += f" {counts['truths']} with a truth file." if counts["truths"] else ""
+        recordings, reports = counted(counts["recordings"], "recording"), counted(counts["reports"], "report")
+        text = f"Imported {recordings} and {reports}."
+        text += f" {counted(counts['truths'], 'truth file')} came with them." if counts["truths"] else ""
         text += f" {counts['known']} already in the workspace." if counts["known"] else ""
         return text + (f" {len(self.problems)} failed." if self.problems else "")
 

@@ -16,7 +16,7 @@ MAX_TERM_CHARACTERS = 100
 
 _TERM_HEADING = re.compile(r"(terms?|words?|written( form| as)?|spelling|name|phrase|text|drug)")
 _SOUND_HEADING = re.compile(r"(sounds? ?like|spoken( form| as)?|pronunciations?|pronounced( as)?|say)( ?\d)?")
-_BULLET = re.compile(r"^([•*–-]|\d+[.)])\s+")
+_BULLET = re.compile(r"^([•*–-]|\d+[.)])\s+|^'(?=[=+@-])")  # Or the apostrophe that guards a formula.
 
 
 def make_term(text: str, sounds_like: Iterable[str] = ()) -> Term:

@@ -7,11 +7,12 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, delete, insert, select, update
 
+from engine.errors import EarmarkError
 from engine.workspace import blobs
 from engine.workspace.database import Database
-from engine.workspace.doctors import doctor_id
+from engine.workspace.doctors import MAX_NAME_LENGTH, doctor_id
 from engine.workspace.emissions import forget_emissions
-from engine.workspace.records import Audio, Dictation, Job, NotFound, Priority, Snapshot, Status
+from engine.workspace.records import Audio, Conflict, Dictation, Job, NotFound, Priority, Snapshot, Status
 from engine.workspace.reports import report_name, store_report
 from engine.workspace.schema import dictations, doctors, reports
 from engine.workspace.searching import fold
@@ -85,9 +86,16 @@ class Dictations:
                 store_report(connection, row, texts.report, finished_by=None)
             return True
 
-    def update(self, dictation_id: int, job: Job, doctor: str | None = None) -> None:
+    def update(
+        self, dictation_id: int, job: Job, doctor: str | None = None, *, was: Job | None = None
+    ) -> None:
+        """With `was`, the fields as they were shown, another window's change since is not overwritten."""
+        if max(map(len, (job.patient, job.record_number, job.work_type))) > MAX_NAME_LENGTH:
+            raise EarmarkError(f"A job's fields can have {MAX_NAME_LENGTH} characters each at most.")
         with self._database.writing(alone=True) as connection:
             row = dictation_row(connection, dictation_id, lock=True)
+            if was and as_dictation(row).job not in (was, job):
+                raise Conflict("Another window has changed this job's details. Open them again.")
             owner = row.doctor_id if doctor is None else doctor_id(connection, doctor)
             redraft = owner != row.doctor_id and row.status == Status.READY
             columns = job_columns(row.name, job) | {"draft_requests": row.draft_requests + redraft}

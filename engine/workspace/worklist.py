@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from enum import Enum, auto
 from typing import Any
 
@@ -12,7 +13,7 @@ from engine.workspace.dictations import WITH_DOCTOR, as_dictation
 from engine.workspace.doctors import by_doctor
 from engine.workspace.records import Dictation, Status
 from engine.workspace.schema import dictations, doctors
-from engine.workspace.searching import fold, query_words
+from engine.workspace.searching import fold, query_words, within
 
 UNFINISHED = tuple(status for status in Status if status is not Status.FINISHED)
 
@@ -40,6 +41,8 @@ class Listing:
     statuses: tuple[Status, ...] = ()
     order: Order = Order.PRIORITY
     descending: bool = False
+    since: date | None = None
+    until: date | None = None
 
 
 _field = dictations.c
@@ -68,6 +71,8 @@ class Worklist:
         key = _SORT_KEYS[listing.order]
         ordering = (key.desc() if listing.descending else key.asc()).nulls_last()
         query = select(_field.id).where(by_doctor(_field.doctor_id, listing.doctor))
+        if listing.since or listing.until:
+            query = query.where(within(_field.dictated_on, listing.since, listing.until))
         if listing.statuses:
             query = query.where(_field.status.in_(listing.statuses))
         with self._database.reading() as connection:
@@ -84,6 +89,11 @@ class Worklist:
             return {
                 row.id: as_dictation(row) for row in connection.execute(WITH_DOCTOR.where(_field.id.in_(ids)))
             }
+
+    def names(self) -> Sequence[tuple[int, str]]:
+        """Every dictation's id and name, oldest first."""
+        with self._database.reading() as connection:
+            return connection.execute(select(_field.id, _field.name).order_by(_field.id)).tuples().all()
 
     def counts(self) -> dict[Status, int]:
         query = select(_field.status, func.count()).group_by(_field.status)

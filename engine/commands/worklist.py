@@ -1,0 +1,122 @@
+"""`earmark worklist`, `job`, `draft`, `delete` and `lines`."""
+
+from dataclasses import replace
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+import typer
+
+from engine.commands import office_options as options
+from engine.commands.terminal import ProgressBar, WorkspaceOption, complain
+from engine.errors import EarmarkError
+
+CsvOption = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
+_PAGE = 1000
+
+
+def register(app: typer.Typer) -> None:
+    for command in (worklist, job, draft, delete, lines):
+        app.command()(command)
+
+
+def worklist(
+    search: Annotated[str, typer.Argument(help="Words of a patient, record number, doctor or name.")] = "",
+    doctor: options.DoctorFilter = None,
+    everything: Annotated[bool, typer.Option("--all", help="Finished ones too.")] = False,
+    csv: CsvOption = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """List the unfinished dictations, most urgent first."""
+    from engine.export.tables import jobs_table
+    from engine.workspace.store import Workspace
+    from engine.workspace.worklist import UNFINISHED, Listing
+
+    with Workspace(workspace) as opened:
+        listing = Listing(search, options.known_doctor(opened, doctor), () if everything else UNFINISHED)
+        ids, found = opened.worklist.ids(listing), {}
+        for start in range(0, len(ids), _PAGE):
+            found.update(opened.worklist.page(ids[start : start + _PAGE]))
+    options.print_table(jobs_table(found[each] for each in ids if each in found), csv)
+
+
+def job(
+    job: Annotated[str, typer.Argument(help="A job number or a recording's name.")],
+    patient: Annotated[str | None, typer.Option(help="The patient's name.")] = None,
+    record_number: Annotated[str | None, typer.Option(help="The medical record number.")] = None,
+    service_date: Annotated[
+        datetime | None, typer.Option(formats=options.DAY, help="Date of service.")
+    ] = None,
+    work_type: Annotated[str | None, typer.Option(help="Such as Consultation.")] = None,
+    due: Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d %H:%M"], help="Local time.")] = None,
+    priority: Annotated[Literal["stat", "high", "routine"] | None, typer.Option(case_sensitive=False)] = None,
+    doctor: Annotated[str | None, typer.Option(help="Give it to this doctor.")] = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Show a job's fields, after changing those given."""
+    from engine.export.tables import jobs_table
+    from engine.workspace.records import Priority
+    from engine.workspace.store import Workspace
+
+    given: dict[str, Any] = {"patient": patient, "record_number": record_number, "work_type": work_type}
+    given |= {"service_date": options.day_of(service_date), "due": due}
+    given["priority"] = Priority[priority.upper()] if priority else None
+    with Workspace(workspace) as opened:
+        (number,) = options.job_ids(opened, [job])
+        fields = opened.dictations.get(number).job
+        changed = replace(fields, **{name: value for name, value in given.items() if value is not None})
+        opened.dictations.update(number, changed, doctor, was=fields)
+        options.print_table(list(zip(*jobs_table([opened.dictations.get(number)]), strict=True)))
+
+
+def draft(jobs: options.JobsArgument = None, workspace: WorkspaceOption = None) -> None:
+    """Draft dictations ahead of the window. With no JOB, all that are waiting."""
+    from engine.audio.reading import AudioError
+    from engine.office.drafting import draft_dictation
+    from engine.workspace.store import Workspace
+
+    failed: list[int] = []
+    with Workspace(workspace) as opened:
+        waiting = iter(lambda: opened.worklist.next_to_draft(failed), None)
+        for number in options.job_ids(opened, jobs) if jobs else waiting:
+            try:
+                with ProgressBar() as bar:
+                    stored = draft_dictation(opened.location, number, progress=bar)
+                print(f"Job {number}: {len(stored.draft.words):,} words, with the model {stored.model}.")
+            except AudioError as error:
+                failed.append(number)
+                complain(error)
+    if failed:
+        raise typer.Exit(1)
+
+
+def delete(
+    jobs: Annotated[list[str], typer.Argument(metavar="JOB...", help="Job numbers or recording names.")],
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Delete dictations for good, with their audio, text, versions and caches."""
+    from engine.workspace.store import Workspace
+
+    with Workspace(workspace) as opened:
+        doomed = opened.worklist.page(options.job_ids(opened, jobs)).values()
+        names = ", ".join(f"{dictation.name} ({dictation.doctor})" for dictation in doomed)
+        if not yes and not typer.confirm(f"Delete {names} for good?", err=True):
+            raise EarmarkError("Nothing was deleted.")
+        for dictation in doomed:
+            opened.dictations.delete(dictation.id)
+    print(f"Deleted {names}.")
+
+
+def lines(
+    per_report: Annotated[bool, typer.Option("--per-report", help="A row for each report.")] = False,
+    since: options.SinceOption = None,
+    until: options.UntilOption = None,
+    csv: CsvOption = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Lines of 65 characters and editing time, per day and transcriptionist."""
+    from engine.export.tables import work_table
+    from engine.workspace.store import Workspace
+
+    with Workspace(workspace) as opened:
+        options.print_table(work_table(opened, per_report, options.day_of(since), options.day_of(until)), csv)

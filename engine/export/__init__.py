@@ -1,0 +1,1 @@
+"""Reports and truth in the forms that leave the workspace."""

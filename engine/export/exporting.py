@@ -1,0 +1,138 @@
+"""Writing dictations out, in any format."""
+
+import re
+import uuid
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from engine.errors import EarmarkError
+from engine.export import truth
+from engine.export.formats import Format
+from engine.export.letter import edited_report, letter_for
+from engine.progress import SILENT, Progress
+from engine.workspace.records import Dictation, WorkspaceError
+from engine.workspace.store import Workspace
+
+_UNSAFE_IN_NAMES = re.compile(
+    r'[<>:"/\\|?*\x00-\x1f]|^[. ]|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))', re.I
+)
+_MAX_NAME_BYTES = 200
+
+
+@dataclass
+class Exported:
+    """`existing` are dictations left out because a file of their name was there."""
+
+    files: list[Path] = field(default_factory=list)
+    existing: list[int] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def render(workspace: Workspace, dictation: Dictation, form: Format, name: str) -> bytes:
+    """`name` is what the NIST formats call the recording."""
+    if form is Format.PDF:
+        from engine.export.pdf import pdf_bytes
+
+        return pdf_bytes(letter_for(workspace, dictation))
+    if form is Format.DOCX:
+        from engine.export.word import docx_bytes
+
+        return docx_bytes(letter_for(workspace, dictation))
+    if form is Format.TEXT:
+        return letter_for(workspace, dictation).as_text().encode()
+    if form is Format.BODY:
+        return f"{edited_report(workspace, dictation).strip()}\n".encode()
+    snapshot = truth.checked_truth(workspace, dictation)
+    if form is Format.TRN:
+        return truth.trn(name, dictation.doctor, snapshot.truth).encode()
+    if form is Format.STM:
+        return truth.stm(name, dictation.doctor, dictation.duration, snapshot.truth).encode()
+    if form is Format.CTM:
+        return truth.ctm(name, truth.timed_truth(workspace, dictation, snapshot)).encode()
+    return f"{snapshot.truth.strip()}\n".encode()
+
+
+def rendered(
+    workspace: Workspace, ids: Sequence[int], form: Format, outcome: Exported, *, progress: Progress = SILENT
+) -> Iterator[tuple[Dictation, str, bytes]]:
+    """Each dictation with its file name and content. One that fails goes into `outcome` instead."""
+    names = file_stems(workspace)
+    # sclite wants the recordings of an stm or ctm file in order.
+    for done, dictation_id in enumerate(sorted(set(ids), key=lambda each: names.get(each, "").lower())):
+        progress.update("Exporting", done, len(ids))
+        try:
+            dictation = workspace.dictations.get(dictation_id)
+            content = render(workspace, dictation, form, names[dictation_id])
+        except WorkspaceError:
+            raise
+        except EarmarkError as error:
+            outcome.problems.append(str(error))
+            continue
+        if form.is_truth and not truth.truth_is_whole(dictation, truth.checked_truth(workspace, dictation)):
+            outcome.notes.append(
+                f"{dictation.name} is not finished, so part of its truth may be the bare draft."
+            )
+        yield dictation, names[dictation_id] + form.suffix, content
+
+
+def export_to_folder(
+    workspace: Workspace,
+    ids: Sequence[int],
+    form: Format,
+    folder: Path,
+    overwrite: bool = False,
+    *,
+    progress: Progress = SILENT,
+) -> Exported:
+    outcome = Exported()
+    folder.mkdir(parents=True, exist_ok=True)
+    for dictation, name, content in rendered(workspace, ids, form, outcome, progress=progress):
+        file = folder / name
+        if file.exists() and not overwrite and file.read_bytes() != content:
+            outcome.existing.append(dictation.id)
+        else:
+            write_private(file, content)
+            outcome.files.append(file)
+    return outcome
+
+
+def export_job(
+    location: str,
+    ids: Sequence[int],
+    form: Format,
+    folder: Path,
+    overwrite: bool,
+    *,
+    progress: Progress = SILENT,
+) -> Exported:
+    """For the engine process."""
+    with Workspace(location) as workspace:
+        return export_to_folder(workspace, ids, form, folder, overwrite, progress=progress)
+
+
+def file_stems(workspace: Workspace) -> dict[int, str]:
+    """Each dictation's own name. Recorders reuse names, so after the first the job's number is added."""
+    stems: dict[int, str] = {}
+    used: set[str] = set()
+    for dictation_id, name in workspace.worklist.names():
+        stem = _UNSAFE_IN_NAMES.sub("_", name).encode()[:_MAX_NAME_BYTES].decode(errors="ignore") or "_"
+        while stem.lower() in used:
+            stem = f"{stem}-{dictation_id}"
+        used.add(stem.lower())
+        stems[dictation_id] = stem
+    return stems
+
+
+def write_private(file: Path, content: bytes) -> None:
+    """Readable by its owner only, and never seen half written by whatever collects it."""
+    partial = file.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        partial.touch(mode=0o600)
+        partial.write_bytes(content)
+        partial.replace(file)
+    except OSError as error:
+        raise EarmarkError(f"Cannot write {file}: {error.strerror}.") from None
+    finally:
+        partial.unlink(missing_ok=True)
