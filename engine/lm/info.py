@@ -18,6 +18,15 @@ def fingerprint(text: str | bytes) -> str:
 
 
 @dataclass(frozen=True)
+class ClassStep:
+    """One model on the way from all classes to all words."""
+
+    classes: tuple[str, ...]
+    coverage: float  # Of text that it was not trained on.
+    perplexity: float  # Of its training text.
+
+
+@dataclass(frozen=True)
 class ModelInfo:
     kind: str  # "words", "classes", "mixture" or "imported"
     smoothing: str = ""
@@ -26,10 +35,10 @@ class ModelInfo:
     vocabulary: int = 0
     training_words: int = 0
     build_seconds: float = 0.0
-    language: str = "en"
     normalization: Normalization = field(default_factory=Normalization)
     weights: tuple[float, ...] = ()  # Of a mixture's parts.
-    classes: tuple[str, ...] = ()
+    classes: tuple[str, ...] = ()  # The one with the most new words comes first.
+    series: tuple[ClassStep, ...] = ()
     fingerprints: tuple[str, ...] = ()  # One for each training document.
     training_known: bool = True  # False when some of it came from an ARPA file.
 
@@ -38,7 +47,8 @@ class ModelInfo:
         return len(self.counts)
 
     def to_dict(self) -> dict[str, Any]:
-        return {**vars(self), "normalization": asdict(self.normalization)}
+        series = [asdict(step) for step in self.series]
+        return {**vars(self), "normalization": asdict(self.normalization), "series": series}
 
     @classmethod
     def from_dict(cls, stored: Any) -> "ModelInfo":
@@ -47,12 +57,11 @@ class ModelInfo:
 
 
 def _checked(value: Any, expected: Any) -> Any:
-    if expected in (ModelInfo, Normalization):
+    if expected in (ModelInfo, Normalization, ClassStep):
         return expected(**{key: _checked(value[key], kind) for key, kind in get_type_hints(expected).items()})
     if get_origin(expected) is tuple:
-        if not set(map(type, value)) <= {get_args(expected)[0]}:
-            raise TypeError
-        return tuple(value)
+        item = get_args(expected)[0]
+        return tuple(part if type(part) is item else _checked(part, item) for part in value)
     if type(value) is not expected:
         raise TypeError
     return value

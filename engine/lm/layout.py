@@ -19,6 +19,7 @@ MAX_CELLS = 2**31 - 1
 MAX_ORDER = 6
 
 UNKNOWN, START, END = "<unk>", "<s>", "</s>"
+UNKNOWN_OTHER = "<unk:other>"  # In a class model, an unseen word that belongs to no class.
 
 # The log10 probability of what cannot happen, and KenLM's for a word that a model has no <unk> for.
 NEVER = -99.0

@@ -4,6 +4,7 @@ Dropping the first or the last token of any n-gram gives one of the level below.
 """
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
@@ -51,6 +52,17 @@ def keep(levels: list[Level], kept: list[np.ndarray]) -> list[Level]:
         result.append(Level(starts, level.tokens[marks], suffixes, level.log_probs[marks], backoffs))
         renumbered = before
     return result
+
+
+def set_backoffs(levels: list[Level]) -> None:
+    """Gives each history the back-off weight that makes its distribution sum to one."""
+    for lower, level in pairwise(levels):
+        histories = level.histories()
+        left, left_below = (
+            np.maximum(1 - np.bincount(histories, 10 ** log_probs.astype(float), len(lower)), 1e-9)
+            for log_probs in (level.log_probs, lower.log_probs[level.suffixes])
+        )
+        lower.backoffs = np.log10(left / left_below).astype(np.float32)
 
 
 def token_rows(levels: list[Level]) -> list[np.ndarray]:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,14 +16,24 @@ from engine.lm.parallel import gather, over_groups
 from engine.lm.storage import ModelError
 
 
-def pack(levels: list[Level], words: list[str], info: ModelInfo) -> Model:
+class Classes(NamedTuple):
+    """For each word."""
+
+    tokens: np.ndarray
+    log_probs: np.ndarray  # Within its token.
+
+
+def pack(levels: list[Level], words: list[str], info: ModelInfo, classes: Classes | None = None) -> Model:
     """Uses up `levels`, to bound the memory taken."""
     counts = tuple(map(len, levels))
-    cells = table_cells(levels)
+    class_map = table_cells(levels)
+    cells = class_map + (2 * len(words) if classes else 0)
     if cells > layout.MAX_CELLS:
         raise ModelError("The model would be larger than 8 GB. Use cutoffs or a lower order.")
     table = np.empty(cells, np.uint32)
-    table[:EMPTY_STATE] = len(words), 0, words.index(layout.UNKNOWN), 0
+    table[:EMPTY_STATE] = len(words), class_map if classes else 0, words.index(layout.UNKNOWN), 0
+    if classes:
+        table[class_map::2], table[class_map + 1 :: 2] = classes.tokens, classes.log_probs.view(np.uint32)
 
     first_states = [EMPTY_STATE, EMPTY_STATE + ARCS + ARC_CELLS * counts[0]]
     states, backoffs = np.array([EMPTY_STATE], np.uint32), np.zeros(1, np.float32)
@@ -39,11 +50,9 @@ def pack(levels: list[Level], words: list[str], info: ModelInfo) -> Model:
             _write, level.starts, first_state, states, backoffs.view(np.uint32), shorter, *arcs, table
         )
         states, backoffs, shorter = after, level.backoffs, suffix_states
-    return Model(
-        replace(info, counts=counts, first_states=tuple(first_states), vocabulary=len(words) - 3),
-        words,
-        table,
-    )
+    vocabulary = len(words) - 3 - len(info.classes)
+    info = replace(info, counts=counts, first_states=tuple(first_states), vocabulary=vocabulary)
+    return Model(info, words, table)
 
 
 def table_cells(levels: list[Level]) -> int:

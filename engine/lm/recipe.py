@@ -25,6 +25,7 @@ class Recipe:
     normalization: Normalization = field(default_factory=Normalization)
     raw: bool = False
     classes: bool = False
+    class_tags: tuple[str, ...] = ()  # Which parts of speech become classes; chosen from the text if none.
 
     def __post_init__(self) -> None:
         if not 1 <= self.order <= MAX_ORDER:
@@ -35,6 +36,8 @@ class Recipe:
             raise EarmarkError("Cutoffs cannot be negative or fall as the order rises; try 0,0,1.")
         if self.vocabulary is not None and self.vocabulary < 1:
             raise EarmarkError("The vocabulary needs at least one word.")
+        if self.max_bytes is not None and self.max_bytes < 1:
+            raise EarmarkError("The size must be above zero.")
 
     def cutoff(self, order: int) -> int:
         return self.cutoffs[min(order, len(self.cutoffs)) - 1] if self.cutoffs else 0

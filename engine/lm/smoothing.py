@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.jit import kernel
 from engine.lm.layout import NEVER
-from engine.lm.ngrams import Level, keep
+from engine.lm.ngrams import Level
 from engine.lm.parallel import each, gather, over_groups, spans
 from engine.lm.recipe import Recipe, Smoothing
 from engine.progress import Progress
@@ -13,16 +13,15 @@ _KATZ_RELIABLE_ABOVE = 5
 _KENLM_FALLBACK = [0.0, 0.5, 1.0, 1.5]
 
 
-def estimate(
+def smooth(
     levels: list[Level], counts: list[np.ndarray], start: int, recipe: Recipe, progress: Progress
-) -> list[Level]:
-    """Uses up `counts`. `start` is the token that is never predicted."""
+) -> None:
+    """`start` is the token that is never predicted. What the cutoffs will drop is left to backing off."""
     counts[0][start] = 0
-    kept = [seen > recipe.cutoff(order) for order, seen in enumerate(counts, 1) if any(recipe.cutoffs)]
     lower = np.array([1 / (len(levels[0]) - 1)], np.float32)
     for depth, level in enumerate(levels):
         progress.update("Estimating probabilities", depth, len(levels))
-        seen = weights = counts.pop(0)
+        seen = weights = counts[depth]
         if recipe.smoothing is Smoothing.KNESER_NEY and depth + 1 < len(levels):
             weights = _left_contexts(levels[depth + 1].suffixes, seen)
         level.log_probs = gather(lower, level.suffixes)
@@ -45,7 +44,6 @@ def estimate(
     for level in levels:
         _to_log10(level.log_probs)
     levels[0].log_probs[start] = NEVER
-    return keep(levels, [np.ones(len(levels[0]), bool), *kept[1:]]) if kept else levels
 
 
 def _to_log10(values: np.ndarray) -> np.ndarray:

@@ -1,23 +1,16 @@
 """From text to a model."""
 
 import time
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
-from engine.lm.corpus import Corpus, spread
-from engine.lm.counting import count_ngrams
 from engine.lm.documents import Document, Form, read_documents
-from engine.lm.info import ModelInfo, fingerprint
-from engine.lm.layout import END, START, UNKNOWN
+from engine.lm.estimation import estimate_model
+from engine.lm.gathering import choose_words, gather_documents
+from engine.lm.info import ModelInfo
 from engine.lm.model import Model
-from engine.lm.packing import pack
 from engine.lm.recipe import Recipe
-from engine.lm.smoothing import estimate
-from engine.lm.storage import ModelError
 from engine.progress import SILENT, Progress
 
 DEFAULT = Recipe()
@@ -38,47 +31,24 @@ def train_documents(
     documents: Iterable[Document], recipe: Recipe = DEFAULT, *, progress: Progress = SILENT
 ) -> Model:
     began = time.perf_counter()
-    fingerprints, pieces = [], []
-    for document in documents:
-        fingerprints.append(fingerprint(document.text))
-        pieces.append(document.lines().encode(errors="replace"))
-    corpus = Corpus(b"".join(pieces))
-    del pieces
-    words, text = _encode(corpus, recipe)
+    gathered = gather_documents(documents)
+    words, text = choose_words(gathered.corpus, recipe)
     info = ModelInfo(
         "words",
         recipe.smoothing.value,
-        training_words=len(text) - 2 * corpus.sentences,
+        training_words=len(text) - 2 * gathered.corpus.sentences,
         normalization=recipe.normalization,
-        fingerprints=tuple(sorted(set(fingerprints))),
+        fingerprints=gathered.fingerprints,
     )
-    del corpus
-    levels, counts = count_ngrams(text, len(words), words.index(END), recipe.order, progress)
-    del text
-    levels = estimate(levels, counts, words.index(START), recipe, progress)
-    model = pack(levels, words, info)
+    del gathered.corpus
+    if recipe.classes or recipe.class_tags:
+        from engine.lm.class_training import train_classes
+        from engine.lm.tagging import tags_of
+
+        progress.update("Finding parts of speech")
+        tags = tags_of(words, gathered.tags, recipe.normalization, gathered.taggable)
+        model = train_classes(words, text, tags, info, recipe, progress)
+    else:
+        model = estimate_model(words, text, info, recipe, progress)
     model.info = replace(model.info, build_seconds=round(time.perf_counter() - began, 2))
     return model
-
-
-def _encode(corpus: Corpus, recipe: Recipe) -> tuple[list[str], np.ndarray]:
-    parts: dict[str, tuple[str, ...]] = {}
-    counts: Counter[str] = Counter()
-    for written, count in corpus.word_counts().items():
-        parts[written] = () if written in (START, END) else recipe.normalization(written)
-        for word in parts[written]:
-            counts[word] += count
-    counts.pop(UNKNOWN, None)
-    if not counts:
-        raise ModelError("There are no words in that text.")
-    cutoff = recipe.cutoff(1)
-    common = [word for word, count in counts.most_common(recipe.vocabulary) if count > cutoff]
-    if not common:
-        raise ModelError("The cutoff for single words leaves none. Lower it.")
-    words = spread([UNKNOWN, START, END, *common])
-    index = dict(zip(words, range(len(words)), strict=True))
-    unknown = index[UNKNOWN]
-    text = corpus.encode(
-        lambda written: [index.get(word, unknown) for word in parts[written]], [index[START]], [index[END]]
-    )
-    return words, text

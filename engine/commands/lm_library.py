@@ -1,0 +1,115 @@
+"""The `earmark lm` commands that look after existing models."""
+
+import json
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from engine.commands.lm_options import MaxSize, ModelArgument, Out, announce, in_bytes, print_facts
+from engine.commands.terminal import JsonOption, ProgressBar, WorkspaceOption, tell
+
+if TYPE_CHECKING:
+    from engine.lm.info import ModelInfo
+
+NameArgument = Annotated[str, typer.Argument(help="A name in the workspace.")]
+
+
+def copy(model: ModelArgument, out: Out, max_size: MaxSize = None, workspace: WorkspaceOption = None) -> None:
+    """Import, export, convert or prune a model."""
+    from engine.office.language_models import copy_model
+
+    with ProgressBar() as progress:
+        saved = copy_model(workspace, model, out, in_bytes(max_size), progress=progress)
+    announce(saved)
+
+
+def add_words(
+    model: ModelArgument,
+    words: Annotated[list[str], typer.Argument(metavar="WORD...", help="Words that the model never saw.")],
+    tag: Annotated[str, typer.Option("--class", metavar="TAG", help="Their class, such as NOUN or PROPN.")],
+    out: Out,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Give new words a class in a class model, without training."""
+    from engine.office.language_models import add_class_words
+
+    with ProgressBar() as progress:
+        saved = add_class_words(workspace, model, words, tag, out, progress=progress)
+    announce(saved)
+
+
+def info(model: ModelArgument, as_json: JsonOption = False, workspace: WorkspaceOption = None) -> None:
+    """Describe a model."""
+    from engine.lm.describing import model_facts
+    from engine.office.language_models import open_model
+
+    with ProgressBar() as progress:
+        opened = open_model(workspace, model, progress)
+    if as_json:
+        print(json.dumps(opened.info.to_dict() | {"order": opened.order, "size": opened.size}))
+    else:
+        print_facts(model_facts(opened.info, opened.size))
+        print_series(opened.info)
+
+
+def list_models(workspace: WorkspaceOption = None) -> None:
+    """List the workspace's models."""
+    from engine.lm.describing import megabytes
+    from engine.office.model_list import list_models
+    from engine.workspace.store import Workspace
+
+    with Workspace(workspace) as opened:
+        entries = list_models(opened)
+    if not entries:
+        tell("This workspace has no models yet. Drafts use the starter model.")
+    width = max((len(entry.name) for entry in entries), default=0)
+    for entry in entries:
+        default = f"default for {', '.join(entry.default_for)}" if entry.default_for else ""
+        print(f"{entry.name:{width}}  {megabytes(entry.size):>10}  {entry.kind:34}{default}".rstrip())
+
+
+def default(
+    name: Annotated[str, typer.Argument(help='A name in the workspace, or "starter" to clear the choice.')],
+    doctor: Annotated[str | None, typer.Option(metavar="NAME", help="For this doctor only.")] = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Choose the model that drafts the office's dictations, or one doctor's."""
+    from engine.office.model_list import choose_default
+    from engine.office.setups import STARTER
+    from engine.workspace.store import Workspace
+
+    with Workspace(workspace) as opened:
+        tell(choose_default(opened, None if name.lower() == STARTER else name, doctor))
+
+
+def remove(name: NameArgument, workspace: WorkspaceOption = None) -> None:
+    """Delete a model from the workspace."""
+    from engine.workspace.store import Workspace
+
+    with Workspace(workspace) as opened:
+        opened.models.remove(name)
+    tell(f"Removed {name}.")
+
+
+def print_series(described: "ModelInfo") -> None:
+    if not described.series:
+        return
+    print("\nFrom all classes to all words, as bigram models:")
+    print(f"{'Becomes words':15}{'Coverage of open text':>22}{'Perplexity of closed text':>27}")
+    before = described.series[0].classes
+    for step in described.series:
+        changed = " ".join(tag for tag in before if tag not in step.classes) or "(none)"
+        chosen = "  <- the knee" * (set(step.classes) == set(described.classes))
+        print(f"{changed:15}{step.coverage:22.1%}{step.perplexity:27.1f}{chosen}")
+        before = step.classes
+
+
+COMMANDS: dict[str, Callable[..., None]] = {
+    "copy": copy,
+    "add-words": add_words,
+    "info": info,
+    "list": list_models,
+    "default": default,
+    "remove": remove,
+}

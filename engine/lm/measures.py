@@ -1,0 +1,142 @@
+"""How well a model fits a text."""
+
+import hashlib
+import math
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from engine.jit import kernel
+from engine.lm.classes import is_placeholder, unseen_word_ids
+from engine.lm.documents import Document, Form
+from engine.lm.gathering import Gathered, gather_documents
+from engine.lm.layout import UNKNOWN_OTHER
+from engine.lm.model import Model
+from engine.lm.parallel import each
+from engine.lm.scanning import BEGIN, scan, sentence_spans
+from engine.lm.storage import ModelError
+
+_KNOWN, _BY_CLASS, _UNKNOWN = 0, 1, 2
+
+
+@dataclass(frozen=True)
+class Measures:
+    """Totals count each sentence's end as a word, as KenLM does. Rates are fractions."""
+
+    sentences: int
+    words: int
+    oov_words: int
+    log10: float
+    log10_without_oov: float
+    hit_rates: tuple[float | None, ...]  # The share of the text's n-grams that the model has, by order.
+    coverage: float  # The share of words that are known along with their whole history.
+    vocabulary_id: str  # Perplexities can be compared only where this is equal.
+    documents_trained_on: int = 0
+
+    @property
+    def oov_rate(self) -> float:
+        return self.oov_words / self.words if self.words else 0.0
+
+    @property
+    def entropy(self) -> float:
+        """In bits a word."""
+        return -self.log10 * math.log2(10) / (self.words + self.sentences)
+
+    @property
+    def perplexity(self) -> float:
+        return _perplexity(self.log10, self.words + self.sentences)
+
+    @property
+    def perplexity_without_oov(self) -> float:
+        return _perplexity(self.log10_without_oov, self.words + self.sentences - self.oov_words)
+
+    def to_dict(self) -> dict[str, Any]:
+        derived = "perplexity", "perplexity_without_oov", "entropy", "oov_rate"
+        return asdict(self) | {name: getattr(self, name) for name in derived}
+
+
+def evaluate(model: Model, documents: Iterable[Document]) -> Measures:
+    return evaluate_text(model, gather_text(documents))
+
+
+def evaluate_text(model: Model, text: Gathered) -> Measures:
+    seen = len(set(text.fingerprints).intersection(model.info.fingerprints))
+    return measure(model, encode(model, text), seen)
+
+
+def gather_text(documents: Iterable[Document]) -> Gathered:
+    text = gather_documents(documents)
+    if not text.corpus.sentences:
+        raise ModelError("There are no words in that text.")
+    return text
+
+
+def encode(model: Model, text: Gathered) -> np.ndarray:
+    """Text that was tokenized by its user keeps its case; spoken form is matched in any case."""
+    spell = model.info.normalization if text.forms == {Form.TOKENS} else model.normalize
+    index, unseen = model.index, {}
+    if model.info.classes:
+        words = {word for written in text.corpus.word_counts() for word in spell(written)}
+        unseen = unseen_word_ids(model, sorted(words - index.keys()), text.tags)
+
+    def ids(written: str) -> list[int]:
+        return [index[word] if word in index else unseen.get(word, model.unknown) for word in spell(written)]
+
+    return text.corpus.encode(ids, [BEGIN], [model.sentence_end])
+
+
+def measure(model: Model, text: np.ndarray, documents_trained_on: int = 0) -> Measures:
+    kinds = np.full(len(model.words), _KNOWN, np.uint8)
+    kinds[model.unknown] = _UNKNOWN
+    if model.info.classes:
+        kinds[[is_placeholder(word) for word in model.words]] = _BY_CLASS
+        kinds[model.index.get(UNKNOWN_OTHER, model.unknown)] = _UNKNOWN
+    log_probs, lengths = scan(model, text)
+    parts = [slice(*span) for span in sentence_spans(text)]
+    tallies = each(
+        _tally, [(text[part], log_probs[part], lengths[part], kinds, model.order) for part in parts]
+    )
+    totals, seen, covered, sentences = (sum(column) for column in zip(*tallies, strict=True))
+
+    hit_rates = []
+    for order in range(1, model.order + 1):
+        hits = seen[_KNOWN, order:, order:].sum() + (order > 1) * seen[_BY_CLASS, order:, order:].sum()
+        hit_rates.append(float(hits / possible) if (possible := seen[:, order:].sum()) else None)
+    scored = int(seen.sum())
+    vocabulary = "\n".join([repr(model.info.normalization), repr(model.info.classes), *sorted(model.words)])
+    return Measures(
+        sentences=sentences,
+        words=scored - sentences,
+        oov_words=scored - int(seen[_KNOWN].sum()),
+        log10=float(totals.sum()),
+        log10_without_oov=float(totals[_KNOWN]),
+        hit_rates=tuple(hit_rates),
+        coverage=covered / scored,
+        vocabulary_id=hashlib.sha256(vocabulary.encode()).hexdigest()[:16],
+        documents_trained_on=documents_trained_on,
+    )
+
+
+def _perplexity(log10: float, count: int) -> float:
+    return 10 ** min(-log10 / count, 300) if count else 1.0
+
+
+@kernel()
+def _tally(
+    text: np.ndarray, log_probs: np.ndarray, lengths: np.ndarray, kinds: np.ndarray, order: int
+) -> tuple[np.ndarray, np.ndarray, int, int]:
+    """By kind of word: the total, and counts by the longest n-gram possible and the one found."""
+    totals, seen = np.zeros(3), np.zeros((3, order + 1, order + 1), np.int64)
+    covered = sentences = possible = known_history = 0
+    for place, word in enumerate(text):
+        if word == BEGIN:
+            sentences, possible, known_history = sentences + 1, 1, 1
+            continue
+        kind, possible = kinds[word], min(possible + 1, order)
+        totals[kind] += log_probs[place]
+        seen[kind, possible, lengths[place]] += 1
+        covered += (kind != _UNKNOWN) & (known_history >= possible - 1)
+        known_history = lengths[place] * (kind != _UNKNOWN)
+    return totals, seen, covered, sentences
