@@ -49,7 +49,9 @@ class KeySheet(Dialog):
         self.search = QLineEdit(placeholderText="Search by action or key", clearButtonEnabled=True)
         self.search.setAccessibleName("Search the keys")
         self.search.textChanged.connect(self._filter)
-        self.table = QTreeWidget(rootIsDecorated=False, itemsExpandable=False, uniformRowHeights=True)
+        self.table = QTreeWidget()
+        self.table.setRootIsDecorated(False)
+        self.table.setItemsExpandable(False)
         self.table.setAccessibleName("Keys")
         self.table.setHeaderLabels(["Action", "Key", "Where"])
         self.table.header().setStretchLastSection(False)
@@ -103,8 +105,8 @@ class KeySheet(Dialog):
 
     def _filter(self) -> None:
         words, found = self.search.text().lower().split(), []
-        for row in self.rows.values():
-            text = " ".join([row.parent().text(0), *map(row.text, range(3))]).lower()
+        for id, row in self.rows.items():
+            text = " ".join([self._actions.entries[id].menu, *map(row.text, range(3))]).lower()
             row.setHidden(not all(word in text for word in words))
             found += [row] * (not row.isHidden())
         for group in filter(None, map(self.table.topLevelItem, range(len(MENUS)))):

@@ -16,8 +16,6 @@ from gui.context import Context
 from gui.dialogs import Dialog, ask_text
 from gui.widgets import label
 
-UNASSIGNED = "Unassigned"
-
 _BUILT_IN = {STARTER: "Starter model", NO_MODEL: "No language model"}
 
 
@@ -28,15 +26,15 @@ def ask_and_add(context: Context, paths: Sequence[Path], open_first: bool) -> No
             return
         dialog = AddDialog(context, recordings, "Open" if open_first else "Add")
         if dialog.ask():
-            context.settings.set("open.doctor", dialog.doctor_name)
+            context.settings.set("open.doctor", dialog.doctor_name or "")
             Batch(context, recordings, dialog.doctor_name, dialog.model.currentData(), open_first).go_on()
 
     if paths := paths or _browse(context):
-        context.background.run(lambda: list(recordings_in(paths)), done=ask)
+        context.background.run(recordings_in, paths, done=ask)
 
 
 def add_without_asking(context: Context, recording: Path) -> None:
-    Batch(context, [recording], UNASSIGNED, None, open_first=True).go_on()
+    Batch(context, [recording], None, None, open_first=True).go_on()
 
 
 def _browse(context: Context) -> list[Path]:
@@ -73,22 +71,16 @@ class AddDialog(Dialog):
         self._name_default()
         self.doctor.setFocus()
         if field := self.doctor.lineEdit():
-            field.setPlaceholderText("Choose one, or type a new name")
+            field.setPlaceholderText("Type a name, or leave it to the recording")
             field.selectAll()
 
     @property
-    def doctor_name(self) -> str:
-        return self.doctor.currentText().strip()
-
-    def accept(self) -> None:
-        if self.doctor_name:
-            super().accept()
-        else:
-            self.complain("Name the doctor who dictated.")
-            self.doctor.setFocus()
+    def doctor_name(self) -> str | None:
+        """None leaves it to the file's name and header."""
+        return self.doctor.currentText().strip() or None
 
     def _name_default(self) -> None:
-        name = model_in_effect(self._workspace, None, self.doctor_name or None)
+        name = model_in_effect(self._workspace, None, self.doctor_name)
         self.model.setItemText(0, f"The doctor’s default ({_BUILT_IN.get(name, name)})")
 
 
@@ -96,7 +88,7 @@ class Batch:
     """Adds one file after another. One that fails does not stop the rest."""
 
     def __init__(
-        self, context: Context, paths: Sequence[Path], doctor: str, model: str | None, open_first: bool
+        self, context: Context, paths: Sequence[Path], doctor: str | None, model: str | None, open_first: bool
     ) -> None:
         self._context, self._doctor, self._model = context, doctor, model
         self._waiting = deque(paths)

@@ -34,7 +34,7 @@ class PlaybackControls(QObject):
 
     def _register(self) -> None:
         actions, player = self._context.actions, self._player
-        groups = [
+        groups: list[list[tuple]] = [
             [
                 ("toggle", "&Play or pause", ("F9", "Ctrl+Space"), player.toggle, "play"),
                 ("back", "&Back", "F7", lambda: self._skip(-1), "back"),

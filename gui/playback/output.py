@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -24,7 +25,7 @@ class Output:
     name: str
     port: str = ""
 
-    @property
+    @cached_property
     def private(self) -> bool:
         words = f"{self.name} {self.port}".lower()
         return any(word in words for word in ("headphone", "headset", "earphone"))

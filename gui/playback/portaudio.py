@@ -11,7 +11,7 @@ from gui.playback.output import Fill, NoSound, Output
 from gui.playback.sound_server import RouteWatch, connect, server_outputs
 
 # The callback needs the interpreter's lock, so the device must hold more than the window's longest task.
-LATENCY_SECONDS = 0.15
+LATENCY_SECONDS = 0.12
 BLOCK_SECONDS = 0.02
 
 _STALLED_SECONDS = 3.0
@@ -26,16 +26,14 @@ class PortAudio:
     def outputs(self) -> list[Output]:
         with self._lock:
             served = server_outputs()
-            devices = self._devices(rescan=served is None)
+            devices = self._devices(served is not None)
             return served or [Output(name, name) for name in devices]
 
     def open(self, device: str, fill: Fill) -> "PortAudioStream":
         with self._lock, contextlib.ExitStack() as undo:
             if server := connect():
                 undo.callback(server.close)
-            devices = self._devices(rescan=not server)
-            if server and "pulse" not in devices:
-                devices = self._devices(rescan=True)
+            devices = self._devices(server is not None)
             default = _library().default.device[1]
             found = devices.get("pulse" if server else device) or next(
                 (each for each in devices.values() if each["index"] == default), next(iter(devices.values()))
@@ -46,23 +44,29 @@ class PortAudio:
             undo.pop_all()
             return stream
 
-    def _devices(self, rescan: bool) -> dict[str, dict[str, Any]]:
+    def _devices(self, served: bool) -> dict[str, dict[str, Any]]:
         library = _library()
         try:
-            if rescan and not (self._stream and self._stream.open):
-                # PortAudio lists devices only as it starts, and their numbers shift when one is unplugged.
+            devices = _listed(library)
+            # PortAudio lists devices only as it starts, and their numbers shift when one is unplugged.
+            # The way to a sound server stays the same.
+            if not (served and "pulse" in devices) and not (self._stream and self._stream.open):
                 library._terminate()
                 library._initialize()
-            devices = {
-                device["name"]: device
-                for device in library.query_devices()
-                if device["max_output_channels"] and device["hostapi"] == library.default.hostapi
-            }
+                devices = _listed(library)
         except library.PortAudioError as error:
             raise NoSound(_NO_DEVICE) from error
         if not devices:
             raise NoSound(_NO_DEVICE)
         return devices
+
+
+def _listed(library: Any) -> dict[str, dict[str, Any]]:
+    return {
+        device["name"]: device
+        for device in library.query_devices()
+        if device["max_output_channels"] and device["hostapi"] == library.default.hostapi
+    }
 
 
 def _library() -> Any:

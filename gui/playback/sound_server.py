@@ -17,7 +17,7 @@ def connect() -> Any:
         return None
     server = pulsectl.Pulse("Earmark", connect=False)
     try:
-        server.connect(timeout=2)
+        server.connect()
     except pulsectl.PulseError:
         server.close()
         return None

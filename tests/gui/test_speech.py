@@ -1,0 +1,42 @@
+import time
+
+import pytest
+
+from gui import speech
+from gui.speech import SpeechSetup
+
+
+def slow_download(folder, *, progress):
+    """Ends only when it is given a folder."""
+    while folder is None:
+        progress.update("Downloading", 1, 10)
+        time.sleep(0.01)
+    (folder / "installed").touch()
+
+
+def nothing(*, progress):
+    pass
+
+
+@pytest.fixture
+def first_run(window, monkeypatch, tmp_path):
+    monkeypatch.setattr(speech, "install_speech_model", slow_download)
+    monkeypatch.setattr(speech, "speech_model_ready", (tmp_path / "installed").exists)
+    monkeypatch.setattr(speech, "warm_up_job", nothing)
+    monkeypatch.setattr(speech.QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path))
+    SpeechSetup(window.context).begin()
+    return window.context
+
+
+def test_the_first_download_can_be_stopped_restarted_and_replaced_by_a_folder(window, first_run, qtbot):
+    notices = first_run.notices
+    qtbot.waitUntil(lambda: window.progress.bar.value() == 100, timeout=60_000)
+    qtbot.keySequence(window, "Ctrl+Shift+9")
+    qtbot.waitUntil(lambda: "not drafted" in notices.shown[0].text, timeout=60_000)
+    assert not first_run.speech_ready
+    qtbot.keySequence(window, "Ctrl+Shift+Y")
+    assert notices.shown[0].button[0] == "Use a folder instead"
+    with qtbot.waitSignal(first_run.speech_model_ready, timeout=60_000):
+        qtbot.keySequence(window, "Ctrl+Shift+Y")
+    assert first_run.speech_ready
+    assert not notices.shown
