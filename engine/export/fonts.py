@@ -7,7 +7,6 @@ from functools import cache
 from itertools import groupby
 
 from reportlab.pdfbase import pdfmetrics
-from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 from reportlab.pdfbase.ttfonts import TTFError, TTFont
 
 from engine.errors import EarmarkError
@@ -19,11 +18,14 @@ _FILES = (
     ("liberation/LiberationSans-Regular.ttf", "liberation/LiberationSans-Bold.ttf"),
     ("DejaVuSans.ttf", "DejaVuSans-Bold.ttf"),
     ("Vera.ttf", "VeraBd.ttf"),
-    ("seguisym.ttf", "seguisym.ttf"),
 )
 
-# PDF readers supply these themselves. Each goes with an encoding that has the same characters.
-_EAST_ASIAN = {"STSong-Light": "gbk", "HeiseiMin-W3": "shift_jis", "HYSMyeongJo-Medium": "euc_kr"}
+# For symbols and East Asian scripts.
+_RARER = (
+    *("seguisym.ttf", "msyh.ttc", "msgothic.ttc", "malgun.ttf"),
+    "/System/Library/Fonts/Supplemental/Arial Unicode.ttf",
+    *("DroidSansFallbackFull.ttf", "wqy/wqy-zenhei.ttc"),
+)
 
 
 def markup(text: str, bold: bool = False) -> str:
@@ -39,14 +41,9 @@ def markup(text: str, bold: bool = False) -> str:
 def _font_for(letter: str, bold: bool) -> str:
     # Right-to-left script would come out backwards.
     if unicodedata.bidirectional(letter) not in ("R", "AL"):
-        for files in _FILES:
-            font = _load(files[bold])
+        for font in map(_load, [*(pair[bold] for pair in _FILES), *_RARER]):
             if font and font.face.charToGlyph.get(ord(" " if letter.isspace() else letter)):
                 return str(font.fontName)
-        for name, encoding in _EAST_ASIAN.items():
-            if letter.encode(encoding, errors="ignore"):
-                pdfmetrics.registerFont(UnicodeCIDFont(name))
-                return name
     raise EarmarkError(
         f"PDF export cannot draw “{letter}” (U+{ord(letter):04X}). Print it, or export it as DOCX."
     )

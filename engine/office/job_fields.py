@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from engine.errors import EarmarkError
 from engine.office.placeholders import PLACEHOLDER, check_placeholders
+from engine.office.typed_dates import END_OF_DAY
 from engine.workspace.records import Job, Priority
 
 T = TypeVar("T")
@@ -137,7 +138,7 @@ def _dates(texts: list[str], dictated_on: date) -> tuple[date | None, datetime |
             if not (when := _parsed(day, "%Y%m%d")):
                 continue
             if label.lower() == "due":
-                due.append(_parsed(day + time, "%Y%m%d%H%M") or when.replace(hour=17))
+                due.append(_parsed(day + time, "%Y%m%d%H%M") or datetime.combine(when, END_OF_DAY))
             elif label.lower() == "dos":
                 labelled.append(when.date())
             elif not label and timedelta(0) <= dictated_on - when.date() <= _RECENT:

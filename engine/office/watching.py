@@ -5,7 +5,7 @@ import os
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from time import monotonic
+from time import monotonic, thread_time
 
 from engine.audio.reading import AudioError, PasswordNeeded
 from engine.errors import EarmarkError
@@ -28,6 +28,7 @@ class Arrivals:
     imported: list[int] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     more: bool = False  # Settled files are still waiting.
+    listing_seconds: float = 0.0  # Processor time spent looking through the folder.
 
 
 class FolderWatch:
@@ -45,8 +46,9 @@ class FolderWatch:
             raise EarmarkError(
                 f"The watched folder {self.folder} cannot be reached. No new work will arrive."
             )
-        arrivals = Arrivals()
+        began = thread_time()
         settled = self._settled()
+        arrivals = Arrivals(listing_seconds=thread_time() - began)
         deadline = monotonic() + IMPORTING_SECONDS
         for file, key, stamp in settled:
             if monotonic() > deadline:

@@ -100,7 +100,7 @@ class Dictations:
             redraft = owner != row.doctor_id and row.status == Status.READY
             columns = job_columns(row.name, job) | {"draft_requests": row.draft_requests + redraft}
             connection.execute(update(dictations).filter_by(id=row.id).values(doctor_id=owner, **columns))
-            renamed = update(reports).values(doctor_id=owner, name=report_name(row.name, job))
+            renamed = update(reports).values(doctor_id=owner, **report_name(row.name, job))
             connection.execute(renamed.filter_by(dictation_id=row.id))
 
     def choose_model(self, dictation_id: int, model: str | None) -> None:

@@ -100,7 +100,7 @@ class Models:
             select(doctors.c.name, models.c.name).select_from(default_models).join(models).outerjoin(doctors)
         )
         with self._database.reading() as connection:
-            return dict(connection.execute(query).tuples().all())
+            return dict(connection.execute(query).all())
 
     def set_default(self, name: str | None, doctor: str | None = None) -> None:
         with self._database.writing(alone=True) as connection:

@@ -1,7 +1,7 @@
 """Lines and editing time, per report and per day."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from datetime import date
 
 from sqlalchemy import func, select
@@ -83,3 +83,7 @@ class Productivity:
             for day, author, seconds in connection.execute(time.where(within(worked[0], since, until))):
                 days[day, author].seconds = seconds
         return [DayWork(day, author, days[day, author]) for day, author in sorted(days, reverse=True)]
+
+    def total(self, since: date | None = None, until: date | None = None) -> Work:
+        days = [astuple(day.work) for day in self.per_day(since, until)]
+        return Work(*map(sum, zip(*days, strict=True)))

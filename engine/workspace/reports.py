@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from datetime import date
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, func, insert, select, update
+from sqlalchemy import Connection, Row, delete, func, insert, or_, select, update
 
 from engine.workspace.database import Database
 from engine.workspace.doctors import by_doctor, doctor_id
 from engine.workspace.records import Job, Report
 from engine.workspace.schema import doctors, reports
-from engine.workspace.searching import fold, holds_all, query_words, within
+from engine.workspace.searching import fold, query_words, within
 
 MAX_FOUND = 100
 
@@ -22,7 +22,9 @@ class Reports:
 
     def add(self, doctor: str, archive: Iterable[tuple[str, date, str]]) -> list[bool]:
         """Store each (name, date, text), and say which were new for this doctor."""
-        rows = [{"name": name, "written_on": day, **_text_columns(text)} for name, day, text in archive]
+        rows = [
+            {"written_on": day, **_name_columns(name), **_text_columns(text)} for name, day, text in archive
+        ]
         with self._database.writing(alone=True) as connection:
             owner = doctor_id(connection, doctor)
             same = reports.c.fingerprint.in_([row["fingerprint"] for row in rows])
@@ -82,9 +84,10 @@ class Reports:
         columns = (reports.c.id, doctors.c.name, *reports.c["name", "written_on", "text", "dictation_id"])
         found = select(*columns).join(doctors).where(by_doctor(reports.c.doctor_id, doctor))
         for word in query_words(query):
-            phrase = f'"{word}"'
-            named = holds_all(func.lower(reports.c.name), phrase)
-            found = found.where(holds_all(reports.c.search_text, phrase) | named)
+            held = (
+                column.contains(word, autoescape=True) for column in reports.c["search_name", "search_text"]
+            )
+            found = found.where(or_(*held))
         newest = found.order_by(reports.c.written_on.desc(), reports.c.id.desc()).limit(MAX_FOUND)
         with self._database.reading() as connection:
             return [Report(*row) for row in connection.execute(newest)]
@@ -97,22 +100,27 @@ def store_report(connection: Connection, dictation: Row[Any], text: str, finishe
         new = insert(reports).values(
             doctor_id=dictation.doctor_id,
             dictation_id=dictation.id,
-            name=report_name(dictation.name, dictation),
             written_on=dictation.dictated_on,
             finished_by=finished_by,
             finished_on=date.today() if finished_by else None,
+            **report_name(dictation.name, dictation),
             **columns,
         )
         connection.execute(new)
 
 
-def report_name(name: str, job: Job | Row[Any]) -> str:
-    return " · ".join(part for part in (job.patient or name, job.record_number, job.work_type) if part)
+def report_name(name: str, job: Job | Row[Any]) -> dict[str, str]:
+    """The columns that name a dictation's report."""
+    return _name_columns(" · ".join(filter(None, (job.patient or name, job.record_number, job.work_type))))
 
 
 def count_characters(text: str) -> int:
     """As lines are billed: spaces count, line breaks and the blanks around them do not."""
     return sum(len(line.strip()) for line in text.splitlines())
+
+
+def _name_columns(name: str) -> dict[str, str]:
+    return {"name": name, "search_name": fold(name)}
 
 
 def _text_columns(text: str) -> dict[str, Any]:

@@ -118,6 +118,7 @@ reports = _table(
     _link("doctor_id", "doctors", None),
     _link("dictation_id", "dictations", nullable=True, unique=True),
     _required("name", AnyText),
+    _required("search_name", AnyText),
     _required("written_on", Date),
     Column("finished_by", AnyText),
     Column("finished_on", Date, index=True),

@@ -4,7 +4,7 @@ import unicodedata
 from datetime import date
 from typing import Any
 
-from sqlalchemy import ColumnElement, and_, true
+from sqlalchemy import ColumnElement
 
 MAX_QUERY_WORDS = 30
 
@@ -32,10 +32,6 @@ def query_words(query: str) -> list[str]:
     for number, part in enumerate(fold(query).split('"')):
         words += [" ".join(part.split())] if number % 2 else part.replace(", ", " ").split()
     return [word for word in words if word][:MAX_QUERY_WORDS]
-
-
-def holds_all(column: ColumnElement[Any], query: str) -> ColumnElement[bool]:
-    return and_(true(), *(column.contains(word, autoescape=True) for word in query_words(query)))
 
 
 def within(column: ColumnElement[Any], since: date | None, until: date | None) -> ColumnElement[bool]:

@@ -31,9 +31,7 @@ class WordLists:
             stored = _merged(_read(connection, doctor))
             earlier = [stored[key] for key in added if key in stored and key not in gone]
             owner = None if doctor is None else doctor_id(connection, doctor)
-            ids = dict(
-                connection.execute(select(terms.c["key", "id"]).filter_by(doctor_id=owner)).tuples().all()
-            )
+            ids = dict(connection.execute(select(terms.c["key", "id"]).filter_by(doctor_id=owner)).all())
             if old := [{"old": ids[key]} for key in (gone | added.keys()) & ids.keys()]:
                 connection.execute(delete(terms).where(terms.c.id == bindparam("old")), old)
             rows = [

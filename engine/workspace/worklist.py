@@ -11,8 +11,8 @@ from sqlalchemy import ColumnElement, case, func, select
 from engine.workspace.database import Database
 from engine.workspace.dictations import WITH_DOCTOR, as_dictation
 from engine.workspace.doctors import by_doctor
-from engine.workspace.records import Dictation, Status
-from engine.workspace.schema import dictations, doctors
+from engine.workspace.records import Dictation, Priority, Status
+from engine.workspace.schema import dictations, doctors, reports
 from engine.workspace.searching import fold, query_words, within
 
 UNFINISHED = tuple(status for status in Status if status is not Status.FINISHED)
@@ -29,12 +29,13 @@ class Order(Enum):
     WORK_TYPE = auto()
     DURATION = auto()
     DICTATED_ON = auto()
+    NUMBER = auto()
     NAME = auto()
 
 
 @dataclass(frozen=True)
 class Listing:
-    """Which dictations, in what order. No `statuses` means all."""
+    """Which dictations, in what order. No `statuses` means all. `since` and `until` are dictation dates."""
 
     search: str = ""
     doctor: str | None = None
@@ -43,12 +44,13 @@ class Listing:
     descending: bool = False
     since: date | None = None
     until: date | None = None
+    also_finished_on: date | None = None
 
 
 _field = dictations.c
 _URGENCY = (_field.priority, _field.due.nulls_last(), _field.id)
 _SORT_KEYS: dict[Order, ColumnElement[Any]] = {
-    Order.PRIORITY: _field.priority,
+    Order.PRIORITY: case((_field.status == Status.FINISHED, len(Priority)), else_=_field.priority),
     Order.DUE: _field.due,
     Order.STATUS: case({status.value: rank for rank, status in enumerate(Status)}, value=_field.status),
     Order.DOCTOR: select(doctors.c.key).where(doctors.c.id == _field.doctor_id).scalar_subquery(),
@@ -58,6 +60,7 @@ _SORT_KEYS: dict[Order, ColumnElement[Any]] = {
     Order.WORK_TYPE: func.nullif(func.lower(_field.work_type), ""),
     Order.DURATION: _field.duration,
     Order.DICTATED_ON: _field.dictated_on,
+    Order.NUMBER: _field.id,
     Order.NAME: func.lower(_field.name),
 }
 
@@ -74,7 +77,12 @@ class Worklist:
         if listing.since or listing.until:
             query = query.where(within(_field.dictated_on, listing.since, listing.until))
         if listing.statuses:
-            query = query.where(_field.status.in_(listing.statuses))
+            wanted: ColumnElement[bool] = _field.status.in_(listing.statuses)
+            if listing.also_finished_on:
+                wanted |= _field.id.in_(
+                    select(reports.c.dictation_id).filter_by(finished_on=listing.also_finished_on)
+                )
+            query = query.where(wanted)
         with self._database.reading() as connection:
             words = query_words(listing.search)
             names = connection.execute(select(doctors.c["id", "name"])).all() if words else []
@@ -93,7 +101,7 @@ class Worklist:
     def names(self) -> Sequence[tuple[int, str]]:
         """Every dictation's id and name, oldest first."""
         with self._database.reading() as connection:
-            return connection.execute(select(_field.id, _field.name).order_by(_field.id)).tuples().all()
+            return connection.execute(select(_field.id, _field.name).order_by(_field.id)).all()
 
     def counts(self) -> dict[Status, int]:
         query = select(_field.status, func.count()).group_by(_field.status)

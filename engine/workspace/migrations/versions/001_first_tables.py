@@ -166,6 +166,7 @@ def upgrade() -> None:
         sa.Column("doctor_id", sa.Integer(), nullable=False),
         sa.Column("dictation_id", sa.Integer(), nullable=True),
         sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("search_name", sa.Text(), nullable=False),
         sa.Column("written_on", sa.Date(), nullable=False),
         sa.Column("finished_by", sa.Text(), nullable=True),
         sa.Column("finished_on", sa.Date(), nullable=True),

@@ -1,0 +1,144 @@
+"""What the editor reads from a workspace, and what it hands back."""
+
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import partial
+
+from engine.document.document import Document
+from engine.document.merging import format_draft, take_draft
+from engine.document.snippets import read_snippets, snippet_bytes
+from engine.document.speaking import Fit
+from engine.document.stored import Writer, loads
+from engine.document.truth import Deriver
+from engine.draft import Draft
+from engine.office.setups import model_in_effect
+from engine.office.style import stored_style
+from engine.report.style import Style
+from engine.scoring.words import literal_words
+from engine.workspace.edits import EditSession
+from engine.workspace.records import Dictation, Snapshot, Status, TruthKind
+from engine.workspace.store import Workspace
+
+TEMPLATES, ABBREVIATIONS = "editor.templates", "editor.abbreviations"
+
+
+@dataclass(frozen=True)
+class Opened:
+    """`mine` is false for a finished report and for another person's, which listening must not change."""
+
+    dictation: Dictation
+    session: EditSession
+    style: Style
+    document: Document
+    writer: Writer
+    model: str
+    mine: bool
+
+    @property
+    def needs_draft(self) -> bool:
+        unedited = self.session.snapshot is None
+        return not self.document.state.complete or (unedited and self.dictation.needs_draft)
+
+
+def open_for_editing(workspace: Workspace, dictation_id: int) -> Opened:
+    session = workspace.edits.open(dictation_id)
+    dictation, style, saved = (
+        workspace.dictations.get(dictation_id),
+        stored_style(workspace),
+        session.snapshot,
+    )
+    document = loads(saved.state) if saved and saved.state else Document()
+    finished = dictation.status is Status.FINISHED
+    # A draft can arrive after the window has moved on to another dictation.
+    outdated = not finished and dictation.model not in (None, document.state.model)
+    stored = workspace.drafts.latest(dictation_id) if outdated or not document.state.complete else None
+    if saved and not saved.state:
+        from engine.document.adopting import adopt
+
+        draft = stored.draft if stored else Draft(duration=dictation.duration)
+        document = adopt(draft, style, saved.report, saved.truth, saved.truth_kind is TruthKind.VERIFIED)
+    elif stored:
+        take_draft(document, format_draft(stored.draft, style))
+    if stored:
+        document.state = replace(document.state, model=stored.model, complete=True)
+    writer = Writer(document)
+    writer.dumps()  # The first one is the slow one, and this is not the window's thread.
+    model = document.state.model or model_in_effect(workspace, dictation.model, dictation.doctor)
+    mine = not finished and (
+        saved is None or workspace.edits.history(dictation_id)[0].author == workspace.author
+    )
+    return Opened(dictation, session, style, document, writer, model, mine)
+
+
+def snapshot_of(deriver: Deriver, writer: Writer) -> Snapshot:
+    truth, kind = deriver.truth.file_text, TruthKind.VERIFIED if deriver.checked else TruthKind.DERIVED
+    return Snapshot(writer.dumps(), deriver.document.text, truth, kind)
+
+
+def acoustic_fit(workspace: Workspace, dictation: Dictation) -> Fit | None:
+    """None until the recording has been through the acoustic model. Loads the compiled code too."""
+    from engine.acoustic.catalog import DEFAULT_KEY
+    from engine.acoustic.emissions import Emissions, UnreadableEmissions
+    from engine.search.fit import fit_scores
+
+    try:
+        cached = workspace.emissions.get(dictation.audio_fingerprint, DEFAULT_KEY, "")
+        fit = partial(fit_scores, Emissions.from_bytes(cached)) if cached else None
+    except UnreadableEmissions:
+        return None
+    if fit:
+        fit(0.0, 1.0, [["a"]])
+    return fit
+
+
+def load_aligner() -> None:
+    from engine.scoring.alignment import count
+
+    count(["a"], ["a"])
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    general: frozenset[str]
+    own: frozenset[str]
+
+    def __contains__(self, word: object) -> bool:
+        return word in self.general or word in self.own
+
+
+def vocabulary_for(workspace: Workspace, dictation: Dictation) -> Vocabulary:
+    """With the word lists, and the names of this doctor and this patient."""
+    from engine.recognition.vocabulary import known_words
+
+    terms = [term.text for term in workspace.words.in_effect(dictation.doctor)]
+    own = " ".join([*terms, dictation.doctor, dictation.job.patient]).replace("-", " ")
+    return Vocabulary(known_words(), frozenset(literal_words(own)))
+
+
+def job_values(dictation: Dictation) -> dict[str, str]:
+    """What a template's fields are filled with."""
+    job = dictation.job
+    return {
+        "patient": job.patient,
+        "record number": job.record_number,
+        "date of service": f"{job.service_date:%m/%d/%Y}" if job.service_date else "",
+        "work type": job.work_type,
+        "doctor": dictation.doctor,
+        "today": f"{date.today():%m/%d/%Y}",
+    }
+
+
+def stored_snippets(workspace: Workspace, kind: str) -> dict[str, str]:
+    return read_snippets(workspace.settings.get(kind))
+
+
+def change_snippets(workspace: Workspace, kind: str, was: dict[str, str], now: dict[str, str]) -> None:
+    """Stores only what differs, so that another person's changes in the meantime are kept."""
+    if now != was:
+        kept = {
+            name: text
+            for name, text in stored_snippets(workspace, kind).items()
+            if name in now or name not in was
+        }
+        changed = {name: text for name, text in now.items() if text != was.get(name)}
+        workspace.settings.put(kind, snippet_bytes(kept | changed))

@@ -1,0 +1,140 @@
+"""Printing reports."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QRectF, QSizeF, Qt, QUrl
+from PySide6.QtGui import (
+    QAbstractTextDocumentLayout,
+    QFont,
+    QImage,
+    QPageSize,
+    QPainter,
+    QPalette,
+    QTextBlockFormat,
+    QTextCharFormat,
+    QTextCursor,
+    QTextDocument,
+    QTextImageFormat,
+)
+from PySide6.QtPrintSupport import QPrintDialog, QPrinter
+
+from engine.errors import EarmarkError
+from engine.export.letter import MARGIN, TEXT_SIZE, Letter, letter_for, split_heading
+from gui.context import Context
+from gui.export.dialog import sendable
+
+MAX_AT_ONCE = 200
+
+# Font sizes are whole pixels, so the page is laid out in fractions of a point.
+_UNITS = 4
+
+
+def print_dictations(context: Context, ids: Sequence[int]) -> None:
+    workspace = context.workspace
+
+    def read() -> list[Letter]:
+        if len(ready := sendable(context, ids)[0]) > MAX_AT_ONCE:
+            raise EarmarkError(f"Print at most {MAX_AT_ONCE} reports at a time.")
+        return [letter_for(workspace, workspace.dictations.get(each)) for each in ready]
+
+    def ask(letters: list[Letter]) -> None:
+        printer = QPrinter(QPrinter.PrinterMode.HighResolution)
+        printer.setPageSize(QPageSize(QPageSize.PageSizeId[letters[0].paper]))
+        printer.setDocName("Earmark report")  # Others can see a print queue.
+        dialog = QPrintDialog(printer, context.window)
+        dialog.setOption(QPrintDialog.PrintDialogOption.PrintPageRange, False)
+        if dialog.exec():
+            if print_letters(printer, letters):
+                context.notices.status(f"Reports sent to the printer: {len(letters)}")
+            else:
+                context.notices.error("The printer did not take the report.")
+        dialog.deleteLater()
+
+    context.background.run(read, done=ask)
+
+
+def print_letters(printer: QPrinter, letters: Sequence[Letter]) -> bool:
+    printer.setFullPage(True)
+    painter = QPainter()
+    if not painter.begin(printer):
+        return False
+    paper = printer.pageLayout().fullRectPoints()
+    room = QSizeF(paper.width() - 2 * MARGIN, paper.height() - 2 * MARGIN) * _UNITS
+    scale = printer.resolution() / 72 / _UNITS
+    painter.scale(scale, scale)
+    painter.translate(MARGIN * _UNITS, MARGIN * _UNITS)
+    copies = 1 if printer.supportsMultipleCopies() else printer.copyCount()
+    for number, letter in enumerate([*letters] * copies):
+        document = _document(letter)
+        document.setPageSize(room)
+        for page in range(document.pageCount()):
+            if number or page:
+                printer.newPage()
+            _draw_page(painter, document, page, letter.footer)
+    return painter.end()
+
+
+def _draw_page(painter: QPainter, document: QTextDocument, page: int, footer: str) -> None:
+    width, height = document.pageSize().width(), document.pageSize().height()
+    drawing = QAbstractTextDocumentLayout.PaintContext()
+    drawing.clip = QRectF(0, page * height, width, height)
+    drawing.palette.setColor(QPalette.ColorRole.Text, Qt.GlobalColor.black)  # In a dark theme too.
+    painter.save()
+    painter.translate(0, -page * height)
+    painter.setClipRect(drawing.clip)
+    document.documentLayout().draw(painter, drawing)
+    painter.restore()
+    painter.setFont(_font(8.5))
+    below = QRectF(0, height + 20 * _UNITS, width, 30 * _UNITS)
+    painter.drawText(below.adjusted(0, 0, -80 * _UNITS, 0), Qt.TextFlag.TextWordWrap, footer)
+    painter.drawText(below, Qt.AlignmentFlag.AlignRight, f"Page {page + 1} of {document.pageCount()}")
+
+
+def _document(letter: Letter) -> QTextDocument:
+    document = QTextDocument()
+    document.setDocumentMargin(0)
+    document.setDefaultFont(_font(TEXT_SIZE))
+    cursor = QTextCursor(document)
+
+    def line(bold: str = "", plain: str = "", size: float = TEXT_SIZE, centred: bool = False) -> None:
+        block = QTextBlockFormat()
+        block.setAlignment(Qt.AlignmentFlag.AlignHCenter if centred else Qt.AlignmentFlag.AlignLeft)
+        block.setLineHeight(2 * _UNITS, QTextBlockFormat.LineHeightTypes.LineDistanceHeight.value)
+        cursor.setBlockFormat(block)
+        for text, heavy in ((bold, True), (plain, False)):
+            look = QTextCharFormat()
+            look.setFont(_font(size, heavy))
+            cursor.insertText(text, look)
+        cursor.insertBlock(block, QTextCharFormat())
+
+    if letter.logo:
+        picture, place = QImage.fromData(letter.logo), QTextImageFormat()
+        document.addResource(QTextDocument.ResourceType.ImageResource, QUrl("logo"), picture)
+        place.setName("logo")
+        place.setWidth(letter.logo_size(picture.width(), picture.height())[0] * _UNITS)
+        cursor.insertImage(place)
+        line(centred=True)
+    for name in letter.letterhead[:1]:
+        line(name, size=15, centred=True)
+    for address in [*letter.letterhead[1:], ""]:
+        line(plain=address, size=9, centred=True)
+    if letter.title:
+        line(letter.title, size=12)
+    for name, value in letter.fields:
+        line(f"{name}:", f" {value}")
+    for notice in [*letter.notices, ""]:
+        line(notice)
+    for text in letter.body:
+        line(*split_heading(text))
+    for text in ["", "", *letter.signature]:
+        line(plain=text)
+    cursor.deletePreviousChar()
+    return document
+
+
+def _font(size: float, bold: bool = False) -> QFont:
+    font = QFont("Arial")
+    font.setPixelSize(round(size * _UNITS))
+    font.setBold(bold)
+    font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    return font

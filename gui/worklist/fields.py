@@ -1,0 +1,52 @@
+"""Input fields that several dialogs have."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtWidgets import QComboBox, QFileDialog, QHBoxLayout, QLineEdit, QPushButton, QWidget
+
+
+def choice(name: str, items: Sequence[tuple[str, object]], chosen: object = None) -> QComboBox:
+    """Each item is what is shown and what `currentData` gives."""
+    box = QComboBox()
+    box.setAccessibleName(name)
+    for text, value in items:
+        box.addItem(text, value)
+    box.setCurrentIndex(next((row for row, (_, value) in enumerate(items) if value == chosen), 0))
+    return box
+
+
+def open_choice(items: Sequence[str], text: str) -> QComboBox:
+    """One that also takes a new name."""
+    box = QComboBox(editable=True)
+    box.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+    box.addItems(list(items))
+    box.setCurrentText(text)
+    return box
+
+
+def side_button(text: str) -> QPushButton:
+    """Enter in a field does not press it."""
+    return QPushButton(text, autoDefault=False)
+
+
+class FolderField(QWidget):
+    def __init__(self, name: str, folder: str) -> None:
+        super().__init__()
+        self.line = QLineEdit(folder)
+        self.line.setAccessibleName(name)
+        browse = side_button("&Browse…")
+        browse.clicked.connect(self._browse)
+        row = QHBoxLayout(self)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.addWidget(self.line, 1)
+        row.addWidget(browse)
+        self.setFocusProxy(self.line)
+
+    def text(self) -> str:
+        """Without the quotes that Windows puts around a copied path."""
+        return self.line.text().strip().strip('"')
+
+    def _browse(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, self.line.accessibleName(), self.text()):
+            self.line.setText(str(Path(folder)))

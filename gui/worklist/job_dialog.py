@@ -1,0 +1,69 @@
+"""Editing whose dictation it is, and when it is due."""
+
+from PySide6.QtWidgets import QLineEdit
+
+from engine.errors import EarmarkError
+from engine.office.job_fields import WORK_TYPES
+from engine.office.typed_dates import parse_day, parse_moment
+from engine.workspace.records import Dictation, Job, Priority
+from gui.context import Context
+from gui.dialogs import Dialog
+from gui.widgets import label
+from gui.worklist.fields import choice, open_choice
+
+
+def edit_job(context: Context, dictation_id: int) -> bool:
+    try:
+        return JobDialog(context, context.workspace.dictations.get(dictation_id)).ask()
+    except EarmarkError as error:
+        context.notices.error(error)
+        return False
+
+
+class JobDialog(Dialog):
+    def __init__(self, context: Context, dictation: Dictation) -> None:
+        super().__init__(context.window, f"Job {dictation.id}", ok="Save")
+        self._context, self._dictation, job = context, dictation, dictation.job
+        self.patient, self.record_number = QLineEdit(job.patient), QLineEdit(job.record_number)
+        self.service_date = QLineEdit(
+            str(job.service_date or ""), placeholderText="2026-03-14, Mar 14 2026 or today"
+        )
+        due = f"{job.due:%Y-%m-%d %H:%M}" if job.due else ""
+        self.due = QLineEdit(due, placeholderText="2026-03-14 17:00, or tomorrow 9:00")
+        self.work_type = open_choice(list(WORK_TYPES), job.work_type)
+        self.doctor = open_choice(context.workspace.doctors.names(), dictation.doctor)
+        self.priority = choice("Priority", [(each.label, each.value) for each in Priority], job.priority)
+        self.form.addRow(
+            "Recording", label(f"{dictation.name}, dictated {dictation.dictated_on}", "muted", wrap=True)
+        )
+        self.form.addRow("&Patient", self.patient)
+        self.form.addRow("&Record number", self.record_number)
+        self.form.addRow("Date of &service", self.service_date)
+        self.form.addRow("&Work type", self.work_type)
+        self.form.addRow("&Doctor", self.doctor)
+        self.form.addRow("Pr&iority", self.priority)
+        self.form.addRow("D&ue", self.due)
+        if dictation.problem:
+            self.body.addWidget(label(dictation.problem, "warning", wrap=True))
+        self.patient.setFocus()
+        self.patient.selectAll()
+
+    def accept(self) -> None:
+        dictation = self._dictation
+        try:
+            job = Job(
+                self.patient.text().strip(),
+                self.record_number.text().strip(),
+                parse_day(self.service_date.text()),
+                self.work_type.currentText().strip(),
+                parse_moment(self.due.text()),
+                Priority(self.priority.currentData()),
+            )
+            self._context.workspace.dictations.update(
+                dictation.id, job, self.doctor.currentText(), was=dictation.job
+            )
+        except EarmarkError as error:
+            self.complain(error)
+        else:
+            self._context.dictations_changed.emit()
+            super().accept()

@@ -1,0 +1,177 @@
+"""The worklist's rows: every id in order, and the details of only those in view."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, Qt, Signal
+from PySide6.QtGui import QFont
+
+from engine.workspace.records import Dictation, Priority, Status
+from engine.workspace.worklist import Listing, Order
+from gui.context import Context
+from gui.widgets import clock, plain_tip
+from gui.worklist.tables import DISPLAY, ROOT, Index
+
+PAGE_ROWS = 100
+
+_Role = Qt.ItemDataRole
+_COLOR, _FONT, _TIP = map(int, (_Role.ForegroundRole, _Role.FontRole, _Role.ToolTipRole))
+
+
+def overdue(dictation: Dictation) -> bool:
+    due = dictation.job.due
+    return due is not None and due < datetime.now() and dictation.status is not Status.FINISHED
+
+
+def _due(dictation: Dictation) -> str:
+    if not (due := dictation.job.due) or dictation.status is Status.FINISHED:
+        return ""
+    day = {-1: "Yesterday", 0: "Today", 1: "Tomorrow"}.get((due.date() - date.today()).days, str(due.date()))
+    return f"{day} {due:%H:%M}{', late' if overdue(dictation) else ''}"
+
+
+def _status(dictation: Dictation) -> str:
+    flagged = dictation.problem and dictation.status is not Status.FAILED
+    return f"{dictation.status.label} (!)" if flagged else dictation.status.label
+
+
+@dataclass(frozen=True)
+class Column:
+    """`width` is in characters."""
+
+    title: str
+    order: Order
+    width: int
+    text: Callable[[Dictation], str]
+
+
+COLUMNS = (
+    Column("Priority", Order.PRIORITY, 9, lambda row: row.job.priority.label),
+    Column("Due", Order.DUE, 19, _due),
+    Column("Status", Order.STATUS, 10, _status),
+    Column("Doctor", Order.DOCTOR, 16, lambda row: row.doctor),
+    Column("Patient", Order.PATIENT, 21, lambda row: row.job.patient),
+    Column("Record no.", Order.RECORD_NUMBER, 12, lambda row: row.job.record_number),
+    Column("Service date", Order.SERVICE_DATE, 13, lambda row: str(row.job.service_date or "")),
+    Column("Work type", Order.WORK_TYPE, 18, lambda row: row.job.work_type),
+    Column("Length", Order.DURATION, 8, lambda row: clock(row.duration)),
+    Column("Dictated", Order.DICTATED_ON, 11, lambda row: str(row.dictated_on)),
+    Column("Job", Order.NUMBER, 6, lambda row: str(row.id)),
+    Column("Recording", Order.NAME, 12, lambda row: row.name),
+)
+
+
+class WorklistModel(QAbstractTableModel):
+    """Every query runs off the window's thread. Requests made during one are merged into the next."""
+
+    loaded = Signal(bool)  # Whether the listing is another one.
+    about_to_load = Signal()
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.ids: list[int] = []
+        self.counts: dict[Status, int] = {}
+        self.doctors: list[str] = []
+        self._context, self._worklist = context, context.workspace.worklist
+        self._rows: dict[int, Dictation] = {}
+        self._fetching: set[int] = set()
+        self._shown: Listing | None = None
+        self._wanted: tuple[Listing, int] | None = None
+        self._busy = False
+        self._bold = QFont()
+        self._bold.setBold(True)
+
+    @property
+    def settled(self) -> bool:
+        return not self._busy
+
+    def show(self, listing: Listing, top_row: int = 0) -> None:
+        self._wanted = listing, top_row if listing == self._shown else 0
+        if not self._busy:
+            self._start()
+
+    def dictation(self, row: int) -> Dictation | None:
+        """None until its page has come."""
+        found = self._rows.get(self.ids[row])
+        if found is None and (page := row // PAGE_ROWS) not in self._fetching:
+            self._fetching.add(page)
+            ids = self.ids[page * PAGE_ROWS : (page + 1) * PAGE_ROWS]
+            self._context.background.run(self._worklist.page, ids, done=self._take_page, owner=self)
+        return found
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return len(self.ids)
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return len(COLUMNS)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = DISPLAY) -> Any:
+        return (
+            COLUMNS[section].title if role == DISPLAY and orientation == Qt.Orientation.Horizontal else None
+        )
+
+    def data(self, index: Index, role: int = DISPLAY) -> Any:
+        if role not in (DISPLAY, _COLOR, _FONT, _TIP) or not (dictation := self.dictation(index.row())):
+            return None
+        column = COLUMNS[index.column()]
+        if role == DISPLAY:
+            return column.text(dictation)
+        if role == _TIP:
+            return plain_tip(dictation.problem or column.text(dictation))
+        color = _color(dictation, column.order)
+        if role == _FONT:
+            return self._bold if color in ("error", "warning") else None
+        return self._context.theme.color(color) if color else None
+
+    def _start(self) -> None:
+        wanted, self._wanted, self._busy = self._wanted, None, self._wanted is not None
+        if wanted:
+            self._context.background.run(
+                self._query, *wanted, done=self._take, failed=self._failed, owner=self
+            )
+
+    def _query(self, listing: Listing, top_row: int) -> tuple[Any, ...]:
+        ids = self._worklist.ids(listing)
+        rows = self._worklist.page(ids[max(top_row - PAGE_ROWS // 2, 0) : top_row + PAGE_ROWS])
+        return listing, ids, rows, self._worklist.counts(), self._context.workspace.doctors.names()
+
+    def _take(self, result: tuple[Any, ...]) -> None:
+        listing, ids, rows, self.counts, self.doctors = result
+        self.about_to_load.emit()
+        self._fetching.clear()
+        self._rows = rows
+        if ids == self.ids:
+            self._repaint()
+        else:
+            self.beginResetModel()
+            self.ids = ids
+            self.endResetModel()
+        another, self._shown = listing != self._shown, listing
+        self._context.notices.dismiss("worklist")
+        self._start()
+        self.loaded.emit(another)
+
+    def _failed(self, error: Exception) -> None:
+        self._context.notices.error(str(error), key="worklist")
+        self._start()
+
+    def _take_page(self, rows: dict[int, Dictation]) -> None:
+        self._rows.update(rows)
+        self._repaint()
+
+    def _repaint(self) -> None:
+        if self.ids:
+            self.dataChanged.emit(self.index(0, 0), self.index(len(self.ids) - 1, len(COLUMNS) - 1))
+
+
+def _color(dictation: Dictation, column: Order) -> str:
+    if column is Order.STATUS:
+        colors = {Status.READY: "good", Status.WAITING: "muted", Status.FINISHED: "muted"}
+        return "error" if dictation.problem else colors.get(dictation.status, "")
+    if dictation.status is Status.FINISHED:
+        return "muted"
+    if column is Order.PRIORITY:
+        return {Priority.STAT: "error", Priority.HIGH: "warning"}.get(dictation.job.priority, "")
+    return "error" if column is Order.DUE and overdue(dictation) else ""

@@ -1,0 +1,164 @@
+"""The worklist: what there is to do, most urgent first."""
+
+from datetime import date
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout
+
+from engine.workspace.records import Status
+from engine.workspace.worklist import UNFINISHED, Listing
+from gui.context import Context
+from gui.screen import Screen
+from gui.widgets import label
+from gui.worklist.actions import OfficeActions
+from gui.worklist.fields import choice
+from gui.worklist.intake import DraftQueue, Watcher
+from gui.worklist.model import COLUMNS, WorklistModel
+from gui.worklist.tables import SearchField
+from gui.worklist.view import WorklistView
+
+# Other windows and commands change the workspace too.
+REFRESH_MILLISECONDS = 5000
+
+TODAY, ALL = "today", "all"
+_VIEWS = [
+    ("Today's work", TODAY),
+    ("All dictations", ALL),
+    *((status.label, status.value) for status in Status),
+]
+
+
+class WorklistScreen(Screen):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.rows = WorklistModel(context)
+        self.table = WorklistView(self.rows)
+        self.search = SearchField("Search by patient, record number, doctor or recording", self.table)
+        self.view = choice("Show", _VIEWS)
+        self.doctor = choice("Doctor", [("All doctors", None)])
+        self.order = choice("Sort by", [(f"By {column.title.lower()}", column.title) for column in COLUMNS])
+        self.summary, self.hint = label(role="muted"), label(role="muted")
+        self.queue = DraftQueue(context)
+        self.watcher = Watcher(context)
+        self.office = OfficeActions(self)
+        self._open_when_loaded = False
+        self._timer = QTimer(self, interval=REFRESH_MILLISECONDS)
+        self._lay_out()
+        self._connect()
+
+    def activated(self) -> None:
+        self.context.set_title("Worklist")
+        self.table.setFocus()
+        self._timer.start()
+        self.refresh()
+
+    def deactivated(self) -> None:
+        self._timer.stop()
+
+    def shut_down(self) -> None:
+        self._timer.stop()
+        self.queue.stop()
+        self.watcher.stop()
+        self.office.close_dialogs()
+
+    def refresh(self) -> None:
+        if self._timer.isActive():
+            self.rows.show(self.listing(), max(self.table.rowAt(0), 0))
+
+    def listing(self) -> Listing:
+        view, header = self.view.currentData(), self.table.horizontalHeader()
+        return Listing(
+            search=self.search.text(),
+            doctor=self.doctor.currentData(),
+            statuses=UNFINISHED if view == TODAY else () if view == ALL else (Status(view),),
+            also_finished_on=date.today() if view == TODAY else None,
+            order=COLUMNS[header.sortIndicatorSection()].order,
+            descending=header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder,
+        )
+
+    def open_selected(self) -> None:
+        """Enter straight after typing waits for what was typed, so it never opens a stale first row."""
+        self._open_when_loaded = not self.rows.settled
+        if self.rows.settled and (ids := self.table.selected_ids()):
+            self.context.open_dictation(ids[0])
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.search.clear()
+            self.table.setFocus()
+        else:
+            super().keyPressEvent(event)
+
+    def _lay_out(self) -> None:
+        filters, footer = QHBoxLayout(), QHBoxLayout()
+        filters.addWidget(self.search, 1)
+        for box in (self.view, self.doctor, self.order):
+            box.setMinimumContentsLength(14)
+            box.setSizeAdjustPolicy(box.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+            filters.addWidget(box)
+        footer.addWidget(self.summary, 1)
+        footer.addWidget(self.watcher.label)
+        self.hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        QVBoxLayout(self.table.viewport()).addWidget(self.hint)
+        body = QVBoxLayout()
+        body.setContentsMargins(12, 10, 12, 4)
+        body.setSpacing(8)
+        body.addLayout(filters)
+        body.addWidget(self.table, 1)
+        body.addLayout(footer)
+        page = QVBoxLayout(self)
+        page.setContentsMargins(0, 0, 0, 0)
+        page.setSpacing(0)
+        page.addWidget(self.office.toolbar())
+        page.addLayout(body, 1)
+
+    def _connect(self) -> None:
+        header = self.table.horizontalHeader()
+        for changed in (
+            self.search.textChanged,
+            self.view.currentIndexChanged,
+            self.doctor.currentIndexChanged,
+        ):
+            changed.connect(self.refresh)
+        self._timer.timeout.connect(self.refresh)
+        self.context.dictations_changed.connect(self.refresh)
+        header.sortIndicatorChanged.connect(self._sorted)
+        self.order.activated.connect(
+            lambda column: header.setSortIndicator(column, Qt.SortOrder.AscendingOrder)
+        )
+        self.search.returnPressed.connect(self.open_selected)
+        self.table.opened.connect(self.open_selected)
+        self.table.delete_pressed.connect(self.office.delete)
+        self.table.typed.connect(self._start_search)
+        self.rows.loaded.connect(self._loaded)
+
+    def _sorted(self, column: int) -> None:
+        self.order.setCurrentIndex(column)
+        self.refresh()
+
+    def _start_search(self, text: str) -> None:
+        self.search.setFocus()
+        self.search.setText(text)
+
+    def _loaded(self) -> None:
+        counts = self.rows.counts
+        parts = [f"{counts[status]:,} {status}" for status in Status if status in counts]
+        self.summary.setText(f"{len(self.rows.ids):,} shown.  In all: {', '.join(parts)}." if parts else "")
+        self.hint.setText(self._hint())
+        self.hint.setVisible(not self.rows.ids)
+        for row, name in enumerate(self.rows.doctors, 1):
+            if self.doctor.findData(name) < 0:
+                self.doctor.insertItem(row, name, name)
+        if self._open_when_loaded:
+            self.open_selected()
+
+    def _hint(self) -> str:
+        key = self.context.actions.key_text
+        if not self.rows.counts:
+            return (
+                f"No dictations yet.\n\n{key('worklist.add')} adds recordings, or drop them here.\n"
+                f"{key('office.settings')} sets a folder to watch."
+            )
+        wider = f" {key('worklist.all')} shows all dictations." if self.view.currentData() != ALL else ""
+        return f"Nothing here {'matches' if self.search.text() else 'now'}.{wider}"

@@ -1,0 +1,95 @@
+"""Tables that are read by the row and steered from a search field."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QApplication, QHeaderView, QLineEdit, QTableView, QWidget
+
+Index = QModelIndex | QPersistentModelIndex
+ROOT = QModelIndex()
+DISPLAY = int(Qt.ItemDataRole.DisplayRole)
+
+_ROW_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
+
+
+class RowTable(QTableView):
+    """Rows of one height, so that the cost of showing it does not grow with its length."""
+
+    def __init__(self, name: str, model: QAbstractTableModel) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setModel(model)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setEditTriggers(QTableView.EditTrigger.NoEditTriggers)
+        self.setAlternatingRowColors(True)
+        self.setTabKeyNavigation(False)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        rows, columns = self.verticalHeader(), self.horizontalHeader()
+        rows.hide()
+        rows.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        rows.setDefaultSectionSize(self.fontMetrics().height() + 10)
+        columns.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        columns.setHighlightSections(False)
+        columns.setStretchLastSection(True)
+
+    def set_widths(self, characters: Sequence[int]) -> None:
+        for column, width in enumerate(characters):
+            self.setColumnWidth(column, self.fontMetrics().horizontalAdvance("0" * width) + 8)
+
+    def selected_rows(self) -> list[int]:
+        spans = self.selectionModel().selection()
+        return sorted({row for span in spans for row in range(span.top(), span.bottom() + 1)})
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Home, Qt.Key.Key_End):  # To the first or last row, not column.
+            modifiers = event.modifiers() | Qt.KeyboardModifier.ControlModifier
+            event = QKeyEvent(event.type(), event.key(), modifiers)
+        super().keyPressEvent(event)
+
+    def keyboardSearch(self, search: str) -> None:
+        """Qt's own would read every row."""
+
+
+class SearchField(QLineEdit):
+    """The arrow keys move through the table while the focus stays here."""
+
+    def __init__(self, hint: str, table: QWidget) -> None:
+        super().__init__(placeholderText=hint, clearButtonEnabled=True)
+        self.setAccessibleName(hint)
+        self._table = table
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in _ROW_KEYS:
+            QApplication.sendEvent(self._table, event)
+        else:
+            super().keyPressEvent(event)
+
+
+class Cells(QAbstractTableModel):
+    """A table that is all in memory. Its first row holds the headings."""
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.table: Sequence[Sequence[object]] = [()]
+
+    def show(self, table: Sequence[Sequence[object]]) -> None:
+        self.beginResetModel()
+        self.table = table
+        self.endResetModel()
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return len(self.table) - 1
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return len(self.table[0])
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = DISPLAY) -> Any:
+        wanted = role == DISPLAY and orientation == Qt.Orientation.Horizontal and section < self.columnCount()
+        return self.table[0][section] if wanted else None
+
+    def data(self, index: Index, role: int = DISPLAY) -> Any:
+        cell = self.table[index.row() + 1][index.column()] if role == DISPLAY else None
+        return None if cell is None else str(cell)

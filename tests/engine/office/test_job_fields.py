@@ -1,0 +1,88 @@
+from datetime import date, datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from engine.errors import EarmarkError
+from engine.office.job_fields import compile_pattern, job_from
+from engine.office.typed_dates import parse_day, parse_moment
+from engine.workspace.records import Job, Priority
+
+DICTATED, SEEN = date(2026, 3, 16), date(2026, 3, 14)
+PATTERN = "{last}_{first}_{record}_{date}_{type}"
+
+
+@pytest.mark.parametrize(
+    ("name", "job"),
+    [
+        ("DS400123", Job()),
+        ("Smith_John_48213", Job()),
+        ("Smith_MRN0048213_20260314_consult", Job("", "0048213", SEEN, "Consultation")),
+        ("mrn-48213-2026-03-14", Job("", "48213", SEEN)),
+        ("MRN 12-34-56 op note STAT", Job("", "12-34-56", None, "Operative report", None, Priority.STAT)),
+        ("MRN20260314", Job("", "20260314")),
+        ("MRN1_MRN2", Job()),
+        ("patient=O'Neil, Zoë_DOS 2020-01-02", Job("O'Neil, Zoë", "", date(2020, 1, 2))),
+        ("pt=Ann Drew MRN7", Job("Ann Drew", "7")),
+        ("PT eval statin urgent care", Job()),
+        ("1954-03-14", Job()),
+        ("DOB 2026-03-14", Job()),
+        ("03-04-2026", Job()),
+        ("2026-03-14_2026-03-15", Job()),
+        ("due 2026-03-17 0930 asap", Job(due=datetime(2026, 3, 17, 9, 30), priority=Priority.HIGH)),
+    ],
+)
+def test_without_a_pattern_only_what_is_certain_is_taken(name, job):
+    assert job_from(name, {}, DICTATED) == job
+
+
+def test_the_recorders_header_counts_and_must_agree_with_the_name():
+    header = {"comment": "Patient: Jane Doe; MRN 77", "work_type": "Echo"}
+    assert job_from("DS1", header, DICTATED) == Job("Jane Doe", "77", None, "Echo")
+    assert job_from("MRN78", header, DICTATED).record_number == ""
+
+
+@pytest.mark.parametrize(
+    ("pattern", "name", "job"),
+    [
+        (
+            PATTERN,
+            "Van Dyke_Ann_A-17_2026-03-14_h&p",
+            Job("Van Dyke, Ann", "A-17", SEEN, "History and physical"),
+        ),
+        (PATTERN, "Van_Dyke_Ann_17_20260314_echo", Job(service_date=SEEN)),
+        (PATTERN, "DS400123", Job()),
+        ("{patient} {dmy}", "Ann_Lee 03.04.2026", Job("Ann Lee", service_date=date(2026, 4, 3))),
+        ("{doctor}-{patient}", "Lee-Smith-Jones", Job()),
+    ],
+)
+def test_a_name_must_fit_the_offices_pattern_in_exactly_one_way(pattern, name, job):
+    assert job_from(name, {}, DICTATED, pattern) == job
+
+
+@pytest.mark.parametrize("pattern", ["{pateint}", "{last}{first}", "{record}_{record}"])
+def test_a_faulty_pattern_is_refused(pattern):
+    with pytest.raises(EarmarkError):
+        compile_pattern(pattern)
+
+
+@given(st.text("abc XYZ_-0123456789.", max_size=60))
+def test_no_unlabelled_name_gives_an_identity(name):
+    job = job_from(name, {}, DICTATED)
+    assert job.patient == job.record_number == ""
+
+
+def test_typed_dates():
+    assert {parse_day(text) for text in ("2026-03-14", "3/14/2026", "14.3.2026", "Mar 14, 2026")} == {SEEN}
+    assert parse_day(" ") is parse_moment("") is None
+    assert parse_moment("14 March 2026 12:30 AM") == datetime(2026, 3, 14, 0, 30)
+    assert parse_moment("2026-03-14") == parse_moment("2026-03-14 5pm") == datetime(2026, 3, 14, 17)
+    assert parse_moment("9:05").date() == date.today()
+    for text, cause in (
+        ("3/4/2026", "two different days"),
+        ("3/14/26", "year in full"),
+        ("25:00", "time of day"),
+    ):
+        with pytest.raises(EarmarkError, match=cause):
+            parse_moment(text)
