@@ -126,7 +126,7 @@ class Actions(QObject):
         button.setDefaultAction(self[id])
         button.setAccessibleName(self.entries[id].name)
         button.setToolButtonStyle(_button_style(label))
-        button.setIconSize(QSize(18, 18))
+        button.setIconSize(_icon_size(label))
         button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         return button
 
@@ -135,7 +135,7 @@ class Actions(QObject):
         bar = QToolBar()
         bar.setAccessibleName("Toolbar")
         bar.setToolButtonStyle(_button_style(labels))
-        bar.setIconSize(QSize(18, 18))
+        bar.setIconSize(_icon_size(labels))
         for id in ids:
             if id is None:
                 bar.addSeparator()
@@ -188,6 +188,10 @@ class Actions(QObject):
                     entry.action.setText(f"{entry.text}\t{shown}")
                 else:
                     entry.action.setShortcuts([QKeySequence(key) for key in keys])
+
+
+def _icon_size(label: bool) -> QSize:
+    return QSize(22 if label else 18, 18)  # The extra width keeps the label off the drawing.
 
 
 def _button_style(label: bool) -> Qt.ToolButtonStyle:

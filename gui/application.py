@@ -46,6 +46,8 @@ def run(workspace: str | None, recording: Path | None) -> int:
 
 def start(window: MainWindow, recording: Path | None = None) -> None:
     """Shows the window with `recording`, else with the dictation last worked on, else with the worklist."""
+    # A busy background thread must hand the interpreter to sound and typing sooner than the usual 5 ms.
+    sys.setswitchinterval(0.001)
     context = window.context
     last = None if recording else _unfinished_last(context)
     context.show_screen("worklist" if recording is None and last is None else "editor")

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QMenuBar, QProgressBar, QPushButton, QWidget
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QMenuBar, QProgressBar, QPushButton, QSizePolicy, QWidget
 
 from gui.actions import MENUS, Entry
 from gui.context import Context
@@ -99,6 +99,7 @@ class JobProgress(QWidget):
 
     def __init__(self, context: Context) -> None:
         super().__init__()
+        self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Preferred)
         self._engine = context.engine
         self.text = label(role="muted")
         self.bar = QProgressBar(textVisible=False)
@@ -111,6 +112,7 @@ class JobProgress(QWidget):
         button.setFixedSize(22, 20)
         row = QHBoxLayout(self)
         row.setContentsMargins(0, 0, 4, 0)
+        self.text.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         for widget in (self.text, self.bar, button):
             row.addWidget(widget)
         # Jobs can report hundreds of times a second.

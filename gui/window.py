@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QEvent, QMimeData, QObject, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDropEvent, QIcon, QShowEvent
-from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QSizePolicy, QVBoxLayout, QWidget
 
 from engine.errors import EarmarkError
 from engine.settings import Settings
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from engine.workspace.store import Workspace
 
 STATUS_SECONDS = 5
+USUAL_SIZE = QSize(1440, 900)
 
 
 class MainWindow(QMainWindow):
@@ -43,7 +44,10 @@ class MainWindow(QMainWindow):
         self.setAcceptDrops(True)
         geometry = QByteArray.fromBase64(settings.get("window", "").encode())
         if not self.restoreGeometry(geometry):
-            self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)) * 0.94)
+            room = self.screen().availableSize()
+            self.resize(USUAL_SIZE.boundedTo(room * 0.94))
+            if room.width() <= USUAL_SIZE.width():
+                self.setWindowState(Qt.WindowState.WindowMaximized)
 
     def showEvent(self, event: QShowEvent) -> None:
         self.windowHandle().installEventFilter(self)
@@ -96,6 +100,7 @@ class MainWindow(QMainWindow):
         for name in SCREENS:
             tab = self.context.actions.button(f"app.{name}")
             set_role(tab, "tab")
+            tab.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Preferred)
             tabs.addWidget(tab)
         top = QWidget()
         top.setLayout(tabs)

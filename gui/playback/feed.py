@@ -24,7 +24,7 @@ class Feed:
         self._rate = rate
         self._hops = render(sound, start, end, manner)
         self._resampler = soxr.ResampleStream(SAMPLE_RATE, rate, 1)
-        self._blocks: deque[np.ndarray] = deque()
+        self._blocks: deque[memoryview[float]] = deque()
         self._reached = [start]  # The time in the recording after each hop.
         self._prepared = self._copied = 0
         self._complete = False
@@ -35,7 +35,7 @@ class Feed:
         self._thread = threading.Thread(target=self._keep_ahead, name="playback", daemon=True)
         self._thread.start()
 
-    def copy(self, out: np.ndarray, sounds_at: float) -> bool:
+    def copy(self, out: "memoryview[float]", sounds_at: float) -> bool:
         """Fills the silent buffer `out`. False, with nothing copied, if the samples are not ready."""
         complete = self._complete
         ready = self._prepared - self._copied
@@ -95,6 +95,6 @@ class Feed:
         samples = np.concatenate([np.zeros(0, np.float32), *(hop for hop, _ in hops)])
         block = np.clip(self._resampler.resample_chunk(samples, last), -1, 1)
         self._reached.extend(reached for _, reached in hops)
-        self._blocks.append(block)
+        self._blocks.append(memoryview(block.tobytes()).cast("f"))
         self._prepared += len(block)
         self._complete = last

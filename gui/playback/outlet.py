@@ -1,6 +1,5 @@
 """Holds the sound device, and keeps a dictation off any output that the user has not agreed to."""
 
-import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from engine.settings import Settings
@@ -91,7 +90,7 @@ class Outlet(QObject):
         chosen = Output(self.device, self._settings.get("playback.device_name", "") or "The sound device")
         return Rerouted(self._agreed or chosen, now)
 
-    def _fill(self, out: np.ndarray, sounds_at: float) -> bool:
+    def _fill(self, out: "memoryview[float]", sounds_at: float) -> bool:
         """Falls silent by itself, without waiting for the window's thread to notice."""
         feed, stream = self.feed, self.stream
         if feed is None or stream is None or self._strayed(stream.output):

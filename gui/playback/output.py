@@ -5,12 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
-import numpy as np
-
 from engine.errors import EarmarkError
 
 # Called on the device's thread with a silent mono buffer and the clock time at which it will sound.
-Fill = Callable[[np.ndarray, float], bool]
+Fill = Callable[["memoryview[float]", float], bool]
 
 
 class NoSound(EarmarkError):

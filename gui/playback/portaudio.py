@@ -5,8 +5,6 @@ import threading
 import time
 from typing import Any
 
-import numpy as np
-
 from gui.playback.output import Fill, NoSound, Output
 from gui.playback.sound_server import RouteWatch, connect, server_outputs
 
@@ -88,14 +86,15 @@ class PortAudioStream:
         self.dropouts = 0
         self.watch: RouteWatch | None = None
         self._fill = fill
+        self._channels = min(2, device["max_output_channels"])
         self._called = self.now()
         try:
             with contextlib.ExitStack() as undo:
-                self._stream = library.OutputStream(
+                self._stream = library.RawOutputStream(
                     samplerate=self.rate,
                     blocksize=round(self.rate * BLOCK_SECONDS),
                     device=device["index"],
-                    channels=min(2, device["max_output_channels"]),
+                    channels=self._channels,
                     dtype="float32",
                     latency=LATENCY_SECONDS,
                     callback=self._callback,
@@ -125,10 +124,13 @@ class PortAudioStream:
         if self.watch:
             self.watch.close()
 
-    def _callback(self, out: np.ndarray, _frames: int, times: Any, status: Any) -> None:
+    def _callback(self, buffer: Any, frames: int, times: Any, status: Any) -> None:
+        """No numpy here: it lets go of the interpreter's lock, and each return to it is a wait."""
         self._called = self.now()
         self.dropouts += status.output_underflow
         ahead = times.outputBufferDacTime - times.currentTime
-        out.fill(0)
-        self._fill(out[:, 0], self._called + (ahead if 0 < ahead < _STALLED_SECONDS else self._latency))
-        out[:, 1:] = out[:, :1]
+        mono = memoryview(bytearray(4 * frames)).cast("f")
+        self._fill(mono, self._called + (ahead if 0 < ahead < _STALLED_SECONDS else self._latency))
+        out = memoryview(buffer).cast("f")
+        for channel in range(self._channels):
+            out[channel :: self._channels] = mono

@@ -47,7 +47,7 @@ class Speaker:
         """The samples that a device would be handed in that time."""
         blocks = np.zeros((round(seconds * 100), self.rate // 100), np.float32)
         for number, block in enumerate(blocks):
-            while self.alive and not self._fill(block, self._clock + self.latency):
+            while self.alive and not self._fill(memoryview(block), self._clock + self.latency):
                 time.sleep(0.001)
             self._clock += 0.01
             if number % 3 == 2 or number == len(blocks) - 1:

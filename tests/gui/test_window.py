@@ -1,6 +1,111 @@
+import collections
+import re
+
+import pytest
+import soundfile
+from PySide6.QtWidgets import QAbstractButton, QLabel, QWidget
+
+from engine.errors import EarmarkError
+from engine.office.importing import import_recording
+from gui import application
+from gui import window as window_module
+from gui.screen import SCREENS
+from tests.conftest import ROOT
+from tests.sounds import RATE, tone
+
+
+@pytest.fixture
+def whole(window, monkeypatch, qtbot):
+    """The window after its start, without the recognizer."""
+    monkeypatch.setattr(application, "_start_speech", lambda *_: None)
+    application.start(window)
+    qtbot.waitUntil(lambda: "pedal.set_up" in window.context.actions.entries, timeout=30_000)
+    return window
+
+
 def test_a_notice_is_plain_text_and_leaves_by_key(window, qtbot):
     window.context.notices.error("<b>Smith</b> & co")
     assert window.notice_bar.isVisible()
-    assert window.notice_bar.text.text() == "<b>Smith</b> & co"
+    shown = window.notice_bar.text
+    assert (shown.text(), shown.textFormat().name) == ("<b>Smith</b> & co", "PlainText")
     qtbot.keySequence(window, "Ctrl+Shift+X")
     assert not window.notice_bar.isVisible()
+
+
+def test_notices_wait_behind_the_newest_and_a_key_replaces(window, qtbot):
+    notices, pressed = window.context.notices, []
+    notices.warn("First", ("Go", lambda: pressed.append(1)))
+    notices.info("Second", key="same")
+    notices.info("Third", key="same")
+    assert (window.notice_bar.text.text(), window.notice_bar.more.text()) == ("Third", "1 more")
+    for key in ("Ctrl+Shift+X", "Ctrl+Shift+Y"):
+        qtbot.keySequence(window, key)
+    assert (pressed, notices.shown) == ([1], [])
+
+
+def test_each_screen_has_its_key(whole, qtbot):
+    for name, listing in SCREENS.items():
+        qtbot.keySequence(whole, listing.key)
+        assert whole.context.screen(name).isVisible()
+
+
+def test_every_screen_fits_a_small_display(whole):
+    whole.context.notices.warn("A notice")
+    assert whole.minimumSizeHint().width() <= 1280
+    assert whole.minimumSizeHint().height() <= 680
+
+
+def test_whatever_takes_the_focus_has_a_name(whole):
+    labelled = {each.buddy() for each in whole.findChildren(QLabel)}
+    nameless = [
+        f"{type(widget).__name__} in {type(widget.parent()).__name__}"
+        for widget in whole.findChildren(QWidget)
+        if widget.focusPolicy().value & 1
+        and widget.window() is whole
+        and not (widget.accessibleName() or widget in labelled or widget.focusProxy())
+        and not (isinstance(widget, QAbstractButton) and widget.text())
+    ]
+    assert not nameless
+
+
+def test_no_two_items_of_a_menu_share_a_letter(whole):
+    for screen in SCREENS:
+        letters = collections.defaultdict(list)
+        for entry in whole.context.actions.entries.values():
+            if entry.screen in (None, screen) and (letter := re.search(r"&(\w)", entry.text)):
+                letters[entry.menu, letter[1].lower()].append(entry.name)
+        assert [names for names in letters.values() if len(names) > 1] == []
+
+
+def test_the_manual_names_every_key(whole):
+    manual = " ".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md"))
+    named = set(re.findall(r"(?:(?:Ctrl|Shift|Alt)\+)*(?:\w+|\S)", manual.replace("Enter", "Return")))
+    entries = whole.context.actions.entries.values()
+    assert [each.id for each in entries if not each.native and each.defaults[0] not in named] == []
+
+
+def test_the_last_dictation_is_opened_again(window, monkeypatch, tmp_path):
+    context, opened = window.context, []
+    monkeypatch.setattr(application, "_one_by_one", lambda *_: None)
+    monkeypatch.setattr(context.screen("editor"), "open_dictation", opened.append)
+    soundfile.write(tmp_path / "note.wav", tone(1), RATE)
+    added = import_recording(context.workspace, tmp_path / "note.wav", "Okafor").dictation_id
+    context.open_dictation(added)
+    application.start(window)
+    assert opened == [added, added]
+    context.workspace.dictations.delete(added)
+    application.start(window)
+    assert (len(opened), context.screens.current) == (2, "worklist")
+
+
+def test_closing_asks_first_if_edits_cannot_be_saved(window, monkeypatch):
+    def refuse():
+        raise EarmarkError("The disk is full.")
+
+    questions = []
+    with monkeypatch.context() as patch:
+        patch.setattr(window.context.screen("editor"), "shut_down", refuse)
+        patch.setattr(window_module, "confirm", lambda _parent, question, _yes: questions.append(question))
+        assert not window.close()
+    assert "The disk is full." in questions[0]
+    assert window.isVisible()

@@ -6,6 +6,7 @@ import sys
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 from engine.errors import EarmarkError
 from engine.listening.sound import Sound
@@ -191,8 +192,8 @@ def test_a_pedal_that_types_keys_plays_while_held(window, hid, qtbot):
     context = window.context
     context.player.load(Sound(pcm(tone(60))), position=30)
     dialog = PedalDialog(context)
-    with qtbot.waitActive(dialog):
-        dialog.open()
+    dialog.open()
+    qtbot.waitUntil(lambda: QApplication.activeWindow() is dialog)
     dialog.teach()
     qtbot.keyClick(dialog, "b")
     assert "needed for typing" in dialog.complaint.text()
@@ -202,7 +203,7 @@ def test_a_pedal_that_types_keys_plays_while_held(window, hid, qtbot):
     dialog.accept()
     PedalControl(context)
     window.activateWindow()
-    qtbot.waitUntil(window.isActiveWindow)
+    qtbot.waitUntil(lambda: QApplication.activeWindow() is window)
     QTest.keyPress(window.windowHandle(), Qt.Key.Key_F8)
     assert (context.player.playing, context.player.position) == (True, 30)
     QTest.keyRelease(window.windowHandle(), Qt.Key.Key_F8)

@@ -1,0 +1,123 @@
+"""The whole product by keyboard alone, with the real recognizer."""
+
+import pytest
+import soundfile
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
+
+from engine.audio.reading import SAMPLE_RATE, Recording
+from engine.workspace.records import Status
+from engine.workspace.worklist import Listing
+from gui.application import start
+from resources import FOLDER
+
+PATIENCE = 600_000  # The first run compiles the search and builds the starter model.
+
+# Parts of the sample dictation: seconds, and words that are said in them.
+CLIPS = {
+    "Alder_Ann_1001": (0, 11, "shortness of breath"),
+    "Birch_Ben_1002": (17.5, 26.5, "chest pain"),
+    "Cedar_Cy_1003": (47, 56, "lung bases"),
+}
+
+
+class Typist:
+    """Sends keys to whatever has the focus, as a keyboard does."""
+
+    def __init__(self, qtbot):
+        self._qtbot = qtbot
+
+    def press(self, *keys):
+        for key in keys:
+            self._qtbot.keySequence(QApplication.focusWidget() or QApplication.activeWindow(), key)
+
+    def type(self, text):
+        self._qtbot.keyClicks(QApplication.focusWidget(), text)
+
+    def in_dialog(self, key, answer):
+        """Presses `key`, and calls `answer` if a dialog opens. Says whether one did."""
+        answered = []
+
+        def look():
+            dialog = QApplication.activeModalWidget()
+            if dialog and dialog is QApplication.activeWindow():
+                timer.stop()
+                try:
+                    answer()
+                    answered.append(not dialog.isVisible())
+                finally:
+                    dialog.hide()
+
+        window = QApplication.activeWindow()
+        timer = QTimer(interval=10, timeout=look)
+        timer.start()
+        self.press(key)
+        timer.stop()
+        window.activateWindow()  # What a window manager would do.
+        self._qtbot.waitUntil(lambda: QApplication.activeWindow() is window)
+        assert all(answered), "the dialog did not accept the answer"
+        return bool(answered)
+
+
+@pytest.mark.speech
+def test_three_dictations_go_from_the_watched_folder_to_exported_reports(window, speaker, qtbot, tmp_path):
+    context, typist = window.context, Typist(qtbot)
+    watched, exported = tmp_path / "incoming", tmp_path / "reports"
+    (watched / "Okafor").mkdir(parents=True)
+    start(window)
+
+    def name_the_folder():
+        typist.type(str(watched))
+        typist.press("Alt+N")
+        typist.type("{last}_{first}_{record}")
+        typist.press("Return")
+
+    assert typist.in_dialog("Ctrl+Shift+E", name_the_folder)
+    samples = Recording(FOLDER / "sample" / "dictation.opus").samples()
+    for name, (begin, end, _) in CLIPS.items():
+        clip = samples[int(begin * SAMPLE_RATE) : int(end * SAMPLE_RATE)]
+        soundfile.write(watched / "Okafor" / f"{name}.wav", clip, SAMPLE_RATE)
+
+    def with_status(status):
+        return context.workspace.worklist.ids(Listing(statuses=(status,)))
+
+    def problems():
+        return [notice.text for notice in context.notices.shown if notice.level == "error"]
+
+    qtbot.waitUntil(lambda: len(with_status(Status.READY)) == 3 or bool(problems()), timeout=PATIENCE)
+    assert not problems()
+    worklist, editor = context.screen("worklist"), context.screen("editor")
+    qtbot.waitUntil(lambda: len(worklist.rows.ids) == 3 and worklist.rows.settled, timeout=PATIENCE)
+
+    typist.press("Return")
+    for finished in (1, 2, 3):
+        qtbot.waitUntil(lambda: context.player.sound is not None, timeout=PATIENCE)
+        dictation = editor.desk.work.dictation
+        typist.press("F9")
+        assert speaker.pull(context.player.duration + 0.5).any()
+        assert not context.player.playing
+        typist.press("Ctrl+End")
+        typist.type(f" Seen in room {dictation.job.record_number}.")
+        typist.in_dialog("Ctrl+Return", lambda: typist.press("Alt+F"))
+        assert len(with_status(Status.FINISHED)) == finished
+
+    def export_as_text():
+        typist.type("Report as t")
+        typist.press("Alt+O", "Ctrl+A")
+        typist.type(str(exported))
+        typist.press("Return")
+
+    assert context.screens.current == "worklist"
+    qtbot.waitUntil(lambda: worklist.rows.settled, timeout=PATIENCE)
+    typist.press("Ctrl+A")
+    assert typist.in_dialog("Ctrl+E", export_as_text)
+    qtbot.waitUntil(lambda: "Exported 3" in window.statusBar().currentMessage(), timeout=PATIENCE)
+
+    reports = [" ".join(path.read_text(encoding="utf-8").split()) for path in exported.glob("*.txt")]
+    for name, (_, _, said) in CLIPS.items():
+        last, _, record = name.split("_")
+        [report] = [report for report in reports if last in report]
+        assert said in report.lower()
+        assert f"Seen in room {record}." in report
+        assert "Okafor" in report
+    assert not problems()
