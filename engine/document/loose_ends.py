@@ -1,0 +1,74 @@
+"""Blanks, template fields and warnings: what is still open in a report."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from engine.document.anchors import Fragment, Origin, numbers, origins, runs
+from engine.document.document import Document
+from engine.document.pages import Page, ReportPage
+from engine.draft import Gap
+from engine.report.safety import unsafe_forms
+
+BLANK = "____"
+FIELD = re.compile(r"\[\[[^\[\]\n]*\]\]")
+_OPEN = re.compile(rf"_{{3,}}|{FIELD.pattern}")
+
+
+class LooseEnd(NamedTuple):
+    start: int
+    end: int
+    time: float | None
+    why: str
+    until: float | None = None
+
+
+def blank(time: float) -> Fragment:
+    return Fragment.of(BLANK, Origin.BLANK, round(time * 100))
+
+
+def filled_template(template: str, values: dict[str, str], near: int) -> Fragment:
+    """A field such as [[patient]] takes its value if it has one; the others wait to be typed over."""
+    text = FIELD.sub(lambda field: values.get(field[0][2:-2].strip().lower()) or field[0], template)
+    return Fragment.of(text, Origin.TEMPLATE, near)
+
+
+def blanks(document: Document, start: int = 0, end: int | None = None) -> Iterator[LooseEnd]:
+    """Blanks that were typed as underscores count too, though they have no time."""
+    for found in _OPEN.finditer(document.text, start, len(document.text) if end is None else end):
+        _, _, values = runs(document.content.anchors[found.start() : found.end()])
+        times = numbers(values[origins(values) == Origin.BLANK])
+        why = "Open blank" if found[0][0] == "_" else "Field not filled in"
+        yield LooseEnd(*found.span(), int(times[0]) / 100 if len(times) else None, why)
+
+
+def unheard_gaps(document: Document) -> list[Gap]:
+    def heard(gap: Gap) -> bool:
+        return any(start <= (gap.start + gap.end) / 2 <= end for start, end in document.state.heard)
+
+    return [gap for gap in document.draft.gaps if not heard(gap)]
+
+
+def gap_position(page: Page, gap: Gap) -> int:
+    """Where its words would go."""
+    before = page.range_at(gap.start)
+    return before[1] if before else 0
+
+
+def loose_ends(document: Document) -> list[LooseEnd]:
+    """What a person should look at before finishing, in the order of the text."""
+    page = ReportPage(document)
+    found = list(blanks(document))
+    for start, end, index, passage in page.spots(0, len(page.text), marked=True):
+        if passage.must_check and not document.timeline.played[index]:
+            found.append(
+                LooseEnd(
+                    start, end, passage.start, f"Must check, not heard: {passage.must_check}", passage.end
+                )
+            )
+    for gap in unheard_gaps(document):
+        position = gap_position(page, gap)
+        found.append(LooseEnd(position, position, gap.start, "Speech with no words, not heard", gap.end))
+    for unsafe in unsafe_forms(page.text):
+        found.append(LooseEnd(unsafe.start, unsafe.end, None, unsafe.reason))
+    return sorted(found, key=lambda end: end.start)

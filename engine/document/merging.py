@@ -1,0 +1,151 @@
+"""Takes a longer or a different draft into a document, around what a person has done in it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.document.anchors import Fragment, Origin, numbers, origins, runs
+from engine.document.corrections import find_changes
+from engine.document.document import Document
+from engine.document.history import Edit
+from engine.document.passages import Passage, drafted, middle, passages_of, spoken
+from engine.document.timeline import Flags, Timeline
+from engine.draft import Draft
+from engine.report.formatter import format_words
+from engine.report.style import Style
+
+# Two searches of the same audio put the same word at most this many seconds apart.
+SAME_TIME = 0.25
+
+
+@dataclass(frozen=True)
+class FormattedDraft:
+    draft: Draft
+    passages: list[Passage]
+
+
+def format_draft(draft: Draft, style: Style) -> FormattedDraft:
+    """The slow half of taking a draft in. It touches no document, so any thread may run it."""
+    return FormattedDraft(draft, passages_of(draft.words, format_words(draft.words, style)))
+
+
+def take_draft(document: Document, formatted: FormattedDraft) -> int:
+    """Returns in how many places the draft differed from reviewed text, which was kept."""
+    old, locked = document.timeline, _locked(document)
+    longer = formatted.draft.duration > document.draft.duration
+    places = _Places(document, locked)
+    passages: list[Passage] = [old[0]]
+    new_index = np.full(len(old), -1, np.intp)
+    new_index[0] = 0
+    splices: list[tuple[int, int, Fragment]] = []
+    kept = 0
+    for first, last, fresh, same in _compare(old.passages, formatted.passages):
+        place = None if same else places.of(first, last)
+        if place is None:
+            new_index[first:last] = range(len(passages), len(passages) + last - first)
+            passages += fresh if same and not locked[first] else old.passages[first:last]
+            if same:
+                continue
+            if last < len(old) or not longer:
+                kept += 1
+                continue
+            fresh, place = _after(fresh, float(old.ends[-1])), (len(document.text), len(document.text))
+        if place[0] < place[1] or not document.state.written_elsewhere:
+            splices.append((*place, drafted(fresh, len(passages))))
+        passages += fresh
+
+    document.timeline = _carried_over(old, passages, new_index)
+    document.draft = formatted.draft
+    document.copied = document.copied.renumbered(new_index)
+    document.history.renumber(new_index)
+    document.content = document.content.renumbered(new_index)
+    edits = []
+    for start, end, new in sorted(splices, key=lambda splice: splice[:2])[::-1]:
+        if start == len(document.text) and document.text[-1:].strip() and new.text[:1].isalnum():
+            new = Fragment.of(" ", Origin.SPACING) + new
+        edits.append(Edit(start, document.content[start:end], new))
+        document.content = document.content.spliced(start, end, new)
+        document.history.step_around(edits[-1])
+    document.announce([*edits])
+    return kept
+
+
+def _locked(document: Document) -> Flags:
+    timeline = document.timeline
+    locked = timeline.played | timeline.touched | bool(document.state.checked)
+    for first, last, _ in find_changes(document).corrections:
+        locked[first:last] = True
+    return locked
+
+
+def _compare(old: list[Passage], new: list[Passage]) -> Iterator[tuple[int, int, list[Passage], bool]]:
+    """Yields ranges of `old` with the passages of `new` for the same audio, and whether they agree."""
+    first, taken, candidate = 1, 0, 0
+    for index in range(1, len(old)):
+        passage = old[index]
+        while candidate < len(new) and new[candidate].start < passage.start - SAME_TIME:
+            candidate += 1
+        for at in range(candidate, len(new)):
+            other = new[at]
+            if other.start > passage.start + SAME_TIME:
+                break
+            if not passage.words and (first < index or taken < at):
+                break  # Punctuation has no time of its own, so it cannot bring the two back in step.
+            if (other.text, other.before, other.spoken) == (passage.text, passage.before, passage.spoken):
+                if first < index or taken < at:
+                    yield first, index, new[taken:at], False
+                yield index, index + 1, [other], True
+                first, taken, candidate = index + 1, at + 1, at + 1
+                break
+    if first < len(old) or taken < len(new):
+        yield first, len(old), new[taken:], False
+
+
+class _Places:
+    """Finds the text that a range of passages occupies."""
+
+    def __init__(self, document: Document, locked: Flags) -> None:
+        self._text, self._timeline, self._locked = document.text, document.timeline, locked
+        starts, _, values = runs(document.content.anchors)
+        standing = origins(values) == Origin.DRAFTED
+        self._starts = np.full(len(locked), -1)
+        self._starts[numbers(values[standing])] = starts[standing]
+        self._written = np.flatnonzero(document.timeline.written)
+
+    def of(self, first: int, last: int) -> tuple[int, int] | None:
+        """None where the text must stay as it is."""
+        if self._locked[first:last].any():
+            return None
+        low, high = np.searchsorted(self._written, (first, last))
+        if low < high:
+            expected = "".join(part.before + part.text for part in self._timeline.passages[first:last])
+            start = self._start(self._written[low])
+            return (start, start + len(expected)) if self._text.startswith(expected, start) else None
+        if high < len(self._written) and not self._locked[self._written[high]]:
+            return (self._start(self._written[high]),) * 2
+        if low and not self._locked[before := self._written[low - 1]]:
+            return (int(self._starts[before]) + len(self._timeline[before].text),) * 2
+        return None if len(self._written) else (len(self._text),) * 2
+
+    def _start(self, index: int) -> int:
+        return int(self._starts[index]) - len(self._timeline[index].before)
+
+
+def _after(passages: Sequence[Passage], time: float) -> list[Passage]:
+    """What was said after `time`. Of a passage that began earlier, the rest stays in words."""
+    for at, passage in enumerate(passages):
+        words = tuple(word for word in passage.words if middle(word) > time)
+        if words == passage.words and words:
+            return list(passages[at:])
+        if words:
+            rest = replace(passage, text=spoken(words), before=" ", words=words, start=words[0].start)
+            return [rest, *passages[at + 1 :]]
+    return []
+
+
+def _carried_over(old: Timeline, passages: list[Passage], new_index: np.ndarray) -> Timeline:
+    timeline, stays = Timeline(passages), new_index >= 0
+    timeline.played[new_index[stays]] = old.played[stays]
+    timeline.touched[new_index[stays]] = old.touched[stays]
+    return timeline

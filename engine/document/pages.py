@@ -1,0 +1,83 @@
+"""The two views of a document, as the window sees them: text, and the audio behind each part."""
+
+from collections.abc import Iterator
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from engine.document.anchors import Fragment, Origin, anchor, numbers, origins, runs, unpack
+from engine.document.document import Document
+from engine.document.passages import Passage
+
+
+class Spot(NamedTuple):
+    """A stretch of a page that stands as the recognizer wrote it. `number` is its passage's index."""
+
+    start: int
+    end: int
+    number: int
+    passage: Passage
+
+
+class Page(Protocol):
+    document: Document
+
+    @property
+    def text(self) -> str: ...
+
+    def replace(self, start: int, end: int, new: str | Fragment) -> None: ...
+
+    def spots(self, start: int, end: int, marked: bool = False) -> Iterator[Spot]:
+        """Those that touch the range, in order; with `marked`, only the doubtful and must-check ones."""
+
+    def time_at(self, position: int) -> float | None: ...
+
+    def range_at(self, time: float) -> tuple[int, int] | None:
+        """The text for what is being said at `time`, or was said last."""
+
+
+class ReportPage:
+    def __init__(self, document: Document) -> None:
+        self.document = document
+
+    @property
+    def text(self) -> str:
+        return self.document.text
+
+    def replace(self, start: int, end: int, new: str | Fragment) -> None:
+        self.document.replace(start, end, new)
+
+    def spots(self, start: int, end: int, marked: bool = False) -> Iterator[Spot]:
+        timeline, offset = self.document.timeline, max(0, start - _LONGEST_PASSAGE)
+        starts, ends, values = runs(self.document.content.anchors[offset : end + _LONGEST_PASSAGE])
+        wanted = (origins(values) == Origin.DRAFTED) & (ends + offset >= start) & (starts + offset <= end)
+        if marked:
+            wanted[wanted] = timeline.marked[numbers(values[wanted])]
+        columns = starts[wanted] + offset, ends[wanted] + offset, numbers(values[wanted])
+        for first, last, index in zip(*(column.tolist() for column in columns), strict=True):
+            yield Spot(first, last, index, timeline[index])
+
+    def time_at(self, position: int) -> float | None:
+        if not self.text:
+            return None
+        if position and (position >= len(self.text) or not self.text[position].isalnum()):
+            position -= not self.text[position - 1].isspace() or position >= len(self.text)
+        origin, number = unpack(int(self.document.content.anchors[position]))
+        return number / 100 if origin == Origin.BLANK else self.document.timeline[number].start
+
+    def range_at(self, time: float) -> tuple[int, int] | None:
+        timeline, anchors = self.document.timeline, self.document.content.anchors
+        latest = int(np.searchsorted(timeline.starts, time, "right")) - 1
+        for index in range(latest, max(0, latest - _LOOK_BACK), -1):
+            if not (timeline[index].words and timeline[index].text):
+                continue
+            for origin in (Origin.DRAFTED, Origin.TYPED):
+                found = np.flatnonzero(anchors == anchor(origin, index))
+                if len(found):
+                    length = np.count_nonzero(found - np.arange(len(found)) == found[0])
+                    return int(found[0]), int(found[0] + length)
+        return None
+
+
+_LONGEST_PASSAGE = 200
+_LOOK_BACK = 8

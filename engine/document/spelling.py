@@ -1,0 +1,39 @@
+"""Finds words that are in no vocabulary, and known ones that are close to them."""
+
+import re
+from collections.abc import Container, Iterator
+from string import ascii_lowercase
+
+_WORD = re.compile(r"(?<![\w'’])[^\W\d_]{3,}(?:['’][^\W\d_]+)?(?![\w])")
+
+
+def misspelled(text: str, start: int, end: int, known: Container[str]) -> Iterator[tuple[int, int]]:
+    """Short acronyms, and words with a digit in them, are left alone."""
+    for found in _WORD.finditer(text, start, end):
+        word = found[0].lower().replace("’", "'")
+        if not (word in known or word.removesuffix("'s") in known or (found[0].isupper() and len(word) < 6)):
+            yield found.span()
+
+
+def suggestions(word: str, known: Container[str], most: int = 7) -> list[str]:
+    """Known words one slip away, else two, in the case of `word`."""
+    near = _slips(word.lower())
+    found = [other for other in near if other in known]
+    if not found and len(word) < 20:
+        found = [far for other in near for far in _slips(other) if far in known]
+    ranked = sorted(dict.fromkeys(found), key=lambda other: other[0] != word[0].lower())[:most]
+    return [
+        other.upper() if word.isupper() else other.capitalize() if word[0].isupper() else other
+        for other in ranked
+    ]
+
+
+def _slips(word: str) -> list[str]:
+    """The commonest kinds first: letters swapped, one left out, one too many, a wrong one."""
+    cuts = [(word[:at], word[at:]) for at in range(len(word) + 1)]
+    return [
+        *(left + right[1] + right[0] + right[2:] for left, right in cuts[:-2]),
+        *(left + letter + right for left, right in cuts for letter in ascii_lowercase),
+        *(left + right[1:] for left, right in cuts[:-1]),
+        *(left + letter + right[1:] for left, right in cuts[:-1] for letter in ascii_lowercase),
+    ]

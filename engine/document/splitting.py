@@ -1,0 +1,79 @@
+"""Divides a document between two patients."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.document.anchors import Fragment, Origin, anchor, numbers, origins
+from engine.document.document import Document
+from engine.document.passages import Passage, middle
+from engine.document.timeline import Timeline
+from engine.draft import Draft, Gap, Word
+from engine.errors import EarmarkError
+
+
+def split(document: Document, position: int) -> tuple[float, Document, Document]:
+    """The time to cut the audio at, and the two parts. The second's times start at zero."""
+    text, timeline = document.text, document.timeline
+    while 0 < position < len(text) and not (text[position - 1].isspace() or text[position].isspace()):
+        position -= 1
+    before, after = document.content[:position], document.content[position:]
+    earlier, later = _passages_in(before), _passages_in(after)
+    if not (len(earlier) and len(later)):
+        raise EarmarkError("Put the cursor where the next patient's text begins, inside the draft.")
+    if earlier.max() >= later.min():
+        raise EarmarkError("Text was moved across the cursor, so the audio cannot be cut there.")
+    cut = int(later.min())
+    time = round(float(timeline.ends[cut - 1] + timeline.starts[cut]) / 2, 2)
+    first = _part(document, before[: len(before.text.rstrip())], range(1, cut), 0.0, time)
+    rest = after[len(after) - len(after.text.lstrip()) :]
+    return time, first, _part(document, rest, range(cut, len(timeline)), time, document.draft.duration)
+
+
+def _passages_in(text: Fragment) -> np.ndarray:
+    written = np.array([not character.isspace() for character in text.text], bool)
+    tied = numbers(text.anchors[written & np.isin(origins(text.anchors), (Origin.DRAFTED, Origin.TYPED))])
+    return tied[tied > 0]
+
+
+def _part(whole: Document, text: Fragment, kept: range, start: float, end: float) -> Document:
+    part, old = Document(), whole.timeline
+    new_index = np.full(len(old), -1, np.intp)
+    new_index[[0, *kept]] = range(len(kept) + 1)
+    part.content = text.renumbered(new_index)
+    blanks = origins(part.content.anchors) == Origin.BLANK
+    times = np.clip(numbers(part.content.anchors[blanks]) / 100, start, end) - start
+    part.content.anchors[blanks] = [anchor(Origin.BLANK, round(time * 100)) for time in times]
+    part.timeline = Timeline([Passage(), *(_earlier_passage(old[index], start) for index in kept)])
+    part.timeline.played[1:], part.timeline.touched[1:] = old.played[kept], old.touched[kept]
+    words = tuple(_earlier(word, start) for word in whole.draft.words if start <= middle(word) < end)
+    gaps = (gap for gap in whole.draft.gaps if gap.end > start and gap.start < end)
+    cropped = tuple(Gap(*_cropped(gap.start, gap.end, start, end)) for gap in gaps)
+    part.draft = Draft(words, cropped, end - start)
+    heard = [_cropped(*span, start, end) for span in whole.state.heard if span[1] > start and span[0] < end]
+    part.state = replace(whole.state, checked="", truth_file="", heard=heard)
+    for (first, last, count, written), shares in whole.derivations.items():
+        if start <= first and last <= end:
+            key = (_less(first, start), _less(last, start), count, written)
+            part.derivations[key] = tuple(tuple(_earlier(word, start) for word in share) for share in shares)
+    return part
+
+
+def _less(time: float, by: float) -> float:
+    return max(0.0, time - by)
+
+
+def _cropped(first: float, last: float, start: float, end: float) -> tuple[float, float]:
+    return _less(first, start), min(last, end) - start
+
+
+def _earlier(word: Word, by: float) -> Word:
+    others = tuple(
+        replace(other, start=_less(other.start, by), end=other.end - by) for other in word.alternatives
+    )
+    return replace(word, start=_less(word.start, by), end=_less(word.end, by), alternatives=others)
+
+
+def _earlier_passage(passage: Passage, by: float) -> Passage:
+    words = tuple(_earlier(word, by) for word in passage.words)
+    return replace(passage, words=words, start=_less(passage.start, by), end=_less(passage.end, by))

@@ -1,0 +1,118 @@
+"""The truth as a page that can be edited. The report follows wherever it still stands as drafted."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.document.anchors import Fragment
+from engine.document.document import MAX_CHARACTERS, TOO_LONG
+from engine.document.pages import Spot
+from engine.document.passages import Passage, middle, respoken, spoken
+from engine.document.rewriting import rewrite, written_form
+from engine.document.truth import Deriver, Truth
+from engine.draft import Alternative
+from engine.errors import EarmarkError
+from engine.report.style import Style
+from engine.scoring.words import literal_words
+
+_WORD = re.compile(r"\S+")
+
+
+class VerbatimPage:
+    def __init__(self, deriver: Deriver, style: Style) -> None:
+        self.document = deriver.document
+        self._deriver, self._style = deriver, style
+        self._measured: tuple[Truth, NDArray[np.intp]] | None = None
+
+    @property
+    def text(self) -> str:
+        return self._deriver.truth.text
+
+    def replace(self, start: int, end: int, new: str | Fragment) -> None:
+        """The passage where the edit begins takes the new text, and any word that it runs into."""
+        new = new if isinstance(new, str) else new.text
+        if len(self.text) + len(new) > MAX_CHARACTERS:
+            raise EarmarkError(TOO_LONG)
+        truth, edges = self._deriver.truth, self._edges()
+        first = self._owner(start)
+        last = self._owner(end - 1) if end > start else first
+        said = self.text[edges[first] : start] + new + self.text[end : edges[last + 1]]
+        while said and not said[-1].isspace() and edges[last + 1] < len(self.text):
+            last += 1
+            said += truth.pieces[last]
+        pieces = {index: "" for index in range(first + 1, last + 1) if truth.pieces[index]}
+        pieces[first] = said
+        wanted = [pieces.get(index, piece) for index, piece in enumerate(truth.pieces)]
+        with self.document.step():
+            for index, piece in pieces.items():
+                if index and index not in truth.derived:
+                    self._respeak(index, piece)
+            # What is left lies in a correction of the report, or beside one that has now shifted.
+            earlier, truth = truth, self._deriver.truth
+            for index in {*pieces, *truth.derived, *earlier.derived}:
+                if truth.pieces[index] != wanted[index]:
+                    passage = truth.timeline[index]
+                    derived = spoken(truth.derived.get(index, passage.words))
+                    self.document.swap(index, replace(passage, said=wanted[index], instead_of=derived))
+
+    def covered_by(self, alternative: Alternative) -> list[Spot]:
+        """The words that it would replace. None, if a person has corrected any of them."""
+        timeline, truth = self.document.timeline, self._deriver.truth
+        first, last = timeline.nearest(np.array([alternative.start, alternative.end])).tolist()
+        nearby = self.spots(*self._edges()[[first, last + 1]].tolist())
+        covered = [spot for spot in nearby if alternative.start <= middle(spot.passage) <= alternative.end]
+        return [] if any(truth.edited[spot.number] for spot in covered) else covered
+
+    def take(self, alternative: Alternative) -> None:
+        if covered := self.covered_by(alternative):
+            self.replace(covered[0].start, covered[-1].end + (not alternative.text), alternative.text)
+
+    def spots(self, start: int, end: int, marked: bool = False) -> Iterator[Spot]:
+        truth, edges = self._deriver.truth, self._edges()
+        indices = np.arange(self._owner(max(0, start - 1)), self._owner(end) + 1)
+        for index in (indices[truth.timeline.marked[indices]] if marked else indices).tolist():
+            passage, offset = truth.timeline[index], int(edges[index])
+            for found, word in zip(_WORD.finditer(truth.pieces[index]), truth.words_of(index), strict=False):
+                alone = Passage(word.text, "", (word,), word.start, word.end, passage.ambiguity)
+                touches = offset + found.end() >= start and offset + found.start() <= end
+                if touches and (alone.doubtful or alone.must_check or not marked):
+                    yield Spot(offset + found.start(), offset + found.end(), index, alone)
+
+    def time_at(self, position: int) -> float | None:
+        spots = list(self.spots(position, position))
+        return spots[-1].passage.start if spots else None
+
+    def range_at(self, time: float) -> tuple[int, int] | None:
+        edges = self._edges()
+        index = max(0, int(np.searchsorted(self.document.timeline.starts, time, "right")) - 1)
+        begun = [
+            spot for spot in self.spots(edges[index] - 1, edges[index + 1]) if spot.passage.start <= time
+        ]
+        return (begun[-1].start, begun[-1].end) if begun else None
+
+    def _edges(self) -> NDArray[np.intp]:
+        truth = self._deriver.truth
+        if self._measured is None or self._measured[0] is not truth:
+            self._measured = truth, np.cumsum([0, *map(len, truth.pieces)])
+        return self._measured[1]
+
+    def _owner(self, position: int) -> int:
+        edges = self._edges()
+        if not edges[-1]:  # All was deleted: go on with the passage that was emptied first.
+            return int(np.argmax(self.document.timeline.entered))
+        return int(np.searchsorted(edges, min(position, edges[-1] - 1), "right")) - 1
+
+    def _respeak(self, index: int, said: str) -> None:
+        old = self.document.timeline[index]
+        words = respoken(old.words, literal_words(said), old.start, old.end)
+        new = replace(old, words=words, said=said, instead_of=None)
+        if new.spoken != old.spoken:
+            new = replace(
+                new, text=written_form(self.document.timeline, index, words, self._style), ambiguity=None
+            )
+        self.document.swap(index, new)
+        if new.text != old.text:
+            rewrite(self.document, index, old.text, new.text)

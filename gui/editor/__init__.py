@@ -1,0 +1,1 @@
+"""The screen where a dictation is heard and corrected."""

@@ -1,0 +1,107 @@
+"""What the editor's features share: the text widget, the open dictation and news of both."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtGui import QAction
+from shiboken6 import delete
+
+from engine.document.pages import Page
+from gui.context import Context
+from gui.editor.painting import Painter
+from gui.editor.text_view import TextView
+from gui.editor.work import Work
+
+FRAME_SECONDS = 1 / 60
+
+
+class Desk(QObject):
+    opened = Signal()  # Another dictation is open, or none.
+    page_shown = Signal()
+    altered = Signal()  # At once, for each change to the text or to what has been heard.
+    changed = Signal()  # Soon after, and once for changes that come together.
+
+    def __init__(self, context: Context, parent: QObject) -> None:
+        super().__init__(parent)
+        self.context = context
+        self.work: Work | None = None
+        self.view = TextView()
+        self.painter = Painter(self.view, context.theme)
+        self.view.refused.connect(context.notices.error)
+        self._actions: list[QAction] = []
+        self._soon = QTimer(self, singleShot=True, interval=0)
+        self._soon.timeout.connect(self._tell)
+
+    @property
+    def page(self) -> Page:
+        assert self.view.page is not None
+        return self.view.page
+
+    @property
+    def verbatim(self) -> bool:
+        return self.work is not None and self.view.page is self.work.verbatim
+
+    @property
+    def report_cursor(self) -> int:
+        """Where the cursor is in the report, or would be."""
+        position = self.view.selection[0]
+        if self.work and self.verbatim:
+            place = self.work.report.range_at(self.page.time_at(position) or 0.0)
+            return place[0] if place else 0
+        return position
+
+    def action(
+        self, name: str, text: str, keys: Any, slot: Callable[..., object], menu: str, **options: Any
+    ) -> QAction:
+        """Registers an action that needs an open dictation, which its slot is given first."""
+
+        def run(*checked: bool) -> None:
+            if self.work:
+                slot(self.work, *checked)
+
+        action = self.context.actions.add(
+            f"editor.{name}", text, keys, run, menu=menu, screen="editor", **options
+        )
+        action.setEnabled(self.work is not None)
+        self._actions.append(action)
+        return action
+
+    def key(self, name: str) -> str:
+        return self.context.actions.key_text(f"editor.{name}")
+
+    def hold(self, work: Work | None) -> None:
+        earlier, self.work = self.work, work
+        self.view.show_page(work.report if work else None)
+        if earlier:
+            delete(earlier)  # At once, so that no result that is already on its way can land.
+        if work:
+            work.document.listeners.append(lambda _edits: self.note_change())
+            self.view.select(work.session.position.cursor)
+        for action in self._actions:
+            action.setEnabled(work is not None)
+        self.opened.emit()
+        self.page_shown.emit()
+        self._tell()
+
+    def show_verbatim(self, work: Work, verbatim: bool) -> None:
+        """The cursor keeps its place in the audio."""
+        if verbatim != self.verbatim:
+            time = self.page.time_at(self.view.selection[0])
+            self.view.show_page(work.verbatim if verbatim else work.report)
+            if place := self.page.range_at(time or 0.0):
+                self.view.select(place[0])
+            self.page_shown.emit()
+
+    def note_change(self) -> None:
+        self.altered.emit()
+        if not self._soon.isActive():
+            self._soon.start()
+
+    def _tell(self) -> None:
+        """In a report so long that the figures take over a frame, they give way to the typing."""
+        began = time.thread_time()
+        self.changed.emit()
+        cost = time.thread_time() - began
+        self._soon.setInterval(min(1000, round(4000 * cost)) if cost > 2 * FRAME_SECONDS else 0)

@@ -1,0 +1,109 @@
+"""Marks what the recognizer was unsure of, and takes the cursor and the audio there."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TypeVar
+
+from PySide6.QtCore import QObject
+
+from engine.document.loose_ends import LooseEnd, blanks, gap_position
+from engine.document.passages import Passage
+from engine.report.safety import unsafe_forms
+from gui.editor.desk import Desk
+from gui.editor.painting import Look, Mark
+from gui.editor.work import Work
+from gui.widgets import clock
+
+Place = TypeVar("Place", Mark, LooseEnd)
+
+CONTEXT_SECONDS = 0.7
+_CONTEXT_CHARACTERS = 100
+_DOUBTS = (Look.DOUBT, Look.MUST_CHECK, Look.CHECKED, Look.GAP)
+_MUST_CHECKS = (Look.MUST_CHECK, Look.UNSAFE, Look.GAP)
+
+
+class Doubts(QObject):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._desk, self._view = desk, desk.view
+        self._gaps: tuple[object, list[Mark]] = None, []
+        desk.painter.layers += [self._word_marks, self._gap_marks, self._typed_marks]
+        for name, text, key, looks in (
+            ("doubt", "&doubtful word", "F2", _DOUBTS),
+            ("must_check", "&must-check mark", "F4", _MUST_CHECKS),
+        ):
+            icon = "next" if looks is _DOUBTS else "flag"
+            forward = desk.action(
+                f"next_{name}", f"Next {text}", key, partial(self._go, looks, 1), "Review", icon=icon
+            )
+            forward.setIconText("Doubt" if looks is _DOUBTS else "Must check")
+            desk.action(
+                f"previous_{name}", f"Previous {text}", f"Shift+{key}", partial(self._go, looks, -1), "Review"
+            )
+
+    def visit(self, start: int, end: int, first: float | None, last: float | None = None) -> None:
+        """Select a stretch of text and play it with a little on either side."""
+        self._view.select(start, end, by_user=True)
+        self._view.taken_over.emit()
+        self._view.setFocus()
+        if first is not None:
+            self._desk.context.player.play_span(
+                first - CONTEXT_SECONDS, (last or first + 1) + CONTEXT_SECONDS
+            )
+
+    def neighbour(self, places: list[Place], direction: int) -> Place | None:
+        """The one after the selection, or before it, going round at the ends of the text."""
+        order, here = sorted(places, key=lambda place: place[:2])[::direction], self._view.selection
+        if not order:
+            self._desk.context.notices.status("Nothing of that kind is left in the text.")
+            return None
+        ahead = (place for place in order if (place[:2] > here if direction > 0 else place[:2] < here))
+        return next(ahead, order[0])
+
+    def _word_marks(self, start: int, end: int) -> Iterator[Mark]:
+        timeline = self._desk.page.document.timeline
+        for first, last, index, passage in self._desk.page.spots(start, end, marked=True):
+            look = Look.DOUBT
+            if passage.must_check:
+                look = Look.CHECKED if timeline.played[index] else Look.MUST_CHECK
+            yield Mark(first, last, look, _why(passage), passage.start, passage.end)
+
+    def _gap_marks(self, start: int, end: int) -> list[Mark]:
+        page = self._desk.page
+        if self._gaps[0] != (state := (page, page.document.revision)):
+            marks = []
+            for gap in page.document.draft.gaps:
+                position = gap_position(page, gap)
+                why = f"Speech that produced no words, {clock(gap.start)} to {clock(gap.end)}"
+                marks.append(Mark(position, position, Look.GAP, why, gap.start, gap.end))
+            self._gaps = state, marks
+        return self._gaps[1]
+
+    def _typed_marks(self, start: int, end: int) -> Iterator[Mark]:
+        if self._desk.verbatim:
+            return
+        document = self._desk.page.document
+        start, end = max(0, start - _CONTEXT_CHARACTERS), end + _CONTEXT_CHARACTERS
+        for unsafe in unsafe_forms(document.text[start:end]):
+            yield Mark(start + unsafe.start, start + unsafe.end, Look.UNSAFE, unsafe.reason)
+        for blank in blanks(document, start, end):
+            why = blank.why if blank.time is None else f"{blank.why}, at {clock(blank.time)}"
+            yield Mark(blank.start, blank.end, Look.BLANK, why, blank.time)
+
+    def _go(self, looks: tuple[Look, ...], direction: int, work: Work) -> None:
+        layers, length = (self._word_marks, self._gap_marks, self._typed_marks), len(self._view.mirror.text)
+        marks = [mark for layer in layers for mark in layer(0, length) if mark.look in looks]
+        if mark := self.neighbour(marks, direction):
+            self.visit(mark.start, mark.end, mark.time, mark.until)
+            self._desk.context.notices.status(mark.why)
+
+
+def _why(passage: Passage) -> str:
+    likely = f"{passage.confidence:.0%} likely to be right"
+    others = sorted(
+        (other for word in passage.words for other in word.alternatives), key=lambda other: -other.probability
+    )
+    rival = f" It could be “{others[0].text}”." if others and others[0].text else ""
+    if passage.must_check:
+        return f"Must check: {passage.must_check.rstrip('.')}.{rival}"
+    return f"Doubtful: {likely}.{rival}"

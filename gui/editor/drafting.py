@@ -1,0 +1,149 @@
+"""Gets the open dictation drafted, and takes each draft in as it arrives."""
+
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+
+from engine.document.merging import FormattedDraft, format_draft, take_draft
+from engine.document.speaking import Fit
+from engine.draft import Draft
+from engine.errors import EarmarkError
+from engine.office.drafting import draft_dictation
+from engine.office.editing import acoustic_fit
+from engine.workspace.records import StoredDraft
+from gui.editor.desk import Desk
+from gui.editor.work import Work
+
+_NOTICE = "editor.draft"
+
+
+class Drafting(QObject):
+    changed = Signal()
+    reopening = Signal(int)  # Imported text can be tied to its audio now that there is a draft.
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.wanted: str | None = None  # The model that a draft is on its way from.
+        self._desk, self._context = desk, desk.context
+        self._job: int | None = None
+        self._request = 0
+        self._waiting: tuple[Draft, str | None] | None = None
+        self._formatting = False
+        desk.opened.connect(self._begin)
+        desk.action("redraft", "Draft a&gain", "Ctrl+Shift+R", self.request, "Review", icon="refresh")
+        desk.action("empty", "Start from an &empty page", "Ctrl+Shift+U", self._empty_page, "Review")
+
+    def request(self, work: Work, model: str | None = None) -> None:
+        if self._job is not None:
+            self._context.engine.cancel(self._job)
+        self._request += 1
+        self._context.notices.dismiss(_NOTICE)
+        self._job = self._context.engine.submit(
+            draft_dictation,
+            self._context.workspace.location,
+            work.dictation.id,
+            model or (work.model if work.document.state.complete and work.begun else None),
+            partial=partial(self._arrived, work, self._request),
+            done=partial(self._arrived, work, self._request),
+            failed=partial(self._stopped, work, self._request),
+            cancelled=partial(self._stopped, work, self._request),
+            owner=work,
+            label="Drafting",
+        )
+        self._want(model or work.model)
+
+    def _begin(self) -> None:
+        work = self._desk.work
+        self._job, self._waiting, self._formatting = None, None, False
+        self._context.notices.dismiss(_NOTICE)
+        self._want(None)
+        if work and work.opened.needs_draft:
+            self.request(work)
+        if work and work.document.state.complete:
+            self._listen(work)
+            self._announce(work)
+
+    def _want(self, model: str | None) -> None:
+        self.wanted = model
+        self.changed.emit()
+
+    def _arrived(self, work: Work, request: int, result: Draft | StoredDraft) -> None:
+        if request != self._request:
+            return
+        state = work.document.state
+        if isinstance(result, StoredDraft):
+            self._job, self._waiting = None, (result.draft, result.model)
+        elif (
+            not (state.complete or state.written_elsewhere) and result.duration > work.document.draft.duration
+        ):
+            self._waiting = result, None
+        self._format_next(work)
+
+    def _format_next(self, work: Work) -> None:
+        """One at a time, and only the latest: the engine can deliver faster than this takes them in."""
+        if self._waiting and not self._formatting:
+            (draft, model), self._waiting, self._formatting = self._waiting, None, True
+            done, failed = partial(self._take, work, model), partial(self._stopped, work, self._request)
+            self._context.background.run(
+                format_draft, draft, work.opened.style, done=done, failed=failed, owner=work
+            )
+
+    def _take(self, work: Work, model: str | None, formatted: FormattedDraft) -> None:
+        self._formatting = False
+        state = work.document.state
+        again = state.complete
+        if model and state.written_elsewhere and not (again or work.begun):
+            self.reopening.emit(work.dictation.id)
+            return
+        if model:
+            state.model, state.complete, work.model = model, True, model
+        kept = take_draft(work.document, formatted)
+        if model:
+            self._want(self.wanted if self._job else None)
+            self._listen(work)
+            self._announce(work)
+            self._context.dictations_changed.emit()
+        if again:
+            places = f" In {kept} place{'s' * (kept > 1)} it differs from what you reviewed, which stays."
+            self._context.notices.status(f"Drafted again with {model}.{places if kept else ''}")
+        self._format_next(work)
+
+    def _stopped(self, work: Work, request: int, error: EarmarkError | None = None) -> None:
+        if request != self._request:
+            return
+        self._job, self._formatting = None, False
+        self._want(None)
+        again = "Draft again", lambda: self.request(work)
+        if error:
+            self._context.notices.error(error, _NOTICE, again)
+        elif not work.document.state.complete:
+            self._context.notices.warn(
+                "Drafting was stopped before the end of the recording.", again, _NOTICE
+            )
+
+    def _listen(self, work: Work) -> None:
+        def done(fit: Fit | None) -> None:
+            if fit:
+                work.deriver.listen_with(fit)
+
+        self._context.background.run(
+            acoustic_fit, self._context.workspace, work.dictation, done=done, owner=work
+        )
+
+    def _announce(self, work: Work) -> None:
+        draft, notices = work.document.draft, self._context.notices
+        if not draft.words and not work.document.text:
+            notices.info("No speech was found in this recording.", key=_NOTICE)
+        elif draft.poor and not work.begun and work.session.snapshot is None:
+            notices.warn(
+                f"This draft is poor: only about {draft.predicted_accuracy:.0%} of it is likely to be "
+                "right. Typing it afresh is probably quicker.",
+                ("Start from an empty page", lambda: self._empty_page(work)),
+                _NOTICE,
+            )
+
+    def _empty_page(self, work: Work) -> None:
+        self._context.notices.dismiss(_NOTICE)
+        self._desk.show_verbatim(work, False)
+        self._desk.view.put("", (0, len(work.document.text)))
+        self._context.notices.status("The page is empty. Undo brings the draft back.")

@@ -1,0 +1,137 @@
+"""Finishing a report, and splitting a recording that covers two patients."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QListWidget
+
+from engine.document.loose_ends import LooseEnd, loose_ends
+from engine.document.splitting import split
+from engine.document.stored import Writer
+from engine.document.truth import Deriver
+from engine.errors import EarmarkError
+from engine.office.editing import snapshot_of
+from gui.dialogs import Dialog, confirm
+from gui.editor.work import Work
+from gui.widgets import clock, label
+
+if TYPE_CHECKING:
+    from gui.editor.screen import EditorScreen
+
+_CONTEXT = 24
+
+
+class LooseEndsDialog(Dialog):
+    """Enter goes to the chosen place. Finishing regardless takes a key of its own."""
+
+    def __init__(self, screen: "EditorScreen", text: str, ends: list[LooseEnd]) -> None:
+        super().__init__(screen, "Before you finish", ok="Go there")
+        self.anyway = False
+        self.places = QListWidget()
+        self.places.setAccessibleName("Open points")
+        for end in ends:
+            before, after = text[max(0, end.start - _CONTEXT) : end.start], text[end.end : end.end + _CONTEXT]
+            excerpt = " ".join(f"…{before}‹{text[end.start : end.end]}›{after}…".split())
+            self.places.addItem(f"{end.why}{'' if end.time is None else f' ({clock(end.time)})'}\n{excerpt}")
+        self.places.setCurrentRow(0)
+        self.places.itemDoubleClicked.connect(self.accept)
+        self.body.addWidget(
+            label(f"{len(ends)} {'point is' if len(ends) == 1 else 'points are'} still open.")
+        )
+        self.body.addWidget(self.places)
+        self.finish_button = self.buttons.addButton("&Finish anyway", self.buttons.ButtonRole.ActionRole)
+        self.finish_button.clicked.connect(self._finish)
+        self.places.setFocus()
+        self.resize(640, 420)
+
+    def _finish(self) -> None:
+        self.anyway = True
+        self.accept()
+
+
+class Finishing(QObject):
+    def __init__(self, screen: "EditorScreen") -> None:
+        super().__init__(screen)
+        self._screen, self._desk, self._context = screen, screen.desk, screen.context
+        finish = self._desk.action(
+            "finish", "&Finish the report", "Ctrl+Return", self._finish, "File", icon="check"
+        )
+        finish.setIconText("Finish")
+        self._desk.action("split", "Sp&lit at the cursor…", "Ctrl+Shift+K", self._split, "File", icon="split")
+
+    def _finish(self, work: Work) -> None:
+        self._context.player.stop()
+        if not self._may_finish(work) or not self._screen.autosave.flush(finish=True):
+            return
+        self._screen.truth_file.update_file(work)
+        finished = work.dictation.id
+        self._screen.put_away()
+        self._context.dictations_changed.emit()
+        following = self._context.workspace.worklist.next_open(finished)
+        self._context.notices.status(
+            f"The report is finished.{'' if following else ' No dictations are left.'}"
+        )
+        if following:
+            self._context.open_dictation(following)
+        else:
+            self._context.show_screen("worklist")
+
+    def _may_finish(self, work: Work) -> bool:
+        unfinished = "The draft does not reach the end of the recording. Finish the report anyway?"
+        if not work.document.state.complete and not confirm(self._screen, unfinished, "Finish"):
+            return False
+        if not (ends := loose_ends(work.document)):
+            return self._desk.work is work
+        dialog = LooseEndsDialog(self._screen, work.document.text, ends)
+        if not dialog.ask() or self._desk.work is not work:
+            return False
+        if not dialog.anyway:
+            end = ends[dialog.places.currentRow()]
+            self._desk.show_verbatim(work, False)
+            self._screen.doubts.visit(end.start, end.end, end.time, end.until)
+        return dialog.anyway
+
+    def _split(self, work: Work) -> None:
+        from engine.office.splitting import split_dictation
+
+        self._context.player.stop()
+        try:
+            time, *parts = split(work.document, self._desk.report_cursor)
+        except EarmarkError as error:
+            self._context.notices.error(error)
+            return
+        question = (
+            f"Split the recording at {clock(time)}? The text from “{parts[1].text[:40]}…” on becomes a "
+            "dictation of its own. This cannot be undone."
+        )
+        if not (confirm(self._screen, question, "Split") and self._desk.work is work):
+            return
+        if not self._screen.autosave.flush(keep=True):
+            return
+        snapshots = [snapshot_of(Deriver(part), Writer(part)) for part in parts]
+        session, first = work.session, work.dictation.id
+        self._screen.put_away("Splitting the recording…")
+        arguments = self._context.workspace, session, time, *snapshots
+        self._context.background.run(
+            split_dictation,
+            *arguments,
+            done=self._after(first, self._name_second),
+            failed=self._after(first, self._context.notices.error),
+            owner=self,
+        )
+
+    def _after(self, first: int, then: Callable[..., object]) -> Callable[[object], None]:
+        def reopen(result: object) -> None:
+            self._context.dictations_changed.emit()
+            if self._screen.dictation_id is None:
+                self._screen.open_dictation(first)
+            then(result)
+
+        return reopen
+
+    def _name_second(self, second: int) -> None:
+        from gui.worklist.job_dialog import edit_job
+
+        self._context.notices.status("The second part is on the worklist. Enter its patient's details.")
+        edit_job(self._context, second)

@@ -1,0 +1,99 @@
+"""The job's fields, its doctor and its language model."""
+
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
+
+from engine.errors import EarmarkError
+from engine.office.setups import model_choices
+from engine.workspace.records import Dictation, Priority
+from gui.editor.desk import Desk
+from gui.editor.drafting import Drafting
+from gui.editor.work import Work
+from gui.widgets import label
+
+
+class _Choice(QComboBox):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setMinimumContentsLength(12)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+
+    def offer(self, choices: list[str], chosen: str) -> None:
+        if not self.view().isVisible():
+            self.clear()
+            self.addItems([*dict.fromkeys([*choices, chosen])])
+            self.setCurrentText(chosen)
+
+    def open(self, _work: Work) -> None:
+        self.setFocus()
+        self.showPopup()
+
+    def wheelEvent(self, event: object) -> None:
+        """A stray turn of the wheel must not give the report to another doctor."""
+
+
+class Header(QWidget):
+    def __init__(self, desk: Desk, drafting: Drafting) -> None:
+        super().__init__()
+        self._desk, self._drafting = desk, drafting
+        self.title, self.details = label(role="title"), label(role="muted")
+        self.doctor, self.model = _Choice("Doctor"), _Choice("Language model")
+        job, row = QVBoxLayout(), QHBoxLayout(self)
+        job.setSpacing(0)
+        for line in (self.title, self.details):
+            line.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+            job.addWidget(line)
+        row.setContentsMargins(4, 0, 0, 0)
+        row.addLayout(job, 1)
+        for choice in (self.doctor, self.model):
+            row.addSpacing(8)
+            row.addWidget(label(choice.accessibleName(), "muted"))
+            row.addWidget(choice)
+        desk.action("doctor", "Choose the d&octor", "Ctrl+Shift+M", self.doctor.open, "Review")
+        desk.action("model", "Choose the &language model", "Ctrl+M", self.model.open, "Review")
+        self.doctor.textActivated.connect(self._choose_doctor)
+        self.model.textActivated.connect(self._choose_model)
+        drafting.changed.connect(self.refresh)
+        desk.context.models_changed.connect(self.refresh)
+
+    def refresh(self) -> None:
+        work, workspace = self._desk.work, self._desk.context.workspace
+        if work:
+            self.title.setText(work.dictation.job.patient or work.dictation.name)
+            self.details.setText(_details(work.dictation))
+            self.doctor.offer(workspace.doctors.names(), work.dictation.doctor)
+            self.model.offer(model_choices(workspace), self._drafting.wanted or work.model)
+
+    def _choose_model(self, model: str) -> None:
+        self._desk.view.setFocus()
+        if (work := self._desk.work) and model != (self._drafting.wanted or work.model):
+            self._drafting.request(work, model)
+
+    def _choose_doctor(self, doctor: str) -> None:
+        self._desk.view.setFocus()
+        work, context = self._desk.work, self._desk.context
+        if not work or doctor == work.dictation.doctor:
+            return
+        try:
+            context.workspace.dictations.update(
+                work.dictation.id, work.dictation.job, doctor, was=work.dictation.job
+            )
+        except EarmarkError as error:
+            context.notices.error(error)
+        else:
+            self._drafting.request(work)
+        context.dictations_changed.emit()
+
+
+def _details(dictation: Dictation) -> str:
+    job = dictation.job
+    parts = (
+        job.priority is not Priority.ROUTINE and job.priority.label,
+        job.record_number and f"Record {job.record_number}",
+        job.work_type,
+        job.service_date and f"Service {job.service_date:%Y-%m-%d}",
+        job.due and f"Due {job.due:%Y-%m-%d %H:%M}",
+        job.patient and dictation.name,
+        dictation.status.label,
+    )
+    return "  ·  ".join(part for part in parts if part)

@@ -1,0 +1,56 @@
+"""One line under the text that explains whatever is at the cursor, so that no mark needs the mouse."""
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QWidget
+
+from gui.editor.autosave import Autosave
+from gui.editor.desk import Desk
+from gui.editor.painting import Look
+from gui.widgets import label, set_role
+
+_URGENT = (Look.MUST_CHECK, Look.UNSAFE)
+
+
+class HintLine(QWidget):
+    def __init__(self, desk: Desk, autosave: Autosave) -> None:
+        super().__init__()
+        self._desk = desk
+        self.hint, self.saving = label(role="muted"), label(role="muted")
+        self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        row = QHBoxLayout(self)
+        row.setContentsMargins(4, 0, 4, 0)
+        row.addWidget(self.hint, 1)
+        row.addWidget(self.saving)
+        self._soon = QTimer(self, singleShot=True, interval=120)
+        self._soon.timeout.connect(self.refresh)
+        for signal in (desk.changed, desk.page_shown, desk.view.cursorPositionChanged):
+            signal.connect(self._soon.start)
+        autosave.told.connect(self._show_saving)
+
+    def refresh(self) -> None:
+        text, role = self._explanation()
+        self.hint.setText(text)
+        set_role(self.hint, role)
+        self._desk.view.setAccessibleDescription(text)
+
+    def _explanation(self) -> tuple[str, str]:
+        desk, work = self._desk, self._desk.work
+        if work is None:
+            return "", "muted"
+        start, end = desk.view.selection
+        if marks := [mark for mark in desk.painter.marks(start, start) if mark.why]:
+            urgent = any(mark.look in _URGENT for mark in marks)
+            return "  ".join(dict.fromkeys(mark.why for mark in marks)), "error" if urgent else "warning"
+        if not desk.verbatim and work.deriver.rewording_at(work.document.passage_near(start, start)):
+            return (
+                f"A rewording: the truth keeps what was heard. {desk.key('said')} counts it as said.",
+                "muted",
+            )
+        spots = [spot.passage for spot in desk.page.spots(start, start) if spot.passage.words]
+        if spots and start == end:
+            return f"“{spots[-1].spoken}”: {spots[-1].confidence:.0%} likely to be right", "muted"
+        return ("Every word said, fillers and commands included." if desk.verbatim else ""), "muted"
+
+    def _show_saving(self, text: str, role: str) -> None:
+        self.saving.setText(text)
+        set_role(self.saving, role)

@@ -1,0 +1,83 @@
+"""Keeps a Qt text document and a page of the document model equal, whichever of them changes."""
+
+import re
+
+import numpy as np
+from PySide6.QtGui import QTextCursor, QTextDocument
+
+from engine.document.history import Edit
+from gui.editor.positions import Positions
+
+# Qt makes paragraphs of these, or frames, and the rest print as boxes or not at all.
+_BREAK = re.compile("\r\n|[\r\v\f\x85\u2028\u2029]")
+_CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f\ufdd0\ufdd1\ufeff\ufffc\ud800-\udfff]")
+
+Splice = tuple[int, int, str]
+
+
+def plain(text: str) -> str:
+    return _CONTROL.sub("", _BREAK.sub("\n", text))
+
+
+def difference(old: str, new: str) -> Splice:
+    """The one stretch of `old` to replace, and with what, to get `new`."""
+    ours, theirs = (np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32) for text in (old, new))
+    shared = min(len(old), len(new))
+    head = int(np.append(ours[:shared] != theirs[:shared], True).argmax())
+    tail = int(np.append(ours[::-1][: shared - head] != theirs[::-1][: shared - head], True).argmax())
+    return head, len(old) - tail, new[head : len(new) - tail]
+
+
+class Mirror:
+    """`text` is what the Qt document holds."""
+
+    def __init__(self, document: QTextDocument) -> None:
+        self._document = document
+        self.text = ""
+        self.positions = Positions()
+        self.writing = False
+
+    def read(self, position: int, removed: int, added: int) -> Splice | None:
+        """What the user changed. Qt often reports more than that, such as a whole paragraph."""
+        last = self._document.characterCount() - 1
+        cursor = QTextCursor(self._document)
+        cursor.setPosition(min(position, last))
+        cursor.setPosition(min(position + added, last), QTextCursor.MoveMode.KeepAnchor)
+        start = self.positions.from_qt(position)
+        old = self.text[start : self.positions.from_qt(position + removed)]
+        first, end, new = difference(old, cursor.selectedText().replace("\u2029", "\n"))
+        if first == end and not new:
+            return None
+        self._splice(start + first, start + end, new)
+        return start + first, start + end, new
+
+    def write(self, wanted: str, edits: list[Edit] | None = None) -> None:
+        """Applying the edits one by one, where they are known, leaves the cursor with its word."""
+        if wanted == self.text:
+            return
+        self.writing = True
+        cursor = QTextCursor(self._document)
+        cursor.beginEditBlock()
+        for edit in edits or ():
+            first, end, new = difference(edit.old.text, edit.new.text)
+            self._replace(cursor, edit.start + first, edit.start + end, new)
+        if wanted != self.text:
+            self._replace(cursor, *difference(self.text, wanted))
+        cursor.endEditBlock()
+        self.writing = False
+
+    def reset(self, text: str) -> None:
+        self.writing = True
+        self._document.setPlainText(text)
+        self._splice(0, len(self.text), text)
+        self.writing = False
+
+    def _replace(self, cursor: QTextCursor, start: int, end: int, new: str) -> None:
+        cursor.setPosition(self.positions.to_qt(start))
+        cursor.setPosition(self.positions.to_qt(end), QTextCursor.MoveMode.KeepAnchor)
+        cursor.insertText(new)
+        self._splice(start, end, new)
+
+    def _splice(self, start: int, end: int, new: str) -> None:
+        self.text = self.text[:start] + new + self.text[end:]
+        self.positions = Positions(self.text)

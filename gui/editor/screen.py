@@ -1,0 +1,196 @@
+"""The editor: lays out the parts, and opens and closes dictations."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSplitter, QStackedLayout, QVBoxLayout, QWidget
+
+from engine.errors import EarmarkError
+from engine.office.editing import Opened, open_for_editing
+from engine.workspace.records import NotFound
+from gui.context import Context
+from gui.editor.autosave import Autosave
+from gui.editor.basics import add_basics
+from gui.editor.choices import Choices
+from gui.editor.desk import Desk
+from gui.editor.doubts import Doubts
+from gui.editor.drafting import Drafting
+from gui.editor.finding import FindBar
+from gui.editor.finishing import Finishing
+from gui.editor.following import Following
+from gui.editor.header import Header
+from gui.editor.hints import HintLine
+from gui.editor.panel import Panel
+from gui.editor.snippets import Snippets
+from gui.editor.sound import SoundLink
+from gui.editor.spelling import Spelling
+from gui.editor.terms import Terms
+from gui.editor.truth_file import TruthFile
+from gui.editor.versions import restore_version
+from gui.editor.work import Work
+from gui.playback.transport import Transport
+from gui.playback.waveform import Waveform
+from gui.screen import Screen
+from gui.widgets import label
+
+_TOOLS = (
+    *("save", None, "verbatim", "checked", None, "next_doubt", "next_must_check", "alternatives", None),
+    *("follow", "blank", "template", "find", "<->", "finish"),
+)
+_PROBLEM = "editor.problem"
+
+
+class EditorScreen(Screen):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.dictation_id: int | None = None
+        self._request = 0
+        self.desk = desk = Desk(context, self)
+        add_basics(desk)
+        context.actions.separator("Edit")
+        self.find_bar = FindBar(desk)
+        self.autosave = Autosave(desk)
+        self.doubts = Doubts(desk)
+        self.spelling = Spelling(desk)
+        self.choices = Choices(desk, self.spelling)
+        self.panel = Panel(desk, self.doubts)
+        for menu in ("File", "Edit", "View", "Playback", "Review"):
+            context.actions.separator(menu)
+        self.following = Following(desk)
+        self.snippets = Snippets(desk, self.doubts)
+        self.truth_file = TruthFile(desk, self.autosave)
+        Finishing(self)
+        desk.action("versions", "Earlier &versions…", "Ctrl+Shift+H", partial(restore_version, desk), "File")
+        desk.action("close", "&Close the dictation", "Ctrl+W", self._close, "File", icon="close")
+        context.actions.separator("Review")
+        self.drafting = Drafting(desk)
+        self.header = Header(desk, self.drafting)
+        Terms(desk, self.drafting, self.spelling)
+        self.hints = HintLine(desk, self.autosave)
+        self._lay_out()
+        self.drafting.changed.connect(self._explain_empty_page)
+        self.drafting.reopening.connect(partial(self.open_dictation, again=True))
+        context.dictations_changed.connect(self._reread)
+        self.put_away()
+
+    def open_dictation(self, dictation_id: int, again: bool = False) -> None:
+        """Stays with the open dictation if its edits cannot be saved."""
+        if (dictation_id == self.dictation_id and not again) or not self._may_leave():
+            return
+        self.put_away("Opening…")
+        self.dictation_id = dictation_id
+        done, failed = partial(self._show, self._request), partial(self._failed, self._request)
+        self.context.background.run(
+            open_for_editing, self.context.workspace, dictation_id, done=done, failed=failed, owner=self
+        )
+
+    def put_away(self, message: str = "") -> None:
+        """Clears the screen without saving."""
+        self._request += 1
+        self.dictation_id = None
+        self.desk.hold(None)
+        self.context.player.load(None)
+        self.context.notices.dismiss(_PROBLEM)
+        self.context.set_title("")
+        keys = self.context.actions
+        open_key = f" ({keys.key_text('app.open')})" if "app.open" in keys.entries else ""
+        self._message.setText(
+            message or f"Open a recording{open_key}, drop one here, or pick one from the worklist."
+        )
+        self._pages.setCurrentWidget(self._message)
+
+    def flush(self) -> bool:
+        """Waits until what is on screen is stored, even an untouched draft."""
+        work = self.desk.work
+        return self.autosave.flush(keep=work is not None and work.session.snapshot is None)
+
+    def selected_text(self) -> str:
+        return self.desk.view.mirror.text[slice(*self.desk.view.selection)]
+
+    def insert_text(self, text: str) -> None:
+        if self.desk.work:
+            self.desk.show_verbatim(self.desk.work, False)
+            self.desk.view.put(text)
+
+    def activated(self) -> None:
+        self.desk.view.setFocus()
+        self.header.refresh()
+
+    def deactivated(self) -> None:
+        self.context.player.stop()
+        self.autosave.flush()
+
+    def shut_down(self) -> None:
+        if not self.autosave.flush_to_leave():
+            raise EarmarkError(f"Your latest edits are not saved. {self.autosave.problem}")
+        self.put_away()
+        self.autosave.close()
+
+    def _may_leave(self) -> bool:
+        self.context.player.stop()
+        if not (saved := self.autosave.flush_to_leave()):
+            self.context.notices.status("This dictation stays open until its edits are saved.")
+        return saved
+
+    def _close(self, work: Work) -> None:
+        if self._may_leave():
+            self.put_away()
+            self.context.show_screen("worklist")
+
+    def _show(self, request: int, opened: Opened) -> None:
+        if request != self._request:
+            return
+        self._pages.setCurrentIndex(0)
+        self.desk.hold(Work(opened, self))
+        self.desk.view.centerCursor()
+        self.context.set_title(f"Dictation {opened.dictation.id}")
+        if self.isVisible():
+            self.desk.view.setFocus()
+        if opened.dictation.problem:
+            self.context.notices.warn(opened.dictation.problem, key=_PROBLEM)
+
+    def _failed(self, request: int, error: EarmarkError) -> None:
+        if request == self._request:
+            self.put_away()
+            self.context.notices.error(error)
+
+    def _reread(self) -> None:
+        if work := self.desk.work:
+            try:
+                work.dictation = self.context.workspace.dictations.get(work.dictation.id)
+            except NotFound:
+                self.put_away()
+            self.header.refresh()
+
+    def _explain_empty_page(self) -> None:
+        waiting = "The draft is on its way. You can already listen and type."
+        self.desk.view.setPlaceholderText(waiting if self.drafting.wanted else "")
+
+    def _lay_out(self) -> None:
+        self.waveform = Waveform(self.context)
+        SoundLink(self.desk, self.waveform)
+        text = _column(self.desk.view, self.find_bar, self.hints, stretched=0, margin=0)
+        sides = QSplitter(childrenCollapsible=False, handleWidth=8)
+        for stretch, side in enumerate((self.waveform, text, self.panel)):
+            sides.addWidget(side)
+            sides.setStretchFactor(stretch, stretch % 2)
+        sides.setSizes([150, 880, 310])
+        ids = (name if name in (None, "<->") else f"editor.{name}" for name in _TOOLS)
+        tools = self.context.actions.toolbar(*ids)
+        self._message = label(role="muted", wrap=True)
+        self._message.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._pages = QStackedLayout(self)
+        self._pages.addWidget(
+            _column(self.header, tools, sides, Transport(self.context), stretched=2, margin=8)
+        )
+        self._pages.addWidget(self._message)
+
+
+def _column(*widgets: QWidget, stretched: int, margin: int) -> QWidget:
+    holder = QWidget()
+    column = QVBoxLayout(holder)
+    column.setContentsMargins(margin, margin, margin, 0)
+    column.setSpacing(4)
+    for at, widget in enumerate(widgets):
+        column.addWidget(widget, at == stretched)
+    return holder

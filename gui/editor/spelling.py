@@ -1,0 +1,60 @@
+"""Spell check with the recognizer's vocabulary and the office's own words."""
+
+from collections.abc import Iterator
+
+from PySide6.QtCore import QObject
+
+from engine.document.spelling import misspelled, suggestions
+from engine.office.editing import Vocabulary, vocabulary_for
+from gui.editor.desk import Desk
+from gui.editor.painting import Look, Mark
+from gui.editor.work import Work
+
+_LONGEST_WORD = 60
+
+
+class Spelling(QObject):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.known: Vocabulary | None = None
+        self._desk, self._view = desk, desk.view
+        desk.painter.layers.append(self._marks)
+        desk.opened.connect(self.reload)
+        desk.action("next_misspelling", "Next mis&spelling", "Ctrl+G", self._next, "Review")
+
+    def reload(self) -> None:
+        if work := self._desk.work:
+            context = self._desk.context
+            context.background.run(
+                vocabulary_for, context.workspace, work.dictation, done=self._loaded, owner=work
+            )
+
+    def suggestions(self) -> Iterator[tuple[tuple[int, int], str]]:
+        """For the unknown word at the cursor, if there is one."""
+        start, end = self._view.selection
+        for first, last in self._unknown(start, end):
+            if self.known and first <= start and end <= last:
+                for word in suggestions(self._view.mirror.text[first:last], self.known):
+                    yield (first, last), word
+
+    def _loaded(self, known: Vocabulary) -> None:
+        self.known = known
+        self._view.viewport().update()
+
+    def _unknown(self, start: int, end: int) -> Iterator[tuple[int, int]]:
+        if self.known:
+            yield from misspelled(
+                self._view.mirror.text, max(0, start - _LONGEST_WORD), end + _LONGEST_WORD, self.known
+            )
+
+    def _marks(self, start: int, end: int) -> Iterator[Mark]:
+        for first, last in self._unknown(start, end):
+            if last != self._view.typed_to:  # Still being typed.
+                yield Mark(first, last, Look.SPELLING, "Not in the vocabulary")
+
+    def _next(self, work: Work) -> None:
+        places, here = list(self._unknown(0, len(self._view.mirror.text))), self._view.selection
+        if places:
+            self._view.select(*next((place for place in places if place > here), places[0]), by_user=True)
+        hint = f"{self._desk.key('alternatives')} suggests spellings; {self._desk.key('term')} adds the word."
+        self._desk.context.notices.status(hint if places else "No misspellings were found.")

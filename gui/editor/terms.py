@@ -1,0 +1,52 @@
+"""Adds the selected term to a word list, and drafts again with it."""
+
+import re
+from functools import partial
+
+from PySide6.QtCore import QObject
+
+from engine.draft import Term
+from gui.editor.desk import Desk
+from gui.editor.drafting import Drafting
+from gui.editor.spelling import Spelling
+from gui.editor.work import Work
+
+MOST_WORDS = 6
+_WORD = re.compile(r"\w+(?:['’-]\w+)*")
+
+
+class Terms(QObject):
+    def __init__(self, desk: Desk, drafting: Drafting, spelling: Spelling) -> None:
+        super().__init__(desk)
+        self._desk, self._drafting, self._spelling = desk, drafting, spelling
+        desk.action(
+            "term", "Add to the doctor's &words", "Ctrl+D", partial(self._add, False), "Review", icon="add"
+        )
+        desk.action(
+            "office_term", "Add to the &office's words", "Ctrl+Shift+D", partial(self._add, True), "Review"
+        )
+
+    def _add(self, office: bool, work: Work) -> None:
+        context, text, (start, end) = (
+            self._desk.context,
+            self._desk.view.mirror.text,
+            self._desk.view.selection,
+        )
+        near = _WORD.finditer(text, max(0, start - 100), end + 100)
+        words = [
+            word
+            for word in near
+            if word.end() - (start < end) >= start and word.start() + (start < end) <= end
+        ]
+        if not 0 < len(words) <= MOST_WORDS:
+            context.notices.status(f"Select a term of up to {MOST_WORDS} words first.")
+            return
+        term = " ".join(text[words[0].start() : words[-1].end()].split())
+        doctor = None if office else work.dictation.doctor
+
+        def added(_result: object) -> None:
+            context.notices.status(f"Added “{term}” to the words of {doctor or 'the office'}.")
+            self._spelling.reload()
+            self._drafting.request(work)
+
+        context.background.run(context.workspace.words.add, [Term(term)], doctor, done=added, owner=work)

@@ -1,0 +1,171 @@
+"""The text widget. It shows one page of a document, and knows none of the features attached to it."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QEvent, QMimeData, QPoint, Qt, QTimer, Signal
+from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QPaintEvent, QTextCursor
+from PySide6.QtWidgets import QPlainTextEdit
+
+from engine.document.anchors import Fragment
+from engine.document.history import Edit
+from engine.document.pages import Page, ReportPage
+from engine.errors import EarmarkError
+from gui.editor.mirror import Mirror, difference, plain
+
+_Key = QKeySequence.StandardKey
+_NATIVE_LETTERS = (Qt.Key.Key_A, Qt.Key.Key_C, Qt.Key.Key_V, Qt.Key.Key_X, Qt.Key.Key_Y, Qt.Key.Key_Z)
+
+
+class TextView(QPlainTextEdit):
+    """Positions count code points. Undo is the document model's: Qt's knows nothing of the audio."""
+
+    clicked = Signal(QPoint)
+    taken_over = Signal()  # The user has typed or moved the cursor.
+    refused = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.page: Page | None = None
+        self.key_handlers: list[Callable[[QKeyEvent], bool]] = []
+        self.paint_under: Callable[[QPaintEvent], None] = lambda event: None
+        self.mirror = Mirror(self.document())
+        self.typed_to: int | None = None  # Where the last keystroke ended, if the cursor is still there.
+        self._placing = self._reading = self._deleting = False
+        self.setUndoRedoEnabled(False)
+        self.setAcceptDrops(False)
+        self.setReadOnly(True)
+        self.document().setDocumentMargin(16)
+        self.document().contentsChange.connect(self._read)
+        self.cursorPositionChanged.connect(self._cursor_moved)
+
+    def show_page(self, page: Page | None) -> None:
+        if self.page:
+            self.page.document.listeners.remove(self._follow)
+        self.page, self.typed_to = page, None
+        self.mirror.reset(page.text if page else "")
+        self.setReadOnly(page is None)
+        self.select(0)
+        if page:
+            page.document.listeners.insert(0, self._follow)
+
+    @property
+    def selection(self) -> tuple[int, int]:
+        cursor, from_qt = self.textCursor(), self.mirror.positions.from_qt
+        return from_qt(cursor.selectionStart()), from_qt(cursor.selectionEnd())
+
+    def select(self, start: int, end: int | None = None, by_user: bool = False) -> None:
+        cursor, length = self.textCursor(), len(self.mirror.text)
+        cursor.setPosition(self.mirror.positions.to_qt(min(start, length)))
+        if end is not None:
+            cursor.setPosition(self.mirror.positions.to_qt(min(end, length)), QTextCursor.MoveMode.KeepAnchor)
+        self._placing = not by_user
+        self.setTextCursor(cursor)
+        self._placing = False
+
+    def position_at(self, point: QPoint) -> int:
+        return self.mirror.positions.from_qt(self.cursorForPosition(point).position())
+
+    def put(self, new: str | Fragment, span: tuple[int, int] | None = None) -> None:
+        """Replace the selection, or `span`, as one undo step, and leave the cursor after it."""
+        start, end = span or self.selection
+        if self._edit(start, end, plain(new) if isinstance(new, str) else new):
+            self.select(start + len(plain(new) if isinstance(new, str) else new))
+            self.taken_over.emit()
+
+    def step_back(self, redo: bool = False) -> None:
+        before, self.typed_to = self.mirror.text, None
+        if self.page and self.page.document.undo(redo) and before != self.mirror.text:
+            start, _, new = difference(before, self.mirror.text)
+            self.select(start + len(new), by_user=True)
+
+    def event(self, event: QEvent) -> bool:
+        # On some desktops Qt claims Ctrl+E and the like for Emacs-style editing, which would hide actions.
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
+            letter = Qt.Key.Key_A <= event.key() <= Qt.Key.Key_Z and event.key() not in _NATIVE_LETTERS
+            if letter and event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+                return False
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self.page and any(handler(event) for handler in self.key_handlers):
+            return
+        control_y = event.key() == Qt.Key.Key_Y and event.modifiers() == Qt.KeyboardModifier.ControlModifier
+        if event.matches(_Key.Undo) or event.matches(_Key.Redo) or control_y:
+            self.step_back(redo=not event.matches(_Key.Undo))
+        elif event.matches(_Key.InsertLineSeparator):
+            self.put("\n")
+        else:
+            super().keyPressEvent(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        if event.button() == Qt.MouseButton.LeftButton and not self.textCursor().hasSelection():
+            self.clicked.emit(event.position().toPoint())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        self.paint_under(event)
+        super().paintEvent(event)
+
+    def createMimeDataFromSelection(self) -> QMimeData:
+        start, end = self.selection
+        data = QMimeData()
+        data.setText(self.mirror.text[start:end])
+        if isinstance(self.page, ReportPage):
+            self.page.document.copied = self.page.document.content[start:end]
+        return data
+
+    def insertFromMimeData(self, source: QMimeData) -> None:
+        if self.page and (text := plain(source.text())):
+            copied = self.page.document.copied
+            self.put(copied if copied.text == text else text)
+
+    def _read(self, position: int, removed: int, added: int) -> None:
+        if self.mirror.writing or not (splice := self.mirror.read(position, removed, added)):
+            return
+        start, end, new = splice
+        if new:  # A word is one undo step, with the space after it; so is a run of deletions.
+            begins_word = not new.isspace() and self.mirror.text[start - 1 : start].isspace()
+            joined = self.typed_to == start == end and not self._deleting and not begins_word
+        else:
+            joined = self.typed_to in (start, end) and self._deleting and end - start == 1
+        self._reading = True
+        self._edit(start, end, new, joined)
+        self._reading = False
+        self.typed_to, self._deleting = start + len(new), not new
+        self.taken_over.emit()
+        if self.page and self.page.text != self.mirror.text:
+            QTimer.singleShot(0, self, lambda: self._follow([]))  # Qt is still in the midst of its edit.
+
+    def _edit(self, start: int, end: int, new: str | Fragment, joined: bool = False) -> bool:
+        if self.page is None:
+            return False
+        self.typed_to = None
+        try:
+            with self.page.document.step(joined):
+                self.page.replace(start, end, new)
+        except EarmarkError as error:
+            self.refused.emit(error)
+            return False
+        return True
+
+    def _follow(self, edits: list[Edit]) -> None:
+        if self._reading or self.page is None:
+            return
+        cursor = self.textCursor()
+        cursor.setKeepPositionOnInsert(True)  # A draft that arrives at the cursor must not carry it along.
+        scrolled = self.verticalScrollBar().value()
+        self._placing = True
+        self.mirror.write(self.page.text, edits if isinstance(self.page, ReportPage) else None)
+        self._placing = False
+        if not cursor.hasSelection() and cursor.position() != self.textCursor().position():
+            self.select(self.mirror.positions.from_qt(cursor.position()))
+            self.verticalScrollBar().setValue(scrolled)
+        self.viewport().update()
+
+    def _cursor_moved(self) -> None:
+        if self._placing or self.mirror.writing:
+            return
+        if self.typed_to is not None and self.selection != (self.typed_to, self.typed_to):
+            self.typed_to = None
+            self.viewport().update()
+        self.taken_over.emit()

@@ -1,0 +1,159 @@
+import pytest
+
+from engine.document.adopting import adopt, correct_to
+from engine.document.loose_ends import filled_template
+from engine.document.pages import ReportPage
+from engine.document.review import Review
+from engine.document.stored import dumps, loads, truth_text
+from engine.document.truth import Deriver
+from engine.document.verbatim import VerbatimPage
+from engine.draft import Alternative
+from engine.scoring.counts import Counts
+from tests.engine.document.samples import SPOKEN, audio_saying, deliver, document_of, draft_of, retype, style
+
+
+def corrected(heard, old, new, said=SPOKEN):
+    deriver = Deriver(document_of(heard), audio_saying(said))
+    retype(deriver.document, old, new)
+    return deriver
+
+
+def words(deriver):
+    return " ".join(deriver.truth.text.split())
+
+
+@pytest.mark.parametrize(
+    ("misheard", "as_", "old", "new"),
+    [
+        ("fifteen", "fifty", "50", "15"),
+        (" no ", " _ ", "has ", "has no "),
+        ("eighty", "eighteen", "120/18", "120/80"),
+        ("pain period", "pain _", "pain", "pain."),
+        ("takes", "takes some", "some ", ""),
+    ],
+)
+def test_a_correction_takes_the_spoken_form_that_fits(misheard, as_, old, new):
+    said = SPOKEN.replace("takes", "takes _") if "some" in old else SPOKEN
+    deriver = corrected(SPOKEN.replace(misheard, as_), old, new, said)
+    assert words(deriver) == SPOKEN
+    assert truth_text(dumps(deriver.document)) == deriver.truth.file_text
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("patient", "Patient"),
+        ("pain. Blood", "pain; blood"),
+        ("is swollen", "shows an effusion"),
+        ("chest ", ""),
+        ("The patient", "This pleasant patient"),
+        ("120/80", "120 over 80"),
+    ],
+)
+def test_case_punctuation_and_wording_are_no_recognition_errors(old, new):
+    deriver = corrected(SPOKEN, old, new)
+    assert words(deriver) == SPOKEN
+    assert Review(deriver).figures().counts.errors == 0
+
+
+def test_a_person_can_overrule_the_audio():
+    deriver = corrected(SPOKEN, "knee", "elbow")
+    at = deriver.document.text.index("elbow")
+    deriver.count_as_said(deriver.rewording_at(deriver.document.passage_near(at, at + 1)))
+    assert words(deriver) == SPOKEN.replace("knee", "elbow")
+    assert deriver.rewording_at(deriver.document.passage_near(at, at + 1)) is None
+
+
+def test_a_template_stays_out_of_the_truth_even_without_the_audio():
+    document = document_of()
+    document.replace(0, 0, filled_template("CLINIC NOTE\n", {}, 0))
+    assert words(Deriver(document)) == SPOKEN
+
+
+def test_a_report_typed_on_an_empty_page_yields_the_truth():
+    deriver = Deriver(
+        document_of(SPOKEN.replace("chest", "test").replace("knee", "need")), audio_saying(SPOKEN)
+    )
+    deriver.document.replace(0, len(deriver.document.text), "")
+    assert Review(deriver).figures().reviewed_words == 0
+    deriver.document.replace(0, 0, document_of().text)
+    assert words(deriver) == SPOKEN
+    assert ReportPage(deriver.document).text == document_of().text
+
+
+def test_only_what_was_played_or_edited_is_scored():
+    deriver = corrected(SPOKEN.replace("left", "lift"), "lift", "left")
+    review = Review(deriver)
+    assert review.figures().counts == Counts(substitutions=1)
+    deriver.document.hear(0, 2)
+    figures = review.figures()
+    assert (figures.counts, figures.reviewed_words) == (Counts(hits=4, substitutions=1), 5)
+    assert figures.predicted == pytest.approx(0.95)
+
+
+def test_after_another_model_its_draft_is_the_one_scored():
+    deriver = corrected(SPOKEN.replace("left", "lift"), "lift", "left")
+    deriver.document.hear(0, 99)
+    deliver(deriver.document, draft_of(SPOKEN.replace(" no ", " _ ")))
+    assert Review(deriver).figures().counts == Counts(hits=len(SPOKEN.split()) - 1, deletions=1)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "report_old", "report_new"),
+    [
+        ("fifteen", "fifty", "15", "50"),
+        ("no ", "", "no ", ""),
+        ("left", "right", "left", "right"),
+        ("um ", "", "", ""),
+        ("she", "he", "She", "He"),
+        ("swollen", "not swollen", "swollen", "not swollen"),
+    ],
+)
+def test_the_report_follows_an_edit_of_the_verbatim_text(old, new, report_old, report_new):
+    deriver = Deriver(document_of(), audio_saying(SPOKEN))
+    report = deriver.document.text
+    retype(VerbatimPage(deriver, style()), old, new)
+    assert words(deriver) == SPOKEN.replace(old, new, 1)
+    assert deriver.document.text == report.replace(report_old, report_new, 1)
+    deriver.document.undo()
+    assert (words(deriver), deriver.document.text) == (SPOKEN, report)
+
+
+def test_a_verbatim_edit_leaves_a_correction_of_the_report_alone():
+    deriver = corrected(SPOKEN, "swollen", "edematous")
+    retype(VerbatimPage(deriver, style()), "swollen", "uh swollen")
+    assert "edematous" in deriver.document.text
+    assert "is uh swollen" in words(Deriver(loads(dumps(deriver.document))))
+
+
+def test_an_alternative_replaces_the_words_that_it_covers():
+    at = SPOKEN.split().index("left") * 0.5
+    deriver = Deriver(document_of())
+    VerbatimPage(deriver, style()).take(Alternative("lefty", at, at + 1, 0.3))
+    assert "The lefty is swollen" in deriver.document.text
+    assert Review(deriver).figures().counts == Counts(substitutions=1, insertions=1)
+
+
+def test_a_checked_truth_is_derived_again_once_it_changes():
+    deriver = Deriver(document_of())
+    deriver.document.state.checked = deriver.truth.digest
+    retype(deriver.document, "patient", "Patient")
+    assert deriver.checked
+    retype(deriver.document, "left", "right")
+    assert not deriver.checked
+
+
+def test_an_imported_report_and_truth_are_kept_as_they_are():
+    report = "The patient denies chest pain.\nBP 120/80."
+    document = adopt(draft_of(SPOKEN.replace("left", "lift")), style(), report, SPOKEN, checked=True)
+    deriver = Deriver(document, audio_saying("something else"))
+    assert (document.text, words(deriver), deriver.checked) == (report, SPOKEN, True)
+    assert Review(deriver).figures().counts.errors == 1
+
+
+def test_restoring_a_text_is_one_undo_step():
+    document = document_of()
+    correct_to(document, "Note:  the patient has chest pain 😀\n")
+    assert document.text == "Note:  the patient has chest pain 😀\n"
+    document.undo()
+    assert document.text == document_of().text
