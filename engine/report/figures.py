@@ -51,18 +51,18 @@ def _below(level: str) -> str:
     return f"{level[0]}{int(level[1:]) + 1}"
 
 
-def chain(row: Row, at: int, rules: HouseStyle) -> list[Piece] | None:
+def chain(row: Row, at: int, hyphen_ranges: bool) -> list[Piece] | None:
     """A number and all that is written on to it without a space."""
     if row[at].kind is not Kind.NUMBER:
         return None
-    text, end, check = row.text(at), at + 1, None
+    text, end = row.text(at), at + 1
     if suture := _suture_end(row, at):
         return [row.merged(at, suture, f"{text}-0", Kind.FIGURE)]
-    while link := _link(row, at, end, text, rules):
+    while link := _link(row, at, end, text, hyphen_ranges):
         text, end = text + link[0], link[1]
     if row.text(end) == "percent":
         text, end = text + "%", end + 1
-    elif row.text(end) == "s" and not row[end + 1].numeric:
+    elif row.text(end) == "s" and (text.endswith("0") or not row[end + 1].numeric):
         text, end = text + "s", end + 1
     elif (
         end == at + 1
@@ -71,7 +71,7 @@ def chain(row: Row, at: int, rules: HouseStyle) -> list[Piece] | None:
         and row.holds(at - 4, at, ("vision", "acuity"))
     ):
         text, end = f"20/{row.text(end)}", end + 1
-    return [row.merged(at, end, text, Kind.FIGURE, check)] if end > at + 1 else None
+    return [row.merged(at, end, text, Kind.FIGURE)] if end > at + 1 else None
 
 
 def _suture_end(row: Row, at: int) -> int:
@@ -85,7 +85,7 @@ def _suture_end(row: Row, at: int) -> int:
     return end if row.text(end - 1) == "oh" or (row.text(end - 1) == "o" and named) else 0
 
 
-def _link(row: Row, start: int, at: int, text: str, rules: HouseStyle) -> tuple[str, int] | None:
+def _link(row: Row, start: int, at: int, text: str, hyphen_ranges: bool) -> tuple[str, int] | None:
     """What the words at `at` add to the figure so far, and where they end."""
     word, after = row.text(at), row[at + 1]
     if word == "plus" and text[-1] != "+" and row[at - 1].whole in range(5):
@@ -107,7 +107,7 @@ def _link(row: Row, start: int, at: int, text: str, rules: HouseStyle) -> tuple[
         return None
     if word == "/" or (word == "over" and row.text(at + 2) not in cues.TIME_UNITS):
         return f"/{after.text}", at + 2
-    if word == "-" or (word == "to" and rules.ranges == "hyphen" and _is_range(row, start, at, text)):
+    if word == "-" or (word == "to" and _is_range(row, start, at, text, hyphen_ranges)):
         return f"-{after.text}", at + 2
     return None
 
@@ -115,12 +115,13 @@ def _link(row: Row, start: int, at: int, text: str, rules: HouseStyle) -> tuple[
 _DILUTIONS = frozenset({1000, 10_000, 50_000, 80_000, 100_000, 200_000, 400_000, 500_000, 1_000_000})
 
 
-def _is_range(row: Row, start: int, at: int, text: str) -> bool:
+def _is_range(row: Row, start: int, at: int, text: str, hyphen: bool) -> bool:
     if not text.replace(".", "").isdecimal() or row.holds(start - 2, start, _CHANGES):
         return False
     if row.text(at + 2) == "over":
         return f"{row.text(at + 1)}/{row.text(at + 3)}" in _FRACTIONS.values()
-    return float(text) < float(row.text(at + 1).replace(",", "")) and not _suture_end(row, at + 1)
+    hyphen = hyphen or row.text(start - 1) == "q"
+    return hyphen and float(text) < float(row.text(at + 1).replace(",", "")) and not _suture_end(row, at + 1)
 
 
 def prefixed(row: Row, at: int) -> list[Piece] | None:
@@ -156,6 +157,8 @@ def measured(row: Row, at: int, rules: HouseStyle) -> list[Piece] | None:
     if row.text(at + 1) in ("year", "month", "week", "day") and row.text(at + 2) == "old":
         return [row.merged(at, at + 3, f"{amount.text}-{row.text(at + 1)}-old", Kind.FIGURE)]
     unit, end = rules.unit_at(row, at + 1)
+    if (unit, row.text(end)) in (("mg", "percent"), ("g", "percent")):
+        unit, end = f"{unit}%", end + 1
     if row.text(at + 1) == "u":
         unit, end = "unit" if amount.text == "1" else "units", at + 2
     if not unit:
@@ -183,6 +186,8 @@ def measured(row: Row, at: int, rules: HouseStyle) -> list[Piece] | None:
 def neighbours(row: Row, at: int) -> list[Piece] | None:
     """Two numbers in a row must not look like one: "two 200 mg tablets"."""
     piece, after = row[at], row[at + 1]
+    if piece.spelled and row[at - 1].spelled and not after.numeric:
+        return [row.merged(at, at + 1, piece.spelled, Kind.WORD)]
     if piece.kind is not Kind.NUMBER or not after.numeric or not after.text[0].isdecimal() or piece.tie:
         return None
     if piece.spelled and row[at - 1].kind is not Kind.UNIT:

@@ -13,8 +13,9 @@ from engine.report.corrections import corrected
 from engine.report.hearing import heard
 from engine.report.pieces import Kind, Piece, rewrite
 from engine.report.safety import unsafe_forms
+from engine.report.slots import slotted
 from engine.report.spans import Span, report_text
-from engine.report.structure import structured
+from engine.report.structure import decide
 from engine.report.style import Style
 from engine.report.writing import written
 from engine.text.numbers import MONTHS
@@ -30,7 +31,8 @@ _LINE_PAUSE = 0.8
 def format_words(words: Sequence[Word], style: Style) -> list[Span]:
     """Pauses between the words help to find sentences. Words without times have none."""
     pieces = corrected(heard(words, style.knowledge.habits.mark_pairs), style.knowledge.tagger)
-    leading, slots = structured(_with_figures(pieces, style), style)
+    leading, slots = slotted(_with_figures(pieces, style))
+    decide(slots, style)
     return _with_unsafe_marked(written(leading, slots, len(words), style))
 
 
@@ -59,11 +61,12 @@ def _with_figures(pieces: list[Piece], style: Style) -> list[Piece]:
         numerals.decade,
         numerals.large_ordinal,
         numerals.digit_string,
+        numerals.leading_zero,
         numerals.number,
     ]
     pieces = rewrite(pieces, number_rules, lambda piece: piece.text in _NUMBER_STARTS)
     pieces = rewrite(pieces, [figures.spinal_level], lambda piece: len(piece.text) == 1)
-    pieces = rewrite(pieces, [partial(figures.chain, rules=rules)], _is_numeric)
+    pieces = rewrite(pieces, [partial(figures.chain, hyphen_ranges=style.hyphen_ranges)], _is_numeric)
     pieces = rewrite(pieces, [figures.prefixed], lambda piece: piece.text in _PREFIXES)
     pieces = rewrite(pieces, [dates.half_of_day, partial(figures.measured, rules=rules)], _is_numeric)
     pieces = rewrite(

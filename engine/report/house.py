@@ -17,7 +17,7 @@ _CHOICES = {
     "heading_case": ("learned", "upper"),
     "blank_line_before_heading": ("learned", "always", "never"),
     "small": ("learned", "words", "digits"),
-    "ranges": ("hyphen", "to"),
+    "ranges": ("learned", "hyphen", "to"),
     "dates": ("learned", "padded", "plain"),
 }
 _SETTINGS = ("layout", "numbers")

@@ -4,7 +4,7 @@ import io
 import json
 import zipfile
 import zlib
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from engine.errors import EarmarkError
 from engine.report.tagger import Tagger
 
 # Raise it when what is stored, or what it means, changes.
-VERSION = 1
+VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Habits:
     # For "sigmoid colon" or "period of": how often the pair is two words, and a word beside the mark.
     mark_pairs: dict[str, list[int]]
     padded_dates: bool
+    hyphen_ranges: bool
     blank_lines: bool
 
 
@@ -53,7 +54,7 @@ class Knowledge:
                 described = json.loads(arrays["described"].tobytes())
                 if described["version"] > VERSION:
                     raise EarmarkError("the office's style was learned by a newer Earmark; update this one")
-                tagger = Tagger(arrays["wide"], arrays["deep"], arrays["output"])
+                tagger = Tagger(**{field.name: arrays[field.name] for field in fields(Tagger)})
             return cls(Habits(**described["habits"]), tagger)
         except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
             raise EarmarkError("what was learned of the office's style is damaged") from error

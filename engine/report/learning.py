@@ -21,6 +21,8 @@ _OFFICE_VOTES = 4
 
 _MARK_NAMES = {Gap.STOP.value: "period", Gap.COLON.value: "colon"}
 _HEADINGS, _ITEM, _STOP = (Form.HEADING.value, Form.SUBHEADING.value), Form.ITEM.value, Gap.STOP.value
+_HYPHEN_RANGE = re.compile(r" \d[\d.]*-[1-9][\d.]* ")
+_WORD_RANGE = re.compile(r" (?<!from )\d[\d.]* to \d")
 _COMPOUND = re.compile(r"[A-Za-z]+\d{1,3}[A-Za-z]?|[A-Z]+&[A-Z]+|[a-z]/[a-z]")
 
 
@@ -34,9 +36,11 @@ def learn(texts: Iterable[str], *, progress: Progress = SILENT) -> Knowledge:
         progress.update("Reading reports for their style", number, len(voted))
         tokens, gaps, forms = read_report(report)
         counts.add(tokens, gaps, forms, votes)
-        hashes.append(tagger.padded(tagger.hashed(keys_of(tokens))))
+        hashes.append(tagger.hashed(keys_of(tokens)))
         both = np.array([gaps, forms], np.uint8).T
-        labels.append(np.pad(both, ((tagger.REACH,) * 2, (0, 0)), constant_values=tagger_training.UNLABELLED))
+        labels.append(
+            np.pad(both, ((tagger.PADDING,) * 2, (0, 0)), constant_values=tagger_training.UNLABELLED)
+        )
     trained = tagger_training.train(np.concatenate(hashes), np.concatenate(labels), progress)
     return Knowledge(counts.habits("\n".join(reports or starter_reports())), trained)
 
@@ -57,6 +61,7 @@ class _Counts:
     def add(self, tokens: list[str], gaps: list[int], forms: list[int], votes: int) -> None:
         heading, previous = "", ""
         free = False  # Whether the token's case is its own, not that of a sentence's start.
+        previous_free = False
         words, pairs = [], []
         for token, following, gap, form in zip(tokens, [*tokens[1:], ""], gaps, forms, strict=False):
             if form in _HEADINGS:
@@ -68,7 +73,7 @@ class _Counts:
                 # Lines in capitals say nothing about a word's case.
                 if not (token.isupper() and len(token) > 1 and _shouted(previous, following)):
                     words.append(token)
-                    if free:
+                    if free and previous_free:
                         pairs.append((previous, token))
             if name := _MARK_NAMES.get(gap):
                 self._beside_marks.update((f"{token.lower()} {name}", f"{name} {following.lower()}", name))
@@ -78,7 +83,7 @@ class _Counts:
                 self._beside_names.update(
                     (f"{previous.lower() if free else ''} {name}", f"{name} {after}", name)
                 )
-            free, previous = gap < _STOP and form != _ITEM, token
+            previous_free, free, previous = free, gap < _STOP and form != _ITEM, token
         self._words.update(dict.fromkeys(words, votes))
         self._pairs.update(dict.fromkeys(pairs, votes))
 
@@ -100,6 +105,7 @@ class _Counts:
                 if self._beside_names[pair] or self._beside_marks[pair] > 1
             },
             padded_dates=padded >= plain,
+            hyphen_ranges=len(_HYPHEN_RANGE.findall(text)) > len(_WORD_RANGE.findall(text)),
             blank_lines=2 * len(re.findall(r"\n\n[A-Z ]+:", text)) > len(re.findall(r"\n[A-Z ]+:", text)),
         )
 
@@ -117,9 +123,13 @@ class _Counts:
         for (first, second), count in self._pairs.items():
             if second.isdecimal():
                 apart[f"{first.lower()} {second}"] += count
+        # RR20 is a reading run together with its label, which shows in the many numbers that RR takes.
+        readings = Counter(said.split()[0] for said in apart)
         found = {}
         for lower, form in usual.items():
             said = " ".join(re.findall(r"[a-z]+|\d+", lower.replace("&", " and ")))
+            if len(lower.rstrip("0123456789")) > 1 and form[-1].isdecimal() and readings[said.split()[0]] > 8:
+                continue
             if _COMPOUND.fullmatch(form) and self._words[form] > apart[said] and not unsafe_forms(form):
                 found[said] = form
         return found

@@ -21,7 +21,9 @@ _POINT_IS_A_NOUN = word_set(
     "this that which some any what no the trigger entry end tender starting midway highest lowest same each"
 )
 _BEFORE_A_YEAR = word_set("in since of from until year circa around and to over slash early late")
-_LABELS = word_set("number c t l s v type grade stage class level gravida para day times x q")
+_LABELS = word_set(
+    "number c t l s v type grade stage class level gravida para day times x q co o fio sao pco po b"
+)
 _MULTIPLIERS = frozenset(["hundred", *SCALES])
 
 
@@ -128,10 +130,20 @@ def digit_string(row: Row, at: int) -> list[Piece] | None:
     end = at
     while row.text(end) in DIGITS and row.text(end + 1) not in (*_MULTIPLIERS, "point"):
         end += 1
-    if end - at < 4 or row.holds(end, end + 2, cues.SUTURES):
+    # Three may be a count or a list, unless one of them is a zero.
+    fewest = 3 if row.text(end - 1) == "zero" and row.text(at) not in ("oh", "zero") else 4
+    if end - at < fewest or row.holds(end, end + 2, cues.SUTURES):
         return None
     digits = "".join(DIGITS[word] for word in row.texts(at, end))
-    return [row.merged(at, end, digits, Kind.FIGURE, TWO_WAYS if row.text(end) in cues.UNITS else None)]
+    unsure = end - at == 3 or row.text(end) in cues.UNITS
+    return [row.merged(at, end, digits, Kind.FIGURE, TWO_WAYS if unsure else None)]
+
+
+def leading_zero(row: Row, at: int) -> list[Piece] | None:
+    """ "Oh seven", as in a year."""
+    if row.text(at) == "oh" and row.text(at + 1) in DIGITS and row.text(at - 1) not in VALUES:
+        return [row.merged(at, at + 2, f"0{DIGITS[row.text(at + 1)]}", Kind.FIGURE)]
+    return None
 
 
 def number(row: Row, at: int) -> list[Piece] | None:
@@ -170,6 +182,8 @@ def _doubt(row: Row, at: int, end: int) -> str | None:
         how_often = after == "times" and row.text(end + 1) in ("a", "daily", "per", "weekly")
         if after in cues.DOSE_FORMS or how_often:
             return TWO_WAYS
+    if "thousand" in words[2:-1] and "hundred" not in words[words.index("thousand") :]:
+        return TWO_WAYS
     if "and" in words and row.text(at - 1) == "between" and not row.holds(end, end + 3, ("and",)):
         return TWO_WAYS
     if words[2:3] == ["hundred"] and words[0] != "a" and row.holds(end + 1, end + 2, cues.COUNTED):
@@ -191,6 +205,8 @@ def _paired(row: Row, at: int, head: Reading) -> tuple[Reading, str | None] | No
         if not year(row, at) or after in cues.UNITS or row.holds(at - 4, at, ("vision", "acuity")):
             return None
         return both, None if head.value == 19 or before in _BEFORE_A_YEAR or before in ORDINALS else TWO_WAYS
+    if _is_suture_size(row, tail.end - 1):  # "Two oh, three oh" or "one ten-oh nylon".
+        return None
     if row.text(head.end) in ("oh", "o"):
         return None if row.holds(tail.end, tail.end + 2, cues.SUTURES) else (both, None)
     if after in ("over", "slash") and before != "number":
@@ -202,6 +218,11 @@ def _paired(row: Row, at: int, head: Reading) -> tuple[Reading, str | None] | No
         return None
     usual = row.holds(at - 4, at, cues.MEASURED) and after not in cues.DOSE_UNITS | cues.TIME_UNITS
     return both, None if usual or after == "pounds" else TWO_WAYS
+
+
+def _is_suture_size(row: Row, at: int) -> bool:
+    end = at + 2 + (row.text(at + 1) == "to")
+    return row.text(end - 1) in ("oh", "zero") and row.holds(end, end + 3, cues.SUTURES)
 
 
 def _bare_decimal(row: Row, at: int) -> list[Piece] | None:
@@ -229,8 +250,14 @@ def _decimals(row: Row, at: int) -> tuple[str, int, str | None] | None:
     end = at + 1
     while next_word(row, end) in DIGITS and row.text(end + 1) not in (*_MULTIPLIERS, "point"):
         end += 1
-    check = None
-    if end - at > 1 and (row.text(end) in cues.DOSE_FORMS | cues.TIME_UNITS or row.text(end) == "times"):
+    check = (
+        TWO_WAYS
+        if end - at > 2 and row.text(at) not in ("zero", "oh") and DIGITS[row.text(end - 1)] != "5"
+        else None
+    )
+    if end - at > 1 and (
+        row.text(end) in cues.DOSE_FORMS | cues.TIME_UNITS or row.text(end) in ("times", "half")
+    ):
         check = TWO_WAYS
         if row.text(end - 1) not in ("zero", "oh", "o") and not row.text(end).startswith("second"):
             end -= 1

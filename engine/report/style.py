@@ -27,6 +27,10 @@ class Style:
         return {"padded": True, "plain": False}.get(self.rules.dates, self.knowledge.habits.padded_dates)
 
     @property
+    def hyphen_ranges(self) -> bool:
+        return {"hyphen": True, "to": False}.get(self.rules.ranges, self.knowledge.habits.hyphen_ranges)
+
+    @property
     def heading_break(self) -> str:
         chosen = {"always": True, "never": False}.get(self.rules.blank_line_before_heading)
         return "\n\n" if (self.knowledge.habits.blank_lines if chosen is None else chosen) else "\n"

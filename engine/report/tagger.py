@@ -1,7 +1,7 @@
 """Predicts each token's `Gap` and `Form` from the tokens around it.
 
-Two parts are added: a linear model of hashed word n-grams, which remembers set phrases, and a
-small network over single words and their endings, which generalizes.
+Two models vote. A linear one over hashed word n-grams remembers set phrases, and a small
+convolutional network over words and their endings generalizes.
 """
 
 import zlib
@@ -13,81 +13,111 @@ from numpy.typing import NDArray
 
 from engine.report.tokens import Form, Gap
 
+Floats = NDArray[np.float32]
+Hashes = NDArray[np.uint32]
+Rows = NDArray[np.intp]
+
 OUTPUTS = len(Gap) + len(Form)
-REACH = 6
+PADDING = 4
+DILATIONS = (1, 1, 2, 4)
+
+# The n-gram weights are whole multiples of this, which keeps them small.
+STEP = 1 / 24
 
 # Offsets from the token whose gap is asked about.
-_WORDS = range(-5, 7)
-_ENDINGS = range(-2, 4)
 _NGRAMS = [
-    *[(at,) for at in range(-1, 3)],
+    *[(at,) for at in range(-2, 4)],
     *[(at, at + 1) for at in range(-2, 3)],
     *[(at, at + 1, at + 2) for at in range(-2, 2)],
     (-1, 1),
     (0, 2),
     (-1, 0, 1, 2),
 ]
-_BLOCK = 4096
-
-Floats = NDArray[np.float32]
-Hashes = NDArray[np.uint32]
-
-
-def hashed(keys: Sequence[str]) -> Hashes:
-    """For each key, the hashes of the whole and of its ending."""
-    known = {
-        key: (zlib.crc32(data := key.encode(errors="replace")), zlib.crc32(data[-3:])) for key in set(keys)
-    }
-    return np.array([known[key] for key in keys], np.uint32).reshape(-1, 2)
-
-
-def padded(hashes: Hashes) -> Hashes:
-    return np.pad(hashes, ((REACH, REACH), (0, 0)))
-
-
-def features(hashes: Hashes, places: NDArray[np.intp], wide: int, deep: int) -> tuple[Hashes, Hashes]:
-    """Rows of the two tables, which have `wide` and `deep` rows, for places in padded text."""
-    around = hashes[places + np.arange(-REACH, REACH + 1)[:, None]]
-
-    def rows(templates: Sequence[tuple[int, tuple[int, ...]]], size: int) -> Hashes:
-        found = np.empty((len(templates), len(places)), np.uint32)
-        for number, (column, offsets) in enumerate(templates):
-            mixed = np.full(len(places), (number + 1) * 0x85EBCA6B % 2**32, np.uint32)
-            for offset in offsets:
-                mixed = (mixed ^ around[offset + REACH, :, column]) * np.uint32(0x9E3779B1)
-                mixed ^= mixed >> 15
-            found[number] = mixed & np.uint32(size - 1)
-        return np.ascontiguousarray(found.T)
-
-    singles = [(0, (at,)) for at in _WORDS] + [(1, (at,)) for at in _ENDINGS]
-    return rows([(0, offsets) for offsets in _NGRAMS], wide), rows(singles, deep)
+_NETWORK_SHARE = 0.6
+_BLOCK = 2048
+_REACH = sum(DILATIONS) + 1
 
 
 @dataclass(frozen=True)
 class Tagger:
-    """The two tables are whole multiples of `STEP`, which keeps them small."""
-
-    wide: NDArray[np.int8]
-    deep: NDArray[np.int8]
+    ngrams: NDArray[np.int8]
+    known: (
+        Hashes  # Of the words and endings that have a row in `embeddings`, sorted. Row 0 is for all others.
+    )
+    embeddings: NDArray[np.float16]
+    layers: Floats
     output: Floats
-
-    STEP = 1 / 48
 
     def predict(self, keys: Sequence[str]) -> tuple[Floats, Floats]:
         """The probabilities of each `Gap` and of each `Form`, a row for each key."""
-        hashes = padded(hashed(keys))
+        hashes = hashed(keys)
+        rows = embedding_rows(self.known, hashes)
         scores = np.empty((len(keys), OUTPUTS), np.float32)
         for start in range(0, len(keys), _BLOCK):
-            places = np.arange(start, min(start + _BLOCK, len(keys)))
-            wide, deep = features(hashes, places + REACH, len(self.wide), len(self.deep))
-            hidden = np.maximum(self.deep[deep].sum(1, dtype=np.float32), 0)
-            summed = self.wide[wide].sum(1, dtype=np.float32) + np.einsum(
-                "nh,oh->no", hidden, self.output[:, :-1]
-            )
-            scores[places] = summed * self.STEP + self.output[:, -1]
-        return _softmax(scores[:, : len(Gap)]), _softmax(scores[:, len(Gap) :])
+            places = np.arange(start, min(start + _BLOCK, len(keys))) + PADDING
+            linear = self.ngrams[ngram_rows(hashes, places, len(self.ngrams))].sum(1, dtype=np.float32) * STEP
+            first = max(start - _REACH, 0)
+            embedded = self.embeddings[rows[first : places[-1] + _REACH + 1]].astype(np.float32).sum(1)
+            network = forward(embedded, self.layers, self.output)[0][places - first]
+            scores[places - PADDING] = _NETWORK_SHARE * network + (1 - _NETWORK_SHARE) * linear
+        chances = probabilities(scores)
+        return chances[:, : len(Gap)], chances[:, len(Gap) :]
 
 
-def _softmax(scores: Floats) -> Floats:
-    powers = np.exp(scores - scores.max(1, keepdims=True))
-    return powers / powers.sum(1, keepdims=True)
+def hashed(keys: Sequence[str]) -> Hashes:
+    """For each key, the hashes of the whole and of its ending, with `PADDING` on both sides."""
+    known = {}
+    for key in set(keys):
+        data = key.encode(errors="replace")
+        known[key] = zlib.crc32(data), zlib.crc32(b" " + data[-3:])
+    edge = [(0, 0)] * PADDING
+    return np.array(edge + [known[key] for key in keys] + edge, np.uint32)
+
+
+def embedding_rows(known: Hashes, hashes: Hashes) -> Rows:
+    places = np.minimum(np.searchsorted(known, hashes), len(known) - 1)
+    return np.where(known[places] == hashes, places + 1, 0)
+
+
+def ngram_rows(hashes: Hashes, places: Rows, size: int) -> Hashes:
+    around = hashes[places + np.arange(-PADDING, PADDING + 1)[:, None], 0]
+    rows = np.empty((len(_NGRAMS), len(places)), np.uint32)
+    for number, offsets in enumerate(_NGRAMS):
+        mixed = np.full(len(places), (number + 1) * 0x85EBCA6B % 2**32, np.uint32)
+        for offset in offsets:
+            mixed = (mixed ^ around[offset + PADDING]) * np.uint32(0x9E3779B1)
+            mixed ^= mixed >> 15
+        rows[number] = mixed % np.uint32(size)
+    return np.ascontiguousarray(rows.T)
+
+
+def forward(hidden: Floats, layers: Floats, output: Floats) -> tuple[Floats, list[Floats], list[Floats]]:
+    """The network's scores, and for training, each layer's input and what each added."""
+    inputs, added = [], []
+    for weights, dilation in zip(layers, DILATIONS, strict=True):
+        inputs.append(_with_neighbours(hidden, dilation))
+        added.append(np.maximum(inputs[-1] @ weights, 0))
+        hidden = hidden + added[-1]
+    inputs.append(_with_neighbours(hidden, 1))
+    return inputs[-1] @ output, inputs, added
+
+
+def _with_neighbours(hidden: Floats, distance: int) -> Floats:
+    """Each row between the rows at a distance before and after it, and a 1 for the bias."""
+    width = hidden.shape[1]
+    wide = np.empty((len(hidden), 3 * width + 1), np.float32)
+    wide[:distance, :width] = wide[-distance:, 2 * width :] = 0
+    wide[distance:, :width] = hidden[:-distance]
+    wide[:, width : 2 * width] = hidden
+    wide[:-distance, 2 * width : -1] = hidden[distance:]
+    wide[:, -1] = 1
+    return wide
+
+
+def probabilities(scores: Floats) -> Floats:
+    """A softmax over the gaps, beside one over the forms."""
+    parts = []
+    for part in np.split(np.ascontiguousarray(scores.T), [len(Gap)]):
+        powers = np.exp(np.maximum(part - part.max(0), -25))
+        parts.append(powers / powers.sum(0))
+    return np.ascontiguousarray(np.concatenate(parts).T)

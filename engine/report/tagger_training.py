@@ -1,114 +1,151 @@
-"""Fits the tagger by stochastic gradient descent."""
+"""Fits the tagger's two models by stochastic gradient descent."""
+
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from engine.jit import kernel
 from engine.progress import Progress
-from engine.report.tagger import OUTPUTS, REACH, Floats, Hashes, Tagger, features
+from engine.report.tagger import (
+    DILATIONS,
+    OUTPUTS,
+    PADDING,
+    STEP,
+    Floats,
+    Hashes,
+    Rows,
+    Tagger,
+    embedding_rows,
+    forward,
+    ngram_rows,
+    probabilities,
+)
 from engine.report.tokens import Gap
+
+Labels = NDArray[np.uint8]
 
 UNLABELLED = 255
 
-_HIDDEN = 32
-_EPOCHS = 3
-_FEWEST_STEPS = 400_000
-_MOST_STEPS = 5_000_000
-_BLOCK = 20_000
-_DROPOUT = 0.15
-_RATES = (0.04, 0.03, 0.003)  # Of the wide table, the deep table and the output layer.
+_WIDTH = 48
+_RUN, _RUNS = 64, 12  # A batch is so many runs of so many tokens.
+_EPOCHS, _EPOCHS_OF_FEW = 3, 8
+_FEW_TOKENS, _MOST_TOKENS = 600_000, 4_000_000  # Counting each epoch.
+_NGRAM_RATE, _EMBEDDING_RATE, _LAYER_RATE = 0.06, 0.12, 0.004
+_WORDS_HIDDEN = 0.1  # So that the network learns to manage without a word.
 
 
-def train(hashes: Hashes, labels: NDArray[np.uint8], progress: Progress) -> Tagger:
-    """`hashes` is padded text, and `labels` each token's gap and form, `UNLABELLED` in the padding."""
+def train(hashes: Hashes, labels: Labels, progress: Progress) -> Tagger:
+    """`labels` has each token's gap and form, and `UNLABELLED` in the padding."""
     random = np.random.default_rng(0)
-    places = np.flatnonzero(labels[REACH:-REACH, 0] != UNLABELLED) + REACH
-    bits = int(np.clip(np.log2(len(places) + 1), 17, 19))
-    wide = np.zeros((1 << bits, OUTPUTS), np.float32)
-    deep = np.zeros((1 << (bits - 2), _HIDDEN), np.float32)
-    output = random.normal(0, 0.3, (OUTPUTS, _HIDDEN + 1)).astype(np.float32)
-    steps = min(max(_EPOCHS * len(places), min(_FEWEST_STEPS, 8 * len(places))), _MOST_STEPS)
-    done = 0
-    while done < steps:
-        for block in np.array_split(random.permutation(places)[: steps - done], -(-len(places) // _BLOCK)):
-            progress.update("Learning the office's style", done, steps)
-            rows = features(hashes, block, len(wide), len(deep))
-            kept = random.random((len(block), rows[0].shape[1] + rows[1].shape[1]), np.float32) > _DROPOUT
-            rates = np.array(_RATES, np.float32) * np.float32(1.02 - done / steps)
-            _descend(*rows, kept, labels[block], wide, deep, output, rates, len(Gap))
-            done += len(block)
-    return Tagger(_quantized(wide), _quantized(deep), output)
+    distinct, counts = np.unique(hashes, return_counts=True)
+    known = distinct[counts > 1]
+    rows = embedding_rows(known, hashes)
+    ngrams = np.zeros((int(np.clip(len(hashes) // 2, 100_000, 500_000)) | 1, OUTPUTS), np.float32)
+    ngram_squares = np.full(len(ngrams), 0.1, np.float32)
+    network = _Network(len(known) + 1, random)
+    tokens = min(max(_EPOCHS * len(hashes), min(_FEW_TOKENS, _EPOCHS_OF_FEW * len(hashes))), _MOST_TOKENS)
+    batches = tokens // (_RUN * _RUNS)
+    # On matrices this small, more threads only wait for each other.
+    with threadpool_limits(1, "blas"):
+        for done, places in zip(range(batches), _batches(len(hashes), random), strict=False):
+            if done % 50 == 0:
+                progress.update("Learning the office's style", done, batches)
+            used = ngram_rows(hashes, places, len(ngrams))
+            _descend(ngrams, ngram_squares, used, _errors(_summed(ngrams, used), labels[places]), _NGRAM_RATE)
+            seen = rows[places].astype(np.uint32)
+            seen[random.random(len(places)) < _WORDS_HIDDEN, 0] = 0
+            network.learn(seen, labels[places], 1 - done / batches)
+    stepped = np.clip(np.rint(ngrams / STEP), -127, 127).astype(np.int8)
+    return Tagger(stepped, known, network.embeddings.astype(np.float16), network.layers, network.output)
 
 
-def _quantized(table: Floats) -> NDArray[np.int8]:
-    return np.clip(np.rint(table * ((1 - _DROPOUT) / Tagger.STEP)), -127, 127).astype(np.int8)
+def _batches(length: int, random: np.random.Generator) -> Iterator[Rows]:
+    inner = length - 2 * PADDING
+    while True:
+        starts = random.permutation(inner // _RUN + _RUNS) * _RUN + random.integers(_RUN)
+        for at in range(0, len(starts) - _RUNS + 1, _RUNS):
+            yield (starts[at : at + _RUNS, None] + np.arange(_RUN)).ravel() % inner + PADDING
 
 
-@kernel(fastmath=True)
-def _descend(
-    wide_rows: Hashes,
-    deep_rows: Hashes,
-    kept: NDArray[np.bool_],
-    labels: NDArray[np.uint8],
-    wide: Floats,
-    deep: Floats,
-    output: Floats,
-    rates: Floats,
-    gaps: int,
-) -> None:
-    outputs, size, wides = wide.shape[1], deep.shape[1], wide_rows.shape[1]
-    hidden, back = np.empty(size, np.float32), np.empty(size, np.float32)
-    error = np.empty(outputs, np.float32)
-    for n in range(len(labels)):
-        for h in range(size):
-            hidden[h] = back[h] = 0
-        for f in range(deep_rows.shape[1]):
-            if kept[n, wides + f]:
-                row = deep_rows[n, f]
-                for h in range(size):
-                    hidden[h] += deep[row, h]
-        for o in range(outputs):
-            total = output[o, size]
-            for h in range(size):
-                total += output[o, h] * max(hidden[h], np.float32(0))
-            error[o] = total
-        for f in range(wides):
-            if kept[n, f]:
-                row = wide_rows[n, f]
-                for o in range(outputs):
-                    error[o] += wide[row, o]
-        miss = _to_error(error, 0, gaps, labels[n, 0]) + _to_error(error, gaps, outputs, labels[n, 1])
-        if miss < 0.004:  # Most tokens are easy, and teach nothing.
-            continue
-        for o in range(outputs):
-            step = rates[2] * error[o]
-            for h in range(size):
-                if hidden[h] >= 0:
-                    back[h] += error[o] * output[o, h]
-                    output[o, h] -= step * hidden[h]
-            output[o, size] -= step
-        for f in range(wides):
-            if kept[n, f]:
-                row = wide_rows[n, f]
-                for o in range(outputs):
-                    wide[row, o] -= rates[0] * error[o]
-        for f in range(deep_rows.shape[1]):
-            if kept[n, wides + f]:
-                row = deep_rows[n, f]
-                for h in range(size):
-                    deep[row, h] -= rates[1] * back[h]
+def _errors(scores: Floats, labels: Labels) -> Floats:
+    """The gradient of the softmax losses."""
+    errors, labelled = probabilities(scores), labels[:, 0] != UNLABELLED
+    places = np.flatnonzero(labelled)
+    errors[places, labels[places, 0]] -= 1
+    errors[places, labels[places, 1] + len(Gap)] -= 1
+    errors[~labelled] = 0
+    return errors
+
+
+class _Network:
+    """Trains the layers with Adam and the embeddings with AdaGrad."""
+
+    def __init__(self, rows: int, random: np.random.Generator) -> None:
+        inputs = 3 * _WIDTH + 1
+        self.embeddings = random.normal(0, 0.05, (rows, _WIDTH)).astype(np.float32)
+        self._squares = np.full(rows, 1e-3, np.float32)
+        self._weights = random.normal(0, 0.05, inputs * (len(DILATIONS) * _WIDTH + OUTPUTS)).astype(
+            np.float32
+        )
+        self.output = self._weights[-inputs * OUTPUTS :].reshape(inputs, OUTPUTS)
+        self.layers = self._weights[: -inputs * OUTPUTS].reshape(-1, inputs, _WIDTH)
+        self._mean, self._square = np.zeros((2, len(self._weights)), np.float32)
+        self._steps = 0
+
+    def learn(self, rows: Hashes, labels: Labels, left: float) -> None:
+        """`left` is the share of training that remains, by which the rate falls."""
+        scores, inputs, added = forward(_summed(self.embeddings, rows), self.layers, self.output)
+        errors = _errors(scores, labels)
+        gradients = [inputs[-1].T @ errors]
+        back = np.zeros_like(added[0])
+        _add_back(back, errors @ self.output.T, 1)
+        for layer in reversed(range(len(DILATIONS))):
+            errors = back * (added[layer] > 0)
+            gradients.append(inputs[layer].T @ errors)
+            _add_back(back, errors @ self.layers[layer].T, DILATIONS[layer])
+        _descend(self.embeddings, self._squares, rows, back, _EMBEDDING_RATE * (0.3 + 0.7 * left))
+        gradient = np.concatenate([part.ravel() for part in reversed(gradients)])
+        self._steps += 1
+        self._mean += 0.1 * (gradient - self._mean)
+        self._square += max(0.002, 1 / self._steps) * (gradient**2 + 1e-12 - self._square)
+        self._weights -= _LAYER_RATE * left * self._mean / np.sqrt(self._square)
 
 
 @kernel(fastmath=True)
-def _to_error(scores: Floats, start: int, end: int, right: int) -> float:
-    """Turns scores into the softmax loss's gradient, and gives the probability of the wrong classes."""
-    highest, total = scores[start], np.float32(0)
-    for o in range(start, end):
-        highest = max(highest, scores[o])
-    for o in range(start, end):
-        scores[o] = np.exp(max(scores[o] - highest, np.float32(-20)))
-        total += scores[o]
-    for o in range(start, end):
-        scores[o] /= total
-    scores[start + right] -= 1
-    return -scores[start + right]
+def _add_back(back: Floats, wide: Floats, distance: int) -> None:
+    """Sends the gradient of a row with its neighbours back to the three rows."""
+    count, width = back.shape
+    for row in range(count):
+        for part in range(3):
+            source = row + (part - 1) * distance
+            if 0 <= source < count:
+                into, added = back[source], wide[row, part * width : (part + 1) * width]
+                for column in range(width):
+                    into[column] += added[column]
+
+
+@kernel(fastmath=True)
+def _summed(table: Floats, rows: Hashes) -> Floats:
+    sums = np.zeros((len(rows), table.shape[1]), np.float32)
+    for token in range(len(rows)):
+        for row in rows[token]:
+            for column in range(table.shape[1]):
+                sums[token, column] += table[row, column]
+    return sums
+
+
+@kernel(fastmath=True)
+def _descend(table: Floats, squares: Floats, rows: Hashes, errors: Floats, rate: float) -> None:
+    """AdaGrad with one rate a row, on the rows that each token used."""
+    for token in range(len(rows)):
+        error, square = errors[token], np.float32(0)
+        for column in range(len(error)):
+            square += error[column] ** 2
+        if square > 1e-6:
+            for row in rows[token]:
+                squares[row] += square / len(error)
+                step = np.float32(rate / np.sqrt(squares[row]))
+                for column in range(len(error)):
+                    table[row, column] -= step * error[column]

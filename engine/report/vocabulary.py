@@ -111,4 +111,4 @@ def _is_label(row: Row, at: int, end: int) -> bool:
     after = row.text(end)
     if after in cues.UNITS | cues.DOSE_FORMS | {"times", "percent", "to", "over", "by", "x", "plus"}:
         return False
-    return row.text(at) != "a" or after in ("pulley", "segment") or end - at > 2
+    return row.text(at) != "a" or end - at > 2

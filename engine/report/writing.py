@@ -1,8 +1,8 @@
 """Writes the decided report out as spans."""
 
 from engine.report.pieces import Kind, Piece, word_set
+from engine.report.slots import Slot
 from engine.report.spans import Span
-from engine.report.structure import Slot
 from engine.report.style import Style
 from engine.report.tokens import Form, Gap, key_of
 
@@ -58,6 +58,7 @@ def written(leading: list[Piece], slots: list[Slot], word_count: int, style: Sty
     for mark in leading:
         page.mark(mark.text, mark)
     opens = True
+    _match_ranges(slots)
     for at, slot in enumerate(slots):
         before = slots[at - 1] if at else None
         if slot.form is Form.ITEM:
@@ -75,6 +76,15 @@ def written(leading: list[Piece], slots: list[Slot], word_count: int, style: Sty
         opens = slot.gap is Gap.STOP or slot.form is Form.ITEM or ends_heading or page.space in _BREAKS
     page.skip_to(word_count)
     return page.spans
+
+
+def _match_ranges(slots: list[Slot]) -> None:
+    """Both ends of "two to 3 mm" go into digits if either is."""
+    for low, between, high in zip(slots, slots[1:], slots[2:], strict=False):
+        if between.piece.text in ("to", "or") and low.piece.numeric and high.piece.numeric:
+            ends = [slot for slot in (low, high) if slot.piece.spelled and slot.form is Form.PLAIN]
+            if len(ends) == 1:
+                ends[0].piece.spelled = ""
 
 
 def _punctuate(page: _Page, slot: Slot, following: Piece | None) -> None:

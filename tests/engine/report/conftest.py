@@ -1,0 +1,21 @@
+import pytest
+
+from engine.report.formatter import format_words, typed_words
+from engine.report.spans import report_text
+from engine.report.style import load_style
+
+
+@pytest.fixture(scope="session")
+def style():
+    return load_style(overrides='[numbers]\nranges = "hyphen"\ndates = "padded"')
+
+
+@pytest.fixture(scope="session")
+def draft(style):
+    """Gives the report for spoken words, and the texts that are marked for checking."""
+
+    def formatted(spoken, chosen=style):
+        spans = format_words(typed_words(spoken), chosen)
+        return report_text(spans), [span.text for span in spans if span.check]
+
+    return formatted
