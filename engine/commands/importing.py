@@ -1,6 +1,5 @@
 """`earmark import`."""
 
-import sys
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +7,7 @@ from typing import Annotated
 import typer
 
 from engine.commands.office_options import DAY, day_of
-from engine.commands.terminal import ProgressBar, WorkspaceOption, tell
+from engine.commands.terminal import PasswordOption, ProgressBar, WorkspaceOption, ask_password, tell
 from engine.errors import EarmarkError
 
 
@@ -26,9 +25,7 @@ def import_(
     model: Annotated[
         str | None, typer.Option(help="Draft with this model, not the doctor's default.")
     ] = None,
-    password: Annotated[
-        str | None, typer.Option(envvar="EARMARK_PASSWORD", help="For encrypted DS2. Asked for if left out.")
-    ] = None,
+    password: PasswordOption = None,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Add recordings and finished reports to the workspace.
@@ -39,7 +36,7 @@ def import_(
     from engine.workspace.store import Workspace
 
     with Workspace(workspace) as opened, ProgressBar() as bar:
-        batch = Batch(opened, doctor, model, day_of(date), password, _ask_password)
+        batch = Batch(opened, doctor, model, day_of(date), password, ask_password)
         outcome = batch.run(paths, progress=bar)
     for note in outcome.notes:
         tell(note)
@@ -50,12 +47,3 @@ def import_(
         raise typer.Exit(1)
     if not outcome.counts.total():
         raise EarmarkError("No recordings or reports were found there.")
-
-
-def _ask_password(path: Path, error: Exception) -> str | None:
-    if not sys.stdin.isatty():
-        return None
-    tell(str(error))
-    return str(
-        typer.prompt("Password (Enter skips the file)", "", hide_input=True, show_default=False, err=True)
-    )

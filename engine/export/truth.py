@@ -33,8 +33,11 @@ def stm(name: str, doctor: str, duration: float, truth: str) -> str:
 
 
 def ctm(name: str, words: Sequence[Word]) -> str:
+    """The last column is the confidence, which for truth is 1."""
+    recording = _token(name)
     return "".join(
-        f"{_token(name)} A {word.start:.2f} {word.end - word.start:.2f} {word.text}\n" for word in words
+        f"{recording} A {word.start:.2f} {word.end - word.start:.2f} {word.text} {word.confidence:.3f}\n"
+        for word in words
     )
 
 

@@ -52,7 +52,8 @@ _RECORD = rf"{_START}(?:mrn|mr#)[ _:=#-]*([a-z]{{0,3}}\d+[a-z]?(?:-(?!{_ISO_DATE
 _PATIENT = (
     rf"{_START}(?:patient|pt) ?[:=] ?((?:(?!{_START}{_LABELS})[^\d_;:=()\[\]])+)(?=$|[_;(\[]|{_LABELS})"
 )
-_DATE = rf"{_START}(?:(dos|dob|born|due)[ _:=-]*)?({_ISO_DATE})(?:[T _-](\d\d[.:h]?\d\d)(?:\d\d)?)?{_END}"
+_TIME = r"(\d\d[.:h]?\d\d)(?:\d\d)?"
+_DATE = rf"{_START}(?:(dos|dob|born|due)[ _:=-]*)?({_ISO_DATE})(?:[T _-](?!{_ISO_DATE}){_TIME})?{_END}"
 
 # An older date with no label is as likely to be a date of birth.
 _RECENT = timedelta(days=90)

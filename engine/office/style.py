@@ -29,7 +29,8 @@ def office_style(workspace: Workspace, *, progress: Progress = SILENT) -> Style:
 
 def stored_style(workspace: Workspace) -> Style:
     """With what was last learned. For the window, whose background queue does the learning."""
-    return _load(workspace, workspace.settings.revision(_KNOWLEDGE), house_style_text(workspace))
+    learned = workspace.settings.revision(_KNOWLEDGE)
+    return _load(workspace, learned, house_style_text(workspace), workspace.words.spellings())
 
 
 def update_style(location: str, *, progress: Progress = SILENT) -> None:
@@ -95,10 +96,10 @@ def _learn(workspace: Workspace, progress: Progress) -> None:
 
 
 @lru_cache(maxsize=1)
-def _load(workspace: Workspace, _revision: int, rules: str) -> Style:
+def _load(workspace: Workspace, _revision: int, rules: str, terms: tuple[str, ...]) -> Style:
     readable = _learned_from(workspace) or not workspace.settings.revision(_SOURCES)
     stored = workspace.settings.get(_KNOWLEDGE) if readable else None
-    return load_style(knowledge.Knowledge.from_bytes(stored) if stored else None, rules)
+    return load_style(knowledge.Knowledge.from_bytes(stored) if stored else None, rules, terms)
 
 
 def _remembered(workspace: Workspace) -> list[str]:

@@ -77,7 +77,7 @@ def _rows(text: str, separator: str) -> list[tuple[int, list[str]]]:
         raise _ListError(f"line {reader.line_num}: {error}") from None
     if len(rows) > 2 * MAX_TERMS:
         raise _ListError(f"a list can have {MAX_TERMS:,} terms at most.")
-    return [(line, cells) for line, cells in rows if any(cells) and not cells[0].startswith("#")]
+    return [(line, cells) for line, cells in rows if any(cells) and not cells[0].startswith("# ")]
 
 
 def _terms(rows: list[tuple[int, list[str]]], written: int, spoken: Iterable[int]) -> list[Term]:

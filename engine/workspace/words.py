@@ -24,6 +24,11 @@ class WordLists:
         """The office's terms with the doctor's. Where both have one, the doctor's spelling wins."""
         return tuple(_merged([*self.terms(), *(self.terms(doctor) if doctor else [])]).values())
 
+    def spellings(self) -> tuple[str, ...]:
+        """How every list writes its terms."""
+        with self._database.reading() as connection:
+            return tuple(connection.scalars(select(terms.c.text).order_by(terms.c.id)))
+
     def add(self, new: Iterable[Term], doctor: str | None = None, *, replacing: Iterable[str] = ()) -> None:
         """A term that is already there takes the new spelling and gains the new sounds-like spellings."""
         added, gone = _merged(new), {name_key(text) for text in replacing}

@@ -69,7 +69,7 @@ class Worklist:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def ids(self, listing: Listing) -> list[int]:
+    def ids(self, listing: Listing, limit: int | None = None) -> list[int]:
         """Every match in order. Paging through these, unlike an OFFSET, is steady while others work."""
         key = _SORT_KEYS[listing.order]
         ordering = (key.desc() if listing.descending else key.asc()).nulls_last()
@@ -89,7 +89,7 @@ class Worklist:
             for word in words:
                 named = _field.doctor_id.in_([row.id for row in names if word in fold(row.name)])
                 query = query.where(_field.search_text.contains(word, autoescape=True) | named)
-            return list(connection.scalars(query.order_by(ordering, *_URGENCY)).all())
+            return list(connection.scalars(query.order_by(ordering, *_URGENCY).limit(limit)).all())
 
     def page(self, ids: Sequence[int]) -> dict[int, Dictation]:
         """Those of these dictations that still exist."""

@@ -88,7 +88,7 @@ class WorklistModel(QAbstractTableModel):
         return not self._busy
 
     def show(self, listing: Listing, top_row: int = 0) -> None:
-        self._wanted = listing, top_row if listing == self._shown else 0
+        self._wanted = listing, top_row
         if not self._busy:
             self._start()
 
@@ -133,7 +133,9 @@ class WorklistModel(QAbstractTableModel):
             )
 
     def _query(self, listing: Listing, top_row: int) -> tuple[Any, ...]:
-        ids = self._worklist.ids(listing)
+        """Another listing's first page is shown at once, since sorting all of it takes longer."""
+        top_row, limit = (top_row, None) if listing == self._shown else (0, PAGE_ROWS)
+        ids = self._worklist.ids(listing, limit)
         rows = self._worklist.page(ids[max(top_row - PAGE_ROWS // 2, 0) : top_row + PAGE_ROWS])
         return listing, ids, rows, self._worklist.counts(), self._context.workspace.doctors.names()
 
@@ -149,6 +151,8 @@ class WorklistModel(QAbstractTableModel):
             self.ids = ids
             self.endResetModel()
         another, self._shown = listing != self._shown, listing
+        if another and len(ids) == PAGE_ROWS:
+            self._wanted = self._wanted or (listing, 0)
         self._context.notices.dismiss("worklist")
         self._start()
         self.loaded.emit(another)

@@ -144,7 +144,10 @@ class WorklistScreen(Screen):
     def _loaded(self) -> None:
         counts = self.rows.counts
         parts = [f"{counts[status]:,} {status}" for status in Status if status in counts]
-        self.summary.setText(f"{len(self.rows.ids):,} shown.  In all: {', '.join(parts)}." if parts else "")
+        if self.rows.settled:
+            self.summary.setText(
+                f"{len(self.rows.ids):,} shown.  In all: {', '.join(parts)}." if parts else ""
+            )
         self.hint.setText(self._hint())
         self.hint.setVisible(not self.rows.ids)
         for row, name in enumerate(self.rows.doctors, 1):

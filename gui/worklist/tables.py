@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QLineEdit, QTableView, QWidget
 
@@ -32,7 +32,8 @@ class RowTable(QTableView):
         rows.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         rows.setDefaultSectionSize(self.fontMetrics().height() + 10)
         columns.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
-        columns.setHighlightSections(False)
+        # With the table's selection, each repaint would ask every selected row whether it is selectable.
+        columns.setSelectionModel(QItemSelectionModel(model, self))
         columns.setStretchLastSection(True)
 
     def set_widths(self, characters: Sequence[int]) -> None:
@@ -43,11 +44,15 @@ class RowTable(QTableView):
         spans = self.selectionModel().selection()
         return sorted({row for span in spans for row in range(span.top(), span.bottom() + 1)})
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Home, Qt.Key.Key_End):  # To the first or last row, not column.
-            modifiers = event.modifiers() | Qt.KeyboardModifier.ControlModifier
-            event = QKeyEvent(event.type(), event.key(), modifiers)
-        super().keyPressEvent(event)
+    def moveCursor(self, action: QTableView.CursorAction, modifiers: Qt.KeyboardModifier) -> QModelIndex:
+        """Home and End go to the first and the last row, and the view does not jump sideways."""
+        rows = {
+            QTableView.CursorAction.MoveHome: 0,
+            QTableView.CursorAction.MoveEnd: self.model().rowCount() - 1,
+        }
+        return (
+            self.model().index(rows[action], 0) if action in rows else super().moveCursor(action, modifiers)
+        )
 
     def keyboardSearch(self, search: str) -> None:
         """Qt's own would read every row."""

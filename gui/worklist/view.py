@@ -19,6 +19,7 @@ class WorklistView(RowTable):
         self._rows = rows
         self._place: tuple[list[int], list[int], int, int] = ([], [], 0, 0)
         self.set_widths([column.width for column in COLUMNS])
+        self.horizontalHeader().sectionPressed.disconnect()  # A click sorts; it would also select every row.
         self.horizontalHeader().setSortIndicatorShown(True)
         self.horizontalHeader().setSortIndicator(0, Qt.SortOrder.AscendingOrder)
         self.doubleClicked.connect(self.opened)

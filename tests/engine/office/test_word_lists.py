@@ -18,7 +18,7 @@ TERMS = [Term("Xarelto", ("za rel toe", "zuh relto")), Term("Sjögren syndrome")
         "Xarelto;za rel toe, zuh relto\nSjögren syndrome;",
         "Xarelto\tza rel toe, zuh relto\nSjögren  syndrome",
         "# Ours\n1. Xarelto, za rel toe | zuh relto\n• Sjögren syndrome",
-        'Our words, March\n\nTERM,Sounds_Like,Notes\nXarelto,"za rel toe, zuh relto",new\nSjögren syndrome,,old',
+        'Ours, May\n\nTERM,Sounds_Like,Notes\nXarelto,"za rel toe, zuh relto",new\nSjögren syndrome,,old',
         "sep=;\nNo.;Pronunciation;Word\n1;za rel toe, zuh relto;Xarelto\n2;;Sjögren syndrome\n;;",
         ",Xarelto,za rel toe,zuh relto\n,Sjögren syndrome,,",
     ],
@@ -51,7 +51,7 @@ def test_what_is_not_a_list_is_refused(text, cause):
 @given(
     st.lists(
         st.tuples(
-            st.from_regex(r'[=+@#a"][a-c,; "]{0,6}z', fullmatch=True), st.lists(st.text("ab", min_size=1))
+            st.from_regex(r'([=+@a"]|#2)[a-c,; "]{0,6}z', fullmatch=True), st.lists(st.text("ab", min_size=1))
         )
     )
 )

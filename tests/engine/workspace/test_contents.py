@@ -126,10 +126,6 @@ def test_models_and_their_defaults(workspace, dictation, tmp_path):
     workspace.dictations.choose_model(dictation, "heart")
     assert [(model.name, model.size) for model in models.all()] == [("general", 2), ("heart", 1)]
     assert models.all()[0].details == {"order": 4}
-        "general",
-        2,
-        {"order": 4},
-    )
     assert models.defaults() == {None: "general", "Dr. Lee": "heart"}
     assert [models.default(doctor) for doctor in ("dr. lee", "Dr. Roe", None)] == [
         "heart",
