@@ -92,6 +92,15 @@ class Actions(QObject):
         """The next action in `menu` starts a new group."""
         self._new_groups.add(menu)
 
+    def in_menu(self, menu: str) -> list[Entry]:
+        """In one order, whichever screen was built first: the window's own, the screens', then Quit."""
+
+        def rank(entry: Entry) -> tuple[bool, str]:
+            part = entry.id.partition(".")[0]
+            return entry.id == "app.quit", "" if part in ("app", "playback") else part
+
+        return sorted((entry for entry in self.entries.values() if entry.menu == menu), key=rank)
+
     def key_text(self, id: str) -> str:
         return next(map(readable, self.entries[id].keys), "")
 

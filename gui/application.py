@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QSettings, QTimer
 from PySide6.QtWidgets import QApplication
 
 from engine.errors import EarmarkError
@@ -37,6 +37,8 @@ def run(workspace: str | None, recording: Path | None) -> int:
             dialog.exec()
         raise
     with opened:
+        # Qt's own file dialog keeps a history of folders, and their names can be patients'.
+        QSettings.setPath(QSettings.Format.NativeFormat, QSettings.Scope.UserScope, str(opened.folder))
         window = MainWindow(opened, settings, PortAudio())
         sys.excepthook = lambda _kind, error, _trace: window.context.notices.error(explained(error))
         _close_on_signals(window)

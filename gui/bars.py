@@ -1,7 +1,7 @@
 """The bars around the screens: menus, screen tabs, notices, and the engine's progress."""
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
+from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QAction
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QMenuBar, QProgressBar, QPushButton, QSizePolicy, QWidget
 
 from gui.actions import MENUS, Entry
@@ -18,19 +18,20 @@ class MenuBar(QMenuBar):
         super().__init__()
         self._context = context
         self._menus = {name: self.addMenu(f"&{name}") for name in MENUS}
+        self._first: dict[str, QAction] = {}  # For each entry, its separator or else its action.
         for entry in context.actions.entries.values():
             self._add(entry)
         context.actions.added.connect(self._add)
         context.screens.shown.connect(self._hide_empty)
 
     def _add(self, entry: Entry) -> None:
-        menu, entries = self._menus[entry.menu], self._context.actions.entries
-        if entry.id == "app.quit" or entry.starts_group:
-            menu.addSeparator()
-        menu.addAction(entry.action)
-        if entry.menu == "File" and "app.quit" in entries and entry.id != "app.quit":
-            menu.removeAction(entries["app.quit"].action)
-            self._add(entries["app.quit"])
+        menu, ids = self._menus[entry.menu], [each.id for each in self._context.actions.in_menu(entry.menu)]
+        following = [self._first[id] for id in ids[ids.index(entry.id) :] if id in self._first]
+        if following:
+            menu.insertAction(following[0], entry.action)
+        else:
+            menu.addAction(entry.action)
+        self._first[entry.id] = menu.insertSeparator(entry.action) if entry.starts_group else entry.action
         self._hide_empty()
 
     def _hide_empty(self) -> None:
@@ -106,7 +107,7 @@ class JobProgress(QWidget):
         self.bar.setFixedWidth(140)
         self.bar.setAccessibleName("Progress")
         self._stop = context.actions.add(
-            "app.stop_job", "&Stop the running job", "Ctrl+Shift+9", self._cancel, menu="View", icon="close"
+            "app.stop_job", "Stop the running &job", "Ctrl+Shift+W", self._cancel, menu="View", icon="close"
         )
         button = context.actions.button("app.stop_job", label=False)
         button.setFixedSize(22, 20)

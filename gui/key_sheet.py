@@ -88,11 +88,10 @@ class KeySheet(Dialog):
             group = QTreeWidgetItem(self.table, [menu])
             group.setFont(0, bold)
             group.setFlags(Qt.ItemFlag.ItemIsEnabled)
-            for entry in self._actions.entries.values():
-                if entry.menu == menu:
-                    where = SCREENS[entry.screen].title if entry.screen in SCREENS else "Everywhere"
-                    self.rows[entry.id] = QTreeWidgetItem(group, [entry.name, "", where])
-                    self.rows[entry.id].setData(0, _ID, entry.id)
+            for entry in self._actions.in_menu(menu):
+                where = SCREENS[entry.screen].title if entry.screen in SCREENS else "Everywhere"
+                self.rows[entry.id] = QTreeWidgetItem(group, [entry.name, "", where])
+                self.rows[entry.id].setData(0, _ID, entry.id)
         self.table.expandAll()
         self._show_keys()
         self._filter()

@@ -31,6 +31,8 @@ def pressed_key(event: QKeyEvent) -> str:
     if event.key() in _NOT_KEYS:
         return ""
     held = event.modifiers() & ~(Modifier.KeypadModifier | Modifier.GroupSwitchModifier)
+    if Qt.Key.Key_Space < event.key() < Qt.Key.Key_Escape and not chr(event.key()).isalpha():
+        held &= ~Modifier.ShiftModifier  # Shift is already part of a sign such as "(".
     return portable(QKeySequence(QKeyCombination(held, Qt.Key(event.key()))))
 
 

@@ -18,6 +18,15 @@ def warm_up_job(*, progress: Progress) -> None:
     warm_up(progress=progress)
 
 
+def prepare_text_job(*, progress: Progress) -> None:
+    """Fills the caches that the editor reads. Doing so in the window would break up the sound."""
+    from engine.recognition.vocabulary import vocabulary
+    from engine.report.starter import starter_knowledge
+
+    starter_knowledge()
+    vocabulary()
+
+
 class SpeechSetup(QObject):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -31,16 +40,13 @@ class SpeechSetup(QObject):
             return
         add = self._context.actions.add
         self._offers = [
-            add(
-                "speech.download", "&Download the speech model", "Ctrl+Shift+7", self.install, menu="Settings"
-            ),
-            add(
-                "speech.folder", "Speech model from a &folder…", "Ctrl+Shift+8", self._browse, menu="Settings"
-            ),
+            add("speech.download", "&Download the speech model", "Ctrl+6", self.install, menu="Settings"),
+            add("speech.folder", "Speech model from a &folder…", "Ctrl+7", self._browse, menu="Settings"),
         ]
         self._context.speech_model_ready.connect(self._withdraw_offers)
         # Drafting installs the model by itself, so any job may be the one that brings it.
         self._context.engine.jobs_changed.connect(self._check)
+        self._context.engine.submit(prepare_text_job, label="Preparing for the first use")
         self.install()
 
     def install(self, folder: Path | None = None) -> None:

@@ -83,6 +83,7 @@ class MainWindow(QMainWindow):
     def _register(self) -> None:
         context, add = self.context, self.context.actions.add
         add("app.open", "&Open recordings…", "Ctrl+O", context.open_recordings, menu="File", icon="open")
+        context.actions.separator("File")
         add("app.quit", "&Quit", "Ctrl+Q", self.close, menu="File")
         for name, listing in SCREENS.items():
             show = functools.partial(lambda name, _on: context.show_screen(name), name)

@@ -27,7 +27,7 @@ class PedalControl(QObject):
         self._winder = QTimer(self, interval=WIND_EVERY_MILLISECONDS)
         self._winder.timeout.connect(self._wind)
         context.actions.add(
-            "pedal.set_up", "Foot pe&dal…", "Shift+F12", self._ask, menu="Playback", icon="pedal"
+            "pedal.set_up", "Foot &pedal…", "Shift+F12", self._ask, menu="Settings", icon="pedal"
         )
         context.closing.connect(self.stop)
         if handle := context.window.windowHandle():

@@ -96,6 +96,10 @@ class PedalDialog(Dialog):
 
     def _list(self, devices: list[usb.Device]) -> None:
         self._devices = devices
+        if not devices:
+            self.body.insertWidget(
+                0, label("No USB pedal was found. If you have one, plug it in first.", "muted")
+            )
         self.device.addItems([device.name for device in devices])
         known = next((number for number, device in enumerate(devices, 1) if self._source(device)), 0)
         if not self._waiting:

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Signal
 
 from gui.playback.outlet import Rerouted
 from gui.playback.output import NoSound, Output
@@ -17,6 +17,8 @@ _NEED_SOUND = ("playback.toggle", "playback.back", "playback.forward", "playback
 
 
 class PlaybackControls(QObject):
+    zoom_asked = Signal(int)
+
     def __init__(self, context: "Context") -> None:
         super().__init__(context)
         self._context = context
@@ -36,7 +38,7 @@ class PlaybackControls(QObject):
         actions, player = self._context.actions, self._player
         groups: list[list[tuple]] = [
             [
-                ("toggle", "&Play or pause", ("F9", "Ctrl+Space"), player.toggle, "play"),
+                ("toggle", "&Play or pause", ("F9", "Ctrl+Space"), self._toggle, "play"),
                 ("back", "&Back", "F7", lambda: self._skip(-1), "back"),
                 ("forward", "&Forward", "F8", lambda: self._skip(1), "forward"),
                 ("start", "Go to the s&tart of the recording", "Shift+F7", lambda: player.seek(0), ""),
@@ -50,6 +52,10 @@ class PlaybackControls(QObject):
                 ("skip", "&Skip silences", "Shift+F6", lambda on: player.change(skip_silences=on), "silence"),
                 ("level", "L&evel quiet audio", "Shift+F9", lambda on: player.change(level=on), "level"),
             ],
+            [
+                ("zoom_in", "Zoom the waveform &in", "Ctrl+9", lambda: self.zoom_asked.emit(1), ""),
+                ("zoom_out", "Zoom the waveform &out", "Ctrl+8", lambda: self.zoom_asked.emit(-1), ""),
+            ],
         ]
         for group in groups:
             for name, text, keys, slot, icon in group:
@@ -58,8 +64,14 @@ class PlaybackControls(QObject):
                     f"playback.{name}", text, keys, slot, menu="Playback", icon=icon, checkable=checkable
                 )
             actions.separator("Playback")
-        actions.add("playback.sound", "S&ound…", "F12", self._choose_sound, menu="Playback", icon="headset")
+        actions.add("playback.sound", "&Sound…", "F12", self._choose_sound, menu="Settings", icon="headset")
         actions["playback.toggle"].setAutoRepeat(False)
+
+    def _toggle(self) -> None:
+        if not self._player.playing and self._player.position >= self._player.duration:
+            key = self._context.actions.key_text("playback.start")
+            self._context.notices.status(f"This is the end of the recording. {key} goes to its start.")
+        self._player.toggle()
 
     def _skip(self, direction: int) -> None:
         self._player.skip(direction * self._context.settings.get("playback.skip", SKIP_SECONDS))

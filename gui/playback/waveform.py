@@ -50,6 +50,7 @@ class Waveform(QWidget):
         self._last_position = 0.0
         self._player.loaded.connect(self._load)
         self._player.moved.connect(self._follow)
+        context.playback.zoom_asked.connect(self._zoom_by)
         self._theme.changed.connect(self._redraw)
         self._load()
 
@@ -83,10 +84,7 @@ class Waveform(QWidget):
     def wheelEvent(self, event: QWheelEvent) -> None:
         notches, y = event.angleDelta().y() / 120, event.position().y()
         if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
-            under_pointer = self.time_at(y)
-            self._zoom = max(self.span * 0.7**notches, LEAST_SECONDS)
-            self._fit()
-            self._scroll_to(self.top + under_pointer - self.time_at(y))
+            self._zoom_by(notches, y)
         else:
             self._scroll_to(self.top - notches * self.span / 8)
 
@@ -126,6 +124,14 @@ class Waveform(QWidget):
         self._fit()
         self._scroll_to(self._player.position - self.span / 4)
 
+    def _zoom_by(self, notches: float, y: float | None = None) -> None:
+        """What is at `y`, or else the position, stays in its place."""
+        y = min(max(self.y_of(self._player.position), 0), self.height()) if y is None else y
+        fixed = self.time_at(y)
+        self._zoom = max(self.span * 0.7**notches, LEAST_SECONDS)
+        self._fit()
+        self._scroll_to(self.top + fixed - self.time_at(y))
+
     def _fit(self) -> None:
         self.span = max(min(self._zoom, self._player.duration), LEAST_SECONDS)
 
@@ -164,7 +170,7 @@ class Waveform(QWidget):
         painter.drawImage(QPointF(self._left + 2, 0), self._wave_image(sound))
         if self._drafted is not None:
             veil, y = color("base"), max(self.y_of(self._drafted), 0)
-            veil.setAlpha(170)
+            veil.setAlpha(135)
             painter.fillRect(QRectF(self._left, y, self.width(), self.height()), veil)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         x = self.width() - _MARK_WIDTH / 2 - 2

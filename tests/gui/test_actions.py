@@ -1,12 +1,13 @@
 import pytest
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QEvent, Qt, QTimer
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QPlainTextEdit, QWidget
 
 from engine.errors import EarmarkError
 from engine.settings import Settings
 from gui.actions import Actions
 from gui.key_sheet import KeySheet
-from gui.keys import objection
+from gui.keys import objection, pressed_key
 
 
 @pytest.fixture
@@ -38,6 +39,12 @@ def test_keys_for_typing_cannot_be_taken(key):
 )
 def test_other_keys_can(key):
     assert objection(key) is None
+
+
+@pytest.mark.parametrize(("key", "named"), [(Qt.Key.Key_ParenLeft, "Ctrl+("), (Qt.Key.Key_K, "Ctrl+Shift+K")])
+def test_shift_is_not_counted_twice(key, named):
+    held = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier
+    assert pressed_key(QKeyEvent(QEvent.Type.KeyPress, key, held)) == named
 
 
 def test_a_key_works_from_inside_the_text_and_only_on_its_screen(window, add, calls, qtbot):

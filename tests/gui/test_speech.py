@@ -23,6 +23,7 @@ def first_run(window, monkeypatch, tmp_path):
     monkeypatch.setattr(speech, "install_speech_model", slow_download)
     monkeypatch.setattr(speech, "speech_model_ready", (tmp_path / "installed").exists)
     monkeypatch.setattr(speech, "warm_up_job", nothing)
+    monkeypatch.setattr(speech, "prepare_text_job", nothing)
     monkeypatch.setattr(speech.QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path))
     SpeechSetup(window.context).begin()
     return window.context
@@ -31,7 +32,7 @@ def first_run(window, monkeypatch, tmp_path):
 def test_the_first_download_can_be_stopped_restarted_and_replaced_by_a_folder(window, first_run, qtbot):
     notices = first_run.notices
     qtbot.waitUntil(lambda: window.progress.bar.value() == 100, timeout=60_000)
-    qtbot.keySequence(window, "Ctrl+Shift+9")
+    qtbot.keySequence(window, "Ctrl+Shift+W")
     qtbot.waitUntil(lambda: "not drafted" in notices.shown[0].text, timeout=60_000)
     assert not first_run.speech_ready
     qtbot.keySequence(window, "Ctrl+Shift+Y")

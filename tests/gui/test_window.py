@@ -1,9 +1,9 @@
-import collections
+import itertools
 import re
 
 import pytest
 import soundfile
-from PySide6.QtWidgets import QAbstractButton, QLabel, QWidget
+from PySide6.QtWidgets import QAbstractButton, QLabel, QMenu, QWidget
 
 from engine.errors import EarmarkError
 from engine.office.importing import import_recording
@@ -68,13 +68,11 @@ def test_whatever_takes_the_focus_has_a_name(whole):
     assert not nameless
 
 
-def test_no_two_items_of_a_menu_share_a_letter(whole):
-    for screen in SCREENS:
-        letters = collections.defaultdict(list)
-        for entry in whole.context.actions.entries.values():
-            if entry.screen in (None, screen) and (letter := re.search(r"&(\w)", entry.text)):
-                letters[entry.menu, letter[1].lower()].append(entry.name)
-        assert [names for names in letters.values() if len(names) > 1] == []
+def test_menus_have_one_order_whichever_screen_came_first(whole):
+    ids = {entry.action: entry.id for entry in whole.context.actions.entries.values()}
+    menu = next(menu for menu in whole.findChildren(QMenu) if menu.title() == "&File")
+    parts = [ids[action].partition(".")[0] for action in menu.actions() if action in ids]
+    assert [part for part, _ in itertools.groupby(parts)] == ["app", "editor", "office", "app"]
 
 
 def test_the_manual_names_every_key(whole):

@@ -47,6 +47,14 @@ def test_the_view_follows_the_position(context, waveform):
         assert context.theme.color("playhead") in colors_at(waveform, seconds)
 
 
+def test_zooming_by_key_keeps_the_position_in_its_place(context, waveform):
+    context.player.seek(60)
+    y, span = waveform.y_of(60), waveform.span
+    context.actions["playback.zoom_in"].trigger()
+    assert waveform.span < span
+    assert waveform.y_of(60) == pytest.approx(y)
+
+
 def test_a_click_in_the_recording_survives_any_zoom():
     samples = np.zeros(600 * 16000, np.int16)
     samples[5_000_000] = 32767
