@@ -4,6 +4,8 @@
 class Progress:
     """Reports to nobody. The terminal and the engine process have subclasses."""
 
+    wants_partials = False  # Whether it is worth preparing anything for `deliver`.
+
     def update(self, stage: str, done: float = 0, total: float | None = None) -> None:
         """Say how far the work is. Raises `Cancelled` once the user has asked to stop."""
 

@@ -45,7 +45,9 @@ class Emissions:
     def joined(cls, pieces: Sequence["Emissions"]) -> "Emissions":
         if not pieces:
             return cls.of(("",), np.zeros((0, 2)), np.zeros(0))
-        arrays = zip(*((piece.ids, piece.scores, piece.blank, piece.rise_db) for piece in pieces), strict=True)
+        arrays = zip(
+            *((piece.ids, piece.scores, piece.blank, piece.rise_db) for piece in pieces), strict=True
+        )
         ids, scores, blank, rise = map(np.concatenate, arrays)
         ends = tuple(np.cumsum([len(piece) for piece in pieces]).tolist())
         return cls(pieces[0].tokens, ids, scores, blank, rise, ends, pieces[0].frame_seconds)

@@ -33,7 +33,9 @@ class AcousticModel:
         options.log_severity_level = 4
         folder = model_folder()
         try:
-            self._session = onnxruntime.InferenceSession(folder / "model.onnx", options, ["CPUExecutionProvider"])
+            self._session = onnxruntime.InferenceSession(
+                folder / "model.onnx", options, ["CPUExecutionProvider"]
+            )
             tokens = json.loads((folder / "tokens.json").read_bytes())
         except Exception as error:  # onnxruntime's errors share no base class.
             shutil.rmtree(folder, ignore_errors=True)

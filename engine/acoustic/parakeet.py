@@ -111,7 +111,9 @@ class _Parakeet:
         waves = np.stack([np.sin(angles), np.cos(angles)], axis=-1).reshape(len(distances), -1)
         keys = waves.astype(np.float32) @ self._tensor(f"{name}.relative_k_proj.weight").T
         keys = keys.reshape(len(distances), heads, -1).transpose(1, 2, 0)
-        near = op("Slice", keys, op("Sub", [MAX_PIECE_FRAMES], frames), op("Add", [MAX_PIECE_FRAMES], frames), [2])
+        near = op(
+            "Slice", keys, op("Sub", [MAX_PIECE_FRAMES], frames), op("Add", [MAX_PIECE_FRAMES], frames), [2]
+        )
         flat = op("Slice", op("Reshape", op("MatMul", query, near), [heads, -1]), frames, [_END], [1])
         return op("Slice", op("Reshape", flat, op("Concat", [heads], frames, [-1], axis=0)), [0], frames, [2])
 

@@ -23,7 +23,9 @@ def frame_power(samples: np.ndarray) -> np.ndarray:
 def rise_db(power: np.ndarray) -> np.ndarray:
     """How far each frame stands above the steady sound around it, in its most telling band. Tones get 0."""
     levels = 10 * np.log10(np.add.reduceat(power, _BAND_EDGES[:-1], axis=1) + 10 ** (_SILENT_DB / 10))
-    padded = np.pad(levels, [(_STEADY_FRAMES - 1,) * 2, (0, 0)], mode="reflect" if len(levels) > 1 else "edge")
+    padded = np.pad(
+        levels, [(_STEADY_FRAMES - 1,) * 2, (0, 0)], mode="reflect" if len(levels) > 1 else "edge"
+    )
     lowest = sliding_window_view(padded, _STEADY_FRAMES, axis=0).min(axis=2)
     steady = sliding_window_view(lowest, _STEADY_FRAMES, axis=0).max(axis=2)
     return np.where(_tones(power), 0, (levels - steady).max(axis=1))

@@ -10,8 +10,16 @@ import numpy as np
 from engine.audio.errors import AudioError
 
 # Playlists and the like are left out: FFmpeg would follow them to other files and hosts.
-_FORMATS = "aac,ac3,aiff,amr,amrnb,amrwb,asf,au,avi,caf,flac,gsm,matroska,mov,mp3,nistsphere,ogg,voc,w64,wav,wv"
-_FIELDS = {"artist": "author", "author": "author", "creation_time": "date", "date": "date", "comment": "comment"}
+_FORMATS = (
+    "aac,ac3,aiff,amr,amrnb,amrwb,asf,au,avi,caf,flac,gsm,matroska,mov,mp3,nistsphere,ogg,voc,w64,wav,wv"
+)
+_FIELDS = {
+    "artist": "author",
+    "author": "author",
+    "creation_time": "date",
+    "date": "date",
+    "comment": "comment",
+}
 _SAMPLES_AT_A_TIME = 1 << 16
 
 

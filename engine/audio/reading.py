@@ -71,7 +71,9 @@ class Recording:
                     yield resampler.resample_chunk(np.ascontiguousarray(samples))
                 yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
             if self._is_dss and seconds < self.duration - 2:
-                raise AudioError(f"it is cut short: {seconds:.0f} of its {self.duration:.0f} seconds are there")
+                raise AudioError(
+                    f"it is cut short: {seconds:.0f} of its {self.duration:.0f} seconds are there"
+                )
 
     def samples(self) -> np.ndarray:
         """All of it, as int16."""
@@ -83,7 +85,11 @@ class Recording:
     @contextmanager
     def _opened(self) -> Iterator[BinaryIO]:
         try:
-            with self._source.open("rb") if isinstance(self._source, Path) else io.BytesIO(self._source) as file:
+            with (
+                self._source.open("rb")
+                if isinstance(self._source, Path)
+                else io.BytesIO(self._source) as file
+            ):
                 yield file
         except OSError as error:
             raise AudioError(f"Cannot read {self.name}: {error.strerror}.") from error

@@ -14,7 +14,9 @@ def register(app: typer.Typer) -> None:
 
 
 def score(
-    reference: Annotated[Path, typer.Argument(help="A truth file, a NIST trn file or a folder of truth files.")],
+    reference: Annotated[
+        Path, typer.Argument(help="A truth file, a NIST trn file or a folder of truth files.")
+    ],
     hypothesis: Annotated[Path, typer.Argument(help="The draft, or the folder of drafts.")],
     as_json: JsonOption = False,
 ) -> None:

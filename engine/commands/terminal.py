@@ -1,6 +1,7 @@
 """What the commands share: options, messages and progress on standard error."""
 
 import sys
+from pathlib import Path
 from typing import Annotated, Any, Self
 
 import typer
@@ -10,6 +11,9 @@ from engine.progress import Progress
 WorkspaceOption = Annotated[
     str | None,
     typer.Option("--workspace", help="Workspace folder or database URL. Also EARMARK_WORKSPACE."),
+]
+PasswordOption = Annotated[
+    str | None, typer.Option(envvar="EARMARK_PASSWORD", help="For encrypted DS2. Asked for if left out.")
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
@@ -25,10 +29,19 @@ def complain(error: Exception) -> None:
         tell(f"earmark: {error}")
 
 
+def ask_password(path: Path, error: Exception) -> str | None:
+    if not sys.stdin.isatty():
+        return None
+    tell(str(error))
+    prompt = f"Password for {path.name} (Enter skips it)"
+    return str(typer.prompt(prompt, "", hide_input=True, show_default=False, err=True))
+
+
 class ProgressBar(Progress):
     """A bar on a terminal; elsewhere, one line for each stage. Use it in a `with` block."""
 
-    def __init__(self) -> None:
+    def __init__(self, subject: str = "") -> None:
+        self._subject = subject
         self._stage = ""
         self._bar: Any = None
         self._task: Any = None
@@ -52,6 +65,7 @@ class ProgressBar(Progress):
             self._bar.stop()
 
     def update(self, stage: str, done: float = 0, total: float | None = None) -> None:
+        stage = f"{self._subject}: {stage}" if self._subject else stage
         if not self._bar:
             if stage != self._stage:
                 tell(stage)

@@ -134,6 +134,8 @@ class EngineProcess:
 
 
 class _PipeProgress(Progress):
+    wants_partials = True
+
     def __init__(self, job: int, pipe: Any, stop: Any) -> None:
         self._job, self._pipe, self._stop = job, pipe, stop
 

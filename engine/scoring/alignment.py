@@ -13,7 +13,9 @@ _GAP, _SUBSTITUTION = 3, 4
 _PAIRED, _INSERTED, _DELETED = 0, 1, 2
 
 
-def align(reference: Sequence[Hashable], hypothesis: Sequence[Hashable]) -> list[tuple[int | None, int | None]]:
+def align(
+    reference: Sequence[Hashable], hypothesis: Sequence[Hashable]
+) -> list[tuple[int | None, int | None]]:
     """Pairs of positions, in order. None stands opposite an insertion or a deletion."""
     pairs = _pairs(*_numbered(reference, hypothesis)).tolist()
     return [(None if said < 0 else said, None if heard < 0 else heard) for said, heard in pairs]

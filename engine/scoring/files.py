@@ -71,5 +71,7 @@ def _count_with_choices(reference: str, hypothesis: str) -> Counts:
         parts[at] = options[0]
     for at, options in choices.items():
         results = {option: counts_with(at, option) for option in options}
-        parts[at] = min(options, key=lambda option: 3 * results[option].errors + results[option].substitutions)
+        parts[at] = min(
+            options, key=lambda option: 3 * results[option].errors + results[option].substitutions
+        )
     return count(" ".join(parts).split(), heard)

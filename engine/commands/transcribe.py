@@ -1,0 +1,138 @@
+"""`earmark transcribe`"""
+
+import json
+from collections import Counter
+from dataclasses import asdict
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from engine.commands.terminal import (
+    PasswordOption,
+    ProgressBar,
+    WorkspaceOption,
+    ask_password,
+    complain,
+    tell,
+)
+from engine.draft import Draft
+from engine.errors import EarmarkError
+
+if TYPE_CHECKING:
+    from engine.audio.reading import Recording
+    from engine.report.style import Style
+
+
+class Format(StrEnum):
+    REPORT = "report"
+    VERBATIM = "verbatim"
+    JSON = "json"
+    CTM = "ctm"
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(transcribe)
+
+
+def transcribe(
+    audio: Annotated[list[Path], typer.Argument(metavar="AUDIO...", help="Recordings.")],
+    model: Annotated[
+        str | None,
+        typer.Option(help="A language model's name or file, `starter`, or `none`. Default: the doctor's."),
+    ] = None,
+    doctor: Annotated[str | None, typer.Option(help="Use this doctor's model and word list.")] = None,
+    form: Annotated[
+        Format, typer.Option("--format", help="`verbatim` is every word as said.")
+    ] = Format.REPORT,
+    out: Annotated[
+        Path | None, typer.Option(help="Write one file for each recording to this folder.")
+    ] = None,
+    password: PasswordOption = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Draft recordings. One that cannot be read is reported, and the others still run."""
+    from engine.audio.errors import AudioError
+    from engine.office.setups import choose_setup
+    from engine.office.style import office_style
+    from engine.recognition.drafting import draft_recording
+    from engine.workspace.store import Workspace
+
+    targets = _targets(audio, out, form)
+    failed = False
+    with Workspace(workspace) as opened:
+        setup = choose_setup(opened, model, doctor)
+        if doctor and not opened.doctors.find(doctor):
+            tell(f"This workspace has no doctor named {doctor}; using the office's model and words.")
+        with ProgressBar() as progress:
+            style = office_style(opened, progress=progress) if form is Format.REPORT else None
+        for path, target in targets.items():
+            try:
+                recording = _opened(path, password)
+                with ProgressBar(path.name) as progress:
+                    draft = draft_recording(recording, setup, opened.emissions, progress=progress)
+            except AudioError as error:
+                complain(error)
+                failed = True
+                continue
+            _warn(path.name, draft)
+            _write(_rendered(draft, form, path.stem, style), target)
+    if failed:
+        raise typer.Exit(1)
+
+
+def _targets(audio: list[Path], out: Path | None, form: Format) -> dict[Path, Path | None]:
+    if out is None:
+        return dict.fromkeys(audio)
+    stems = Counter(path.stem.lower() for path in set(audio))
+    if repeated := [stem for stem, count in stems.items() if count > 1]:
+        raise EarmarkError(f"Several recordings are named {repeated[0]}; one draft would overwrite another.")
+    out.mkdir(parents=True, exist_ok=True)
+    suffix = form.value if form in (Format.JSON, Format.CTM) else "txt"
+    return {path: out / f"{path.stem}.{suffix}" for path in audio}
+
+
+def _opened(path: Path, password: str | None) -> "Recording":
+    from engine.audio.reading import PasswordNeeded, Recording
+
+    while True:
+        try:
+            return Recording(path, password=password)
+        except PasswordNeeded as error:
+            if not (password := ask_password(path, error)):
+                raise PasswordNeeded(f"{error} Give it with --password or EARMARK_PASSWORD.") from error
+
+
+def _warn(name: str, draft: Draft) -> None:
+    if not draft.words:
+        tell(f"{name}: no speech was found, so the draft is empty.")
+    elif draft.poor:
+        tell(
+            f"{name}: a poor draft, about {draft.predicted_accuracy:.0%} right. Typing afresh may be quicker."
+        )
+
+
+def _rendered(draft: Draft, form: Format, name: str, style: "Style | None") -> str:
+    if style:
+        from engine.report.formatter import format_words
+        from engine.report.spans import report_text
+
+        return report_text(format_words(draft.words, style))
+    if form is Format.CTM:
+        from engine.export.truth import ctm
+
+        return ctm(name, draft.words).rstrip("\n")
+    if form is Format.VERBATIM:
+        return draft.text
+    result = asdict(draft) | {"predicted_accuracy": draft.predicted_accuracy, "poor": draft.poor}
+    for fields, word in zip(result["words"], draft.words, strict=True):
+        fields |= {"word": fields.pop("text"), "doubtful": word.doubtful}
+    return json.dumps({"name": name, **result})
+
+
+def _write(text: str, target: Path | None) -> None:
+    if target:
+        target.write_text(text and f"{text}\n", "utf-8")
+    else:
+        print(text, flush=True)

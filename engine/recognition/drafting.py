@@ -1,0 +1,99 @@
+"""A recording to its draft. The acoustic model runs once; everything else reads its cached emissions."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+from engine.acoustic.catalog import DEFAULT_KEY
+from engine.acoustic.emissions import Emissions, UnreadableEmissions
+from engine.audio.reading import Recording
+from engine.draft import Draft, Term
+from engine.progress import SILENT, Progress
+
+if TYPE_CHECKING:
+    from engine.recognition.drafter import Drafter
+
+NO_PROFILE = ""
+_GROWTH = 1.1  # A long draft is handed over only when it has grown by this much.
+
+
+class EmissionCache(Protocol):
+    def get(self, audio_fingerprint: str, acoustic_key: str, profile: str) -> bytes | None: ...
+
+    def put(self, audio_fingerprint: str, acoustic_key: str, profile: str, data: bytes) -> None: ...
+
+
+@dataclass(frozen=True)
+class Setup:
+    """The starter model fills in behind `models`. `plain` is greedy decoding, with no model at all."""
+
+    models: tuple[Path, ...] = ()
+    terms: tuple[Term, ...] = ()
+    plain: bool = False
+
+
+def draft_recording(
+    recording: Recording, setup: Setup, cache: EmissionCache | None = None, *, progress: Progress = SILENT
+) -> Draft:
+    """Delivers the draft so far as it grows. Its words can still change, since the weights follow all of it."""
+    from engine.recognition.drafter import drafter_for
+
+    drafter = drafter_for(setup, progress)
+    emissions = cached_emissions(recording.fingerprint, cache)
+    if emissions is None:
+        pieces = listen(recording, progress)
+        emissions = Emissions.joined(
+            list(_previewed(pieces, drafter, progress) if progress.wants_partials else pieces)
+        )
+        if cache:
+            cache.put(recording.fingerprint, DEFAULT_KEY, NO_PROFILE, emissions.to_bytes())
+    return drafter.draft(emissions, progress)
+
+
+def cached_emissions(audio_fingerprint: str, cache: EmissionCache | None) -> Emissions | None:
+    stored = cache.get(audio_fingerprint, DEFAULT_KEY, NO_PROFILE) if cache else None
+    try:
+        return Emissions.from_bytes(stored) if stored else None
+    except UnreadableEmissions:
+        return None
+
+
+def listen(recording: Recording, progress: Progress = SILENT) -> Iterator[Emissions]:
+    from engine.acoustic.model import acoustic_model
+
+    model, seconds = acoustic_model(progress), 0.0
+    progress.update("Listening", 0, recording.duration or None)
+    for piece in model.listen(recording.blocks()):
+        seconds += piece.duration
+        progress.update("Listening", seconds, max(seconds, recording.duration))
+        yield piece
+
+
+def _previewed(pieces: Iterator[Emissions], drafter: "Drafter", progress: Progress) -> Iterator[Emissions]:
+    delivered = 0.0
+    for piece, draft in drafter.previews(pieces):
+        if draft.duration >= delivered * _GROWTH:
+            progress.deliver(draft)
+            delivered = draft.duration
+        yield piece
+
+
+def warm_up(*, progress: Progress = SILENT) -> None:
+    """Installs, builds, compiles and loads everything, so that no dictation waits for it."""
+    import numpy as np
+
+    from engine.acoustic.model import acoustic_model
+    from engine.recognition.drafter import drafter_for
+    from engine.scoring.alignment import count
+    from engine.search.fit import fit_scores
+
+    tokens = acoustic_model(progress).tokens
+    drafter = drafter_for(Setup(), progress)
+    progress.update("Preparing the search")
+    scores = np.full((4, len(tokens) + 1), -9.0)
+    scores[:, tokens.index(" the")] = -1
+    emissions = Emissions.of(tokens, scores, np.zeros(len(scores)))
+    drafter.draft(emissions)
+    fit_scores(emissions, 0, emissions.duration, [["the"]])
+    count(["the"], ["the"])

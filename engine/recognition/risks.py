@@ -1,0 +1,130 @@
+"""Whether one wording differs from another in a way that matters to a patient."""
+
+import re
+from functools import lru_cache
+
+from engine.draft import Risk
+from engine.recognition.vocabulary import drug_names
+from engine.search.rivals import Rival
+
+SURE, CLOSE = 0.97, 6.0
+
+_NUMBERS = frozenset(
+    [
+        "zero",
+        "oh",
+        "one",
+        "two",
+        "three",
+        "four",
+        "five",
+        "six",
+        "seven",
+        "eight",
+        "nine",
+        "ten",
+        "eleven",
+        "twelve",
+        "thirteen",
+        "fourteen",
+        "fifteen",
+        "sixteen",
+        "seventeen",
+        "eighteen",
+        "nineteen",
+        "twenty",
+        "thirty",
+        "forty",
+        "fifty",
+        "sixty",
+        "seventy",
+        "eighty",
+        "ninety",
+        "hundred",
+        "thousand",
+        "million",
+        "half",
+        "quarter",
+        "point",
+        "once",
+        "twice",
+        "bid",
+        "tid",
+        "qid",
+        "qd",
+        "qhs",
+        "prn",
+        "percent",
+        "cc",
+        "cc's",
+        "mg",
+        "ml",
+        "mcg",
+    ]
+)
+_UNIT = re.compile(
+    r"((?:milli|centi|micro|kilo|deci|nano)?(?:gram|meter|liter|equivalent|unit|curie)|pound|ounce)s?"
+)
+_NEGATIONS = frozenset(
+    [
+        "no",
+        "not",
+        "non",
+        "none",
+        "never",
+        "neither",
+        "nor",
+        "without",
+        "negative",
+        "denies",
+        "denied",
+        "deny",
+        "cannot",
+        "absent",
+    ]
+)
+_SIDES = {"left": "left", "right": "right", "bilateral": "both", "bilaterally": "both"}
+_OPPOSED = re.compile(
+    r"hyper(?!tro)|hypo(?!the)|(?:ab)?normal|(?:ir)?regular|(?:in|de)creas|a[bd]duct|m[ia]cro(?=cy)|tachy|brady"
+    r"|(?:un)?(?:remarkable|stable|changed|able$)|a?(?:symptomatic|febrile|typical|symmetr)|positive"
+)
+
+
+@lru_cache(maxsize=1 << 16)
+def meaning(word: str) -> tuple[Risk, str] | None:
+    """The kind of clinical fact that a word carries, and its value."""
+    if word in _NUMBERS:
+        return Risk.NUMBER, word
+    if unit := _UNIT.fullmatch(word):
+        return Risk.NUMBER, unit[1]
+    if word in _NEGATIONS or word.endswith("n't") or (word.startswith("non") and len(word) > 7):
+        return Risk.NEGATION, ""
+    if word in _SIDES:
+        return Risk.SIDE, _SIDES[word]
+    if opposed := _OPPOSED.match(word):
+        return Risk.OPPOSITE, opposed[0]
+    return (Risk.DRUG, word) if word in drug_names() else None
+
+
+def risk_between(first: str, second: str) -> Risk | None:
+    """The kind of the first fact on which two phrases disagree."""
+    ours, theirs = ([fact for word in text.split() if (fact := meaning(word))] for text in (first, second))
+    if ours == theirs:
+        return None
+    return next(
+        (fact for fact in ours + theirs if ours.count(fact) != theirs.count(fact)),
+        ours[0] if ours else theirs[0],
+    )[0]
+
+
+def must_check(texts: list[str], confidences: list[float], rivals: list[list[Rival]]) -> list[Risk | None]:
+    """For each word, how it may be wrong in a way that matters. `rivals` are each word's own."""
+    risks: list[Risk | None] = []
+    for text, confidence, others in zip(texts, confidences, rivals, strict=True):
+        fact = meaning(text)
+        risk = fact[0] if fact and confidence < SURE else None
+        for rival in others:
+            if not risk and rival.regret < CLOSE:
+                risk = risk_between(" ".join(texts[rival.first : rival.last]), rival.text)
+        risks.append(risk)
+    return risks

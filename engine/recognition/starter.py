@@ -1,0 +1,20 @@
+"""The language model that serves until an office trains its own, and fills in behind it afterwards."""
+
+from pathlib import Path
+
+from engine import text
+from engine.lm import storage
+from engine.progress import SILENT, Progress
+from engine.recognition.built import built_once
+from engine.recognition.starter_text import starter_files
+
+
+def starter_model_path(*, progress: Progress = SILENT) -> Path:
+    def build(target: Path) -> None:
+        from engine.lm.training import train
+
+        progress.update("Building the starter language model")
+        train(starter_files()).save(target)
+
+    code = [Path(storage.__file__), *sorted(Path(text.__file__).parent.glob("*.py"))]
+    return built_once(f"starter{storage.SUFFIX}", [*starter_files(), *code], build)

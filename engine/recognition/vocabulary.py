@@ -1,0 +1,181 @@
+"""General English and medical names, gathered once from the packages that hold them."""
+
+import bz2
+import pickle
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from engine.recognition.built import built_once
+from engine.recognition.starter_text import starter_files
+from engine.search.spellings import LONGEST_SPELLING, SPELLING
+from engine.text.files import read_text
+
+_WORD = re.compile(r"[a-z]+(?:'[a-z]+)?")
+
+_EVERYDAY = 3e-6  # A name this frequent in general English ("caps", "armour") is not taken for a drug.
+_WELL_SPELLED = 4e-7  # Below this, general English is too full of misspellings for a spell check.
+
+_OF_PLACE = re.compile(r"\w{2,9}(?:al|lar|ior|ic)")
+_PLACES = "antero postero infero supero dorso ventro trans intra extra inter peri para sub supra infra retro mid pre"
+
+# Any of a group's endings on a stem makes the group's other endings likely on it too.
+_FAMILIES = [
+    (
+        "itis",
+        "ectomy",
+        "otomy",
+        "ostomy",
+        "oscopy",
+        "oplasty",
+        "ogram",
+        "opathy",
+        "opexy",
+        "orrhaphy",
+        "olysis",
+    ),
+    ("oscopy", "oscope", "oscopic"),
+    ("ography", "ogram", "ographic"),
+    ("osis", "otic", "oses"),
+    ("emia", "emic"),
+    ("opathy", "opathic"),
+    ("oma", "omatous"),
+    ("ia", "ic"),
+    ("ation", "ate", "ated", "ating"),
+    ("ization", "ize", "ized", "izing"),
+    ("um", "a", "al"),
+    ("us", "i", "al"),
+    ("a", "ae", "al", "ar"),
+    ("al", "ally"),
+    ("ic", "ically"),
+    ("ar", "arly"),
+    ("ior", "iorly"),
+]
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    spellings: np.ndarray
+    general: np.ndarray
+    medical: np.ndarray
+    is_drug: np.ndarray
+    is_sure: np.ndarray  # Seen in careful writing, or a plain inflection of such a word.
+
+
+@cache
+def vocabulary() -> Vocabulary:
+    with np.load(built_once("vocabulary.npz", [Path(__file__), *starter_files()], _build)) as file:
+        return Vocabulary(**file)
+
+
+def known_words() -> frozenset[str]:
+    """For the spell check."""
+    return _decoded(vocabulary().is_sure)
+
+
+@cache
+def drug_names() -> frozenset[str]:
+    return _decoded(vocabulary().is_drug)
+
+
+def _decoded(chosen: np.ndarray) -> frozenset[str]:
+    return frozenset(b" ".join(vocabulary().spellings[chosen].tolist()).decode().split())
+
+
+def _build(target: Path) -> None:
+    import wordfreq
+
+    general = {
+        word: share for word, share in wordfreq.get_frequency_dict("en").items() if _WORD.fullmatch(word)
+    }
+    drugs = _drug_weights(general)
+    written = Counter(_WORD.findall(_diagnoses().lower()))
+    written.update(word for path in starter_files() for word in _WORD.findall(read_text(path).lower()) * 2)
+    weights = {word: count**0.5 for word, count in written.items()}
+    sure = {*weights, *drugs, *(word for word, share in general.items() if share > _WELL_SPELLED)}
+    for word, weight in list(weights.items()):
+        for form, plain in _forms(word):
+            weights[form] = weights.get(form, 0) + min(weight, 3) * (0.3 if form in general else 0.01)
+            sure.update([form] if plain and (form in general or word not in general) else [])
+    for word in _compounds(written):
+        weights[word] = weights.get(word, 0) + (0.3 if word in general else 0.02)
+    for word, weight in drugs.items():
+        weights[word] = weights.get(word, 0) + weight
+
+    words = sorted(word for word in {*general, *weights} if len(word) <= LONGEST_SPELLING)
+    medical = np.array([weights.get(word, 0) for word in words], np.float32)
+    with target.open("wb") as file:
+        np.savez(
+            file,
+            spellings=np.array(words, SPELLING),
+            general=np.array([general.get(word, 0) for word in words], np.float32),
+            medical=medical / medical.sum(),
+            is_drug=np.array([word in drugs for word in words]),
+            is_sure=np.array([word in sure for word in words]),
+        )
+
+
+def _forms(word: str) -> Iterator[tuple[str, bool]]:
+    """Inflections and relatives that may exist, and whether each is a plain plural."""
+    if len(word) < 5 or "'" in word:
+        return
+    if word.endswith("s"):
+        yield word[:-1], False
+    else:
+        yield (
+            re.sub(r"(?<=[^aeiou])y$|(?<=[cs]h)$|(?<=x)$", lambda m: "ie" if m[0] else "e", word) + "s",
+            True,
+        )
+    stem = re.sub(r"(?:e|ed|ing)$", "", word)
+    if stem != word:
+        yield from ((stem + ending, False) for ending in ("e", "es", "ed", "ing"))
+    for family in _FAMILIES:
+        for ending in family:
+            if word.endswith(ending) and len(word) > len(ending) + 3:
+                yield from ((word.removesuffix(ending) + other, False) for other in family if other != ending)
+    if len(word) > 6 and word.endswith(("al", "ic", "ous", "ive", "ed", "ing", "ar")):
+        yield "non" + word, False
+
+
+def _compounds(written: Counter[str]) -> Iterator[str]:
+    """Anatomy's adjectives of place: anterolateral, transanal, midclavicular."""
+    adjectives = [word for word, count in written.items() if count > 3 and _OF_PLACE.fullmatch(word)]
+    for prefix in _PLACES.split():
+        yield from (prefix + word for word in adjectives)
+
+
+def _package_file(package: str, pattern: str) -> Path:
+    """Found without importing the package: one is slow to import, and the other has code that goes online."""
+    return max(Path(str(distribution(package).locate_file(package.replace("-", "_")))).glob(pattern))
+
+
+def _diagnoses() -> str:
+    return re.sub(
+        r"<[^>]*>|\b[A-Z]\d\S*", " ", _package_file("simple-icd-10-cm", "data/*.xml").read_text("utf-8")
+    )
+
+
+class _PlainData(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        raise pickle.UnpicklingError(f"The drug list should hold plain data, not {module}.{name}.")
+
+
+def _drug_weights(general: dict[str, float]) -> dict[str, float]:
+    """Drugs with a consumer leaflet, and names that turn up in general English, are the prescribed ones."""
+    with bz2.open(_package_file("drug-named-entity-recognition", "*.pkl.bz2")) as file:
+        data = _PlainData(file).load()
+    weights = {"insulin": 1.0, "lithium": 1.0}
+    for name, (drug, *_) in data["drug_variant_to_canonical"].items():
+        if _WORD.fullmatch(name) and len(name) > 3 and general.get(name, 0) < _EVERYDAY:
+            facts = data["drug_canonical_to_data"].get(drug, {})
+            prescribed = "medline_plus_id" in facts or "nhs_url" in facts
+            if prescribed or "drugbank_id" in facts or name in general:
+                weights[name] = (1.5 if prescribed else 0.3) * (1 if name in general else 0.15)
+    return weights

@@ -1,0 +1,76 @@
+"""Turns what was found in one piece into a draft's words."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from engine.draft import Alternative, Risk, Word
+from engine.recognition.confidence import confidences
+from engine.recognition.evidence import Evidence
+from engine.recognition.risks import must_check
+from engine.search.greedy import Heard
+from engine.search.rivals import Rival
+
+_MOST_ALTERNATIVES = 6
+_TAIL_FRAMES = 2  # A word's sound lasts about this long after its last token.
+_REGRET_SCALE = 0.7
+
+
+@dataclass(frozen=True)
+class Findings:
+    words: list[Heard]
+    evidence: Evidence
+    rivals: list[Rival]
+
+
+def draft_words(findings: Findings, first_frame: int, frame_seconds: float) -> Iterator[Word]:
+    heard = findings.words
+    if not heard:
+        return
+    texts = [word.text for word in heard]
+    frames = [(word.start, min(word.heard + _TAIL_FRAMES, word.end)) for word in heard]
+    times = [tuple(round((first_frame + frame) * frame_seconds, 2) for frame in span) for span in frames]
+    sureness = confidences(findings.evidence).tolist()
+    rivals: list[list[Rival]] = [[] for _ in heard]
+    for rival in findings.rivals:
+        rival = _with_a_word(rival, texts)
+        for at in range(rival.first, rival.last):
+            rivals[at].append(rival)
+    risks = must_check(texts, sureness, rivals)
+    for text, (start, end), confidence, others, risk in zip(
+        texts, times, sureness, rivals, risks, strict=True
+    ):
+        yield from _parts(text, start, end, confidence, _alternatives(others, confidence, times), risk)
+
+
+def _with_a_word(rival: Rival, texts: list[str]) -> Rival:
+    """An insertion is offered together with a neighbour, since an alternative always replaces something."""
+    if rival.first < rival.last:
+        return rival
+    if rival.last < len(texts):
+        return Rival(rival.first, rival.last + 1, f"{rival.text} {texts[rival.last]}", rival.regret)
+    return Rival(rival.first - 1, rival.last, f"{texts[-1]} {rival.text}", rival.regret)
+
+
+def _alternatives(
+    rivals: list[Rival], confidence: float, times: Sequence[tuple[float, ...]]
+) -> tuple[Alternative, ...]:
+    """They share the probability that the word is wrong with whatever the search never considered."""
+    rivals = rivals[:_MOST_ALTERNATIVES]
+    odds = [math.exp(-_REGRET_SCALE * rival.regret) for rival in rivals]
+    scale = (1 - confidence) / (sum(odds) + 0.01)
+    return tuple(
+        Alternative(rival.text, times[rival.first][0], times[rival.last - 1][1], round(scale * own, 4))
+        for rival, own in zip(rivals, odds, strict=True)
+    )
+
+
+def _parts(
+    text: str, start: float, end: float, confidence: float, others: tuple[Alternative, ...], risk: Risk | None
+) -> Iterator[Word]:
+    """The search takes "new paragraph" and an office's phrases as one word."""
+    parts = text.split()
+    step = (end - start) / len(parts)
+    for at, part in enumerate(parts):
+        span = round(start + at * step, 3), round(start + (at + 1) * step, 3)
+        yield Word(part, *span, round(confidence, 4), others, risk)

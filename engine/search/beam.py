@@ -1,0 +1,208 @@
+"""The beam search over one piece. It leaves a lattice of the words that it considered."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from engine.jit import kernel
+from engine.lm.kernel import score
+from engine.search.lexicon import UNKNOWN, Readings
+from engine.search.memory import Memory, context_of, link, prune, push, slot_of, spelled_node
+from engine.search.mixture import AFTER_MARK, Mixture, Weights, worth
+from engine.search.trie import NOWHERE, ROOT, Trie, follow
+
+NO_WORD = -2  # The reading of an arc that only moves on in time.
+_NOT_BEGUN = -1  # The node of a hypothesis before its first word. Lower nodes stand for hints.
+_BLANK = -1
+_SPELLED_RANKS = 2  # An unlisted word may use only the likeliest tokens.
+_PAUSE_FRAMES = 5
+_SPACE = ord(" ")
+_BEST_WORTH = 5.0  # Hardly any word adds more than this.
+_FIRST_TOKEN = 4.0  # About what beginning a word costs in lookahead.
+
+_step = kernel(score, worth, follow, push, _nrt=False, forceinline=True)
+
+
+class Beam(NamedTuple):
+    """How many hypotheses live on, and how far below the best they and the tokens tried may be."""
+
+    hypotheses: int = 150
+    width: float = 16.0
+    tokens: float = 16.0
+
+
+class Spelling(NamedTuple):
+    """The acoustic model's tokens, as letters."""
+
+    letters: np.ndarray
+    lengths: np.ndarray
+    begins_word: np.ndarray
+
+
+class Task(NamedTuple):
+    ids: np.ndarray
+    scores: np.ndarray
+    blank: np.ndarray
+    hints: np.ndarray
+    spelling: Spelling
+    trie: Trie
+    lookahead: np.ndarray  # By node, and one more for unlisted words.
+    readings: Readings
+    silent_marks: np.ndarray
+    mixture: Mixture
+    weights: Weights
+
+
+@kernel(score, worth, follow, push, _nrt=False)
+def search(task: Task, beam: Beam, states: np.ndarray, memory: Memory) -> None:
+    """Junction 0 begins the lattice, and those of the frame after the last end it."""
+    tally, first = memory.tally[0], memory.junctions[0]
+    first.score, first.frame, first.context = 0.0, -1, context_of(memory.contexts, states)
+    tally.junctions, tally.floor = 1, -np.inf
+    push(memory, 0.0, 0.0, 0, first.context, _NOT_BEGUN, _BLANK, 0)
+    for frame in range(len(task.blank)):
+        prune(memory, beam.hypotheses, beam.width)
+        tally.frame, new_junctions = frame, tally.junctions
+        peak, ranks, opening = max(task.blank[frame], task.scores[frame, 0]), 0, -np.inf
+        while ranks < task.ids.shape[1] and task.scores[frame, ranks] > peak - beam.tokens:
+            opening = max(opening, _opening(task, frame, ranks))
+            ranks += 1
+        # The best hypothesis and the new words go first, since they raise the floor for the rest.
+        for at in range(tally.alive):
+            _stay_in_word(task, memory, memory.living[at], ranks, peak)
+            if at == 0:
+                top = _end_words(task, memory, opening)
+                _begin_words(task, memory, new_junctions, top, ranks)
+                _begin_hints(task, memory, new_junctions, peak)
+    prune(memory, beam.hypotheses, beam.width)
+    tally.frame, tally.width = len(task.blank), beam.width
+    _end_words(task, memory, 0.0)
+
+
+@_step
+def _opening(task: Task, frame: int, rank: int) -> float:
+    begins = task.spelling.begins_word[task.ids[frame, rank]]
+    return task.scores[frame, rank] + (0.0 if begins else task.weights.split)
+
+
+@_step
+def _lookahead(task: Task, node: int) -> float:
+    return task.weights.lookahead * task.lookahead[min(node, len(task.lookahead) - 1)]
+
+
+@_step
+def _stay_in_word(task: Task, memory: Memory, old: Any, ranks: int, peak: float) -> None:
+    tally, weights, size = memory.tally[0], task.weights, len(task.trie.parent)
+    frame, node = tally.frame, old.node
+    if node < _NOT_BEGUN:
+        if frame < task.hints[_NOT_BEGUN - 1 - node].end:
+            push(memory, old.score + peak, old.ahead, old.junction, old.context, node, _BLANK, old.heard)
+        return
+    total = old.score + task.blank[frame] + weights.blank
+    push(memory, total, old.ahead, old.junction, old.context, node, _BLANK, old.heard)
+    for rank in range(ranks if node != _NOT_BEGUN else 0):
+        token, total = task.ids[frame, rank], old.score + task.scores[frame, rank]
+        if total <= tally.floor:
+            break
+        child = node
+        if token != old.token:
+            begins, length = task.spelling.begins_word[token], task.spelling.lengths[token]
+            child = _next_word_of_phrase(task, node, token) if begins and node < size else NOWHERE
+            if begins and child == NOWHERE:
+                total += weights.join_letters if length <= 1 else weights.join
+            if child == NOWHERE and node < size and total > tally.floor:
+                child = follow(task.trie.letter, task.trie.first_child, node, task.spelling.letters, token)
+            if child == NOWHERE and rank < _SPELLED_RANKS and not begins:
+                total += weights.unlisted_letter * length
+                child = spelled_node(memory.spelled, size, node, token)
+        if child != NOWHERE:
+            ahead = _lookahead(task, child)
+            push(memory, total + ahead - old.ahead, ahead, old.junction, old.context, child, token, frame + 1)
+
+
+@_step
+def _next_word_of_phrase(task: Task, node: int, token: int) -> int:
+    space = task.trie.first_child[node]
+    if space == task.trie.first_child[node + 1] or task.trie.letter[space] != _SPACE:
+        return NOWHERE
+    return follow(task.trie.letter, task.trie.first_child, space, task.spelling.letters, token)
+
+
+@_step
+def _recall(task: Task, memory: Memory, context: int, reading: int) -> Any:
+    key = np.int64(context) << 32 | (reading - NO_WORD)
+    memo = memory.memos[slot_of(key, len(memory.memos))]
+    if memo.key != key:
+        memo.key, memo.score, memo.context = key, 0.0, context
+        if reading != NO_WORD:
+            states, after = memory.contexts[context], memory.scratch
+            memo.score = worth(task.mixture, task.readings, task.weights, states, reading, after)
+            memo.context = context_of(memory.contexts, after)
+    return memo
+
+
+@_step
+def _end_words(task: Task, memory: Memory, opening: float) -> float:
+    """Ends each word that can end here, bare or with unspoken punctuation. Returns the best score."""
+    tally, top = memory.tally[0], -np.inf
+    for at in range(tally.alive):
+        old = memory.living[at]
+        needed = max(tally.floor - opening, top - _FIRST_TOKEN - tally.width) - (old.score - old.ahead)
+        reading = _first_reading(task, old.node, tally.frame) if needed < _BEST_WORTH else -1
+        while reading != -1:
+            memo = _recall(task, memory, old.context, reading)
+            value, context = memo.score, memo.context
+            if value > needed and context >= 0:
+                link(memory, old, reading, value, context)
+                top = max(top, old.score - old.ahead + value)
+                value += task.weights.pause * min(2.0, (tally.frame - old.heard) / _PAUSE_FRAMES)
+                for mark in range(0 if memory.contexts[context, AFTER_MARK] else len(task.silent_marks)):
+                    memo = _recall(task, memory, context, task.silent_marks[mark])
+                    if value + memo.score > needed:
+                        link(memory, old, reading, value + memo.score, memo.context)
+            reading = task.readings.next[reading] if reading > UNKNOWN and old.node >= ROOT else -1
+    return top
+
+
+@_step
+def _first_reading(task: Task, node: int, frame: int) -> int:
+    if node < _NOT_BEGUN:
+        hint = task.hints[_NOT_BEGUN - 1 - node]
+        return hint.reading if hint.end == frame else -1
+    if node <= ROOT:
+        return NO_WORD
+    return max(task.readings.first[node], UNKNOWN) if node < len(task.readings.first) else UNKNOWN
+
+
+@_step
+def _begin_words(task: Task, memory: Memory, first: int, top: float, ranks: int) -> None:
+    tally, size = memory.tally[0], len(task.trie.parent)
+    for rank in range(ranks):
+        token, gain = task.ids[tally.frame, rank], _opening(task, tally.frame, rank)
+        if top + gain <= tally.floor:
+            continue
+        child = follow(task.trie.letter, task.trie.first_child, ROOT, task.spelling.letters, token)
+        if child == NOWHERE and rank < _SPELLED_RANKS:
+            child = spelled_node(memory.spelled, size, ROOT, token)
+        ahead = _lookahead(task, child)
+        if child != NOWHERE and top + gain + ahead > tally.floor:
+            for at in range(first, tally.junctions):
+                junction = memory.junctions[at]
+                if junction.token != token:
+                    total = junction.score + gain + ahead
+                    push(memory, total, ahead, at, junction.context, child, token, tally.frame + 1)
+
+
+@_step
+def _begin_hints(task: Task, memory: Memory, first: int, peak: float) -> None:
+    """A hinted word takes the best score of each of its frames, less the hint's cost."""
+    tally = memory.tally[0]
+    while tally.hints < len(task.hints) and task.hints[tally.hints].start == tally.frame:
+        hint, node = task.hints[tally.hints], _NOT_BEGUN - 1 - tally.hints
+        for at in range(first, tally.junctions):
+            junction = memory.junctions[at]
+            total = junction.score + peak + hint.score
+            if total > tally.floor:
+                ahead = min(0.0, _recall(task, memory, junction.context, hint.reading).score)
+                push(memory, total + ahead, ahead, at, junction.context, node, _BLANK, hint.heard)
+        tally.hints += 1

@@ -1,0 +1,108 @@
+"""Runs the beam search piece after piece, carrying the language models' context along."""
+
+from dataclasses import dataclass, field
+from functools import cache
+
+import numpy as np
+
+from engine.acoustic.emissions import Emissions
+from engine.search.beam import NO_WORD, Beam, Spelling, Task, search
+from engine.search.hints import HintCosts
+from engine.search.lattice import Lattice, weigh
+from engine.search.lexicon import UNKNOWN, Lexicon
+from engine.search.memory import HINT, Memory
+from engine.search.mixture import BEGIN_STATE, Mixture, Weights
+from engine.search.trie import spelling_of
+from engine.search.weighing import Fit
+
+NO_HINTS = np.zeros(0, HINT)
+_POSTERIOR_SCALE = 0.7
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """The defaults come from tests/benchmarks/tune_search.py."""
+
+    beam: Beam = field(default_factory=Beam)
+    weights: Weights = field(default_factory=Weights)
+    hints: HintCosts = field(default_factory=HintCosts)
+
+
+class Decoder:
+    """For one recording."""
+
+    def __init__(self, lexicon: Lexicon, tuning: Tuning) -> None:
+        self._lexicon, self._tuning = lexicon, tuning
+        self._mixture = Mixture.of(lexicon, np.zeros(0))
+        self._states = np.append(self._mixture.marks[:, BEGIN_STATE], True).astype(np.int32)
+        self._memory = Memory.allocate()
+
+    def decode(self, piece: Emissions, fit: Fit, hints: np.ndarray = NO_HINTS) -> Lattice | None:
+        """None where no path reached the end."""
+        memory, lexicon = self._memory, self._lexicon
+        task = Task(
+            np.ascontiguousarray(piece.ids),
+            piece.scores.astype(np.float32),
+            piece.blank.astype(np.float32),
+            hints,
+            _spelling(piece.tokens),
+            lexicon.trie,
+            lexicon.lookahead,
+            lexicon.readings,
+            lexicon.silent_marks,
+            self._mixture._replace(shares=fit.shares),
+            fit.weights(self._tuning.weights),
+        )
+        memory.clear()
+        search(task, self._tuning.beam, self._states, memory)
+        junction_count, arc_count = memory.tally[["junctions", "arcs"]].item()
+        junctions = memory.junctions[:junction_count]
+        if not arc_count or junctions["frame"][-1] != len(piece):
+            return None
+        return self._lattice(memory.arcs[:arc_count], junctions, piece.tokens)
+
+    def _lattice(self, arcs: np.ndarray, junctions: np.ndarray, tokens: tuple[str, ...]) -> Lattice:
+        kept, posterior, regret, before, after, first = weigh(arcs, junctions, _POSTERIOR_SCALE)
+        arcs, best = arcs[kept], first.tolist()
+        while after[best[-1]] >= 0:
+            best.append(int(after[best[-1]]))
+        self._states = self._memory.contexts[junctions["context"][arcs["target"][best[-1]]]].copy()
+
+        # An unlisted word has no reading of its own, so its node tells it from the others.
+        keys = np.where(arcs["reading"] == UNKNOWN, NO_WORD - 1 - arcs["node"], arcs["reading"])
+        distinct, key_of_arc = np.unique(keys, return_inverse=True)
+        numbers: dict[str, int] = {}
+        words = np.array(
+            [numbers.setdefault(self._text(key, tokens), len(numbers)) for key in distinct.tolist()]
+        )
+        return Lattice(
+            texts=list(numbers),
+            word=words[key_of_arc],
+            reading=arcs["reading"],
+            start=np.maximum(junctions["frame"][arcs["source"]], 0),
+            heard=arcs["heard"],
+            end=junctions["frame"][arcs["target"]],
+            acoustic=arcs["score"] - arcs["worth"],
+            worth=arcs["worth"],
+            posterior=posterior,
+            regret=regret,
+            before=before,
+            after=after,
+            best=best,
+        )
+
+    def _text(self, key: int, tokens: tuple[str, ...]) -> str:
+        if key >= NO_WORD:
+            return self._lexicon.text(key) if key != NO_WORD else ""
+        node, spelled = self._memory.unspell(NO_WORD - 1 - key, len(self._lexicon.trie.parent))
+        beginning = spelling_of(self._lexicon.trie, node).decode(errors="ignore")
+        return (beginning + "".join(tokens[token].strip() for token in spelled)).strip()
+
+
+@cache
+def _spelling(tokens: tuple[str, ...]) -> Spelling:
+    encoded = np.array([token.strip().encode() for token in tokens])
+    letters = encoded.astype(f"S{encoded.itemsize + 1}").view(np.uint8).reshape(len(tokens), -1)
+    return Spelling(
+        letters, np.strings.str_len(encoded), np.array([token.startswith(" ") for token in tokens])
+    )

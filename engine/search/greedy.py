@@ -1,0 +1,32 @@
+"""The words of the likeliest token at every frame: what was heard, with no language model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.acoustic.emissions import Emissions
+
+
+@dataclass(frozen=True, slots=True)
+class Heard:
+    """A word by frames. Its last token is just before `heard`; the next word begins at `end`."""
+
+    text: str
+    start: int
+    heard: int
+    end: int
+
+
+def greedy_words(piece: Emissions) -> list[Heard]:
+    path = piece.best_path()
+    frames = np.flatnonzero(path >= 0)
+    words: list[tuple[str, int, int]] = []
+    for frame, token in zip(frames.tolist(), path[frames].tolist(), strict=True):
+        letters = piece.tokens[token]
+        if letters.startswith(" ") or not words:
+            words.append((letters.strip(), frame, frame + 1))
+        else:
+            words[-1] = (words[-1][0] + letters, words[-1][1], frame + 1)
+    words = [word for word in words if word[0]]
+    ends = [start for _, start, _ in words[1:]] + [len(piece)]
+    return [Heard(*word, end) for word, end in zip(words, ends, strict=False)]

@@ -1,0 +1,128 @@
+"""What a word is worth in a context: the language models, mixed, against everyday English.
+
+The acoustic model already favours everyday words, so a word is rewarded for being likelier here than
+in general, and a model that knows no better than that changes nothing.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from engine.jit import kernel
+from engine.lm.kernel import score
+from engine.search.lexicon import (
+    BREAK,
+    FILLER,
+    MODELS,
+    NO_ID,
+    SILENT_MARK,
+    SPOKEN_MARK,
+    TERM,
+    UNKNOWN,
+    Lexicon,
+    Readings,
+)
+
+AFTER_MARK = MODELS  # A context is each model's state, and then whether punctuation came last.
+_MARK_RATE = 0.06  # Of one kind of punctuation among words, where nothing else is known.
+_TYPICAL = 7.0  # Minus the log probability of a typical word, which the weights pivot on.
+_UNLISTED = 3e-11  # The probability of a word that is in no list.
+_UNSEEN = 0.25  # How much a model trusts each word list for a word that it has never seen.
+_TERM_BONUS = 2.0
+_LN10 = math.log(10)
+
+
+class Weights(NamedTuple):
+    """For a model that fits well. Bonuses and costs are natural logs, like the acoustic scores."""
+
+    model: float = 0.65
+    general: float = 0.3  # How much of a word's everyday probability is taken back.
+    word: float = -2.5
+    mark: float = 1.5
+    filler: float = 1.5
+    pause: float = 2.0  # For unspoken punctuation, for each short pause's length.
+    blank: float = -0.5
+    lookahead: float = 0.5
+    unlisted_letter: float = -0.5
+    # The rest does not fade with the fit.
+    join: float = -5.0  # The acoustic model heard a space inside a word,
+    join_letters: float = -0.5  # or between the letters of an abbreviation,
+    split: float = -5.0  # or none between two words.
+    term: float = -1.0  # The least that a word on the office's list is worth.
+    filler_rate: float = 0.01
+    mark_rate: float = 0.01  # 1 for a doctor who speaks all punctuation.
+
+    def faded(self, strength: float) -> "Weights":
+        """At a strength of 0, only the acoustic scores count."""
+        fading = self._fields.index("join")
+        return Weights(*(value * strength for value in self[:fading]), *self[fading:])
+
+
+class Mixture(NamedTuple):
+    tables: tuple[np.ndarray, ...]
+    shares: np.ndarray  # One for each model, then everyday English, then the medical lists.
+    marks: np.ndarray  # [model]: ids of <unk> and </s>, and the state at the start of a text.
+    unknown_log10: np.ndarray
+
+    @classmethod
+    def of(cls, lexicon: Lexicon, shares: np.ndarray) -> "Mixture":
+        models = [*lexicon.models, *[lexicon.models[0]] * MODELS][:MODELS]
+        marks = [(model.unknown, model.sentence_end, model.begin_state) for model in models]
+        unknown = np.array([model.unigrams[model.unknown] for model in models], np.float64)
+        return cls(tuple(model.table for model in models), shares, np.array(marks, np.int64), unknown)
+
+
+UNKNOWN_ID, END_ID, BEGIN_STATE = range(3)
+
+
+@kernel(score, _nrt=False)
+def model_probability(
+    mixture: Mixture, readings: Readings, model: int, state: int, reading: int
+) -> tuple[float, int]:
+    """One model's probability of a reading, and its next state. It backs off to the word lists."""
+    if readings.words[reading, model, 0] == NO_ID:
+        return _MARK_RATE, state
+    probability = 1.0
+    for word in readings.words[reading, model]:
+        if word != NO_ID:
+            log10, state = score(mixture.tables[model], state, np.int64(word))
+            if word == mixture.marks[model, UNKNOWN_ID]:
+                probability *= _UNSEEN * (readings.general[reading] + readings.medical[reading])
+                log10 -= mixture.unknown_log10[model]
+            elif word == mixture.marks[model, END_ID]:
+                state = mixture.marks[model, BEGIN_STATE]
+            probability *= math.exp(_LN10 * log10)
+    return probability, state
+
+
+@kernel(score, _nrt=False)
+def worth(
+    mixture: Mixture, readings: Readings, weights: Weights, context: Any, reading: int, after: Any
+) -> float:
+    """The score that a reading adds in `context`. Writes the next context to `after`."""
+    kind, general = readings.kind[reading], readings.general[reading]
+    for at in range(len(context)):
+        after[at] = context[at]
+    if kind == FILLER:
+        return weights.model * (math.log(weights.filler_rate * general) + 4) + weights.filler
+    if kind == BREAK and context[AFTER_MARK]:
+        return weights.model * (math.log(weights.mark_rate * general) + 3) + weights.mark
+
+    after[AFTER_MARK] = is_mark = kind in (SPOKEN_MARK, SILENT_MARK, BREAK)
+    probability = mixture.shares[MODELS] * (_MARK_RATE if is_mark else general)
+    probability += mixture.shares[MODELS + 1] * (_MARK_RATE if is_mark else readings.medical[reading])
+    for model in range(MODELS):
+        if mixture.shares[model]:
+            own, after[model] = model_probability(mixture, readings, model, np.int64(context[model]), reading)
+            probability += mixture.shares[model] * own
+
+    if kind == SILENT_MARK:
+        return weights.model * math.log(probability * (1.1 - weights.mark_rate))
+    if is_mark:
+        return weights.model * (math.log(probability * weights.mark_rate * general) + 3) + weights.mark
+    bonus = weights.word + weights.model * _TYPICAL - weights.general * (math.log(general) + _TYPICAL)
+    if reading == UNKNOWN:
+        probability *= _UNLISTED / general
+    value = weights.model * math.log(probability) + bonus
+    return max(value, weights.term) + _TERM_BONUS if kind == TERM else value

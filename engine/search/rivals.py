@@ -1,0 +1,100 @@
+"""What else the lattice offers in place of the best path's words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+import numpy as np
+
+from engine.search.greedy import Heard
+from engine.search.lattice import Lattice
+
+_WITHIN = 11.0
+_MOST_PER_WORD = 6
+_GREEDY_REGRET = 3.0
+
+
+@dataclass(frozen=True, slots=True)
+class Rival:
+    """Other words, or none, for the chosen words from `first` up to `last`."""
+
+    first: int
+    last: int
+    text: str
+    regret: float
+
+
+@dataclass(frozen=True)
+class Contest:
+    chosen: np.ndarray  # The best path's arcs that hold a word.
+    posterior: np.ndarray  # By chosen word: the share of all paths that have it there.
+    margin: np.ndarray  # By chosen word: the least regret of a path that has not.
+    rivals: list[Rival]  # Closest first.
+
+
+def contest(lattice: Lattice) -> Contest:
+    spoken = np.array([bool(text) for text in lattice.texts])[lattice.word]
+    chosen = np.array([arc for arc in lattice.best if spoken[arc]], int)
+    if not len(chosen):
+        return Contest(chosen, np.zeros(0), np.zeros(0), [])
+    middles = (lattice.start[chosen] + lattice.heard[chosen] - 1) // 2
+    first, last = np.searchsorted(middles, lattice.start), np.searchsorted(middles, lattice.end)
+    # An arc agrees when it has a chosen word's text, and covers that word's middle and no other's.
+    agrees = (last - first == 1) & (lattice.word == lattice.word[chosen].take(first, mode="clip"))
+    posterior = np.bincount(first[agrees], lattice.posterior[agrees], len(chosen))
+
+    differing = np.flatnonzero(~agrees & (spoken | (last > first)) & (lattice.regret < _WITHIN))
+    differing = differing[np.argsort(lattice.regret[differing], kind="stable")]
+    kinds = (lattice.word[differing].astype(np.int64) << 32) + (first[differing] << 16) + last[differing]
+    differing = differing[np.sort(np.unique(kinds, return_index=True)[1])]
+
+    paths = _Paths(lattice, agrees, first, [lattice.texts[word] for word in lattice.word[chosen]])
+    margin, offered = np.full(len(chosen), _WITHIN), [0] * (len(chosen) + 1)
+    rivals: dict[tuple[int, int, str], Rival] = {}
+    for arc, place, regret in zip(
+        differing.tolist(), first[differing].tolist(), lattice.regret[differing].tolist(), strict=True
+    ):
+        if offered[place] < _MOST_PER_WORD and (key := paths.detour(arc)) and key not in rivals:
+            offered[place] += 1
+            rivals[key] = Rival(*key, regret)
+            np.minimum(margin[key[0] : key[1]], regret, out=margin[key[0] : key[1]])
+    return Contest(chosen, np.minimum(posterior, 1), margin, list(rivals.values()))
+
+
+def unlike_greedy(words: Sequence[Heard], greedy: Sequence[Heard]) -> list[Rival]:
+    """What the acoustic model alone would have written instead."""
+    ours, theirs = [word.text for word in words], [word.text for word in greedy]
+    matcher = SequenceMatcher(None, ours, theirs, autojunk=False)
+    return [
+        Rival(first, last, " ".join(theirs[start:end]), _GREEDY_REGRET)
+        for change, first, last, start, end in matcher.get_opcodes()
+        if change != "equal" and "".join(ours[first:last]).replace(" ", "") != "".join(theirs[start:end])
+    ]
+
+
+class _Paths:
+    def __init__(self, lattice: Lattice, agrees: np.ndarray, place: np.ndarray, chosen: list[str]) -> None:
+        self._lattice, self._chosen = lattice, chosen
+        self._agrees, self._place = agrees.tolist(), place.tolist()
+        self._before, self._after = lattice.before.tolist(), lattice.after.tolist()
+        self._word = lattice.word.tolist()
+
+    def detour(self, arc: int) -> tuple[int, int, str] | None:
+        """Where the best path through `arc` leaves the chosen words, where it returns, and its own words."""
+        arcs, left, right = [arc], self._before[arc], self._after[arc]
+        while left >= 0 and not self._agrees[left]:
+            arcs.insert(0, left)
+            left = self._before[left]
+        while right >= 0 and not self._agrees[right]:
+            arcs.append(right)
+            right = self._after[right]
+        first = self._place[left] + 1 if left >= 0 else 0
+        last = self._place[right] if right >= 0 else len(self._chosen)
+        words = [text for step in arcs if (text := self._lattice.texts[self._word[step]])]
+        while words and first < last and words[0] == self._chosen[first]:
+            words, first = words[1:], first + 1
+        while words and first < last and words[-1] == self._chosen[last - 1]:
+            words, last = words[:-1], last - 1
+        if not words and first == last:
+            return None
+        return (first, last, " ".join(words))

@@ -1,0 +1,88 @@
+"""Sets the search's weights by how well the language models fit what the acoustic model heard."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.draft import FILLERS
+from engine.jit import kernel
+from engine.lm.kernel import score
+from engine.search.greedy import Heard
+from engine.search.lexicon import MODELS, UNKNOWN, Lexicon, Readings
+from engine.search.mixture import BEGIN_STATE, Mixture, Weights, model_probability
+
+_SURE_MARKS = frozenset({"period", "comma", "paragraph"})
+_UNSCORED = FILLERS | _SURE_MARKS | {"colon"}
+_NO_FIT, _FULL_FIT = 0.7, 1.7  # Gains, in nats a word. Medical dictation is nearly always above 1.5.
+_PRIOR_WORDS = 10  # A few words are weak evidence of a fit,
+_RECORDING_WORDS = 60  # and a piece's own words count beside this many like the whole recording's.
+# Misheard words look like everyday English, and hide the medical words that were said.
+_SHARE_CORRECTION = np.array([1.0] * MODELS + [0.35, 7.0])
+
+
+@dataclass(frozen=True)
+class Fit:
+    shares: np.ndarray  # As in `Mixture`.
+    gain: float  # By how much the mixture predicts a heard word better than everyday English does.
+    filler_rate: float
+    mark_rate: float
+
+    @property
+    def strength(self) -> float:
+        return min(1.0, max(0.0, (self.gain - _NO_FIT) / (_FULL_FIT - _NO_FIT)))
+
+    def weights(self, full: Weights) -> Weights:
+        return full.faded(self.strength)._replace(filler_rate=self.filler_rate, mark_rate=self.mark_rate)
+
+
+def measure_fits(lexicon: Lexicon, pieces: Sequence[Sequence[Heard]]) -> list[Fit]:
+    """For each piece of a recording, from the greedy words of all of them."""
+    heard = [word.text for piece in pieces for word in piece]
+    readings = lexicon.find(heard)
+    scored = (readings != UNKNOWN) & np.array([word not in _UNSCORED for word in heard], bool)
+    used = np.array([model < len(lexicon.models) for model in range(MODELS)] + [True, True], float)
+    by_source = _probabilities(
+        Mixture.of(lexicon, used), lexicon.readings, readings[scored], lexicon.silent_marks
+    )
+    shares = _likeliest_shares(by_source, used)
+
+    gains = np.log((by_source * shares).sum(axis=1) / by_source[:, MODELS])
+    piece_of = np.repeat(np.arange(len(pieces)), [len(piece) for piece in pieces])[scored]
+    overall = gains.sum() / (len(gains) + _PRIOR_WORDS)
+    totals, counts = (np.bincount(piece_of, values, len(pieces)) for values in (gains, None))
+    by_piece = (totals + _RECORDING_WORDS * overall) / (counts + _RECORDING_WORDS)
+
+    fillers, marks = (sum(word in kind for word in heard) for kind in (FILLERS, _SURE_MARKS))
+    rates = (fillers + 0.2) / (len(heard) + 50), min(1.0, (marks + 0.1) / (0.1 * len(heard) + 2))
+    shares *= _SHARE_CORRECTION
+    return [Fit(shares / shares.sum(), gain, *rates) for gain in by_piece.tolist()]
+
+
+def _likeliest_shares(by_source: np.ndarray, used: np.ndarray) -> np.ndarray:
+    shares = used / used.sum()
+    for _ in range(20):
+        credit = by_source * shares
+        shares = (credit / credit.sum(axis=1, keepdims=True)).sum(axis=0) + used
+        shares /= shares.sum()
+    return shares
+
+
+@kernel(score, model_probability)
+def _probabilities(mixture: Mixture, readings: Readings, heard: np.ndarray, marks: np.ndarray) -> np.ndarray:
+    """Each source's probability of each word. Punctuation may come before any of them."""
+    result = np.zeros((len(heard), MODELS + 2))
+    result[:, MODELS], result[:, MODELS + 1] = readings.general[heard], readings.medical[heard]
+    for model in range(MODELS):
+        state = mixture.marks[model, BEGIN_STATE]
+        for at in range(len(heard) if mixture.shares[model] else 0):
+            best, best_state = model_probability(mixture, readings, model, state, heard[at])
+            result[at, model] = best
+            for mark in marks:
+                of_mark, marked = model_probability(mixture, readings, model, state, mark)
+                of_word, after = model_probability(mixture, readings, model, marked, heard[at])
+                result[at, model] += of_mark * of_word
+                if of_mark * of_word > best:
+                    best, best_state = of_mark * of_word, after
+            state = best_state
+    return result
