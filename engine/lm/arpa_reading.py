@@ -86,8 +86,9 @@ def _read_sections(
                 stop, 0, f"{count:,} {order}-grams were promised, but {len(lines):,} come before here"
             )
         if order == 1:
-            index = _number_words(list(corpus.word_counts()))
-        rows = corpus.encode(lambda word: [index.get(word, _NOT_LISTED)], [], []).reshape(-1, order)  # noqa: B023
+            index = _number_words(corpus.words)
+        ids = [(index.get(word, _NOT_LISTED),) for word in corpus.words]
+        rows = corpus.encode(ids, [], []).reshape(-1, order)
         if len(strays := np.flatnonzero(rows.ravel() == _NOT_LISTED)):
             raise _BadLine(first, int(lines[strays[0] // order]), "a word is not among the 1-grams")
         listed.append(Listed(rows, log_probs, backoffs))

@@ -1,7 +1,7 @@
 """Turns text with one sentence a line into word ids. Work on single words is done once per distinct word."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Sequence
 from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
@@ -12,42 +12,62 @@ from engine.lm.parallel import each, spans
 
 _START, _END, _FIRST_WORD = 0, 1, 2
 _NEWLINE = 10
+_LINE_END = re.compile(b"\n")
 _SEPARATES = np.isin(np.arange(256), list(b"\0\t\n\r "))  # As for KenLM's lmplz.
 
 
 class _Part(NamedTuple):
     tokens: np.ndarray  # Numbered within this part.
-    words: list[str]
     counts: np.ndarray
+    keys: np.ndarray
+    spellings: bytes
 
 
 class Corpus:
-    def __init__(self, text: bytes | bytearray) -> None:
+    """`words` are in order of first appearance."""
+
+    def __init__(self, text: bytes | bytearray | memoryview) -> None:
         """`text` is UTF-8, and every line of it ends in a line feed."""
-        cuts = [text.rfind(b"\n", 0, first) + 1 for first, _ in spans(len(text))] + [len(text)]
+        line_ends = (_LINE_END.search(text, stop - 1) for _, stop in spans(len(text)))
+        cuts = [0, *(found.end() if found else len(text) for found in line_ends)]
         data = np.frombuffer(memoryview(text).toreadonly(), np.uint8)
-        self._parts = each(_read_part, [(data[first:stop],) for first, stop in pairwise(cuts)])
-        self.sentences = sum(int(part.counts[_END]) for part in self._parts)
+        parts = each(_read_part, [(data[first:stop],) for first, stop in pairwise(cuts)])
 
-    def word_counts(self) -> Counter[str]:
-        """In order of first appearance."""
-        counts: Counter[str] = Counter()
-        for part in self._parts:
-            counts.update(dict(zip(part.words, part.counts[_FIRST_WORD:].tolist(), strict=True)))
-        return counts
+        keys = np.concatenate([part.keys for part in parts])
+        _, first_seen, same = np.unique(keys, return_index=True, return_inverse=True)
+        by_appearance = np.argsort(first_seen)
+        numbers = np.split(
+            np.argsort(by_appearance)[same] + _FIRST_WORD, np.cumsum([len(part.keys) for part in parts])
+        )
+        self._parts = [
+            (part, np.append([_START, _END], own)) for part, own in zip(parts, numbers, strict=False)
+        ]
+        totals = np.zeros(_FIRST_WORD + len(first_seen), np.int64)
+        for part, own in self._parts:
+            totals[own] += part.counts
 
-    def encode(
-        self, ids: Callable[[str], Sequence[int]], start: Sequence[int], end: Sequence[int]
-    ) -> np.ndarray:
-        """Each word as its `ids`, with `start` before each sentence and `end` after it."""
-        calls, sizes = [], [0]
-        for part in self._parts:
-            spelled = [start, end, *map(ids, part.words)]
-            bounds = np.fromiter(accumulate(map(len, spelled), initial=0), np.int64)
-            calls.append((part.tokens, bounds, np.fromiter(chain.from_iterable(spelled), np.uint32)))
-            sizes.append(sizes[-1] + int(np.diff(bounds) @ part.counts))
-        encoded = np.empty(sizes[-1], np.uint32)
-        each(_rewrite, [(*call, encoded[at:]) for call, at in zip(calls, sizes, strict=False)])
+        spellings = b"".join(part.spellings for part in parts).decode(errors="replace").split("\n")
+        self.words: list[str] = [spellings[at] for at in first_seen[by_appearance].tolist()]
+        self.counts: list[int] = totals[_FIRST_WORD:].tolist()
+        self.sentences = int(totals[_END])
+
+    def encode(self, ids: Sequence[Sequence[int]], start: Sequence[int], end: Sequence[int]) -> np.ndarray:
+        """Each of `words` as its `ids`, with `start` before each sentence and `end` after it."""
+        spelled = [start, end, *ids]
+        lengths = np.fromiter(map(len, spelled), np.int64, len(spelled))
+        firsts, flat = np.cumsum(lengths) - lengths, np.fromiter(chain.from_iterable(spelled), np.uint32)
+        sizes = [int(lengths[numbers] @ part.counts) for part, numbers in self._parts]
+        encoded = np.empty(sum(sizes), np.uint32)
+        calls = [
+            (
+                part.tokens,
+                np.column_stack([firsts[numbers], lengths[numbers]]).astype(np.uint32),
+                flat,
+                encoded[at:],
+            )
+            for (part, numbers), at in zip(self._parts, accumulate(sizes, initial=0), strict=False)
+        ]
+        each(_rewrite, calls)
         return encoded
 
 
@@ -67,9 +87,10 @@ def _read_part(data: np.ndarray) -> _Part:
         slots, counts = _grown(slots), np.pad(counts, (0, len(counts)))
     _, written, distinct, spelled = cursor.tolist()
     counts[_START] = counts[_END]
-    words = spellings[:spelled].tobytes().decode(errors="replace").split("\n")[:-1]
+    keys = np.empty(distinct, np.uint64)
+    keys[slots[:, 1]] = slots[:, 0]
     tokens.resize(written - 1, refcheck=False)
-    return _Part(tokens, words, counts[:distinct])
+    return _Part(tokens, counts[:distinct], keys[_FIRST_WORD:], spellings[:spelled].tobytes())
 
 
 @kernel(inline="always")
@@ -129,13 +150,13 @@ def _number_words(
 
 
 @kernel()
-def _rewrite(tokens: np.ndarray, bounds: np.ndarray, ids: np.ndarray, encoded: np.ndarray) -> None:
+def _rewrite(tokens: np.ndarray, runs: np.ndarray, ids: np.ndarray, encoded: np.ndarray) -> None:
     written = 0
     for token in tokens:
-        at, stop = bounds[token], bounds[token + 1]
-        if stop - at == 1:
-            encoded[written] = ids[at]
+        first, length = np.int64(runs[token, 0]), np.int64(runs[token, 1])
+        if length == 1:
+            encoded[written] = ids[first]
         else:
-            for part in range(stop - at):
-                encoded[written + part] = ids[at + part]
-        written += stop - at
+            for part in range(length):
+                encoded[written + part] = ids[first + part]
+        written += length

@@ -1,17 +1,21 @@
 """The texts that models are trained and measured on."""
 
+import codecs
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cached_property
 from pathlib import Path
 
 from engine.errors import EarmarkError
 from engine.lm.languages import ENGLISH, language_of, plain_lines
+from engine.lm.layout import STOP
 from engine.progress import SILENT, Progress
-from engine.text.files import read_text, text_files
+from engine.text.files import MAX_BYTES, TEXT_SUFFIXES, read_text, text_files, text_of
 
 _CONLLU_COLUMNS = 10
+_BEGINNING = 1 << 21  # As much as a fingerprint reads.
 
 
 class Form(Enum):
@@ -26,26 +30,37 @@ class Document:
     form: Form = Form.REPORT
     tags: Counter[tuple[str, str]] = field(default_factory=Counter)  # (word, part of speech), if known.
     from_file: bool = False
+    whole: memoryview | None = None  # Of a large tokenized file, undecoded. `text` is then its beginning.
 
-    @property
+    @cached_property
     def language(self) -> str:
         return language_of(self.text)
 
-    def lines(self) -> str:
-        """One sentence a line, each ending in a line feed."""
-        if self.form is Form.TOKENS:
-            return self.text if self.text.endswith("\n") or not self.text else self.text + "\n"
-        if (language := self.language) != ENGLISH:
-            return plain_lines(self.text, language)
-        from engine.text.spoken import literal_lines, spoken_lines
+    @property
+    def has_spoken_form(self) -> bool:
+        return self.form is not Form.TOKENS and self.language == ENGLISH
 
-        return literal_lines(self.text) if self.form is Form.TRUTH else spoken_lines(self.text)
+    def lines(self, stops: bool = False) -> bytes | memoryview:
+        """UTF-8 with a line feed after each sentence, or with `stops` a spoken form as one line."""
+        if self.whole:
+            return self.whole
+        if self.form is Form.TOKENS:
+            lines = self.text if self.text.endswith("\n") or not self.text else self.text + "\n"
+        elif self.language != ENGLISH:
+            lines = plain_lines(self.text, self.language)
+        else:
+            from engine.text.spoken import literal_lines, spoken_lines
+
+            lines = literal_lines(self.text) if self.form is Form.TRUTH else spoken_lines(self.text)
+            if stops and lines:
+                lines = lines.replace("\n", f" {STOP} ") + "\n"
+        return lines.encode(errors="replace")
 
 
 def read_documents(
     paths: Sequence[Path], raw: bool = False, *, progress: Progress = SILENT
 ) -> Iterator[Document]:
-    files = text_files(paths)
+    files = text_files(paths, {*TEXT_SUFFIXES, ".conllu"})
     if paths and not files:
         raise EarmarkError(f"There are no TXT, DOCX or RTF files in {', '.join(map(str, paths))}.")
     for done, file in enumerate(files):
@@ -53,9 +68,34 @@ def read_documents(
         name = file.name.lower().removesuffix(".gz")
         if name.endswith(".conllu"):
             yield from_conllu(read_text(file), str(file), raw)
+        elif raw and (large := _large_utf8(file)):
+            yield large
         else:
             form = Form.TOKENS if raw else Form.TRUTH if name.endswith(".truth.txt") else Form.REPORT
             yield Document(read_text(file), form, from_file=True)
+
+
+def _large_utf8(file: Path) -> Document | None:
+    """Decoding a large file, only to encode it again, would take longer than scoring it."""
+    import numpy as np  # Its large arrays take fewer page faults than `bytes`.
+
+    if not 2 * _BEGINNING < (size := file.stat().st_size) <= MAX_BYTES:
+        return None
+    with file.open("rb") as source:
+        decoder = codecs.getincrementaldecoder("utf-8")()
+        try:
+            beginning = decoder.decode(source.read(_BEGINNING))
+            if text_of(beginning.encode()) != beginning:
+                return None
+            whole = np.empty(size + 1, np.uint8).data
+            source.seek(0)
+            size = source.readinto(whole[:size])
+            for first in range(_BEGINNING, size, 1 << 16):
+                decoder.decode(whole[first : min(first + (1 << 16), size)])
+        except (UnicodeDecodeError, EarmarkError):
+            return None
+    whole[size] = ord("\n")
+    return Document(beginning, Form.TOKENS, whole=whole[: size + (whole[size - 1] != whole[size])])
 
 
 def from_conllu(text: str, name: str, raw: bool = False) -> Document:

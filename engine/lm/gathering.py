@@ -10,8 +10,7 @@ from engine.lm.corpus import Corpus, spread
 from engine.lm.documents import Document, Form
 from engine.lm.info import fingerprint
 from engine.lm.languages import ENGLISH
-from engine.lm.layout import END, START, UNKNOWN
-from engine.lm.parallel import each
+from engine.lm.layout import END, START, STOP, UNKNOWN
 from engine.lm.recipe import Recipe
 from engine.lm.storage import ModelError
 
@@ -23,32 +22,30 @@ class Gathered:
     tags: Counter[tuple[str, str]]
     forms: set[Form]
     taggable: bool  # Whether all the text without tags is in English.
+    stops: int  # How many were put between sentences.
 
 
-def gather_documents(documents: Iterable[Document]) -> Gathered:
-    originals, pieces, forms, taggable = [], [], set(), True
+def gather_documents(documents: Iterable[Document], stops: bool) -> Gathered:
+    pieces, fingerprints, forms, taggable, added = [], set(), set(), True, 0
     tags: Counter[tuple[str, str]] = Counter()
     for document in documents:
-        lines = document.lines()
-        pieces.append(lines.encode(errors="replace"))
-        originals.append(pieces[-1] if lines is document.text else document.text)
+        pieces.append(document.lines(stops))
+        if stops and document.has_spoken_form:
+            added += bytes(pieces[-1]).count(f" {STOP} ".encode())
+        fingerprints.add(fingerprint(document.text))
         tags.update(document.tags)
         forms.add(document.form)
         taggable &= bool(document.tags) or document.language == ENGLISH
-    corpus, fingerprints = each(
-        lambda work: work(),
-        [(lambda: Corpus(b"".join(pieces)),), (lambda: tuple(sorted(set(map(fingerprint, originals)))),)],
-    )
-    return Gathered(corpus, fingerprints, tags, forms, taggable)
+    corpus = Corpus(pieces[0] if len(pieces) == 1 else b"".join(pieces))
+    return Gathered(corpus, tuple(sorted(fingerprints)), tags, forms, taggable, added)
 
 
 def choose_words(corpus: Corpus, recipe: Recipe) -> tuple[list[str], np.ndarray]:
     """The vocabulary by id, and the text in those ids with <s> and </s> around each sentence."""
-    parts: dict[str, tuple[str, ...]] = {}
+    parts = [() if word in (START, END) else recipe.normalization(word) for word in corpus.words]
     counts: Counter[str] = Counter()
-    for written, count in corpus.word_counts().items():
-        parts[written] = () if written in (START, END) else recipe.normalization(written)
-        for word in parts[written]:
+    for normalized, count in zip(parts, corpus.counts, strict=True):
+        for word in normalized:
             counts[word] = counts.get(word, 0) + count
     counts.pop(UNKNOWN, None)
     if not counts:
@@ -59,8 +56,6 @@ def choose_words(corpus: Corpus, recipe: Recipe) -> tuple[list[str], np.ndarray]
         raise ModelError("The cutoff for single words leaves none. Lower it.")
     words = spread([UNKNOWN, START, END, *common])
     index = dict(zip(words, range(len(words)), strict=True))
-
-    def ids(written: str) -> list[int]:
-        return [index.get(word, index[UNKNOWN]) for word in parts[written]]
-
+    unknown = index[UNKNOWN]
+    ids = [[index.get(word, unknown) for word in normalized] for normalized in parts]
     return words, corpus.encode(ids, [index[START]], [index[END]])

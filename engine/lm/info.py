@@ -9,12 +9,13 @@ from engine.lm.normalization import Normalization
 
 _LOWER_CASE = bytes.maketrans(string.ascii_uppercase.encode(), string.ascii_lowercase.encode())
 _LAYOUT = (string.whitespace + string.punctuation).encode()
+_IDENTIFYING = 1 << 19  # Bytes from a document's start: more than any report has.
 
 
-def fingerprint(text: str | bytes) -> str:
+def fingerprint(text: str) -> str:
     """Names a document without revealing it, whatever its spacing, line ends and ASCII case or marks."""
-    data = text.encode(errors="replace") if isinstance(text, str) else text
-    return hashlib.sha256(data.translate(_LOWER_CASE, _LAYOUT)).hexdigest()[:16]
+    data = text[: 4 * _IDENTIFYING].encode(errors="replace")
+    return hashlib.sha256(data.translate(_LOWER_CASE, _LAYOUT)[:_IDENTIFYING]).hexdigest()[:16]
 
 
 @dataclass(frozen=True)

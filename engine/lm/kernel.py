@@ -23,17 +23,17 @@ from engine.lm.layout import (
 )
 
 
-@kernel(inline="always")
+@kernel(_nrt=False, forceinline=True)
 def _cell(table: np.ndarray, place: int) -> int:
     return np.int64(table[np.uint64(place)])  # type: ignore[return-value]
 
 
-@kernel(inline="always")
+@kernel(_nrt=False, forceinline=True)
 def _number(table: np.ndarray, place: int) -> float:
     return np.float64(np.uint32(table[np.uint64(place)]).view(np.float32))
 
 
-@kernel(inline="always")
+@kernel(_nrt=False, forceinline=True)
 def _nearest_arc(table: np.ndarray, arcs: int, count: int, token: int) -> int:
     """Token ids are spread evenly, so a token's place among many arcs can be estimated."""
     at, last = 0, count - 1
@@ -50,33 +50,39 @@ def _nearest_arc(table: np.ndarray, arcs: int, count: int, token: int) -> int:
 
 
 @kernel(_nrt=False, forceinline=True)
-def follow(table: np.ndarray, history: int, word: int) -> tuple[float, int, int]:
-    """Like `score`, and also gives the state that had an arc for the word."""
-    total, state, token = 0.0, np.int64(history), np.int64(word)
-    if not 0 <= token < _cell(table, WORD_COUNT):
-        token = _cell(table, UNKNOWN_ID)
+def token_of(table: np.ndarray, word: int) -> tuple[int, float]:
+    """The word's token, and the word's log10 probability within it."""
+    known = word if 0 <= word < _cell(table, WORD_COUNT) else _cell(table, UNKNOWN_ID)
     classes = _cell(table, CLASS_MAP)
-    if classes:
-        total = _number(table, classes + 2 * token + 1)
-        token = _cell(table, classes + 2 * token)
+    if classes != 0:
+        return _cell(table, classes + 2 * known), _number(table, classes + 2 * known + 1)
+    return known, 0.0
 
-    arc, found = EMPTY_STATE + ARCS + ARC_CELLS * token, EMPTY_STATE
-    while EMPTY_STATE < state <= len(table) - ARCS:
+
+@kernel(_nrt=False, forceinline=True)
+def step(table: np.ndarray, state: int, token: int) -> tuple[bool, float, int]:
+    """Whether the state has an arc for the token; then that arc's score and state, or else the back-off's."""
+    arc = EMPTY_STATE + ARCS + ARC_CELLS * token
+    if EMPTY_STATE < state <= len(table) - ARCS:
         count = _cell(table, state)
-        if count and state + ARCS + ARC_CELLS * count <= len(table):
-            nearest = _nearest_arc(table, state + ARCS, count, token)
-            if _cell(table, nearest) == token:
-                arc, found = nearest, state
-                break
-        total += _number(table, state + BACKOFF)
-        state = min(_cell(table, state + SHORTER), state - 1)
+        has_arcs = count > 0 and state + ARCS + ARC_CELLS * count <= len(table)
+        arc = _nearest_arc(table, state + ARCS, count, token) if has_arcs else state
+        if not has_arcs or _cell(table, arc) != token:
+            return False, _number(table, state + BACKOFF), min(_cell(table, state + SHORTER), state - 1)
+    return True, _number(table, arc + LOG_PROB), _cell(table, arc + NEXT) & MAX_CELLS
 
-    total += _number(table, arc + LOG_PROB)
-    return total if abs(total) < 1e4 else MISSING, _cell(table, arc + NEXT) & MAX_CELLS, found
+
+@kernel(_nrt=False, forceinline=True)
+def finite(log_prob: float) -> float:
+    return log_prob if abs(log_prob) < 1e4 else MISSING
 
 
 @kernel(_nrt=False)
 def score(table: np.ndarray, state: int, word: int) -> tuple[float, int]:
     """The log10 probability of `word` in `state`, and the state after it."""
-    log_prob, after, _ = follow(table, state, word)
-    return log_prob, after
+    token, total = token_of(table, np.int64(word))  # type: ignore[arg-type]
+    found, after = False, np.int64(state)
+    while not found:
+        found, log_prob, after = step(table, after, token)  # type: ignore[arg-type, assignment]
+        total += log_prob
+    return finite(total), after

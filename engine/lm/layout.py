@@ -19,6 +19,9 @@ MAX_CELLS = 2**31 - 1
 MAX_ORDER = 6
 
 UNKNOWN, START, END = "<unk>", "<s>", "</s>"
+# A model that has this word reads a document as one line, with this word after each sentence. The
+# end of one sentence then helps to predict the start of the next.
+STOP = "."
 UNKNOWN_OTHER = "<unk:other>"  # In a class model, an unseen word that belongs to no class.
 
 # The log10 probability of what cannot happen, and KenLM's for a word that a model has no <unk> for.

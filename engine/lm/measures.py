@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -23,8 +23,9 @@ _KNOWN, _BY_CLASS, _UNKNOWN = 0, 1, 2
 
 @dataclass(frozen=True)
 class Measures:
-    """Totals count each sentence's end as a word, as KenLM does. Rates are fractions."""
+    """Rates are fractions."""
 
+    tokens: int  # What was scored: the words and, as in KenLM, the ends of sentences.
     sentences: int
     words: int
     oov_words: int
@@ -42,15 +43,15 @@ class Measures:
     @property
     def entropy(self) -> float:
         """In bits a word."""
-        return -self.log10 * math.log2(10) / (self.words + self.sentences)
+        return -self.log10 * math.log2(10) / self.tokens
 
     @property
     def perplexity(self) -> float:
-        return _perplexity(self.log10, self.words + self.sentences)
+        return _perplexity(self.log10, self.tokens)
 
     @property
     def perplexity_without_oov(self) -> float:
-        return _perplexity(self.log10_without_oov, self.words + self.sentences - self.oov_words)
+        return _perplexity(self.log10_without_oov, self.tokens - self.oov_words)
 
     def to_dict(self) -> dict[str, Any]:
         derived = "perplexity", "perplexity_without_oov", "entropy", "oov_rate"
@@ -58,16 +59,21 @@ class Measures:
 
 
 def evaluate(model: Model, documents: Iterable[Document]) -> Measures:
-    return evaluate_text(model, gather_text(documents))
+    return evaluate_text(model, gather_text(documents, model.spans_sentences))
 
 
 def evaluate_text(model: Model, text: Gathered) -> Measures:
-    seen = len(set(text.fingerprints).intersection(model.info.fingerprints))
-    return measure(model, encode(model, text), seen)
+    found = measure(model, encode(model, text))
+    return replace(
+        found,
+        sentences=text.stops or found.sentences,
+        words=found.words - text.stops,
+        documents_trained_on=len(set(text.fingerprints).intersection(model.info.fingerprints)),
+    )
 
 
-def gather_text(documents: Iterable[Document]) -> Gathered:
-    text = gather_documents(documents)
+def gather_text(documents: Iterable[Document], stops: bool = False) -> Gathered:
+    text = gather_documents(documents, stops)
     if not text.corpus.sentences:
         raise ModelError("There are no words in that text.")
     return text
@@ -76,18 +82,15 @@ def gather_text(documents: Iterable[Document]) -> Gathered:
 def encode(model: Model, text: Gathered) -> np.ndarray:
     """Text that was tokenized by its user keeps its case; spoken form is matched in any case."""
     spell = model.info.normalization if text.forms == {Form.TOKENS} else model.normalize
-    index, unseen = model.index, {}
+    parts, index = list(map(spell, text.corpus.words)), model.index
     if model.info.classes:
-        words = {word for written in text.corpus.word_counts() for word in spell(written)}
-        unseen = unseen_word_ids(model, sorted(words - index.keys()), text.tags)
-
-    def ids(written: str) -> list[int]:
-        return [index[word] if word in index else unseen.get(word, model.unknown) for word in spell(written)]
-
+        unseen = sorted({word for spelled in parts for word in spelled if word not in index})
+        index = index | unseen_word_ids(model, unseen, text.tags)
+    ids = [[index.get(word, model.unknown) for word in spelled] for spelled in parts]
     return text.corpus.encode(ids, [BEGIN], [model.sentence_end])
 
 
-def measure(model: Model, text: np.ndarray, documents_trained_on: int = 0) -> Measures:
+def measure(model: Model, text: np.ndarray) -> Measures:
     kinds = np.full(len(model.words), _KNOWN, np.uint8)
     kinds[model.unknown] = _UNKNOWN
     if model.info.classes:
@@ -107,6 +110,7 @@ def measure(model: Model, text: np.ndarray, documents_trained_on: int = 0) -> Me
     scored = int(seen.sum())
     vocabulary = "\n".join([repr(model.info.normalization), repr(model.info.classes), *sorted(model.words)])
     return Measures(
+        tokens=scored,
         sentences=sentences,
         words=scored - sentences,
         oov_words=scored - int(seen[_KNOWN].sum()),
@@ -115,7 +119,6 @@ def measure(model: Model, text: np.ndarray, documents_trained_on: int = 0) -> Me
         hit_rates=tuple(hit_rates),
         coverage=covered / scored,
         vocabulary_id=hashlib.sha256(vocabulary.encode()).hexdigest()[:16],
-        documents_trained_on=documents_trained_on,
     )
 
 

@@ -6,7 +6,7 @@ off, as in SRILM, so a mixture is as quick as any other model and can be written
 
 import math
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -17,18 +17,42 @@ from engine.lm.corpus import spread
 from engine.lm.documents import Document
 from engine.lm.info import ModelInfo, fingerprint
 from engine.lm.kernel import score
-from engine.lm.layout import EMPTY_STATE, NEVER
+from engine.lm.layout import EMPTY_STATE, END, NEVER, START, STOP, UNKNOWN
 from engine.lm.measures import gather_text
 from engine.lm.model import Model
 from engine.lm.ngrams import set_backoffs, token_rows
 from engine.lm.packing import pack
 from engine.lm.parallel import each, spans
-from engine.lm.scanning import BEGIN, scan
 from engine.lm.storage import ModelError
 from engine.lm.unpacking import classes_of, list_ngrams
 from engine.progress import SILENT, Progress
 
 _LEAST_WEIGHT = 1e-4  # A model with no weight at all would make its own words impossible.
+
+
+class _Part:
+    """A model as it looks in the mixture's word ids.
+
+    If the mixture has stops and this model has none, its sentence marks stand in for them.
+    """
+
+    def __init__(self, model: Model, index: dict[str, int]) -> None:
+        self.model, self._start = model, index[START]
+        self._merged_ids = np.array([index[word] for word in _spellings(model)], np.uint32)
+        self._stop = None if model.spans_sentences else index.get(STOP)
+        own_ids, begins = np.full(len(index), -1), np.arange(len(index)) == self._start
+        if self._stop is not None:
+            self._merged_ids[model.sentence_end], begins[self._stop] = self._stop, True
+        own_ids[self._merged_ids] = np.arange(len(model.words))
+        self.scoring = model.table, model.begin_state, own_ids, begins
+
+    def longer_ngrams(self) -> Iterator[np.ndarray]:
+        for ngrams in list_ngrams(self.model)[1:]:
+            yield (rows := self._merged_ids[ngrams.rows])
+            if self._stop is not None:
+                openings = rows[rows[:, 0] == self._start]
+                openings[:, 0] = self._stop
+                yield openings
 
 
 def mix(
@@ -43,10 +67,7 @@ def mix(
     _check(models, weights)
     words = spread(list(dict.fromkeys(word for model in models for word in _spellings(model))))
     index = dict(zip(words, range(len(words)), strict=True))
-    merged_ids = [np.array([index[word] for word in _spellings(model)], np.uint32) for model in models]
-    own_ids = [np.full(len(words), -1) for _ in models]
-    for own, merged in zip(own_ids, merged_ids, strict=True):
-        own[merged] = np.arange(len(merged))
+    parts = [_Part(model, index) for model in models]
 
     fingerprints = {mark for model in models for mark in model.info.fingerprints}
     if not weights and (held_out := list(held_out)):
@@ -54,18 +75,19 @@ def mix(
         fresh = [document for document in held_out if fingerprint(document.text) not in fingerprints]
         if not fresh:
             raise ModelError("These models were trained on all of that text. Fit weights on other text.")
-        weights = _fit(models, own_ids, index, fresh)
+        weights = _fit(parts, index, fresh)
         fingerprints.update(fingerprint(document.text) for document in fresh)
     shares = np.array(weights or [1.0] * len(models), float)
     shares /= shares.sum()
 
     progress.update("Merging the models")
-    levels = assemble(_every_ngram(models, merged_ids, len(words)))
+    levels = assemble(_every_ngram(parts, len(words)))
     for depth, (level, rows) in enumerate(zip(levels, token_rows(levels), strict=True)):
         progress.update("Mixing probabilities", depth, len(levels))
         probs = np.zeros(len(level))
-        for model, own, share in zip(models, own_ids, shares, strict=True):
-            each(_add, [(model.table, own, share, rows[a:b], probs[a:b]) for a, b in spans(len(rows))])
+        for part, share in zip(parts, shares, strict=True):
+            calls = [(*part.scoring, rows[first:stop].ravel(), depth + 1) for first, stop in spans(len(rows))]
+            probs += share * np.concatenate(each(_probs, calls))[depth :: depth + 1]
         level.log_probs = np.log10(np.maximum(probs, 10**NEVER)).astype(np.float32)
     set_backoffs(levels)
     info = ModelInfo(
@@ -101,33 +123,24 @@ def _spellings(model: Model) -> list[str]:
     return lower if capitals and len(set(lower)) == len(lower) else model.words
 
 
-def _every_ngram(models: Sequence[Model], merged_ids: list[np.ndarray], word_count: int) -> list[Listed]:
-    by_order: list[list[np.ndarray]] = [[] for _ in range(max(model.order for model in models))]
+def _every_ngram(parts: list[_Part], word_count: int) -> list[Listed]:
+    by_order: list[list[np.ndarray]] = [[] for _ in range(max(part.model.order for part in parts))]
     by_order[0].append(np.arange(word_count, dtype=np.uint32)[:, None])
-    for model, merged in zip(models, merged_ids, strict=True):
-        for depth, ngrams in enumerate(list_ngrams(model)[1:], 1):
-            by_order[depth].append(merged[ngrams.rows])
+    for part in parts:
+        for rows in part.longer_ngrams():
+            by_order[rows.shape[1] - 1].append(rows)
     return [Listed(rows, *np.zeros((2, len(rows)), np.float32)) for rows in map(np.concatenate, by_order)]
 
 
-def _fit(
-    models: Sequence[Model], own_ids: list[np.ndarray], index: dict[str, int], held_out: list[Document]
-) -> list[float]:
+def _fit(parts: list[_Part], index: dict[str, int], held_out: list[Document]) -> list[float]:
     """Expectation maximization, over the words that at least one model knows."""
-    normalize, unknown = models[0].info.normalization, index[models[0].words[models[0].unknown]]
-    text = gather_text(held_out).corpus.encode(
-        lambda written: [index.get(word, unknown) for word in normalize(written)],
-        [BEGIN],
-        [index[models[0].words[models[0].sentence_end]]],
-    )
-    begins = text == BEGIN
-    counted = ~begins & (text != unknown)
-    columns = []
-    for model, own in zip(models, own_ids, strict=True):
-        ids = own[np.where(begins, unknown, text)]
-        own_text = np.where(begins, BEGIN, np.where(ids < 0, model.unknown, ids)).astype(np.uint32)
-        columns.append((10 ** scan(model, own_text).log_probs.astype(float) * (ids >= 0))[counted])
-    probs, weights = np.column_stack(columns) + 1e-300, np.full(len(models), 1 / len(models))
+    corpus, unknown = gather_text(held_out, stops=STOP in index).corpus, index[UNKNOWN]
+    spelled = map(parts[0].model.info.normalization, corpus.words)
+    ids = [[index.get(word, unknown) for word in words] for words in spelled]
+    text = corpus.encode(ids, [index[START]], [index[END]])
+    counted = (text != index[START]) & (text != unknown)
+    probs = np.column_stack([_probs(*part.scoring, text, len(text))[counted] for part in parts]) + 1e-300
+    weights = np.full(len(parts), 1 / len(parts))
     for _ in range(200):
         before, weights = weights, weights * (1 / (probs @ weights) @ probs) / len(probs)
         if abs(weights - before).max() < 1e-5:
@@ -136,11 +149,18 @@ def _fit(
 
 
 @kernel(score)
-def _add(table: np.ndarray, own_ids: np.ndarray, share: float, rows: np.ndarray, probs: np.ndarray) -> None:
-    """A word that only other models know gets nothing, so that the mixture sums to one."""
-    for row in range(len(rows)):
-        if own_ids[rows[row, -1]] >= 0:
-            log_prob, state = 0.0, EMPTY_STATE
-            for column in range(rows.shape[1]):
-                log_prob, state = score(table, state, own_ids[rows[row, column]])
-            probs[row] += share * 10 ** min(log_prob, 0.0)
+def _probs(
+    table: np.ndarray, begin_state: int, own_ids: np.ndarray, begins: np.ndarray, text: np.ndarray, run: int
+) -> np.ndarray:
+    """Each word's probability, with the history forgotten every `run` words.
+
+    A word that only other models know gets none, so that the mixture sums to one.
+    """
+    probs, state = np.zeros(len(text)), EMPTY_STATE
+    for place, word in enumerate(text):
+        log_prob, state = score(table, state if place % run else EMPTY_STATE, own_ids[word])
+        if own_ids[word] >= 0:
+            probs[place] = np.exp(min(log_prob, 0.0) * np.log(10))
+        if begins[word]:
+            state = begin_state
+    return probs

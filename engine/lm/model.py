@@ -48,6 +48,10 @@ class Model:
         rarest_first = (self.words[word] for word in np.argsort(self.unigrams).tolist())
         return {word.lower(): word for word in rarest_first}
 
+    @property
+    def spans_sentences(self) -> bool:
+        return layout.STOP in self.index
+
     def normalize(self, word: str) -> tuple[str, ...]:
         """The model's words for one that the recognizer spells in lower case."""
         parts = self.info.normalization(word)

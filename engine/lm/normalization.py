@@ -2,13 +2,14 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from functools import cached_property
 
 HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 
 _JOINER = re.compile(r"(?<=[^\W_])[-\u2010\u2011_/](?=[^\W_])")
 _ENGLISH_ENDING = re.compile(r"(?<=\w)(n't|'s|'re|'ve|'ll|'d|'m)(?!\w)", re.IGNORECASE)
-_FRENCH_ELISION = re.compile(r"\b((?:[cdjlmnst]|\w*qu)')(?=\w)", re.IGNORECASE)
+_FRENCH_ELISION = re.compile(r"\b((?:[cdjlmnst]|\w*qu)')(?=\w)(?!t\b)", re.IGNORECASE)
 _ACCENT = re.compile("[\u0300-\u036f]")
 _LIGATURES = str.maketrans({"œ": "oe", "Œ": "OE", "æ": "ae", "Æ": "AE"})
 
@@ -21,9 +22,9 @@ class Normalization:
     split_contractions: bool = False
     split_characters: bool = False
 
-    @property
+    @cached_property
     def changes_words(self) -> bool:
-        return any(vars(self).values())
+        return any(astuple(self))
 
     def __call__(self, word: str) -> tuple[str, ...]:
         if not self.changes_words or (word.startswith("<") and word.endswith(">")):

@@ -8,7 +8,9 @@ from numba import types
 from numba.extending import intrinsic
 
 from engine.jit import kernel
-from engine.lm.layout import ARC_CELLS, ARCS, EMPTY_STATE, SHORTER
+from engine.lm.layout import ARC_CELLS, ARCS, EMPTY_STATE
+
+HALF_A_LINE = 8  # Of the processor's cache, in cells.
 
 
 @intrinsic
@@ -26,9 +28,9 @@ def prefetch(_: Any, table: Any, place: Any) -> Any:
 
 
 @kernel(_nrt=False, forceinline=True)
-def prefetch_arcs(table: np.ndarray, state: int, word: int) -> None:
-    """Where the word's arc is likely to be, and the state that is tried if it is not there."""
-    if 0 <= state <= len(table) - ARCS:
-        likely = int(np.float64(word) * table[state] / table[EMPTY_STATE])
-        prefetch(table, state + ARCS + ARC_CELLS * likely)
-        prefetch(table, np.int64(table[state + SHORTER]))
+def prefetch_arcs(table: np.ndarray, state: int, token: int) -> None:
+    """Around where the token's arc is likely to be."""
+    if 0 <= state < len(table):
+        likely = state + ARCS + ARC_CELLS * int(np.float64(token) * table[state] / table[EMPTY_STATE])
+        prefetch(table, likely - HALF_A_LINE)
+        prefetch(table, likely + HALF_A_LINE)

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.jit import kernel
-from engine.lm.kernel import follow
+from engine.lm.kernel import finite, step, token_of
+from engine.lm.layout import MAX_ORDER
 from engine.lm.model import Model
 from engine.lm.parallel import each, spans
-from engine.lm.prefetching import prefetch, prefetch_arcs
+from engine.lm.prefetching import HALF_A_LINE, prefetch, prefetch_arcs
 
 # Stands before each sentence. The word <s> in a text is scored like any other, as KenLM does.
 BEGIN = 2**32 - 1
@@ -27,10 +28,10 @@ class Scan(NamedTuple):
 
 def scan(model: Model, text: np.ndarray) -> Scan:
     result = Scan(np.empty(len(text), np.float32), np.empty(len(text), np.uint8))
-    first_states = np.array([min(max(place, 0), BEGIN) for place in model.info.first_states[:-1]])
-    calls = [
-        (model.table, model.begin_state, first_states, text, *span, *result) for span in sentence_spans(text)
-    ]
+    # Where the states with one, two... words of history begin. One length, so that it compiles once.
+    longer_states = (*model.info.first_states[1:], *[BEGIN] * MAX_ORDER)[: MAX_ORDER - 1]
+    fixed = model.table, model.begin_state, model.order, longer_states, text
+    calls = [(*fixed, *span, *result) for span in sentence_spans(text)]
     each(_scan, calls)
     return result
 
@@ -46,34 +47,46 @@ def _sentence_from(text: np.ndarray, place: int) -> int:
     return place
 
 
-@kernel(follow, prefetch_arcs)
+@kernel(step, prefetch_arcs)
 def _scan(
     table: np.ndarray,
     begin_state: int,
-    first_states: np.ndarray,
+    order: int,
+    longer_states: tuple[int, ...],
     text: np.ndarray,
     first: int,
     stop: int,
     log_probs: np.ndarray,
     lengths: np.ndarray,
 ) -> None:
+    """Each turn takes one step in one lane, and asks for what that lane's next step will read."""
     places, stops = np.empty(_LANES, np.int64), np.full(_LANES, stop)
-    states = np.full(_LANES, begin_state)
+    states, totals = np.full(_LANES, begin_state), np.zeros(_LANES)
     for lane in range(_LANES):
         places[lane] = _sentence_from(text, first + (stop - first) * lane // _LANES)
         stops[lane - 1] = places[lane] if lane else stop
-    for _ in range((stops - places).max()):
+    busy = True
+    while busy:
+        busy = False
         for lane in range(_LANES):
             ahead = (lane + _LANES // 2) % _LANES
             if places[ahead] < stops[ahead]:
-                prefetch_arcs(table, states[ahead], text[places[ahead]])
-            place = places[lane]
-            if place == stops[lane]:
+                prefetch_arcs(table, states[ahead], text[np.uint64(places[ahead])])
+            if places[lane] == stops[lane]:
                 continue
-            log_prob, state, length = 0.0, begin_state, 0
-            if text[place] != BEGIN:
-                log_prob, state, found = follow(table, states[lane], text[place])
-                prefetch(table, state)
-                for depth in range(len(first_states)):
-                    length += found >= first_states[depth]
-            log_probs[place], lengths[place], states[lane], places[lane] = log_prob, length, state, place + 1
+            busy, place, state = True, np.uint64(places[lane]), states[lane]
+            if text[place] == BEGIN:
+                found, log_probs[place], lengths[place], after = True, 0, 0, begin_state
+            else:
+                token, within_class = token_of(table, np.int64(text[place]))  # type: ignore[arg-type]
+                found, log_prob, after = step(table, state, token)
+                prefetch(table, after)
+                prefetch(table, after + HALF_A_LINE)
+                total = totals[lane] + log_prob
+                log_probs[place], totals[lane] = finite(total + within_class), 0.0 if found else total
+                length = 1
+                for longer in longer_states:
+                    length += state >= longer
+                lengths[place] = min(length, order)
+            states[lane] = after
+            places[lane] += found

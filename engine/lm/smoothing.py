@@ -55,7 +55,7 @@ def _discounts(counts: np.ndarray, smoothing: Smoothing) -> np.ndarray:
     """What is taken off a count of 0, 1, 2...; the last holds for all higher counts."""
     if smoothing is Smoothing.WITTEN_BELL:
         return np.zeros(1)
-    how_many = _counts_of_counts(counts, _KATZ_RELIABLE_ABOVE + 2).tolist()
+    how_many = _counts_of_counts(counts, _KATZ_RELIABLE_ABOVE + 2).sum(axis=0).tolist()
     return np.array(_good_turing(how_many) if smoothing is Smoothing.KATZ else _kneser_ney(how_many))
 
 
@@ -83,7 +83,7 @@ def _counts_of_counts(counts: np.ndarray, ceiling: int) -> np.ndarray:
     how_many = np.zeros((4, ceiling + 1), np.int64)  # Four tallies, as most counts are the same.
     for at in range(len(counts)):
         how_many[at & 3, min(counts[at], ceiling)] += 1
-    return how_many.sum(axis=0)
+    return how_many
 
 
 @kernel()

@@ -125,7 +125,8 @@ def _read_head(file: BinaryIO, path: Path) -> tuple[_Preamble, ModelInfo]:
     except (ValueError, KeyError, TypeError, RecursionError):
         raise damaged(path) from None
     shaped = 1 <= info.order <= MAX_ORDER and len(info.first_states) == info.order + 1
-    if zlib.crc32(described) != preamble.info_checksum or not shaped:
+    placed = all(0 <= place <= preamble.cells for place in info.first_states)
+    if zlib.crc32(described) != preamble.info_checksum or not (shaped and placed):
         raise damaged(path)
     return preamble, info
 

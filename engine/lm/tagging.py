@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from engine.lm.layout import STOP
 from engine.lm.normalization import Normalization
 from engine.lm.storage import ModelError
 
@@ -29,13 +30,13 @@ _AUXILIARIES = {"be", "am", "is", "are", "was", "were", "been", "being", "has", 
 def tags_of(
     words: Sequence[str], given: Counter[tuple[str, str]], normalization: Normalization, english: bool = True
 ) -> list[str]:
-    """The tag that the text gave a word most often, else the tagger's. <s> and the like get ""."""
+    """The tag that the text gave a word most often, else the tagger's. Stops, <s> and the like get ""."""
     counts: Counter[tuple[str, str]] = Counter()
     for (written, tag), count in given.items():
         for word in normalization(written):
             counts[word, tag] += count
     tags = {word: tag for (word, tag), _ in reversed(counts.most_common()) if tag != "_"}
-    tags |= {word: "" for word in words if word.startswith("<") and word.endswith(">")}
+    tags |= {word: "" for word in words if word == STOP or (word.startswith("<") and word.endswith(">"))}
     untagged = [word for word in words if word not in tags]
     if untagged and not english:
         raise ModelError(

@@ -31,12 +31,12 @@ def train_documents(
     documents: Iterable[Document], recipe: Recipe = DEFAULT, *, progress: Progress = SILENT
 ) -> Model:
     began = time.perf_counter()
-    gathered = gather_documents(documents)
+    gathered = gather_documents(documents, stops=True)
     words, text = choose_words(gathered.corpus, recipe)
     info = ModelInfo(
         "words",
         recipe.smoothing.value,
-        training_words=len(text) - 2 * gathered.corpus.sentences,
+        training_words=len(text) - 2 * gathered.corpus.sentences - gathered.stops,
         normalization=recipe.normalization,
         fingerprints=gathered.fingerprints,
     )

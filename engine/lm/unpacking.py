@@ -26,7 +26,7 @@ def classes_of(model: Model) -> Classes | None:
 def list_ngrams(model: Model) -> list[Listed]:
     """Each order's n-grams, sorted."""
     table, bounds = model.table, [*model.info.first_states, model.info.first_states[-1]]
-    if bounds != sorted(bounds) or bounds[0] != EMPTY_STATE or bounds[-1] > len(table):
+    if bounds != sorted(bounds) or bounds[0] != EMPTY_STATE:
         raise ModelError(_DAMAGED)
     listed, histories = [], np.zeros((1, 0), np.uint32)
     for (first, stop), next_stop in zip(pairwise(bounds), bounds[2:], strict=False):

@@ -9,6 +9,7 @@ import uuid
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,7 +17,6 @@ from engine.errors import EarmarkError
 from engine.lm import storage
 from engine.lm.documents import Document, Form, read_documents
 from engine.lm.info import ModelInfo
-from engine.lm.languages import ENGLISH
 from engine.lm.recipe import Recipe
 from engine.progress import SILENT, Progress
 
@@ -69,7 +69,7 @@ def train_model(
 
     def noting_reports() -> Iterator[Document]:
         for document in documents(location, text, progress):
-            if document.form is Form.REPORT and document.language == ENGLISH:
+            if document.form is Form.REPORT and document.has_spoken_form:
                 reports.append(document)
             yield document
 
@@ -130,11 +130,13 @@ def measure_models(
 ) -> dict[str, "Measures"]:
     from engine.lm.measures import evaluate_text, gather_text
 
-    gathered = gather_text(documents(location, text, progress))
+    gathered = cache(lambda stops: gather_text(documents(location, text, progress), stops))
     measured = {}
-    for done, model in enumerate(models):
+    for done, name in enumerate(models):
+        model = open_model(location, name, progress)
+        prepared = gathered(model.spans_sentences)
         progress.update("Scoring the text", done, len(models))
-        measured[model] = evaluate_text(open_model(location, model, progress), gathered)
+        measured[name] = evaluate_text(model, prepared)
     return measured
 
 

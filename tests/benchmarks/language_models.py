@@ -166,7 +166,7 @@ def main():
     sys.stdout.reconfigure(line_buffering=True, encoding="utf-8")
 
     sources = [SHARED / "reports", SHARED / "medquad-answers.txt.gz"]
-    real = "".join(document.lines() for document in read_documents(sources))
+    real = b"".join(document.lines() for document in read_documents(sources)).decode()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         text, model = folder / "train.txt", folder / "ours.elm"

@@ -4,7 +4,7 @@ import unicodedata
 import pytest
 
 from engine.errors import EarmarkError
-from engine.lm import parallel
+from engine.lm import documents, parallel
 from engine.lm.arpa_writing import write_arpa
 from engine.lm.documents import Document, Form, from_conllu
 from engine.lm.loading import load_model
@@ -83,7 +83,7 @@ def test_raw_text_keeps_its_case_and_reports_do_not():
     ],
 )
 def test_french_and_chinese_reports(written, lines):
-    assert Document(written).lines() == lines
+    assert Document(written).lines() == lines.encode()
     assert evaluate(train_documents([Document(written)]), [Document(written)]).oov_rate == 0
 
 
@@ -102,3 +102,24 @@ def test_conllu_gives_words_and_tags():
     assert from_conllu(text, "f", raw=True).tags[".", "PUNCT"] == 1
     with pytest.raises(EarmarkError, match="f, line 7"):
         from_conllu(text + "5\tword\n", "f")
+
+
+def test_a_report_is_read_as_the_model_was_trained():
+    report = Document("No rash. Lungs clear.")
+    running, by_sentence = train_documents([report]), train_sentences(["no rash", "lungs clear"])
+    assert running.spans_sentences and running.info.training_words == 4
+    for model, scored in (running, 7), (by_sentence, 6):
+        found = evaluate(model, [report])
+        assert (found.tokens, found.words, found.sentences, found.hit_rates[-1]) == (scored, 4, 2, 1)
+
+
+@pytest.mark.parametrize(
+    "encoding, line_end", [("utf-8", "\n"), ("utf-8", "\r\n"), ("utf-8-sig", "\n"), ("cp1252", "\n")]
+)
+def test_a_large_raw_file_reads_like_a_small_one(encoding, line_end, prose, tmp_path, monkeypatch):
+    lines = [*prose(300), "café au lait"]
+    (tmp_path / "text.txt").write_text("\n".join(lines), encoding, newline=line_end)
+    monkeypatch.setattr(documents, "_BEGINNING", 100)
+    (document,) = documents.read_documents([tmp_path], raw=True)
+    assert bool(document.whole) == (encoding == "utf-8" and line_end == "\n")
+    assert train_documents([document]).table.tobytes() == train_sentences(lines).table.tobytes()

@@ -93,3 +93,15 @@ def test_bigrams_go_last_and_the_room_is_used(prose, kenlm_scores, scores, tmp_p
 def test_a_size_below_the_vocabularys_names_the_remedy(prose):
     with pytest.raises(ModelError, match="limit the vocabulary"):
         train_sentences(prose(100), Recipe(max_bytes=500))
+
+
+@given(models("abcde"), models("cde."), st.floats(0.01, 0.99))
+def test_models_with_and_without_stops_sum_to_one(assert_sums_to_one, first, second, weight):
+    assert_sums_to_one(mix([first, second], [weight, 1 - weight]))
+
+
+def test_sentence_marks_stand_in_for_stops(scores):
+    by_sentence = train_sentences(["no rash", "lungs clear"], Recipe(3))
+    mixture = mix([by_sentence, train_sentences(["he is well ."])], [1, 1e-9])
+    expected = scores(by_sentence, ["no rash", "lungs clear"])
+    assert scores(mixture, ["no rash . lungs clear ."])[:-1] == pytest.approx(expected, abs=1e-5)
