@@ -1,7 +1,7 @@
 """What a doctor takes back."""
 
 from engine.report.breaks import sentence_end_chances
-from engine.report.numerals import VALUES
+from engine.report.number_words import VALUES
 from engine.report.pieces import Kind, Piece, Row, word_set
 from engine.report.tagger import Tagger
 from engine.text.marks import SENTENCE_MARKS, Command
@@ -39,12 +39,18 @@ def corrected(pieces: list[Piece], tagger: Tagger) -> list[Piece]:
                 False,
             )
         unsure = (piece.text,) in _SECOND_THOUGHTS or (piece.text, row.text(at + 1)) in _SECOND_THOUGHTS
-        if unsure and row.text(at - 1) not in _SURGICAL and row.text(at + 1) != "of":
+        unsure = unsure and row.text(at - 1) not in _SURGICAL and row.text(at + 1) != "of"
+        if unsure or (piece.text == "no" and _changes_value(row, at)):
             piece.check = "The doctor may be correcting what came before."
         kept.append(piece)
     if scratched and kept:
         kept[-1].check = "Words after this were scratched. Check that the right ones went."
     return kept
+
+
+def _changes_value(row: Row, at: int) -> bool:
+    """As in "fifteen, no, fifty" and "left, no, right"."""
+    return any(row.holds(at - 2, at, kind) and row.text(at + 1) in kind for kind in (VALUES, _SIDES))
 
 
 def _scratch_from(recent: list[Piece], following: list[str], tagger: Tagger) -> int:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from engine.report import cues, numerals
-from engine.report.numerals import TWO_WAYS, VALUES, Reading
+from engine.report import cues, number_words
+from engine.report.number_words import VALUES, Reading
+from engine.report.numerals import TWO_WAYS
 from engine.report.pieces import Kind, Piece, Row, word_set
 from engine.text.numbers import MONTHS
 
@@ -22,17 +23,20 @@ def named_date(row: Row, at: int) -> list[Piece] | None:
     days = list(_days(row, start))
     for day in days:
         comma = row.text(day.end) == ","
-        if year := numerals.year(row, day.end + comma):
+        if year := number_words.year(row, day.end + comma):
             written = row.merged(at + 1, day.end, str(day.value), Kind.FIGURE)
             written.tie = None if comma else ", "
             return [month, written, *[row[day.end]] * comma, _figure(row, day.end + comma, year)]
-    if year := numerals.year(row, at + 1):
+    if year := number_words.year(row, at + 1):
         return [month, _figure(row, at + 1, year)]
     if row.text(at) in _ALSO_VERBS and row.text(at - 1) not in _BEFORE_A_MONTH:
         return None
-    if days and days[0] == numerals.ordinal_at(row, start):
-        return [month, row.merged(at + 1, days[0].end, numerals.ordinal_digits(days[0].value), Kind.FIGURE)]
-    if days and days[0] == numerals.cardinal(row, at + 1) and row.text(days[0].end) not in cues.UNITS:
+    if days and days[0] == number_words.ordinal_at(row, start):
+        return [
+            month,
+            row.merged(at + 1, days[0].end, number_words.ordinal_digits(days[0].value), Kind.FIGURE),
+        ]
+    if days and days[0] == number_words.cardinal(row, at + 1) and row.text(days[0].end) not in cues.UNITS:
         return [month, _figure(row, at + 1, days[0])]
     return [month] if row.text(at) not in _ALSO_VERBS or row.text(at - 1) in ("in", "of", "since") else None
 
@@ -46,7 +50,7 @@ def numeric_date(row: Row, at: int, padded: bool) -> list[Piece] | None:
     for day in _days(row, month.end + parted, ordinals=False):
         if parted and row.text(day.end) not in _BETWEEN:
             continue
-        year = numerals.year(row, day.end + parted)
+        year = number_words.year(row, day.end + parted)
         if not year and (parted or row.text(at - 1) in _BEFORE_A_DATE):
             year = _two_digits(row, day.end + parted)
             if year and not parted and year.value < 10 and year.end == day.end + 1:
@@ -64,7 +68,7 @@ def clock_time(row: Row, at: int) -> list[Piece] | None:
     if not 1 <= hour <= 12:
         return None
     colon = row.text(at + 1) in (":", "colon")
-    minute = numerals.pair_tail(row, at + 1 + colon)
+    minute = number_words.pair_tail(row, at + 1 + colon)
     if not minute and (digit := _two_digits(row, at + 1 + colon)) and (colon or not digit.value):
         minute = digit if not digit.value or _half_of_day(row, digit.end) else None
     if not minute or minute.value > 59:
@@ -99,14 +103,14 @@ def _figure(row: Row, at: int, reading: Reading) -> Piece:
 
 
 def _two_digits(row: Row, at: int) -> Reading | None:
-    if row.text(at) in ("oh", "zero") and row.text(at + 1) in numerals.DIGITS:
-        return Reading(int(numerals.DIGITS[row.text(at + 1)]), at + 2)
-    return numerals.below_hundred(row, at)
+    if row.text(at) in ("oh", "zero") and row.text(at + 1) in number_words.DIGITS:
+        return Reading(int(number_words.DIGITS[row.text(at + 1)]), at + 2)
+    return number_words.below_hundred(row, at)
 
 
 def _days(row: Row, at: int, ordinals: bool = True) -> Iterator[Reading]:
     """Longest first: "twenty two thousand ten" starts with the 22nd or the 20th."""
     tens = Reading(VALUES[row.text(at)], at + 1) if row.text(at) in ("twenty", "thirty") else None
-    for day in (numerals.ordinal_at(row, at) if ordinals else None, _two_digits(row, at), tens):
+    for day in (number_words.ordinal_at(row, at) if ordinals else None, _two_digits(row, at), tens):
         if day and 1 <= day.value <= 31:
             yield day

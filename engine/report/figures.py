@@ -8,7 +8,7 @@ from engine.report.numerals import TWO_WAYS
 from engine.report.pieces import Kind, Piece, Row, word_set
 from engine.report.safety import safe_dose
 
-_VERTEBRAE = {"c": 8, "t": 12, "l": 6, "s": 5}
+VERTEBRAE = {"c": 8, "t": 12, "l": 6, "s": 5}
 _JUNCTIONS = {("C7", "T1"), ("C8", "T1"), ("T12", "L1"), ("L5", "S1"), ("L6", "S1")}
 _FRACTIONS = {
     ("a", "half"): "1/2",
@@ -20,6 +20,7 @@ _FRACTIONS = {
 _CHANGES = word_set("from increase increased decrease decreased reduce reduced raise raised change changed")
 _NOT_NUMBER_SIGN = word_set("the total large small in record phone telephone security account lot serial")
 _HOW_MANY_TIMES = word_set("several many multiple few numerous at all of some other")
+_STAGED = word_set("stage grade type class")
 _PLAIN_FIGURE = re.compile(r"[\d.,/+-]+")
 
 
@@ -38,7 +39,7 @@ def spinal_level(row: Row, at: int) -> list[Piece] | None:
 
 
 def _level(row: Row, at: int) -> str:
-    fits = 1 <= row[at + 1].whole <= _VERTEBRAE.get(row.text(at), 0)
+    fits = 1 <= row[at + 1].whole <= VERTEBRAE.get(row.text(at), 0)
     after = row.text(at + 2)
     if not fits or (after in cues.UNITS | cues.DOSE_FORMS | {"times"} and after != "second"):
         return ""
@@ -62,6 +63,8 @@ def chain(row: Row, at: int, hyphen_ranges: bool) -> list[Piece] | None:
         text, end = text + link[0], link[1]
     if row.text(end) == "percent":
         text, end = text + "%", end + 1
+    elif row.text(at - 1) in _STAGED and row.text(end) in ("b", "c"):
+        text, end = text + row.text(end).upper(), end + 1
     elif row.text(end) == "s" and (text.endswith("0") or not row[end + 1].numeric):
         text, end = text + "s", end + 1
     elif (
@@ -116,10 +119,15 @@ _DILUTIONS = frozenset({1000, 10_000, 50_000, 80_000, 100_000, 200_000, 400_000,
 
 
 def _is_range(row: Row, start: int, at: int, text: str, hyphen: bool) -> bool:
-    if not text.replace(".", "").isdecimal() or row.holds(start - 2, start, _CHANGES):
+    if row.holds(start - 2, start, _CHANGES):
+        return False
+    if re.fullmatch(r"\d+-\d+/\d\d+", text):  # The second half of 130-140/70-80.
+        return row[at - 1].whole < row[at + 1].whole
+    if not text.replace(".", "").isdecimal():
         return False
     if row.text(at + 2) == "over":
-        return f"{row.text(at + 1)}/{row.text(at + 3)}" in _FRACTIONS.values()
+        pressures = row.text(at + 4) == "to" and row.text(at + 6) != "over" and row[at + 5].numeric
+        return pressures or f"{row.text(at + 1)}/{row.text(at + 3)}" in _FRACTIONS.values()
     hyphen = hyphen or row.text(start - 1) == "q"
     return hyphen and float(text) < float(row.text(at + 1).replace(",", "")) and not _suture_end(row, at + 1)
 

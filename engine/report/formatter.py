@@ -11,7 +11,7 @@ from engine.draft import Word
 from engine.report import dates, figures, numerals
 from engine.report.corrections import corrected
 from engine.report.hearing import heard
-from engine.report.pieces import Kind, Piece, rewrite
+from engine.report.pieces import Piece, rewrite
 from engine.report.safety import unsafe_forms
 from engine.report.slots import slotted
 from engine.report.spans import Span, report_text
@@ -64,21 +64,13 @@ def _with_figures(pieces: list[Piece], style: Style) -> list[Piece]:
         numerals.leading_zero,
         numerals.number,
     ]
-    pieces = rewrite(pieces, number_rules, lambda piece: piece.text in _NUMBER_STARTS)
-    pieces = rewrite(pieces, [figures.spinal_level], lambda piece: len(piece.text) == 1)
-    pieces = rewrite(pieces, [partial(figures.chain, hyphen_ranges=style.hyphen_ranges)], _is_numeric)
-    pieces = rewrite(pieces, [figures.prefixed], lambda piece: piece.text in _PREFIXES)
-    pieces = rewrite(pieces, [dates.half_of_day, partial(figures.measured, rules=rules)], _is_numeric)
-    pieces = rewrite(
-        pieces,
-        [vocabulary.title, vocabulary.phrase],
-        lambda piece: piece.kind is Kind.WORD and piece.text in vocabulary.starts,
-    )
-    return rewrite(pieces, [figures.neighbours], _is_numeric)
-
-
-def _is_numeric(piece: Piece) -> bool:
-    return piece.numeric
+    pieces = rewrite(pieces, number_rules, _NUMBER_STARTS)
+    pieces = rewrite(pieces, [figures.spinal_level], figures.VERTEBRAE)
+    pieces = rewrite(pieces, [partial(figures.chain, hyphen_ranges=style.hyphen_ranges)])
+    pieces = rewrite(pieces, [figures.prefixed], _PREFIXES)
+    pieces = rewrite(pieces, [dates.half_of_day, partial(figures.measured, rules=rules)])
+    pieces = rewrite(pieces, [vocabulary.title, vocabulary.phrase], vocabulary.starts)
+    return rewrite(pieces, [figures.neighbours])
 
 
 def _with_unsafe_marked(spans: list[Span]) -> list[Span]:

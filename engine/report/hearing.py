@@ -10,17 +10,16 @@ _STARTS = frozenset(said[0] for said in [*MARKS, *COMMANDS])
 _WRITTEN_MARKS = word_set(". , : ; ? !")
 _LONGEST = max(map(len, [*MARKS, *COMMANDS]))
 _BEFORE_A_NOUN_OR_VERB = word_set("a the not never will would may might can could cat small")
-_BEFORE_A_LETTER = word_set("doctor mister missus miss vitamin hepatitis type group class grade influenza")
 
 # After these, "colon" and "period" are words whatever the counts say.
 _ALWAYS_WORDS = {
     "colon": word_set("the sigmoid transverse ascending descending rectosigmoid his her of"),
-    "period": word_set("the a menstrual"),
+    "period": word_set("the menstrual"),
 }
 # A doctor who speaks punctuation says a mark at least once in so many words.
 _WORDS_PER_MARK = 60
 # The odds on a word rise by this for a doctor who does not.
-_UNSPOKEN_ODDS = 300.0
+_UNSPOKEN_ODDS = 5000.0
 _CLEAR_ODDS = 5.0
 
 
@@ -32,7 +31,7 @@ def heard(words: Sequence[Word], mark_pairs: dict[str, list[int]]) -> list[Piece
             if word.text[0].isdecimal():
                 kind = Kind.NUMBER if word.text.replace(".", "", 1).isdecimal() else Kind.FIGURE
             pieces.append(Piece(word.text, at, at + 1, kind, pause=_pause_before(words, at)))
-    pieces = rewrite(pieces, [_mark_or_command], lambda piece: piece.text in _STARTS)
+    pieces = rewrite(pieces, [_mark_or_command], _STARTS)
     _settle_colons_and_periods(Row(pieces), mark_pairs)
     return pieces
 
@@ -80,7 +79,7 @@ def _settle_colons_and_periods(row: Row, mark_pairs: dict[str, list[int]]) -> No
     for at, odd in odds.items():
         piece = row[at]
         odd *= 1 if speaks_marks else _UNSPOKEN_ODDS
-        if 1 / _CLEAR_ODDS < odd < _CLEAR_ODDS:
+        if 1 / _CLEAR_ODDS < odd < _CLEAR_ODDS or row.texts(at - 1, at + 1) == ["no", "period"]:
             piece.check = f'"{piece.text.title()}" may be a word or a punctuation mark here.'
         if odd < 1:
             piece.text, piece.kind = MARKS[piece.text,], Kind.MARK
@@ -89,13 +88,13 @@ def _settle_colons_and_periods(row: Row, mark_pairs: dict[str, list[int]]) -> No
 def _odds_of_word(row: Row, at: int, mark_pairs: dict[str, list[int]]) -> float:
     """Naive Bayes on the two neighbours, from the office's counts and a list of known ones."""
     before, name, after = row.text(at - 1), row.text(at), row.text(at + 1)
-    if before in _ALWAYS_WORDS[name] and not (before == "a" and row.text(at - 2) in _BEFORE_A_LETTER):
+    if before in _ALWAYS_WORDS[name]:
         return 1e6
     if before == name:  # In "the colon colon" and "this period period", the second is the mark.
         return 1e-6
-    if after == name or (row[at - 1].kind is Kind.MARK and before in ".,\n\n" and name == "colon"):
-        return 1e6
-    if before in ("period", "") and name == "colon":
+    after_mark = row[at - 1].kind is Kind.MARK and before not in (")", "”")
+    after_mark = after_mark or (before == "period" and row.text(at - 2) not in _ALWAYS_WORDS["period"])
+    if after == name or (after_mark and name == "colon"):
         return 1e6
     as_word, as_mark = mark_pairs.get(name, (0, 0))
     prior = min((as_word + 1) / (as_mark + 50), 0.02)

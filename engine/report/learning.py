@@ -20,6 +20,8 @@ MAX_CHARACTERS = 20_000_000
 _OFFICE_VOTES = 4
 
 _MARK_NAMES = {Gap.STOP.value: "period", Gap.COLON.value: "colon"}
+_NAMES = frozenset({"period", "colon", "Colon"})
+# Plain numbers, which are quicker than enum members in the loop over every token.
 _HEADINGS, _ITEM, _STOP = (Form.HEADING.value, Form.SUBHEADING.value), Form.ITEM.value, Gap.STOP.value
 _HYPHEN_RANGE = re.compile(r" \d[\d.]*-[1-9][\d.]* ")
 _WORD_RANGE = re.compile(r" (?<!from )\d[\d.]* to \d")
@@ -59,33 +61,35 @@ class _Counts:
         self._beside_names: Counter[str] = Counter()
 
     def add(self, tokens: list[str], gaps: list[int], forms: list[int], votes: int) -> None:
+        """A word's case counts once a report, so that one report's quirk does not set the rule."""
         heading, previous = "", ""
-        free = False  # Whether the token's case is its own, not that of a sentence's start.
-        previous_free = False
-        words, pairs = [], []
+        free = previous_free = False  # Whether a token's case is its own, not that of a sentence's start.
+        words, pairs = set(), set()
         for token, following, gap, form in zip(tokens, [*tokens[1:], ""], gaps, forms, strict=False):
             if form in _HEADINGS:
-                heading += token + " -/,"[min(gap, 3)].replace(",", ", ")
+                heading += token + {Gap.HYPHEN: "-", Gap.SLASH: "/"}.get(Gap(gap), " ")
                 if gap == Gap.COLON:
-                    self._headings[heading.rstrip(", ")] += votes
+                    self._headings[heading.strip()] += votes
                     heading = ""
-            elif free or not token.istitle() or not token.isalpha():
-                # Lines in capitals say nothing about a word's case.
-                if not (token.isupper() and len(token) > 1 and _shouted(previous, following)):
-                    words.append(token)
-                    if free and previous_free:
-                        pairs.append((previous, token))
-            if name := _MARK_NAMES.get(gap):
-                self._beside_marks.update((f"{token.lower()} {name}", f"{name} {following.lower()}", name))
-            if token in ("period", "colon", "Colon"):
-                name = token.lower()
-                after = _MARK_NAMES.get(gap, "comma" if gap == Gap.COMMA else following.lower())
-                self._beside_names.update(
-                    (f"{previous.lower() if free else ''} {name}", f"{name} {after}", name)
-                )
+            elif _shows_case(token, free, previous, following):
+                words.add(token)
+                if free and previous_free:
+                    pairs.add((previous, token))
+            if gap >= _STOP or token in _NAMES:
+                self._add_mark(previous if free else "", token, following, gap)
             previous_free, free, previous = free, gap < _STOP and form != _ITEM, token
-        self._words.update(dict.fromkeys(words, votes))
-        self._pairs.update(dict.fromkeys(pairs, votes))
+        for _ in range(votes):
+            self._words.update(words)
+            self._pairs.update(pairs)
+
+    def _add_mark(self, previous: str, token: str, following: str, gap: int) -> None:
+        word, after = token.lower(), following.lower()
+        if name := _MARK_NAMES.get(gap):
+            for pair in (f"{word} {name}", f"{name} {after}", name):
+                self._beside_marks[pair] += 1
+        if token in _NAMES:
+            after = name or ("comma" if gap == Gap.COMMA else after)
+            self._beside_names.update((f"{previous.lower()} {word}", f"{word} {after}", word))
 
     def habits(self, text: str) -> Habits:
         usual = _commonest(self._words)
@@ -135,10 +139,13 @@ class _Counts:
         return found
 
 
-def _shouted(previous: str, following: str) -> bool:
-    return (len(previous) > 5 and previous.isupper()) or (
-        previous.isupper() and following.isupper() and len(previous + following) > 8
-    )
+def _shows_case(token: str, free: bool, previous: str, following: str) -> bool:
+    """The start of a sentence says nothing about a word's case, and nor does a line in capitals."""
+    if token.istitle():
+        return free or not token.isalpha()
+    if not token.isupper() or not previous.isupper():
+        return True
+    return len(previous) <= 5 and not (following.isupper() and len(previous + following) > 8)
 
 
 def _commonest(counts: Counter[str]) -> dict[str, str]:

@@ -1,112 +1,34 @@
-"""Reads number words. Where they can be read two ways, the piece is marked for checking."""
-
-from typing import NamedTuple
+"""Puts numbers into digits. Where they can be read two ways, the piece is marked for checking."""
 
 from engine.report import cues
+from engine.report.number_words import (
+    DIGITS,
+    MULTIPLIERS,
+    ORDINALS,
+    VALUES,
+    Reading,
+    cardinal,
+    next_word,
+    ordinal_at,
+    ordinal_digits,
+    pair_tail,
+    year,
+)
 from engine.report.pieces import Kind, Piece, Row, word_set
-from engine.text.numbers import ONES, SCALES, TENS, ordinal
+from engine.text.numbers import TENS
 
-VALUES = {word: value for value, word in [*enumerate(ONES), *TENS.items()]}
-DIGITS = {word: str(value) for word, value in VALUES.items() if value < 10} | {"oh": "0", "o": "0"}
-ORDINALS = {ordinal(value): value for value in VALUES.values() if value}
 DECADES = {word[:-1] + "ies": value for value, word in TENS.items()}
 STARTS = frozenset([*VALUES, *ORDINALS, *DECADES, "a", "point", "oh", "hundred"])
 
 TWO_WAYS = "These words can be read as one number or as two."
 
-# Words this far apart are not one number.
-_LONG_PAUSE = 1.0
-
 _POINT_IS_A_NOUN = word_set(
-    "this that which some any what no the trigger entry end tender starting midway highest lowest same each"
+    "a this that which some any what no the trigger entry end tender starting midway highest lowest same each"
 )
 _BEFORE_A_YEAR = word_set("in since of from until year circa around and to over slash early late")
 _LABELS = word_set(
     "number c t l s v type grade stage class level gravida para day times x q co o fio sao pco po b"
 )
-_MULTIPLIERS = frozenset(["hundred", *SCALES])
-
-
-class Reading(NamedTuple):
-    value: int
-    end: int
-
-
-def next_word(row: Row, at: int) -> str:
-    """The word at a place, if it follows closely enough to go on with a number."""
-    return row.text(at) if row[at].pause < _LONG_PAUSE else ""
-
-
-def below_hundred(row: Row, at: int) -> Reading | None:
-    value = VALUES.get(row.text(at))
-    if value is None:
-        return None
-    ones = VALUES.get(next_word(row, at + 1), 0)
-    # In "twenty two oh Vicryl" and "twenty four hundred" the second word is ambiguous; see `_doubt`.
-    return Reading(value + ones, at + 2) if value >= 20 and 0 < ones < 10 else Reading(value, at + 1)
-
-
-def _below_thousand(row: Row, at: int) -> Reading | None:
-    """Also "fifteen hundred", but not "twenty hundred"."""
-    if row.text(at) == "a" and row.text(at + 1) in _MULTIPLIERS:
-        head: Reading | None = Reading(1, at + 1)
-    else:
-        head = Reading(1, at) if row.text(at) == "hundred" else below_hundred(row, at)
-    if not head or row.text(head.end) != "hundred" or head.value in (0, *TENS):
-        return head
-    start = _after_multiplier(row, head.end)
-    rest = below_hundred(row, start) if start else None
-    if rest and rest.value and row.text(rest.end) != "hundred":
-        return Reading(head.value * 100 + rest.value, rest.end)
-    return Reading(head.value * 100, head.end + 1)
-
-
-def _after_multiplier(row: Row, at: int) -> int:
-    """Where the rest of the number starts, or 0 if there is none."""
-    start = at + 1 + (next_word(row, at + 1) == "and")
-    return start if next_word(row, start) in VALUES else 0
-
-
-def cardinal(row: Row, at: int) -> Reading | None:
-    """The longest ordinary number that starts here."""
-    total, group, smallest = None, _below_thousand(row, at), 10**12
-    while group:
-        so_far, size = total.value if total else 0, SCALES.get(row.text(group.end), 1)
-        if total and not 0 < group.value * size < smallest:
-            break  # It starts the next number, as in "one thousand two thousand".
-        total = Reading(so_far + group.value * size, group.end + (size > 1))
-        start = _after_multiplier(row, group.end) if size > 1 else 0
-        group, smallest = _below_thousand(row, start) if start else None, size
-    return total
-
-
-def pair_tail(row: Row, at: int) -> Reading | None:
-    """The last two digits of a number said in pairs: "twenty five", "oh five"."""
-    if next_word(row, at) in ("oh", "o") and 0 < VALUES.get(row.text(at + 1), 0) < 10:
-        tail: Reading | None = Reading(VALUES[row.text(at + 1)], at + 2)
-    else:
-        tail = below_hundred(row, at) if VALUES.get(next_word(row, at), 0) >= 10 else None
-    return tail if tail and row.text(tail.end) not in _MULTIPLIERS else None
-
-
-def year(row: Row, at: int) -> Reading | None:
-    century = VALUES.get(row.text(at), 0)
-    if century in (19, 20) and (tail := pair_tail(row, at + 1)):
-        found: Reading | None = Reading(century * 100 + tail.value, tail.end)
-    else:
-        found = cardinal(row, at)
-    return found if found and 1900 <= found.value < 2060 else None
-
-
-def ordinal_at(row: Row, at: int) -> Reading | None:
-    tens, ones = VALUES.get(row.text(at), 0), ORDINALS.get(row.text(at + 1), 10)
-    if tens >= 20 and ones < 10:
-        return Reading(tens + ones, at + 2)
-    return Reading(ORDINALS[row.text(at)], at + 1) if row.text(at) in ORDINALS else None
-
-
-def ordinal_digits(value: int) -> str:
-    return f"{value}{ordinal(value)[-2:]}"
 
 
 def large_ordinal(row: Row, at: int) -> list[Piece] | None:
@@ -128,7 +50,7 @@ def decade(row: Row, at: int) -> list[Piece] | None:
 def digit_string(row: Row, at: int) -> list[Piece] | None:
     """A record or telephone number, said digit by digit."""
     end = at
-    while row.text(end) in DIGITS and row.text(end + 1) not in (*_MULTIPLIERS, "point"):
+    while row.text(end) in DIGITS and row.text(end + 1) not in (*MULTIPLIERS, "point"):
         end += 1
     # Three may be a count or a list, unless one of them is a zero.
     fewest = 3 if row.text(end - 1) == "zero" and row.text(at) not in ("oh", "zero") else 4
@@ -156,8 +78,9 @@ def number(row: Row, at: int) -> list[Piece] | None:
     check = None
     if found.value < 100 and (paired := _paired(row, at, found)):
         found, check = paired
-    elif found.end - at > 1 and row.text(found.end - 1) == "one" and _is_one_dose(row.text(found.end)):
-        found, check = Reading(found.value - 1, found.end - 1 - (row.text(found.end - 2) == "and")), TWO_WAYS
+    elif found.end - at > 1 and (count := _count_at_end(row, found.end)):
+        end = found.end - 1 - (row.text(found.end - 2) == "and")
+        found, check = Reading(found.value - count, end), TWO_WAYS
     text, end = f"{found.value:,}" if found.value >= 10_000 else str(found.value), found.end
     if row.text(end) == "point" and (decimals := _decimals(row, end + 1)):
         if row.texts(at - 1, end) == ["at", "one"] and row.text(decimals[1]) not in cues.MEASURES:
@@ -169,8 +92,12 @@ def number(row: Row, at: int) -> list[Piece] | None:
     return [piece]
 
 
-def _is_one_dose(word: str) -> bool:
-    return word in cues.DOSE_FORMS and not word.endswith("s")
+def _count_at_end(row: Row, end: int) -> int:
+    """The last word of "forty one tablet" or "five hundred four times a day" is a number of its own."""
+    count, after = VALUES.get(row.text(end - 1), 0), row.text(end)
+    one_dose = count == 1 and after in cues.DOSE_FORMS and not after.endswith("s")
+    often = after in ("time", "times") and row.text(end + 1) in ("a", "daily", "per", "weekly")
+    return count if one_dose or (often and count < 7 and row.text(end + 2) != "minute") else 0
 
 
 def _doubt(row: Row, at: int, end: int) -> str | None:
@@ -178,10 +105,9 @@ def _doubt(row: Row, at: int, end: int) -> str | None:
     words, after = row.texts(at, end), row.text(end)
     if len(words) < 2:
         return None
-    if 0 < VALUES.get(words[-1], 0) < 10 and "point" not in words:
-        how_often = after == "times" and row.text(end + 1) in ("a", "daily", "per", "weekly")
-        if after in cues.DOSE_FORMS or how_often:
-            return TWO_WAYS
+    counted = after in cues.DOSE_FORMS or (words[-2] == "hundred" and after in cues.TIME_UNITS)
+    if counted and 0 < VALUES.get(words[-1], 0) < 10 and "point" not in words:
+        return TWO_WAYS
     if "thousand" in words[2:-1] and "hundred" not in words[words.index("thousand") :]:
         return TWO_WAYS
     if "and" in words and row.text(at - 1) == "between" and not row.holds(end, end + 3, ("and",)):
@@ -202,7 +128,12 @@ def _paired(row: Row, at: int, head: Reading) -> tuple[Reading, str | None] | No
         row.text(tail.end),
     )
     if head.value >= 10:
-        if not year(row, at) or after in cues.UNITS or row.holds(at - 4, at, ("vision", "acuity")):
+        if (
+            not year(row, at)
+            or after in cues.UNITS
+            or after == "point"
+            or row.holds(at - 4, at, ("vision", "acuity"))
+        ):
             return None
         return both, None if head.value == 19 or before in _BEFORE_A_YEAR or before in ORDINALS else TWO_WAYS
     if _is_suture_size(row, tail.end - 1):  # "Two oh, three oh" or "one ten-oh nylon".
@@ -230,11 +161,13 @@ def _bare_decimal(row: Row, at: int) -> list[Piece] | None:
     if not decimals:
         return None
     digits, end, check = decimals
-    if row.text(at) == "point" and row.text(at - 1) in _POINT_IS_A_NOUN:
+    before = row.text(at - 1)
+    if row.text(at) == "point" and (before in _POINT_IS_A_NOUN or before.endswith("'s")):
         if row.text(end) not in cues.MEASURES:
             return None
         doubt = '"Point" may be a decimal point here.'
-        if row.text(at - 1) != "the":
+        # "A point five centimeter mass", but "a point five centimeters from the anus".
+        if before not in ("a", "the") or row.text(end).endswith("s"):
             return [row.merged(at, at + 1, "point", Kind.WORD, doubt)]
         check = doubt
     return [row.merged(at, end, f"0.{digits}", Kind.NUMBER, check)]
@@ -248,7 +181,7 @@ def _decimals(row: Row, at: int) -> tuple[str, int, str | None] | None:
     if row.text(at) not in DIGITS or row.text(at + 1) == "hundred":
         return None
     end = at + 1
-    while next_word(row, end) in DIGITS and row.text(end + 1) not in (*_MULTIPLIERS, "point"):
+    while next_word(row, end) in DIGITS and row.text(end + 1) not in (*MULTIPLIERS, "point"):
         end += 1
     check = (
         TWO_WAYS

@@ -15,6 +15,9 @@ class Kind(Enum):
     COMMAND = auto()
 
 
+_NUMERIC = (Kind.NUMBER, Kind.FIGURE)
+
+
 @dataclass(slots=True)
 class Piece:
     text: str
@@ -28,7 +31,7 @@ class Piece:
 
     @property
     def numeric(self) -> bool:
-        return self.kind is Kind.NUMBER or self.kind is Kind.FIGURE
+        return self.kind in _NUMERIC
 
     @property
     def whole(self) -> int:
@@ -75,13 +78,13 @@ class Row:
 Rule = Callable[[Row, int], list[Piece] | None]
 
 
-def rewrite(pieces: list[Piece], rules: Iterable[Rule], applies: Callable[[Piece], bool]) -> list[Piece]:
-    """Applies the first rule that fits at each piece that `applies`, from left to right."""
-    row, done, covered = Row(pieces), [], -1
-    for at, piece in enumerate(pieces):
-        if piece.first < covered:
-            continue
-        found = next(filter(None, (rule(row, at) for rule in rules)), None) if applies(piece) else None
-        done += found or [piece]
-        covered = done[-1].last
-    return done
+def rewrite(pieces: list[Piece], rules: Iterable[Rule], starts: Container[str] | None = None) -> list[Piece]:
+    """From left to right, applies the first rule that fits at each word in `starts`, or at each number."""
+    row, done, copied = Row(pieces), [], 0
+    for at in [at for at, piece in enumerate(pieces) if (piece.text in starts if starts else piece.numeric)]:
+        if at >= copied and (found := next(filter(None, (rule(row, at) for rule in rules)), None)):
+            done += pieces[copied:at] + found
+            copied = at
+            while copied < len(pieces) and pieces[copied].first < found[-1].last:
+                copied += 1
+    return done + pieces[copied:]

@@ -38,7 +38,7 @@ _NOT_GIVEN = re.compile(
     r"(?: (?:is|was|of|at|about|approximately))*:? $",
     re.IGNORECASE,
 )
-_TRAILING_ZERO = re.compile(r"(?<![\d.])\d[\d,]*\.\d*0(?!\d)")
+_TRAILING_ZERO = re.compile(r"(?<![\d.])(?<!\d,)\d[\d,]*\.\d*0(?!\d)")
 _REST_OF_RANGE = re.compile(r" ?(?:-|to) ?[\d.]+")
 _FORMS = [
     (r"(?:(?<=\d)|(?<=\d[ \xa0]))[Uu]\b(?![/-]\w)|(?:(?<=\d)|(?<=\d ))[Uu](?=/(?:h|kg|d(?!L)))", "unit"),

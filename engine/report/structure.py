@@ -1,10 +1,12 @@
 """Decides a report's sentences, headings, lists and hyphens. What the doctor said comes first."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from engine.report.breaks import chances
 from engine.report.headings import find_headings
-from engine.report.pieces import Kind, Piece
+from engine.report.pieces import Kind, Piece, word_set
 from engine.report.slots import Slot
 from engine.report.style import Style
 from engine.report.tagger import Floats
@@ -17,6 +19,10 @@ _JOIN_FROM = 0.5
 _ITEM_FROM = 0.6
 _ONE_WORD_SENTENCE_FROM = 0.6
 _LONGEST_ITEM = 80
+_SURE_AFTER_NEGATION = 0.7
+_NEGATION_REACH = 8
+_NEGATIONS = word_set("no not without denies denied negative never nor")
+_SUBJECTS = word_set("the he she it we i they there this his her patient normal positive if in at on after")
 # A doctor who says this share of the expected marks of a kind is given no more of that kind.
 _SAYS_THEM = 0.5
 _CERTAIN = np.eye(len(Gap))
@@ -33,6 +39,7 @@ def decide(slots: list[Slot], style: Style) -> None:
     _find_items(slots, gaps, forms)
     find_headings(slots, gaps, forms, style)
     _number_items(slots)
+    _mark_cut_negations(slots, gaps)
     for at in np.flatnonzero(forms[:, Form.DIGITS] > 0.5).tolist():
         if slots[at].form is Form.PLAIN:
             slots[at].form = Form.DIGITS
@@ -43,9 +50,8 @@ def _hear_marks(slots: list[Slot], gaps: Floats) -> None:
     said = np.full(len(slots), -1)
     for at, slot in enumerate(slots):
         if slot.marks:
-            if slot.said((":",)):
-                said[at] = Gap.COLON
-            elif slot.said(("\n", "\n\n")) and not slot.said((".", ",")) and gaps[at, Gap.COLON] > 0.5:
+            bare_break = slot.said(("\n", "\n\n")) and not slot.said((".", ","))
+            if slot.said((":",)) or (bare_break and gaps[at, Gap.COLON] > 0.5):
                 said[at] = Gap.COLON
             elif slot.said(SENTENCE_MARKS):
                 said[at] = Gap.STOP
@@ -91,6 +97,20 @@ def _drop_fragments(slots: list[Slot], gaps: Floats) -> None:
                 slots[weaker].gap = (
                     Gap.COMMA if gaps[weaker, Gap.COMMA] > gaps[weaker, Gap.SPACE] else Gap.SPACE
                 )
+
+
+def _mark_cut_negations(slots: list[Slot], gaps: Floats) -> None:
+    """ "No fever. Chills." says the opposite of "No fever, chills.", so a doubtful period there is marked."""
+    negated = -_NEGATION_REACH
+    for at, (slot, following) in enumerate(pairwise(slots)):
+        if slot.piece.text in _NEGATIONS:
+            negated = at
+        if slot.gap < Gap.STOP:
+            continue
+        doubtful = gaps[at, Gap.STOP :].sum() < _SURE_AFTER_NEGATION and following.form is Form.PLAIN
+        if doubtful and at - negated < _NEGATION_REACH and following.piece.text not in _NEGATIONS | _SUBJECTS:
+            following.piece.check = following.piece.check or "The negation before may apply to this too."
+        negated = -_NEGATION_REACH
 
 
 def _find_items(slots: list[Slot], gaps: Floats, forms: Floats) -> None:

@@ -6,10 +6,13 @@ convolutional network over words and their endings generalizes.
 
 import zlib
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
 from engine.report.tokens import Form, Gap
 
@@ -58,10 +61,19 @@ class Tagger:
             linear = self.ngrams[ngram_rows(hashes, places, len(self.ngrams))].sum(1, dtype=np.float32) * STEP
             first = max(start - _REACH, 0)
             embedded = self.embeddings[rows[first : places[-1] + _REACH + 1]].astype(np.float32).sum(1)
-            network = forward(embedded, self.layers, self.output)[0][places - first]
+            with one_thread():
+                network = forward(embedded, self.layers, self.output)[0][places - first]
             scores[places - PADDING] = _NETWORK_SHARE * network + (1 - _NETWORK_SHARE) * linear
         chances = probabilities(scores)
         return chances[:, : len(Gap)], chances[:, len(Gap) :]
+
+
+def one_thread() -> AbstractContextManager[object]:
+    """On matrices this small, more threads only wait for each other."""
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
+_thread_pools = cache(ThreadpoolController)
 
 
 def hashed(keys: Sequence[str]) -> Hashes:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from engine.jit import kernel
 from engine.progress import Progress
@@ -20,6 +19,7 @@ from engine.report.tagger import (
     embedding_rows,
     forward,
     ngram_rows,
+    one_thread,
     probabilities,
 )
 from engine.report.tokens import Gap
@@ -47,8 +47,7 @@ def train(hashes: Hashes, labels: Labels, progress: Progress) -> Tagger:
     network = _Network(len(known) + 1, random)
     tokens = min(max(_EPOCHS * len(hashes), min(_FEW_TOKENS, _EPOCHS_OF_FEW * len(hashes))), _MOST_TOKENS)
     batches = tokens // (_RUN * _RUNS)
-    # On matrices this small, more threads only wait for each other.
-    with threadpool_limits(1, "blas"):
+    with one_thread():
         for done, places in zip(range(batches), _batches(len(hashes), random), strict=False):
             if done % 50 == 0:
                 progress.update("Learning the office's style", done, batches)

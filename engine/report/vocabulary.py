@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from engine.report import cues
 from engine.report.house import HouseStyle
 from engine.report.knowledge import Habits
-from engine.report.numerals import VALUES
+from engine.report.number_words import VALUES
 from engine.report.pieces import Kind, Piece, Row, word_set
 from engine.report.safety import REWRITES, SULFATES
 from engine.report.tokens import key_of
@@ -32,7 +32,7 @@ class Vocabulary:
         self._titles = rules.titles
         self._pair_cases = habits.pair_cases
         self._short_words = frozenset(habits.short_words.split())
-        self._cases = habits.cases | {word: word.capitalize() for word in _ALWAYS_CAPITAL}
+        self._cases = habits.cases | {word: word.capitalize() for word in _ALWAYS_CAPITAL} | {"ms": "MS"}
         self.headings = {" ".join(map(key_of, name.split())): name.upper() for name in rules.headings}
         self.headings |= habits.headings
         listed = {
@@ -41,15 +41,22 @@ class Vocabulary:
         chosen = {_said(said): written for said, written in rules.phrases.items()}
         self._phrases = habits.compounds | listed | chosen | REWRITES | SULFATES
         self._phrases.pop("", None)
+        self._openings = frozenset(" ".join(said.split()[:2]) for said in self._phrases)
         self.starts = frozenset(
             [*self._titles, *(said.split()[0] for said in self._phrases), *"abcdefghijklmnopqrstuvwxyz"]
         )
 
     def phrase(self, row: Row, at: int) -> list[Piece] | None:
         """The longest set phrase here. Its first word may be spelled out in letters."""
+        if row[at].kind is not Kind.WORD:
+            return None
         letters = at
         while letters < at + _LONGEST_PHRASE and len(row.text(letters)) == 1 and row.text(letters).isalpha():
             letters += 1
+        if letters <= at + 1 and self._openings.isdisjoint(
+            (row.text(at), f"{row.text(at)} {row.text(at + 1)}")
+        ):
+            return None
         for end in range(min(at + _LONGEST_PHRASE, len(row.pieces)), at, -1):
             said = " ".join(row.texts(at, end))
             spelled = min(letters, end)
@@ -59,15 +66,21 @@ class Vocabulary:
             if written := self._phrases.get(said) or self._phrases.get(joined):
                 check = "Morphine or magnesium? They sound alike." if written in SULFATES.values() else None
                 return [row.merged(at, end, written, Kind.FIXED, check)]
-            if spelled == end > at + 1 and self._is_acronym(row.texts(at, end)):
-                return [row.merged(at, end, self._cases.get(joined, joined.upper()), Kind.FIXED)]
+            if (
+                spelled == end > at + 1
+                and self._is_acronym(joined)
+                and not _leaves_a_letter(row, end, letters)
+            ):
+                return [row.merged(at, end, joined.upper(), Kind.FIXED)]
+        end = letters - (row.text(letters - 1) in ("a", "i"))
+        if end - at > 2 and row.text(at) != "a":
+            return [row.merged(at, end, "".join(row.texts(at, end)).upper(), Kind.FIXED)]
         return None
 
-    def _is_acronym(self, letters: list[str]) -> bool:
-        known = self._cases.get("".join(letters), "").isupper()
-        if letters[0] == "a":  # The article, unless all of it is known and the rest is not.
-            return known and len(letters) > 2 and not self._cases.get("".join(letters[1:]), "").isupper()
-        return known or (len(letters) > 2 and letters[-1] not in "ai") or letters == ["m", "s"]
+    def _is_acronym(self, letters: str) -> bool:
+        """A leading "a" is the article if the rest is an acronym too: "a c t"."""
+        article = letters[0] == "a" and (len(letters) < 3 or self._cases.get(letters[1:], "").isupper())
+        return self._cases.get(letters, "").isupper() and not article
 
     def title(self, row: Row, at: int) -> list[Piece] | None:
         name = row[at + 1]
@@ -78,11 +91,7 @@ class Vocabulary:
             return None
         title = row.merged(at, at + 1, self._titles[row.text(at)], Kind.FIXED)
         title.tie = " "
-        plain = re.sub(
-            r"^(?:o'|mc)?.",
-            lambda start: start[0].title().replace(start[0][-1], start[0][-1].upper()),
-            name.text,
-        )
+        plain = re.sub(r"^(o'|mc)?(.)", lambda start: (start[1] or "").title() + start[2].upper(), name.text)
         return [title, row.merged(at + 1, at + 2, written or plain, Kind.FIXED)]
 
     def cased(self, previous: str, word: str, following: str) -> str:
@@ -112,3 +121,7 @@ def _is_label(row: Row, at: int, end: int) -> bool:
     if after in cues.UNITS | cues.DOSE_FORMS | {"times", "percent", "to", "over", "by", "x", "plus"}:
         return False
     return row.text(at) != "a" or end - at > 2
+
+
+def _leaves_a_letter(row: Row, end: int, letters_end: int) -> bool:
+    return letters_end - end == 1 and row.text(end) not in ("a", "i", "q", "x")

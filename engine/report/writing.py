@@ -88,6 +88,8 @@ def _match_ranges(slots: list[Slot]) -> None:
 
 
 def _punctuate(page: _Page, slot: Slot, following: Piece | None) -> None:
+    if not (slot.marks or slot.gap or slot.piece.tie):
+        return
     marks = list(slot.marks)
     while marks and marks[0].text in (")", "”"):
         page.mark(marks[0].text, marks.pop(0))

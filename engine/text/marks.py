@@ -60,15 +60,16 @@ _WORD_AFTER = {
     "redundant rectosigmoid spastic for with and or whole remaining mid metastatic had has normal",
     "period": "a the this that her his last first menstrual postoperative postop perioperative recovery time "
     "short long brief prolonged extended same waiting neonatal newborn postpartum postictal refractory "
-    "observation trial washout latency incubation missed next",
+    "observation trial washout latency incubation missed next no",
     "paragraph": "a the this that above previous first second last",
     "quote": "a the to",
     "dash": "a the mrs missus",
     "slash": "a the",
 }
 _WORD_BEFORE = {
-    "colon": "cancer cancers polyp polyps resection carcinoma mass wall tumor was is were and surgery",
-    "period": "of was is",
+    "colon": "adenocarcinoma cancer cancers polyp polyps resection carcinoma mass wall tumor was is were "
+    "and surgery",
+    "period": "of was is since",
     "paragraph": "",
     "quote": "",
     "dash": "diet",

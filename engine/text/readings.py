@@ -10,7 +10,9 @@ from engine.text.numbers import Ways
 
 _UNITS = {unit.lower(): ways for unit, ways in UNITS.items()}
 _LOOKALIKES = str.maketrans({"’": "'", "‘": "'", "–": "-", "‑": "-", "⁄": "/", "μ": "mc", "\xad": None})
-_MOST_PIECES_VARIED = 40
+
+# Nobody says a longer one (a ruled line, an encoded image), so the rest of it is left out.
+_LONGEST_TOKEN = 120
 
 _PIECE = re.compile(
     r"""(?P<date>(?<![\d/])\d\d?(?P<by>[/-])\d\d?(?P=by)(?:\d{4}|\d\d)(?![\d/-]))
@@ -34,10 +36,7 @@ def readings(token: str, limit: int) -> Ways:
         return [(token.lower(), 1.0)]
     token = unicodedata.normalize("NFKC", re.sub(r"(?<=\d)(?=[¼-¾])", " ", token)).translate(_LOOKALIKES)
     best: Ways = [("", 1.0)]
-    for count, ways in enumerate(_pieces(token)):
-        if count >= _MOST_PIECES_VARIED:
-            # Nobody says such a thing (a rule, an encoded image), and it would take quadratic time.
-            return best[:1]
+    for ways in _pieces(token[:_LONGEST_TOKEN]):
         best = combine(best, ways, limit)
     return best
 

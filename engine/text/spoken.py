@@ -13,7 +13,8 @@ from engine.text.readings import combine, ranked, readings
 
 _WAYS_IN_TRAINING = 6
 _MOST_REMEMBERED = 500_000
-_LONGEST_SPAN_VARIED = 60
+_LONGEST_SPAN_VARIED = 400  # Characters.
+_LINE_ENDS = SENTENCE_MARKS | {":"}
 
 # Private characters: a space inside a token, the start of a list item, a period that ends no
 # sentence, and the brackets of a token with several readings.
@@ -52,7 +53,7 @@ class _Said(dict[str, str]):
                 said.append(ways[0][0] if len(ways) == 1 else _choice(ways))
             if self._punctuation and mark and mark in ".,:;?":
                 said.append(names_of(mark)[0])
-            if mark in SENTENCE_MARKS:
+            if mark in _LINE_ENDS:
                 said.append("\n")
         self[token] = " ".join(said)
         return self[token]
@@ -62,7 +63,7 @@ _SAID = {punctuation: _Said(punctuation) for punctuation in (False, True)}
 
 
 def spoken_lines(text: str, punctuation: bool = False) -> str:
-    """A report as training text: a sentence a line, in lower-case words with single spaces.
+    """A report as training text: a sentence or heading a line, in lower-case words with single spaces.
 
     Where there are several ways to say a thing, each occurrence gets one, in proportion to how
     common it is. The same text always gives the same result.
@@ -91,7 +92,7 @@ def literal_lines(truth: str) -> str:
         after = found.string[found.end() : found.end() + 30].split(" ")
         if is_plain_word(before[max(len(before) - 2, 0)], found[0], after[min(1, len(after) - 1)]):
             return found[0]
-        return "\n" if MARKS.get(tuple(found[0].split()), "\n") in SENTENCE_MARKS else ""
+        return "\n" if MARKS.get(tuple(found[0].split()), "\n") in _LINE_ENDS else ""
 
     lines = (re.findall(r"\w+(?:'\w+)*", line) for line in truth.lower().replace("’", "'").splitlines())
     words = "\n".join(" ".join(word for word in line if word not in FILLERS) for line in lines)
@@ -102,8 +103,8 @@ def spoken_forms(written: str, limit: int = 12) -> list[list[str]]:
     """The likely ways a short span was said, likeliest first. Punctuation may be spoken or not."""
     best: Ways = [("", 1.0)]
     tokens = re.findall(r"\n\s*\n|\n|\S+", _tokenizable(written)[1:])
+    kept = limit if len(written) <= _LONGEST_SPAN_VARIED else 1
     for token in tokens:
-        kept = limit if len(tokens) <= _LONGEST_SPAN_VARIED else 1
         if token.isspace():
             best = combine(best, ranked("|new paragraph|new line", 0.4), kept)
         for part, mark in _parts(token.strip()):

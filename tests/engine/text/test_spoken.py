@@ -54,13 +54,14 @@ def test_the_ways_people_say_things(written, said):
 
 def test_sentences_end_at_periods_but_not_at_abbreviations():
     report = "PLAN: Dr. Lee gave Lasix p.o. today, e.g. twice.\n1. No fever. Rest?"
-    assert spoken_lines(report).replace("by mouth", "po").splitlines()[::2] == [
-        "plan doctor lee gave lasix po today eg twice",
-        "rest",
-    ]
+    heading, first, item, last = spoken_lines(report).replace("by mouth", "po").splitlines()
+    assert (heading, first, last) == ("plan", "doctor lee gave lasix po today eg twice", "rest")
+    assert item.endswith(" no fever")
     assert spoken_sentences("PLAN: Rest, ice.\nNOTE: None.", punctuation=True) == [
-        ["plan", "colon", "rest", "comma", "ice", "period"],
-        ["new", "paragraph", "note", "colon", "none", "period"],
+        ["plan", "colon"],
+        ["rest", "comma", "ice", "period"],
+        ["new", "paragraph", "note", "colon"],
+        ["none", "period"],
     ]
 
 
@@ -74,7 +75,7 @@ def test_every_common_way_appears_in_a_corpus_and_always_in_the_same_places():
 
 def test_truth_loses_fillers_and_marks_but_keeps_the_organ():
     truth = "um findings colon the sigmoid colon is uh normal period new paragraph no polyps comma none"
-    assert literal_lines(truth) == "findings the sigmoid colon is normal\nno polyps none\n"
+    assert literal_lines(truth) == "findings\nthe sigmoid colon is normal\nno polyps none\n"
 
 
 @given(st.text() | st.text("0123456789./-:,x%# \nmgqh’½²٣", max_size=30))
