@@ -15,9 +15,9 @@ PATIENCE = 600_000  # The first run compiles the search and builds the starter m
 
 # Parts of the sample dictation: seconds, and words that are said in them.
 CLIPS = {
-    "Alder_Ann_1001": (0, 11, "shortness of breath"),
-    "Birch_Ben_1002": (17.5, 26.5, "chest pain"),
-    "Cedar_Cy_1003": (47, 56, "lung bases"),
+    "Alder_Ann_1001": (0, 3.7, "shortness of breath"),
+    "Birch_Ben_1002": (17.5, 22.6, "chest pain"),
+    "Cedar_Cy_1003": (50, 56.2, "lung bases"),
 }
 
 

@@ -96,6 +96,13 @@ def test_the_last_dictation_is_opened_again(window, monkeypatch, tmp_path):
     assert (len(opened), context.screens.current) == (2, "worklist")
 
 
+def test_a_workspace_that_cannot_be_opened_gets_one_line(earmark, tmp_path, monkeypatch):
+    monkeypatch.setenv("QT_QPA_PLATFORM", "offscreen")
+    (tmp_path / "file").touch()
+    result = earmark("--workspace", tmp_path / "file" / "workspace")
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+
+
 def test_closing_asks_first_if_edits_cannot_be_saved(window, monkeypatch):
     def refuse():
         raise EarmarkError("The disk is full.")
