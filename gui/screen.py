@@ -66,5 +66,6 @@ class Screens(QStackedWidget):
             self.current = name
             self._context.actions.enter_screen(name)
             self.setCurrentWidget(screen)
+            self._context.set_title(SCREENS[name].title)
             screen.activated()
         self.shown.emit(name)

@@ -2,7 +2,8 @@
 
 import pytest
 import soundfile
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from engine.audio.reading import SAMPLE_RATE, Recording
@@ -24,12 +25,14 @@ CLIPS = {
 class Typist:
     """Sends keys to whatever has the focus, as a keyboard does."""
 
-    def __init__(self, qtbot):
-        self._qtbot = qtbot
+    def __init__(self, qtbot, window):
+        self._qtbot, self._window = qtbot, window
 
     def press(self, *keys):
         for key in keys:
             self._qtbot.keySequence(QApplication.focusWidget() or QApplication.activeWindow(), key)
+            # Or Qt goes on believing that a shortcut's Ctrl and Shift are held.
+            QTest.keyRelease(self._window.windowHandle(), Qt.Key.Key_Shift)
 
     def type(self, text):
         self._qtbot.keyClicks(QApplication.focusWidget(), text)
@@ -48,20 +51,19 @@ class Typist:
                 finally:
                     dialog.hide()
 
-        window = QApplication.activeWindow()
         timer = QTimer(interval=10, timeout=look)
         timer.start()
         self.press(key)
         timer.stop()
-        window.activateWindow()  # What a window manager would do.
-        self._qtbot.waitUntil(lambda: QApplication.activeWindow() is window)
+        self._window.activateWindow()  # What a window manager would do.
+        self._qtbot.waitUntil(lambda: QApplication.activeWindow() is self._window)
         assert all(answered), "the dialog did not accept the answer"
         return bool(answered)
 
 
 @pytest.mark.speech
 def test_three_dictations_go_from_the_watched_folder_to_exported_reports(window, speaker, qtbot, tmp_path):
-    context, typist = window.context, Typist(qtbot)
+    context, typist = window.context, Typist(qtbot, window)
     watched, exported = tmp_path / "incoming", tmp_path / "reports"
     (watched / "Okafor").mkdir(parents=True)
     start(window)
@@ -91,7 +93,8 @@ def test_three_dictations_go_from_the_watched_folder_to_exported_reports(window,
 
     typist.press("Return")
     for finished in (1, 2, 3):
-        qtbot.waitUntil(lambda: context.player.sound is not None, timeout=PATIENCE)
+        qtbot.waitUntil(lambda: context.player.sound is not None or bool(problems()), timeout=PATIENCE)
+        assert not problems()
         dictation = editor.desk.work.dictation
         typist.press("F9")
         assert speaker.pull(context.player.duration + 0.5).any()
@@ -102,9 +105,9 @@ def test_three_dictations_go_from_the_watched_folder_to_exported_reports(window,
         assert len(with_status(Status.FINISHED)) == finished
 
     def export_as_text():
-        typist.type("Report as t")
-        typist.press("Alt+O", "Ctrl+A")
+        typist.press("Down", "Down", "Tab", "Ctrl+A")
         typist.type(str(exported))
+        assert QApplication.focusWidget().text() == str(exported)
         typist.press("Return")
 
     assert context.screens.current == "worklist"
