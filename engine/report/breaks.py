@@ -9,21 +9,22 @@ from engine.report.tagger import Floats, Tagger
 from engine.report.tokens import Gap, keys_of
 
 # Pauses fall into classes at these lengths, in seconds.
-_PAUSE_EDGES = (0.12, 0.28, 0.44, 0.7)
+_PAUSE_EDGES = (0.05, 0.14, 0.28, 0.52)
 
 # How pauses are spread over the classes, before anything is known of the speaker: inside a phrase,
 # at a comma, at a sentence's end and after a heading.
 _USUAL_PAUSES = np.array(
     [
-        [0.72, 0.18, 0.05, 0.03, 0.02],
-        [0.35, 0.25, 0.20, 0.12, 0.08],
-        [0.10, 0.12, 0.18, 0.30, 0.30],
-        [0.25, 0.20, 0.20, 0.20, 0.15],
+        [0.86, 0.07, 0.035, 0.02, 0.015],
+        [0.40, 0.22, 0.18, 0.12, 0.08],
+        [0.07, 0.14, 0.22, 0.28, 0.29],
+        [0.35, 0.20, 0.20, 0.15, 0.10],
     ]
 )
 _ROW_OF_GAP = np.array([0, 0, 0, 1, 2, 3])
 _WEIGHT_OF_USUAL = 6.0
 _ROUNDS = 4
+_TRUST_IN_WORDS = 0.8
 
 
 def chances(pieces: Sequence[Piece], tagger: Tagger) -> tuple[Floats, Floats]:
@@ -41,7 +42,9 @@ def sentence_end_chances(pieces: Sequence[Piece], tagger: Tagger) -> Floats:
 
 def _with_pauses(gaps: Floats, classes: np.ndarray) -> Floats:
     """Some doctors pause at every period and some never do, so their habit is fitted (by EM)."""
-    posterior = gaps
+    # The tagger is surer of itself than it should be beside other evidence.
+    gaps = gaps**_TRUST_IN_WORDS
+    posterior = gaps / gaps.sum(1, keepdims=True)
     for _ in range(_ROUNDS):
         counts = _USUAL_PAUSES * _WEIGHT_OF_USUAL
         np.add.at(counts, (_ROW_OF_GAP[None, :], classes[:, None]), posterior)

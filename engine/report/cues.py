@@ -19,6 +19,7 @@ UNITS = MEASURES | TIME_UNITS
 DOSE_FORMS = _with_plurals("tablet tab capsule cap pill puff drop spray dose vial injection") | word_set(
     "patch patches suppository suppositories"
 )
+DIRECTIONS = word_set("po p by daily bid b tid t qid q qd qhs prn twice once every")
 COUNTED = DOSE_FORMS | _with_plurals(
     "port trocar screw needle catheter drain stent incision sheath bag syringe plate pin anchor cannula tube "
     "portal nodule polyp lesion stone cyst clip wire balloon"

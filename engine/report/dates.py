@@ -31,6 +31,10 @@ def named_date(row: Row, at: int) -> list[Piece] | None:
         return [month, _figure(row, at + 1, year)]
     if row.text(at) in _ALSO_VERBS and row.text(at - 1) not in _BEFORE_A_MONTH:
         return None
+    if days and (short := _short_year(row, days[0])):
+        written = row.merged(at + 1, days[0].end, str(days[0].value), Kind.FIGURE)
+        written.tie = ", "
+        return [month, written, row.merged(days[0].end, short.end, f"'{short.value:02}", Kind.FIGURE)]
     if days and days[0] == number_words.ordinal_at(row, start):
         return [
             month,
@@ -96,6 +100,14 @@ def _half_of_day(row: Row, at: int) -> int:
     if row.text(at) in ("am", "pm"):
         return at + 1
     return at + 2 if row.text(at) in ("a", "p") and row.text(at + 1) == "m" else 0
+
+
+def _short_year(row: Row, day: Reading) -> Reading | None:
+    """ "Oh six" or "ninety five" straight after a day."""
+    year = _two_digits(row, day.end)
+    if not year or row.text(year.end) in cues.UNITS | _BETWEEN | {"point", "hundred", "thousand", "to"}:
+        return None
+    return year if row.text(day.end) == "oh" or year.value >= 70 else None
 
 
 def _figure(row: Row, at: int, reading: Reading) -> Piece:

@@ -17,6 +17,7 @@ _FRACTIONS = {
     ("1", "quarter"): "1/4",
     ("3", "quarters"): "3/4",
 }
+_DECIMALS = {"1/2": ".5", "1/4": ".25", "3/4": ".75"}
 _CHANGES = word_set("from increase increased decrease decreased reduce reduced raise raised change changed")
 _NOT_NUMBER_SIGN = word_set("the total large small in record phone telephone security account lot serial")
 _HOW_MANY_TIMES = word_set("several many multiple few numerous at all of some other")
@@ -97,7 +98,8 @@ def _link(row: Row, start: int, at: int, text: str, hyphen_ranges: bool) -> tupl
     if word == "minus" and after.text == "over" and row[at + 2].whole == 5:
         return "-", at + 1
     if word == "and" and text.isdecimal() and (part := _FRACTIONS.get((after.text, row.text(at + 2)))):
-        return f"-{part}", at + 3
+        metric = row.text(at + 3).startswith(("milli", "micro", "centi", "kilo", "gram", "cc", "percent"))
+        return _DECIMALS[part] if metric else f"-{part}", at + 3
     if word == "out" and after.text == "of" and row[at + 2].whole in (4, 5, 6, 10):
         scale = 0 <= row[at - 1 - (text[-1] == "+")].whole <= row[at + 2].whole
         counted = row.text(at + 3).endswith("s") and row.text(at + 3) not in ("is", "was", "as", "pulses")
@@ -199,6 +201,6 @@ def neighbours(row: Row, at: int) -> list[Piece] | None:
     if piece.kind is not Kind.NUMBER or not after.numeric or not after.text[0].isdecimal() or piece.tie:
         return None
     if piece.spelled and row[at - 1].kind is not Kind.UNIT:
-        clear = after.whole >= 100 or after.whole < 0
+        clear = after.whole >= 100 or (after.whole < 0 and not after.text.endswith("%"))
         return [row.merged(at, at + 1, piece.spelled, Kind.WORD, None if clear else TWO_WAYS)]
     return [row.merged(at, at + 1, piece.text, Kind.NUMBER, "Two numbers follow each other.")]

@@ -11,7 +11,7 @@ from engine.draft import Word
 from engine.report import dates, figures, numerals
 from engine.report.corrections import corrected
 from engine.report.hearing import heard
-from engine.report.pieces import Piece, rewrite
+from engine.report.pieces import Piece, Rule, rewrite
 from engine.report.safety import unsafe_forms
 from engine.report.slots import slotted
 from engine.report.spans import Span, report_text
@@ -22,7 +22,14 @@ from engine.text.numbers import MONTHS
 
 _NUMBER_STARTS = numerals.STARTS | set(MONTHS)
 _PREFIXES = frozenset({"number", "q", "x", "by", "times"})
-_TYPED_WORD = re.compile(r"\n|\.?\d(?:[\w%+]|[.,:/-](?=\d))*|(?:[a-z]\.){2,}|[^\s.,:;?!-]+|[.,:;?!]")
+_TYPED_WORD = re.compile(
+    r"""\n
+    |(?:(?<!\S)-)?[^\s\w.,:;?!-]*\.?\d(?:[^\s.,:;?!-]|[.,:-](?=\d))*  # A figure, with any sign.
+    |(?:[a-z]\.){2,}
+    |(?:[^\s.,:;?!-]|(?<=\d)[.,:-](?=\d))+
+    |[.,:;?!]""",
+    re.VERBOSE,
+)
 
 # A line break in typed words is weighed like a pause this long, in seconds.
 _LINE_PAUSE = 0.8
@@ -41,12 +48,17 @@ def format_text(spoken: str, style: Style) -> str:
 
 
 def typed_words(spoken: str) -> list[Word]:
-    words, time = [], 0.0
+    words: list[Word] = []
+    time = 0.0
     for text in _TYPED_WORD.findall(spoken.strip().lower().replace("’", "'")):
         if text == "\n":
             time = words[-1].end + _LINE_PAUSE if words else 0.0
         else:
-            plain = text.replace(".", "") if text[0].isalpha() else re.sub(r"^\.(?=\d)", "0.", text)
+            plain = (
+                text.replace(".", "")
+                if text[1:2] == "." and text[0].isalpha()
+                else re.sub(r"^\.(?=\d)", "0.", text)
+            )
             words.append(Word(plain, time, time))
     return words
 
@@ -54,7 +66,7 @@ def typed_words(spoken: str) -> list[Word]:
 def _with_figures(pieces: list[Piece], style: Style) -> list[Piece]:
     """Each pass works on what the one before it made."""
     rules, vocabulary = style.rules, style.vocabulary
-    number_rules = [
+    number_rules: list[Rule] = [
         dates.named_date,
         partial(dates.numeric_date, padded=style.padded_dates),
         dates.clock_time,

@@ -10,7 +10,7 @@ from engine.text.marks import SENTENCE_MARKS
 
 _CANDIDATE_FROM = 0.05
 _HEADING_FROM = 0.5
-_KNOWN_BONUS = 0.1
+_KNOWN_BONUS = 0.2
 _ENDS = SENTENCE_MARKS | {":"}
 
 

@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 
 from engine.draft import FILLERS, Word
+from engine.report.cues import SUTURES
+from engine.report.number_words import VALUES
 from engine.report.pieces import Kind, Piece, Row, rewrite, word_set
 from engine.text.marks import COMMANDS, MARKS, WORD_AFTER, WORD_BEFORE, Command, is_plain_word
 
 _STARTS = frozenset(said[0] for said in [*MARKS, *COMMANDS])
 _WRITTEN_MARKS = word_set(". , : ; ? !")
+_SIZED = SUTURES | word_set("blade french gauge")
 _LONGEST = max(map(len, [*MARKS, *COMMANDS]))
 _BEFORE_A_NOUN_OR_VERB = word_set("a the not never will would may might can could cat small")
 
@@ -28,7 +31,7 @@ def heard(words: Sequence[Word], mark_pairs: dict[str, list[int]]) -> list[Piece
     for at, word in enumerate(words):
         if word.text and word.text not in FILLERS:
             kind = Kind.MARK if word.text in _WRITTEN_MARKS else Kind.WORD
-            if word.text[0].isdecimal():
+            if word.text.lstrip("+-")[:1].isdecimal():
                 kind = Kind.NUMBER if word.text.replace(".", "", 1).isdecimal() else Kind.FIGURE
             pieces.append(Piece(word.text, at, at + 1, kind, pause=_pause_before(words, at)))
     pieces = rewrite(pieces, [_mark_or_command], _STARTS)
@@ -62,6 +65,8 @@ def _mark_or_command(row: Row, at: int) -> list[Piece] | None:
                 and row.holds(at - 3, at, ("not", "wants", "tends"))
             ):
                 return None
+            if command is Command.NEXT_NUMBER and after in VALUES and row.holds(end + 1, end + 5, _SIZED):
+                return None  # "Next, number four oh Vicryl was used."
             return [row.merged(at, end, command.name, Kind.COMMAND)]
         if said in MARKS and not is_plain_word(before, " ".join(said), after):
             return [row.merged(at, end, MARKS[said], Kind.MARK)]

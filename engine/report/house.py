@@ -80,7 +80,9 @@ def house_style(overrides: str = "") -> HouseStyle:
             else:
                 tables[name][" ".join(key.lower().split())] = _written_form(name, key, value)
     settings = {key: value for name in _SETTINGS for key, value in tables.pop(name).items()}
-    forms = {name: {said: form for said, form in table.items() if form} for name, table in tables.items()}
+    forms: dict[str, Any] = {
+        name: {said: form for said, form in table.items() if form} for name, table in tables.items()
+    }
     return HouseStyle(**settings, **forms)
 
 

@@ -12,7 +12,7 @@ from engine.errors import EarmarkError
 from engine.report.tagger import Tagger
 
 # Raise it when what is stored, or what it means, changes.
-VERSION = 3
+VERSION = 4
 
 
 @dataclass(frozen=True)

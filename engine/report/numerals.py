@@ -57,7 +57,7 @@ def digit_string(row: Row, at: int) -> list[Piece] | None:
     if end - at < fewest or row.holds(end, end + 2, cues.SUTURES):
         return None
     digits = "".join(DIGITS[word] for word in row.texts(at, end))
-    unsure = end - at == 3 or row.text(end) in cues.UNITS
+    unsure = (end - at < 5 and row.text(at - 1) != "para") or row.text(end) in cues.UNITS
     return [row.merged(at, end, digits, Kind.FIGURE, TWO_WAYS if unsure else None)]
 
 
@@ -86,7 +86,7 @@ def number(row: Row, at: int) -> list[Piece] | None:
         if row.texts(at - 1, end) == ["at", "one"] and row.text(decimals[1]) not in cues.MEASURES:
             check = '"At one point" may be words here, not a decimal.'
         text, end, check = f"{text}.{decimals[0]}", decimals[1], check or decimals[2]
-    piece = row.merged(at, end, text, Kind.NUMBER, check or _doubt(row, at, end))
+    piece = row.merged(at, end, text, Kind.NUMBER, check or (TWO_WAYS if _may_be_two(row, at, end) else None))
     if end - at == 1 and found.value <= 10:
         piece.spelled = word
     return [piece]
@@ -100,21 +100,22 @@ def _count_at_end(row: Row, end: int) -> int:
     return count if one_dose or (often and count < 7 and row.text(end + 2) != "minute") else 0
 
 
-def _doubt(row: Row, at: int, end: int) -> str | None:
+def _may_be_two(row: Row, at: int, end: int) -> bool:
     """Whether a number in ordinary words may still be two: "Lasix forty, two tablets"."""
     words, after = row.texts(at, end), row.text(end)
-    if len(words) < 2:
-        return None
-    counted = after in cues.DOSE_FORMS or (words[-2] == "hundred" and after in cues.TIME_UNITS)
-    if counted and 0 < VALUES.get(words[-1], 0) < 10 and "point" not in words:
-        return TWO_WAYS
-    if "thousand" in words[2:-1] and "hundred" not in words[words.index("thousand") :]:
-        return TWO_WAYS
-    if "and" in words and row.text(at - 1) == "between" and not row.holds(end, end + 3, ("and",)):
-        return TWO_WAYS
-    if words[2:3] == ["hundred"] and words[0] != "a" and row.holds(end + 1, end + 2, cues.COUNTED):
-        return TWO_WAYS
-    return None
+    if len(words) < 2 or "point" in words:
+        return False
+    last = VALUES.get(words[-1], 0)
+    doubts = (
+        last and after in cues.DOSE_FORMS,
+        last in (1, 2) and after in cues.DIRECTIONS and words != ["eighty", "one"],
+        0 < last < 10 and words[-2] == "hundred" and after in cues.TIME_UNITS,
+        last >= 1 and "hundred" in words and after == "percent",
+        "thousand" in words[2:-1] and "hundred" not in words[words.index("thousand") :],
+        "and" in words and row.text(at - 1) == "between" and not row.holds(end, end + 3, ("and",)),
+        words[2:3] == ["hundred"] and row.holds(end + 1, end + 2, cues.COUNTED),
+    )
+    return any(doubts)
 
 
 def _paired(row: Row, at: int, head: Reading) -> tuple[Reading, str | None] | None:
@@ -163,7 +164,7 @@ def _bare_decimal(row: Row, at: int) -> list[Piece] | None:
     digits, end, check = decimals
     before = row.text(at - 1)
     if row.text(at) == "point" and (before in _POINT_IS_A_NOUN or before.endswith("'s")):
-        if row.text(end) not in cues.MEASURES:
+        if row.text(end) not in cues.MEASURES | {"x", "by", "to"}:
             return None
         doubt = '"Point" may be a decimal point here.'
         # "A point five centimeter mass", but "a point five centimeters from the anus".
@@ -189,7 +190,7 @@ def _decimals(row: Row, at: int) -> tuple[str, int, str | None] | None:
         else None
     )
     if end - at > 1 and (
-        row.text(end) in cues.DOSE_FORMS | cues.TIME_UNITS or row.text(end) in ("times", "half")
+        row.text(end) in cues.DOSE_FORMS | cues.TIME_UNITS or row.text(end) in ("times", "half", "plus")
     ):
         check = TWO_WAYS
         if row.text(end - 1) not in ("zero", "oh", "o") and not row.text(end).startswith("second"):

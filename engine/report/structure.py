@@ -5,6 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from engine.report.breaks import chances
+from engine.report.cues import MEASURES
 from engine.report.headings import find_headings
 from engine.report.pieces import Kind, Piece, word_set
 from engine.report.slots import Slot
@@ -13,7 +14,7 @@ from engine.report.tagger import Floats
 from engine.report.tokens import Form, Gap
 from engine.text.marks import SENTENCE_MARKS
 
-_SENTENCE_FROM = 0.42
+_SENTENCE_FROM = 0.45
 _COMMA_FROM = 0.5
 _JOIN_FROM = 0.5
 _ITEM_FROM = 0.6
@@ -71,6 +72,7 @@ def _choose_gaps(slots: list[Slot], gaps: Floats) -> None:
     rows = gaps.tolist()
     for slot, following, row in zip(slots, slots[1:], rows, strict=False):
         before_unit = following.piece.kind is Kind.UNIT
+        before_unit = before_unit or (following.piece.text in MEASURES and slot.piece.numeric)
         if row[Gap.STOP] + row[Gap.COLON] > _SENTENCE_FROM and not before_unit:
             slot.gap = Gap.COLON if row[Gap.COLON] > row[Gap.STOP] else Gap.STOP
         elif row[Gap.COMMA] + row[Gap.STOP] > _COMMA_FROM and not before_unit:

@@ -99,7 +99,7 @@ _AFTER_ABBREVIATION = -1
 
 @lru_cache(maxsize=200_000)
 def _read_chunk(chunk: str) -> list[tuple[str, int, int]]:
-    tokens = []
+    tokens: list[tuple[str, int, int]] = []
     for text, after in _TOKEN.findall(chunk[:200]):
         gap: int = Gap.SPACE
         if ":" in after:

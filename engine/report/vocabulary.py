@@ -24,6 +24,7 @@ _NO_NAME = word_set(
     "the an and or but who that to in on at of for with about if is was has had will would said says told "
     "this he she it they we his her any as by from appointment appointments visit visits office work school"
 )
+_INTERJECTIONS = word_set("oh hi eh ha mm hm mhm ya")
 _VOWEL = re.compile("[aeiouy]")
 
 
@@ -31,7 +32,7 @@ class Vocabulary:
     def __init__(self, rules: HouseStyle, habits: Habits, terms: Iterable[str]) -> None:
         self._titles = rules.titles
         self._pair_cases = habits.pair_cases
-        self._short_words = frozenset(habits.short_words.split())
+        self._short_words = frozenset(habits.short_words.split()) | _INTERJECTIONS
         self._cases = habits.cases | {word: word.capitalize() for word in _ALWAYS_CAPITAL} | {"ms": "MS"}
         self.headings = {" ".join(map(key_of, name.split())): name.upper() for name in rules.headings}
         self.headings |= habits.headings

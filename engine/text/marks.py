@@ -65,6 +65,8 @@ _WORD_AFTER = {
     "quote": "a the to",
     "dash": "a the mrs missus",
     "slash": "a the",
+    "new line": "a the his her",
+    "next line": "a the",
 }
 _WORD_BEFORE = {
     "colon": "adenocarcinoma cancer cancers polyp polyps resection carcinoma mass wall tumor was is were "
@@ -74,6 +76,8 @@ _WORD_BEFORE = {
     "quote": "",
     "dash": "diet",
     "slash": "wound wounds",
+    "new line": "was is placed inserted",
+    "next line": "was is",
 }
 WORD_AFTER = {mark: frozenset(words.split()) for mark, words in _WORD_AFTER.items()}
 WORD_BEFORE = {mark: frozenset(words.split()) for mark, words in _WORD_BEFORE.items()}

@@ -69,7 +69,7 @@ def spoken_lines(text: str, punctuation: bool = False) -> str:
     common it is. The same text always gives the same result.
     """
     say = _SAID[punctuation].__getitem__
-    lines = []
+    lines: list[str] = []
     for line in _tokenizable(text).split("\n"):
         if said := " ".join(map(say, line.split())).strip():
             if punctuation and lines:

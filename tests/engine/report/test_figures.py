@@ -45,6 +45,10 @@ CLEAR = {
     "give five hundred over thirty minutes": "500 over 30 minutes",
     "the one on the left is larger": "The one on the left",
     "at this point two sutures were placed": "point",
+    "it was done on june ninth oh six": "June 9, '06",
+    "give two and a half milligrams": "2.5 mg",
+    "pressure is one thirty to one forty over seventy to eighty": "130-140/70-80",
+    "next number four oh vicryl was used": "#4-0 Vicryl",
     "she may take it": "may take",
     "the temperature fell to minus twenty": "minus 20",
 }
@@ -56,7 +60,11 @@ AMBIGUOUS = {
     "lasix forty two tablets daily": "42",
     "at this point five milliliters were injected": "5 mL",
     "digoxin zero point five two times a day": "0.5",
-    "between one hundred and twenty": "120",
+    "keflex five hundred four times a day": "500",
+    "keflex number thirty one po daily": "#31",
+    "to a point two centimeters above it": "2 cm",
+    "the dose is fifteen no fifty milligrams": "50 mg",
+    "it is between one hundred and twenty": "120",
     "the counts were twelve fifteen": "12",
 }
 
@@ -64,7 +72,7 @@ AMBIGUOUS = {
 @pytest.mark.parametrize(("spoken", "written"), CLEAR.items())
 def test_figures_are_written_as_the_trade_writes_them(draft, spoken, written):
     report, marked = draft(spoken)
-    assert written in report.replace("-mg", " mg").replace("-cm", " cm")
+    assert written in re.sub(r"-(?=mg|cm)", " ", report).replace(", and", " and")
     assert not marked
 
 

@@ -32,13 +32,15 @@ from engine.text.numbers import ONES, TENS
         ("she did well in the postoperative period period", "She did well in the postoperative period."),
         ("he is well at this time period he may go period", "He is well at this time. He may go."),
         (
-            "he saw doctor o'neil and his family doctor today",
-            "He saw Dr. O'Neil and his family doctor today.",
+            "he saw doctor o'neil period he has a family doctor too period",
+            "He saw Dr. O'Neil. He has a family doctor too.",
         ),
         ("he said quote it hurts unquote period", 'He said "it hurts".'),
         ("the c t open paren head close paren was normal period", "The CT (head) was normal."),
         ("the lungs are clear there is no edema", "The lungs are clear. There is no edema."),
+        ("new line was placed period", "New line was placed."),
         ("he is told not to scratch that area", "He is told not to scratch that area."),
+        ("The score is -2.5, not <0.5, with bp120/80.5.", "The score is -2.5, not <0.5, with bp120/80.5."),
         ("Temp is 98.6, pulse is 72. End of dictation.", "Temp is 98.6, pulse is 72."),
     ],
 )
@@ -69,13 +71,13 @@ def test_a_second_thought_is_kept_and_marked(draft):
 def test_pauses_decide_where_words_leave_it_open(style):
     def with_pause_after(chosen):
         words, time = [], 0.0
-        for text in ["she", "was", "seen", "in", "clinic", "today", "she", "feels", "well"]:
+        for text in ["the", "pain", "began", "yesterday", "morning", "sickness", "is", "mild"]:
             words.append(Word(text, time, time + 0.3))
             time += 1.2 if text == chosen else 0.3
         return report_text(format_words(words, style))
 
-    assert "clinic. Today" in with_pause_after("clinic")
-    assert "today. She" in with_pause_after("today")
+    for chosen in ("yesterday", "morning"):
+        assert re.findall(r"(\w+)[.,] ", with_pause_after(chosen)) == [chosen]
 
 
 def test_a_long_pause_parts_two_numbers(style):
