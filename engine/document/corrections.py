@@ -22,6 +22,7 @@ class Correction(NamedTuple):
 class Changes:
     corrections: list[Correction]
     standing: Flags  # The passages that are in the report as drafted, wherever they were moved to.
+    places: dict[tuple[int, int], tuple[int, int]]  # From a correction's passages to its typed text.
 
 
 def find_changes(document: Document) -> Changes:
@@ -53,9 +54,11 @@ def find_changes(document: Document) -> Changes:
     for slot, left, right in zip(slots.tolist(), lefts.tolist(), rights.tolist(), strict=True):
         written[slot] = f"{written.get(slot, '')} {text[left:right]}".strip(" ")
 
+    spans = zip((edges[slots] + 1).tolist(), edges[slots + 1].tolist(), strict=True)
+    places = dict(zip(spans, zip(lefts.tolist(), rights.tolist(), strict=True), strict=True))
     order = np.array(sorted(written), np.intp)
     bounds = zip(order.tolist(), (edges[order] + 1).tolist(), edges[order + 1].tolist(), strict=True)
-    return Changes([Correction(first, last, written[slot]) for slot, first, last in bounds], standing)
+    return Changes([Correction(first, last, written[slot]) for slot, first, last in bounds], standing, places)
 
 
 def _without_unsaid(text: str, starts: np.ndarray, ends: np.ndarray) -> str:

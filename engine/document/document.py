@@ -68,7 +68,7 @@ class Document:
             self._step = None
             if step:
                 self.history.record(step, joined)
-                self.announce(step)
+                self._tell(step)
 
     def replace(self, start: int, end: int, new: str | Fragment) -> None:
         """Edit the report. Plain text counts as typed, and takes its tie from where it lands."""
@@ -104,11 +104,15 @@ class Document:
         for change in step:
             self._apply(change)
         target.append(step)
-        self.announce(step)
+        self._tell(step)
         return step
 
     def announce(self, step: Step) -> None:
+        """For changes that were made outside any undo step."""
         self.revision += 1
+        self._tell(step)
+
+    def _tell(self, step: Step) -> None:
         edits = [edit for edit in step if isinstance(edit, Edit) and edit.old.text != edit.new.text]
         for listener in self.listeners:
             listener(edits)

@@ -1,12 +1,13 @@
 """Blanks, template fields and warnings: what is still open in a report."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from engine.document.anchors import Fragment, Origin, numbers, origins, runs
 from engine.document.document import Document
 from engine.document.pages import Page, ReportPage
+from engine.document.truth import Deriver, Truth
 from engine.draft import Gap
 from engine.report.safety import unsafe_forms
 
@@ -42,11 +43,19 @@ def blanks(document: Document, start: int = 0, end: int | None = None) -> Iterat
         yield LooseEnd(*found.span(), int(times[0]) / 100 if len(times) else None, why)
 
 
-def unheard_gaps(document: Document) -> list[Gap]:
-    def heard(gap: Gap) -> bool:
-        return any(start <= (gap.start + gap.end) / 2 <= end for start, end in document.state.heard)
+def open_gaps(truth: Truth, gaps: Sequence[Gap]) -> list[Gap]:
+    """Those that a person has supplied no words for."""
+    timeline = truth.timeline
 
-    return [gap for gap in document.draft.gaps if not heard(gap)]
+    def filled(gap: Gap) -> bool:
+        near = range(timeline.latest(gap.start) - 2, timeline.latest(gap.end) + 1)
+        edited = (
+            index for index in near if index >= 0 and (index in truth.derived or timeline.entered[index])
+        )
+        words = (word for index in edited for word in truth.words_of(index))
+        return any(word.start < gap.end and word.end > gap.start and word.confidence == 1 for word in words)
+
+    return [gap for gap in gaps if not filled(gap)]
 
 
 def gap_position(page: Page, gap: Gap) -> int:
@@ -55,9 +64,9 @@ def gap_position(page: Page, gap: Gap) -> int:
     return before[1] if before else 0
 
 
-def loose_ends(document: Document) -> list[LooseEnd]:
+def loose_ends(deriver: Deriver) -> list[LooseEnd]:
     """What a person should look at before finishing, in the order of the text."""
-    page = ReportPage(document)
+    document, page = deriver.document, ReportPage(deriver.document)
     found = list(blanks(document))
     for start, end, index, passage in page.spots(0, len(page.text), marked=True):
         if passage.must_check and not document.timeline.played[index]:
@@ -66,7 +75,9 @@ def loose_ends(document: Document) -> list[LooseEnd]:
                     start, end, passage.start, f"Must check, not heard: {passage.must_check}", passage.end
                 )
             )
-    for gap in unheard_gaps(document):
+    for gap in open_gaps(deriver.truth, document.draft.gaps):
+        if any(start <= (gap.start + gap.end) / 2 <= end for start, end in document.state.heard):
+            continue
         position = gap_position(page, gap)
         found.append(LooseEnd(position, position, gap.start, "Speech with no words, not heard", gap.end))
     for unsafe in unsafe_forms(page.text):

@@ -9,6 +9,9 @@ from engine.document.anchors import Fragment, Origin, anchor, numbers, origins, 
 from engine.document.document import Document
 from engine.document.passages import Passage
 
+_LONGEST_PASSAGE = 200  # Characters.
+_LOOK_BACK = 8  # Passages with no text, before nothing counts as being played.
+
 
 class Spot(NamedTuple):
     """A stretch of a page that stands as the recognizer wrote it. `number` is its passage's index."""
@@ -28,7 +31,7 @@ class Page(Protocol):
     def replace(self, start: int, end: int, new: str | Fragment) -> None: ...
 
     def spots(self, start: int, end: int, marked: bool = False) -> Iterator[Spot]:
-        """Those that touch the range, in order; with `marked`, only the doubtful and must-check ones."""
+        """Those that touch the range; with `marked`, only the doubtful and must-check ones."""
 
     def time_at(self, position: int) -> float | None: ...
 
@@ -52,10 +55,22 @@ class ReportPage:
         starts, ends, values = runs(self.document.content.anchors[offset : end + _LONGEST_PASSAGE])
         wanted = (origins(values) == Origin.DRAFTED) & (ends + offset >= start) & (starts + offset <= end)
         if marked:
+            yield from self._unwritten_checks(ends[wanted] + offset, numbers(values[wanted]))
             wanted[wanted] = timeline.marked[numbers(values[wanted])]
         columns = starts[wanted] + offset, ends[wanted] + offset, numbers(values[wanted])
         for first, last, index in zip(*(column.tolist() for column in columns), strict=True):
             yield Spot(first, last, index, timeline[index])
+
+    def _unwritten_checks(self, ends: np.ndarray, indices: np.ndarray) -> Iterator[Spot]:
+        """A must-check word with no text, such as a filler that may be a "no", follows its neighbour."""
+        timeline = self.document.timeline
+        for index in np.flatnonzero(timeline.marked & ~timeline.written).tolist():
+            if timeline[index].must_check:
+                before = next(
+                    (at for at in range(index, 0, -1) if timeline.written[at]), timeline.written.argmax()
+                )
+                for end in ends[indices == before][:1].tolist():
+                    yield Spot(end, end, index, timeline[index])
 
     def time_at(self, position: int) -> float | None:
         if not self.text:
@@ -67,7 +82,7 @@ class ReportPage:
 
     def range_at(self, time: float) -> tuple[int, int] | None:
         timeline, anchors = self.document.timeline, self.document.content.anchors
-        latest = int(np.searchsorted(timeline.starts, time, "right")) - 1
+        latest = timeline.latest(time)
         for index in range(latest, max(0, latest - _LOOK_BACK), -1):
             if not (timeline[index].words and timeline[index].text):
                 continue
@@ -77,7 +92,3 @@ class ReportPage:
                     length = np.count_nonzero(found - np.arange(len(found)) == found[0])
                     return int(found[0]), int(found[0] + length)
         return None
-
-
-_LONGEST_PASSAGE = 200
-_LOOK_BACK = 8

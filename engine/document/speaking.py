@@ -18,13 +18,14 @@ Fit = Callable[[float, float, Sequence[Sequence[str]]], list[float]]
 
 # A person listened, so their text stands unless the draft's words fit the audio better by this much
 # (in nats). tests/benchmarks/derived_truth.py --tune shows what other values would do.
-TYPING_MARGIN = 22.0
-DELETING_MARGIN = 9.0
+TYPING_MARGIN = 18.0
+DELETING_MARGIN = 4.0
+DOUBT_MARGIN = 45.0  # More for each word, up to two, that the recognizer expects to have got wrong.
 UNUSUAL_FORM_COST = 0.4
 
 # Beyond this, trying each form of each word would hold up the typing.
 MOST_CHOICES_TRIED = 12
-MOST_WORDS_FITTED = 80
+MOST_WORDS_FITTED = 150
 
 _WORD = r"[^\s,;:?!]*[^\s,;:?!.]"
 _NUMBER = rf"(?=[^\s,;:?!]*\d){_WORD}(?:[,:]\d{_WORD}|[,:]\d)*"
@@ -70,9 +71,9 @@ class Speaker:
         forms = [_likeliest(choices, spoken(heard)) for choices in chunks]
         typed = [*chain(*forms)]
         too_long = max(len(heard), len(typed)) > MOST_WORDS_FITTED
-        if too_long and not typed:
-            return heard  # Whole paragraphs are deleted for being unwanted, not for being unsaid.
-        if self.fit is None or too_long:
+        if too_long and (self.fit or 2 * len(typed) < len(heard)):
+            return heard  # Whole paragraphs with no word in common were reworded, not misheard.
+        if self.fit is None:
             leading = bool(heard) and heard[0] in unwritten
             kept = [text for aside in asides for text in aside if text not in typed]
             texts = [*kept, *typed] if leading else [*typed, *kept]
@@ -113,6 +114,7 @@ class Speaker:
         original = tuple(word.text for word in heard)
         as_typed, as_heard = scores([forms, [original]])
         margin = TYPING_MARGIN if any(choices[0] for choices in chunks) else DELETING_MARGIN
+        margin += DOUBT_MARGIN * min(2, sum(1 - word.confidence for word in heard))
         return [*chain(*forms)] if as_heard - as_typed < margin else list(original)
 
 

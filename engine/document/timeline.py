@@ -58,6 +58,10 @@ class Timeline:
         self.played[part] = True
         return fresh
 
+    def latest(self, time: float) -> int:
+        """The last passage to have begun by then."""
+        return max(0, int(np.searchsorted(self.starts, time, "right")) - 1)
+
     def nearest(self, times: NDArray[np.float64]) -> NDArray[np.intp]:
         """The passage with a share of the audio that each time falls in, or lies closest to."""
         timed = np.flatnonzero(self.ends > self.starts)

@@ -168,4 +168,5 @@ class Deriver:
 def derivation_key(timeline: Timeline, correction: Correction) -> tuple[float, float, int, str]:
     """By time, not by index, so that it outlasts a new draft of other parts."""
     first, last, written = correction
-    return timeline[min(first, last - 1)].start, timeline[last - 1].end, last - first, written
+    final = timeline.passages[last - 1]
+    return (timeline.passages[first] if first < last else final).start, final.end, last - first, written

@@ -1,7 +1,7 @@
 """The truth as a page that can be edited. The report follows wherever it still stands as drafted."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +13,7 @@ from engine.document.pages import Spot
 from engine.document.passages import Passage, middle, respoken, spoken
 from engine.document.rewriting import rewrite, written_form
 from engine.document.truth import Deriver, Truth
-from engine.draft import Alternative
+from engine.draft import Alternative, Word
 from engine.errors import EarmarkError
 from engine.report.style import Style
 from engine.scoring.words import literal_words
@@ -22,7 +22,7 @@ _WORD = re.compile(r"\S+")
 
 
 class VerbatimPage:
-    def __init__(self, deriver: Deriver, style: Style) -> None:
+    def __init__(self, deriver: Deriver, style: Callable[[], Style]) -> None:
         self.document = deriver.document
         self._deriver, self._style = deriver, style
         self._measured: tuple[Truth, NDArray[np.intp]] | None = None
@@ -45,7 +45,6 @@ class VerbatimPage:
             said += truth.pieces[last]
         pieces = {index: "" for index in range(first + 1, last + 1) if truth.pieces[index]}
         pieces[first] = said
-        wanted = [pieces.get(index, piece) for index, piece in enumerate(truth.pieces)]
         with self.document.step():
             for index, piece in pieces.items():
                 if index and index not in truth.derived:
@@ -53,10 +52,11 @@ class VerbatimPage:
             # What is left lies in a correction of the report, or beside one that has now shifted.
             earlier, truth = truth, self._deriver.truth
             for index in {*pieces, *truth.derived, *earlier.derived}:
-                if truth.pieces[index] != wanted[index]:
+                wanted = pieces.get(index, earlier.pieces[index])
+                if truth.pieces[index] != wanted:
                     passage = truth.timeline[index]
                     derived = spoken(truth.derived.get(index, passage.words))
-                    self.document.swap(index, replace(passage, said=wanted[index], instead_of=derived))
+                    self.document.swap(index, replace(passage, said=wanted, instead_of=derived))
 
     def covered_by(self, alternative: Alternative) -> list[Spot]:
         """The words that it would replace. None, if a person has corrected any of them."""
@@ -87,7 +87,7 @@ class VerbatimPage:
 
     def range_at(self, time: float) -> tuple[int, int] | None:
         edges = self._edges()
-        index = max(0, int(np.searchsorted(self.document.timeline.starts, time, "right")) - 1)
+        index = self.document.timeline.latest(time)
         begun = [
             spot for spot in self.spots(edges[index] - 1, edges[index + 1]) if spot.passage.start <= time
         ]
@@ -96,7 +96,7 @@ class VerbatimPage:
     def _edges(self) -> NDArray[np.intp]:
         truth = self._deriver.truth
         if self._measured is None or self._measured[0] is not truth:
-            self._measured = truth, np.cumsum([0, *map(len, truth.pieces)])
+            self._measured = truth, np.append(0, np.fromiter(map(len, truth.pieces), np.intp).cumsum())
         return self._measured[1]
 
     def _owner(self, position: int) -> int:
@@ -110,9 +110,9 @@ class VerbatimPage:
         words = respoken(old.words, literal_words(said), old.start, old.end)
         new = replace(old, words=words, said=said, instead_of=None)
         if new.spoken != old.spoken:
-            new = replace(
-                new, text=written_form(self.document.timeline, index, words, self._style), ambiguity=None
-            )
+            text = written_form(self.document.timeline, index, words, self._style())
+            certain = tuple(Word(word.text, word.start, word.end) for word in words)
+            new = replace(new, text=text, words=certain, ambiguity=None)
         self.document.swap(index, new)
         if new.text != old.text:
             rewrite(self.document, index, old.text, new.text)

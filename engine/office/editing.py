@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import partial
+from functools import cache, partial
 
 from engine.document.document import Document
-from engine.document.merging import format_draft, take_draft
+from engine.document.merging import FormattedDraft, format_draft, take_draft
 from engine.document.snippets import read_snippets, snippet_bytes
 from engine.document.speaking import Fit
 from engine.document.stored import Writer, loads
@@ -13,7 +13,7 @@ from engine.document.truth import Deriver
 from engine.draft import Draft
 from engine.office.setups import model_in_effect
 from engine.office.style import stored_style
-from engine.report.style import Style
+from engine.recognition.drafting import cached_emissions
 from engine.scoring.words import literal_words
 from engine.workspace.edits import EditSession
 from engine.workspace.records import Dictation, Snapshot, Status, TruthKind
@@ -28,7 +28,6 @@ class Opened:
 
     dictation: Dictation
     session: EditSession
-    style: Style
     document: Document
     writer: Writer
     model: str
@@ -42,11 +41,7 @@ class Opened:
 
 def open_for_editing(workspace: Workspace, dictation_id: int) -> Opened:
     session = workspace.edits.open(dictation_id)
-    dictation, style, saved = (
-        workspace.dictations.get(dictation_id),
-        stored_style(workspace),
-        session.snapshot,
-    )
+    dictation, saved = workspace.dictations.get(dictation_id), session.snapshot
     document = loads(saved.state) if saved and saved.state else Document()
     finished = dictation.status is Status.FINISHED
     # A draft can arrive after the window has moved on to another dictation.
@@ -56,9 +51,11 @@ def open_for_editing(workspace: Workspace, dictation_id: int) -> Opened:
         from engine.document.adopting import adopt
 
         draft = stored.draft if stored else Draft(duration=dictation.duration)
-        document = adopt(draft, style, saved.report, saved.truth, saved.truth_kind is TruthKind.VERIFIED)
+        document = adopt(
+            draft, stored_style(workspace), saved.report, saved.truth, saved.truth_kind is TruthKind.VERIFIED
+        )
     elif stored:
-        take_draft(document, format_draft(stored.draft, style))
+        take_draft(document, formatted(workspace, stored.draft))
     if stored:
         document.state = replace(document.state, model=stored.model, complete=True)
     writer = Writer(document)
@@ -67,7 +64,11 @@ def open_for_editing(workspace: Workspace, dictation_id: int) -> Opened:
     mine = not finished and (
         saved is None or workspace.edits.history(dictation_id)[0].author == workspace.author
     )
-    return Opened(dictation, session, style, document, writer, model, mine)
+    return Opened(dictation, session, document, writer, model, mine)
+
+
+def formatted(workspace: Workspace, draft: Draft) -> FormattedDraft:
+    return format_draft(draft, stored_style(workspace))
 
 
 def snapshot_of(deriver: Deriver, writer: Writer) -> Snapshot:
@@ -77,18 +78,13 @@ def snapshot_of(deriver: Deriver, writer: Writer) -> Snapshot:
 
 def acoustic_fit(workspace: Workspace, dictation: Dictation) -> Fit | None:
     """None until the recording has been through the acoustic model. Loads the compiled code too."""
-    from engine.acoustic.catalog import DEFAULT_KEY
-    from engine.acoustic.emissions import Emissions, UnreadableEmissions
     from engine.search.fit import fit_scores
 
-    try:
-        cached = workspace.emissions.get(dictation.audio_fingerprint, DEFAULT_KEY, "")
-        fit = partial(fit_scores, Emissions.from_bytes(cached)) if cached else None
-    except UnreadableEmissions:
+    emissions = cached_emissions(dictation.audio_fingerprint, workspace.emissions)
+    if emissions is None:
         return None
-    if fit:
-        fit(0.0, 1.0, [["a"]])
-    return fit
+    fit_scores(emissions, 0.0, 1.0, [["a"]])
+    return partial(fit_scores, emissions)
 
 
 def load_aligner() -> None:
@@ -106,13 +102,18 @@ class Vocabulary:
         return word in self.general or word in self.own
 
 
-def vocabulary_for(workspace: Workspace, dictation: Dictation) -> Vocabulary:
-    """With the word lists, and the names of this doctor and this patient."""
+@cache
+def _general_words() -> frozenset[str]:
     from engine.recognition.vocabulary import known_words
 
+    return known_words()
+
+
+def vocabulary_for(workspace: Workspace, dictation: Dictation) -> Vocabulary:
+    """With the word lists, and the names of this doctor and this patient."""
     terms = [term.text for term in workspace.words.in_effect(dictation.doctor)]
     own = " ".join([*terms, dictation.doctor, dictation.job.patient]).replace("-", " ")
-    return Vocabulary(known_words(), frozenset(literal_words(own)))
+    return Vocabulary(_general_words(), frozenset(literal_words(own)))
 
 
 def job_values(dictation: Dictation) -> dict[str, str]:

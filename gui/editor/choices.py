@@ -63,6 +63,9 @@ class Choices(QObject):
         start, end = self._view.selection
         spots = list(self._desk.page.spots(start, end))
         spots = [spot for spot in spots if spot.start < end and spot.end > start] or spots
+        spots += [
+            spot for spot in self._desk.page.spots(start, end, marked=True) if spot.start == spot.end == end
+        ]
         found = {other: spot for spot in spots for word in spot.passage.words for other in word.alternatives}
         for other in sorted(found, key=lambda other: -other.probability):
             if covered := work.verbatim.covered_by(other):

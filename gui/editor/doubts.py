@@ -1,12 +1,13 @@
 """Marks what the recognizer was unsure of, and takes the cursor and the audio there."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
 from typing import TypeVar
 
 from PySide6.QtCore import QObject
 
-from engine.document.loose_ends import LooseEnd, blanks, gap_position
+from engine.document.loose_ends import LooseEnd, blanks, gap_position, open_gaps
 from engine.document.passages import Passage
 from engine.report.safety import unsafe_forms
 from gui.editor.desk import Desk
@@ -26,11 +27,10 @@ class Doubts(QObject):
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
         self._desk, self._view = desk, desk.view
-        self._gaps: tuple[object, list[Mark]] = None, []
         desk.painter.layers += [self._word_marks, self._gap_marks, self._typed_marks]
         for name, text, key, looks in (
-            ("doubt", "&doubtful word", "F2", _DOUBTS),
-            ("must_check", "&must-check mark", "F4", _MUST_CHECKS),
+            ("doubt", "doubtful word", "F2", _DOUBTS),
+            ("must_check", "must-check mark", "F4", _MUST_CHECKS),
         ):
             icon = "next" if looks is _DOUBTS else "flag"
             forward = desk.action(
@@ -68,16 +68,18 @@ class Doubts(QObject):
                 look = Look.CHECKED if timeline.played[index] else Look.MUST_CHECK
             yield Mark(first, last, look, _why(passage), passage.start, passage.end)
 
-    def _gap_marks(self, start: int, end: int) -> list[Mark]:
-        page = self._desk.page
-        if self._gaps[0] != (state := (page, page.document.revision)):
-            marks = []
-            for gap in page.document.draft.gaps:
-                position = gap_position(page, gap)
-                why = f"Speech that produced no words, {clock(gap.start)} to {clock(gap.end)}"
-                marks.append(Mark(position, position, Look.GAP, why, gap.start, gap.end))
-            self._gaps = state, marks
-        return self._gaps[1]
+    def _gap_marks(self, start: int, end: int) -> Iterator[Mark]:
+        work, page = self._desk.work, self._desk.page
+        if not (work and page.document.draft.gaps):
+            return
+        around = page.spots(max(0, start - _CONTEXT_CHARACTERS), end + _CONTEXT_CHARACTERS)
+        times = [spot.passage.start for spot in around] or [0.0, math.inf]
+        first, last = min(times) if start else 0.0, max(times) if end < len(page.text) else math.inf
+        near = [gap for gap in page.document.draft.gaps if first <= gap.end and gap.start <= last + 5]
+        for gap in open_gaps(work.deriver.truth, near):
+            position = gap_position(page, gap)
+            why = f"Speech that produced no words, {clock(gap.start)} to {clock(gap.end)}"
+            yield Mark(position, position, Look.GAP, why, gap.start, gap.end)
 
     def _typed_marks(self, start: int, end: int) -> Iterator[Mark]:
         if self._desk.verbatim:
@@ -95,7 +97,6 @@ class Doubts(QObject):
         marks = [mark for layer in layers for mark in layer(0, length) if mark.look in looks]
         if mark := self.neighbour(marks, direction):
             self.visit(mark.start, mark.end, mark.time, mark.until)
-            self._desk.context.notices.status(mark.why)
 
 
 def _why(passage: Passage) -> str:
@@ -105,5 +106,6 @@ def _why(passage: Passage) -> str:
     )
     rival = f" It could be “{others[0].text}”." if others and others[0].text else ""
     if passage.must_check:
-        return f"Must check: {passage.must_check.rstrip('.')}.{rival}"
+        left_out = "" if passage.text else f" Left out here: “{passage.spoken}”."
+        return f"Must check: {passage.must_check.rstrip('.')}.{left_out}{rival}"
     return f"Doubtful: {likely}.{rival}"

@@ -4,12 +4,13 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from engine.document.merging import FormattedDraft, format_draft, take_draft
+from engine.document.merging import FormattedDraft, take_draft
 from engine.document.speaking import Fit
 from engine.draft import Draft
 from engine.errors import EarmarkError
 from engine.office.drafting import draft_dictation
-from engine.office.editing import acoustic_fit
+from engine.office.editing import acoustic_fit, formatted
+from engine.office.style import stored_style
 from engine.workspace.records import StoredDraft
 from gui.editor.desk import Desk
 from gui.editor.work import Work
@@ -19,6 +20,7 @@ _NOTICE = "editor.draft"
 
 class Drafting(QObject):
     changed = Signal()
+    complete = Signal()  # The open dictation has a whole draft, or a new one.
     reopening = Signal(int)  # Imported text can be tied to its audio now that there is a draft.
 
     def __init__(self, desk: Desk) -> None:
@@ -42,7 +44,7 @@ class Drafting(QObject):
             draft_dictation,
             self._context.workspace.location,
             work.dictation.id,
-            model or (work.model if work.document.state.complete and work.begun else None),
+            model or (work.model if work.document.state.complete and work.session.snapshot else None),
             partial=partial(self._arrived, work, self._request),
             done=partial(self._arrived, work, self._request),
             failed=partial(self._stopped, work, self._request),
@@ -57,6 +59,8 @@ class Drafting(QObject):
         self._job, self._waiting, self._formatting = None, None, False
         self._context.notices.dismiss(_NOTICE)
         self._want(None)
+        if work:  # The first style takes a while to load, and the verbatim view will need it.
+            self._context.background.run(stored_style, self._context.workspace)
         if work and work.opened.needs_draft:
             self.request(work)
         if work and work.document.state.complete:
@@ -85,10 +89,10 @@ class Drafting(QObject):
             (draft, model), self._waiting, self._formatting = self._waiting, None, True
             done, failed = partial(self._take, work, model), partial(self._stopped, work, self._request)
             self._context.background.run(
-                format_draft, draft, work.opened.style, done=done, failed=failed, owner=work
+                formatted, self._context.workspace, draft, done=done, failed=failed, owner=work
             )
 
-    def _take(self, work: Work, model: str | None, formatted: FormattedDraft) -> None:
+    def _take(self, work: Work, model: str | None, draft: FormattedDraft) -> None:
         self._formatting = False
         state = work.document.state
         again = state.complete
@@ -97,7 +101,8 @@ class Drafting(QObject):
             return
         if model:
             state.model, state.complete, work.model = model, True, model
-        kept = take_draft(work.document, formatted)
+        work.claimed |= work.opened.mine and work.session.snapshot is not None and not state.written_elsewhere
+        kept = take_draft(work.document, draft)
         if model:
             self._want(self.wanted if self._job else None)
             self._listen(work)
@@ -131,6 +136,7 @@ class Drafting(QObject):
         )
 
     def _announce(self, work: Work) -> None:
+        self.complete.emit()
         draft, notices = work.document.draft, self._context.notices
         if not draft.words and not work.document.text:
             notices.info("No speech was found in this recording.", key=_NOTICE)

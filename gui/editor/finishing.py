@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QListWidget
+from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 
 from engine.document.loose_ends import LooseEnd, loose_ends
 from engine.document.splitting import split
@@ -19,7 +19,7 @@ from gui.widgets import clock, label
 if TYPE_CHECKING:
     from gui.editor.screen import EditorScreen
 
-_CONTEXT = 24
+_CONTEXT = 18
 
 
 class LooseEndsDialog(Dialog):
@@ -28,13 +28,16 @@ class LooseEndsDialog(Dialog):
     def __init__(self, screen: "EditorScreen", text: str, ends: list[LooseEnd]) -> None:
         super().__init__(screen, "Before you finish", ok="Go there")
         self.anyway = False
-        self.places = QListWidget()
+        self.places = QTreeWidget(rootIsDecorated=False, alternatingRowColors=True)
         self.places.setAccessibleName("Open points")
+        self.places.setHeaderLabels(["Time", "Text", "Why"])
         for end in ends:
             before, after = text[max(0, end.start - _CONTEXT) : end.start], text[end.end : end.end + _CONTEXT]
-            excerpt = " ".join(f"…{before}‹{text[end.start : end.end]}›{after}…".split())
-            self.places.addItem(f"{end.why}{'' if end.time is None else f' ({clock(end.time)})'}\n{excerpt}")
-        self.places.setCurrentRow(0)
+            excerpt = " ".join(f"…{before}[{text[end.start : end.end]}]{after}…".split())
+            QTreeWidgetItem(self.places, ["" if end.time is None else clock(end.time), excerpt, end.why])
+        for column in range(2):
+            self.places.resizeColumnToContents(column)
+        self.places.setCurrentIndex(self.places.model().index(0, 0))
         self.places.itemDoubleClicked.connect(self.accept)
         self.body.addWidget(
             label(f"{len(ends)} {'point is' if len(ends) == 1 else 'points are'} still open.")
@@ -43,7 +46,7 @@ class LooseEndsDialog(Dialog):
         self.finish_button = self.buttons.addButton("&Finish anyway", self.buttons.ButtonRole.ActionRole)
         self.finish_button.clicked.connect(self._finish)
         self.places.setFocus()
-        self.resize(640, 420)
+        self.resize(860, 420)
 
     def _finish(self) -> None:
         self.anyway = True
@@ -62,7 +65,10 @@ class Finishing(QObject):
 
     def _finish(self, work: Work) -> None:
         self._context.player.stop()
-        if not self._may_finish(work) or not self._screen.autosave.flush(finish=True):
+        if not self._may_finish(work):
+            return
+        work.document.timeline.touched[:] = True  # It has all been let stand, so no later draft changes it.
+        if not self._screen.autosave.flush(finish=True):
             return
         self._screen.truth_file.update_file(work)
         finished = work.dictation.id
@@ -81,13 +87,13 @@ class Finishing(QObject):
         unfinished = "The draft does not reach the end of the recording. Finish the report anyway?"
         if not work.document.state.complete and not confirm(self._screen, unfinished, "Finish"):
             return False
-        if not (ends := loose_ends(work.document)):
+        if not (ends := loose_ends(work.deriver)):
             return self._desk.work is work
         dialog = LooseEndsDialog(self._screen, work.document.text, ends)
         if not dialog.ask() or self._desk.work is not work:
             return False
         if not dialog.anyway:
-            end = ends[dialog.places.currentRow()]
+            end = ends[dialog.places.currentIndex().row()]
             self._desk.show_verbatim(work, False)
             self._screen.doubts.visit(end.start, end.end, end.time, end.until)
         return dialog.anyway

@@ -19,7 +19,7 @@ class Following(QObject):
         self.played: tuple[int, int] | None = None
         self._joined = desk.action(
             "follow",
-            "Cursor &follows the audio",
+            "Cursor follows the a&udio",
             "Ctrl+J",
             self._join,
             "Playback",

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSizePolicy, QVBoxLayout, 
 
 from engine.errors import EarmarkError
 from engine.office.setups import model_choices
-from engine.workspace.records import Dictation, Priority
+from engine.workspace.records import Dictation, Priority, Status
 from gui.editor.desk import Desk
 from gui.editor.drafting import Drafting
 from gui.editor.work import Work
@@ -49,7 +49,7 @@ class Header(QWidget):
             row.addSpacing(8)
             row.addWidget(label(choice.accessibleName(), "muted"))
             row.addWidget(choice)
-        desk.action("doctor", "Choose the d&octor", "Ctrl+Shift+M", self.doctor.open, "Review")
+        desk.action("doctor", "C&hoose the doctor", "Ctrl+Shift+M", self.doctor.open, "Review")
         desk.action("model", "Choose the &language model", "Ctrl+M", self.model.open, "Review")
         self.doctor.textActivated.connect(self._choose_doctor)
         self.model.textActivated.connect(self._choose_model)
@@ -94,6 +94,6 @@ def _details(dictation: Dictation) -> str:
         job.service_date and f"Service {job.service_date:%Y-%m-%d}",
         job.due and f"Due {job.due:%Y-%m-%d %H:%M}",
         job.patient and dictation.name,
-        dictation.status.label,
+        dictation.status is Status.FINISHED and dictation.status.label,
     )
     return "  ·  ".join(part for part in parts if part)

@@ -1,6 +1,8 @@
 """The side panel: how good the draft was, in the part reviewed so far."""
 
-from PySide6.QtCore import Qt
+from dataclasses import replace
+
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QProgressBar, QVBoxLayout
 
 from engine.document.review import Figures
@@ -49,25 +51,43 @@ class Panel(QFrame):
         column.addWidget(self.words, 1)
         for changing in (*self.values.values(), self.reviewed, self.predicted, self.truth):
             changing.setMinimumWidth(1)  # Or the panel would widen and narrow with the figures.
+        self._pause = QTimer(self, singleShot=True, interval=1000)
+        self._pause.timeout.connect(self._confirm)
         desk.opened.connect(self._warm_up)
         desk.changed.connect(self.refresh)
 
     def refresh(self) -> None:
         work = self._desk.work
-        figures = self.figures = work.review.figures() if work and self._ready else _NOTHING
+        self._show(work.review.figures() if work and self._ready else _NOTHING)
+        if len(self.figures.sections) > 1:
+            self._pause.start()
+
+    def _confirm(self) -> None:
+        """A long text is counted in sections while one types, and as a whole in a pause."""
+        figures = self.figures
+
+        def done(counts: Counts) -> None:
+            if self.figures is figures:
+                self._show(replace(figures, counts=counts))
+
+        if len(figures.sections) > 1:
+            self._desk.context.background.run(figures.whole_counts, done=done, owner=self)
+
+    def _show(self, figures: Figures) -> None:
+        work, self.figures = self._desk.work, figures
         for name, shown in self.values.items():
             value = getattr(figures.counts, name)
-            _show(shown, "–" if value is None else f"{value:.1%}" if name in _RATES else f"{value:,}")
+            _set(shown, "–" if value is None else f"{value:.1%}" if name in _RATES else f"{value:,}")
         share = figures.reviewed_words / max(1, figures.draft_words)
         self._bar.setValue(int(1000 * share))
         reviewed = (
             f"Reviewed: {figures.reviewed_words:,} of {figures.draft_words:,} words ({int(100 * share)}%)"
         )
-        _show(self.reviewed, reviewed if figures.draft_words else "Nothing to review yet")
+        _set(self.reviewed, reviewed if figures.draft_words else "Nothing to review yet")
         predicted = figures.predicted
-        _show(self.predicted, "" if predicted is None else f"Predicted accuracy of the rest: {predicted:.0%}")
+        _set(self.predicted, "" if predicted is None else f"Predicted accuracy of the rest: {predicted:.0%}")
         checked = work is not None and work.deriver.checked
-        _show(self.truth, "Truth: checked" if checked else "Truth: derived, not checked")
+        _set(self.truth, "Truth: checked" if checked else "Truth: derived, not checked")
         set_role(self.truth, "good" if checked else "muted")
 
     def _grid(self) -> QGridLayout:
@@ -96,6 +116,6 @@ class Panel(QFrame):
             self._desk.context.background.run(load_aligner, done=ready, owner=self)
 
 
-def _show(shown: QLabel, text: str) -> None:
+def _set(shown: QLabel, text: str) -> None:
     if shown.text() != text:
         shown.setText(text)

@@ -65,10 +65,11 @@ class EditorScreen(Screen):
         context.actions.separator("Review")
         self.drafting = Drafting(desk)
         self.header = Header(desk, self.drafting)
-        Terms(desk, self.drafting, self.spelling)
+        Terms(desk, self.drafting)
         self.hints = HintLine(desk, self.autosave)
         self._lay_out()
         self.drafting.changed.connect(self._explain_empty_page)
+        self.drafting.complete.connect(self.spelling.reload)
         self.drafting.reopening.connect(partial(self.open_dictation, again=True))
         context.dictations_changed.connect(self._reread)
         self.put_away()
@@ -91,7 +92,7 @@ class EditorScreen(Screen):
         self.desk.hold(None)
         self.context.player.load(None)
         self.context.notices.dismiss(_PROBLEM)
-        self.context.set_title("")
+        self._entitle()
         keys = self.context.actions
         open_key = f" ({keys.key_text('app.open')})" if "app.open" in keys.entries else ""
         self._message.setText(
@@ -102,7 +103,11 @@ class EditorScreen(Screen):
     def flush(self) -> bool:
         """Waits until what is on screen is stored, even an untouched draft."""
         work = self.desk.work
-        return self.autosave.flush(keep=work is not None and work.session.snapshot is None)
+        saved = work.session.snapshot if work else None
+        unsaved = (
+            work is not None and not work.begun and (saved is None or saved.report != work.document.text)
+        )
+        return self.autosave.flush(keep=unsaved)
 
     def selected_text(self) -> str:
         return self.desk.view.mirror.text[slice(*self.desk.view.selection)]
@@ -115,6 +120,7 @@ class EditorScreen(Screen):
     def activated(self) -> None:
         self.desk.view.setFocus()
         self.header.refresh()
+        self._entitle()
 
     def deactivated(self) -> None:
         self.context.player.stop()
@@ -125,6 +131,10 @@ class EditorScreen(Screen):
             raise EarmarkError(f"Your latest edits are not saved. {self.autosave.problem}")
         self.put_away()
         self.autosave.close()
+
+    def _entitle(self) -> None:
+        if self.context.screens.currentWidget() is self:
+            self.context.set_title(f"Dictation {self.dictation_id}" if self.dictation_id else "")
 
     def _may_leave(self) -> bool:
         self.context.player.stop()
@@ -141,9 +151,9 @@ class EditorScreen(Screen):
         if request != self._request:
             return
         self._pages.setCurrentIndex(0)
-        self.desk.hold(Work(opened, self))
+        self.desk.hold(Work(self.context.workspace, opened, self))
         self.desk.view.centerCursor()
-        self.context.set_title(f"Dictation {opened.dictation.id}")
+        self._entitle()
         if self.isVisible():
             self.desk.view.setFocus()
         if opened.dictation.problem:

@@ -35,7 +35,7 @@ class Snippets(QObject):
         desk.action("next_blank", "Next blank or field", "F11", partial(self._go, 1), "Edit")
         desk.action("previous_blank", "Previous blank or field", "Shift+F11", partial(self._go, -1), "Edit")
         desk.action("template", "Te&mplates…", "Ctrl+T", self._templates, "Edit", icon="template")
-        desk.action("abbreviations", "Abbre&viations…", "Ctrl+Shift+T", self._edit_abbreviations, "Edit")
+        desk.action("abbreviations", "Abbreviat&ions…", "Ctrl+Shift+T", self._edit_abbreviations, "Edit")
 
     def insert_template(self, work: Work, template: str) -> None:
         self._desk.show_verbatim(work, False)

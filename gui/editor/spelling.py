@@ -19,11 +19,12 @@ class Spelling(QObject):
         self.known: Vocabulary | None = None
         self._desk, self._view = desk, desk.view
         desk.painter.layers.append(self._marks)
-        desk.opened.connect(self.reload)
         desk.action("next_misspelling", "Next mis&spelling", "Ctrl+G", self._next, "Review")
 
     def reload(self) -> None:
-        if work := self._desk.work:
+        """Not before a draft is complete: on a first run the engine process must build the vocabulary."""
+        work = self._desk.work
+        if work and work.document.state.complete:
             context = self._desk.context
             context.background.run(
                 vocabulary_for, context.workspace, work.dictation, done=self._loaded, owner=work

@@ -8,7 +8,6 @@ from PySide6.QtCore import QObject
 from engine.draft import Term
 from gui.editor.desk import Desk
 from gui.editor.drafting import Drafting
-from gui.editor.spelling import Spelling
 from gui.editor.work import Work
 
 MOST_WORDS = 6
@@ -16,9 +15,9 @@ _WORD = re.compile(r"\w+(?:['’-]\w+)*")
 
 
 class Terms(QObject):
-    def __init__(self, desk: Desk, drafting: Drafting, spelling: Spelling) -> None:
+    def __init__(self, desk: Desk, drafting: Drafting) -> None:
         super().__init__(desk)
-        self._desk, self._drafting, self._spelling = desk, drafting, spelling
+        self._desk, self._drafting = desk, drafting
         desk.action(
             "term", "Add to the doctor's &words", "Ctrl+D", partial(self._add, False), "Review", icon="add"
         )
@@ -46,7 +45,6 @@ class Terms(QObject):
 
         def added(_result: object) -> None:
             context.notices.status(f"Added “{term}” to the words of {doctor or 'the office'}.")
-            self._spelling.reload()
             self._drafting.request(work)
 
         context.background.run(context.workspace.words.add, [Term(term)], doctor, done=added, owner=work)

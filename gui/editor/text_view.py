@@ -151,14 +151,16 @@ class TextView(QPlainTextEdit):
     def _follow(self, edits: list[Edit]) -> None:
         if self._reading or self.page is None:
             return
-        cursor = self.textCursor()
-        cursor.setKeepPositionOnInsert(True)  # A draft that arrives at the cursor must not carry it along.
-        scrolled = self.verticalScrollBar().value()
-        self._placing = True
-        self.mirror.write(self.page.text, edits if isinstance(self.page, ReportPage) else None)
-        self._placing = False
-        if not cursor.hasSelection() and cursor.position() != self.textCursor().position():
-            self.select(self.mirror.positions.from_qt(cursor.position()))
+        if self.page.text != self.mirror.text:
+            # A draft that arrives at the cursor must not carry it along, nor join the selection.
+            ends = [self.textCursor(), self.textCursor()]
+            ends[0].setPosition(ends[0].anchor())
+            for end in ends:
+                end.setKeepPositionOnInsert(True)
+            scrolled = self.verticalScrollBar().value()
+            self._placing = True
+            self.mirror.write(self.page.text, edits if isinstance(self.page, ReportPage) else None)
+            self.select(*(self.mirror.positions.from_qt(end.position()) for end in ends))
             self.verticalScrollBar().setValue(scrolled)
         self.viewport().update()
 

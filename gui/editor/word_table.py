@@ -29,7 +29,7 @@ class _Words(QAbstractTableModel):
         rows = [
             (index, p.text if p.text[:1].isalnum() else p.spoken, p.confidence)
             for index, p in passages
-            if p.words
+            if p.words and (p.text or p.must_check)
         ]
         self.rows = sorted(rows, key=lambda row: row[2])
         self.endResetModel()

@@ -1,27 +1,32 @@
 """One open dictation. What is started for it ends here, or nowhere once it has been closed."""
 
+from functools import cache, partial
+
 from PySide6.QtCore import QObject
 
-from engine.document.pages import ReportPage
+from engine.document.retyped import TimedReport
 from engine.document.review import Review
 from engine.document.truth import Deriver
 from engine.document.verbatim import VerbatimPage
 from engine.office.editing import Opened, snapshot_of
+from engine.office.style import stored_style
 from engine.workspace.records import Snapshot
+from engine.workspace.store import Workspace
 
 # Listening to this many passages means that work has begun, even with nothing to correct so far.
 PLAYED_TO_BEGIN = 20
 
 
 class Work(QObject):
-    def __init__(self, opened: Opened, parent: QObject) -> None:
+    def __init__(self, workspace: Workspace, opened: Opened, parent: QObject) -> None:
         super().__init__(parent)
         self.opened, self.dictation, self.model = opened, opened.dictation, opened.model
         self.session, self.document = opened.session, opened.document
         self.deriver = Deriver(self.document)
         self.review = Review(self.deriver)
-        self.report = ReportPage(self.document)
-        self.verbatim = VerbatimPage(self.deriver, opened.style)
+        self.report = TimedReport(self.deriver)
+        self.verbatim = VerbatimPage(self.deriver, cache(partial(stored_style, workspace)))
+        self._played_before = int(self.document.timeline.played.sum())
         self.claimed = False  # The person has saved, or done something that leaves no undo step.
 
     @property
@@ -30,8 +35,9 @@ class Work(QObject):
         history = self.document.history
         if self.claimed or history.done or history.undone:
             return True
-        played = int(self.document.timeline.played.sum())
-        return self.opened.mine and played > PLAYED_TO_BEGIN and not self.document.state.written_elsewhere
+        played = int(self.document.timeline.played.sum()) - self._played_before
+        enough = played > (0 if self.session.snapshot else PLAYED_TO_BEGIN)
+        return enough and self.opened.mine and not self.document.state.written_elsewhere
 
     def snapshot(self) -> Snapshot:
         return snapshot_of(self.deriver, self.opened.writer)

@@ -133,12 +133,12 @@ def test_loose_ends_are_what_is_open_or_unheard():
     retype(document, "swollen", blank(12.5))
     retype(document, "daily", "QD")
     document.replace(0, 0, filled_template("[[Patient]], [[age]]\n", {"patient": "A. Roe"}, 0))
-    found = {document.text[end.start : end.end]: end.time for end in loose_ends(document)}
+    found = {document.text[end.start : end.end]: end.time for end in loose_ends(Deriver(document))}
     assert document.text.startswith("A. Roe, [[age]]")
     assert [*found] == ["[[age]]", "", next(text for text in found if "15" in text), "QD.", "____"]
     assert found["____"] == 12.5
     document.hear(0, 99)
-    assert len(loose_ends(document)) == 3
+    assert len(loose_ends(Deriver(document))) == 3
 
 
 def test_spelling():
@@ -155,3 +155,9 @@ def test_an_expansion_follows_the_case_that_was_typed():
         "Shortness of breath",
         None,
     ]
+
+
+def test_a_must_check_word_that_the_report_leaves_out_is_still_listed():
+    document = document_of(SPOKEN.replace(" no ", " uh "), uh={"risk": Risk.NEGATION})
+    (end,) = loose_ends(Deriver(document))
+    assert end.start == end.end == document.text.index(" chest")

@@ -31,7 +31,7 @@ class Editing(RuleBasedStateMachine):
         super().__init__()
         self.document = document_of(" ".join(WORDS[:14]))
         self.deriver = Deriver(self.document, audio_saying(SPOKEN))
-        self.verbatim, self.writer = VerbatimPage(self.deriver, style()), Writer(self.document)
+        self.verbatim, self.writer = VerbatimPage(self.deriver, style), Writer(self.document)
         self.review = Review(self.deriver)
         self.shown = self.document.text
         self.document.listeners.append(self.mirror)

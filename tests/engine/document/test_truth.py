@@ -1,8 +1,10 @@
+import random
+
 import pytest
 
 from engine.document.adopting import adopt, correct_to
 from engine.document.loose_ends import filled_template
-from engine.document.pages import ReportPage
+from engine.document.retyped import TimedReport
 from engine.document.review import Review
 from engine.document.stored import dumps, loads, truth_text
 from engine.document.truth import Deriver
@@ -78,7 +80,9 @@ def test_a_report_typed_on_an_empty_page_yields_the_truth():
     assert Review(deriver).figures().reviewed_words == 0
     deriver.document.replace(0, 0, document_of().text)
     assert words(deriver) == SPOKEN
-    assert ReportPage(deriver.document).text == document_of().text
+    page, knee = TimedReport(deriver), deriver.document.text.index("knee")
+    assert page.time_at(knee + 1) == pytest.approx(SPOKEN.split().index("knee") * 0.5 + 0.1)
+    assert page.range_at(page.time_at(knee)) == (knee, knee + 4)
 
 
 def test_only_what_was_played_or_edited_is_scored():
@@ -112,7 +116,7 @@ def test_after_another_model_its_draft_is_the_one_scored():
 def test_the_report_follows_an_edit_of_the_verbatim_text(old, new, report_old, report_new):
     deriver = Deriver(document_of(), audio_saying(SPOKEN))
     report = deriver.document.text
-    retype(VerbatimPage(deriver, style()), old, new)
+    retype(VerbatimPage(deriver, style), old, new)
     assert words(deriver) == SPOKEN.replace(old, new, 1)
     assert deriver.document.text == report.replace(report_old, report_new, 1)
     deriver.document.undo()
@@ -121,7 +125,7 @@ def test_the_report_follows_an_edit_of_the_verbatim_text(old, new, report_old, r
 
 def test_a_verbatim_edit_leaves_a_correction_of_the_report_alone():
     deriver = corrected(SPOKEN, "swollen", "edematous")
-    retype(VerbatimPage(deriver, style()), "swollen", "uh swollen")
+    retype(VerbatimPage(deriver, style), "swollen", "uh swollen")
     assert "edematous" in deriver.document.text
     assert "is uh swollen" in words(Deriver(loads(dumps(deriver.document))))
 
@@ -129,7 +133,7 @@ def test_a_verbatim_edit_leaves_a_correction_of_the_report_alone():
 def test_an_alternative_replaces_the_words_that_it_covers():
     at = SPOKEN.split().index("left") * 0.5
     deriver = Deriver(document_of())
-    VerbatimPage(deriver, style()).take(Alternative("lefty", at, at + 1, 0.3))
+    VerbatimPage(deriver, style).take(Alternative("lefty", at, at + 1, 0.3))
     assert "The lefty is swollen" in deriver.document.text
     assert Review(deriver).figures().counts == Counts(substitutions=1, insertions=1)
 
@@ -157,3 +161,14 @@ def test_restoring_a_text_is_one_undo_step():
     assert document.text == "Note:  the patient has chest pain 😀\n"
     document.undo()
     assert document.text == document_of().text
+
+
+def test_a_long_text_is_counted_in_sections_that_add_up_to_the_whole():
+    chance, said = random.Random(0), SPOKEN.split() * 80
+    heard = [chance.choice(["cat", "_", "the"]) if chance.random() < 0.06 else word for word in said]
+    document = document_of(" ".join(heard))
+    correct_to(document, document_of(" ".join(said)).text)
+    document.hear(0, len(said))
+    figures = Review(Deriver(document)).figures()
+    assert len(figures.sections) > 3 and figures.counts.errors > 50
+    assert figures.counts == figures.whole_counts()

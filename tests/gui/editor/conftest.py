@@ -92,7 +92,5 @@ class Bench:
 
 @pytest.fixture
 def bench(window, qtbot, tmp_path, monkeypatch):
-    monkeypatch.setattr(
-        "engine.recognition.vocabulary.known_words", lambda: frozenset(draft_of().text.split())
-    )
+    monkeypatch.setattr("engine.office.editing._general_words", lambda: frozenset(draft_of().text.split()))
     return Bench(window, qtbot, tmp_path)

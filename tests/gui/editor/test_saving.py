@@ -30,8 +30,8 @@ screen = window.context.screen("editor")
 
 def key():
     if window.context.player.sound and window.context.background.idle:
-        window.context.player.seek(5.0)
         QTest.keyClicks(screen.desk.view, "x")
+        window.context.player.seek(5.0)
         print(time.time(), flush=True)
 
 timer = QTimer(interval=40, timeout=key)

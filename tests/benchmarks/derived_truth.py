@@ -1,0 +1,110 @@
+"""How far derived truth is from the real one when drafts are corrected to their finished reports.
+
+python -m tests.benchmarks.derived_truth DICTATIONS [--model MODEL] [--tune]
+"""
+
+import argparse
+from functools import partial
+from pathlib import Path
+
+from engine.audio.reading import Recording
+from engine.document import speaking
+from engine.document.adopting import correct_to
+from engine.document.document import Document
+from engine.document.merging import format_draft, take_draft
+from engine.document.pages import ReportPage
+from engine.document.truth import Deriver
+from engine.office.setups import choose_setup
+from engine.office.style import office_style
+from engine.recognition.drafting import cached_emissions, draft_recording
+from engine.scoring.alignment import count
+from engine.scoring.counts import Counts
+from engine.scoring.words import literal_words
+from engine.search.fit import fit_scores
+from engine.text.files import read_text
+from engine.workspace.store import Workspace
+
+
+def document_for(draft, style):
+    document = Document()
+    take_draft(document, format_draft(draft, style))
+    return document
+
+
+def measure(cases, style):
+    """Each case is a draft, its fit, its finished report and its truth."""
+    drafted = derived = Counts()
+    for draft, fit, report, truth in cases:
+        document = document_for(draft, style)
+        correct_to(document, report.strip())
+        drafted += count(literal_words(truth), literal_words(draft.text))
+        derived += count(literal_words(truth), literal_words(Deriver(document, fit).truth.text))
+    return drafted, derived
+
+
+def kept_out(cases, style):
+    """Every 20th word that was heard right is replaced by an unrelated one, or deleted. Neither was said."""
+    shares = []
+    for deleting in (False, True):
+        kept = tried = 0
+        for draft, fit, _, truth in cases:
+            document = document_for(draft, style)
+            spots = [
+                spot
+                for spot in ReportPage(document).spots(0, len(document.text))
+                if spot.passage.text.isalpha()
+            ]
+            chosen = [spot for spot in spots[5::20] if f" {spot.passage.spoken} " in truth]
+            for spot, other in list(zip(chosen, spots[::-7], strict=False))[::-1]:
+                document.replace(spot.start, spot.end, "" if deleting else other.passage.text)
+            pieces = Deriver(document, fit).truth.pieces
+            kept += sum(pieces[spot.number].strip() == spot.passage.spoken for spot in chosen)
+            tried += len(chosen)
+        shares.append(kept / tried)
+    return shares
+
+
+def report(cases, style):
+    drafted, derived = measure(cases, style)
+    reworded, deleted = kept_out(cases, style)
+    print(
+        f"{derived.words} words: draft {drafted.wer:.2%} WER, derived truth {derived.wer:.2%} WER; the truth "
+        f"withstands {reworded:.0%} of rewordings and {deleted:.0%} of deletions of what was said"
+    )
+
+
+def tune(cases, style):
+    for name, values in (
+        ("TYPING_MARGIN", (10, 14, 18, 24, 32)),
+        ("DELETING_MARGIN", (2, 4, 8)),
+        ("DOUBT_MARGIN", (0, 20, 45, 90)),
+    ):
+        default = getattr(speaking, name)
+        for value in values:
+            setattr(speaking, name, value)
+            print(f"{name} {value}:", end=" ")
+            report(cases, style)
+        setattr(speaking, name, default)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("dictations", type=Path, help="a folder with NAME.wav, .truth.txt and .final.txt")
+    parser.add_argument("--model", help="a model of the workspace; by default, its default")
+    parser.add_argument("--tune", action="store_true", help="try other margins (never on the test set)")
+    options = parser.parse_args()
+    cases = []
+    with Workspace() as workspace:
+        setup, style = choose_setup(workspace, options.model), office_style(workspace)
+        for audio in sorted(options.dictations.rglob("*.wav")):
+            recording = Recording(audio)
+            draft = draft_recording(recording, setup, workspace.emissions)
+            fit = partial(fit_scores, cached_emissions(recording.fingerprint, workspace.emissions))
+            cases.append(
+                (draft, fit, *(read_text(audio.with_suffix(f".{kind}.txt")) for kind in ("final", "truth")))
+            )
+    (tune if options.tune else report)(cases, style)
+
+
+if __name__ == "__main__":
+    main()

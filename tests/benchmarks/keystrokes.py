@@ -1,0 +1,151 @@
+"""Time from a keystroke to the repainted text and panel, while the engine drafts another dictation.
+
+python -m tests.benchmarks.keystrokes [--words 5000 50000]
+"""
+
+import argparse
+import itertools
+import multiprocessing
+import random
+import time
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+
+from engine.workspace.store import Workspace
+from tests.benchmarks.playback_dropouts import draft_uncached
+from tests.benchmarks.window_bench import SAMPLE, run_until, scratch_office
+
+CORRECTED = 0.05
+KEYS_A_SECOND = 12
+
+
+def prepare(words):
+    """The sample's draft, repeated to that length, all of it played and one word in twenty corrected."""
+    from engine.acoustic.catalog import DEFAULT_KEY
+    from engine.acoustic.emissions import Emissions
+    from engine.document.pages import ReportPage
+    from engine.document.truth import Deriver
+    from engine.draft import Draft
+    from engine.office.drafting import draft_dictation
+    from engine.office.editing import open_for_editing, snapshot_of
+    from engine.office.importing import import_recording
+    from engine.recognition.drafting import NO_PROFILE, cached_emissions
+    from engine.workspace.records import Position
+
+    with Workspace() as workspace:
+        number = import_recording(workspace, SAMPLE, "Okafor").dictation_id
+        once, dictation = draft_dictation(workspace.location, number).draft, workspace.dictations.get(number)
+        emissions, times = (
+            cached_emissions(dictation.audio_fingerprint, workspace.emissions),
+            -(-words // len(once.words)),
+        )
+
+        def later(timed, by):
+            return replace(timed, start=timed.start + by, end=timed.end + by)
+
+        shifts = [turn * emissions.duration for turn in range(times)]
+        repeated = tuple(
+            replace(later(word, by), alternatives=tuple(later(other, by) for other in word.alternatives))
+            for by in shifts
+            for word in once.words
+        )
+        gaps = tuple(later(gap, by) for by in shifts for gap in once.gaps)
+        workspace.drafts.add(dictation, "starter", Draft(repeated, gaps, times * emissions.duration))
+        long = Emissions.joined([emissions] * times).to_bytes()
+        workspace.emissions.put(dictation.audio_fingerprint, DEFAULT_KEY, NO_PROFILE, long)
+        opened = open_for_editing(workspace, number)
+        document = opened.document
+        spots = [
+            spot for spot in ReportPage(document).spots(0, len(document.text)) if spot.passage.text.isalpha()
+        ]
+        for spot in sorted(random.Random(0).sample(spots, int(CORRECTED * words)), reverse=True):
+            document.replace(spot.start, spot.end, ("", "other", "two more")[spot.number % 3])
+        document.hear(0, document.draft.duration)
+        believing = Deriver(document, lambda start, end, candidates: [0.0] * len(candidates))
+        opened.session.save(snapshot_of(believing, opened.writer), Position())
+        return number
+
+
+def type_into(screen, keys, verbatim):
+    """Wall and processor seconds for each key, counted from when it was due."""
+    from PySide6.QtCore import Qt, QTimer
+    from PySide6.QtTest import QTest
+    from PySide6.QtWidgets import QApplication
+
+    desk, chance, costs = screen.desk, random.Random(1), []
+    desk.show_verbatim(desk.work, verbatim)
+    letters = itertools.cycle("the lungs are clear ")
+
+    def key(due):
+        cpu = time.thread_time()
+        if len(costs) % 20 == 0:
+            desk.view.select(desk.page.text.find(" ", chance.randrange(len(desk.page.text))) + 1)
+        QTest.keyClicks(desk.view, next(letters))
+        for _ in range(2):  # The panel's turn, then its painting.
+            QApplication.processEvents()
+        costs.append((time.perf_counter() - due, time.thread_time() - cpu))
+        if len(costs) < keys:
+            pause = int(1000 / KEYS_A_SECOND)
+            timer.due = time.perf_counter() + pause / 1000
+            timer.start(pause)
+
+    timer = QTimer(singleShot=True, timerType=Qt.TimerType.PreciseTimer, timeout=lambda: key(timer.due))
+    timer.due = time.perf_counter()
+    timer.start(0)
+    run_until(lambda: len(costs) == keys)
+    return 1000 * np.array(costs)
+
+
+def measure(words, keys):
+    from engine.settings import Settings
+    from gui.application import start
+    from gui.playback.portaudio import PortAudio
+    from gui.window import MainWindow
+
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        number = pool.submit(prepare, words).result()
+    with Workspace() as workspace:
+        window = MainWindow(workspace, Settings(), PortAudio())
+        window.resize(1366, 740)
+        start(window)
+        context = window.context
+        run_until(lambda: "pedal.set_up" in context.actions.entries and context.engine.idle)
+        screen = context.screen("editor")
+        for turn in ("first", "again"):
+            began = time.perf_counter()
+            screen.open_dictation(number, again=True)
+            run_until(lambda: screen.desk.work is not None)
+            print(f"{words:,} words: opened ({turn}) in {time.perf_counter() - began:.2f} s")
+            run_until(lambda: context.background.idle and screen.panel.figures.draft_words)
+
+        def draft_again(_duration=0):
+            context.engine.submit(draft_uncached, done=draft_again, label="Drafting")
+
+        draft_again()
+        for view in ("report", "verbatim"):
+            wall, cpu = np.percentile(type_into(screen, keys, view == "verbatim"), (50, 99), axis=0).T
+            print(
+                f"  {view:8} median {wall[0]:.1f} ms, 99th percentile {wall[1]:.1f} ms "
+                f"({wall[1] * 60 / 1000:.2f} frames); processor time {cpu[0]:.1f} and {cpu[1]:.1f} ms"
+            )
+        window.close()
+
+
+def main():
+    from PySide6.QtWidgets import QApplication
+
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--words", type=int, nargs="+", default=[5000])
+    parser.add_argument("--keys", type=int, default=500)
+    options = parser.parse_args()
+    for words in options.words:
+        with scratch_office():
+            application = QApplication.instance() or QApplication([])
+            measure(words, options.keys)
+    application.quit()
+
+
+if __name__ == "__main__":
+    main()
