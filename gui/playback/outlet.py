@@ -51,7 +51,9 @@ class Outlet(QObject):
     def open(self) -> Stream:
         """The running stream. Raises `NoSound`, or `Rerouted` if it leads somewhere new."""
         self._linger.stop()
-        if self.stream and (not self.stream.alive or self._strayed(self.stream.output)):
+        if self.stream and (
+            self.stream.dropouts or not self.stream.alive or self._strayed(self.stream.output)
+        ):
             self.close()
         if self.stream is None:
             stream = self.system.open(self.device, self._fill)

@@ -35,7 +35,7 @@ class Output:
 class Stream(Protocol):
     rate: int
     output: Output | None  # Follows the sound server from another thread; None once it is unknown.
-    dropouts: int
+    dropouts: int  # After any, the next stream is opened with a larger buffer.
 
     @property
     def alive(self) -> bool: ...

@@ -9,7 +9,9 @@ from gui.playback.output import Fill, NoSound, Output
 from gui.playback.sound_server import RouteWatch, connect, server_outputs
 
 # The callback needs the interpreter's lock, so the device must hold more than the window's longest task.
+# It is also the delay of each key, so it grows only on a machine that has run dry.
 LATENCY_SECONDS = 0.12
+MOST_LATENCY_SECONDS = 0.3
 BLOCK_SECONDS = 0.02
 
 _STALLED_SECONDS = 3.0
@@ -20,6 +22,7 @@ class PortAudio:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._stream: PortAudioStream | None = None
+        self._latency = LATENCY_SECONDS
 
     def outputs(self) -> list[Output]:
         with self._lock:
@@ -36,7 +39,9 @@ class PortAudio:
             found = devices.get("pulse" if server else device) or next(
                 (each for each in devices.values() if each["index"] == default), next(iter(devices.values()))
             )
-            stream = self._stream = PortAudioStream(found, fill)
+            if self._stream and self._stream.dropouts:
+                self._latency = min(1.5 * self._latency, MOST_LATENCY_SECONDS)
+            stream = self._stream = PortAudioStream(found, fill, self._latency)
             if server:
                 stream.watch = RouteWatch(server, device, lambda output: setattr(stream, "output", output))
             undo.pop_all()
@@ -79,7 +84,7 @@ def _library() -> Any:
 
 
 class PortAudioStream:
-    def __init__(self, device: dict[str, Any], fill: Fill) -> None:
+    def __init__(self, device: dict[str, Any], fill: Fill, latency: float) -> None:
         library = _library()
         self.rate = int(device["default_samplerate"])
         self.output: Output | None = Output(device["name"], device["name"])
@@ -96,11 +101,11 @@ class PortAudioStream:
                     device=device["index"],
                     channels=self._channels,
                     dtype="float32",
-                    latency=LATENCY_SECONDS,
+                    latency=latency,
                     callback=self._callback,
                 )
                 undo.callback(self._stream.close)
-                self._latency = self._stream.latency
+                self.latency = self._stream.latency
                 self._stream.start()
                 undo.pop_all()
         except library.PortAudioError as error:
@@ -130,7 +135,7 @@ class PortAudioStream:
         self.dropouts += status.output_underflow
         ahead = times.outputBufferDacTime - times.currentTime
         mono = memoryview(bytearray(4 * frames)).cast("f")
-        self._fill(mono, self._called + (ahead if 0 < ahead < _STALLED_SECONDS else self._latency))
+        self._fill(mono, self._called + (ahead if 0 < ahead < _STALLED_SECONDS else self.latency))
         out = memoryview(buffer).cast("f")
         for channel in range(self._channels):
             out[channel :: self._channels] = mono

@@ -12,6 +12,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
+import psutil
 
 from engine.workspace.store import Workspace
 from tests import null_sink
@@ -31,6 +32,13 @@ def draft_uncached(*, progress):
 def prepare(folder, minutes):
     with Workspace() as workspace:
         return drafted_dictation(workspace, folder, minutes)
+
+
+def others_cpu_seconds():
+    """Processor time used so far by everything but this benchmark."""
+    machine, ours = psutil.cpu_times(), psutil.Process()
+    used = sum(sum(process.cpu_times()[:2]) for process in (ours, *ours.children(recursive=True)))
+    return machine.user + machine.nice + machine.system - used
 
 
 def breaks(samples):
@@ -68,9 +76,10 @@ def play(context, dictation_id, server, seconds, speed):
     draft_again(0)
     with null_sink.Recorder(server, "headset") as recorder:
         typing.start()
-        pressed = time.perf_counter()
+        others, pressed = others_cpu_seconds(), time.perf_counter()
         player.play()
         run_until(lambda: not player.playing, seconds + 60)
+        others = (others_cpu_seconds() - others) / seconds
         typing.stop()
         time.sleep(0.3)
     samples, arrivals = recorder.samples, np.array(recorder.arrivals[:500])
@@ -80,6 +89,7 @@ def play(context, dictation_id, server, seconds, speed):
     errors = [abs(position / speed - (clock - began)) for clock, position in positions]
     print(f"sound recorded      {length:.1f} s of {seconds:.0f} s, at {speed}x")
     print(f"drafted meanwhile   {sum(drafted) / 60:.1f} min of audio, with 8 keys typed a second")
+    print(f"other programs used {others:.1f} of {os.cpu_count()} cores")
     print(f"dropouts            {len(broken)} {[round(at, 1) for at in broken[:20]] or ''}")
     print(f"key to sound        {1000 * (began - pressed):.0f} ms")
     print(f"position error      {1000 * np.median(errors):.0f} ms (median)")

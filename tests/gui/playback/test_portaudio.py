@@ -1,5 +1,6 @@
 """The real libraries, against a sound server of the test's own."""
 
+import ctypes
 import shutil
 import sys
 
@@ -61,6 +62,17 @@ def test_unplugging_pauses_though_the_server_moves_the_stream(server, player, qt
         qtbot.wait(400)
     assert not player.playing
     assert len(sounding(speakers)) == earlier
+
+
+def test_a_dropout_makes_the_next_buffer_larger(player, qtbot):
+    player.play()
+    first = player.outlet.stream
+    qtbot.waitUntil(lambda: player.position > 0.1, timeout=20_000)
+    ctypes.PyDLL(None).usleep(500_000)  # Sleeps without letting go of the interpreter.
+    qtbot.waitUntil(lambda: first.dropouts > 0, timeout=20_000)
+    player.seek(5)
+    assert player.playing
+    assert player.outlet.stream.latency > first.latency
 
 
 def test_a_missing_portaudio_names_the_remedy(monkeypatch):
