@@ -4,7 +4,7 @@ import hashlib
 from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 
@@ -55,6 +55,10 @@ class Truth:
         pieces = self.timeline.pieces.copy()
         for index, words in self.derived.items():
             pieces[index] = self.timeline.piece(index, spoken(words))
+        for index in np.flatnonzero(self.timeline.entered).tolist():
+            # It was typed at the very end, and a longer draft has come since.
+            if pieces[index][-1:].strip() and any(islice(pieces, index + 1, None)):
+                pieces[index] += " "
         return pieces
 
     @cached_property
@@ -85,6 +89,10 @@ class Deriver:
     def listen_with(self, fit: Fit) -> None:
         self._speaker, self._provisional = Speaker(fit), {}
         self.document.announce([])
+
+    @property
+    def listening(self) -> bool:
+        return self._speaker.fit is not None
 
     @property
     def truth(self) -> Truth:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache, partial
 
+from engine.audio.reading import Recording
 from engine.document.document import Document
 from engine.document.merging import FormattedDraft, format_draft, take_draft
 from engine.document.snippets import read_snippets, snippet_bytes
@@ -13,10 +14,11 @@ from engine.document.truth import Deriver
 from engine.draft import Draft
 from engine.office.setups import model_in_effect
 from engine.office.style import stored_style
-from engine.recognition.drafting import cached_emissions
+from engine.progress import SILENT, Progress
+from engine.recognition.drafting import Setup, cached_emissions, draft_recording
 from engine.scoring.words import literal_words
 from engine.workspace.edits import EditSession
-from engine.workspace.records import Dictation, Snapshot, Status, TruthKind
+from engine.workspace.records import Dictation, NotFound, Snapshot, Status, TruthKind
 from engine.workspace.store import Workspace
 
 TEMPLATES, ABBREVIATIONS = "editor.templates", "editor.abbreviations"
@@ -85,6 +87,21 @@ def acoustic_fit(workspace: Workspace, dictation: Dictation) -> Fit | None:
         return None
     fit_scores(emissions, 0.0, 1.0, [["a"]])
     return partial(fit_scores, emissions)
+
+
+def cache_emissions(location: str, dictation_id: int, *, progress: Progress = SILENT) -> None:
+    """A job for a dictation that has a draft but no emissions, such as a part of a split recording."""
+    with Workspace(location) as workspace:
+        recording = Recording(
+            workspace.dictations.audio(dictation_id), workspace.dictations.get(dictation_id).name
+        )
+        draft_recording(recording, Setup(plain=True), workspace.emissions, progress=progress)
+        try:
+            kept = workspace.dictations.get(dictation_id).audio_fingerprint == recording.fingerprint
+        except NotFound:
+            kept = False
+        if not kept:
+            workspace.emissions.forget(recording.fingerprint)
 
 
 def load_aligner() -> None:

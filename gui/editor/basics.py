@@ -15,8 +15,8 @@ def add_basics(desk: Desk) -> None:
     for name, text, key, slot in (
         ("undo", "&Undo", "Ctrl+Z", view.step_back),
         ("redo", "&Redo", "Ctrl+Y", partial(view.step_back, True)),
-        ("cut", "Cu&t", "Ctrl+X", view.cut),
-        ("copy", "&Copy", "Ctrl+C", view.copy),
+        ("cut", "Cu&t", "Ctrl+X", partial(view.to_clipboard, True)),
+        ("copy", "&Copy", "Ctrl+C", view.to_clipboard),
         ("paste", "&Paste", "Ctrl+V", view.paste),
         ("select_all", "Select &all", "Ctrl+A", view.selectAll),
     ):

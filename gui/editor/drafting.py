@@ -5,11 +5,10 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 
 from engine.document.merging import FormattedDraft, take_draft
-from engine.document.speaking import Fit
 from engine.draft import Draft
 from engine.errors import EarmarkError
 from engine.office.drafting import draft_dictation
-from engine.office.editing import acoustic_fit, formatted
+from engine.office.editing import formatted
 from engine.office.style import stored_style
 from engine.workspace.records import StoredDraft
 from gui.editor.desk import Desk
@@ -64,7 +63,6 @@ class Drafting(QObject):
         if work and work.opened.needs_draft:
             self.request(work)
         if work and work.document.state.complete:
-            self._listen(work)
             self._announce(work)
 
     def _want(self, model: str | None) -> None:
@@ -105,7 +103,6 @@ class Drafting(QObject):
         kept = take_draft(work.document, draft)
         if model:
             self._want(self.wanted if self._job else None)
-            self._listen(work)
             self._announce(work)
             self._context.dictations_changed.emit()
         if again:
@@ -125,15 +122,6 @@ class Drafting(QObject):
             self._context.notices.warn(
                 "Drafting was stopped before the end of the recording.", again, _NOTICE
             )
-
-    def _listen(self, work: Work) -> None:
-        def done(fit: Fit | None) -> None:
-            if fit:
-                work.deriver.listen_with(fit)
-
-        self._context.background.run(
-            acoustic_fit, self._context.workspace, work.dictation, done=done, owner=work
-        )
 
     def _announce(self, work: Work) -> None:
         self.complete.emit()

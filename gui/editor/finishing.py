@@ -58,7 +58,7 @@ class Finishing(QObject):
         super().__init__(screen)
         self._screen, self._desk, self._context = screen, screen.desk, screen.context
         finish = self._desk.action(
-            "finish", "&Finish the report", "Ctrl+Return", self._finish, "File", icon="check"
+            "finish", "&Finish the report", ("Ctrl+Return", "Ctrl+Enter"), self._finish, "File", icon="check"
         )
         finish.setIconText("Finish")
         self._desk.action("split", "Sp&lit at the cursor…", "Ctrl+Shift+K", self._split, "File", icon="split")

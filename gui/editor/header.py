@@ -1,5 +1,6 @@
 """The job's fields, its doctor and its language model."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
 from engine.errors import EarmarkError
@@ -16,6 +17,7 @@ class _Choice(QComboBox):
         super().__init__()
         self.setAccessibleName(name)
         self.setMinimumContentsLength(12)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # Or letters meant for the text would pick an entry.
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
 
     def offer(self, choices: list[str], chosen: str) -> None:
@@ -25,7 +27,6 @@ class _Choice(QComboBox):
             self.setCurrentText(chosen)
 
     def open(self, _work: Work) -> None:
-        self.setFocus()
         self.showPopup()
 
     def wheelEvent(self, event: object) -> None:
@@ -65,12 +66,10 @@ class Header(QWidget):
             self.model.offer(model_choices(workspace), self._drafting.wanted or work.model)
 
     def _choose_model(self, model: str) -> None:
-        self._desk.view.setFocus()
         if (work := self._desk.work) and model != (self._drafting.wanted or work.model):
             self._drafting.request(work, model)
 
     def _choose_doctor(self, doctor: str) -> None:
-        self._desk.view.setFocus()
         work, context = self._desk.work, self._desk.context
         if not work or doctor == work.dictation.doctor:
             return

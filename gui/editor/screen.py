@@ -9,6 +9,7 @@ from engine.errors import EarmarkError
 from engine.office.editing import Opened, open_for_editing
 from engine.workspace.records import NotFound
 from gui.context import Context
+from gui.editor.acoustics import Acoustics
 from gui.editor.autosave import Autosave
 from gui.editor.basics import add_basics
 from gui.editor.choices import Choices
@@ -70,6 +71,7 @@ class EditorScreen(Screen):
         self._lay_out()
         self.drafting.changed.connect(self._explain_empty_page)
         self.drafting.complete.connect(self.spelling.reload)
+        self.drafting.complete.connect(Acoustics(desk).load)
         self.drafting.reopening.connect(partial(self.open_dictation, again=True))
         context.dictations_changed.connect(self._reread)
         self.put_away()

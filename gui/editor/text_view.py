@@ -68,9 +68,20 @@ class TextView(QPlainTextEdit):
     def put(self, new: str | Fragment, span: tuple[int, int] | None = None) -> None:
         """Replace the selection, or `span`, as one undo step, and leave the cursor after it."""
         start, end = span or self.selection
-        if self._edit(start, end, plain(new) if isinstance(new, str) else new):
-            self.select(start + len(plain(new) if isinstance(new, str) else new))
+        new = plain(new) if isinstance(new, str) else new
+        if self._edit(start, end, new):
+            self.select(start + len(new))
             self.taken_over.emit()
+
+    def to_clipboard(self, cut: bool = False) -> None:
+        """The document keeps the ties of the text, for when it is pasted."""
+        start, end = self.selection
+        if start < end:
+            self.copy()
+            if isinstance(self.page, ReportPage):
+                self.page.document.copied = self.page.document.content[start:end]
+            if cut:
+                self.put("")
 
     def step_back(self, redo: bool = False) -> None:
         before, self.typed_to = self.mirror.text, None
@@ -92,6 +103,8 @@ class TextView(QPlainTextEdit):
         control_y = event.key() == Qt.Key.Key_Y and event.modifiers() == Qt.KeyboardModifier.ControlModifier
         if event.matches(_Key.Undo) or event.matches(_Key.Redo) or control_y:
             self.step_back(redo=not event.matches(_Key.Undo))
+        elif event.matches(_Key.Copy) or event.matches(_Key.Cut):
+            self.to_clipboard(cut=event.matches(_Key.Cut))
         elif event.matches(_Key.InsertLineSeparator):
             self.put("\n")
         else:
@@ -107,11 +120,9 @@ class TextView(QPlainTextEdit):
         super().paintEvent(event)
 
     def createMimeDataFromSelection(self) -> QMimeData:
-        start, end = self.selection
+        """Qt's own turns no-break spaces into plain ones, and the text would then not be recognized."""
         data = QMimeData()
-        data.setText(self.mirror.text[start:end])
-        if isinstance(self.page, ReportPage):
-            self.page.document.copied = self.page.document.content[start:end]
+        data.setText(self.mirror.text[slice(*self.selection)])
         return data
 
     def insertFromMimeData(self, source: QMimeData) -> None:

@@ -87,3 +87,12 @@ def test_imported_text_is_shown_and_left_unchanged(bench):
     bench.wait(lambda: bench.screen.panel.figures.counts.errors == 1)
     bench.press("Ctrl+W")
     assert bench.workspace.edits.current(number) == imported
+
+
+def test_missing_emissions_are_made_again_without_touching_the_draft(bench):
+    bench.context.speech_ready = True
+    number = bench.open()
+    ((arguments, callbacks),) = bench.jobs
+    callbacks["done"](None)
+    bench.settle()
+    assert (arguments, callbacks["background"], len(bench.jobs)) == ((number,), True, 1)
