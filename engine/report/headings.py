@@ -37,7 +37,9 @@ def find_headings(slots: list[Slot], gaps: Floats, forms: Floats, style: Style) 
             taken.update(range(start, end + 1))
             _make_heading(slots, start, end, _form(forms[start : end + 1], key, style))
     for at, slot in enumerate(slots):
-        if slot.gap is Gap.COLON and at not in taken and gaps[at, Gap.COLON] < 0.7:
+        # Outside a heading, a colon stays only if it was said or something is announced.
+        stray = slot.gap is Gap.COLON and at not in taken and gaps[at, Gap.COLON] < 1
+        if stray and slot.piece.text not in ("follows", "following"):
             slot.gap = Gap.SPACE if gaps[at, Gap.STOP] < 0.25 else Gap.STOP
 
 

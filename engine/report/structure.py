@@ -19,6 +19,10 @@ _COMMA_FROM = 0.5
 _JOIN_FROM = 0.5
 _ITEM_FROM = 0.6
 _ONE_WORD_SENTENCE_FROM = 0.6
+_ADVERBIAL_FROM = 0.97
+_LONGEST_ADVERBIAL = 4
+_OPEN_ADVERBIALS = word_set("at in on after before for with since several then today however therefore again")
+_VERBS = word_set("is was are were has had have will did does")
 _LONGEST_ITEM = 80
 _SURE_AFTER_NEGATION = 0.7
 _NEGATION_REACH = 8
@@ -91,11 +95,14 @@ def _may_join(piece: Piece, following: Piece) -> bool:
 
 
 def _drop_fragments(slots: list[Slot], gaps: Floats) -> None:
-    """Two doubtful ends, a word apart, are usually one end whose place is in doubt."""
-    for at in range(len(slots) - 2):
-        if slots[at].gap is Gap.STOP and slots[at + 1].gap is Gap.STOP:
-            weaker = min(at, at + 1, key=lambda place: gaps[place, Gap.STOP :].sum())
-            if gaps[weaker, Gap.STOP :].sum() < _ONE_WORD_SENTENCE_FROM:
+    """Two doubtful ends around one word, or around "at this time", are one end whose place is in doubt."""
+    ends = [at for at, slot in enumerate(slots) if slot.gap is Gap.STOP]
+    for first, second in pairwise(ends):
+        adverbial = second - first <= _LONGEST_ADVERBIAL and slots[first + 1].piece.text in _OPEN_ADVERBIALS
+        adverbial = adverbial and not any(slot.piece.text in _VERBS for slot in slots[first + 1 : second + 1])
+        if slots[first].gap is Gap.STOP and second + 1 < len(slots) and (adverbial or second - first == 1):
+            weaker = min(first, second, key=lambda at: gaps[at, Gap.STOP :].sum())
+            if gaps[weaker, Gap.STOP :].sum() < (_ADVERBIAL_FROM if adverbial else _ONE_WORD_SENTENCE_FROM):
                 slots[weaker].gap = (
                     Gap.COMMA if gaps[weaker, Gap.COMMA] > gaps[weaker, Gap.SPACE] else Gap.SPACE
                 )

@@ -5,7 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine.draft import Word
+from engine.report.breaks import sentence_end_chances
 from engine.report.formatter import format_words, typed_words
+from engine.report.pieces import Piece
 from engine.report.safety import unsafe_forms
 from engine.report.spans import report_text
 from engine.text.marks import COMMANDS, MARKS
@@ -68,16 +70,17 @@ def test_a_second_thought_is_kept_and_marked(draft):
     assert "left" in report and "right" in report and marked == ["I"]
 
 
-def test_pauses_decide_where_words_leave_it_open(style):
-    def with_pause_after(chosen):
-        words, time = [], 0.0
-        for text in ["the", "pain", "began", "yesterday", "morning", "sickness", "is", "mild"]:
-            words.append(Word(text, time, time + 0.3))
-            time += 1.2 if text == chosen else 0.3
-        return report_text(format_words(words, style))
+def test_a_pause_raises_the_odds_of_a_sentence_end_unless_the_doctor_pauses_everywhere(style):
+    said = ["the", "pain", "began", "yesterday", "morning", "sickness", "is", "mild"] * 20
 
-    for chosen in ("yesterday", "morning"):
-        assert re.findall(r"(\w+)[.,] ", with_pause_after(chosen)) == [chosen]
+    def odds(paused):
+        pieces = [Piece(text, at, at + 1, pause=0.9 * (at in paused)) for at, text in enumerate(said)]
+        chance = sentence_end_chances(pieces, style.knowledge.tagger)[3]
+        return chance / (1 - chance)
+
+    ends = set(range(0, len(said), 8))
+    assert odds(ends | {4}) > 10 * odds(ends)
+    assert odds(ends | {4}) > 5 * odds(range(len(said)))
 
 
 def test_a_long_pause_parts_two_numbers(style):
