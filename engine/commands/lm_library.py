@@ -93,16 +93,13 @@ def remove(name: NameArgument, workspace: WorkspaceOption = None) -> None:
 
 
 def print_series(described: "ModelInfo") -> None:
-    if not described.series:
-        return
-    print("\nFrom all classes to all words, as bigram models:")
-    print(f"{'Becomes words':15}{'Coverage of open text':>22}{'Perplexity of closed text':>27}")
-    before = described.series[0].classes
-    for step in described.series:
-        changed = " ".join(tag for tag in before if tag not in step.classes) or "(none)"
-        chosen = "  <- the knee" * (set(step.classes) == set(described.classes))
-        print(f"{changed:15}{step.coverage:22.1%}{step.perplexity:27.1f}{chosen}")
-        before = step.classes
+    from engine.lm.describing import series_rows
+
+    if rows := series_rows(described):
+        heading = "Bigram models", "Coverage of open text", "Perplexity of closed text", ""
+        print()
+        for change, coverage, perplexity, mark in heading, *rows:
+            print(f"{change:19}{coverage:>21}{perplexity:>27}  {mark}".rstrip())
 
 
 COMMANDS: dict[str, Callable[..., None]] = {

@@ -49,6 +49,23 @@ def model_facts(info: ModelInfo, size: int) -> dict[str, str]:
     return {name: fact for name, fact in facts.items() if fact}
 
 
+def series_rows(info: ModelInfo) -> list[tuple[str, str, str, str]]:
+    """For each step: what changed, the coverage, the perplexity, and a mark on the one chosen."""
+    rows, before = [], set(info.series[0].classes if info.series else ())
+    for step in info.series:
+        change = "".join(f"+ {tag} as words" for tag in before - set(step.classes)) or "All as classes"
+        before = set(step.classes)
+        rows.append(
+            (
+                change,
+                f"{step.coverage:.1%}",
+                f"{step.perplexity:.1f}",
+                "chosen" * (before == set(info.classes)),
+            )
+        )
+    return rows
+
+
 def fit_facts(measures: "Measures") -> dict[str, str]:
     without = "without unknown words"
     hit_rates = ("n/a" if rate is None else f"{rate:.1%}" for rate in measures.hit_rates)

@@ -1,13 +1,15 @@
 """The workspace's language models as a supervisor sees them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from engine.errors import EarmarkError
 from engine.lm.describing import kind_of
 from engine.lm.info import ModelInfo
 from engine.lm.storage import read_info
+from engine.office.language_models import names_a_file
 from engine.office.setups import model_file, model_in_effect
+from engine.workspace.models import checked_model_name
 from engine.workspace.store import Workspace
 
 
@@ -22,6 +24,27 @@ class Entry:
     @property
     def kind(self) -> str:
         return kind_of(self.info) if self.info else "cannot be read"
+
+
+@dataclass(frozen=True)
+class Overview:
+    entries: list[Entry] = field(default_factory=list)
+    doctors: list[str] = field(default_factory=list)
+    default: str | None = None
+    has_reports: bool = False
+
+
+def overview(workspace: Workspace) -> Overview:
+    has_reports = bool(workspace.reports.count())
+    return Overview(
+        list_models(workspace), workspace.doctors.names(), workspace.models.default(), has_reports
+    )
+
+
+def checked_new_name(name: str) -> str:
+    if names_a_file(name := checked_model_name(name)):
+        raise EarmarkError("A model's name cannot have a slash, or end like a file's name.")
+    return name
 
 
 def list_models(workspace: Workspace) -> list[Entry]:

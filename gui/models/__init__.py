@@ -1,0 +1,1 @@
+"""The Models screen: training, mixing and measuring language models."""

@@ -1,0 +1,175 @@
+"""The dialogs of the Models screen. Each turns its fields into a job for the engine."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QFormLayout,
+    QLineEdit,
+    QPlainTextEdit,
+    QScrollArea,
+    QSpinBox,
+    QTabWidget,
+    QWidget,
+)
+
+from engine.errors import EarmarkError
+from engine.office import language_models as jobs
+from engine.office.language_models import Text
+from engine.office.model_list import Entry, checked_new_name
+from gui.dialogs import Dialog, confirm
+from gui.models.options import Options
+from gui.models.text_chooser import TextChooser
+from gui.widgets import label
+
+# A function of `engine.office.language_models`, then its arguments after the workspace's location.
+Job = tuple[Callable[..., Any], *tuple[Any, ...]]
+
+PARTS_OF_SPEECH = {
+    "NOUN": "Nouns: drugs, diseases, devices",
+    "PROPN": "Names: people, places, brands",
+    "ADJ": "Adjectives",
+    "VERB": "Verbs",
+    "ADV": "Adverbs",
+    "NUM": "Numbers",
+}
+
+
+class JobDialog(Dialog):
+    """Stays open, with a complaint, until its fields make sense."""
+
+    def job(self) -> Job:
+        raise NotImplementedError
+
+    def accept(self) -> None:
+        try:
+            self.job()
+        except EarmarkError as error:
+            self.complain(error)
+        else:
+            if self.confirmed():
+                super().accept()
+
+    def confirmed(self) -> bool:
+        return True
+
+
+class NewModelDialog(JobDialog):
+    def __init__(self, parent: QWidget, title: str, ok: str, entries: list[Entry], name: str) -> None:
+        super().__init__(parent, title, ok)
+        self._taken = {entry.name for entry in entries}
+        free = (f"{name} {number}" if number > 1 else name for number in range(1, len(entries) + 2))
+        self.name = QLineEdit(next(choice for choice in free if choice not in self._taken))
+        self.name.selectAll()
+        self.form.addRow("&Name", self.name)
+        self.name.setFocus()
+
+    def out(self) -> str:
+        return checked_new_name(self.name.text())
+
+    def confirmed(self) -> bool:
+        question = f"There is already a model named {self.out()}. Replace it?"
+        return self.out() not in self._taken or confirm(self, question, "Replace")
+
+
+class TrainDialog(NewModelDialog):
+    def __init__(self, parent: QWidget, entries: list[Entry], doctors: list[str], text: Text) -> None:
+        super().__init__(parent, "Train a model", "Train", entries, "Office")
+        self.text, self.options = TextChooser(doctors, text), Options()
+        tabs = QTabWidget()
+        tabs.addTab(self.text, "Te&xt")
+        tabs.addTab(self.options, "O&ptions")
+        self.body.addWidget(tabs, 1)
+
+    def job(self) -> Job:
+        return jobs.train_model, self.text.text(), self.options.recipe(), self.out()
+
+
+class MixDialog(NewModelDialog):
+    def __init__(self, parent: QWidget, entries: list[Entry], doctors: list[str], text: Text) -> None:
+        super().__init__(parent, "Mix models", "Mix", entries, "Mixture")
+        listed = QWidget()
+        form, self.parts = QFormLayout(listed), {}
+        mixable = [entry.name for entry in entries if entry.info and not entry.info.classes]
+        for name in mixable:
+            box = QCheckBox(name.replace("&", "&&"))
+            box.setChecked(len(mixable) == 2)
+            weight = QSpinBox(
+                minimum=1, maximum=100, value=50, prefix="Weight ", accessibleName=f"Weight of {name}"
+            )
+            form.addRow(box, weight)
+            self.parts[name] = box, weight
+        scrolling = QScrollArea(widgetResizable=True)
+        scrolling.setWidget(listed)
+        self.fitted = QCheckBox("Find the best &weights on text that these models have not seen")
+        self.text = TextChooser(doctors, text)
+        for widget in scrolling, self.fitted, self.text:
+            self.body.addWidget(widget)
+        self.fitted.toggled.connect(self._enable)
+        self._enable()
+
+    def job(self) -> Job:
+        chosen = {name: weight.value() for name, (box, weight) in self.parts.items() if box.isChecked()}
+        if len(chosen) < 2:
+            raise EarmarkError("Tick at least two models.")
+        weights, held_out = (
+            ([], self.text.text()) if self.fitted.isChecked() else ([*chosen.values()], Text())
+        )
+        return jobs.mix_models, list(chosen), weights, held_out, self.out()
+
+    def _enable(self) -> None:
+        self.text.setEnabled(self.fitted.isChecked())
+        for _, weight in self.parts.values():
+            weight.setEnabled(not self.fitted.isChecked())
+
+
+class ImportDialog(NewModelDialog):
+    def __init__(self, parent: QWidget, entries: list[Entry], file: str, name: str) -> None:
+        super().__init__(parent, "Import a model", "Import", entries, name)
+        self._file = file
+
+    def job(self) -> Job:
+        return jobs.copy_model, self._file, self.out()
+
+
+class MeasureDialog(JobDialog):
+    def __init__(self, parent: QWidget, entries: list[Entry], doctors: list[str], text: Text) -> None:
+        super().__init__(parent, "Measure fit", "Measure")
+        self._names = [entry.name for entry in entries if entry.info]
+        self.text = TextChooser(doctors, text)
+        self.body.addWidget(
+            label("Choose text like the coming dictations, that the models have not seen.", wrap=True)
+        )
+        self.body.addWidget(self.text, 1)
+
+    def job(self) -> Job:
+        return jobs.measure_models, self._names, self.text.text()
+
+
+class WordsDialog(JobDialog):
+    def __init__(self, parent: QWidget, model: str, classes: tuple[str, ...]) -> None:
+        super().__init__(parent, "Add words to a class", "Add")
+        self._model = model
+        self.words = QPlainTextEdit(tabChangesFocus=True, placeholderText="One word a line")
+        self.tag = QComboBox()
+        for tag in classes:
+            self.tag.addItem(PARTS_OF_SPEECH.get(tag, tag), tag)
+        self.form.addRow("&Words", self.words)
+        self.form.addRow("&Class", self.tag)
+        self.words.setFocus()
+
+    def job(self) -> Job:
+        if not (words := self.words.toPlainText().replace(",", " ").split()):
+            raise EarmarkError("Type at least one word.")
+        return jobs.add_class_words, self._model, words, self.tag.currentData(), self._model
+
+
+def ask_whose_default(parent: QWidget, model: str, doctors: list[str]) -> tuple[bool, str | None]:
+    """Whether the user agreed, and the doctor, or None for the office."""
+    dialog, who = Dialog(parent, "Make default", "Make default"), QComboBox()
+    who.addItems(["The whole office", *doctors])
+    dialog.form.addRow(label(f"New dictations will be drafted with {model}.", wrap=True))
+    dialog.form.addRow("&For", who)
+    return dialog.ask(), who.currentText() if who.currentIndex() else None

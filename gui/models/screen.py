@@ -1,0 +1,182 @@
+"""The Models screen."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QVBoxLayout
+
+from engine.lm.storage import SUFFIX
+from engine.office import language_models as jobs
+from engine.office.language_models import Saved, Text
+from engine.office.model_list import Overview, choose_default, overview
+from gui.context import Context
+from gui.dialogs import confirm
+from gui.models import dialogs
+from gui.models.details import Details
+from gui.models.table import ModelTable
+from gui.screen import Screen
+from gui.widgets import label
+
+if TYPE_CHECKING:
+    from engine.lm.measures import Measures
+
+_EXPORTS = {
+    f"Earmark model (*{SUFFIX})": SUFFIX,
+    "ARPA (*.arpa)": ".arpa",
+    "Compressed ARPA (*.gz)": ".arpa.gz",
+}
+_PURPOSE = "A language model tells the recognizer which words your doctors are likely to say. "
+
+
+class ModelsScreen(Screen):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.table, self.details, self.summary = ModelTable(), Details(), label(_PURPOSE, "muted", wrap=True)
+        self.fits: dict[str, Measures] = {}
+        self._known = Overview()
+        self._training_text: Text | None = None
+        self._test_text: Text | None = None
+
+        commands = [
+            ("train", "&Train…", "Ctrl+T", self.train, "add"),
+            ("mix", "Mi&x…", "Ctrl+Shift+M", self.mix, "models"),
+            ("measure", "Measure &fit…", "Ctrl+F", self.measure, "search"),
+            ("default", "Make &default…", "Ctrl+D", self.make_default, "check"),
+            ("words", "Add &words…", "Ctrl+Shift+A", self.add_words, "edit"),
+            ("import", "&Import…", "Ctrl+Shift+O", self.import_model, "open"),
+            ("export", "&Export…", "Ctrl+Shift+S", self.export_model, "export"),
+            ("delete", "De&lete…", "Ctrl+Shift+D", self.delete, "remove"),
+        ]
+        for name, text, keys, slot, icon in commands:
+            context.actions.add(f"models.{name}", text, keys, slot, menu="Models", screen="models", icon=icon)
+
+        layout, columns = QVBoxLayout(self), QHBoxLayout()
+        layout.addWidget(context.actions.toolbar(*(f"models.{name}" for name, *_ in commands)))
+        layout.addWidget(self.summary)
+        layout.addLayout(columns, 1)
+        columns.addWidget(self.table, 5)
+        columns.addWidget(self.details, 3)
+        self.table.currentItemChanged.connect(self._show_current)
+        self._show_current()
+
+    def activated(self) -> None:
+        self.refresh()
+        self.table.setFocus()
+
+    def refresh(self, select: str = "") -> None:
+        self.context.background.run(
+            overview, self.context.workspace, done=lambda found: self._fill(found, select), owner=self
+        )
+
+    def train(self) -> None:
+        text = self._training_text or Text(reports=self._known.has_reports)
+        dialog = dialogs.TrainDialog(self, self._known.entries, self._known.doctors, text)
+        if self._ask(dialog, "Training"):
+            self._training_text = dialog.text.text()
+
+    def mix(self) -> None:
+        text = self._test_text or Text(truth=True)
+        self._ask(dialogs.MixDialog(self, self._known.entries, self._known.doctors, text), "Mixing")
+
+    def measure(self) -> None:
+        text = self._test_text or Text(truth=True)
+        dialog = dialogs.MeasureDialog(self, self._known.entries, self._known.doctors, text)
+        if dialog.ask():
+            self._measure(dialog.job()[1], dialog.text.text())
+
+    def make_default(self) -> None:
+        if entry := self.table.current:
+            agreed, doctor = dialogs.ask_whose_default(self, entry.name, self._known.doctors)
+            if agreed:
+                self._change(choose_default, self.context.workspace, entry.name, doctor)
+
+    def add_words(self) -> None:
+        if (entry := self.table.current) and entry.info:
+            self._ask(dialogs.WordsDialog(self, entry.name, entry.info.classes), "Adding words")
+
+    def import_model(self) -> None:
+        kinds = f"Models (*{SUFFIX} *.arpa *.lm *.gz *.bz2 *.xz);;All files (*)"
+        if file := QFileDialog.getOpenFileName(self, "Import a model", "", kinds)[0]:
+            name = Path(file).name.partition(".")[0]
+            self._ask(dialogs.ImportDialog(self, self._known.entries, file, name), "Importing")
+
+    def export_model(self) -> None:
+        if not (entry := self.table.current):
+            return
+        title = "Export (a model holds phrases from patients' reports)"
+        file, kind = QFileDialog.getSaveFileName(self, title, entry.name, ";;".join(_EXPORTS))
+        if file and not file.lower().endswith(tuple(_EXPORTS.values())):
+            file += _EXPORTS.get(kind, SUFFIX)
+            if Path(file).exists() and not confirm(self, f"{file} exists. Replace it?", "Replace"):
+                return
+        if file:
+            self._submit(
+                (jobs.copy_model, entry.name, file),
+                "Exporting",
+                lambda _: self.context.notices.info(f"Saved to {file}."),
+            )
+
+    def delete(self) -> None:
+        if entry := self.table.current:
+            used = f" It is the default for {', '.join(entry.default_for)}." if entry.default_for else ""
+            if confirm(self, f"Delete the model {entry.name}?{used}"):
+                self._change(self.context.workspace.models.remove, entry.name)
+
+    def _ask(self, dialog: dialogs.JobDialog, activity: str) -> bool:
+        if agreed := dialog.ask():
+            self._submit(dialog.job(), activity, self._saved)
+        return agreed
+
+    def _submit(self, job: dialogs.Job, activity: str, done: Any) -> None:
+        location = self.context.workspace.location
+        self.context.engine.submit(job[0], location, *job[1:], done=done, owner=self, label=activity)
+
+    def _measure(self, names: list[str], text: Text) -> None:
+        def measured(fits: dict[str, "Measures"]) -> None:
+            self.fits = self.fits | fits if text == self._test_text else fits
+            self._test_text = text
+            self.refresh()
+
+        self._submit((jobs.measure_models, names, text), "Measuring", measured)
+
+    def _change(self, function: Any, *arguments: Any) -> None:
+        def changed(_: object) -> None:
+            self.context.models_changed.emit()
+            self.refresh()
+
+        self.context.background.run(function, *arguments, done=changed, owner=self)
+
+    def _saved(self, saved: Saved) -> None:
+        self.fits.pop(saved.name, None)
+        self.context.notices.info(
+            f"{saved.name} is ready." + " It is now the office's default." * saved.is_default, key="models"
+        )
+        self.context.models_changed.emit()
+        self.refresh(saved.name)
+        if self._test_text:
+            self._measure([saved.name], self._test_text)
+
+    def _fill(self, found: Overview, select: str) -> None:
+        self._known = found
+        self.table.fill(found.entries, self.fits, select)
+        self._show_current()
+        summary = f"{_PURPOSE}The office drafts with {found.default or 'the starter model'}."
+        if not found.entries:
+            summary += f" {self.context.actions.key_text('models.train')} trains one on your own reports."
+        self.summary.setText(summary)
+
+    def _show_current(self) -> None:
+        entry = self.table.current
+        info = entry.info if entry else None
+        self.details.describe(entry, self.fits.get(entry.name) if entry else None)
+        self.details.setVisible(bool(entry))
+        possible = {
+            "mix": len(self.table.entries) > 1,
+            "measure": self.table.entries,
+            "default": info,
+            "words": info and info.classes,
+            "export": info,
+            "delete": entry,
+        }
+        for name, allowed in possible.items():
+            self.context.actions[f"models.{name}"].setEnabled(bool(allowed))
