@@ -12,6 +12,9 @@ DOUBTFUL_BELOW = 0.8
 # Below this predicted accuracy, typing afresh is likely quicker than correcting.
 POOR_BELOW = 0.65
 
+# Missing words are errors too, and have no confidence of their own.
+_ERRORS_PER_WRONG_WORD = 1.35
+
 
 class Risk(StrEnum):
     """How a mistake at a word would change the clinical meaning."""
@@ -21,6 +24,7 @@ class Risk(StrEnum):
     NEGATION = "negation"
     SIDE = "left or right"
     OPPOSITE = "opposite meaning"
+    UNCLEAR = "word not made out"  # It may have been any of the others.
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,4 +104,5 @@ class Term:
 
 
 def predicted_accuracy(words: "tuple[Word, ...] | list[Word]") -> float | None:
-    return sum(word.confidence for word in words) / len(words) if words else None
+    doubt = sum(1 - word.confidence for word in words)
+    return max(0.0, 1 - _ERRORS_PER_WRONG_WORD * doubt / len(words)) if words else None

@@ -12,7 +12,7 @@ from engine.progress import SILENT, Progress
 
 REPOSITORY = "nvidia/parakeet-ctc-0.6b"
 # Part of every emission cache key: change it with anything that changes emissions.
-DEFAULT_KEY = "parakeet-ctc-0.6b-int8-1"
+DEFAULT_KEY = "parakeet-ctc-0.6b-int8-3"
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from safetensors import safe_open
 
+import resources
 from engine.acoustic.features import BANDS
 from engine.acoustic.graph import Graph
 from engine.audio.pieces import MAX_PIECE_FRAMES
@@ -29,6 +30,8 @@ class _Parakeet:
         config = json.loads((source / "config.json").read_bytes())["encoder_config"]
         self._graph, self._op = graph, graph.op
         self._file = source / "model.safetensors"
+        with np.load(resources.FOLDER / "activations.npz") as file:
+            self._activations = dict(file)
         self._layers = config["num_hidden_layers"]
         self._width = config["hidden_size"]
         self._heads = config["num_attention_heads"]
@@ -51,12 +54,19 @@ class _Parakeet:
         bias = self._tensor(f"{name}.bias")
         return self._tensor(f"{name}.weight").reshape(len(bias), -1) * factor, bias * factor
 
-    def _linear(self, source: str, name: str, factor: float = 1.0) -> str:
-        return self._graph.linear(source, *self._affine(name, factor))
+    def _linear(self, source: str, name: str) -> str:
+        return self._graph.linear(source, *self._affine(name))
 
-    def _norm(self, source: str, name: str) -> str:
-        weight, bias = self._affine(name)
-        return self._op("LayerNormalization", source, weight.ravel(), bias)
+    def _norm_then_linear(self, source: str, norm: str, weight: np.ndarray, bias: np.ndarray) -> str:
+        """A few channels sit so far from zero that they would use up the eight bits of all the others.
+
+        So the norm also centres and rescales each channel, and the linear layer undoes that.
+        """
+        mean, spread = self._activations[norm].astype(np.float32)
+        scale = np.sqrt((spread + 0.1 * np.median(spread)) / (weight.std(axis=0) + 0.1 * weight.std()))
+        gain, shift = self._affine(norm)
+        even = self._op("LayerNormalization", source, gain.ravel() / scale, (shift - mean) / scale)
+        return self._graph.linear(even, weight * scale, bias + weight @ mean)
 
     def _swish(self, source: str) -> str:
         return self._op("QuickGelu", source, alpha=1.0, domain="com.microsoft")
@@ -75,26 +85,34 @@ class _Parakeet:
 
     def _block(self, hidden: str, frames: str, name: str) -> str:
         hidden = self._op("Add", hidden, self._feed_forward(hidden, name, 1))
-        normal = self._norm(hidden, f"{name}.norm_self_att")
-        hidden = self._op("Add", hidden, self._attention(normal, frames, f"{name}.self_attn"))
-        normal = self._norm(hidden, f"{name}.norm_conv")
-        hidden = self._op("Add", hidden, self._convolution(normal, f"{name}.conv"))
+        hidden = self._op("Add", hidden, self._attention(hidden, frames, name))
+        hidden = self._op("Add", hidden, self._convolution(hidden, name))
         hidden = self._op("Add", hidden, self._feed_forward(hidden, name, 2))
-        return self._norm(hidden, f"{name}.norm_out")
+        gain, shift = self._affine(f"{name}.norm_out")
+        return self._op("LayerNormalization", hidden, gain.ravel(), shift)
 
     def _feed_forward(self, hidden: str, block: str, number: int) -> str:
         name = f"{block}.feed_forward{number}"
-        wide = self._linear(self._norm(hidden, f"{block}.norm_feed_forward{number}"), f"{name}.linear1")
-        return self._linear(self._swish(wide), f"{name}.linear2", 0.5)
+        wide = self._norm_then_linear(
+            hidden, f"{block}.norm_feed_forward{number}", *self._affine(f"{name}.linear1")
+        )
+        wide = self._swish(wide)
+        # Frames differ tenfold in their peaks here, so each gets the whole eight bits to itself.
+        peak = self._op("Max", self._op("ReduceMax", wide, axes=[-1]), 0.3)
+        weight, bias = self._affine(f"{name}.linear2", 0.5)
+        narrow = self._graph.linear(self._op("Div", wide, peak), weight, np.zeros_like(bias))
+        return self._op("Add", self._op("Mul", narrow, peak), bias)
 
-    def _attention(self, hidden: str, frames: str, name: str) -> str:
+    def _attention(self, hidden: str, frames: str, block: str) -> str:
+        name = f"{block}.self_attn"
         op, heads, size = self._op, self._heads, self._width // self._heads
         scale = size**-0.5
         content, position = (self._tensor(f"{name}.bias_{kind}") * scale for kind in "uv")
         parts = [self._affine(f"{name}.{kind}_proj", scale if kind == "q" else 1.0) for kind in "qkv"]
         weight, bias = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
         bias[: self._width] += content.ravel()
-        fused = op("Reshape", self._graph.linear(hidden, weight, bias), [-1, 3 * heads, size])
+        fused = self._norm_then_linear(hidden, f"{block}.norm_self_att", weight, bias)
+        fused = op("Reshape", fused, [-1, 3 * heads, size])
         query, key, value = op("Split", op("Transpose", fused, perm=[1, 0, 2]), axis=0, outputs=3)
 
         by_content = op("FusedMatMul", query, key, transB=1, domain="com.microsoft")
@@ -117,9 +135,12 @@ class _Parakeet:
         flat = op("Slice", op("Reshape", op("MatMul", query, near), [heads, -1]), frames, [_END], [1])
         return op("Slice", op("Reshape", flat, op("Concat", [heads], frames, [-1], axis=0)), [0], frames, [2])
 
-    def _convolution(self, hidden: str, name: str) -> str:
-        op = self._op
-        value, gate = op("Split", self._linear(hidden, f"{name}.pointwise_conv1"), axis=-1, outputs=2)
+    def _convolution(self, hidden: str, block: str) -> str:
+        op, name = self._op, f"{block}.conv"
+        doubled = self._norm_then_linear(
+            hidden, f"{block}.norm_conv", *self._affine(f"{name}.pointwise_conv1")
+        )
+        value, gate = op("Split", doubled, axis=-1, outputs=2)
         gated = op("Mul", value, op("Sigmoid", gate))
 
         weight, bias = self._affine(f"{name}.depthwise_conv")

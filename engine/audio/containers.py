@@ -1,5 +1,6 @@
 """Every format that FFmpeg reads, through PyAV."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO
@@ -7,7 +8,7 @@ from typing import Any, BinaryIO
 import av
 import numpy as np
 
-from engine.audio.errors import AudioError
+from engine.audio.errors import AudioError, check_complete
 
 # Playlists and the like are left out: FFmpeg would follow them to other files and hosts.
 _FORMATS = (
@@ -46,6 +47,8 @@ def describe(file: BinaryIO) -> tuple[float, dict[str, str]]:
 def decode(file: BinaryIO) -> Iterator[tuple[np.ndarray, int]]:
     """Blocks of mono samples, each with its rate."""
     seconds = 0.0
+    counts_frames = bool(re.search(rb"(Xing|Info)\0\0\0", file.read(1 << 16)))
+    file.seek(0)
     with _opened(file) as container:
         layout = converter = None
         try:
@@ -59,6 +62,10 @@ def decode(file: BinaryIO) -> Iterator[tuple[np.ndarray, int]]:
             yield from _converted(converter, None)
         except av.FFmpegError as error:
             raise AudioError(f"it is damaged {seconds:.0f} seconds in") from error
+        # Other formats, and MP3 without a frame count, only estimate their length.
+        if container.format.name.startswith(("flac", "mov", *["mp3"] * counts_frames)):
+            stream = container.streams.audio[0]
+            check_complete(seconds, float((stream.duration or 0) * stream.time_base))
 
 
 def _frames(container: Any) -> Iterator[Any]:

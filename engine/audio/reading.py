@@ -12,7 +12,7 @@ from typing import BinaryIO
 import numpy as np
 
 from engine.audio import dss
-from engine.audio.errors import AudioError, PasswordNeeded
+from engine.audio.errors import AudioError, PasswordNeeded, check_complete
 
 __all__ = ["AUDIO_SUFFIXES", "MAX_HOURS", "SAMPLE_RATE", "AudioError", "PasswordNeeded", "Recording"]
 
@@ -70,10 +70,8 @@ class Recording:
                     _check_length(seconds)
                     yield resampler.resample_chunk(np.ascontiguousarray(samples))
                 yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
-            if self._is_dss and seconds < self.duration - 2:
-                raise AudioError(
-                    f"it is cut short: {seconds:.0f} of its {self.duration:.0f} seconds are there"
-                )
+            if self._is_dss:
+                check_complete(seconds, self.duration)
 
     def samples(self) -> np.ndarray:
         """All of it, as int16."""

@@ -85,6 +85,7 @@ def warm_up(*, progress: Progress = SILENT) -> None:
 
     from engine.acoustic.model import acoustic_model
     from engine.recognition.drafter import drafter_for
+    from engine.report.starter import starter_knowledge
     from engine.scoring.alignment import count
     from engine.search.fit import fit_scores
 
@@ -97,3 +98,5 @@ def warm_up(*, progress: Progress = SILENT) -> None:
     drafter.draft(emissions)
     fit_scores(emissions, 0, emissions.duration, [["the"]])
     count(["the"], ["the"])
+    progress.update("Learning the starter reports' style")
+    starter_knowledge()

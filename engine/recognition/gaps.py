@@ -8,7 +8,7 @@ from engine.acoustic.emissions import Emissions
 from engine.draft import Gap, Word
 
 _SPEECH_DB = 15.0
-_SHORTEST_SECONDS = 0.45
+_SHORTEST_SECONDS, _LOUD_SECONDS = 0.45, 0.3
 _REACH_SECONDS = 0.16  # A word's sound runs a little past its times.
 
 
@@ -24,5 +24,5 @@ def find_gaps(emissions: Emissions, words: Sequence[Word]) -> list[Gap]:
     return [
         Gap(round(float(loud[first]), 2), round(float(loud[last - 1]) + step, 2))
         for first, last in bounds
-        if (last - first) * step >= _SHORTEST_SECONDS
+        if (last - first) * step >= _LOUD_SECONDS and loud[last - 1] + step - loud[first] >= _SHORTEST_SECONDS
     ]

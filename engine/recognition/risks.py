@@ -3,11 +3,18 @@
 import re
 from functools import lru_cache
 
-from engine.draft import Risk
+from engine.draft import FILLERS, Risk
 from engine.recognition.vocabulary import drug_names
 from engine.search.rivals import Rival
 
-SURE, CLOSE = 0.97, 6.0
+_SURE = 0.995  # A word that carries a clinical fact is marked unless it is surer than this.
+_UNCLEAR = 0.35
+_CLOSE = 8.0  # The regret under which a rival counts,
+_CLOSE_TO_PLAIN = 6.0  # and beside a plain word that is nearly sure: "to" always has "two" for a rival.
+# Over a telephone, the acoustic model takes these for their opposites and is sure of it.
+_TREACHEROUS = re.compile(
+    r"hyp(?:er|o)(?:ten|thy|gly|kal|nat|cal|act|refl|den|int|ech|ton|vol|kin|ther|mag|pig)|irregular"
+)
 
 _NUMBERS = frozenset(
     [
@@ -119,12 +126,15 @@ def risk_between(first: str, second: str) -> Risk | None:
 
 def must_check(texts: list[str], confidences: list[float], rivals: list[list[Rival]]) -> list[Risk | None]:
     """For each word, how it may be wrong in a way that matters. `rivals` are each word's own."""
-    risks: list[Risk | None] = []
-    for text, confidence, others in zip(texts, confidences, rivals, strict=True):
-        fact = meaning(text)
-        risk = fact[0] if fact and confidence < SURE else None
-        for rival in others:
-            if not risk and rival.regret < CLOSE:
-                risk = risk_between(" ".join(texts[rival.first : rival.last]), rival.text)
-        risks.append(risk)
-    return risks
+    return [_risk(texts, *word) for word in zip(texts, confidences, rivals, strict=True)]
+
+
+def _risk(texts: list[str], text: str, confidence: float, rivals: list[Rival]) -> Risk | None:
+    fact = meaning(text)
+    if fact and (confidence < _SURE or _TREACHEROUS.match(text)):
+        return fact[0]
+    for rival in rivals:
+        close = rival.regret < (_CLOSE if fact or confidence < 0.95 else _CLOSE_TO_PLAIN)
+        if close and (risk := risk_between(" ".join(texts[rival.first : rival.last]), rival.text)):
+            return risk
+    return Risk.UNCLEAR if confidence < _UNCLEAR and text not in FILLERS else None

@@ -2,13 +2,11 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from engine.draft import Alternative, Risk, Word
 from engine.recognition.confidence import confidences
-from engine.recognition.evidence import Evidence
+from engine.recognition.findings import Findings
 from engine.recognition.risks import must_check
-from engine.search.greedy import Heard
 from engine.search.rivals import Rival
 
 _MOST_ALTERNATIVES = 6
@@ -16,15 +14,8 @@ _TAIL_FRAMES = 2  # A word's sound lasts about this long after its last token.
 _REGRET_SCALE = 0.7
 
 
-@dataclass(frozen=True)
-class Findings:
-    words: list[Heard]
-    evidence: Evidence
-    rivals: list[Rival]
-
-
-def draft_words(findings: Findings, first_frame: int, frame_seconds: float) -> Iterator[Word]:
-    heard = findings.words
+def draft_words(findings: Findings, first_frame: int) -> Iterator[Word]:
+    heard, frame_seconds = findings.words, findings.piece.frame_seconds
     if not heard:
         return
     texts = [word.text for word in heard]

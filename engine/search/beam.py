@@ -18,6 +18,7 @@ _SPELLED_RANKS = 2  # An unlisted word may use only the likeliest tokens.
 _PAUSE_FRAMES = 5
 _SPACE = ord(" ")
 _BEST_WORTH = 5.0  # Hardly any word adds more than this.
+_DEFERRED = 0.5  # A hint pays this share of its cost bit by bit, as its rivals do, or it would be pruned.
 _FIRST_TOKEN = 4.0  # About what beginning a word costs in lookahead.
 
 _step = kernel(score, worth, follow, push, _nrt=False, forceinline=True)
@@ -95,10 +96,22 @@ def _stay_in_word(task: Task, memory: Memory, old: Any, ranks: int, peak: float)
     tally, weights, size = memory.tally[0], task.weights, len(task.trie.parent)
     frame, node = tally.frame, old.node
     if node < _NOT_BEGUN:
-        if frame < task.hints[_NOT_BEGUN - 1 - node].end:
-            push(memory, old.score + peak, old.ahead, old.junction, old.context, node, _BLANK, old.heard)
+        hint = task.hints[_NOT_BEGUN - 1 - node]
+        if frame < hint.end:
+            due = _recall(task, memory, old.context, hint.reading).score - old.ahead
+            paid = due / max(1, hint.heard - frame)
+            push(
+                memory,
+                old.score + peak + paid,
+                old.ahead + paid,
+                old.junction,
+                old.context,
+                node,
+                _BLANK,
+                old.heard,
+            )
         return
-    total = old.score + task.blank[frame] + weights.blank
+    total = old.score + task.blank[frame] * weights.blank_scale + weights.blank
     push(memory, total, old.ahead, old.junction, old.context, node, _BLANK, old.heard)
     for rank in range(ranks if node != _NOT_BEGUN else 0):
         token, total = task.ids[frame, rank], old.score + task.scores[frame, rank]
@@ -202,7 +215,8 @@ def _begin_hints(task: Task, memory: Memory, first: int, peak: float) -> None:
         for at in range(first, tally.junctions):
             junction = memory.junctions[at]
             total = junction.score + peak + hint.score
-            if total > tally.floor:
-                ahead = min(0.0, _recall(task, memory, junction.context, hint.reading).score)
+            if total - _DEFERRED * hint.score > tally.floor:
+                value = _recall(task, memory, junction.context, hint.reading).score
+                ahead = value - _DEFERRED * (value + hint.score)
                 push(memory, total + ahead, ahead, at, junction.context, node, _BLANK, hint.heard)
         tally.hints += 1

@@ -25,7 +25,7 @@ class Tuning:
 
     beam: Beam = field(default_factory=Beam)
     weights: Weights = field(default_factory=Weights)
-    hints: HintCosts = field(default_factory=HintCosts)
+    hints: HintCosts | None = field(default_factory=HintCosts)
 
 
 class Decoder:
@@ -79,6 +79,8 @@ class Decoder:
             texts=list(numbers),
             word=words[key_of_arc],
             reading=arcs["reading"],
+            source=arcs["source"],
+            target=arcs["target"],
             start=np.maximum(junctions["frame"][arcs["source"]], 0),
             heard=arcs["heard"],
             end=junctions["frame"][arcs["target"]],

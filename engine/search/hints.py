@@ -19,8 +19,10 @@ from engine.search.spellings import LONGEST_SPELLING, SPELLING
 from engine.search.trie import Trie
 
 _LONGEST = 24  # In sounds.
+_SHORTEST = 4  # In letters.
 _MOST_MATCHES = 20_000
-_SLACK, _PER_SOUND = 0.6, 0.22  # The difference allowed at the start of a word, and more with every sound.
+_SLACK = 0.6  # The difference allowed at the start of a word.
+_PER_SOUND, _PER_SOUND_OF_TERM = 0.22, 0.3
 _EVERYDAY, _MEDICAL = 3e-5, 2e-5  # Everyday words need no hint, and the rarest medical ones deserve none.
 _HOPELESS = 20.0
 
@@ -38,7 +40,9 @@ class HintCosts(NamedTuple):
     misspelled: float = -3.0  # Where what it wrote is no word.
     ragged: float = 2.0  # For each end that falls inside a heard word.
     swallowed: float = 1.0  # For each everyday word replaced.
-    term: float = -2.0
+    term: float = 4.0  # With `term_sound`, this favours a word on the office's list if it is long
+    term_sound: float = -1.0
+    homophone: float = -4.0  # or sounds all but the same.
     misfit: float = 15.0  # Where the language models do not fit at all.
 
 
@@ -47,21 +51,33 @@ class SoundIndex(NamedTuple):
     first: np.ndarray  # By node: the range of `readings` that end there.
     last: np.ndarray
     readings: np.ndarray
+    per_sound: float  # How much more difference is allowed with every sound.
+
+    @classmethod
+    def of(cls, spellings: np.ndarray, chosen: np.ndarray, per_sound: float) -> "SoundIndex":
+        readings = np.flatnonzero(chosen)
+        readings = readings[np.strings.str_len(spellings[readings]) >= _SHORTEST]
+        sounds, _ = sounds_of(spellings[readings])
+        order = np.argsort(sounds, kind="stable")
+        tree, ends = trie.build(sounds[order])
+        first, last = np.zeros((2, len(tree.parent)), np.int32)
+        first[ends[::-1]], last[ends] = np.arange(len(ends))[::-1], np.arange(1, len(ends) + 1)
+        return cls(tree, first, last, readings[order].astype(np.int32), per_sound)
+
+    def matches(self, sounds: np.ndarray, origins: np.ndarray) -> np.ndarray:
+        found = np.zeros(_MOST_MATCHES, _MATCH)
+        return found[: _find(self, sounds, origins, COSTS, found)]
 
 
 class Hinter:
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon, readings = lexicon, lexicon.readings
         spellings = np.concatenate([lexicon.spellings, lexicon.alias_spellings])
-        wanted = (lexicon.seen | (readings.medical > _MEDICAL)) & (readings.general < _EVERYDAY)
-        wanted = np.flatnonzero((wanted & (readings.kind == WORD)) | (readings.kind == TERM))
-        wanted = wanted[np.strings.str_len(spellings[wanted]) >= 4]
-        sounds, _ = sounds_of(spellings[wanted])
-        order = np.argsort(sounds, kind="stable")
-        tree, ends = trie.build(sounds[order])
-        first, last = np.zeros((2, len(tree.parent)), np.int32)
-        first[ends[::-1]], last[ends] = np.arange(len(ends))[::-1], np.arange(1, len(ends) + 1)
-        self._index = SoundIndex(tree, first, last, wanted[order].astype(np.int32))
+        rare = (lexicon.seen | (readings.medical > _MEDICAL)) & (readings.general < _EVERYDAY)
+        self._indexes = [
+            SoundIndex.of(spellings, rare & (readings.kind == WORD), _PER_SOUND),
+            SoundIndex.of(spellings, readings.kind == TERM, _PER_SOUND_OF_TERM),
+        ]
 
     def hints(self, piece: Emissions, words: list[Heard], strength: float, costs: HintCosts) -> np.ndarray:
         """In the order of their starts."""
@@ -71,8 +87,8 @@ class Hinter:
         starts = np.array([word.start for word in words])
         between_words = np.isin(sounds["frame"], [*starts, len(piece)])
         origins = np.flatnonzero((sounds["edge"] & (between_words | (sounds["sureness"] < 0.9)))[:-1])
-        found = np.zeros(_MOST_MATCHES, _MATCH)
-        found = found[: _find(self._index, sounds, origins, COSTS, found)]
+        found = np.concatenate([index.matches(sounds, origins) for index in self._indexes])
+        found = found[np.argsort(found["first"], kind="stable")]
         first, last = found["first"], found["last"]
 
         def summed(by_sound: np.ndarray) -> np.ndarray:
@@ -84,15 +100,16 @@ class Hinter:
         misspelled = ~self._lexicon.seen[heard] & (
             readings.general[heard] + readings.medical[heard] / 100 < 1e-7
         )
-        cost = (
-            costs.base + costs.difference * found["difference"] + costs.sound * np.minimum(last - first, 12)
-        )
+        length, difference = np.minimum(last - first, 12), found["difference"]
+        is_term = readings.kind[found["reading"]] == TERM
+        cost = costs.base + costs.difference * difference + costs.sound * length
         cost += summed(costs.sure * sounds["sureness"] + costs.misspelled * misspelled) / (last - first)
+        cost += np.where(is_term, costs.term + costs.term_sound * length, costs.misfit * (1 - strength))
+        cost += costs.homophone * (is_term & (difference < 0.6))
         cost += costs.ragged * (2.0 - between_words[first] - between_words[last])
         cost += costs.swallowed * summed(
             between_words * sounds["sureness"] * (readings.general[heard] > 1e-4)
         )
-        cost += np.where(readings.kind[found["reading"]] == TERM, costs.term, costs.misfit * (1 - strength))
 
         hints = np.zeros(len(found), HINT)
         hints["start"], hints["end"] = sounds["frame"][first], sounds["frame"][last]
@@ -156,7 +173,7 @@ def _find(
             node = pending[depth]
             pending[depth] += 1
             sound = letter[node]
-            allowed, added = _SLACK + _PER_SOUND * (depth + 1), costs[sound, 0]
+            allowed, added = _SLACK + index.per_sound * (depth + 1), costs[sound, 0]
             low, high, cost, diagonal = -1, -1, far, far
             for column in range(lows[depth], width + 1):
                 above = rows[depth, column] if column <= highs[depth] else far
@@ -179,7 +196,11 @@ def _find(
             for entry in range(index.first[node], index.last[node]):
                 for column in range(max(low, 1), high + 1):
                     end, cost = sounds[start + column], rows[depth, column]
-                    if end.edge and cost <= min(allowed, _PER_SOUND * depth * 1.25) and count < len(found):
+                    if (
+                        end.edge
+                        and cost <= min(allowed, index.per_sound * depth * 1.25)
+                        and count < len(found)
+                    ):
                         match = found[count]
                         match.first, match.last = start, start + column
                         match.reading, match.difference = index.readings[entry], cost

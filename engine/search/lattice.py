@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.jit import kernel
+from engine.search.greedy import Heard
 
 _NEGLIGIBLE = 14.0  # Arcs whose best path is this far below the best are dropped.
 
@@ -17,6 +18,8 @@ class Lattice:
     texts: list[str]  # The distinct words; "" moves on without one.
     word: np.ndarray  # Into `texts`.
     reading: np.ndarray
+    source: np.ndarray  # Junctions. Paths begin at 0, and end with an arc whose `end` is the last.
+    target: np.ndarray
     start: np.ndarray
     heard: np.ndarray
     end: np.ndarray
@@ -27,6 +30,15 @@ class Lattice:
     before: np.ndarray  # The arcs on either side on that path, or -1.
     after: np.ndarray
     best: list[int]
+
+    def chosen(self) -> np.ndarray:
+        """The best path's arcs that hold a word."""
+        return np.array([arc for arc in self.best if self.texts[self.word[arc]]], int)
+
+    def words(self) -> list[Heard]:
+        chosen = self.chosen()
+        columns = (column[chosen].tolist() for column in (self.word, self.start, self.heard, self.end))
+        return [Heard(self.texts[word], *frames) for word, *frames in zip(*columns, strict=True)]
 
 
 @kernel()

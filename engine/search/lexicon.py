@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.draft import FILLERS
 from engine.lm.model import Model
 from engine.search import trie
 from engine.search.spellings import as_spellings, fits
@@ -23,7 +22,12 @@ UNKNOWN = 0  # The reading of a word that is spelled as heard.
 
 _RAREST, _COMMON = 1e-8, 1e-6
 _PUNCTUATION = ".:,"
-_SHARES = dict.fromkeys(["period", "comma", "colon", "uh", "um"], 1.0) | {
+_FILLERS = {"um": ("um", 1.0), "uh": ("uh", 1.0), "ah": ("uh", 0.3), "hmm": ("hmm", 0.01)} | {
+    heard: (text, 0.02) for heard, text in {"a": "uh", "r": "uh", "er": "uh", "m": "um", "am": "um"}.items()
+}
+# Where the acoustic model's habits differ from the spoken form of reports.
+_RESPELLED = {"o": "oh", "per cent": "percent", "mr": "mister", "mrs": "missus", "dr": "doctor"}
+_SHARES = dict.fromkeys(["period", "comma", "colon"], 1.0) | {
     "new paragraph": 0.25,
     "new line": 0.25,
 }
@@ -63,7 +67,7 @@ class Readings(NamedTuple):
 class Lexicon:
     def __init__(self, word_list: WordList, models: Sequence[Model], aliases: Sequence[Alias] = ()) -> None:
         self.models = tuple(models)
-        self._aliases = [alias for alias in (*_transparent_words(), *aliases) if fits(alias.heard)]
+        self._aliases = [alias for alias in (*_standing_aliases(), *aliases) if fits(alias.heard)]
         silent = [
             mark for mark in _PUNCTUATION if mark == "." or any(mark in model.index for model in models)
         ]
@@ -92,7 +96,7 @@ class Lexicon:
             np.insert(share, places[new], 0) for share in (word_list.general, word_list.medical)
         )
         kind = np.array([alias.kind for alias in self._aliases], np.uint8)
-        shares = np.where(kind == TERM, general.take(texts, mode="clip"), [a.share for a in self._aliases])
+        shares = np.where(kind <= TERM, general.take(texts, mode="clip"), [a.share for a in self._aliases])
         self._nodes = np.concatenate([ends, ends[plain]])
         self.readings = Readings(
             np.full(len(self.trie.parent), -1, np.int32),
@@ -138,8 +142,9 @@ class Lexicon:
         return np.where(self.spellings.take(places, mode="clip") == wanted, places, UNKNOWN)
 
 
-def _transparent_words() -> list[Alias]:
-    aliases = [Alias(word, word, FILLER, _SHARES.get(word, 0.01)) for word in sorted(FILLERS)]
+def _standing_aliases() -> list[Alias]:
+    aliases = [Alias(heard, text, FILLER, share) for heard, (text, share) in _FILLERS.items()]
+    aliases += [Alias(heard, text, WORD) for heard, text in _RESPELLED.items()]
     for words, written in MARKS.items():
         text = " ".join(words)
         mark = "." if written in SENTENCE_MARKS else written if written in _PUNCTUATION else ","

@@ -36,27 +36,30 @@ _LN10 = math.log(10)
 class Weights(NamedTuple):
     """For a model that fits well. Bonuses and costs are natural logs, like the acoustic scores."""
 
-    model: float = 0.65
-    general: float = 0.3  # How much of a word's everyday probability is taken back.
-    word: float = -2.5
+    model: float = 0.68
+    general: float = 0.33  # How much of a word's everyday probability is taken back.
+    word: float = -2.8
     mark: float = 1.5
     filler: float = 1.5
     pause: float = 2.0  # For unspoken punctuation, for each short pause's length.
-    blank: float = -0.5
-    lookahead: float = 0.5
+    blank: float = -0.2
+    blank_scale: float = 1.2  # The acoustic model never rules a blank out, which makes a word cheap to drop.
+    lookahead: float = 0.4
     unlisted_letter: float = -0.5
-    # The rest does not fade with the fit.
     join: float = -5.0  # The acoustic model heard a space inside a word,
     join_letters: float = -0.5  # or between the letters of an abbreviation,
     split: float = -5.0  # or none between two words.
-    term: float = -1.0  # The least that a word on the office's list is worth.
+    term: float = 0.0  # The least that a word on the office's list is worth.
     filler_rate: float = 0.01
     mark_rate: float = 0.01  # 1 for a doctor who speaks all punctuation.
 
-    def faded(self, strength: float) -> "Weights":
-        """At a strength of 0, only the acoustic scores count."""
-        fading = self._fields.index("join")
-        return Weights(*(value * strength for value in self[:fading]), *self[fading:])
+
+# For speech that no model fits: a slight liking for real words, and little else.
+UNFITTED = Weights(
+    model=0.2, general=0.1, word=-0.7, mark=-1.0, filler=0.0, pause=0.0, blank=0.0,
+    blank_scale=1.0, lookahead=0.1,
+    unlisted_letter=0.0, join=-9.0, join_letters=-2.0, split=-9.0,
+)  # fmt: skip
 
 
 class Mixture(NamedTuple):

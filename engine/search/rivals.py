@@ -34,9 +34,7 @@ class Contest:
 
 def contest(lattice: Lattice) -> Contest:
     spoken = np.array([bool(text) for text in lattice.texts])[lattice.word]
-    chosen = np.array([arc for arc in lattice.best if spoken[arc]], int)
-    if not len(chosen):
-        return Contest(chosen, np.zeros(0), np.zeros(0), [])
+    chosen = lattice.chosen()
     middles = (lattice.start[chosen] + lattice.heard[chosen] - 1) // 2
     first, last = np.searchsorted(middles, lattice.start), np.searchsorted(middles, lattice.end)
     # An arc agrees when it has a chosen word's text, and covers that word's middle and no other's.

@@ -10,7 +10,7 @@ from engine.jit import kernel
 from engine.lm.kernel import score
 from engine.search.greedy import Heard
 from engine.search.lexicon import MODELS, UNKNOWN, Lexicon, Readings
-from engine.search.mixture import BEGIN_STATE, Mixture, Weights, model_probability
+from engine.search.mixture import BEGIN_STATE, UNFITTED, Mixture, Weights, model_probability
 
 _SURE_MARKS = frozenset({"period", "comma", "paragraph"})
 _UNSCORED = FILLERS | _SURE_MARKS | {"colon"}
@@ -33,7 +33,8 @@ class Fit:
         return min(1.0, max(0.0, (self.gain - _NO_FIT) / (_FULL_FIT - _NO_FIT)))
 
     def weights(self, full: Weights) -> Weights:
-        return full.faded(self.strength)._replace(filler_rate=self.filler_rate, mark_rate=self.mark_rate)
+        between = (low + self.strength * (high - low) for low, high in zip(UNFITTED, full, strict=True))
+        return Weights(*between)._replace(filler_rate=self.filler_rate, mark_rate=self.mark_rate)
 
 
 def measure_fits(lexicon: Lexicon, pieces: Sequence[Sequence[Heard]]) -> list[Fit]:
@@ -55,8 +56,16 @@ def measure_fits(lexicon: Lexicon, pieces: Sequence[Sequence[Heard]]) -> list[Fi
 
     fillers, marks = (sum(word in kind for word in heard) for kind in (FILLERS, _SURE_MARKS))
     rates = (fillers + 0.2) / (len(heard) + 50), min(1.0, (marks + 0.1) / (0.1 * len(heard) + 2))
-    shares *= _SHARE_CORRECTION
-    return [Fit(shares / shares.sum(), gain, *rates) for gain in by_piece.tolist()]
+    return [Fit(_faded(shares, gain), gain, *rates) for gain in by_piece.tolist()]
+
+
+def _faded(shares: np.ndarray, gain: float) -> np.ndarray:
+    """Where the models gain nothing, everyday English takes their whole share."""
+    corrected = shares * _SHARE_CORRECTION
+    trust = min(1.0, max(0.0, gain / _FULL_FIT))
+    faded = trust * corrected / corrected.sum()
+    faded[MODELS] += 1 - trust
+    return faded
 
 
 def _likeliest_shares(by_source: np.ndarray, used: np.ndarray) -> np.ndarray:

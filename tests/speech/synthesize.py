@@ -18,7 +18,9 @@ RECORDINGS = {"resources/sample/dictation": ("ljspeech", 16_000), "tests/speech/
 
 def voice_named(name):
     path = f"en/en_US/{name}/medium/en_US-{name}-medium.onnx"
-    return PiperVoice.load(*(hf_hub_download("rhasspy/piper-voices", file) for file in (path, f"{path}.json")))
+    return PiperVoice.load(
+        *(hf_hub_download("rhasspy/piper-voices", file) for file in (path, f"{path}.json"))
+    )
 
 
 def with_phrasing(line):

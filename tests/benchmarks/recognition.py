@@ -1,0 +1,155 @@
+"""Earmark beside its peers, in one run, on ../shared/dictations/test with a model of ../shared/reports.
+
+usage: python tests/benchmarks/recognition.py [--timed N] [--whisper-wer] [PART...]
+
+Parts: speed, search, redecode, memory. The slow peers are timed on N dictations, beside Earmark on the same ones.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import peers
+import psutil
+import soundfile
+from shared_data import CACHE, ROOT, samples, setups, wer
+
+from engine.acoustic.emissions import Emissions
+from engine.audio.reading import SAMPLE_RATE, Recording
+from engine.recognition.drafter import drafter_for
+from engine.recognition.drafting import draft_recording, warm_up
+from engine.search.searcher import SCREENING
+
+TEST = samples("test")
+
+
+def timed(function, inputs):
+    started = time.perf_counter()
+    results = [function(item) for item in inputs]
+    return results, time.perf_counter() - started
+
+
+def whisper_draft(sample):
+    return CACHE / "whisper-drafts" / f"{sample.audio.stem}.txt"
+
+
+def speed(options):
+    """Audio to draft, with every model already loaded and no cached emissions."""
+    chosen, setup = TEST[:: len(TEST) // options.timed][: options.timed], setups()["reports"]
+    paths = [sample.audio for sample in chosen]
+    seconds = sum(Recording(path).duration for path in paths)
+    warm_up()
+    drafts = [drafter_for(setup).draft(sample.emissions).text for sample in TEST]
+    print(f"Earmark on all {len(TEST)} dictations: WER {wer(TEST, drafts):.2f}%")
+    drafts, ours = timed(lambda path: draft_recording(Recording(path), setup).text, paths)
+    print(
+        f"On {len(paths)} dictations, {seconds:.0f} s: Earmark {seconds / ours:.1f}x real time, WER {wer(chosen, drafts):.2f}%"
+    )
+
+    def beside(name, transcribe):
+        drafts, theirs = timed(transcribe, paths)
+        print(
+            f"  {name}: {seconds / theirs:.2f}x, WER {wer(chosen, drafts):.2f}%; Earmark is {theirs / ours:.1f}x as fast"
+        )
+        return drafts
+
+    clip = np.concatenate(list(Recording(paths[0]).blocks()))[: 5 * SAMPLE_RATE]
+    models = {precision: peers.parakeet(precision) for precision in ("float32", "bfloat16")}
+    fastest = min(models, key=lambda name: min(timed(models[name].hear, [clip])[1] for _ in range(2)))
+    beside(f"Parakeet in transformers, {fastest}", models[fastest])
+
+    whisper = peers.whisper()
+    whisper_draft(TEST[0]).parent.mkdir(exist_ok=True)
+    for sample, draft in zip(chosen, beside("faster-whisper large-v3-turbo", whisper), strict=True):
+        whisper_draft(sample).write_text(draft, "utf-8")
+    for sample in TEST if options.whisper_wer else ():
+        if not whisper_draft(sample).exists():
+            whisper_draft(sample).write_text(whisper(sample.audio), "utf-8")
+    done = [sample for sample in TEST if whisper_draft(sample).exists()]
+    drafts = [whisper_draft(sample).read_text("utf-8") for sample in done]
+    print(f"faster-whisper on {len(done)} dictations (cached drafts): WER {wer(done, drafts):.2f}%")
+
+
+def search(_):
+    """Emissions to words, on one thread."""
+    drafter, seconds = drafter_for(setups()["reports"]), sum(sample.emissions.duration for sample in TEST)
+
+    def ours(sample):
+        return " ".join(word.text for word in drafter.words(sample.emissions, screening=True))
+
+    decoders = peers.pyctcdecode(TEST[0].emissions.tokens)
+    inputs = [
+        (
+            decoders["comma" in sample.truth.split()],
+            [peers.dense(piece) for piece in sample.emissions.pieces()],
+        )
+        for sample in TEST
+    ]
+    ours(TEST[0])
+    drafts, our_time = timed(ours, TEST)
+    their_drafts, their_time = timed(lambda item: " ".join(map(item[0].decode, item[1])), inputs)
+    print(
+        f"Search: Earmark at {SCREENING.beam} {seconds / our_time:.0f}x real time, WER {wer(TEST, drafts):.2f}%"
+    )
+    print(
+        f"  pyctcdecode: {seconds / their_time:.0f}x, WER {wer(TEST, their_drafts):.2f}%; Earmark is {their_time / our_time:.1f}x as fast"
+    )
+
+
+def redecode(_):
+    """Ten minutes of cached emissions to a whole draft, with a model that is not loaded yet."""
+    pieces = [piece for sample in TEST for piece in sample.emissions.pieces()]
+    count = np.searchsorted(np.cumsum([piece.duration for piece in pieces]), 600) + 1
+    stored, chosen = Emissions.joined(pieces[:count]).to_bytes(), setups()
+    from engine.recognition.drafter import _loaded
+
+    _loaded.cache_clear()
+    drafter_for(chosen["starter"]).draft(pieces[0])
+    for state in ("first use", "loaded"):
+        _, took = timed(
+            lambda setup: drafter_for(setup).draft(Emissions.from_bytes(stored)), [chosen["reports"]]
+        )
+        print(f"Another model on ten minutes, {state}: {took:.2f} s")
+
+
+def memory(options):
+    """The whole `earmark transcribe` process."""
+    speech = np.concatenate([Recording(sample.audio).samples() for sample in TEST])
+    for minutes in options.minutes:
+        with tempfile.TemporaryDirectory() as folder:
+            audio = Path(folder) / "long.wav"
+            soundfile.write(audio, np.resize(speech, minutes * 60 * SAMPLE_RATE), SAMPLE_RATE)
+            command = [
+                sys.executable,
+                ROOT / "main.py",
+                "transcribe",
+                audio,
+                "--model",
+                setups()["reports"].models[0],
+            ]
+            started, peak = time.perf_counter(), 0
+            process = psutil.Popen(
+                [*command, "--workspace", folder], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+            )
+            while process.poll() is None:
+                peak = max(peak, process.memory_info().rss)
+                time.sleep(0.02)
+            assert process.returncode == 0
+            print(f"{minutes} minutes: peak {peak / 1e9:.2f} GB, {time.perf_counter() - started:.0f} s")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (speed, search, redecode, memory)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(parts))
+    parser.add_argument("--timed", type=int, default=3)
+    parser.add_argument("--whisper-wer", action="store_true", help="draft all dictations with Whisper, once")
+    parser.add_argument("--minutes", type=int, nargs="+", default=[2, 120])
+    chosen_options = parser.parse_args()
+    sys.stdout.reconfigure(line_buffering=True)
+    for name in chosen_options.parts:
+        parts[name](chosen_options)

@@ -1,0 +1,72 @@
+"""The recordings in ../shared, their cached emissions, and the fair scorer that comes with them."""
+
+import sys
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+SHARED = ROOT.parent / "shared"
+sys.path[:0] = [str(ROOT), str(SHARED / "tools")]
+
+import score as fair  # noqa: E402
+
+from engine.acoustic.catalog import DEFAULT_KEY  # noqa: E402
+from engine.acoustic.emissions import Emissions  # noqa: E402
+from engine.audio.reading import AUDIO_SUFFIXES, Recording  # noqa: E402
+from engine.lm.training import train  # noqa: E402
+from engine.paths import cache_folder  # noqa: E402
+from engine.recognition.built import built_once  # noqa: E402
+from engine.recognition.drafting import Setup, listen  # noqa: E402
+from engine.recognition.starter import starter_model_path  # noqa: E402
+
+CACHE = cache_folder() / "benchmarks"
+FOLDERS = {
+    "history": "dictations/history",
+    "test": "dictations/test",
+    "interviews": "real-speech/interviews",
+    "librispeech": "real-speech/librispeech",
+}
+
+
+@dataclass(frozen=True)
+class Sample:
+    audio: Path
+
+    @cached_property
+    def truth(self):
+        return self.audio.with_suffix(".truth.txt").read_text("utf-8")
+
+    @cached_property
+    def emissions(self):
+        path = CACHE / DEFAULT_KEY / f"{self.audio.stem}.emissions"
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(Emissions.joined(list(listen(Recording(self.audio)))).to_bytes())
+        return Emissions.from_bytes(path.read_bytes())
+
+
+@cache
+def samples(name):
+    return [
+        Sample(path) for path in sorted((SHARED / FOLDERS[name]).rglob("*")) if path.suffix in AUDIO_SUFFIXES
+    ]
+
+
+def reports_model():
+    """Trained again whenever the starter model is, since they share the code that reads reports."""
+    return built_once(
+        "reports.elm", [starter_model_path()], lambda path: train([SHARED / "reports"]).save(path)
+    )
+
+
+def setups():
+    return {"none": Setup(plain=True), "starter": Setup(), "reports": Setup((reports_model(),))}
+
+
+_errors = cache(fair.errors)
+
+
+def wer(chosen, texts):
+    counts = [_errors(sample.truth, text) for sample, text in zip(chosen, texts, strict=True)]
+    return 100 * sum(wrong for wrong, _ in counts) / sum(words for _, words in counts)

@@ -1,0 +1,49 @@
+"""Tries each of the search's weights a step up and down on the history dictations, and keeps what helps.
+
+usage: python tests/benchmarks/tune_search.py [NAME...]
+"""
+
+import sys
+from dataclasses import replace
+
+from shared_data import samples, setups, wer
+
+from engine.recognition.drafter import drafter_for
+
+STEPS = {
+    "weights": {
+        "model": 0.07, "general": 0.07, "word": 0.5, "mark": 1.5, "filler": 1.5, "pause": 0.7, "blank": 0.3,
+        "blank_scale": 0.25, "lookahead": 0.15, "unlisted_letter": 0.3, "join": 1.5, "join_letters": 1, "split": 1.5,
+    },
+    "hints": {"base": 1, "difference": 1, "sound": 0.2, "sure": 2, "misspelled": 1.5, "ragged": 1, "swallowed": 1.5},
+}  # fmt: skip
+WORTH_KEEPING = 0.025  # Points of WER. Less is noise.
+
+history, drafter = samples("history"), drafter_for(setups()["reports"])
+
+
+def measured(tuning):
+    drafter.tuning = tuning
+    return wer(
+        history, [" ".join(word.text for word in drafter.words(sample.emissions)) for sample in history]
+    )
+
+
+best = drafter.tuning
+lowest = measured(best)
+print(f"start: {lowest:.2f}%")
+for group, steps in STEPS.items():
+    for name in steps.keys() & set(sys.argv[1:] or steps):
+        for step in (steps[name], -steps[name]):
+            before = best
+            while True:
+                values = getattr(best, group)
+                value = round(float(getattr(values, name) + step), 3)
+                tried = replace(best, **{group: values._replace(**{name: value})})
+                print(f"{name} = {value}: {(result := measured(tried)):.2f}%", flush=True)
+                if result > lowest - WORTH_KEEPING:
+                    break
+                best, lowest = tried, result
+            if best is not before:
+                break
+print(f"{lowest:.2f}% with {best}")

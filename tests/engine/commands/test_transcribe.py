@@ -1,0 +1,81 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+
+import resources
+from engine.acoustic.model import AcousticModel
+from engine.audio.reading import Recording
+from engine.errors import Cancelled
+from engine.progress import Progress
+from engine.recognition.drafting import Setup, draft_recording
+from engine.scoring.alignment import count
+from engine.workspace.store import Workspace
+
+pytestmark = pytest.mark.speech
+SAYINGS = Path(__file__).parents[2] / "speech" / "sayings.opus"
+
+
+def test_a_batch_drafts_what_it_can_and_names_what_it_cannot(earmark, tmp_path):
+    shutil.copy(SAYINGS, spoken := tmp_path / "dictée 患者.opus")
+    (tmp_path / "letter.wav").write_text("Dear Doctor")
+    soundfile.write(tmp_path / "line.wav", np.random.default_rng(0).normal(0, 0.01, 80_000), 8000)
+    files = tmp_path / "letter.wav", spoken, tmp_path / "line.wav"
+    result = earmark("transcribe", *files, "--format", "json", "--out", tmp_path / "out")
+
+    assert result.returncode == 1
+    assert "letter.wav: it is not audio" in result.stderr
+    assert "line.wav: no speech" in result.stderr
+    assert json.loads((tmp_path / "out" / "line.json").read_text())["words"] == []
+    words = json.loads((tmp_path / "out" / "dictée 患者.json").read_text())["words"]
+    assert {"word", "start", "end", "confidence"} <= words[0].keys()
+    text = " ".join(word["word"] for word in words)
+    for saying in (
+        "one twenty over eighty",
+        "q day",
+        "point five milligrams",
+        "one oh five",
+        "times three",
+        "two oh vicryl",
+    ):
+        assert saying in text
+
+    truth = SAYINGS.with_suffix(".truth.txt").read_text().split()
+    plain = earmark("transcribe", spoken, "--model", "none", "--format", "verbatim")
+    assert "Listening" not in plain.stderr
+    assert count(truth, text.split()).errors < 0.8 * count(truth, plain.stdout.split()).errors
+    assert "120/80" in earmark("transcribe", spoken).stdout
+    assert earmark("transcribe", spoken, "--format", "ctm").stdout.split("\n")[0].split()[4] == "blood"
+
+
+class Watching(Progress):
+    wants_partials = True
+
+    def __init__(self, stop_after=None):
+        self.drafts, self.stop_after = [], stop_after
+
+    def update(self, stage, done=0, total=None):
+        if len(self.drafts) == self.stop_after:
+            raise Cancelled
+
+    def deliver(self, partial):
+        self.drafts.append(partial)
+
+
+def test_the_draft_arrives_in_pieces_can_be_cancelled_and_is_heard_once(monkeypatch):
+    recording = Recording(resources.FOLDER / "sample" / "dictation.opus")
+    with Workspace() as workspace:
+        with pytest.raises(Cancelled):
+            draft_recording(recording, Setup(), workspace.emissions, progress=Watching(stop_after=1))
+        draft = draft_recording(recording, Setup(), workspace.emissions, progress=(watching := Watching()))
+        lengths = [len(partial.words) for partial in watching.drafts]
+        assert len(lengths) >= 3
+        assert lengths == sorted(lengths)
+        truth = (resources.FOLDER / "sample" / "dictation.truth.txt").read_text().split()
+        assert count(truth, draft.text.split()).wer < 0.06
+
+        monkeypatch.delattr(AcousticModel, "listen")
+        assert draft_recording(recording, Setup(), workspace.emissions) == draft

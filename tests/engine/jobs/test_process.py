@@ -1,0 +1,74 @@
+import os
+import queue
+import time
+
+import pytest
+
+from engine.errors import EarmarkError
+from engine.jobs.process import EngineProcess, Kind
+from engine.progress import SILENT
+
+
+def doubled(value, *, progress=SILENT):
+    progress.deliver(value)
+    return 2 * value
+
+
+def waiting_for(path, *, progress=SILENT):
+    while not path.exists():
+        progress.update("Waiting")
+        time.sleep(0.01)
+    return "seen"
+
+
+def refusing(*, progress=SILENT):
+    raise EarmarkError("No.")
+
+
+def dying(*, progress=SILENT):
+    os._exit(1)
+
+
+@pytest.fixture
+def engine():
+    events = queue.Queue()
+    process = EngineProcess(events.put)
+    process.next = lambda: events.get(timeout=60)
+    process.outcome = lambda: next(event for event in iter(process.next, None) if event.final)
+    yield process
+    process.close()
+
+
+def test_a_job_delivers_parts_and_then_its_result(engine):
+    job = engine.submit(doubled, 4)
+    events = engine.next(), engine.next()
+    assert [(event.job, event.kind, event.value) for event in events] == [
+        (job, Kind.PARTIAL, 4),
+        (job, Kind.DONE, 8),
+    ]
+
+
+def test_work_goes_on_after_a_failure_and_after_the_engine_dies(engine):
+    for function, *arguments in [(refusing,), (dying,), (doubled, 1)]:
+        engine.submit(function, *arguments)
+    assert str(engine.outcome().value) == "No."
+    assert "stopped unexpectedly" in str(engine.outcome().value)
+    assert engine.outcome().value == 2
+
+
+def test_running_and_waiting_jobs_can_be_cancelled(engine, tmp_path):
+    running, waiting = (engine.submit(waiting_for, tmp_path / "never") for _ in range(2))
+    engine.next()
+    for job in (waiting, running):
+        engine.cancel(job)
+        event = engine.outcome()
+        assert (event.job, event.kind) == (job, Kind.CANCELLED)
+
+
+def test_a_background_job_gives_way_and_runs_again(engine, tmp_path):
+    engine.submit(waiting_for, tmp_path / "go", background=True)
+    engine.next()
+    engine.submit(doubled, 2)
+    assert engine.outcome().value == 4
+    (tmp_path / "go").touch()
+    assert engine.outcome().value == "seen"
