@@ -5,13 +5,15 @@ from collections.abc import Container, Iterator
 from string import ascii_lowercase
 
 _WORD = re.compile(r"(?<![\w'’])[^\W\d_]{3,}(?:['’][^\W\d_]+)?(?![\w])")
+_PREFIX = re.compile(r"^(?:hyper|hypo|intra|extra|non|post|pre|peri|micro|multi|sub|supra|re|un)(?=\w{6})")
 
 
 def misspelled(text: str, start: int, end: int, known: Container[str]) -> Iterator[tuple[int, int]]:
     """Short acronyms, and words with a digit in them, are left alone."""
     for found in _WORD.finditer(text, start, end):
-        word = found[0].lower().replace("’", "'")
-        if not (word in known or word.removesuffix("'s") in known or (found[0].isupper() and len(word) < 6)):
+        word = found[0].lower().replace("’", "'").removesuffix("'s")
+        acronym = found[0].removesuffix("s").isupper() and len(word) < 6
+        if not (acronym or word in known or _PREFIX.sub("", word, count=1) in known):
             yield found.span()
 
 

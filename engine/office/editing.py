@@ -127,10 +127,12 @@ def _general_words() -> frozenset[str]:
 
 
 def vocabulary_for(workspace: Workspace, dictation: Dictation) -> Vocabulary:
-    """With the word lists, and the names of this doctor and this patient."""
+    """With the word lists, the names and brands of the office's reports, and this job's names."""
     terms = [term.text for term in workspace.words.in_effect(dictation.doctor)]
     own = " ".join([*terms, dictation.doctor, dictation.job.patient]).replace("-", " ")
-    return Vocabulary(_general_words(), frozenset(literal_words(own)))
+    return Vocabulary(
+        _general_words(), frozenset([*literal_words(own), *stored_style(workspace).knowledge.habits.cases])
+    )
 
 
 def job_values(dictation: Dictation) -> dict[str, str]:

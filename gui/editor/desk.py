@@ -33,6 +33,10 @@ class Desk(QObject):
         self._actions: list[QAction] = []
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._tell)
+        self._waiting: list[Callable[[], object]] = []
+        self._patience = QTimer(self, singleShot=True, interval=600)
+        self._patience.timeout.connect(self._start_waiting)
+        context.player.loaded.connect(self._start_waiting)
 
     @property
     def page(self) -> Page:
@@ -93,6 +97,20 @@ class Desk(QObject):
             if place := self.page.range_at(time or 0.0):
                 self.view.select(place[0])
             self.page_shown.emit()
+
+    def after_sound(self, start: Callable[[], object]) -> None:
+        """For loading that can wait: it would compete with the decoding of the sound, which cannot."""
+        self._waiting.append(start)
+        if self.context.player.sound:
+            self._start_waiting()
+        elif not self._patience.isActive():
+            self._patience.start()
+
+    def _start_waiting(self) -> None:
+        self._patience.stop()
+        waiting, self._waiting = self._waiting, []
+        for start in waiting:
+            start()
 
     def note_change(self) -> None:
         self.altered.emit()

@@ -28,7 +28,9 @@ class LooseEndsDialog(Dialog):
     def __init__(self, screen: "EditorScreen", text: str, ends: list[LooseEnd]) -> None:
         super().__init__(screen, "Before you finish", ok="Go there")
         self.anyway = False
-        self.places = QTreeWidget(rootIsDecorated=False, alternatingRowColors=True)
+        self.places = QTreeWidget()
+        self.places.setRootIsDecorated(False)
+        self.places.setAlternatingRowColors(True)
         self.places.setAccessibleName("Open points")
         self.places.setHeaderLabels(["Time", "Text", "Why"])
         for end in ends:

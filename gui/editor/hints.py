@@ -47,8 +47,8 @@ class HintLine(QWidget):
                 "muted",
             )
         spots = [spot.passage for spot in desk.page.spots(start, start) if spot.passage.words]
-        if spots and start == end:
-            return f"“{spots[-1].spoken}”: {spots[-1].confidence:.0%} likely to be right", "muted"
+        if spots and start == end and not desk.context.player.playing:
+            return f"“{spots[-1].spoken}”: {min(spots[-1].confidence, 0.99):.0%} likely to be right", "muted"
         return ("Every word said, fillers and commands included." if desk.verbatim else ""), "muted"
 
     def _show_saving(self, text: str, role: str) -> None:

@@ -53,7 +53,7 @@ class Panel(QFrame):
             changing.setMinimumWidth(1)  # Or the panel would widen and narrow with the figures.
         self._pause = QTimer(self, singleShot=True, interval=1000)
         self._pause.timeout.connect(self._confirm)
-        desk.opened.connect(self._warm_up)
+        desk.opened.connect(lambda: desk.after_sound(self._warm_up))
         desk.changed.connect(self.refresh)
 
     def refresh(self) -> None:

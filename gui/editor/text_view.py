@@ -171,7 +171,8 @@ class TextView(QPlainTextEdit):
             scrolled = self.verticalScrollBar().value()
             self._placing = True
             self.mirror.write(self.page.text, edits if isinstance(self.page, ReportPage) else None)
-            self.select(*(self.mirror.positions.from_qt(end.position()) for end in ends))
+            anchor, position = (self.mirror.positions.from_qt(end.position()) for end in ends)
+            self.select(anchor, position)
             self.verticalScrollBar().setValue(scrolled)
         self.viewport().update()
 

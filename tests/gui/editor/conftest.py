@@ -3,13 +3,24 @@ from functools import partial
 import numpy as np
 import pytest
 import soundfile
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 from engine.office.importing import import_recording
 from engine.workspace.records import StoredDraft
 from tests.engine.document.samples import draft_of
+
+
+def answering(answer):
+    """Calls `answer` with the next dialog that opens."""
+
+    def look():
+        dialog = QApplication.activeModalWidget()
+        answer(dialog) if dialog else QTimer.singleShot(5, look)
+
+    QTimer.singleShot(0, look)
 
 
 class Bench:

@@ -4,13 +4,12 @@ import sys
 import time
 
 import pytest
-from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QApplication
 
 from engine.errors import EarmarkError
 from engine.workspace.records import Position, Snapshot, Status, TruthKind, WorkspaceError
 from tests.conftest import ROOT
 from tests.engine.document.samples import SPOKEN, document_of, draft_of
+from tests.gui.editor.conftest import answering
 
 TYPIST = """
 import sys, time
@@ -38,16 +37,6 @@ timer = QTimer(interval=40, timeout=key)
 timer.start()
 application.exec()
 """
-
-
-def answering(answer):
-    """Calls `answer` with the next dialog that opens."""
-
-    def look():
-        dialog = QApplication.activeModalWidget()
-        answer(dialog) if dialog else QTimer.singleShot(5, look)
-
-    QTimer.singleShot(0, look)
 
 
 def test_a_killed_window_loses_at_most_its_last_second(bench):

@@ -7,10 +7,11 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from engine.draft import Alternative, Gap, Risk
-from engine.office.editing import ABBREVIATIONS, change_snippets
+from engine.office.editing import ABBREVIATIONS, TEMPLATES, change_snippets, stored_snippets
 from engine.scoring.counts import Counts
 from gui.editor.painting import Look
 from tests.engine.document.samples import SPOKEN, STEP, draft_of
+from tests.gui.editor.conftest import answering
 
 
 def when(word):
@@ -159,3 +160,24 @@ def test_text_size_is_remembered(bench):
     bench.open()
     bench.press("Ctrl+=", "Ctrl+=", "Ctrl+-")
     assert bench.view.font().pointSize() == bench.context.settings.get("editor.text_size", 0) == 13
+
+
+def test_a_template_is_made_and_inserted_from_its_dialog(bench):
+    def write(dialog):
+        dialog.add("Note")
+        dialog.text.setPlainText("<b>[[doctor]]</b> ")
+        dialog.accept()
+
+    bench.open()
+    answering(write)
+    bench.press("Ctrl+T")
+    assert bench.text.startswith("<b>Dr. Roe</b> The")
+    assert stored_snippets(bench.workspace, TEMPLATES) == {"Note": "<b>[[doctor]]</b> "}
+
+
+def test_changes_to_the_abbreviations_by_two_people_are_both_kept(bench):
+    shown = {"a": "1", "b": "2"}
+    change_snippets(bench.workspace, ABBREVIATIONS, {}, shown)
+    change_snippets(bench.workspace, ABBREVIATIONS, shown, {"a": "1", "b": "two", "c": "3"})
+    change_snippets(bench.workspace, ABBREVIATIONS, shown, {"b": "2", "d": "4"})
+    assert stored_snippets(bench.workspace, ABBREVIATIONS) == {"b": "two", "c": "3", "d": "4"}
