@@ -72,6 +72,12 @@ class EngineBridge(QObject):
     def cancel(self, job: int) -> None:
         self._process.cancel(job)
 
+    def cancel_from(self, first: int) -> None:
+        """That job and all later ones, the latest first so that none of them starts."""
+        for number in sorted(self._jobs, reverse=True):
+            if number >= first:
+                self.cancel(number)
+
     def close(self) -> None:
         self._closed = True
         self._process.close()

@@ -52,8 +52,7 @@ class SpeechSetup(QObject):
     def install(self, folder: Path | None = None) -> None:
         context = self._context
         self._attempt = attempt = self._attempt + 1
-        if self._job is not None:
-            context.engine.cancel(self._job)
+        self._drop_job()
         if folder:
             context.notices.info("Preparing the speech model. This is needed only once.", key="speech")
         else:
@@ -67,6 +66,12 @@ class SpeechSetup(QObject):
             cancelled=lambda: self._stopped(attempt, None),
         )
 
+    def _drop_job(self) -> None:
+        """With the drafts that wait behind it, each of which would start the download again."""
+        if self._job is not None:
+            self._context.engine.cancel_from(self._job)
+            self._job = None
+
     def _browse(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self._context.window, f"The folder with {REPOSITORY}"):
             self.install(Path(folder))
@@ -75,6 +80,7 @@ class SpeechSetup(QObject):
         notices = self._context.notices
         if attempt != self._attempt or self._context.speech_ready:
             return
+        self._drop_job()
         if error:
             notices.error(error, "speech", ("Use a folder", self._browse))
         else:
@@ -85,7 +91,7 @@ class SpeechSetup(QObject):
         context = self._context
         if not context.speech_ready and speech_model_ready():
             context.speech_ready = True
-            context.engine.submit(warm_up_job, background=True, label="Loading the recognizer")
+            context.engine.submit(warm_up_job, background=True, label="Getting ready")
             context.speech_model_ready.emit()
 
     def _withdraw_offers(self) -> None:

@@ -117,6 +117,7 @@ class MainWindow(QMainWindow):
         self.statusBar().setSizeGripEnabled(False)
         self.statusBar().addPermanentWidget(self.progress)
         self.statusBar().setMinimumHeight(26)
+        self.statusBar().setContentsMargins(6, 0, 0, 0)
         self.progress.hide()
 
     def _mark_tab(self, shown: str) -> None:

@@ -55,7 +55,8 @@ def _measure(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             np.float32
         )
         peaks[first : first + len(frames)] = np.abs(frames).max(axis=1)
-        power[first : first + len(frames)] = frames.var(axis=1)
+        frames -= frames.mean(axis=1, keepdims=True)
+        power[first : first + len(frames)] = np.einsum("ij,ij->i", frames, frames) / _FRAME
     return peaks / FULL_SCALE, power / FULL_SCALE**2
 
 

@@ -32,8 +32,10 @@ def first_run(window, monkeypatch, tmp_path):
 def test_the_first_download_can_be_stopped_restarted_and_replaced_by_a_folder(window, first_run, qtbot):
     notices = first_run.notices
     qtbot.waitUntil(lambda: window.progress.bar.value() == 100, timeout=60_000)
+    first_run.engine.submit(slow_download, None)  # As a draft would.
     qtbot.keySequence(window, "Ctrl+5")
-    qtbot.waitUntil(lambda: "not drafted" in notices.shown[0].text, timeout=60_000)
+    qtbot.waitUntil(lambda: first_run.engine.idle, timeout=60_000)
+    assert "not drafted" in notices.shown[0].text
     assert not first_run.speech_ready
     qtbot.keySequence(window, "Ctrl+Shift+Y")
     assert notices.shown[0].button[0] == "Use a folder instead"
