@@ -1,0 +1,84 @@
+"""The dictations that models are graded on, and their words by any model."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from datetime import date
+from functools import cache, lru_cache
+from pathlib import Path
+
+import engine
+from engine.acoustic.catalog import DEFAULT_KEY
+from engine.acoustic.emissions import Emissions
+from engine.audio.reading import Recording
+from engine.errors import EarmarkError
+from engine.progress import SILENT, Progress
+from engine.recognition.drafting import NO_PROFILE, cached_emissions, listen
+from engine.recognition.starter import starter_model_path
+from engine.scoring.words import literal_words
+from engine.workspace.grading import Case as Case
+from engine.workspace.records import NotFound
+from engine.workspace.store import Workspace
+
+LATEST = 200  # Per doctor. More would tell models little further apart, and older speech matters less.
+_HELD_EMISSIONS = 128  # About 200 kB for each minute of speech.
+
+
+def load_cases(
+    workspace: Workspace, doctors: Sequence[str] = (), since: date | None = None, latest: int = LATEST
+) -> dict[str, list[Case]]:
+    """By doctor, oldest first. With no doctor named, all who have any."""
+    names = [workspace.doctors.find(name) for name in doctors]
+    if None in names:
+        raise EarmarkError(f"There is no doctor named {doctors[names.index(None)]} in this workspace.")
+    return {
+        name: [case for case in workspace.grading.cases(name, since, latest) if literal_words(case.truth)]
+        for name in filter(None, names or workspace.grading.counts())
+    }
+
+
+class Hearing:
+    """Each case's emissions, from the workspace's cache. Safe to use from several threads."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._cached = lru_cache(_HELD_EMISSIONS)(self._read)
+
+    def emissions(self, case: Case, progress: Progress = SILENT) -> Emissions:
+        """Runs the acoustic model, once, where it has never heard the recording."""
+        try:
+            return self._cached(case.audio_fingerprint)
+        except NotFound:
+            return self._listen(case, progress)
+
+    def _read(self, audio_fingerprint: str) -> Emissions:
+        if (emissions := cached_emissions(audio_fingerprint, self._workspace.emissions)) is None:
+            raise NotFound
+        return emissions
+
+    def _listen(self, case: Case, progress: Progress) -> Emissions:
+        dictations, stored = self._workspace.dictations, self._workspace.emissions
+        recording = Recording(dictations.audio(case.id), case.name)
+        emissions = Emissions.joined(list(listen(recording, progress)))
+        if dictations.get(case.id).audio_fingerprint != case.audio_fingerprint:
+            raise EarmarkError(f"Dictation {case.id} was split meanwhile. Run this again.")
+        stored.put(case.audio_fingerprint, DEFAULT_KEY, NO_PROFILE, emissions.to_bytes())
+        return emissions
+
+
+def texts_of(case: Case) -> list[str]:
+    """Every form in which a model may have been trained on it."""
+    return [text for text in (case.truth, case.report, *case.earlier_texts) if text]
+
+
+def key_of(*inputs: object) -> str:
+    """Names a result by what it is computed from, the recognizer included."""
+    return hashlib.sha256(repr((_recognizer(), inputs)).encode()).hexdigest()[:32]
+
+
+@cache
+def _recognizer() -> str:
+    root = Path(engine.__file__).parent
+    packages = ("search", "recognition", "scoring", "lm", "text", "comparison")
+    sources: Iterable[Path] = (file for name in packages for file in sorted((root / name).glob("*.py")))
+    code = hashlib.sha256(b"".join(file.read_bytes() for file in sources)).hexdigest()
+    return f"{DEFAULT_KEY} {starter_model_path().parent.name} {code}"
