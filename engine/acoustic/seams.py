@@ -6,11 +6,9 @@ import numpy as np
 
 from engine.acoustic.emissions import Emissions
 
-_UNSURE_FRAMES = 6  # The model hears little of a word this near the edge of its piece.
-
 
 def spliced(pieces: Iterable[tuple[Emissions, int]]) -> Iterator[Emissions]:
-    """Takes each piece with the number of frames that it shares with the next; gives pieces that only touch."""
+    """Takes each piece with the number of frames it shares with the next. Gives pieces that only touch."""
     held: Emissions | None = None
     shared = 0
     for piece, shared_with_next in pieces:
@@ -24,24 +22,30 @@ def spliced(pieces: Iterable[tuple[Emissions, int]]) -> Iterator[Emissions]:
 
 
 def _splice(earlier: Emissions, later: Emissions) -> int:
-    """The frame at which both hearings of the same sound are best between words."""
-    frames = min(len(earlier), len(later))
-    fit = _between_words(earlier)[:frames] + _between_words(later)[:frames]
-    distance = np.abs(np.arange(frames) - frames / 2)
-    return int(np.argmax(fit - distance / frames - 5 * (distance > frames / 2 - _UNSURE_FRAMES)))
+    """The frame before which to change from one hearing of the same sound to the other.
 
-
-def _between_words(piece: Emissions) -> np.ndarray:
-    """For each frame: 0 inside a word; else more, the more blank frames lie on both sides of a cut before it.
-
-    With a blank on each side, a token that the two hearings place a frame apart still falls on one side.
+    The two can place a token several frames apart, so they must agree on what lies either side of the cut.
     """
+    frames = min(len(earlier), len(later))
+    (before, after), (also_before, also_after) = (_neighbours(piece[:frames]) for piece in (earlier, later))
+    begins_word = np.array([token.startswith(" ") for token in earlier.tokens] + [True])  # -1 is no token.
+    fit = (
+        4 * (before == also_before)
+        + 4 * (after == also_after)
+        + 3 * (begins_word[after] & begins_word[also_after])
+    )
+    held = (later.scores[:frames, 0] > later.blank[:frames]) & (later.best_path()[:frames] < 0)
+    # The model hears little of a word near the edge of its piece.
+    off_centre = np.abs(np.linspace(-1, 1, frames))
+    return int(np.argmax(fit - 8 * held - 6 * off_centre**2))
+
+
+def _neighbours(piece: Emissions) -> tuple[np.ndarray, np.ndarray]:
+    """For each frame: the last token before it, and the first from it on."""
     path = piece.best_path()
-    quiet = np.pad(piece.blank > piece.scores[:, 0], 1)
-    fit = np.zeros(len(path))
-    word_follows = True
-    for frame in reversed(range(len(path))):
-        if path[frame] >= 0:
-            word_follows = piece.tokens[path[frame]].startswith(" ")
-        fit[frame] = word_follows * (2 + int(quiet[frame]) + int(quiet[frame + 1]))
-    return fit
+    frames = np.flatnonzero(path >= 0)
+    tokens, passed = (
+        np.pad(path[frames], 1, constant_values=-1),
+        np.searchsorted(frames, np.arange(len(path))),
+    )
+    return tokens[passed], tokens[passed + 1]

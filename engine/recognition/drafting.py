@@ -36,7 +36,7 @@ class Setup:
 def draft_recording(
     recording: Recording, setup: Setup, cache: EmissionCache | None = None, *, progress: Progress = SILENT
 ) -> Draft:
-    """Delivers the draft so far as it grows. Its words can still change, since the weights follow all of it."""
+    """Delivers the draft as it grows. Its words can still change, since the weights follow all of it."""
     from engine.recognition.drafter import drafter_for
 
     drafter = drafter_for(setup, progress)

@@ -24,7 +24,8 @@ _EVERYDAY = 3e-6  # A name this frequent in general English ("caps", "armour") i
 _WELL_SPELLED = 4e-7  # Below this, general English is too full of misspellings for a spell check.
 
 _OF_PLACE = re.compile(r"\w{2,9}(?:al|lar|ior|ic)")
-_PLACES = "antero postero infero supero dorso ventro trans intra extra inter peri para sub supra infra retro mid pre"
+_PLACES = "antero postero infero supero dorso ventro trans intra extra inter peri para sub"
+_PLACES += " supra infra retro mid pre"
 
 # Any of a group's endings on a stem makes the group's other endings likely on it too.
 _FAMILIES = [

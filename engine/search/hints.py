@@ -149,7 +149,7 @@ def _heard_sounds(piece: Emissions, words: list[Heard]) -> np.ndarray:
 def _find(
     index: SoundIndex, sounds: np.ndarray, starts: np.ndarray, costs: np.ndarray, found: np.ndarray
 ) -> int:
-    """An edit distance against every word at once: a row for each step down the trie, given up when hopeless."""
+    """An edit distance to every word at once: a row for each step down the trie, until it is hopeless."""
     letter, first_child = index.trie.letter, index.trie.first_child
     rows = np.zeros((_LONGEST + 1, _LONGEST + 2), np.float32)
     lows, highs = np.zeros(_LONGEST + 1, np.int64), np.zeros(_LONGEST + 1, np.int64)

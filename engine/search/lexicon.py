@@ -125,7 +125,7 @@ class Lexicon:
 
     @cached_property
     def lookahead(self) -> np.ndarray:
-        """By node: the log probability of the likeliest word below it. One more entry is for unlisted words."""
+        """By node: the log probability of the likeliest word below it. The last is for unlisted words."""
         probability = 0.1 * (self.readings.general + self.readings.medical)
         for at, model in enumerate(self.models):
             unigrams = 10**model.unigrams / len(self.models)

@@ -6,17 +6,19 @@ from engine.jit import kernel
 
 # A spelling and its sounds; the first rule that fits wins. ^ is the start of the word, V is any
 # vowel, and a spelling after / must follow but is not used up. S is "sh", C "ch" and T "th".
-_RULES = (
-    "^ps:s ^pn:n ^kn:n ^pt:t ^wr:r ^x:z ^gh:g ^y/V:y ph:f rh:r wh:w gh: ck:k tch:C ch/r:k ch/l:k ch:C sh:S th:T "
-    "qu:kw q:k ti/on:S ti/a:S si/on:S ci/a:S ci/o:S sc/e:s sc/i:s sc/y:s c/e:s c/i:s c/y:s c:k x:ks dg:j g/e:j "
-    "g/i:j g/y:j ae:e oe:e ee:i ea:i ie:i oo:u ou:u ui:u ai:e ay:e ey:e ei:e au:o aw:o ow:o oa:o y:i ':"
-)
+_RULES = """
+    ^ps:s ^pn:n ^kn:n ^pt:t ^wr:r ^x:z ^gh:g ^y/V:y ph:f rh:r wh:w gh: ck:k tch:C ch/r:k ch/l:k ch:C sh:S
+    th:T qu:kw q:k ti/on:S ti/a:S si/on:S ci/a:S ci/o:S sc/e:s sc/i:s sc/y:s c/e:s c/i:s c/y:s c:k x:ks
+    dg:j g/e:j g/i:j g/y:j ae:e oe:e ee:i ea:i ie:i oo:u ou:u ui:u ai:e ay:e ey:e ei:e au:o aw:o ow:o oa:o
+    y:i ':
+"""
 _VOWELS = "aeiou"
 _SPACE = ord(" ")
 _NEIGHBOURS = {
     0.2: "ei ae ao ou au sz Ck",
     0.35: "ai eo eu io iu pb td kg fv fT SC Sj Cj jg mn sS",
-    0.55: "sf sT tT dT bv pf vT pt pk tk bd bg dg rl lw rw vw uw iy ul zS zj zv sC tC dj nd nl mb hf hT hp hk ts",
+    0.55: "sf sT tT dT bv pf vT pt pk tk bd bg dg rl lw rw vw uw iy ul zS zj zv"
+    " sC tC dj nd nl mb hf hT hp hk ts",
 }
 _FAINT = {0.35: _VOWELS + "h", 0.55: "rlwy", 0.7: "tdsznTfvpbk"}
 

@@ -52,7 +52,7 @@ def wrong_words_with_marks(truth, texts):
 
 
 def clinical_errors(truth, texts):
-    """Each run of errors that changes a fact: (kind, said, written, positions). A deletion has its neighbours'."""
+    """Runs of errors that change a fact: (kind, said, written, positions, or a deletion's neighbours)."""
     reference, hypothesis, origins, pairs = _aligned(truth, texts)
     passed = 0
     for right, run in groupby(

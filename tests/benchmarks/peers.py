@@ -60,7 +60,7 @@ def parakeet(precision):
 
 
 def pyctcdecode(tokens):
-    """At its default beam of 100, with KenLM 4-grams of the reports: one with spoken punctuation, one without."""
+    """At its default beam of 100, with KenLM 4-grams of the reports, with and without spoken punctuation."""
     from pyctcdecode import build_ctcdecoder
 
     labels = [token.replace(" ", "▁") or "⁇" for token in tokens] + [""]

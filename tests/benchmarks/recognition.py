@@ -2,7 +2,7 @@
 
 usage: python tests/benchmarks/recognition.py [--timed N] [--whisper-wer] [PART...]
 
-Parts: speed, search, redecode, memory. The slow peers are timed on N dictations, beside Earmark on the same ones.
+Parts: speed, search, redecode, memory. Earmark and the slow peers are timed on the same N dictations.
 """
 
 import argparse
@@ -33,6 +33,10 @@ def timed(function, inputs):
     return results, time.perf_counter() - started
 
 
+def row(chosen, drafts, seconds, took, ours):
+    return f"WER {wer(chosen, drafts):.2f}%, {seconds / took:.2f}x real time, {took / ours:.2f}x our time"
+
+
 def whisper_draft(sample):
     return CACHE / "whisper-drafts" / f"{sample.audio.stem}.txt"
 
@@ -46,15 +50,11 @@ def speed(options):
     drafts = [drafter_for(setup).draft(sample.emissions).text for sample in TEST]
     print(f"Earmark on all {len(TEST)} dictations: WER {wer(TEST, drafts):.2f}%")
     drafts, ours = timed(lambda path: draft_recording(Recording(path), setup).text, paths)
-    print(
-        f"On {len(paths)} dictations, {seconds:.0f} s: Earmark {seconds / ours:.1f}x real time, WER {wer(chosen, drafts):.2f}%"
-    )
+    print(f"{len(paths)} dictations, {seconds:.0f} s\n  Earmark:", row(chosen, drafts, seconds, ours, ours))
 
     def beside(name, transcribe):
         drafts, theirs = timed(transcribe, paths)
-        print(
-            f"  {name}: {seconds / theirs:.2f}x, WER {wer(chosen, drafts):.2f}%; Earmark is {theirs / ours:.1f}x as fast"
-        )
+        print(f"  {name}:", row(chosen, drafts, seconds, theirs, ours))
         return drafts
 
     clip = np.concatenate(list(Recording(paths[0]).blocks()))[: 5 * SAMPLE_RATE]
@@ -92,12 +92,8 @@ def search(_):
     ours(TEST[0])
     drafts, our_time = timed(ours, TEST)
     their_drafts, their_time = timed(lambda item: " ".join(map(item[0].decode, item[1])), inputs)
-    print(
-        f"Search: Earmark at {SCREENING.beam} {seconds / our_time:.0f}x real time, WER {wer(TEST, drafts):.2f}%"
-    )
-    print(
-        f"  pyctcdecode: {seconds / their_time:.0f}x, WER {wer(TEST, their_drafts):.2f}%; Earmark is {their_time / our_time:.1f}x as fast"
-    )
+    print(f"Search\n  Earmark at {SCREENING.beam}:", row(TEST, drafts, seconds, our_time, our_time))
+    print("  pyctcdecode:", row(TEST, their_drafts, seconds, their_time, our_time))
 
 
 def redecode(_):

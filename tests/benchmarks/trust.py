@@ -50,7 +50,8 @@ def figures(chosen, drafts):
 
 if __name__ == "__main__":
     print(
-        "| Speech | Model | WER | Predicted | Wrong words in the least sure tenth | Calibration error | Clinical errors marked | Words marked |"
+        "| Speech | Model | WER | Predicted | Wrong words in the least sure tenth "
+        "| Calibration error | Clinical errors marked | Words marked |"
     )
     for name in sys.argv[1:] or ("test", "interviews", "librispeech"):
         for model, setup in setups().items():

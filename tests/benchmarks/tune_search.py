@@ -12,11 +12,30 @@ from engine.recognition.drafter import drafter_for
 
 STEPS = {
     "weights": {
-        "model": 0.07, "general": 0.07, "word": 0.5, "mark": 1.5, "filler": 1.5, "pause": 0.7, "blank": 0.3,
-        "blank_scale": 0.25, "lookahead": 0.15, "unlisted_letter": 0.3, "join": 1.5, "join_letters": 1, "split": 1.5,
+        "model": 0.07,
+        "general": 0.07,
+        "word": 0.5,
+        "mark": 1.5,
+        "filler": 1.5,
+        "pause": 0.7,
+        "blank": 0.3,
+        "blank_scale": 0.25,
+        "lookahead": 0.15,
+        "unlisted_letter": 0.3,
+        "join": 1.5,
+        "join_letters": 1,
+        "split": 1.5,
     },
-    "hints": {"base": 1, "difference": 1, "sound": 0.2, "sure": 2, "misspelled": 1.5, "ragged": 1, "swallowed": 1.5},
-}  # fmt: skip
+    "hints": {
+        "base": 1,
+        "difference": 1,
+        "sound": 0.2,
+        "sure": 2,
+        "misspelled": 1.5,
+        "ragged": 1,
+        "swallowed": 1.5,
+    },
+}
 WORTH_KEEPING = 0.025  # Points of WER. Less is noise.
 
 history, drafter = samples("history"), drafter_for(setups()["reports"])

@@ -11,7 +11,7 @@ TOKENS = (*LETTERS, *(f" {letter}" for letter in LETTERS))
 
 @pytest.fixture(scope="session")
 def heard():
-    """Emissions that spell a text letter by letter. "[ab]" is a or, a little less likely, b; "_" is speech with no letter."""
+    """Emissions that spell a text. "[ab]" is a or, a little less likely, b; "_" is speech with no letter."""
 
     def emissions(text):
         frames, start = [{}], True

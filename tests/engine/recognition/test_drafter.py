@@ -51,7 +51,8 @@ def test_the_weights_follow_the_fit_down_to_zero(heard, draft):
 def test_one_model_serves_every_way_of_dictating(draft):
     for text in (
         "chief complaint chest pain she denies fever chills or cough",
-        "um chief complaint colon chest uh pain period new paragraph she denies fever comma chills comma or cough period",
+        "um chief complaint colon chest uh pain period new paragraph "
+        "she denies fever comma chills comma or cough period",
         "the sigmoid colon was normal period her last menstrual period was in may",
     ):
         assert draft(text).text == text
