@@ -53,7 +53,7 @@ def remove(terms: Terms, doctor: Doctor = None, workspace: WorkspaceOption = Non
 
 
 def import_(
-    file: Annotated[Path, typer.Argument(help="One term a line, or CSV with columns Term and Sounds like.")],
+    file: Annotated[Path, typer.Argument(help="One term a line, or CSV headed Term,Sounds like.")],
     doctor: Doctor = None,
     workspace: WorkspaceOption = None,
 ) -> None:

@@ -1,6 +1,7 @@
 """A letter as a PDF file."""
 
 import io
+import textwrap
 from typing import Any
 
 from reportlab.lib import pagesizes
@@ -14,6 +15,7 @@ from engine.export.letter import MARGIN, TEXT_SIZE, Letter, split_heading
 
 _LEADING = 14.5
 _FRAME_PADDING = 6
+_LONGEST = 12_000
 _TEXT = ParagraphStyle("text", fontSize=TEXT_SIZE, leading=_LEADING, allowWidows=0)
 _HEADING = ParagraphStyle("heading", _TEXT, keepWithNext=1)
 _TITLE = ParagraphStyle("title", _TEXT, fontSize=12, spaceAfter=6)
@@ -64,9 +66,15 @@ def _head(letter: Letter) -> list[Flowable]:
 
 
 def _body(letter: Letter) -> list[Flowable]:
-    lines = [
-        _line(heading, rest, _TEXT if rest else _HEADING) for heading, rest in map(split_heading, letter.body)
+    # ReportLab wraps what is left of a paragraph anew on each page, so one of many pages is cut up.
+    texts = [
+        part
+        for text in letter.body
+        for part in (
+            textwrap.wrap(text, _LONGEST, break_on_hyphens=False) if len(text) > _LONGEST else [text]
+        )
     ]
+    lines = [_line(heading, rest, _TEXT if rest else _HEADING) for heading, rest in map(split_heading, texts)]
     signature = [Spacer(0, 2 * _LEADING), *(_line("", line) for line in letter.signature)]
     # A signature takes the last paragraph with it to a new page, unless that would leave a wide gap.
     alone = len(lines) - (len(letter.body[-1]) < 1000)

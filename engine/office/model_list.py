@@ -22,6 +22,10 @@ class Entry:
     info: ModelInfo | None  # None if the file cannot be read.
 
     @property
+    def mixable(self) -> bool:
+        return self.info is not None and not self.info.classes
+
+    @property
     def kind(self) -> str:
         return kind_of(self.info) if self.info else "cannot be read"
 

@@ -13,9 +13,13 @@ from engine.workspace.searching import tidy
 
 MAX_TERMS = 50_000
 MAX_TERM_CHARACTERS = 100
+_TOO_MANY = f"a list can have {MAX_TERMS:,} terms at most."
 
 _TERM_HEADING = re.compile(r"(terms?|words?|written( form| as)?|spelling|name|phrase|text|drug)")
-_SOUND_HEADING = re.compile(r"(sounds? ?like|spoken( form| as)?|pronunciations?|pronounced( as)?|say)( ?\d)?")
+_SOUND_HEADING = re.compile(
+    r"(sounds? ?like|spoken( form| as)?|pronunciations?|phonetics?( spelling)?|pronounced( as)?|say)( ?\d)?"
+)
+_TITLE = re.compile(r"\b(terms|words|word ?list|vocabulary|glossary)\b|^(term|word)\W*$", re.IGNORECASE)
 _BULLET = re.compile(r"^([•*–-]|\d+[.)])\s+|^'(?=[=+@-])")  # Or the apostrophe that guards a formula.
 
 
@@ -24,25 +28,29 @@ def make_term(text: str, sounds_like: Iterable[str] = ()) -> Term:
     sounds = tuple(
         tidy(sound) for cell in sounds_like for sound in re.split(r"[,;|\n]", cell) if sound.strip()
     )
-    for spelling in (text := tidy(text), *sounds):
+    for spelling in (text := tidy(text).replace("’", "'"), *sounds):
         if len(spelling) > MAX_TERM_CHARACTERS:
             raise EarmarkError(
                 f'"{spelling[:30]}…" is longer than a term\'s {MAX_TERM_CHARACTERS} characters.'
             )
-        if not any(letter.isalnum() for letter in spelling):
-            raise EarmarkError(f'"{spelling}" has no letters or digits, so it cannot be said.')
+        if not spelling.isprintable() or not any(letter.isalnum() for letter in spelling):
+            raise EarmarkError(f"{spelling!r} cannot be said: a term is made of letters or digits.")
     return Term(text, sounds)
 
 
 def read_terms(file: Path) -> list[Term]:
     try:
-        return parse_terms(read_text(file))
+        if not (terms := parse_terms(read_text(file))):
+            raise _ListError("there are no terms in it.")
+        return terms
     except _ListError as error:
         raise EarmarkError(f"{file}: {error}") from None
 
 
 def parse_terms(text: str) -> list[Term]:
-    """With a header row, its columns say what is what. Without one, the first column is the term."""
+    """A table whose header row says which column is which, or else one term a line."""
+    if len(text) > MAX_TERMS * MAX_TERM_CHARACTERS:
+        raise _ListError(_TOO_MANY)
     text = re.sub(r"\Asep=.\n", "\n", text)
     tables = [_rows(text, separator) for separator in "\t;,"]
     for rows in tables:
@@ -50,19 +58,17 @@ def parse_terms(text: str) -> list[Term]:
             names = [re.sub(r"[\W_]+", " ", cell).strip().lower() for cell in cells]
             written = [column for column, name in enumerate(names) if _TERM_HEADING.fullmatch(name)]
             spoken = [column for column, name in enumerate(names) if _SOUND_HEADING.fullmatch(name)]
-            if written and (
-                spoken or (place == 0 and len(cells) > 1) or names[written[0]] in ("term", "word")
-            ):
-                body = [row for row in rows[place + 1 :] if row[1] != cells]
-                return _terms(body, written[0], spoken)
-    # The separator is the one that most lines use first: later ones stand between sounds-like spellings.
-    firsts = re.findall(r'^(?:"[^"\n]*"|[^\t;,\n])*([\t;,])', text, re.MULTILINE)
-    rows = tables[0 if "\t" in firsts else "\t;,".index(max(";,", key=firsts.count))]
-    first = min((next(n for n, cell in enumerate(cells) if cell) for _, cells in rows), default=0)
-    width = max((len(cells) for _, cells in rows), default=0)
-    if len(rows) == 1 and width > first + 2:
-        raise _ListError("all of it is on one line. Put each term on a line of its own.")
-    return _terms(rows, first, range(first + 1, width))
+            if written and (spoken or (place == 0 and len(cells) > 1)):
+                return _terms([row for row in rows[place + 1 :] if row[1] != cells], written[0], spoken)
+    # With no header, "Xarelto, Eliquis" may be two drugs; as a sound, one would turn into the other.
+    for line, cells in (row for rows in tables for row in rows if not _TITLE.search(" ".join(row[1]))):
+        if sum(map(bool, cells)) > 1:
+            raise _ListError(
+                f"line {line} has several entries. Put each term on a line of its own, "
+                'or make the first line "Term,Sounds like".'
+            )
+    lines = [(line, ["".join(cells)]) for line, cells in tables[-1]]
+    return _terms([(line, [cell.strip("\t; ")]) for line, (cell,) in lines if not _TITLE.search(cell)], 0, ())
 
 
 class _ListError(EarmarkError):
@@ -75,14 +81,12 @@ def _rows(text: str, separator: str) -> list[tuple[int, list[str]]]:
         rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
     except csv.Error as error:
         raise _ListError(f"line {reader.line_num}: {error}") from None
-    if len(rows) > 2 * MAX_TERMS:
-        raise _ListError(f"a list can have {MAX_TERMS:,} terms at most.")
     return [(line, cells) for line, cells in rows if any(cells) and not cells[0].startswith("# ")]
 
 
 def _terms(rows: list[tuple[int, list[str]]], written: int, spoken: Iterable[int]) -> list[Term]:
     if len(rows) > MAX_TERMS:
-        raise _ListError(f"a list can have {MAX_TERMS:,} terms at most.")
+        raise _ListError(_TOO_MANY)
     terms, columns = [], set(spoken)
     for line, cells in rows:
         text = _BULLET.sub("", cells[written]) if written < len(cells) else ""

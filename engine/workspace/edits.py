@@ -121,7 +121,7 @@ class Edits:
 
     def history(self, dictation_id: int) -> list[Version]:
         """Newest first."""
-        query = select(versions.c["id", "author", "saved_at", "kind"]).filter_by(dictation_id=dictation_id)
+        query = select(*versions.c["id", "author", "saved_at", "kind"]).filter_by(dictation_id=dictation_id)
         with self._database.reading() as connection:
             rows = connection.execute(query.order_by(versions.c.id.desc()))
             return [Version(row.id, row.author, row.saved_at, VersionKind(row.kind)) for row in rows]

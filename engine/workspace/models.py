@@ -32,7 +32,7 @@ class Models:
         self._folder = database.folder / "models"
 
     def all(self) -> list[Model]:
-        query = select(models.c["name", "created_at", "size", "details"]).order_by(models.c.name)
+        query = select(*models.c["name", "created_at", "size", "details"]).order_by(models.c.name)
         with self._database.reading() as connection:
             return [Model(*row) for row in connection.execute(query)]
 

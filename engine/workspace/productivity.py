@@ -68,19 +68,22 @@ class Productivity:
             ]
 
     def per_day(self, since: date | None = None, until: date | None = None) -> list[DayWork]:
-        finished, worked = (
-            tuple(reports.c["finished_on", "finished_by"]),
-            tuple(editing_time.c["day", "author"]),
+        report, spent = reports.c, editing_time.c
+        lines = (
+            select(report.finished_on, report.finished_by, func.count(), func.sum(report.characters))
+            .where(within(report.finished_on, since, until))
+            .group_by(report.finished_on, report.finished_by)
         )
-        lines = select(*finished, func.count(), func.sum(reports.c.characters)).group_by(*finished)
-        time = select(*worked, func.sum(editing_time.c.seconds)).group_by(*worked)
+        time = (
+            select(spent.day, spent.author, func.sum(spent.seconds))
+            .where(within(spent.day, since, until))
+            .group_by(spent.day, spent.author)
+        )
         days: dict[tuple[date, str], Work] = defaultdict(Work)
         with self._database.reading() as connection:
-            for day, author, count, characters in connection.execute(
-                lines.where(within(finished[0], since, until))
-            ):
+            for day, author, count, characters in connection.execute(lines):
                 days[day, author] = Work(count, characters)
-            for day, author, seconds in connection.execute(time.where(within(worked[0], since, until))):
+            for day, author, seconds in connection.execute(time):
                 days[day, author].seconds = seconds
         return [DayWork(day, author, days[day, author]) for day, author in sorted(days, reverse=True)]
 

@@ -29,7 +29,7 @@ class Reports:
             owner = doctor_id(connection, doctor)
             same = reports.c.fingerprint.in_([row["fingerprint"] for row in rows])
             # The doctor is matched here: in SQL it draws SQLite to the index that reads all their reports.
-            stored = connection.execute(select(reports.c["fingerprint", "doctor_id"]).where(same))
+            stored = connection.execute(select(*reports.c["fingerprint", "doctor_id"]).where(same))
             known = {found.fingerprint for found in stored if found.doctor_id == owner}
             new = []
             for row in rows:
@@ -47,7 +47,7 @@ class Reports:
 
     def finisher(self, dictation_id: int) -> tuple[str | None, date | None]:
         """Who first finished this dictation's report, and when."""
-        query = select(reports.c["finished_by", "finished_on"]).filter_by(dictation_id=dictation_id)
+        query = select(*reports.c["finished_by", "finished_on"]).filter_by(dictation_id=dictation_id)
         with self._database.reading() as connection:
             row = connection.execute(query).first()
         return (row.finished_by, row.finished_on) if row else (None, None)

@@ -14,7 +14,7 @@ class WatchedFiles:
 
     def stamps(self) -> dict[str, str]:
         with self._database.reading() as connection:
-            return dict(connection.execute(select(watched_files.c["path_fingerprint", "stamp"])).all())
+            return dict(connection.execute(select(*watched_files.c["path_fingerprint", "stamp"])).all())
 
     def dictation(self, path_fingerprint: str) -> int | None:
         query = select(watched_files.c.dictation_id).filter_by(path_fingerprint=path_fingerprint)

@@ -36,7 +36,9 @@ class WordLists:
             stored = _merged(_read(connection, doctor))
             earlier = [stored[key] for key in added if key in stored and key not in gone]
             owner = None if doctor is None else doctor_id(connection, doctor)
-            ids = dict(connection.execute(select(terms.c["key", "id"]).filter_by(doctor_id=owner)).all())
+            ids: dict[str, int] = dict(
+                connection.execute(select(*terms.c["key", "id"]).filter_by(doctor_id=owner)).all()
+            )
             if old := [{"old": ids[key]} for key in (gone | added.keys()) & ids.keys()]:
                 connection.execute(delete(terms).where(terms.c.id == bindparam("old")), old)
             rows = [
@@ -52,7 +54,7 @@ class WordLists:
 
 
 def _read(connection: Connection, doctor: str | None) -> list[Term]:
-    query = select(terms.c["text", "sounds_like"]).where(owned_by(terms.c.doctor_id, doctor))
+    query = select(*terms.c["text", "sounds_like"]).where(owned_by(terms.c.doctor_id, doctor))
     return [Term(text, tuple(sounds)) for text, sounds in connection.execute(query.order_by(terms.c.key))]
 
 

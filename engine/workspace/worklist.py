@@ -85,7 +85,7 @@ class Worklist:
             query = query.where(wanted)
         with self._database.reading() as connection:
             words = query_words(listing.search)
-            names = connection.execute(select(doctors.c["id", "name"])).all() if words else []
+            names = connection.execute(select(*doctors.c["id", "name"])).all() if words else []
             for word in words:
                 named = _field.doctor_id.in_([row.id for row in names if word in fold(row.name)])
                 query = query.where(_field.search_text.contains(word, autoescape=True) | named)

@@ -40,11 +40,13 @@ class OfficeActions:
         one = f"job {ids[0]}" + (f" ({first.job.patient or first.name})" if first else "")
         what = one if len(ids) == 1 else f"{len(ids):,} dictations"
         question = f"Delete {what} for good, with the audio, the text, every version and the line count?"
+
+        def delete_all() -> None:
+            for dictation_id in ids:
+                context.workspace.dictations.delete(dictation_id)
+
         if confirm(context.window, question):
-            context.background.run(
-                lambda: [context.workspace.dictations.delete(each) for each in ids],
-                done=lambda _: context.dictations_changed.emit(),
-            )
+            context.background.run(delete_all, done=lambda _: context.dictations_changed.emit())
 
     def _register_everywhere(self) -> None:
         add, separator = self._context.actions.add, self._context.actions.separator
@@ -97,7 +99,7 @@ class OfficeActions:
         add("add", "&Add recordings…", "Ctrl+N", lambda: context.open_recordings((), False), icon="add")
         add("import", "&Import finished reports…", "Ctrl+Shift+O", self._import_reports, icon="folder")
         context.actions.separator("Worklist")
-        add("search", "&Search", "Ctrl+F", lambda: (screen.search.setFocus(), screen.search.selectAll()))
+        add("search", "&Search", "Ctrl+F", lambda: screen.search.setFocus(Qt.FocusReason.ShortcutFocusReason))
         add(
             "all",
             "Show all or &today's",

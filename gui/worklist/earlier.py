@@ -32,7 +32,8 @@ class EarlierReports(Dialog):
         self.table.setSelectionMode(RowTable.SelectionMode.SingleSelection)
         self.search = SearchField('Words, or "a phrase"', self.table)
         self.doctor = choice("Doctor", [])
-        self.text = QPlainTextEdit(readOnly=True, tabChangesFocus=True, accessibleName="Report")
+        self.text = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.text.setAccessibleName("Report")
         flags = Qt.TextInteractionFlag
         self.text.setTextInteractionFlags(flags.TextSelectableByMouse | flags.TextSelectableByKeyboard)
         self.count = label(role="muted")
@@ -115,7 +116,7 @@ class EarlierReports(Dialog):
         self.table.setColumnHidden(2, self.doctor.currentData() is not None)
         self.text.clear()
         self.remove_button.setEnabled(False)
-        self.table.selectRow(0)
+        self.table.go_to_row(0)
         number = f"The newest {MAX_FOUND}" if len(found) == MAX_FOUND else f"{len(found)} found"
         self.count.setText(
             f"{number}. Up and Down choose a report, Tab goes into it, Shift and the arrows select."

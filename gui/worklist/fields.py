@@ -41,6 +41,7 @@ class FolderField(QWidget):
         row.setContentsMargins(0, 0, 0, 0)
         row.addWidget(self.line, 1)
         row.addWidget(browse)
+        self.setFocusPolicy(self.line.focusPolicy())  # Or its label's key would pass it by.
         self.setFocusProxy(self.line)
 
     def text(self) -> str:

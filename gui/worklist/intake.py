@@ -87,7 +87,7 @@ class DraftQueue(_Repeating):
         location = self._context.workspace.location
         self._context.engine.submit(
             *((update_style, location) if job == _STYLE else (draft_if_needed, location, job)),
-            done=self._done,
+            done=lambda _: self._done(0),
             failed=lambda error: self._pass_over(job, error),
             cancelled=lambda: self._pass_over(job),
             background=True,
@@ -95,15 +95,15 @@ class DraftQueue(_Repeating):
             label=_title(job),
         )
 
-    def _done(self, _: object = None) -> None:
-        self._rest(0)
+    def _done(self, pause: int) -> None:
         self._context.dictations_changed.emit()
+        self._rest(pause)
 
     def _pass_over(self, job: int, error: EarmarkError | None = None) -> None:
         self._passed_over[job] = monotonic()
         if error:
             self._context.notices.error(f"{_title(job)} failed. {error}", key="queue")
-        self._done()
+        self._done(QUEUE_MILLISECONDS)  # The next one may well fail the same way.
 
 
 class Watcher(_Repeating):

@@ -36,7 +36,9 @@ class OfficeDialog(Dialog):
         self.paper = choice("Paper", [(name, name) for name in settings.PAPERS], stored.paper)
         self.logo_button = side_button("")
         self.folder = FolderField("Watched folder", stored.watched_folder)
-        self.pattern = QLineEdit(stored.name_pattern, placeholderText="{last}_{first}_{record}_{date}_{type}")
+        self.pattern = QLineEdit(
+            stored.name_pattern, placeholderText="Optional, such as {last}_{first}_{record}_{date}"
+        )
         self.routine_hours, self.stat_hours = _hours(stored.routine_hours), _hours(stored.stat_hours)
         self.rules = _block(style.house_style_text(workspace) or default_toml())
         self.tabs = QTabWidget()
@@ -136,7 +138,8 @@ def _block(text: str, hint: str = "") -> QPlainTextEdit:
 
 
 def _hours(value: int) -> QSpinBox:
-    box = QSpinBox(maximum=settings.MAX_TURNAROUND_HOURS, suffix=" hours", specialValueText="No due time")
+    box = QSpinBox(maximum=settings.MAX_TURNAROUND_HOURS, suffix=" hours")
+    box.setSpecialValueText("No due time")
     box.setValue(value)
     return box
 

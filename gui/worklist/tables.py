@@ -40,9 +40,20 @@ class RowTable(QTableView):
         for column, width in enumerate(characters):
             self.setColumnWidth(column, self.fontMetrics().horizontalAdvance("0" * width) + 8)
 
+    def go_to_row(self, row: int) -> None:
+        """Unlike `selectRow`, this does not depend on whether Shift or Ctrl is down just then."""
+        flags = QItemSelectionModel.SelectionFlag
+        self.selectionModel().setCurrentIndex(self.model().index(row, 0), flags.ClearAndSelect | flags.Rows)
+
     def selected_rows(self) -> list[int]:
         spans = self.selectionModel().selection()
-        return sorted({row for span in spans for row in range(span.top(), span.bottom() + 1)})
+        return sorted(
+            {
+                row
+                for span in map(spans.at, range(spans.count()))
+                for row in range(span.top(), span.bottom() + 1)
+            }
+        )
 
     def moveCursor(self, action: QTableView.CursorAction, modifiers: Qt.KeyboardModifier) -> QModelIndex:
         """Home and End go to the first and the last row, and the view does not jump sideways."""

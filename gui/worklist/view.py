@@ -53,13 +53,13 @@ class WorklistView(RowTable):
         """A refresh keeps the same dictations selected. Another listing starts at the top."""
         ids, (before, selected, current, top) = self._rows.ids, self._place
         if another_listing:
-            self.selectRow(0)
+            self.go_to_row(0)
             self.scrollToTop()
         elif ids is not before:
             rows = {dictation_id: row for row, dictation_id in enumerate(ids)}
             kept = sorted(rows[each] for each in selected if each in rows)
             row = rows.get(before[current], min(current, len(ids) - 1)) if current >= 0 else 0
-            self.selectRow(row)
+            self.go_to_row(row)
             if kept:
                 self.selectionModel().select(
                     self._runs(kept), QItemSelectionModel.SelectionFlag.ClearAndSelect

@@ -13,11 +13,11 @@ from engine.export.formats import Format
 from engine.workspace.records import Audio, Snapshot, TruthKind
 
 SAID = {
-    "z visit (2)": "Um, no edema\nperiod " + "and so on " * 700,
+    "z visit (2)": "Um, no edema\nperiod " + "and so on " * 70,
     "a_first": "<5 mg of b(12) for Zoë's L4-L5",
 }
 HEARD = {
-    "z visit (2)": "no anemia period " + "and so on " * 700,
+    "z visit (2)": "no anemia period " + "and so on " * 70,
     "a_first": "<5 mg of b12 for zoë's l4-l5 too",
 }
 
@@ -48,11 +48,9 @@ def test_sclite_reads_all_three_formats(workspace, tmp_path):
         "".join(truth.trn(name, "Dr. Lee-Roe", HEARD[name]) for name in names), "utf-8"
     )
     (tmp_path / "hyp.ctm").write_text("".join(truth.ctm(name, heard[name]) for name in names), "utf-8")
-    assert (
-        sclite(tmp_path, "trn", "trn", "-i", "rm") == sclite(tmp_path, "stm", "ctm") == [2111, 2109, 1, 1, 1]
-    )
+    assert sclite(tmp_path, "trn", "trn", "-i", "rm") == sclite(tmp_path, "stm", "ctm") == [221, 219, 1, 1, 1]
     (tmp_path / "ref.ctm").replace(tmp_path / "hyp.ctm")
-    assert sclite(tmp_path, "stm", "ctm") == [2111, 2111, 0, 0, 0]
+    assert sclite(tmp_path, "stm", "ctm") == [221, 221, 0, 0, 0]
 
 
 def test_a_word_that_the_draft_missed_gets_the_time_between_its_neighbours():

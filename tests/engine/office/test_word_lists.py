@@ -13,18 +13,27 @@ TERMS = [Term("Xarelto", ("za rel toe", "zuh relto")), Term("Sjögren syndrome")
 @pytest.mark.parametrize(
     "text",
     [
-        "Xarelto, za rel toe, zuh relto\nSjögren syndrome",
-        "Xarelto,za rel toe;zuh relto\n\n,\nSjögren syndrome,\n",
-        "Xarelto;za rel toe, zuh relto\nSjögren syndrome;",
-        "Xarelto\tza rel toe, zuh relto\nSjögren  syndrome",
-        "# Ours\n1. Xarelto, za rel toe | zuh relto\n• Sjögren syndrome",
+        "Term,Sounds like\nXarelto,za rel toe;zuh relto\n\n,\nSjögren syndrome,\n",
+        "Written form\tSpoken form\nXarelto\tza rel toe, zuh relto\nSjögren  syndrome",
+        ",Word,Sounds like 1,Sounds like 2\n,Xarelto,za rel toe,zuh relto\n,Sjögren syndrome,,",
         'Ours, May\n\nTERM,Sounds_Like,Notes\nXarelto,"za rel toe, zuh relto",new\nSjögren syndrome,,old',
         "sep=;\nNo.;Pronunciation;Word\n1;za rel toe, zuh relto;Xarelto\n2;;Sjögren syndrome\n;;",
-        ",Xarelto,za rel toe,zuh relto\n,Sjögren syndrome,,",
     ],
 )
 def test_lists_as_people_save_them(text):
     assert parse_terms(text) == TERMS
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "O'Brien\n#2 Vicryl",
+        "Cardiology terms, May\n\n# Ours\n1. O’Brien;\n• #2 Vicryl,",
+        "Term\nO'Brien\n#2 Vicryl",
+    ],
+)
+def test_one_term_a_line(text):
+    assert parse_terms(text) == [Term("O'Brien"), Term("#2 Vicryl")]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
@@ -36,7 +45,8 @@ def test_encodings(tmp_path, encoding):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("Xarelto, Eliquis, Pradaxa", "one line"),
+        ("Coumadin\nXarelto, Eliquis", "line 2 has several entries"),
+        ("Xarelto\tza rel toe", "Term,Sounds like"),
         ("Xarelto\n???", "line 2"),
         ("Term,Sounds like\n,win", "line 2: the term is missing"),
         ('"Xarelto\nEliquis', "quotation mark"),

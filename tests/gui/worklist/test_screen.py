@@ -47,7 +47,10 @@ def test_the_most_urgent_comes_first_and_lateness_is_in_words(screen, press, set
 
 
 def test_enter_straight_after_typing_opens_what_was_typed(screen, qtbot, press, settle, opened):
-    press("z", "h", "Return")
+    press("Shift+Z")
+    settle()
+    assert screen.table.selected_ids() == [1]
+    press("Backspace", "z", "h", "Return")
     settle()
     assert opened == [1]
     press("Escape")
@@ -133,6 +136,8 @@ def test_office_settings_are_checked_before_they_are_saved(screen, workspace, pr
 
 def test_of_several_only_the_finished_are_exported(screen, workspace, press, answer, settle, tmp_path):
     def fill(dialog):
+        press("Alt+O")
+        assert dialog.folder.line.hasFocus()
         dialog.folder.line.setText(str(tmp_path / "out"))
         dialog.format.setCurrentText("Report as text")
         press("Return")
