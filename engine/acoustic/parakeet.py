@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from safetensors import safe_open
@@ -76,7 +77,7 @@ class _Parakeet:
             name = f"encoder.subsampling.layers.{number}"
             weight, bias = self._tensor(f"{name}.weight"), self._tensor(f"{name}.bias")
             depthwise = number in (2, 5)
-            halving = {"strides": [2, 2], "pads": [1] * 4} if weight.shape[-1] > 1 else {}
+            halving: dict[str, Any] = {"strides": [2, 2], "pads": [1] * 4} if weight.shape[-1] > 1 else {}
             hidden = self._op("Conv", hidden, weight, bias, group=len(bias) if depthwise else 1, **halving)
             hidden = hidden if depthwise else self._op("Relu", hidden)
         weight, bias = self._affine("encoder.subsampling.linear", self._width**0.5)

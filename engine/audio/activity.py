@@ -37,4 +37,4 @@ def _tones(power: np.ndarray) -> np.ndarray:
     pure = np.partition(share, -8, axis=1)[:, -8:].sum(axis=1) > 0.98
     held = np.sqrt(share[1:] * share[:-1]).sum(axis=1) > 0.99
     tone = np.append(pure[1:] & pure[:-1] & held, False)
-    return sliding_window_view(np.pad(tone, (2, 1)), 4).any(axis=1)
+    return sliding_window_view(np.pad(tone, (2, 1)), 4).max(axis=1)

@@ -52,7 +52,7 @@ class Recording:
     @cached_property
     def fingerprint(self) -> str:
         with self._opened() as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
 
     def blocks(self) -> Iterator[np.ndarray]:
         """Mono float32 at `SAMPLE_RATE`."""

@@ -125,7 +125,8 @@ def _rendered(draft: Draft, form: Format, name: str, style: "Style | None") -> s
         return ctm(name, draft.words).rstrip("\n")
     if form is Format.VERBATIM:
         return draft.text
-    result = asdict(draft) | {"predicted_accuracy": draft.predicted_accuracy, "poor": draft.poor}
+    result = asdict(draft)
+    result.update(predicted_accuracy=draft.predicted_accuracy, poor=draft.poor)
     for fields, word in zip(result["words"], draft.words, strict=True):
         fields |= {"word": fields.pop("text"), "doubtful": word.doubtful}
     return json.dumps({"name": name, **result})

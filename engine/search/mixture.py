@@ -89,7 +89,7 @@ def model_probability(
     probability = 1.0
     for word in readings.words[reading, model]:
         if word != NO_ID:
-            log10, state = score(mixture.tables[model], state, np.int64(word))
+            log10, state = score(mixture.tables[model], state, np.int64(word).item())
             if word == mixture.marks[model, UNKNOWN_ID]:
                 probability *= _UNSEEN * (readings.general[reading] + readings.medical[reading])
                 log10 -= mixture.unknown_log10[model]
@@ -117,7 +117,9 @@ def worth(
     probability += mixture.shares[MODELS + 1] * (_MARK_RATE if is_mark else readings.medical[reading])
     for model in range(MODELS):
         if mixture.shares[model]:
-            own, after[model] = model_probability(mixture, readings, model, np.int64(context[model]), reading)
+            own, after[model] = model_probability(
+                mixture, readings, model, np.int64(context[model]).item(), reading
+            )
             probability += mixture.shares[model] * own
 
     if kind == SILENT_MARK:
