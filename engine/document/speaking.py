@@ -25,7 +25,8 @@ UNUSUAL_FORM_COST = 0.4
 
 # Beyond this, trying each form of each word would hold up the typing.
 MOST_CHOICES_TRIED = 12
-MOST_WORDS_FITTED = 150
+MOST_ASIDES_TRIED = 4
+MOST_WORDS_FITTED = 30
 
 _WORD = r"[^\s,;:?!]*[^\s,;:?!.]"
 _NUMBER = rf"(?=[^\s,;:?!]*\d){_WORD}(?:[,:]\d{_WORD}|[,:]\d)*"
@@ -70,9 +71,9 @@ class Speaker:
         ]
         forms = [_likeliest(choices, spoken(heard)) for choices in chunks]
         typed = [*chain(*forms)]
-        too_long = max(len(heard), len(typed)) > MOST_WORDS_FITTED
+        too_long = len(heard) > MOST_WORDS_FITTED or len(typed) > 5 * MOST_WORDS_FITTED
         if too_long and (self.fit or 2 * len(typed) < len(heard)):
-            return heard  # Whole paragraphs with no word in common were reworded, not misheard.
+            return heard  # Whole sentences with no word in common were reworded, not misheard.
         if self.fit is None:
             leading = bool(heard) and heard[0] in unwritten
             kept = [text for aside in asides for text in aside if text not in typed]
@@ -109,8 +110,9 @@ class Speaker:
                     forms = best(
                         [[*forms[:at], form, *forms[at + 1 :]] for form in choices], UNUSUAL_FORM_COST
                     )
-            for aside in asides[:MOST_CHOICES_TRIED]:
-                forms = best([*([*forms[:at], aside, *forms[at:]] for at in range(len(forms) + 1)), forms])
+            for aside in asides[:MOST_ASIDES_TRIED]:
+                placed = best([[*forms[:at], aside, *forms[at:]] for at in range(len(forms) + 1)])
+                forms = best([placed, forms], DELETING_MARGIN)
         original = tuple(word.text for word in heard)
         as_typed, as_heard = scores([forms, [original]])
         margin = TYPING_MARGIN if any(choices[0] for choices in chunks) else DELETING_MARGIN

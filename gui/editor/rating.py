@@ -1,0 +1,45 @@
+"""Asks the transcriptionist how easy the open dictation was to understand."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QSpinBox, QWidget
+
+from engine.workspace.ratings import EASIEST, HARDEST
+from gui.dialogs import Dialog
+from gui.editor.desk import Desk
+from gui.editor.work import Work
+from gui.widgets import label
+
+_NONE = HARDEST - 1
+
+
+class RatingDialog(Dialog):
+    def __init__(self, parent: QWidget, earlier: int | None) -> None:
+        super().__init__(parent, "Rate this dictation", ok="Rate")
+        self.score = QSpinBox(minimum=_NONE, maximum=EASIEST, specialValueText="No rating")
+        self.score.setValue(earlier or _NONE)
+        self.form.addRow("How &easy was it to understand?", self.score)
+        scale = f"{HARDEST} is the hardest and {EASIEST} the easiest. {_NONE} withdraws your rating."
+        self.body.addWidget(label(scale, "muted", wrap=True))
+        self.score.setFocus()
+        self.score.selectAll()
+
+
+def add_rating(desk: Desk) -> None:
+    desk.action("rate", "Rate this dictation…", "Ctrl+Shift+G", partial(_look_up, desk), "Review")
+
+
+def _look_up(desk: Desk, work: Work) -> None:
+    own, number = desk.context.workspace.ratings.own, work.dictation.id
+    desk.context.background.run(own, number, done=partial(_ask, desk, number), owner=work)
+
+
+def _ask(desk: Desk, number: int, earlier: int | None) -> None:
+    context = desk.context
+    dialog = RatingDialog(context.window, earlier)
+    if dialog.ask():
+        score = dialog.score.value() or None
+        said = f"Rated {score} out of {EASIEST}." if score else "This dictation has no rating from you."
+        context.background.run(
+            context.workspace.ratings.give, number, score, done=lambda _: context.notices.status(said)
+        )
