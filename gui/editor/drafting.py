@@ -4,6 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
+from engine.acoustic.catalog import speech_model_ready
 from engine.document.merging import FormattedDraft, take_draft
 from engine.draft import Draft
 from engine.errors import EarmarkError
@@ -29,7 +30,8 @@ class Drafting(QObject):
         self._job: int | None = None
         self._request = 0
         self._waiting: tuple[Draft, str | None] | None = None
-        self._formatting = False
+        self._formatting = self._held_back = False
+        desk.context.speech_model_ready.connect(self._release)
         desk.opened.connect(self._begin)
         desk.action("redraft", "Draft a&gain", "Ctrl+Shift+R", self.request, "Review", icon="refresh")
         desk.action("empty", "Start from an &empty page", "Ctrl+Shift+U", self._empty_page, "Review")
@@ -37,7 +39,7 @@ class Drafting(QObject):
     def request(self, work: Work, model: str | None = None) -> None:
         if self._job is not None:
             self._context.engine.cancel(self._job)
-        self._request += 1
+        self._request, self._held_back = self._request + 1, False
         self._context.notices.dismiss(_NOTICE)
         self._job = self._context.engine.submit(
             draft_dictation,
@@ -55,15 +57,22 @@ class Drafting(QObject):
 
     def _begin(self) -> None:
         work = self._desk.work
-        self._job, self._waiting, self._formatting = None, None, False
+        self._job, self._waiting, self._formatting, self._held_back = None, None, False, False
         self._context.notices.dismiss(_NOTICE)
         self._want(None)
         if work:  # The first style takes a while to load, and the verbatim view will need it.
             self._context.background.run(stored_style, self._context.workspace)
         if work and work.opened.needs_draft:
-            self.request(work)
+            self._held_back = True
+            self._want(work.model)
+            self._release()
         if work and work.document.state.complete:
             self._announce(work)
+
+    def _release(self) -> None:
+        """On a first run, the draft waits for the speech model, however the user chooses to get that."""
+        if self._held_back and self._desk.work and speech_model_ready():
+            self.request(self._desk.work)
 
     def _want(self, model: str | None) -> None:
         self.wanted = model
