@@ -71,7 +71,7 @@ class Drafting(QObject):
 
     def _release(self) -> None:
         """On a first run, the draft waits for the speech model, however the user chooses to get that."""
-        if self._held_back and self._desk.work and speech_model_ready():
+        if self._held_back and self._desk.work and (self._context.speech_ready or speech_model_ready()):
             self.request(self._desk.work)
 
     def _want(self, model: str | None) -> None:
