@@ -67,7 +67,7 @@ def parse_terms(text: str) -> list[Term]:
                 f"line {line} has several entries. Put each term on a line of its own, "
                 'or make the first line "Term,Sounds like".'
             )
-    lines = [(line, ["".join(cells)]) for line, cells in tables[-1]]
+    lines = [(line, [" ".join(cells)]) for line, cells in tables[-1]]
     return _terms([(line, [cell.strip("\t; ")]) for line, (cell,) in lines if not _TITLE.search(cell)], 0, ())
 
 

@@ -2,7 +2,7 @@
 
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -85,15 +85,29 @@ class Grading:
         query = select(results).filter_by(slot=slot).where(results.c.dictation_id.in_(keys))
         with self._database.reading() as connection:
             rows = connection.execute(query).all()
-        return {row.dictation_id: zlib.decompress(row.data) for row in rows if row.key == keys[row.dictation_id]}
+        return {
+            row.dictation_id: zlib.decompress(row.data) for row in rows if row.key == keys[row.dictation_id]
+        }
 
     def keep(self, slot: str, case: Case, key: str, data: bytes) -> None:
+        self.keep_all([(slot, case, key, data)])
+
+    def keep_all(self, entries: Sequence[tuple[str, Case, str, bytes]]) -> None:
         """Nothing is kept of a recording that has been deleted or split meanwhile."""
-        values = {"key": key, "data": zlib.compress(data, 1)}
-        first = self._database.upsert(results).values(dictation_id=case.id, slot=slot, **values)
+        if not entries:
+            return
+        first = self._database.upsert(results)
+        newer = {"key": first.excluded.key, "data": first.excluded.data}
         with self._database.writing() as connection:
-            if _held(connection, [case.id]).get(case.id) == case.audio_fingerprint:
-                connection.execute(first.on_conflict_do_update(["dictation_id", "slot"], set_=values))
+            held = _held(connection, {case.id for _, case, _, _ in entries})
+            if rows := [
+                {"dictation_id": case.id, "slot": slot, "key": key, "data": zlib.compress(data, 1)}
+                for slot, case, key, data in entries
+                if held.get(case.id) == case.audio_fingerprint
+            ]:
+                connection.execute(
+                    first.on_conflict_do_update(index_elements=["dictation_id", "slot"], set_=newer), rows
+                )
 
     def finding(self, name: str) -> tuple[str, bytes] | None:
         """The key and the data of a result that draws on many dictations."""
@@ -108,7 +122,7 @@ class Grading:
         first = self._database.upsert(findings).values(name=name, **values)
         with self._database.writing() as connection:
             if _held(connection, sources) == sources:
-                connection.execute(first.on_conflict_do_update(["name"], set_=values))
+                connection.execute(first.on_conflict_do_update(index_elements=["name"], set_=values))
 
 
 def forget_results(connection: Connection, dictation_id: int) -> None:

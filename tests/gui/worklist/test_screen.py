@@ -47,7 +47,7 @@ def test_the_most_urgent_comes_first_and_lateness_is_in_words(screen, press, set
 
 
 def test_enter_straight_after_typing_opens_what_was_typed(screen, qtbot, press, settle, opened):
-    press("Shift+Z")
+    qtbot.keyClick(screen.table, "H", Qt.KeyboardModifier.ShiftModifier)
     settle()
     assert screen.table.selected_ids() == [1]
     press("Backspace", "z", "h", "Return")
