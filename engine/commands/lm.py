@@ -31,7 +31,10 @@ def register(app: typer.Typer) -> None:
         help="Train, measure and manage language models.", no_args_is_help=True, rich_markup_mode=None
     )
     group.callback()(_spare_the_collector)
-    for name, command in {"train": train, "eval": evaluate, "mix": mix, **lm_library.COMMANDS}.items():
+    group.command()(train)
+    group.command("eval")(evaluate)
+    group.command()(mix)
+    for name, command in lm_library.COMMANDS.items():
         group.command(name)(command)
     app.add_typer(group, name="lm")
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from engine.jit import kernel
+from engine.lm.integers import signed
 
 NO_NUMBER, WRONG_LENGTH, POSITIVE = 1, 2, 3
 
@@ -33,7 +34,7 @@ def _number(data: np.ndarray, at: int, stop: int) -> float:
         negative = data[at + 1] == _MINUS
         at += 1 + (negative or data[at + 1] == _PLUS)
         while at < stop and _ZERO <= data[at] <= _ZERO + 9 and exponent < 1000:
-            exponent, at = 10 * exponent + np.int64(data[at]) - _ZERO, at + 1
+            exponent, at = 10 * exponent + signed(data[at]) - _ZERO, at + 1
         exponent = -exponent if negative else exponent
     return sign * value * 10.0 ** (exponent - decimals) if digits and at == stop else np.nan
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.jit import kernel
+from engine.lm.integers import signed
 from engine.lm.ngrams import Level, running_total, unigram_level
 
 
@@ -60,7 +61,7 @@ def _find(levels: list[Level], rows: np.ndarray) -> np.ndarray:
 def _descend(starts: np.ndarray, tokens: np.ndarray, wanted: np.ndarray, found: np.ndarray) -> None:
     for row, history in enumerate(found):
         if history >= 0:
-            low, stop = np.int64(starts[history]), np.int64(starts[history + 1])
+            low, stop = signed(starts[history]), signed(starts[history + 1])
             high = stop
             while low < high:
                 middle = (low + high) >> 1

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.jit import kernel
+from engine.lm.integers import signed
 from engine.lm.parallel import each, spans
 
 _START, _END, _FIRST_WORD = 0, 1, 2
@@ -153,7 +154,7 @@ def _number_words(
 def _rewrite(tokens: np.ndarray, runs: np.ndarray, ids: np.ndarray, encoded: np.ndarray) -> None:
     written = 0
     for token in tokens:
-        first, length = np.int64(runs[token, 0]), np.int64(runs[token, 1])
+        first, length = signed(runs[token, 0]), signed(runs[token, 1])
         if length == 1:
             encoded[written] = ids[first]
         else:

@@ -7,6 +7,7 @@ before each place sorts them by (n+1)-gram, and tells each new n-gram's suffix f
 import numpy as np
 
 from engine.jit import kernel
+from engine.lm.integers import signed
 from engine.lm.ngrams import Level, running_total, unigram_level
 from engine.lm.parallel import each, gather, over_groups, spans
 from engine.progress import Progress
@@ -68,7 +69,7 @@ def _look_back(text: np.ndarray, places: np.ndarray, before: np.ndarray, sizes: 
     # Two loops, so that the processor can wait for many places at once. The text's last token,
     # which ends a sentence, stands before its first.
     for row in range(len(places)):
-        before[row] = text[np.int64(places[row, 0]) - 1]
+        before[row] = text[signed(places[row, 0]) - 1]
     for token in before:
         sizes[token] += 1
 
@@ -90,7 +91,7 @@ def _count_distinct(
     for token in range(first, stop):
         found, previous = 0, -1
         for row in range(starts[token], starts[token + 1]):
-            suffix = np.int64(places[row, 1])
+            suffix = signed(places[row, 1])
             found += suffix != previous
             previous = suffix
         distinct[token] = found
@@ -107,9 +108,9 @@ def _collapse(
     counts: np.ndarray,
 ) -> None:
     for token in range(first, stop):
-        ngram, previous = np.int64(firsts[token]) - 1, -1
+        ngram, previous = signed(firsts[token]) - 1, -1
         for row in range(starts[token], starts[token + 1]):
-            suffix = np.int64(places[row, 1])
+            suffix = signed(places[row, 1])
             ngram += suffix != previous
             suffixes[ngram], places[row, 1], previous = suffix, ngram, suffix
             counts[ngram] += 1
@@ -127,7 +128,7 @@ def _find_histories(
 ) -> None:
     """Turns each suffix's history into the n-gram's own: the same, after the n-gram's first token."""
     for token in range(first, stop):
-        history = np.int64(lower_firsts[token])
+        history = signed(lower_firsts[token])
         for ngram in range(firsts[token], firsts[token + 1]):
             while lower_suffixes[history] < histories[ngram]:
                 history += 1

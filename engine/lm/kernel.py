@@ -7,6 +7,7 @@ no file can cause a read outside the table, an endless loop or a score that is n
 import numpy as np
 
 from engine.jit import kernel
+from engine.lm.integers import signed
 from engine.lm.layout import (
     ARC_CELLS,
     ARCS,
@@ -25,7 +26,7 @@ from engine.lm.layout import (
 
 @kernel(_nrt=False, forceinline=True)
 def _cell(table: np.ndarray, place: int) -> int:
-    return np.int64(table[np.uint64(place)])  # type: ignore[return-value]
+    return signed(table[np.uint64(place)])
 
 
 @kernel(_nrt=False, forceinline=True)
@@ -80,9 +81,9 @@ def finite(log_prob: float) -> float:
 @kernel(_nrt=False)
 def score(table: np.ndarray, state: int, word: int) -> tuple[float, int]:
     """The log10 probability of `word` in `state`, and the state after it."""
-    token, total = token_of(table, np.int64(word))  # type: ignore[arg-type]
-    found, after = False, np.int64(state)
+    token, total = token_of(table, signed(word))
+    found, after = False, signed(state)
     while not found:
-        found, log_prob, after = step(table, after, token)  # type: ignore[arg-type, assignment]
+        found, log_prob, after = step(table, after, token)
         total += log_prob
     return finite(total), after

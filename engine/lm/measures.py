@@ -101,7 +101,8 @@ def measure(model: Model, text: np.ndarray) -> Measures:
     tallies = each(
         _tally, [(text[part], log_probs[part], lengths[part], kinds, model.order) for part in parts]
     )
-    totals, seen, covered, sentences = (sum(column) for column in zip(*tallies, strict=True))
+    sums: list[Any] = [sum(column) for column in zip(*tallies, strict=True)]
+    totals, seen, covered, sentences = sums
 
     hit_rates = []
     for order in range(1, model.order + 1):

@@ -9,6 +9,7 @@ import numpy as np
 from engine.jit import kernel
 from engine.lm import layout
 from engine.lm.info import ModelInfo
+from engine.lm.integers import signed
 from engine.lm.layout import ARC_CELLS, ARCS, BACKOFF, EMPTY_STATE, LOG_PROB, NEXT, SHORTER
 from engine.lm.model import Model
 from engine.lm.ngrams import Level
@@ -66,7 +67,7 @@ def table_cells(levels: list[Level]) -> int:
 def _place_states(starts: np.ndarray, backoffs: np.ndarray, place: int, states: np.ndarray) -> int:
     """A history that changes no score gets no state of its own, and so keeps its suffix's."""
     for history in range(len(states)):
-        arcs = np.int64(starts[history + 1]) - np.int64(starts[history])
+        arcs = signed(starts[history + 1]) - signed(starts[history])
         if arcs or backoffs[history] != 0:
             states[history] = place
             place += ARCS + ARC_CELLS * arcs
@@ -88,7 +89,7 @@ def _write(
     table: np.ndarray,
 ) -> None:
     for history in range(first, stop):
-        state = np.int64(states[history])
+        state = signed(states[history])
         if state >= first_state:
             table[state] = starts[history + 1] - starts[history]
             table[state + BACKOFF], table[state + SHORTER] = backoffs[history], shorter[history]

@@ -13,8 +13,7 @@ from engine.lm.layout import ARC_CELLS, ARCS, EMPTY_STATE
 HALF_A_LINE = 8  # Of the processor's cache, in cells.
 
 
-@intrinsic
-def prefetch(_: Any, table: Any, place: Any) -> Any:
+def _prefetch(_: Any, table: Any, place: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         cells = context.make_array(signature.args[0])(context, builder, arguments[0]).data
         pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
@@ -25,6 +24,9 @@ def prefetch(_: Any, table: Any, place: Any) -> Any:
         builder.call(function, [address, for_reading, keep_near, is_data])
 
     return types.void(table, types.int64), generate
+
+
+prefetch: Any = intrinsic(_prefetch)
 
 
 @kernel(_nrt=False, forceinline=True)

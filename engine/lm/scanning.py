@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.jit import kernel
+from engine.lm.integers import signed
 from engine.lm.kernel import finite, step, token_of
 from engine.lm.layout import MAX_ORDER
 from engine.lm.model import Model
@@ -78,7 +79,7 @@ def _scan(
             if text[place] == BEGIN:
                 found, log_probs[place], lengths[place], after = True, 0, 0, begin_state
             else:
-                token, within_class = token_of(table, np.int64(text[place]))  # type: ignore[arg-type]
+                token, within_class = token_of(table, signed(text[place]))
                 found, log_prob, after = step(table, state, token)
                 prefetch(table, after)
                 prefetch(table, after + HALF_A_LINE)

@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.jit import kernel
 from engine.lm.assembling import Listed, assemble
+from engine.lm.integers import signed
 from engine.lm.layout import ARC_CELLS, ARCS, BACKOFF, CLASS_MAP, EMPTY_STATE, LOG_PROB, NEXT
 from engine.lm.model import Model
 from engine.lm.ngrams import Level
@@ -55,7 +56,7 @@ def _arcs(table: np.ndarray, place: int, stop: int, states: int) -> tuple[np.nda
     for state in range(states):
         if place >= stop:
             break
-        end = min(place + ARCS + ARC_CELLS * np.int64(table[place]), stop)
+        end = min(place + ARCS + ARC_CELLS * signed(table[place]), stop)
         for arc in range(place + ARCS, end - NEXT, ARC_CELLS):
             arcs[found], owners[found] = arc, state
             found += 1

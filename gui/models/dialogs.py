@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
-    QFormLayout,
+    QGridLayout,
     QLineEdit,
     QPlainTextEdit,
     QScrollArea,
@@ -91,18 +91,20 @@ class MixDialog(NewModelDialog):
     def __init__(self, parent: QWidget, entries: list[Entry], doctors: list[str], text: Text) -> None:
         super().__init__(parent, "Mix models", "Mix", entries, "Mixture")
         listed = QWidget()
-        form, self.parts = QFormLayout(listed), {}
-        mixable = [entry.name for entry in entries if entry.info and not entry.info.classes]
-        for name in mixable:
+        grid, self.parts = QGridLayout(listed), {}
+        grid.setColumnStretch(0, 1)
+        mixable = [entry.name for entry in entries if entry.mixable]
+        for row, name in enumerate(mixable):
             box = QCheckBox(name.replace("&", "&&"))
             box.setChecked(len(mixable) == 2)
-            weight = QSpinBox(
-                minimum=1, maximum=100, value=50, prefix="Weight ", accessibleName=f"Weight of {name}"
-            )
-            form.addRow(box, weight)
+            weight = QSpinBox(minimum=1, maximum=100, value=50, prefix="Weight ")
+            weight.setAccessibleName(f"Weight of {name}")
+            grid.addWidget(box, row, 0)
+            grid.addWidget(weight, row, 1)
             self.parts[name] = box, weight
         scrolling = QScrollArea(widgetResizable=True)
         scrolling.setWidget(listed)
+        scrolling.setMinimumHeight(130)
         self.fitted = QCheckBox("Find the best &weights on text that these models have not seen")
         self.text = TextChooser(doctors, text)
         for widget in scrolling, self.fitted, self.text:

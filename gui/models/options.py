@@ -37,15 +37,11 @@ class Options(QWidget):
         self.method = QComboBox()
         self.method.addItems(list(_METHODS.values()))
         self.classes = QCheckBox("Group &words by part of speech, so that new ones can join a group")
-        self.vocabulary = QSpinBox(
-            maximum=10_000_000, singleStep=1000, specialValueText="Every word", suffix=" commonest words"
-        )
+        self.vocabulary = QSpinBox(maximum=10_000_000, singleStep=1000, suffix=" commonest words")
+        self.vocabulary.setSpecialValueText("Every word")
         self.size_limit = QDoubleSpinBox(maximum=8000, decimals=1, singleStep=5, suffix=" MB")
         self.size_limit.setSpecialValueText("No limit")
-        self.cutoffs = [
-            QSpinBox(maximum=99, prefix=f"{length}: ", accessibleName=f"Cutoff for {length} words")
-            for length in range(1, MAX_ORDER + 1)
-        ]
+        self.cutoffs = [QSpinBox(maximum=99, prefix=f"{length}: ") for length in range(1, MAX_ORDER + 1)]
         self.word_forms = {name: QCheckBox(text) for name, text in _WORD_FORMS.items()}
 
         form, forms = QFormLayout(self), QVBoxLayout()
@@ -62,7 +58,8 @@ class Options(QWidget):
         form.addRow("Word forms", forms)
 
         self.order.valueChanged.connect(self._settle_cutoffs)
-        for cutoff in self.cutoffs:
+        for length, cutoff in enumerate(self.cutoffs, 1):
+            cutoff.setAccessibleName(f"Cutoff for length {length}")
             cutoff.valueChanged.connect(self._settle_cutoffs)
         self._settle_cutoffs()
 

@@ -50,10 +50,15 @@ class ModelsScreen(Screen):
         for name, text, keys, slot, icon in commands:
             context.actions.add(f"models.{name}", text, keys, slot, menu="Models", screen="models", icon=icon)
 
-        layout, columns = QVBoxLayout(self), QHBoxLayout()
+        layout, body, columns = QVBoxLayout(self), QVBoxLayout(), QHBoxLayout()
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        body.setContentsMargins(12, 10, 12, 4)
+        body.setSpacing(8)
         layout.addWidget(context.actions.toolbar(*(f"models.{name}" for name, *_ in commands)))
-        layout.addWidget(self.summary)
-        layout.addLayout(columns, 1)
+        layout.addLayout(body, 1)
+        body.addWidget(self.summary)
+        body.addLayout(columns, 1)
         columns.addWidget(self.table, 5)
         columns.addWidget(self.details, 3)
         self.table.currentItemChanged.connect(self._show_current)
@@ -82,7 +87,8 @@ class ModelsScreen(Screen):
         text = self._test_text or Text(truth=True)
         dialog = dialogs.MeasureDialog(self, self._known.entries, self._known.doctors, text)
         if dialog.ask():
-            self._measure(dialog.job()[1], dialog.text.text())
+            self._test_text, self.fits = dialog.text.text(), {}
+            self._measure(dialog.job()[1], self._test_text)
 
     def make_default(self) -> None:
         if entry := self.table.current:
@@ -129,13 +135,14 @@ class ModelsScreen(Screen):
 
     def _submit(self, job: dialogs.Job, activity: str, done: Any) -> None:
         location = self.context.workspace.location
+        self.context.notices.status(f"{activity}…")  # The engine may have other work to finish first.
         self.context.engine.submit(job[0], location, *job[1:], done=done, owner=self, label=activity)
 
     def _measure(self, names: list[str], text: Text) -> None:
         def measured(fits: dict[str, "Measures"]) -> None:
-            self.fits = self.fits | fits if text == self._test_text else fits
-            self._test_text = text
-            self.refresh()
+            if text is self._test_text:
+                self.fits |= fits
+                self.refresh()
 
         self._submit((jobs.measure_models, names, text), "Measuring", measured)
 
@@ -171,7 +178,7 @@ class ModelsScreen(Screen):
         self.details.describe(entry, self.fits.get(entry.name) if entry else None)
         self.details.setVisible(bool(entry))
         possible = {
-            "mix": len(self.table.entries) > 1,
+            "mix": sum(other.mixable for other in self.table.entries) > 1,
             "measure": self.table.entries,
             "default": info,
             "words": info and info.classes,

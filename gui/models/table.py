@@ -34,7 +34,7 @@ class ModelTable(QTreeWidget):
 
     @property
     def current(self) -> Entry | None:
-        at = self.indexOfTopLevelItem(self.currentItem()) if self.currentItem() else -1
+        at = self.currentIndex().row()
         return self.entries[at] if 0 <= at < len(self.entries) else None
 
     def fill(self, entries: list[Entry], fits: dict[str, "Measures"], select: str = "") -> None:

@@ -33,16 +33,24 @@ def row(*widgets: QWidget) -> QHBoxLayout:
     return layout
 
 
+def _day_field(name: str) -> QDateEdit:
+    field = QDateEdit()
+    field.setCalendarPopup(True)
+    field.setDisplayFormat("yyyy-MM-dd")
+    field.setAccessibleName(name)
+    return field
+
+
 class TextChooser(QWidget):
     def __init__(self, doctors: list[str], chosen: Text) -> None:
         super().__init__()
         self.reports = QCheckBox("Finished &reports")
         self.truth = QCheckBox("Tr&uth files (every word said)")
-        self.doctor = QComboBox(accessibleName="Doctor")
+        self.doctor = QComboBox()
+        self.doctor.setAccessibleName("Doctor")
         self.doctor.addItems(["All doctors", *doctors])
         self.dated = QCheckBox("Only &from")
-        self.since = QDateEdit(calendarPopup=True, displayFormat="yyyy-MM-dd", accessibleName="First day")
-        self.until = QDateEdit(calendarPopup=True, displayFormat="yyyy-MM-dd", accessibleName="Last day")
+        self.since, self.until = _day_field("First day"), _day_field("Last day")
         self.paths = QListWidget()
         self.paths.setAccessibleName("Files and folders")
         self.paths.setMinimumHeight(70)
