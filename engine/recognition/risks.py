@@ -135,6 +135,9 @@ def _risk(texts: list[str], text: str, confidence: float, rivals: list[Rival]) -
         return fact[0]
     for rival in rivals:
         close = rival.regret < (_CLOSE if fact or confidence < 0.95 else _CLOSE_TO_PLAIN)
-        if close and (risk := risk_between(" ".join(texts[rival.first : rival.last]), rival.text)):
+        replaced = texts[rival.first : rival.last]
+        if not fact and any(map(meaning, replaced)):
+            continue  # The mark belongs on the word that carries the fact.
+        if close and (risk := risk_between(" ".join(replaced), rival.text)):
             return risk
     return Risk.UNCLEAR if confidence < _UNCLEAR and text not in FILLERS else None

@@ -21,7 +21,7 @@ from engine.text.files import read_text
 _WORD = re.compile(r"[a-z]+(?:'[a-z]+)?")
 
 _EVERYDAY = 3e-6  # A name this frequent in general English ("caps", "armour") is not taken for a drug.
-_WELL_SPELLED = 4e-7  # Below this, general English is too full of misspellings for a spell check.
+_WELL_SPELLED, _ATTESTED = 2e-6, 3e-8  # Between these, general English is full of misspellings.
 
 _OF_PLACE = re.compile(r"\w{2,9}(?:al|lar|ior|ic)")
 _PLACES = "antero postero infero supero dorso ventro trans intra extra inter peri para sub"
@@ -100,7 +100,7 @@ def _build(target: Path) -> None:
     written = Counter(_WORD.findall(_diagnoses().lower()))
     written.update(word for path in starter_files() for word in _WORD.findall(read_text(path).lower()) * 2)
     weights = {word: count**0.5 for word, count in written.items()}
-    sure = {*weights, *drugs, *(word for word, share in general.items() if share > _WELL_SPELLED)}
+    sure = {*weights, *drugs, *_well_spelled(general)}
     for word, weight in list(weights.items()):
         for form, plain in _forms(word):
             weights[form] = weights.get(form, 0) + min(weight, 3) * (0.3 if form in general else 0.01)
@@ -121,6 +121,18 @@ def _build(target: Path) -> None:
             is_drug=np.array([word in drugs for word in words]),
             is_sure=np.array([word in sure for word in words]),
         )
+
+
+def _well_spelled(general: dict[str, float]) -> Iterator[str]:
+    """A rare word is taken for a slip if it is a letter away from a far commoner one, and no form of it."""
+    commonest: dict[str, str] = {}
+    for word in sorted(general, key=general.__getitem__, reverse=True):
+        if general[word] < _ATTESTED:
+            return
+        near = {commonest.setdefault(word[:at] + word[at + 1 :], word) for at in range(len(word) + 1)}
+        others = (other for other in near if word not in (f"{other}s", f"{other}d"))
+        if general[word] > _WELL_SPELLED or all(general[other] < 40 * general[word] for other in others):
+            yield word
 
 
 def _forms(word: str) -> Iterator[tuple[str, bool]]:
