@@ -35,7 +35,8 @@ def sendable(context: Context, ids: Sequence[int]) -> tuple[list[int], str]:
     finished = set(workspace.worklist.ids(Listing(statuses=(Status.FINISHED,))))
     if not (ready := [each for each in ids if each in finished]):
         raise EarmarkError("None of the selected dictations is finished.")
-    return ready, f"The {len(ready):,} finished of the {len(ids):,} selected."
+    left_out = f" {len(ids) - len(ready):,} unfinished will be left out." if ready != list(ids) else ""
+    return ready, f"{len(ids):,} dictations are selected.{left_out}"
 
 
 def export_dictations(context: Context, ids: Sequence[int]) -> None:

@@ -1,6 +1,7 @@
 """Printing reports."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from PySide6.QtCore import QRectF, QSizeF, Qt, QUrl
 from PySide6.QtGui import (
@@ -58,6 +59,8 @@ def print_letters(printer: QPrinter, letters: Sequence[Letter]) -> bool:
     painter = QPainter()
     if not painter.begin(printer):
         return False
+    if (file := Path(printer.outputFileName())).is_file():
+        file.chmod(0o600)  # Printed to a file, it is as private as an export.
     paper = printer.pageLayout().fullRectPoints()
     room = QSizeF(paper.width() - 2 * MARGIN, paper.height() - 2 * MARGIN) * _UNITS
     scale = printer.resolution() / 72 / _UNITS

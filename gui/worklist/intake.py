@@ -25,7 +25,7 @@ _STYLE = 0  # Stands in the queue for learning from the reports. No dictation ha
 
 
 def _title(job: int) -> str:
-    return "Learning from the reports" if job == _STYLE else f"Drafting job {job}"
+    return "Updating the formatter" if job == _STYLE else f"Drafting job {job}"
 
 
 class _Repeating(QObject):

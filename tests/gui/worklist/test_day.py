@@ -7,7 +7,6 @@ import soundfile
 from PySide6.QtWidgets import QApplication
 
 from engine.audio.reading import SAMPLE_RATE, Recording
-from engine.document.loose_ends import loose_ends
 from engine.office import watching
 from engine.office.settings import OfficeSettings, save_office_settings
 from engine.text.files import read_text
@@ -47,11 +46,8 @@ def test_three_dictations_from_the_watched_folder_to_exported_reports(
         editor = context.screen("editor")
         qtbot.waitUntil(lambda editor=editor: editor.desk.work is not None, timeout=60_000)
         press("Ctrl+End")
-        qtbot.keyClicks(QApplication.focusWidget(), f" Checked {done}.")
-        if loose_ends(editor.desk.work.document):
-            answer(lambda: press("Ctrl+Return"), lambda _: finish_anyway())
-        else:
-            press("Ctrl+Return")
+        qtbot.keyClicks(QApplication.focusWidget(), f" Checked {done}. Give 5 U QD.")
+        answer(lambda: press("Ctrl+Return"), lambda _: finish_anyway())  # It points out U and QD.
         qtbot.waitUntil(
             lambda done=done: workspace.worklist.counts().get(Status.FINISHED) == done, timeout=30_000
         )
