@@ -51,7 +51,7 @@ class Document:
         else:
             from engine.text.spoken import literal_lines, spoken_lines
 
-            lines = literal_lines(self.text) if self.form is Form.TRUTH else spoken_lines(self.text)
+            lines = literal_lines(self.text) if self.form is Form.TRUTH else spoken_lines(self.text.strip())
             if stops and lines:
                 lines = lines.replace("\n", f" {STOP} ") + "\n"
         return lines.encode(errors="replace")

@@ -2,6 +2,7 @@
 
 import hashlib
 import string
+import unicodedata
 from dataclasses import asdict, dataclass, field
 from typing import Any, get_args, get_origin, get_type_hints
 
@@ -14,7 +15,7 @@ _IDENTIFYING = 1 << 19  # Bytes from a document's start: more than any report ha
 
 def fingerprint(text: str) -> str:
     """Names a document without revealing it, whatever its spacing, line ends and ASCII case or marks."""
-    data = text[: 4 * _IDENTIFYING].encode(errors="replace")
+    data = unicodedata.normalize("NFKC", text[: 4 * _IDENTIFYING]).encode(errors="replace")
     return hashlib.sha256(data.translate(_LOWER_CASE, _LAYOUT)[:_IDENTIFYING]).hexdigest()[:16]
 
 

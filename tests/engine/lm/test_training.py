@@ -118,7 +118,7 @@ def test_one_short_report_is_enough(smoothing, tmp_path, assert_sums_to_one):
     (tmp_path / "report.txt").write_text(REPORT)
     model = train([tmp_path], Recipe(6, smoothing))
     assert {"sixty", "aspirin"} < set(model.words)
-    assert model.trained_on(REPORT.replace("\n", "\r\n").upper())
+    assert model.trained_on(REPORT.replace("\n", "\r\n").replace(" mg", "\xa0mg").upper())
     assert not model.trained_on(REPORT.replace("81", "325"))
     assert_sums_to_one(model)
 
