@@ -12,6 +12,7 @@ from engine.workspace import blobs
 from engine.workspace.database import Database
 from engine.workspace.doctors import MAX_NAME_LENGTH, doctor_id
 from engine.workspace.emissions import forget_emissions
+from engine.workspace.grading import forget_results
 from engine.workspace.records import Audio, Conflict, Dictation, Job, NotFound, Priority, Snapshot, Status
 from engine.workspace.reports import report_name, store_report
 from engine.workspace.schema import dictations, doctors, reports
@@ -166,6 +167,7 @@ def job_columns(name: str, job: Job) -> dict[str, Any]:
 def release_audio(connection: Connection, row: Row[Any]) -> None:
     blobs.release(connection, [row.audio_id])
     forget_emissions(connection, row.audio_fingerprint)
+    forget_results(connection, row.id)
 
 
 def _find(connection: Connection, source_fingerprint: str) -> int | None:

@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, insert, select, update
+from sqlalchemy import Connection, Row, delete, func, insert, select, update
 
 from engine.errors import EarmarkError
 from engine.workspace import blobs
@@ -21,6 +21,10 @@ from engine.workspace.searching import tidy
 
 NO_MODEL = "none"
 STARTER = "starter"
+
+_DEFAULTS = select(func.coalesce(models.c.name, default_models.c.built_in)).select_from(
+    default_models.outerjoin(models)
+)
 
 
 class Models:
@@ -90,17 +94,15 @@ class Models:
     def default(self, doctor: str | None = None) -> str | None:
         """The doctor's default, else the office's."""
         owner = default_models.c.doctor_id
-        query = select(models.c.name).join(default_models).where(owned_by(owner, doctor) | owner.is_(None))
+        query = _DEFAULTS.where(owned_by(owner, doctor) | owner.is_(None))
         with self._database.reading() as connection:
             return connection.scalar(query.order_by(owner.is_(None)).limit(1))
 
     def defaults(self) -> dict[str | None, str]:
         """By doctor; the office's is under None."""
-        query = (
-            select(doctors.c.name, models.c.name).select_from(default_models).join(models).outerjoin(doctors)
-        )
+        query = _DEFAULTS.add_columns(doctors.c.name).outerjoin(doctors)
         with self._database.reading() as connection:
-            return dict(connection.execute(query).all())
+            return {doctor: model for model, doctor in connection.execute(query)}
 
     def set_default(self, name: str | None, doctor: str | None = None) -> None:
         with self._database.writing(alone=True) as connection:
@@ -140,6 +142,7 @@ def _set_default(connection: Connection, name: str | None, doctor: str | None) -
     connection.execute(delete(default_models).where(owned_by(default_models.c.doctor_id, doctor)))
     if name is not None:
         owner = None if doctor is None else doctor_id(connection, doctor)
-        model_id = _existing(connection, name).id
-        connection.execute(insert(default_models).values(doctor_id=owner, model_id=model_id))
+        built_in = name in (NO_MODEL, STARTER)
+        choice = {"built_in": name} if built_in else {"model_id": _existing(connection, name).id}
+        connection.execute(insert(default_models).values(doctor_id=owner, **choice))
     request_new_drafts(connection, doctor)

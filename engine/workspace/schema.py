@@ -21,7 +21,7 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
-REVISION = 1
+REVISION = 2
 
 metadata = MetaData(
     naming_convention={
@@ -151,7 +151,10 @@ models = _table(
 
 # In these two, no doctor means the whole office.
 default_models = _table(
-    "default_models", _link("doctor_id", "doctors", nullable=True, unique=True), _link("model_id", "models")
+    "default_models",
+    _link("doctor_id", "doctors", nullable=True, unique=True),
+    _link("model_id", "models", nullable=True),
+    Column("built_in", Text),  # In place of a model: the starter model, or none.
 )
 
 terms = _table(
@@ -178,6 +181,34 @@ settings = Table(
     Column("key", Text, primary_key=True),
     _required("revision", Integer),
     _required("value", LargeBinary),
+)
+
+# What was computed from one dictation. `key` names the inputs, so that a stale result is not used.
+results = Table(
+    "results",
+    metadata,
+    _link("dictation_id", "dictations", primary_key=True),
+    Column("slot", AnyText, primary_key=True),
+    _required("key", Text),
+    _required("data", LargeBinary),
+)
+
+# What was computed from many.
+findings = Table(
+    "findings",
+    metadata,
+    Column("name", Text, primary_key=True),
+    _required("key", Text),
+    _required("dictation_ids", JSON),
+    _required("data", LargeBinary),
+)
+
+ratings = Table(
+    "ratings",
+    metadata,
+    _link("dictation_id", "dictations", primary_key=True),
+    Column("author", AnyText, primary_key=True),
+    _required("score", Integer),
 )
 
 # Files taken from the watched folder. A row outlives its dictation, so a deleted one stays deleted.

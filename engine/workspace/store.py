@@ -11,8 +11,10 @@ from engine.workspace.doctors import Doctors
 from engine.workspace.drafts import Drafts
 from engine.workspace.edits import Edits
 from engine.workspace.emissions import StoredEmissions
+from engine.workspace.grading import Grading
 from engine.workspace.models import Models
 from engine.workspace.productivity import Productivity
+from engine.workspace.ratings import Ratings
 from engine.workspace.reports import Reports
 from engine.workspace.settings import Settings
 from engine.workspace.watched import WatchedFiles
@@ -38,6 +40,8 @@ class Workspace:
         self.emissions = StoredEmissions(database)
         self.settings = Settings(database)
         self.productivity = Productivity(database)
+        self.grading = Grading(database)
+        self.ratings = Ratings(database, self.author)
         self.watched_files = WatchedFiles(database)
 
     def close(self) -> None:
