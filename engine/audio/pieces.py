@@ -8,12 +8,13 @@ import numpy as np
 from engine.audio.activity import FRAME_SAMPLES, frame_power, rise_db
 
 _SHORTEST, _LONGEST = 175, 350  # 14 and 28 seconds
+_SHORTEST_LAST = 75
 _OVERLAP = 16  # On each side of a cut that had to go through speech.
 MAX_PIECE_FRAMES = _LONGEST + 2 * _OVERLAP
 
 _PAUSE = 4
-_SOUND_DB = 7.0  # Steady noise stays under this; whispers go over.
-_KEPT_SILENCE = 10
+_SOUND_DB, _MAYBE_SOUND_DB = 7.0, 5.5  # Steady noise stays under the first; whispers go over.
+_KEPT_SILENCE = 4
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Piece:
     """Only the frames in `sounding` may hold speech, and `samples` are theirs."""
 
     rise_db: np.ndarray
-    sounding: slice
+    sounding: np.ndarray
     samples: np.ndarray
     shared_with_next: int
 
@@ -29,32 +30,47 @@ class Piece:
 def pieces(blocks: Iterable[np.ndarray]) -> Iterator[Piece]:
     """Neighbours meet in a pause, or overlap where there is none."""
     held = np.zeros(0, np.float32)
+    lead = 0  # The model hears two pieces at once. This is how much more one side has been given.
     for block in blocks:
         held = np.concatenate([held, block])
-        while len(held) > MAX_PIECE_FRAMES * FRAME_SAMPLES:
-            rise = rise_db(frame_power(held[: MAX_PIECE_FRAMES * FRAME_SAMPLES]))
-            cut, overlap = _best_cut(rise)
-            yield _piece(held, rise[: cut + overlap], 2 * overlap)
-            held = held[(cut - overlap) * FRAME_SAMPLES :]
+        while len(held) > (_LONGEST + _SHORTEST) * FRAME_SAMPLES:
+            piece, held = _cut(held, _SHORTEST, _LONGEST)
+            lead = abs(lead - len(piece.sounding))
+            yield piece
+
+    # Divide the rest so that both sides finish together.
+    held = np.pad(held, (0, -len(held) % FRAME_SAMPLES))
+    frames = len(held) // FRAME_SAMPLES
+    earliest, latest = max(_SHORTEST_LAST, frames - _LONGEST), min(_LONGEST, frames - _SHORTEST_LAST)
+    even = (frames + lead) // 2
+    if frames > _LONGEST or (frames > _SHORTEST and even < latest):
+        even = min(even, latest)
+        piece, held = _cut(held, max(earliest, even - 30), min(latest, even + 30))
+        yield piece
     if len(held):
-        held = np.pad(held, (0, -len(held) % FRAME_SAMPLES))
         yield _piece(held, rise_db(frame_power(held)), 0)
 
 
-def _best_cut(rise: np.ndarray) -> tuple[int, int]:
+def _cut(held: np.ndarray, earliest: int, latest: int) -> tuple[Piece, np.ndarray]:
+    rise = rise_db(frame_power(held[: MAX_PIECE_FRAMES * FRAME_SAMPLES]))
+    cut, overlap = _best_cut(rise, earliest, latest)
+    return _piece(held, rise[: cut + overlap], 2 * overlap), held[(cut - overlap) * FRAME_SAMPLES :]
+
+
+def _best_cut(rise: np.ndarray, earliest: int, latest: int) -> tuple[int, int]:
     """The middle of the longest and deepest lull."""
     loudness = np.clip(rise, 0, 30)
     lull = np.convolve(loudness, np.ones(_PAUSE), "same") + np.convolve(loudness, np.hanning(14), "same") / 2
-    cut = _SHORTEST + int(lull[_SHORTEST:_LONGEST].argmin())
+    cut = earliest + int(lull[earliest:latest].argmin())
     paused = rise[cut - _PAUSE // 2 : cut + _PAUSE // 2].max() < _SOUND_DB
     return cut, 0 if paused else _OVERLAP
 
 
 def _piece(samples: np.ndarray, rise: np.ndarray, shared_with_next: int) -> Piece:
-    # Normalized features turn silence into something like speech, so the model is not shown much of it.
-    loud = np.flatnonzero(rise > _SOUND_DB)
-    sounding = slice(0, 0)
-    if len(loud) >= 2:
-        sounding = slice(max(0, loud[0] - _KEPT_SILENCE), min(len(rise), loud[-1] + 1 + _KEPT_SILENCE))
-    samples = samples[sounding.start * FRAME_SAMPLES : sounding.stop * FRAME_SAMPLES]
-    return Piece(rise, sounding, samples, shared_with_next)
+    """Long silences are left out: they cost time, and normalized features make them look like speech."""
+    near_sound = np.convolve(rise > _MAYBE_SOUND_DB, np.ones(2 * _KEPT_SILENCE + 1))[
+        _KEPT_SILENCE:-_KEPT_SILENCE
+    ]
+    sounding = np.flatnonzero(near_sound * (np.count_nonzero(rise > _SOUND_DB) >= 2))
+    frames = samples[: len(rise) * FRAME_SAMPLES].reshape(-1, FRAME_SAMPLES)
+    return Piece(rise, sounding, frames[sounding].ravel(), shared_with_next)

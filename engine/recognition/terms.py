@@ -11,12 +11,14 @@ from engine.text.spoken import spoken_forms
 def aliases_of(terms: Iterable[Term]) -> list[Alias]:
     aliases = []
     for term in terms:
-        if text := _said(term.text):
-            aliases += [Alias(_plain_letters(heard), text) for heard in (text, *map(_said, term.sounds_like))]
+        if text := said_as(term.text):
+            aliases += [
+                Alias(_plain_letters(heard), text) for heard in (text, *map(said_as, term.sounds_like))
+            ]
     return list(dict.fromkeys(aliases))
 
 
-def _said(written: str) -> str:
+def said_as(written: str) -> str:
     return " ".join(next(iter(spoken_forms(written)), []))
 
 

@@ -71,7 +71,8 @@ class Choices(QObject):
             if covered := work.verbatim.covered_by(other):
                 heard = " ".join(spot.passage.spoken for spot in covered)
                 instead = f"  (for “{heard}”)" if heard != found[other].passage.spoken else ""
-                text = f"{other.text or 'Nothing'}{instead}\t{other.probability:.0%}"
+                likelihood = f"{other.probability:.0%}" if other.probability >= 0.01 else "<1%"
+                text = f"{other.text or 'Nothing'}{instead}\t{likelihood}"
                 yield text, partial(self._take, work, other, found[other])
 
     def _take(self, work: Work, alternative: Alternative, spot: Spot) -> None:

@@ -43,8 +43,23 @@ class Terms(QObject):
         term = " ".join(text[words[0].start() : words[-1].end()].split())
         doctor = None if office else work.dictation.doctor
 
-        def added(_result: object) -> None:
+        def added(offered: Term | None) -> None:
             context.notices.status(f"Added “{term}” to the words of {doctor or 'the office'}.")
             self._drafting.request(work)
+            if offered:
+                take = partial(
+                    context.background.run,
+                    context.workspace.words.add,
+                    [offered],
+                    doctor,
+                    done=added,
+                    owner=work,
+                )
+                sounds = "”, “".join(offered.sounds_like)
+                question = f"“{term}” was heard as “{sounds}”. Write “{term}” whenever that is heard?"
+                context.notices.info(question, ("Always", take), key="term")
 
-        context.background.run(context.workspace.words.add, [Term(term)], doctor, done=added, owner=work)
+        from engine.office.missed_terms import add_missed_term
+
+        arguments = context.workspace, work.dictation, work.deriver.truth.words, term, doctor
+        context.background.run(add_missed_term, *arguments, done=added, owner=work)

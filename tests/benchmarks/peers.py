@@ -16,7 +16,7 @@ WHISPER = "openai/whisper-large-v3-turbo"
 
 
 def whisper():
-    """faster-whisper with int8 weights and a beam of 5."""
+    """faster-whisper with int8 weights and a beam of 5. Earlier text is withheld, or it loops and retries."""
     from faster_whisper import WhisperModel
 
     folder = CACHE / "whisper-large-v3-turbo-int8"
@@ -29,7 +29,10 @@ def whisper():
 
     def transcribe(path):
         segments, _ = model.transcribe(
-            np.concatenate(list(Recording(path).blocks())), language="en", beam_size=5
+            np.concatenate(list(Recording(path).blocks())),
+            language="en",
+            beam_size=5,
+            condition_on_previous_text=False,
         )
         return " ".join(segment.text for segment in segments)
 
@@ -69,7 +72,8 @@ def pyctcdecode(tokens):
         arpa = CACHE / f"reports-{'with' if punctuation else 'without'}-punctuation.arpa"
         if not arpa.exists():
             text = "".join(
-                spoken_lines(read_text(file), punctuation) for file in text_files([SHARED / "reports"])
+                spoken_lines(read_text(file), punctuation).replace("\n", " ") + "\n"
+                for file in text_files([SHARED / "reports"])
             )
             made = subprocess.run(
                 ["lmplz", "-o4", "-S1G"], input=text.encode(), capture_output=True, check=True

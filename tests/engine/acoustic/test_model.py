@@ -43,8 +43,9 @@ def test_int8_agrees_with_the_reference_model():
 def test_no_word_is_lost_or_doubled_where_cuts_go_through_speech(monkeypatch):
     speech = SPEECH[9 * SAMPLE_RATE : 27 * SAMPLE_RATE]
     whole = words(acoustic_model().listen([speech]))
-    monkeypatch.setattr(pieces, "MAX_PIECE_FRAMES", 90)
-    monkeypatch.setattr(pieces, "_best_cut", lambda _: (53, pieces._OVERLAP))
+    for name, frames in {"_SHORTEST": 30, "_LONGEST": 60, "_SHORTEST_LAST": 20}.items():
+        monkeypatch.setattr(pieces, name, frames)
+    monkeypatch.setattr(pieces, "_best_cut", lambda *_: (53, pieces._OVERLAP))
     cut = list(acoustic_model().listen([speech]))
     assert len(cut) >= 5
     assert sum(map(len, cut)) == 225
