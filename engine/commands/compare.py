@@ -1,0 +1,55 @@
+"""`earmark compare`"""
+
+import json
+from typing import Annotated, Literal
+
+import typer
+
+from engine.commands.office_options import SinceOption, day_of
+from engine.commands.results import OutOption, export, show
+from engine.commands.terminal import JsonOption, ProgressBar, WorkspaceOption, tell
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(compare)
+
+
+def compare(
+    doctor: Annotated[list[str] | None, typer.Option(help="Can be repeated. All, if left out.")] = None,
+    model: Annotated[
+        list[str] | None,
+        typer.Option(help="A name, a file, starter or none. Can be repeated. All, if left out."),
+    ] = None,
+    truth: Annotated[
+        Literal["best", "verified", "all"],
+        typer.Option(help="Which truth to grade on. Best is verified alone, for a doctor who has ten."),
+    ] = "best",
+    since: SinceOption = None,
+    thorough: Annotated[
+        bool, typer.Option("--thorough", help="Run every model at the drafting beam.")
+    ] = False,
+    weeks: Annotated[
+        bool, typer.Option("--weeks", help="Show accuracy and editing time by week too.")
+    ] = False,
+    as_json: JsonOption = False,
+    out: OutOption = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Grade language models on each doctor's truth files, and recommend one for each doctor.
+
+    No model is graded on its own training text. Results are kept, and only new pairs are computed.
+    """
+    from engine.comparison import presenting
+    from engine.comparison.jobs import compare_models
+    from engine.comparison.outcome import Request, Truth
+
+    request = Request(tuple(doctor or ()), tuple(model or ()), Truth(truth), day_of(since), thorough)
+    with ProgressBar() as progress:
+        comparison = compare_models(workspace, request, progress=progress)
+    tell(f"Drafts: {comparison.computed:,} new, {comparison.reused:,} kept from before.")
+    results = [presenting.summary(comparison), *[presenting.over_the_weeks(comparison)] * weeks]
+    if as_json:
+        print(json.dumps(presenting.as_json(comparison) | {"results": [each.as_dict() for each in results]}))
+    else:
+        show(results, as_json=False)
+    export(presenting.everything(comparison), out)

@@ -1,0 +1,60 @@
+"""Prints and exports what a comparison or a study found."""
+
+import json
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from engine.commands.office_options import print_table
+from engine.commands.terminal import tell
+
+if TYPE_CHECKING:
+    from engine.comparison.results import Result
+
+_LINE = 110
+
+
+def _checked(files: list[Path] | None) -> list[Path] | None:
+    """Before the work rather than after it."""
+    for file in files or ():
+        from engine.comparison.exporting import writer_for
+
+        writer_for(file)
+    return files
+
+
+OutOption = Annotated[
+    list[Path] | None,
+    typer.Option("--out", callback=_checked, help="Also write a .html, .csv or .json file. Can be repeated."),
+]
+
+
+def show(results: Sequence["Result"], as_json: bool, out: list[Path] | None = None) -> None:
+    if as_json:
+        print(json.dumps({"results": [result.as_dict() for result in results]}))
+    else:
+        for result in results:
+            _print(result)
+    export(results, out)
+
+
+def export(results: Sequence["Result"], out: list[Path] | None) -> None:
+    from engine.comparison.exporting import export_results
+
+    for file in out or ():
+        export_results(results, file)
+        tell(f"Wrote {file}.")
+
+
+def _print(result: "Result") -> None:
+    print(f"{result.title}\n{textwrap.fill(result.finding, _LINE)}\n")
+    for table in result.tables:
+        print(table.title)
+        print_table([[column.name for column in table.columns], *table.shown()])
+        print()
+    for note in result.notes:
+        print(textwrap.fill(note, _LINE, initial_indent="- ", subsequent_indent="  "))
+    print()

@@ -1,0 +1,50 @@
+"""What the window asks for; those with a `location` are jobs for the engine process."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from engine.comparison.outcome import Comparison, Reading, Request
+from engine.comparison.presenting import everything
+from engine.comparison.results import Result
+from engine.errors import EarmarkError
+from engine.office.setups import model_choices
+from engine.progress import SILENT, Progress
+from engine.workspace.grading import Case
+from engine.workspace.store import Workspace
+
+
+def compare_models(location: str | None, request: Request, *, progress: Progress = SILENT) -> Comparison:
+    from engine.comparison.comparing import compare
+
+    with Workspace(location) as workspace:
+        return compare(workspace, request, progress)
+
+
+def read_drafts(location: str, case: Case, models: Sequence[str], *, progress: Progress = SILENT) -> Reading:
+    from engine.comparison.reading import read_together
+
+    with Workspace(location) as workspace:
+        return read_together(workspace, case, models, progress)
+
+
+def on_offer(workspace: Workspace) -> tuple[dict[str, int], list[str]]:
+    """The doctors, each with the number of dictations that have a truth, and the models."""
+    return workspace.grading.counts(), model_choices(workspace)
+
+
+def kept_finding(workspace: Workspace, study: str) -> Result | None:
+    kept = workspace.grading.finding(study)
+    return Result.from_bytes(kept[1]) if kept else None
+
+
+def export_all(
+    workspace: Workspace, comparison: Comparison | None, studies: Sequence[str], file: Path
+) -> None:
+    """The comparison, and those of the studies that have been run."""
+    from engine.comparison.exporting import export_results
+
+    results = everything(comparison) if comparison else []
+    results += filter(None, (kept_finding(workspace, study) for study in studies))
+    if not results:
+        raise EarmarkError("There is nothing to export yet. Run a comparison or a study first.")
+    export_results(results, file)

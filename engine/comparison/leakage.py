@@ -1,0 +1,52 @@
+"""Keeps a model from being graded on its own training text."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+
+from engine.comparison.cases import Case, texts_of
+from engine.lm.documents import Document, Form
+from engine.lm.gathering import Gathered, gather_documents
+from engine.lm.measures import encode
+from engine.lm.model import Model
+from engine.lm.scanning import BEGIN, scan
+
+# By length: a model that has this share of a text's n-grams has read it, whatever its fingerprints say.
+_RECITED = {2: 0.98, 3: 0.92, 4: 0.85}
+_SHORTEST = 40  # Words. A shorter text can be all stock phrases.
+
+
+def has_seen(model: Model, case: Case) -> bool:
+    """Fingerprints miss a report inside a larger file or under a letterhead, and ARPA files have none."""
+    return any(map(model.trained_on, texts_of(case))) or any(
+        _recites(model, _gathered(text, form, model.spans_sentences))
+        for text, form in ((case.report, Form.REPORT), (case.truth, Form.TRUTH))
+        if text
+    )
+
+
+def fair_ground(cases: set[int], seen: Mapping[str, set[int]]) -> tuple[set[int], list[str]]:
+    """The cases that no model has seen, and the models that had to be set aside to leave any."""
+    remaining = sorted(seen, key=lambda model: len(seen[model]))
+    aside = []
+    while not (unseen := cases.difference(*(seen[model] for model in remaining))) and remaining:
+        aside.append(remaining.pop())
+    return unseen, aside
+
+
+@lru_cache(maxsize=1024)
+def _gathered(text: str, form: Form, stops: bool) -> Gathered:
+    return gather_documents([Document(text, form)], stops)
+
+
+def _recites(model: Model, text: Gathered) -> bool:
+    length = min(model.order, max(_RECITED))
+    # A class model has nearly every sequence of its few classes.
+    if length not in _RECITED or model.info.classes or not text.corpus.sentences:
+        return False
+    words = encode(model, text)
+    found = scan(model, words)[1]
+    counted = words != BEGIN
+    for back in range(1, length - 1):  # The first words of a line have too little before them.
+        counted[back:] &= words[:-back] != BEGIN
+    hits = (found >= length) & (words != model.unknown)
+    return bool(counted.sum() >= _SHORTEST and hits[counted].mean() >= _RECITED[length])

@@ -1,0 +1,69 @@
+"""Intervals and tests for accuracy. Errors cluster within a dictation, so dictations are the units."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from engine.scoring.counts import Counts
+
+LEVEL = 0.05
+_CLEAN_WORDS = 2  # After this many words that both drafts have right, errors are unrelated.
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A gain in accuracy, with its 95% interval and two-sided p. One dictation gives neither."""
+
+    gain: float
+    low: float | None = None
+    high: float | None = None
+    p: float | None = None
+
+    @property
+    def significant(self) -> bool:
+        return self.p is not None and self.p < LEVEL
+
+
+def paired(first: Sequence[Counts], second: Sequence[Counts]) -> Difference:
+    """By how much `first` is more accurate than `second`, on the same dictations."""
+    saved = [theirs.errors - ours.errors for ours, theirs in zip(first, second, strict=True)]
+    return _per_word(saved, [counts.words for counts in first])
+
+
+def accuracy_interval(counts: Sequence[Counts]) -> tuple[float, float] | None:
+    rate = _per_word([each.errors for each in counts], [each.words for each in counts])
+    return None if rate.low is None or rate.high is None else (1 - rate.high, min(1.0, 1 - rate.low))
+
+
+def matched_segments(first: Sequence[Sequence[int]], second: Sequence[Sequence[int]]) -> float:
+    """The p of Gillick and Cox's matched pairs, from the places of the errors in each dictation's truth.
+
+    It tells whether two models differ on these very dictations, not whether they will on others.
+    """
+    differences: list[int] = []
+    for ours, theirs in zip(first, second, strict=True):
+        last = -math.inf
+        for place, sign in sorted([*((at, 1) for at in ours), *((at, -1) for at in theirs)]):
+            if place - last > _CLEAN_WORDS:
+                differences.append(0)
+            differences[-1] += sign
+            last = place
+    excess = abs(sum(differences)) - 1  # The correction for continuity.
+    return math.erfc(excess / math.sqrt(2 * sum(each**2 for each in differences))) if excess > 0 else 1.0
+
+
+def _per_word(amounts: Sequence[int], words: Sequence[int]) -> Difference:
+    """Student's t for a ratio of sums."""
+    count, total = len(words), sum(words)
+    rate = sum(amounts) / total if total else 0.0
+    if count < 2 or not total:
+        return Difference(rate)
+    residuals = np.array(amounts) - rate * np.array(words)
+    # A few dictations can agree by luck, but never show less spread than errors that fall at random.
+    variance = max(count / (count - 1) * float(residuals @ residuals), sum(map(abs, amounts)), 1)
+    error = math.sqrt(variance) / total
+    margin = float(stdtrit(count - 1, 1 - LEVEL / 2)) * error
+    return Difference(rate, rate - margin, rate + margin, float(2 * stdtr(count - 1, -abs(rate) / error)))

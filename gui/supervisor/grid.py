@@ -1,0 +1,145 @@
+"""Doctors by models, the current doctor's recommendation, and the current cell's dictations."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import (
+    QComboBox,
+    QFrame,
+    QHBoxLayout,
+    QHeaderView,
+    QPushButton,
+    QSplitter,
+    QTableWidget,
+    QTableWidgetItem,
+    QVBoxLayout,
+    QWidget,
+)
+
+from engine.comparison import presenting
+from engine.comparison.outcome import Cell, Comparison, Verdict
+from engine.comparison.presenting import MEASURES
+from engine.comparison.wording import caveats, recommendation
+from engine.workspace.grading import Case
+from gui.supervisor.tables import RIGHT, TableView
+from gui.widgets import label, plain_tip, set_role
+
+_SIGNS = {"screened": "≈ ", "training unknown": "? "}
+_KEY = "✓ recommended     ≈ screened at a narrower beam     ? training text unknown"
+_JOB = 2  # The column of a dictation's number.
+
+
+class Grid(QWidget):
+    moved = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.comparison: Comparison | None = None
+        self.measure, self.key = QComboBox(maxVisibleItems=len(MEASURES)), label(_KEY, "muted", wrap=True)
+        self.measure.setAccessibleName("Measure")
+        for name, column in MEASURES.items():
+            self.measure.addItem(column.name, name)
+        self.cells = QTableWidget()
+        self.cells.setAccessibleName("Doctors by models")
+        self.cells.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        self.cells.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
+        self.cells.setTabKeyNavigation(False)
+        self.cells.setWordWrap(False)
+        self.cells.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.cells.horizontalHeader().setMinimumSectionSize(72)
+        self.cells.horizontalHeader().setDefaultAlignment(RIGHT)
+        self.cells.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
+        self.advice, self.caveats = label(wrap=True), label(role="warning", wrap=True)
+        self.adopt, self.heading = QPushButton(), label(role="heading")
+        set_role(self.adopt, "primary")
+        self.dictations = TableView("Dictations", self)
+        self._lay_out()
+        self.measure.currentIndexChanged.connect(self._fill_cells)
+        self.cells.currentCellChanged.connect(self.show_current)
+        self.cells.activated.connect(lambda: self.dictations.setFocus())
+
+    @property
+    def verdict(self) -> Verdict | None:
+        row = self.cells.currentRow()
+        return self.comparison.verdicts[row] if self.comparison and row >= 0 else None
+
+    @property
+    def cell(self) -> Cell | None:
+        return list(self.verdict.cells.values())[self.cells.currentColumn()] if self.verdict else None
+
+    @property
+    def case(self) -> Case | None:
+        row, cases = self.dictations.current, self.verdict.cases if self.verdict else []
+        return next((case for case in cases if row and case.id == row[0]), None)
+
+    def present(self, comparison: Comparison) -> None:
+        self.cells.clear()
+        self.comparison = comparison
+        self.cells.setRowCount(len(comparison.verdicts))
+        self.cells.setColumnCount(len(comparison.models))
+        self.cells.setVerticalHeaderLabels([verdict.doctor for verdict in comparison.verdicts])
+        self.cells.setHorizontalHeaderLabels(comparison.models)
+        self._fill_cells()
+        best = comparison.verdicts[0].advice.model
+        self.cells.setCurrentCell(0, comparison.models.index(best) if best else 0)
+
+    def show_current(self) -> None:
+        verdict, cell = self.verdict, self.cell
+        if verdict and cell:
+            model = verdict.advice.model
+            self.advice.setText(
+                f"{verdict.doctor} now drafts with {verdict.default}. {recommendation(verdict)}"
+            )
+            self.caveats.setText(" ".join(caveats(verdict)))
+            self.caveats.setVisible(bool(self.caveats.text()))
+            self.adopt.setText(f"Make {model} the default".replace("&", "&&"))
+            self.adopt.setVisible(model not in (None, verdict.default))
+            self.heading.setText(f"{verdict.doctor} with {cell.model}: {presenting.standing(cell)}")
+            table = presenting.dictations_table([(verdict, cell)])
+            self.dictations.fill(
+                replace(table, columns=table.columns[_JOB:], rows=[row[_JOB:] for row in table.rows])
+            )
+        self.moved.emit()
+
+    def _fill_cells(self) -> None:
+        name = self.measure.currentData()
+        self.key.setText(presenting.PERPLEXITY if name == "perplexity" else _KEY)
+        for row, verdict in enumerate(self.comparison.verdicts if self.comparison else ()):
+            for column, cell in enumerate(verdict.cells.values()):
+                figures, standing = presenting.figures(verdict, cell), presenting.standing(cell)
+                best = cell.model == verdict.advice.model
+                text = ("✓ " if best else _SIGNS.get(standing, "")) + MEASURES[name].show(figures.get(name))
+                item = QTableWidgetItem(text if cell.grades else standing)
+                item.setTextAlignment(RIGHT)
+                known = [(MEASURES[key], figures[key]) for key in MEASURES if figures.get(key) is not None]
+                item.setToolTip(
+                    plain_tip("\n".join(f"{each.name}: {each.show(value)}" for each, value in known))
+                )
+                font = self.font()
+                font.setBold(best)
+                item.setFont(font)
+                self.cells.setItem(row, column, item)
+
+    def _lay_out(self) -> None:
+        top, card, words, below = QHBoxLayout(), QFrame(), QVBoxLayout(), QWidget()
+        top.addWidget(self.measure)
+        top.addSpacing(10)
+        top.addWidget(self.key, 1)
+        set_role(card, "panel")
+        words.addWidget(self.advice)
+        words.addWidget(self.caveats)
+        inside = QHBoxLayout(card)
+        inside.addLayout(words, 1)
+        inside.addWidget(self.adopt)
+        lower = QVBoxLayout(below)
+        lower.setContentsMargins(0, 0, 0, 0)
+        for part in (card, self.heading, self.dictations):
+            lower.addWidget(part, part is self.dictations)
+        parts = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        parts.addWidget(self.cells)
+        parts.addWidget(below)
+        parts.setSizes([2000, 3200])
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 8, 0, 0)
+        layout.addLayout(top)
+        layout.addWidget(parts, 1)

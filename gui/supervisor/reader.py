@@ -1,0 +1,198 @@
+"""Two models' drafts beside the truth, with the sound."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import (
+    QKeyEvent,
+    QMouseEvent,
+    QShortcut,
+    QTextCharFormat,
+    QTextCursor,
+    QTextLength,
+    QTextTableFormat,
+)
+from PySide6.QtWidgets import QComboBox, QGridLayout, QPushButton, QTextEdit
+
+from engine.audio.reading import Recording
+from engine.comparison.jobs import read_drafts
+from engine.comparison.outcome import Reading
+from engine.listening.sound import Sound
+from engine.workspace.grading import Case
+from gui.context import Context
+from gui.dialogs import Dialog
+from gui.playback.player import Player
+from gui.theme import Theme
+from gui.widgets import clock, label
+
+_LEAD_IN = 0.15  # A word's first frame comes a little after its first sound.
+_SKIP_SECONDS = 3
+_HINT = (
+    "Wrong and +extra words are underlined, missing ones struck out. Click a word to hear it. "
+    "Up and Down choose a line, N the next with an error, and Enter plays it."
+)
+
+
+class SideBySide(QTextEdit):
+    chosen = Signal(float)
+
+    def __init__(self, theme: Theme) -> None:
+        super().__init__(readOnly=True, tabChangesFocus=True)
+        self.setAccessibleName("The truth and two drafts")
+        self._theme = theme
+        self.reading = Reading([], [], [])
+        self._places: list[int] = []  # In the text, of every word in turn,
+        self._starts: list[float] = []  # and in the sound.
+        self._truth: list[tuple[float, int, int, int]] = []  # Start, first and last place, line.
+        self._line = 0
+
+    def present(self, reading: Reading) -> None:
+        self.reading, self._places, self._starts, self._truth = reading, [], [], []
+        self.clear()
+        looks = {mark: self._look(mark) for mark in ("", "wrong", "extra", "missing")}
+        columns, shape, cursor = 1 + len(reading.models), QTextTableFormat(), self.textCursor()
+        shape.setBorder(0)
+        shape.setCellPadding(5)
+        shape.setColumnWidthConstraints(
+            [QTextLength(QTextLength.Type.PercentageLength, 100 / columns)] * columns
+        )
+        cursor.beginEditBlock()
+        table = cursor.insertTable(len(reading.lines), columns, shape)
+        for row, line in enumerate(reading.lines):
+            for column, tokens in enumerate(line):
+                cell = table.cellAt(row, column).firstCursorPosition()
+                for token in tokens:
+                    self._places.append(cell.position())
+                    self._starts.append(token.start)
+                    cell.insertText("+" * (token.mark == "extra") + token.text, looks[token.mark])
+                    if not column:
+                        self._truth.append((token.start, self._places[-1], cell.position(), row))
+                    cell.insertText(" ", looks[""])
+        cursor.endEditBlock()
+        self._go_to(self._line)
+
+    def follow(self, seconds: float) -> None:
+        if self._truth:
+            self._mark(self._truth[max(0, bisect_right(self._truth, (seconds + _LEAD_IN, 1 << 60)) - 1)])
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        if self._places and not self.textCursor().hasSelection():
+            self.chosen.emit(
+                self._starts[max(0, bisect_right(self._places, self.textCursor().position()) - 1)]
+            )
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        lines, key = self.reading.lines, event.key()
+        if lines and key in (Qt.Key.Key_Up, Qt.Key.Key_Down):
+            self._go_to(self._line + (1 if key == Qt.Key.Key_Down else -1))
+        elif lines and key == Qt.Key.Key_N:
+            wrong = [
+                at for at, line in enumerate(lines) if any(token.mark for side in line for token in side)
+            ]
+            self._go_to(min(wrong, key=lambda at: (at <= self._line, at), default=self._line))
+        elif lines and key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.chosen.emit(lines[self._line][0][0].start)
+        else:
+            super().keyPressEvent(event)
+
+    def _go_to(self, line: int) -> None:
+        line = min(max(line, 0), len(self.reading.lines) - 1)
+        words = [word for word in self._truth if word[3] == line]
+        self._mark((0.0, words[0][1], words[-1][2], line))
+
+    def _mark(self, span: tuple[float, int, int, int]) -> None:
+        _, first, last, self._line = span
+        cursor, marked = self.textCursor(), QTextEdit.ExtraSelection()
+        cursor.setPosition(last)
+        self.setTextCursor(cursor)
+        cursor.setPosition(first, QTextCursor.MoveMode.KeepAnchor)
+        marked.cursor = cursor
+        marked.format.setBackground(self._theme.color("playing_fill"))
+        self.setExtraSelections([marked])
+
+    def _look(self, mark: str) -> QTextCharFormat:
+        look = QTextCharFormat()
+        if mark:
+            look.setBackground(self._theme.color("gap_fill" if mark == "missing" else "must_check_fill"))
+            look.setFontStrikeOut(mark == "missing")
+            look.setFontUnderline(mark != "missing")
+        return look
+
+
+class Reader(Dialog):
+    def __init__(self, context: Context, case: Case, models: Sequence[str], pair: Sequence[str]) -> None:
+        super().__init__(context.window, f"Job {case.id} side by side", ok="Close", cancel=None)
+        self._context, self._case, self._job = context, case, 0
+        # Its own player, or the editor would count this listening as a review of its dictation.
+        context.player.stop()
+        self.player = Player(context.player.outlet.system, context.settings, self)
+        self.text, self.play_button = SideBySide(context.theme), QPushButton("Play", autoDefault=False)
+        self.pickers, self.scores = [QComboBox(), QComboBox()], [label(role="muted"), label(role="muted")]
+        heads = QGridLayout()
+        heads.addWidget(label(f"Truth ({'verified' if case.verified else 'derived'})", "heading"), 0, 0)
+        heads.addWidget(self.play_button, 1, 0, Qt.AlignmentFlag.AlignLeft)
+        for column, (picker, score, name) in enumerate(zip(self.pickers, self.scores, pair, strict=True), 1):
+            picker.setAccessibleName(f"Model {column}")
+            picker.addItems(list(models))
+            picker.setCurrentText(name)
+            picker.currentIndexChanged.connect(self._read)
+            heads.addWidget(picker, 0, column)
+            heads.addWidget(score, 1, column)
+        for column in range(3):
+            heads.setColumnStretch(column, 1)
+        self.body.addLayout(heads)
+        self.body.addWidget(self.text, 1)
+        self.body.addWidget(label(_HINT, "muted", wrap=True))
+        self.resize(context.window.size() * 0.9)
+        self.text.setFocus()
+        self._connect_sound()
+        self._read()
+
+    def done(self, result: int) -> None:
+        self._context.engine.cancel(self._job)
+        self.player.load(None)
+        self.player.outlet.close()
+        super().done(result)
+
+    def _connect_sound(self) -> None:
+        context, player, case = self._context, self.player, self._case
+        keys: dict[str, Callable[[], None]] = {
+            "playback.toggle": player.toggle,
+            "playback.back": lambda: player.skip(-_SKIP_SECONDS),
+            "playback.forward": lambda: player.skip(_SKIP_SECONDS),
+        }
+        for action, slot in keys.items():
+            QShortcut(self, activated=slot).setKeys(context.actions[action].shortcuts())  # type: ignore[call-overload]
+        self.play_button.clicked.connect(player.toggle)
+        self.text.chosen.connect(lambda start: player.play(start - _LEAD_IN))
+        player.moved.connect(self._moved)
+        player.playing_changed.connect(lambda: self._moved(player.position))
+        player.failed.connect(self.complain)
+
+        def sound() -> Sound:
+            return Sound(Recording(context.workspace.dictations.audio(case.id), case.name).samples())
+
+        context.background.run(sound, done=player.load, failed=self.complain, owner=self)
+
+    def _moved(self, seconds: float) -> None:
+        self.play_button.setText(f"{'Pause' if self.player.playing else 'Play'}  {clock(seconds)}")
+        if self.player.playing:
+            self.text.follow(seconds)
+
+    def _read(self) -> None:
+        engine, names = self._context.engine, [picker.currentText() for picker in self.pickers]
+        engine.cancel(self._job)
+        for score in self.scores:
+            score.setText("Drafting…")
+        location = self._context.workspace.location
+        self._job = engine.submit(
+            read_drafts, location, self._case, names, done=self._show, failed=self.complain, owner=self
+        )
+
+    def _show(self, reading: Reading) -> None:
+        self.text.present(reading)
+        for score, counts in zip(self.scores, reading.counts, strict=True):
+            errors = f"{counts.substitutions} wrong, {counts.deletions} missing, {counts.insertions} extra"
+            score.setText(f"{counts.accuracy:.1%}: {errors}")

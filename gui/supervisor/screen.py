@@ -1,0 +1,218 @@
+"""The supervisor's screen."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QStackedWidget, QTabWidget, QVBoxLayout
+
+from engine.comparison import jobs, presenting
+from engine.comparison.outcome import Comparison
+from engine.errors import EarmarkError
+from engine.office.model_list import choose_default
+from engine.study.catalog import STUDIES, run_study
+from gui.context import Context
+from gui.dialogs import confirm
+from gui.screen import Screen
+from gui.supervisor.choices import Choices
+from gui.supervisor.grid import Grid
+from gui.supervisor.result_view import ResultView
+from gui.supervisor.studies import Studies
+from gui.widgets import label
+
+_EXPORTS = {"Report (*.html)": ".html", "Spreadsheet (*.csv)": ".csv", "JSON (*.json)": ".json"}
+_NO_TRUTH = (
+    "There is no truth to grade on yet. Finish some dictations, or import them with their truth files."
+)
+
+
+class SupervisorScreen(Screen):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._job: int | None = None
+        self.choices, self.grid, self.studies = Choices(), Grid(), Studies(context)
+        self.figures, self.weeks = ResultView(context), ResultView(context)
+        self.invitation, self.first_page, self.tabs = (
+            label(role="muted", wrap=True),
+            QStackedWidget(),
+            QTabWidget(),
+        )
+        commands = [
+            ("compare", "&Compare", "Ctrl+R", self.compare, "refresh"),
+            ("study", "Run &study", "Ctrl+T", self.run_study, "search"),
+            ("stop", "S&top", "Ctrl+K", self.stop, "close"),
+            ("default", "Make &default", "Ctrl+D", self.adopt, "check"),
+            ("read", "Side &by side…", "Ctrl+B", self.read, "verbatim"),
+            ("word", "&Add word", "Ctrl+Shift+A", self.studies.view.add_word, "add"),
+            ("export", "&Export results…", "Ctrl+Shift+S", self.export, "export"),
+        ]
+        for name, text, keys, slot, icon in commands:
+            context.actions.add(
+                f"supervisor.{name}", text, keys, slot, menu="Models", screen="supervisor", icon=icon
+            )
+        self._lay_out([f"supervisor.{name}" for name, *_ in commands])
+        self.grid.adopt.clicked.connect(self.adopt)
+        self.grid.dictations.activated.connect(self.read)
+        self.studies.run_button.clicked.connect(self.run_study)
+        for changed in (self.grid.moved, self.studies.view.word_chosen, self.tabs.currentChanged):
+            changed.connect(self._enable)
+        self._enable()
+
+    def activated(self) -> None:
+        context = self.context
+        context.background.run(jobs.on_offer, context.workspace, done=self._offer, owner=self)
+        self.studies.refresh()
+        (self.grid.cells if self.grid.isVisible() else self.tabs).setFocus()
+
+    def compare(self) -> None:
+        self._start("Comparing", self._compared, jobs.compare_models, lambda: [self.choices.request()])
+
+    def run_study(self) -> None:
+        key, text = self.studies.key, self.studies.other_text
+        self.tabs.setCurrentWidget(self.studies)
+        self._start(
+            STUDIES[key].title,
+            lambda result: self.studies.present(key, result),
+            run_study,
+            lambda: [key, self.choices.doctors.ticked(), text if STUDIES[key].takes_text else []],
+        )
+
+    def stop(self) -> None:
+        if self._job:
+            self.context.engine.cancel(self._job)
+
+    def adopt(self) -> None:
+        verdict, context = self.grid.verdict, self.context
+        if not (verdict and (model := verdict.advice.model)):
+            return
+
+        def adopted(message: str) -> None:
+            verdict.default = model
+            self.grid.show_current()
+            context.notices.info(message, key="supervisor")
+            context.models_changed.emit()
+
+        context.background.run(
+            choose_default, context.workspace, model, verdict.doctor, done=adopted, owner=self
+        )
+
+    def read(self) -> None:
+        from gui.supervisor.reader import Reader
+
+        verdict, cell, case = self.grid.verdict, self.grid.cell, self.grid.case
+        if verdict and cell and case:
+            graded = [name for name, other in verdict.cells.items() if other.grades]
+            rivals = (verdict.advice.model, verdict.default, verdict.advice.rival, *graded)
+            rival = next((name for name in rivals if name in graded and name != cell.model), cell.model)
+            Reader(self.context, case, graded, [cell.model, rival]).ask()
+
+    def export(self) -> None:
+        file, kind = QFileDialog.getSaveFileName(
+            self, "Export the comparison and the studies", "", ";;".join(_EXPORTS)
+        )
+        if file and not file.lower().endswith(tuple(_EXPORTS.values())):
+            file += _EXPORTS.get(kind, ".html")
+            if Path(file).exists() and not confirm(self, f"{file} exists. Replace it?", "Replace"):
+                return
+        if file:
+            self.context.background.run(
+                jobs.export_all,
+                *(self.context.workspace, self.grid.comparison, list(STUDIES), Path(file)),
+                done=lambda _: self.context.notices.info(f"Saved to {file}.", key="supervisor"),
+            )
+
+    def _start(
+        self,
+        activity: str,
+        done: Callable[[Any], None],
+        job: Callable[..., Any],
+        chosen: Callable[[], list[Any]],
+    ) -> None:
+        context = self.context
+
+        def ending(then: Callable[..., object]) -> Callable[..., None]:
+            def ended(*outcome: object) -> None:
+                self._job = None
+                then(*outcome)
+                self._enable()
+
+            return ended
+
+        def complain(error: EarmarkError) -> None:
+            context.notices.error(error, key="supervisor")
+
+        try:
+            arguments = chosen()
+        except EarmarkError as error:
+            return complain(error)
+        context.notices.dismiss("supervisor")
+        context.notices.status(f"{activity}…")
+        self._job = context.engine.submit(
+            *(job, context.workspace.location, *arguments),
+            done=ending(done),
+            failed=ending(complain),
+            cancelled=ending(lambda: context.notices.status("Stopped. What was computed is kept.")),
+            background=True,  # Whoever opens a dictation meanwhile gets its draft first.
+            owner=self,
+            label=activity,
+        )
+        self._enable()
+
+    def _compared(self, comparison: Comparison) -> None:
+        self.grid.present(comparison)
+        self.figures.present(presenting.summary(comparison))
+        self.weeks.present(presenting.over_the_weeks(comparison))
+        self.first_page.setCurrentWidget(self.grid)
+        self.context.notices.status(
+            f"Drafts: {comparison.computed:,} new, {comparison.reused:,} kept from before."
+        )
+        if self.grid.isVisible():
+            self.grid.cells.setFocus()
+
+    def _offer(self, offered: tuple[dict[str, int], list[str]]) -> None:
+        counts, models = offered
+        self.choices.doctors.offer({name: f"{name} ({number:,})" for name, number in counts.items()})
+        self.choices.models.offer({name: name for name in models})
+        key = self.context.actions.key_text("supervisor.compare")
+        invitation = f"Tick doctors and models, then compare them with {key}." if counts else _NO_TRUTH
+        self.invitation.setText(invitation)
+        if not self.grid.comparison:
+            self.figures.present(None, invitation)
+            self.weeks.present(None, invitation)
+
+    def _enable(self) -> None:
+        page, verdict = self.tabs.currentWidget(), self.grid.verdict
+        possible = {
+            "compare": not self._job,
+            "study": not self._job,
+            "stop": self._job,
+            "default": page is self.first_page
+            and verdict
+            and verdict.advice.model not in (None, verdict.default),
+            "read": page is self.first_page and self.grid.case,
+            "word": page is self.studies and self.studies.view.word,
+        }
+        for name, allowed in possible.items():
+            self.context.actions[f"supervisor.{name}"].setEnabled(bool(allowed))
+        self.studies.run_button.setEnabled(not self._job)
+        self.choices.set_comparing(page is not self.studies)
+
+    def _lay_out(self, actions: list[str]) -> None:
+        self.invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.first_page.addWidget(self.invitation)
+        self.first_page.addWidget(self.grid)
+        pages = self.first_page, self.figures, self.weeks, self.studies
+        for page, title in zip(
+            pages, ("Comparison", "All figures", "Over the weeks", "Studies"), strict=True
+        ):
+            self.tabs.addTab(page, title)
+        layout, body = QVBoxLayout(self), QHBoxLayout()
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        body.setContentsMargins(12, 4, 12, 4)
+        body.setSpacing(14)
+        body.addWidget(self.choices)
+        body.addWidget(self.tabs, 1)
+        layout.addWidget(self.context.actions.toolbar(*actions))
+        layout.addLayout(body, 1)
