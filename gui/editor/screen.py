@@ -22,6 +22,7 @@ from gui.editor.following import Following
 from gui.editor.header import Header
 from gui.editor.hints import HintLine
 from gui.editor.panel import Panel
+from gui.editor.rating import add_rating
 from gui.editor.snippets import Snippets
 from gui.editor.sound import SoundLink
 from gui.editor.spelling import Spelling
@@ -67,6 +68,7 @@ class EditorScreen(Screen):
         self.drafting = Drafting(desk)
         self.header = Header(desk, self.drafting)
         Terms(desk, self.drafting)
+        add_rating(desk)
         self.hints = HintLine(desk, self.autosave)
         self._lay_out()
         self.drafting.changed.connect(self._explain_empty_page)

@@ -1,0 +1,1 @@
+"""The four papers' experiments, run on the office's own dictations and reports."""
