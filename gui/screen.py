@@ -22,6 +22,7 @@ SCREENS = {
     "editor": Listing("Editor", "Ctrl+1", "gui.editor.screen:EditorScreen"),
     "worklist": Listing("Worklist", "Ctrl+2", "gui.worklist.screen:WorklistScreen"),
     "models": Listing("Models", "Ctrl+3", "gui.models.screen:ModelsScreen"),
+    "supervisor": Listing("Supervisor", "Ctrl+4", "gui.supervisor.screen:SupervisorScreen"),
 }
 
 

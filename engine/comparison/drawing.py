@@ -113,7 +113,8 @@ def _series(plot: Plot, across: Callable[[float], float], up: Callable[[float], 
         color = COLORS[number % len(COLORS)]
         shape = "■" if series.kind == "bars" else SHAPES[number % len(SHAPES)]
         place = _LEFT + _PLOT_WIDTH + 16, _TOP + 12 + 18 * number
-        yield f'{_text(place[0] + 12, place[1], series.name, "start")}<g fill="{color}">{_text(*place, shape)}'
+        yield _text(place[0] + 12, place[1], series.name, "start")
+        yield f'<g fill="{color}">{_text(*place, shape)}'
         if series.kind == "line":
             path = " ".join(f"{across(mark.x)},{up(mark.y)}" for mark in marks)
             yield f'<polyline points="{path}" fill="none" stroke="{color}" stroke-width="2"/>'

@@ -14,6 +14,7 @@ _RATE = ".1%"
 # By their names in JSON.
 MEASURES = {
     "accuracy": Column("Accuracy", _RATE),
+    "screened_accuracy": Column("When screened", _RATE),
     "correctness": Column("Correctness", _RATE),
     "insertions": Column("Insertions", ","),
     "substitutions": Column("Substitutions", ","),
@@ -36,7 +37,7 @@ PERPLEXITY = "Perplexity is comparable only between models of one vocabulary: re
 def figures(verdict: Verdict, cell: Cell) -> dict[str, Any]:
     found: dict[str, Any] = {"megabytes": cell.size / 1e6}
     if cell.grades:
-        found |= _counted(cell.grades)
+        found |= _counted(cell.grades) | {"screened_accuracy": pooled(cell.screened).accuracy}
         for name, verified in (("verified_accuracy", True), ("derived_accuracy", False)):
             pairs = zip(verdict.cases, cell.grades, strict=True)
             found[name] = pooled(grade for case, grade in pairs if case.verified == verified).accuracy
@@ -123,10 +124,16 @@ def dictations_table(cells: list[tuple[Verdict, Cell]]) -> Table:
 def accuracy_plot(comparison: Comparison) -> Plot:
     series = []
     for verdict in comparison.verdicts:
-        accuracies = [pooled(cell.grades).accuracy for cell in verdict.cells.values()]
-        labels = [standing(cell) for cell in verdict.cells.values()]
-        series.append(Series(verdict.doctor, range(len(accuracies)), accuracies, "points", labels))
-    return Plot("Accuracy by model", _MODEL, MEASURES["accuracy"], series, comparison.models)
+        accuracies = [pooled(cell.screened or cell.drafted).accuracy for cell in verdict.cells.values()]
+        series.append(Series(verdict.doctor, range(len(accuracies)), accuracies, "points"))
+    screened = any(cell.screened for verdict in comparison.verdicts for cell in verdict.cells.values())
+    return Plot(
+        "Accuracy by model" + ", all at the screening beam" * screened,
+        _MODEL,
+        MEASURES["accuracy"],
+        series,
+        comparison.models,
+    )
 
 
 def over_the_weeks(comparison: Comparison) -> Result:

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from engine.comparison.outcome import Certainty, Verdict, pooled
 from engine.office.batch import counted
 
+_MOST_NAMED = 4
+
 
 def recommendation(verdict: Verdict) -> str:
     advice = verdict.advice
@@ -15,7 +17,7 @@ def recommendation(verdict: Verdict) -> str:
     counts = pooled(verdict.cells[advice.model].grades)
     interval = " (95% interval {:.1%} to {:.1%})".format(*advice.interval) if advice.interval else ""
     dictations = counted(len(verdict.cases), "dictation")
-    tied = _listed(advice.tied)
+    tied = _listed(advice.tied) if len(advice.tied) <= _MOST_NAMED else f"the {len(advice.tied)} best"
     opening = {
         Certainty.CLEAR: f"Use {advice.model}: it is more accurate than every other model graded.",
         Certainty.PROVISIONAL: f"Use {advice.model} for now: it leads, but the data cannot confirm it.",
@@ -25,6 +27,9 @@ def recommendation(verdict: Verdict) -> str:
     text = f"{opening} Its accuracy is {counts.accuracy:.1%}{interval} on {dictations}."
     if advice.gain is not None:
         text += f" That is {100 * advice.gain:+.1f} points against {advice.rival}"
+        text += " at the screening beam" * (
+            advice.rival is not None and not verdict.cells[advice.rival].drafted
+        )
         if advice.low is None or advice.high is None or advice.p is None:
             return f"{text}; one dictation gives no interval."
         p = "p < 0.001" if advice.p < 0.001 else f"p = {advice.p:.3f}"

@@ -109,6 +109,13 @@ class Grid(QWidget):
                 figures, standing = presenting.figures(verdict, cell), presenting.standing(cell)
                 best = cell.model == verdict.advice.model
                 text = ("✓ " if best else _SIGNS.get(standing, "")) + MEASURES[name].show(figures.get(name))
+                if (
+                    name == "accuracy"
+                    and cell.screened
+                    and cell.drafted is not cell.screened
+                    and cell.drafted
+                ):
+                    text += f" (≈ {MEASURES[name].show(figures['screened_accuracy'])})"
                 item = QTableWidgetItem(text if cell.grades else standing)
                 item.setTextAlignment(RIGHT)
                 known = [(MEASURES[key], figures[key]) for key in MEASURES if figures.get(key) is not None]
