@@ -7,11 +7,13 @@ import numpy as np
 
 from engine.acoustic.emissions import Emissions
 from engine.search.beam import NO_WORD, Beam, Spelling, Task, search
+from engine.search.greedy import Heard
 from engine.search.hints import HintCosts
 from engine.search.lattice import Lattice, weigh
 from engine.search.lexicon import UNKNOWN, Lexicon
 from engine.search.memory import HINT, Memory
 from engine.search.mixture import BEGIN_STATE, Mixture, Weights
+from engine.search.tempering import Trust, tempered
 from engine.search.trie import spelling_of
 from engine.search.weighing import Fit
 
@@ -25,6 +27,7 @@ class Tuning:
 
     beam: Beam = field(default_factory=Beam)
     weights: Weights = field(default_factory=Weights)
+    trust: Trust = field(default_factory=Trust)
     hints: HintCosts | None = field(default_factory=HintCosts)
 
 
@@ -37,13 +40,16 @@ class Decoder:
         self._states = np.append(self._mixture.marks[:, BEGIN_STATE], True).astype(np.int32)
         self._memory = Memory.allocate()
 
-    def decode(self, piece: Emissions, fit: Fit, hints: np.ndarray = NO_HINTS) -> Lattice | None:
+    def decode(
+        self, piece: Emissions, heard: list[Heard], fit: Fit, hints: np.ndarray = NO_HINTS
+    ) -> Lattice | None:
         """None where no path reached the end."""
         memory, lexicon = self._memory, self._lexicon
+        piece = tempered(piece, heard, lexicon, fit.strength, self._tuning.trust)
         task = Task(
             np.ascontiguousarray(piece.ids),
-            piece.scores.astype(np.float32),
-            piece.blank.astype(np.float32),
+            piece.scores,
+            piece.blank,
             hints,
             _spelling(piece.tokens),
             lexicon.trie,

@@ -33,14 +33,14 @@ _MATCH = np.dtype([("first", "i4"), ("last", "i4"), ("reading", "i4"), ("differe
 class HintCosts(NamedTuple):
     """Natural logs. A likeness of sound means more in a long word, and where the spelling is shaky."""
 
-    base: float = 5.3
+    base: float = 3.8
     difference: float = 5.5  # For each wholly different sound.
     sound: float = -0.3
     sure: float = 5.0  # Where the acoustic model was sure of every token.
     misspelled: float = -3.0  # Where what it wrote is no word.
     ragged: float = 2.0  # For each end that falls inside a heard word.
     swallowed: float = 1.0  # For each everyday word replaced.
-    term: float = 4.0  # With `term_sound`, this favours a word on the office's list if it is long
+    term: float = 5.5  # With `term_sound`, this favours a word on the office's list if it is long
     term_sound: float = -1.0
     homophone: float = -4.0  # or sounds all but the same.
     misfit: float = 15.0  # Where the language models do not fit at all.

@@ -37,7 +37,7 @@ class Weights(NamedTuple):
     """For a model that fits well. Bonuses and costs are natural logs, like the acoustic scores."""
 
     model: float = 0.68
-    general: float = 0.33  # How much of a word's everyday probability is taken back.
+    general: float = 0.39  # How much of a word's everyday probability is taken back.
     word: float = -2.8
     mark: float = 1.5
     filler: float = 1.5

@@ -46,7 +46,7 @@ class Searcher:
         decoder = Decoder(self.lexicon, tuning)
         for piece, heard, fit in self._fitted(emissions):
             yield Searched(
-                piece, heard, fit, decoder.decode(piece, fit, self._hints(piece, heard, fit, tuning))
+                piece, heard, fit, decoder.decode(piece, heard, fit, self._hints(piece, heard, fit, tuning))
             )
 
     def search_ahead(self, emissions: Emissions, tuning: Tuning) -> Iterator[Searched]:
@@ -55,7 +55,7 @@ class Searcher:
         ahead: deque[Future[Searched]] = deque()
 
         def searched(piece: Emissions, heard: list[Heard], fit: Fit, hints: np.ndarray) -> Searched:
-            return Searched(piece, heard, fit, decoder.decode(piece, fit, hints))
+            return Searched(piece, heard, fit, decoder.decode(piece, heard, fit, hints))
 
         with ThreadPoolExecutor(1) as thread:
             for work in self._fitted(emissions):
@@ -72,7 +72,7 @@ class Searcher:
             recent.append(heard := greedy_words(piece))
             fit = measure_fits(self.lexicon, recent)[-1]
             yield Searched(
-                piece, heard, fit, decoder.decode(piece, fit, self._hints(piece, heard, fit, tuning))
+                piece, heard, fit, decoder.decode(piece, heard, fit, self._hints(piece, heard, fit, tuning))
             )
 
     def _fitted(self, emissions: Emissions) -> Iterator[tuple[Emissions, list[Heard], Fit]]:

@@ -13,7 +13,7 @@ from engine.search.lexicon import MODELS, UNKNOWN, Lexicon, Readings
 from engine.search.mixture import BEGIN_STATE, UNFITTED, Mixture, Weights, model_probability
 
 _SURE_MARKS = frozenset({"period", "comma", "paragraph"})
-_UNSCORED = FILLERS | _SURE_MARKS | {"colon"}
+UNWRITTEN = FILLERS | _SURE_MARKS | {"colon"}
 _NO_FIT, _FULL_FIT = 0.7, 1.7  # Gains, in nats a word. Medical dictation is nearly always above 1.5.
 _PRIOR_WORDS = 10  # A few words are weak evidence of a fit,
 _RECORDING_WORDS = 60  # and a piece's own words count beside this many like the whole recording's.
@@ -41,7 +41,7 @@ def measure_fits(lexicon: Lexicon, pieces: Sequence[Sequence[Heard]]) -> list[Fi
     """For each piece of a recording, from the greedy words of all of them."""
     heard = [word.text for piece in pieces for word in piece]
     readings = lexicon.find(heard)
-    scored = (readings != UNKNOWN) & np.array([word not in _UNSCORED for word in heard], bool)
+    scored = (readings != UNKNOWN) & np.array([word not in UNWRITTEN for word in heard], bool)
     used = np.array([model < len(lexicon.models) for model in range(MODELS)] + [True, True], float)
     by_source = _probabilities(
         Mixture.of(lexicon, used), lexicon.readings, readings[scored], lexicon.silent_marks

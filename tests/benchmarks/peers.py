@@ -66,7 +66,6 @@ def pyctcdecode(tokens):
     """At its default beam of 100, with KenLM 4-grams of the reports, with and without spoken punctuation."""
     from pyctcdecode import build_ctcdecoder
 
-    labels = [token.replace(" ", "▁") or "⁇" for token in tokens] + [""]
     decoders = {}
     for punctuation in (False, True):
         arpa = CACHE / f"reports-{'with' if punctuation else 'without'}-punctuation.arpa"
@@ -79,8 +78,12 @@ def pyctcdecode(tokens):
                 ["lmplz", "-o4", "-S1G"], input=text.encode(), capture_output=True, check=True
             )
             arpa.write_bytes(made.stdout)
-        decoders[punctuation] = build_ctcdecoder(labels, str(arpa), alpha=0.5, beta=1.0)
+        decoders[punctuation] = build_ctcdecoder(labels_of(tokens), str(arpa), alpha=0.5, beta=1.0)
     return decoders
+
+
+def labels_of(tokens):
+    return [token.replace(" ", "▁") or "⁇" for token in tokens] + [""]
 
 
 def dense(piece):

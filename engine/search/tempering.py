@@ -1,0 +1,40 @@
+"""Believes the acoustic model more where it is sure, and less where it is guessing at a word."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.acoustic.emissions import Emissions
+from engine.search.greedy import Heard
+from engine.search.lexicon import Lexicon
+from engine.search.weighing import UNWRITTEN
+
+_AROUND = np.hanning(7)
+
+
+class Trust(NamedTuple):
+    """Factors on the acoustic scores. Doubt runs from 0 to 1."""
+
+    sure: float = 1.3
+    token_doubt: float = 0.72  # Taken off at full doubt,
+    blank_doubt: float = 0.3  # and less for the blank, so that a word is swapped sooner than dropped.
+    hesitation: float = 1.1  # The doubt from the probability that nearby frames gave to other tokens.
+    unseen: float = 0.8  # The doubt within a word that no language model knows.
+
+
+def tempered(
+    piece: Emissions, heard: list[Heard], lexicon: Lexicon, strength: float, trust: Trust
+) -> Emissions:
+    scores, blank = piece.scores.astype(np.float32), piece.blank.astype(np.float32)
+    hesitation = 1 - np.exp(np.maximum(scores[:, 0], blank))
+    doubt = trust.hesitation * np.convolve(hesitation, _AROUND)[len(_AROUND) // 2 :][: len(piece)]
+    readings = lexicon.find([word.text for word in heard])
+    for word, seen in zip(heard, lexicon.seen[readings].tolist(), strict=True):
+        if not seen and word.text not in UNWRITTEN:
+            doubt[word.start : word.end] += trust.unseen
+    of_tokens, of_blank = (
+        1 + strength * (trust.sure - 1 - loss * doubt.clip(0, 1).astype(np.float32))
+        for loss in (trust.token_doubt, trust.blank_doubt)
+    )
+    return replace(piece, scores=scores * of_tokens[:, None], blank=blank * of_blank)
