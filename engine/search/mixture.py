@@ -36,9 +36,9 @@ _LN10 = math.log(10)
 class Weights(NamedTuple):
     """For a model that fits well. Bonuses and costs are natural logs, like the acoustic scores."""
 
-    model: float = 0.68
+    model: float = 0.71
     general: float = 0.39  # How much of a word's everyday probability is taken back.
-    word: float = -2.8
+    word: float = -3.0
     mark: float = 1.5
     filler: float = 1.5
     pause: float = 2.0  # For unspoken punctuation, for each short pause's length.
@@ -56,9 +56,8 @@ class Weights(NamedTuple):
 
 # For speech that no model fits: a slight liking for real words, and little else.
 UNFITTED = Weights(
-    model=0.2, general=0.1, word=-0.7, mark=-1.0, filler=0.0, pause=0.0, blank=0.0,
-    blank_scale=1.0, lookahead=0.1,
-    unlisted_letter=0.0, join=-9.0, join_letters=-2.0, split=-9.0,
+    model=0.25, general=0.1, word=-0.9, mark=-1.0, filler=0.0, pause=0.0, blank=0.0, blank_scale=1.0,
+    lookahead=0.1, unlisted_letter=0.0, join=-9.0, join_letters=-2.0, split=-9.0,
 )  # fmt: skip
 
 
