@@ -14,7 +14,7 @@ from engine.study.lab import FEWEST_TRAINING_WORDS, SCREENED, Lab, TooFew
 from engine.study.texts import Text, truth_of, words_in
 from engine.study.verdicts import ACCURACY, DOCTOR, KNOWN_PERPLEXITY, Contrast, contrast_table
 
-LEVELS = ALL_CLASSES, MIXED, ONE_CLASS, WORDS = "All classes", "Mixed", "One class", "Words"
+LEVELS = ALL_CLASSES, MIXED, NOUNS, WORDS = "All classes", "Mixed", "Nouns as a class", "Words"
 CONDITIONS = CLOSED, SAME, OTHER = "Training text", "Same doctor, new text", "Another doctor"
 _CLOSED_EVERY = 3
 _COVERAGE = Column("Coverage", ".1%")
@@ -56,8 +56,7 @@ def run(lab: Lab) -> Result:
         neighbour = names[(names.index(doctor) + 1) % len(names)]
         sets = conditions(lab.doctors[doctor], lab.doctors[neighbour] if neighbour != doctor else [])
         models = _models(lab, own[doctor], [Text.of(truth_of(case)) for case in sets.get(CLOSED, [])])
-        classes = (", ".join(models[level].info.classes) for level in (MIXED, ONE_CLASS))
-        chosen.append((doctor, *classes, neighbour if OTHER in sets else None))
+        chosen.append((doctor, ", ".join(models[MIXED].info.classes), neighbour if OTHER in sets else None))
         for level, model in models.items():
             grades = lab.grade(model, [case for cases in sets.values() for case in cases])
             for condition, cases in sets.items():
@@ -75,11 +74,11 @@ def conditions(own: Sequence[Case], others: Sequence[Case]) -> dict[str, list[Ca
 def _models(lab: Lab, reports: list[Text], closed: list[Text]) -> dict[str, Model]:
     texts = closed + reports  # The last tenth, which ranks the parts of speech, is reports.
     mixed = lab.train(texts, Recipe(2, classes=True))
-    steps = mixed.info.series
+    every = mixed.info.series[0].classes
     return {
-        ALL_CLASSES: lab.train(texts, Recipe(2, class_tags=steps[0].classes)),
+        ALL_CLASSES: lab.train(texts, Recipe(2, class_tags=every)),
         MIXED: mixed,
-        ONE_CLASS: lab.train(texts, Recipe(2, class_tags=steps[-2].classes)),
+        NOUNS: lab.train(texts, Recipe(2, class_tags=("NOUN",) * ("NOUN" in every))),
         WORDS: lab.train(texts, Recipe(2)),
     }
 
@@ -94,7 +93,7 @@ def _result(cells: dict[tuple[str, str], _Cell], chosen: list[tuple[str | None, 
             Contrast(
                 name, cells[condition, level].counts, f"the word model on {whose[condition]}", words.counts
             )
-            for level, name in ((MIXED, "the mixed model"), (ONE_CLASS, "the model with one class"))
+            for level, name in ((MIXED, "the mixed model"), (NOUNS, "the model with nouns as a class"))
         ]
         sentences.append(
             f"{contrasts[-2]} It covers {mixed.coverage:.0%} of it, against {words.coverage:.0%}."
@@ -132,7 +131,7 @@ def _result(cells: dict[tuple[str, str], _Cell], chosen: list[tuple[str | None, 
                 [Column("Text"), Column("Model"), _COVERAGE, KNOWN_PERPLEXITY, ACCURACY],
                 rows,
             ),
-            Table("Classes", [DOCTOR, Column(MIXED), Column(ONE_CLASS), Column("Other doctor")], chosen),
+            Table("Classes", [DOCTOR, Column("Classes of the mixed model"), Column("Other doctor")], chosen),
             contrast_table(contrasts),
         ],
         plots,

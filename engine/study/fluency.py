@@ -7,7 +7,7 @@ from statistics import fmean
 from engine.comparison.cases import Case
 from engine.comparison.results import Column, Plot, Result, Series, Table
 from engine.lm.recipe import Recipe
-from engine.study.lab import SCREENED, Lab, Trial
+from engine.study.lab import DRAFTED, Lab, Trial
 from engine.study.order import higher_order_gain, perplexities
 from engine.study.speech import Speech
 from engine.study.verdicts import CORRELATION, DOCTOR, Correlation
@@ -35,7 +35,7 @@ def inputs(lab: Lab) -> dict[str, dict[int, list[int]]]:
 
 def run(lab: Lab) -> Result:
     lab.begin("Measuring fluency", 2)
-    trigram, higher = lab.trial(), lab.trial(Recipe(4))
+    trigram, higher = (lab.trial(Recipe(order), screening=False) for order in (3, 4))
     longest = {order: lab.fits(lab.train(lab.texts, Recipe(order))) for order in (5, 6)}
     gains = list(map(higher_order_gain, perplexities({3: trigram.fits, 4: higher.fits, **longest}).values()))
 
@@ -102,7 +102,7 @@ def run(lab: Lab) -> Result:
         [
             "The meter runs from 1 to 10 and weighs pace, silence, filled pauses, false starts and trigram "
             "accuracy alike. Filled pauses and false starts are counted in the truth files.",
-            SCREENED,
+            DRAFTED,
         ],
     )
 

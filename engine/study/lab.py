@@ -33,10 +33,12 @@ TRIGRAM = Recipe(3)
 MINUTES_A_DOCTOR = 30  # As much as the first paper had of each talker.
 FEWEST_DICTATIONS, FEWEST_TRAINING_WORDS = 6, 5_000
 
-SCREENED = (
-    "Each model is trained for the study and decodes at the screening beam, with the general word lists "
-    "behind it but no starter model or office words. Drafts in the editor are more accurate."
+_METHOD = (
+    "Each model is trained for the study and decodes at the {} beam, with the general word lists behind it "
+    "but no starter model or office words."
 )
+DRAFTED = _METHOD.format("drafting")
+SCREENED = _METHOD.format("screening") + " Drafts in the editor are more accurate."
 
 
 class TooFew(Exception):
@@ -85,11 +87,12 @@ class Lab:
         self.cases = [case for cases in self.doctors.values() for case in cases]
         self.said = {case.id: literal_words(case.truth) for case in self.cases}
         self.reports = newest_reports(workspace.database, MOST_CHARACTERS)
-        self._trials: dict[tuple[Recipe, int], Trial] = {}
-        self.begin("", 0)
+        self._trials: dict[tuple[Recipe, bool, int], Trial] = {}
+        self._stage, self._steps, self._done = "", 0, 0
 
     def begin(self, stage: str, steps: int) -> None:
         """A step is one pass over some dictations."""
+        _ = self.emissions  # Loading has a stage of its own.
         self._stage, self._steps, self._done = stage, steps, 0
 
     def tick(self, share_of_step: float = 0.0) -> None:
@@ -185,16 +188,19 @@ class Lab:
         drafter, cases = by if isinstance(by, Drafter) else alone(by), cases or self.cases
         return self.scored(cases, self.each(lambda emissions: drafter.words(emissions, screening), cases))
 
-    def trial(self, recipe: Recipe = TRIGRAM, texts: Sequence[Text] | None = None) -> Trial:
+    def trial(
+        self, recipe: Recipe = TRIGRAM, texts: Sequence[Text] | None = None, screening: bool = True
+    ) -> Trial:
         """Of all the reports unless `texts` are given. Studies that run together share their trials."""
         texts = self.texts if texts is None else texts
-        if (key := (recipe, hash(tuple(texts)))) in self._trials:
+        if (key := (recipe, screening, hash(tuple(texts)))) in self._trials:
             self._done += 1
         else:
+            began = time.process_time()
             model = self.train(texts, recipe)
-            fits = self.fit(model, self.cases), self.fits(model)
-            costs = words_in(texts), model.size / 1e6, model.info.build_seconds
-            self._trials[key] = Trial(self.grade(model), *fits, *costs)
+            costs = words_in(texts), model.size / 1e6, time.process_time() - began
+            fit, fits = self.fit(model, self.cases), self.fits(model)
+            self._trials[key] = Trial(self.grade(model, screening=screening), fit, fits, *costs)
         return self._trials[key]
 
 

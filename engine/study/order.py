@@ -7,7 +7,7 @@ from engine.comparison.results import Column, Plot, Result, Series, Table
 from engine.lm.measures import Measures
 from engine.lm.recipe import Recipe, Smoothing
 from engine.office.batch import counted
-from engine.study.lab import SCREENED, Lab, Trial
+from engine.study.lab import DRAFTED, Lab, Trial
 from engine.study.verdicts import (
     ACCURACY,
     DOCTOR,
@@ -29,8 +29,9 @@ Perplexities = Mapping[int, float]  # By order.
 
 def run(lab: Lab) -> Result:
     lab.begin("Trying orders 2 to 6", len(ORDERS))
-    trials = {order: lab.trial(Recipe(order)) for order in ORDERS}
     katz = {order: lab.fits(lab.train(lab.texts, Recipe(order, Smoothing.KATZ))) for order in ORDERS}
+    # A narrow beam fills up with a higher order's many histories, and would hide its gain.
+    trials = {order: lab.trial(Recipe(order), screening=False) for order in ORDERS}
     by_smoothing = {
         "Kneser-Ney": perplexities({order: trial.fits for order, trial in trials.items()}),
         "Katz": perplexities(katz),
@@ -74,7 +75,7 @@ def run(lab: Lab) -> Result:
             f"The rule: a trigram perplexity under {GAINS_BELOW} gains from a higher order, and one of "
             f"{GAINS_NOTHING_FROM} or more does not. A gain is a perplexity at least {REAL_GAIN:.0%} "
             "lower at order 4, 5 or 6. Drafts use Kneser-Ney; Katz back-off is the older method.",
-            SCREENED,
+            DRAFTED,
         ],
     )
 
@@ -114,7 +115,7 @@ def rule_sentence(smoothing: str, doctors: Iterable[Perplexities]) -> str:
     ]
     verdict = "holds" if all(low + high) else f"holds for {sum(low + high)} of {len(low + high)}"
     gains = " and ".join(sides) if low and high else "; ".join(sides if low else sides[::-1])
-    return f"With {smoothing}, the paper's rule {verdict} (a higher order helps {gains})."
+    return f"With {smoothing}, the paper's rule {verdict} (perplexity falls at a higher order for {gains})."
 
 
 def _step(trials: Mapping[int, Trial], higher: int, lower: int, cases: list[Case] | None = None) -> Contrast:

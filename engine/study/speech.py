@@ -19,12 +19,16 @@ _LONGEST_REPEAT = 4
 _FRAGMENT = re.compile(r"(?<=[^\W\d_])[-–—]+(?=\s|$)")
 _RETRACTIONS = {*_SECOND_THOUGHTS, *(words for words, does in COMMANDS.items() if does is Command.SCRATCH)}
 _MARK_WORDS = {word for words in MARKS for word in words}
-_MEANT_TWICE = {*VALUES, *_MARK_WORDS, "oh", "point", "over", "by", "had", "that", "very"}
+_MEANT_TWICE = {*VALUES, *_MARK_WORDS, "oh", "point", "plus", "over", "by", "had", "that", "very"}
 
-# For each part of the meter: the values that score 0 and 1. Pace has a second slope, downwards.
-_PACE = ([60, 120, 180, 260], [0, 1, 1, 0])
-_SILENCE, _FILLED, _FALSE_STARTS = (([good, poor], [1, 0]) for good, poor in ((0.15, 0.6), (0, 10), (0, 5)))
-_ACCURACY = ([0.7, 0.98], [0, 1])
+# For each part of the meter: values, and what they score.
+_SCALES: dict[str, tuple[list[float], list[float]]] = {
+    "pace": ([60, 120, 180, 260], [0, 1, 1, 0]),
+    "silence": ([0.15, 0.6], [1, 0]),
+    "filled pauses": ([0, 10], [1, 0]),
+    "false starts": ([0, 5], [1, 0]),
+    "accuracy": ([0.7, 0.98], [0, 1]),
+}
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,7 @@ class Speech:
 
     def meter(self, accuracy: float) -> float:
         """From 1 to 10, like a listener's rating. The five parts weigh the same."""
-        scales = _PACE, _SILENCE, _FILLED, _FALSE_STARTS, _ACCURACY
+        scales = _SCALES.values()
         parts = [
             np.interp(value, *scale) for value, scale in zip((*self.rates, accuracy), scales, strict=True)
         ]

@@ -17,6 +17,7 @@ from engine.study.verdicts import (
     Contrast,
     Part,
     assembled,
+    bar_plot,
 )
 
 SHARES = tuple(2.0**-halvings for halvings in range(6, -1, -1))
@@ -68,10 +69,8 @@ def _style(lab: Lab, others: list[Text], given: bool) -> Part:
         _contrast("text in another style", other, "as much text from reports", reports),
         _contrast("adding all the other text", both, "training on the reports alone", lab.trial()),
     ]
-    named = [("Reports", reports), ("Other text", other), ("All of both", both)]
-    bars = Series("WER", range(len(named)), [trial.wer for _, trial in named], "bars")
-    plot = Plot("Style", Column("Training text"), WER, [bars], [name for name, _ in named])
-    return Part(list(map(str, contrasts)), [_table("Style", named)], [plot], contrasts)
+    table = _table("Style", [("Reports", reports), ("Other text", other), ("All of both", both)])
+    return Part(list(map(str, contrasts)), [table], [bar_plot(table, [WER])], contrasts)
 
 
 def _specialty(lab: Lab) -> Part:
@@ -121,7 +120,7 @@ def epochs(texts: Sequence[Text]) -> tuple[list[Text], list[Text]]:
 
 
 def _middle(texts: Sequence[Text]) -> date:
-    return median_low(text.day for text in texts)  # type: ignore[type-var]
+    return median_low(text.day for text in texts)
 
 
 def _passages(lab: Lab, documents: Sequence[Document]) -> Iterator[Text]:

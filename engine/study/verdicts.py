@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from scipy import stats
 
-from engine.comparison.results import Column, Plot, Result, Table, Value
+from engine.comparison.results import Column, Plot, Result, Series, Table, Value
 from engine.comparison.statistics import LEVEL, paired
 from engine.scoring.counts import Counts
 
@@ -49,6 +50,14 @@ def contrast_table(contrasts: Sequence[Contrast]) -> Table:
         for found in [each.difference]
     ]
     return Table("Paired tests", [Column("This"), Column("Against"), *gains, _P], rows)
+
+
+def bar_plot(table: Table, rates: Sequence[Column]) -> Plot:
+    """Some of a table's columns, with a group of bars for each row."""
+    columns: dict[Column, Any] = dict(zip(table.columns, zip(*table.rows, strict=True), strict=True))
+    series = [Series(rate.name, range(len(table.rows)), columns[rate], "bars") for rate in rates]
+    y = rates[0] if len(rates) == 1 else Column("Rate", rates[0].format)
+    return Plot(table.title, table.columns[0], y, series, columns[table.columns[0]])
 
 
 @dataclass

@@ -32,6 +32,7 @@ from engine.study.verdicts import (
     Contrast,
     Part,
     assembled,
+    bar_plot,
 )
 
 SIZES = (500, 1_000, 2_000, 5_000, 10_000, 20_000, 65_000)
@@ -123,17 +124,8 @@ def _normalization(lab: Lab) -> Part:
     contrast = Contrast(
         "spoken form", grades["Spoken form"].of(), "text as written", grades["As written"].of()
     )
-    series = [
-        Series(rate.name, range(len(rows)), [row[at] for row in rows], "bars")
-        for at, rate in ((2, OOV), (3, WER))
-    ]
-    level = Column("Normalization")
-    return Part(
-        [str(contrast)],
-        [Table("Normalization", [level, Column("Vocabulary", ","), OOV, WER], rows)],
-        [Plot("Normalization", level, Column("Rate", ".0%"), series, list(_LEVELS))],
-        [contrast],
-    )
+    table = Table("Normalization", [Column("Normalization"), Column("Vocabulary", ","), OOV, WER], rows)
+    return Part([str(contrast)], [table], [bar_plot(table, [OOV, WER])], [contrast])
 
 
 def _tokens(texts: Iterable[str]) -> list[Document]:

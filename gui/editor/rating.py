@@ -16,7 +16,8 @@ _NONE = HARDEST - 1
 class RatingDialog(Dialog):
     def __init__(self, parent: QWidget, earlier: int | None) -> None:
         super().__init__(parent, "Rate this dictation", ok="Rate")
-        self.score = QSpinBox(minimum=_NONE, maximum=EASIEST, specialValueText="No rating")
+        self.score = QSpinBox(minimum=_NONE, maximum=EASIEST)
+        self.score.setSpecialValueText("No rating")
         self.score.setValue(earlier or _NONE)
         self.form.addRow("How &easy was it to understand?", self.score)
         scale = f"{HARDEST} is the hardest and {EASIEST} the easiest. {_NONE} withdraws your rating."

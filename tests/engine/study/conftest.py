@@ -15,7 +15,23 @@ from engine.workspace.store import Workspace
 from tests.engine.recognition.conftest import heard  # noqa: F401
 
 TODAY = date(2026, 6, 1)
-PLAIN = "patient pain chest blood normal history mild severe knee exam heart lungs clear soft stable".split()
+PLAIN = [
+    "patient",
+    "pain",
+    "chest",
+    "blood",
+    "normal",
+    "history",
+    "mild",
+    "severe",
+    "knee",
+    "exam",
+    "heart",
+    "lungs",
+    "clear",
+    "soft",
+    "stable",
+]
 
 
 @cache

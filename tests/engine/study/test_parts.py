@@ -32,8 +32,9 @@ TALKERS = [
 
 def test_the_rule_holds_on_the_papers_own_table():
     assert all(map(rule_holds, TALKERS))
-    assert "rule holds (a higher order helps 4 of 4 doctors under 75 and 0 of 5" in rule_sentence(
-        "Katz", TALKERS
+    assert (
+        "rule holds (perplexity falls at a higher order for 4 of 4 doctors under 75 and 0 of 5"
+        in rule_sentence("Katz", TALKERS)
     )
     assert "holds for 9 of 10" in rule_sentence("Katz", [*TALKERS, {3: 120, 4: 100}])
     assert rule_holds({3: 80, 4: 40}) is None
