@@ -8,13 +8,13 @@ import numpy as np
 from engine.audio.activity import FRAME_SAMPLES, frame_power, rise_db
 
 _SHORTEST, _LONGEST = 175, 350  # 14 and 28 seconds
-_SHORTEST_LAST = 75
+_SHORTEST_LAST = 125  # The model errs more with less to go on.
 _OVERLAP = 16  # On each side of a cut that had to go through speech.
 MAX_PIECE_FRAMES = _LONGEST + 2 * _OVERLAP
 
 _PAUSE = 4
 _SOUND_DB, _MAYBE_SOUND_DB = 7.0, 5.5  # Steady noise stays under the first; whispers go over.
-_KEPT_SILENCE = 4
+_KEPT_SILENCE = 6
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def pieces(blocks: Iterable[np.ndarray]) -> Iterator[Piece]:
     frames = len(held) // FRAME_SAMPLES
     earliest, latest = max(_SHORTEST_LAST, frames - _LONGEST), min(_LONGEST, frames - _SHORTEST_LAST)
     even = (frames + lead) // 2
-    if frames > _LONGEST or (frames > _SHORTEST and even < latest):
+    if frames > _LONGEST or (frames > 2 * _SHORTEST_LAST + 50 and even < latest):
         even = min(even, latest)
         piece, held = _cut(held, max(earliest, even - 30), min(latest, even + 30))
         yield piece

@@ -8,7 +8,7 @@ from engine.recognition.vocabulary import drug_names
 from engine.search.rivals import Rival
 
 _SURE = 0.995  # A word that carries a clinical fact is marked unless it is surer than this.
-_UNCLEAR = 0.35
+_UNCLEAR = 0.5
 _CLOSE = 8.0  # The regret under which a rival counts,
 _CLOSE_TO_PLAIN = 6.0  # and beside a plain word that is nearly sure: "to" always has "two" for a rival.
 # Over a telephone, the acoustic model takes these for their opposites and is sure of it.
@@ -16,80 +16,23 @@ _TREACHEROUS = re.compile(
     r"hyp(?:er|o)(?:ten|thy|gly|kal|nat|cal|act|refl|den|int|ech|ton|vol|kin|ther|mag|pig)|irregular"
 )
 
-_NUMBERS = frozenset(
-    [
-        "zero",
-        "oh",
-        "one",
-        "two",
-        "three",
-        "four",
-        "five",
-        "six",
-        "seven",
-        "eight",
-        "nine",
-        "ten",
-        "eleven",
-        "twelve",
-        "thirteen",
-        "fourteen",
-        "fifteen",
-        "sixteen",
-        "seventeen",
-        "eighteen",
-        "nineteen",
-        "twenty",
-        "thirty",
-        "forty",
-        "fifty",
-        "sixty",
-        "seventy",
-        "eighty",
-        "ninety",
-        "hundred",
-        "thousand",
-        "million",
-        "half",
-        "quarter",
-        "point",
-        "once",
-        "twice",
-        "bid",
-        "tid",
-        "qid",
-        "qd",
-        "qhs",
-        "prn",
-        "percent",
-        "cc",
-        "cc's",
-        "mg",
-        "ml",
-        "mcg",
-    ]
-)
+
+def _words(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
+_NUMBERS = _words("""
+    zero oh one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+    sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred
+    thousand million half quarter point once twice bid tid qid qd qhs prn percent cc cc's mg ml mcg mmhg
+""")
 _UNIT = re.compile(
     r"((?:milli|centi|micro|kilo|deci|nano)?(?:gram|meter|liter|equivalent|unit|curie)|pound|ounce)s?"
 )
-_NEGATIONS = frozenset(
-    [
-        "no",
-        "not",
-        "non",
-        "none",
-        "never",
-        "neither",
-        "nor",
-        "without",
-        "negative",
-        "denies",
-        "denied",
-        "deny",
-        "cannot",
-        "absent",
-    ]
-)
+_NEGATIONS = _words("""
+    no not non none never neither nor without negative denies denied deny cannot absent
+""")
+_BEFORE_NUMBER = frozenset({"over", "point", "times", "x", "number", "plus", "q"})
 _SIDES = {"left": "left", "right": "right", "bilateral": "both", "bilaterally": "both"}
 _OPPOSED = re.compile(
     r"hyper(?!tro)|hypo(?!the)|(?:ab)?normal|(?:ir)?regular|(?:in|de)creas|a[bd]duct|m[ia]cro(?=cy)|tachy|brady"
@@ -126,13 +69,15 @@ def risk_between(first: str, second: str) -> Risk | None:
 
 def must_check(texts: list[str], confidences: list[float], rivals: list[list[Rival]]) -> list[Risk | None]:
     """For each word, how it may be wrong in a way that matters. `rivals` are each word's own."""
-    return [_risk(texts, *word) for word in zip(texts, confidences, rivals, strict=True)]
+    return [_risk(texts, *word) for word in zip(["", *texts], texts, confidences, rivals, strict=False)]
 
 
-def _risk(texts: list[str], text: str, confidence: float, rivals: list[Rival]) -> Risk | None:
+def _risk(texts: list[str], before: str, text: str, confidence: float, rivals: list[Rival]) -> Risk | None:
     fact = meaning(text)
     if fact and (confidence < _SURE or _TREACHEROUS.match(text)):
         return fact[0]
+    if before in _BEFORE_NUMBER and confidence < 0.98:
+        return Risk.NUMBER
     for rival in rivals:
         close = rival.regret < (_CLOSE if fact or confidence < 0.95 else _CLOSE_TO_PLAIN)
         replaced = texts[rival.first : rival.last]
