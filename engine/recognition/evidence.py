@@ -6,9 +6,10 @@ import numpy as np
 
 from engine.acoustic.emissions import Emissions
 from engine.draft import FILLERS
+from engine.search.aliases import WORD
 from engine.search.greedy import Heard
 from engine.search.lattice import Lattice
-from engine.search.lexicon import UNKNOWN, WORD, Lexicon
+from engine.search.lexicon import UNKNOWN, Lexicon
 from engine.search.rivals import Contest
 
 Evidence = dict[str, np.ndarray]

@@ -18,6 +18,7 @@ from engine.search.trie import spelling_of
 from engine.search.weighing import Fit
 
 NO_HINTS = np.zeros(0, HINT)
+_CROWDING_COST = 1.3
 _POSTERIOR_SCALE = 0.7
 
 
@@ -46,6 +47,7 @@ class Decoder:
         """None where no path reached the end."""
         memory, lexicon = self._memory, self._lexicon
         piece = tempered(piece, heard, lexicon, fit.strength, self._tuning.trust)
+        weights = fit.weights(self._tuning.weights)
         task = Task(
             np.ascontiguousarray(piece.ids),
             piece.scores,
@@ -57,7 +59,7 @@ class Decoder:
             lexicon.readings,
             lexicon.silent_marks,
             self._mixture._replace(shares=fit.shares),
-            fit.weights(self._tuning.weights),
+            weights._replace(term=weights.term - _CROWDING_COST * lexicon.crowding),
         )
         memory.clear()
         search(task, self._tuning.beam, self._states, memory)

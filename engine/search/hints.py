@@ -11,8 +11,9 @@ import numpy as np
 from engine.acoustic.emissions import Emissions
 from engine.jit import kernel
 from engine.search import trie
+from engine.search.aliases import TERM, WORD
 from engine.search.greedy import Heard
-from engine.search.lexicon import TERM, WORD, Lexicon
+from engine.search.lexicon import Lexicon
 from engine.search.memory import HINT
 from engine.search.sounds import COSTS, sounds_of
 from engine.search.spellings import LONGEST_SPELLING, SPELLING
@@ -43,6 +44,7 @@ class HintCosts(NamedTuple):
     term: float = 5.5  # With `term_sound`, this favours a word on the office's list if it is long
     term_sound: float = -1.0
     homophone: float = -4.0  # or sounds all but the same.
+    crowding: float = 0.7  # Less so on a long list.
     misfit: float = 15.0  # Where the language models do not fit at all.
 
 
@@ -76,7 +78,9 @@ class Hinter:
         rare = (lexicon.seen | (readings.medical > _MEDICAL)) & (readings.general < _EVERYDAY)
         self._indexes = [
             SoundIndex.of(spellings, rare & (readings.kind == WORD), _PER_SOUND),
-            SoundIndex.of(spellings, readings.kind == TERM, _PER_SOUND_OF_TERM),
+            SoundIndex.of(
+                spellings, readings.kind == TERM, _PER_SOUND_OF_TERM if lexicon.crowding < 3 else _PER_SOUND
+            ),
         ]
 
     def hints(self, piece: Emissions, words: list[Heard], strength: float, costs: HintCosts) -> np.ndarray:
@@ -105,6 +109,7 @@ class Hinter:
         cost = costs.base + costs.difference * difference + costs.sound * length
         cost += summed(costs.sure * sounds["sureness"] + costs.misspelled * misspelled) / (last - first)
         cost += np.where(is_term, costs.term + costs.term_sound * length, costs.misfit * (1 - strength))
+        cost += is_term * costs.crowding * self._lexicon.crowding
         cost += costs.homophone * (is_term & (difference < 0.6))
         cost += costs.ragged * (2.0 - between_words[first] - between_words[last])
         cost += costs.swallowed * summed(

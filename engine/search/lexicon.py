@@ -1,5 +1,6 @@
 """Every word that the search can find, and what the language models call it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,28 +10,16 @@ import numpy as np
 
 from engine.lm.model import Model
 from engine.search import trie
+from engine.search.aliases import PUNCTUATION, SILENT_MARK, TERM, WORD, Alias, standing_aliases
 from engine.search.spellings import as_spellings, fits
-from engine.search.trie import Trie
-from engine.text.marks import MARKS, SENTENCE_MARKS
 
 MODELS = 3  # The most that one search mixes.
 
-# Kinds of reading. A mark is punctuation, spoken or silent; a break is "new line" and the like.
-WORD, TERM, FILLER, SPOKEN_MARK, SILENT_MARK, BREAK = range(6)
 NO_ID = -1
 UNKNOWN = 0  # The reading of a word that is spelled as heard.
 
 _RAREST, _COMMON = 1e-8, 1e-6
-_PUNCTUATION = ".:,"
-_FILLERS = {"um": ("um", 1.0), "uh": ("uh", 1.0), "ah": ("uh", 0.3), "hmm": ("hmm", 0.01)} | {
-    heard: (text, 0.02) for heard, text in {"a": "uh", "r": "uh", "er": "uh", "m": "um", "am": "um"}.items()
-}
-# Where the acoustic model's habits differ from the spoken form of reports.
-_RESPELLED = {"o": "oh", "per cent": "percent", "mr": "mister", "mrs": "missus", "dr": "doctor"}
-_SHARES = dict.fromkeys(["period", "comma", "colon"], 1.0) | {
-    "new paragraph": 0.25,
-    "new line": 0.25,
-}
+_FEW_TERMS = 30
 
 
 @dataclass(frozen=True)
@@ -41,16 +30,12 @@ class WordList:
     general: np.ndarray
     medical: np.ndarray
 
-
-@dataclass(frozen=True)
-class Alias:
-    """Sounds spelled `heard` may mean the one or more words of `text`."""
-
-    heard: str
-    text: str
-    kind: int = TERM
-    share: float = 1.0
-    mark: str = ""  # The punctuation that the language models see instead of `text`.
+    def including(self, others: Sequence[np.ndarray]) -> "WordList":
+        added = np.unique(np.concatenate(others))
+        places = np.searchsorted(self.spellings, added)
+        new = self.spellings.take(places, mode="clip") != added
+        shares = (np.insert(share, places[new], 0) for share in (self.general, self.medical))
+        return WordList(np.insert(self.spellings, places[new], added[new]), *shares)
 
 
 class Readings(NamedTuple):
@@ -65,52 +50,52 @@ class Readings(NamedTuple):
 
 
 class Lexicon:
+    """Readings are numbered like `spellings`, and then like the aliases."""
+
     def __init__(self, word_list: WordList, models: Sequence[Model], aliases: Sequence[Alias] = ()) -> None:
         self.models = tuple(models)
-        self._aliases = [alias for alias in (*_standing_aliases(), *aliases) if fits(alias.heard)]
-        silent = [
-            mark for mark in _PUNCTUATION if mark == "." or any(mark in model.index for model in models)
-        ]
+        silent = [mark for mark in PUNCTUATION if mark == "." or any(mark in model.index for model in models)]
+        self._aliases = [alias for alias in (*standing_aliases(), *aliases) if fits(alias.heard)]
         self._aliases += [Alias(mark, "", SILENT_MARK, mark=mark) for mark in silent]
+        self.alias_spellings = as_spellings([alias.heard for alias in self._aliases])
+        # The longer the office's list, the less likely each of its terms, as a log.
+        self.crowding = math.log(max(1, sum(alias.kind == TERM for alias in aliases) / _FEW_TERMS))
+
         common = word_list.spellings[word_list.general > _COMMON]
         contractions = [word.decode() for word in common[np.strings.find(common, b"'") >= 0]]
         spelled = [_spelled_words(model, contractions) for model in self.models]
-        heard = as_spellings([alias.heard for alias in self._aliases])
-        added = np.unique(np.concatenate([heard, as_spellings([""]), *(words for words, _ in spelled)]))
-        places = np.searchsorted(word_list.spellings, added)
-        new = word_list.spellings.take(places, mode="clip") != added
-        self.spellings = np.insert(word_list.spellings, places[new], added[new])
-        self.trie: Trie
+        words = word_list.including([as_spellings([""]), self.alias_spellings, *(own for own, _ in spelled)])
+        self.spellings = words.spellings
         self.trie, ends = trie.build(self.spellings)
-
-        count = len(self.spellings)
-        words = np.full((count + len(self._aliases), MODELS, 2), -1, np.int32)
-        for number, (model, (spellings, ids)) in enumerate(zip(self.models, spelled, strict=True)):
-            words[:, number, 0] = model.unknown
-            words[np.searchsorted(self.spellings, spellings), number] = ids
-            words[count:, number] = [_ids(model, alias.text, alias.mark) for alias in self._aliases]
-
-        plain = np.searchsorted(self.spellings, heard)
-        texts = np.searchsorted(self.spellings, as_spellings([alias.text for alias in self._aliases]))
-        general, medical = (
-            np.insert(share, places[new], 0) for share in (word_list.general, word_list.medical)
-        )
-        kind = np.array([alias.kind for alias in self._aliases], np.uint8)
-        shares = np.where(kind <= TERM, general.take(texts, mode="clip"), [a.share for a in self._aliases])
-        self._nodes = np.concatenate([ends, ends[plain]])
-        self.readings = Readings(
-            np.full(len(self.trie.parent), -1, np.int32),
-            np.full(len(words), -1, np.int32),
-            np.concatenate([np.full(count, WORD, np.uint8), kind]),
-            np.maximum(np.concatenate([general, shares]), _RAREST).astype(np.float32),
-            np.concatenate([medical, np.zeros(len(kind))]).astype(np.float32),
-            words,
-        )
-        self.alias_spellings = heard
+        self._nodes = np.concatenate([ends, ends[np.searchsorted(self.spellings, self.alias_spellings)]])
+        self.readings = self._readings(words, self._model_ids(spelled))
         self.silent_marks = np.flatnonzero(self.readings.kind == SILENT_MARK)
-        self.readings.first[ends[1:]] = np.arange(1, count)
+
+    def _model_ids(self, spelled: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+        ids = np.full((len(self._nodes), MODELS, 2), NO_ID, np.int32)
+        for at, (model, (spellings, own)) in enumerate(zip(self.models, spelled, strict=True)):
+            ids[:, at, 0] = model.unknown
+            ids[np.searchsorted(self.spellings, spellings), at] = own
+            ids[len(self.spellings) :, at] = [_ids(model, alias.text, alias.mark) for alias in self._aliases]
+        return ids
+
+    def _readings(self, words: WordList, ids: np.ndarray) -> Readings:
+        count, aliases = len(self.spellings), self._aliases
+        first, following = np.full(len(self.trie.parent), -1, np.int32), np.full(len(ids), -1, np.int32)
+        first[self._nodes[1:count]] = np.arange(1, count)
         for reading, node in enumerate(self._nodes[count:], count):
-            self.readings.next[reading], self.readings.first[node] = self.readings.first[node], reading
+            following[reading], first[node] = first[node], reading
+        kind = np.array([alias.kind for alias in aliases], np.uint8)
+        of_text = words.general[self.find([alias.text for alias in aliases])]
+        general = np.where(np.isin(kind, (WORD, TERM)), of_text, [alias.share for alias in aliases])
+        return Readings(
+            first,
+            following,
+            np.concatenate([np.full(count, WORD, np.uint8), kind]),
+            np.maximum(np.concatenate([words.general, general]), _RAREST).astype(np.float32),
+            np.concatenate([words.medical, [alias.medical for alias in aliases]]).astype(np.float32),
+            ids,
+        )
 
     def text(self, reading: int) -> str:
         if reading < len(self.spellings):
@@ -131,7 +116,8 @@ class Lexicon:
             unigrams = 10**model.unigrams / len(self.models)
             unigrams[model.unknown] = 0
             probability += unigrams[self.readings.words[:, at, 0]]
-        probability[self.readings.kind != WORD] = 1e-2
+        probability[self.readings.kind > TERM] = 1e-2
+        probability[self.readings.kind == TERM] += 1e-2 * math.exp(-2 * self.crowding)
         best = trie.best_below(self.trie.parent, self._nodes, np.log(probability))
         return np.append(best - best[0], np.float32(-20))
 
@@ -140,19 +126,6 @@ class Lexicon:
         wanted = as_spellings(words)
         places = np.searchsorted(self.spellings, wanted)
         return np.where(self.spellings.take(places, mode="clip") == wanted, places, UNKNOWN)
-
-
-def _standing_aliases() -> list[Alias]:
-    aliases = [Alias(heard, text, FILLER, share) for heard, (text, share) in _FILLERS.items()]
-    aliases += [Alias(heard, text, WORD) for heard, text in _RESPELLED.items()]
-    for words, written in MARKS.items():
-        text = " ".join(words)
-        mark = "." if written in SENTENCE_MARKS else written if written in _PUNCTUATION else ","
-        if text != "newline":  # It sounds like "new line".
-            aliases.append(
-                Alias(text, text, BREAK if "\n" in written else SPOKEN_MARK, _SHARES.get(text, 0.01), mark)
-            )
-    return aliases
 
 
 def _spelled_words(model: Model, contractions: list[str]) -> tuple[np.ndarray, np.ndarray]:

@@ -11,25 +11,14 @@ import numpy as np
 
 from engine.jit import kernel
 from engine.lm.kernel import score
-from engine.search.lexicon import (
-    BREAK,
-    FILLER,
-    MODELS,
-    NO_ID,
-    SILENT_MARK,
-    SPOKEN_MARK,
-    TERM,
-    UNKNOWN,
-    Lexicon,
-    Readings,
-)
+from engine.search.aliases import BREAK, FILLER, SILENT_MARK, SPOKEN_MARK, TERM
+from engine.search.lexicon import MODELS, NO_ID, UNKNOWN, Lexicon, Readings
 
 AFTER_MARK = MODELS  # A context is each model's state, and then whether punctuation came last.
 _MARK_RATE = 0.06  # Of one kind of punctuation among words, where nothing else is known.
 _TYPICAL = 7.0  # Minus the log probability of a typical word, which the weights pivot on.
 _UNLISTED = 3e-11  # The probability of a word that is in no list.
 _UNSEEN = 0.25  # How much a model trusts each word list for a word that it has never seen.
-_TERM_BONUS = 2.0
 _LN10 = math.log(10)
 
 
@@ -49,7 +38,7 @@ class Weights(NamedTuple):
     join: float = -5.0  # The acoustic model heard a space inside a word,
     join_letters: float = -0.5  # or between the letters of an abbreviation,
     split: float = -5.0  # or none between two words.
-    term: float = 0.0  # The least that a word on the office's list is worth.
+    term: float = 2.0  # The least that a word on the office's list is worth.
     filler_rate: float = 0.01
     mark_rate: float = 0.01  # 1 for a doctor who speaks all punctuation.
 
@@ -129,4 +118,4 @@ def worth(
     if reading == UNKNOWN:
         probability *= _UNLISTED / general
     value = weights.model * math.log(probability) + bonus
-    return max(value, weights.term) + _TERM_BONUS if kind == TERM else value
+    return max(value, weights.term) if kind == TERM else value

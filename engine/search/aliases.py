@@ -1,0 +1,39 @@
+"""Spellings that stand for something other than themselves."""
+
+from dataclasses import dataclass
+
+from engine.text.marks import MARKS, SENTENCE_MARKS
+
+# Kinds of reading. A mark is punctuation, spoken or silent; a break is "new line" and the like.
+WORD, TERM, FILLER, SPOKEN_MARK, SILENT_MARK, BREAK = range(6)
+PUNCTUATION = ".:,"
+
+_FILLERS = [("um", "um", 1.0), ("uh", "uh", 1.0), ("ah", "uh", 0.3), ("hmm", "hmm", 0.01)]
+_MISHEARD_FILLERS = {"a": "uh", "r": "uh", "er": "uh", "m": "um", "am": "um"}
+# Where the acoustic model's habits differ from the spoken form of reports.
+_RESPELLED = {"o": "oh", "per cent": "percent", "mr": "mister", "mrs": "missus", "dr": "doctor"}
+_MARK_SHARES = {"period": 1.0, "comma": 1.0, "colon": 1.0, "new paragraph": 0.25, "new line": 0.25}
+
+
+@dataclass(frozen=True)
+class Alias:
+    """Sounds spelled `heard` may mean the one or more words of `text`."""
+
+    heard: str
+    text: str
+    kind: int = TERM
+    share: float = 1.0  # For a filler or a mark: how usual it is among its kind.
+    mark: str = ""  # The punctuation that the language models see instead of `text`.
+    medical: float = 0.0  # For a word: its probability in medical writing.
+
+
+def standing_aliases() -> list[Alias]:
+    aliases = [Alias(heard, text, FILLER, share) for heard, text, share in _FILLERS]
+    aliases += [Alias(heard, text, FILLER, 0.02) for heard, text in _MISHEARD_FILLERS.items()]
+    aliases += [Alias(heard, text, WORD) for heard, text in _RESPELLED.items()]
+    for words, written in MARKS.items():
+        text, kind = " ".join(words), BREAK if "\n" in written else SPOKEN_MARK
+        mark = "." if written in SENTENCE_MARKS else written if written in PUNCTUATION else ","
+        if text != "newline":  # It sounds like "new line".
+            aliases.append(Alias(text, text, kind, _MARK_SHARES.get(text, 0.01), mark))
+    return aliases
