@@ -1,7 +1,7 @@
 """The dictations that models are graded on, and their words by any model."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import date
 from functools import cache, lru_cache
 from pathlib import Path
@@ -78,7 +78,8 @@ def key_of(*inputs: object) -> str:
 @cache
 def _recognizer() -> str:
     root = Path(engine.__file__).parent
-    packages = ("search", "recognition", "scoring", "lm", "text", "comparison")
-    sources: Iterable[Path] = (file for name in packages for file in sorted((root / name).glob("*.py")))
+    packages = ("search", "recognition", "scoring", "lm", "text")
+    sources = [file for name in packages for file in sorted((root / name).glob("*.py"))]
+    sources += [Path(__file__).with_name(name) for name in ("grades.py", "leakage.py")]
     code = hashlib.sha256(b"".join(file.read_bytes() for file in sources)).hexdigest()
     return f"{DEFAULT_KEY} {starter_model_path().parent.name} {code}"

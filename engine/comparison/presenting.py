@@ -5,9 +5,9 @@ from dataclasses import asdict
 from datetime import timedelta
 from typing import Any
 
-from engine.comparison.outcome import Cell, Certainty, Comparison, Grade, Verdict, Week, pooled
+from engine.comparison.outcome import Cell, Comparison, Grade, Verdict, Week, pooled
 from engine.comparison.results import Column, Plot, Result, Series, Table, Value
-from engine.comparison.wording import caveats, recommendation
+from engine.comparison.wording import caveats, overall, recommendation
 from engine.scoring.counts import Counts
 
 _RATE = ".1%"
@@ -75,7 +75,6 @@ def as_json(comparison: Comparison) -> dict[str, Any]:
 
 def summary(comparison: Comparison, dictations: bool = False) -> Result:
     verdicts = comparison.verdicts
-    clear = sum(verdict.advice.certainty is Certainty.CLEAR for verdict in verdicts)
     notes = [f"{v.doctor}: {text}" for v in verdicts for text in (recommendation(v), *caveats(v))]
     screened = any(standing(cell) == "screened" for verdict in verdicts for cell in verdict.cells.values())
     tables = [_advice_table(verdicts), models_table(verdicts)]
@@ -83,7 +82,7 @@ def summary(comparison: Comparison, dictations: bool = False) -> Result:
         tables.append(dictations_table([(v, cell) for v in verdicts for cell in v.cells.values()]))
     return Result(
         "Which model for which doctor",
-        f"The data show one model to be the best for {clear} of {len(verdicts)} doctors.",
+        overall(verdicts),
         tables,
         [accuracy_plot(comparison)],
         [*notes, *[SCREENED] * screened, PERPLEXITY],

@@ -37,6 +37,18 @@ def recommendation(verdict: Verdict) -> str:
     return text
 
 
+def overall(verdicts: Sequence[Verdict]) -> str:
+    phrases = {
+        Certainty.CLEAR: "For {}, one model is clearly the best.",
+        Certainty.PROVISIONAL: "For {}, one model leads, but the data cannot confirm it.",
+        Certainty.TIED: "For {}, the data cannot tell the best models apart, so the cheapest is recommended.",
+        Certainty.UNOPPOSED: "For {}, only one model could be graded.",
+        Certainty.UNGRADED: "For {}, no model could be graded.",
+    }
+    found = Counter(verdict.advice.certainty for verdict in verdicts)
+    return " ".join(phrases[kind].format(counted(found[kind], "doctor")) for kind in Certainty if found[kind])
+
+
 def caveats(verdict: Verdict) -> list[str]:
     cells, notes = verdict.cells.values(), []
     if verdict.left_out:

@@ -3,7 +3,7 @@
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 from sqlalchemy import Connection, delete, func, select
@@ -78,7 +78,10 @@ class Grading:
         with self._database.reading() as connection:
             rows = connection.execute(query).all()[::-1]
             earlier = _saved_texts(connection, [row.id for row in rows])
-        return [Case(*row, tuple(earlier[row.id] - {row.truth, row.report, ""})) for row in rows]  # type: ignore[misc]
+        return [
+            replace(Case(*row), earlier_texts=tuple(sorted(earlier[row.id] - {row.truth, row.report, ""})))
+            for row in rows
+        ]
 
     def kept(self, slot: str, keys: Mapping[int, str]) -> dict[int, bytes]:
         """By dictation: what is in its `slot`, where that was computed from the inputs that its key names."""

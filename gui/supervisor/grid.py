@@ -50,7 +50,7 @@ class Grid(QWidget):
         self.cells.horizontalHeader().setDefaultAlignment(RIGHT)
         self.cells.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
         self.advice, self.caveats = label(wrap=True), label(role="warning", wrap=True)
-        self.adopt, self.heading = QPushButton(), label(role="heading")
+        self.adopt, self.heading = QPushButton("Make default"), label(role="heading")
         set_role(self.adopt, "primary")
         self.dictations = TableView("Dictations", self)
         self._lay_out()

@@ -1,6 +1,7 @@
 """Any result's plot. Drag or scroll to move about, point at a mark to read it, click the legend to hide."""
 
 import html
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -16,6 +17,8 @@ from gui.theme import Theme
 from gui.widgets import plain_tip
 
 _SYMBOLS = dict(zip(SHAPES, ("o", "s", "t1", "d", "t"), strict=True))
+_FEW, _LEAST_LABEL = 14, 50
+_LEGEND_ROWS, _LEGEND_ROW = 9, 22
 _ZOOMS = {Qt.Key.Key_Plus: 0.8, Qt.Key.Key_Equal: 0.8, Qt.Key.Key_Minus: 1.25}
 _MOVES = {Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0), Qt.Key.Key_Up: (0, 1), Qt.Key.Key_Down: (0, -1)}
 
@@ -53,7 +56,9 @@ class PlotView(pg.PlotWidget):
         self.plotItem.setContentsMargins(6, 10, 6, 6)
         self.plotItem.showGrid(y=True, alpha=0.18)
         # Beside the plot, where it hides no marks.
-        self.legend = pg.LegendItem(verSpacing=-4, frame=False)
+        self.legend = pg.LegendItem(frame=False, colCount=max(1, math.ceil(len(plot.series) / _LEGEND_ROWS)))
+        self.legend.layout.setContentsMargins(6, 0, 0, 0)
+        self.legend.setMaximumHeight(_LEGEND_ROW * min(len(plot.series), _LEGEND_ROWS))
         self.plotItem.layout.addItem(self.legend, 2, 3, Qt.AlignmentFlag.AlignTop)
         theme.changed.connect(self._draw)
         self._draw()
@@ -79,7 +84,14 @@ class PlotView(pg.PlotWidget):
             event.ignore()
 
     def _x_ticks(self, low: float, high: float, pixels: float) -> list[tuple[float, str]]:
-        return drawing.x_ticks(self.shown_plot, low, high, max(1, int(pixels / self._widest)))
+        """Many weeks can lose some of their labels, but a few models or doctors each need theirs."""
+        plot = self.shown_plot
+        room = min(self._widest, _LEAST_LABEL) if len(plot.categories) <= _FEW else self._widest
+        ticks = drawing.x_ticks(plot, low, high, max(1, int(pixels / room)))
+        width = int(pixels / max(1, len(ticks))) - 4
+        return [
+            (x, self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, width)) for x, text in ticks
+        ]
 
     def _draw(self) -> None:
         plot, text, muted = self.shown_plot, self._theme.color("text"), self._theme.color("muted")
@@ -116,12 +128,15 @@ class PlotView(pg.PlotWidget):
         )
         others: list[Any] = []
         if bars:
-            width = drawing.slot_width(self.shown_plot)
-            others.append(
-                pg.BarGraphItem(x=x, height=y, width=width, brush=color, pen=self._theme.color("base"))
-            )
+            look = {
+                "width": drawing.slot_width(self.shown_plot),
+                "brush": color,
+                "pen": self._theme.color("base"),
+            }
+            for mark in marks:
+                others.append(pg.BarGraphItem(x=[mark.x], height=[mark.y], **look))
+                others[-1].setToolTip(plain_tip(mark.tip))
             points.setPointsVisible(False)
-            others[0].setToolTip(plain_tip("\n\n".join(mark.tip for mark in marks[:12])))
         elif series.kind == "line":
             others.append(pg.PlotCurveItem(x, y, pen=pg.mkPen(color, width=2), antialias=True))
         if (high > low).any():

@@ -22,12 +22,12 @@ from engine.listening.sound import Sound
 from engine.workspace.grading import Case
 from gui.context import Context
 from gui.dialogs import Dialog
+from gui.playback.controls import SKIP_SECONDS
 from gui.playback.player import Player
 from gui.theme import Theme
 from gui.widgets import clock, label
 
 _LEAD_IN = 0.15  # A word's first frame comes a little after its first sound.
-_SKIP_SECONDS = 3
 _HINT = (
     "Wrong and +extra words are underlined, missing ones struck out. Click a word to hear it. "
     "Up and Down choose a line, N the next with an error, and Enter plays it."
@@ -158,13 +158,16 @@ class Reader(Dialog):
 
     def _connect_sound(self) -> None:
         context, player, case = self._context, self.player, self._case
+        step = context.settings.get("playback.skip", SKIP_SECONDS)
         keys: dict[str, Callable[[], None]] = {
             "playback.toggle": player.toggle,
-            "playback.back": lambda: player.skip(-_SKIP_SECONDS),
-            "playback.forward": lambda: player.skip(_SKIP_SECONDS),
+            "playback.back": lambda: player.skip(-step),
+            "playback.forward": lambda: player.skip(step),
         }
         for action, slot in keys.items():
-            QShortcut(self, activated=slot).setKeys(context.actions[action].shortcuts())  # type: ignore[call-overload]
+            shortcut = QShortcut(self)
+            shortcut.setKeys(context.actions[action].shortcuts())
+            shortcut.activated.connect(slot)
         self.play_button.clicked.connect(player.toggle)
         self.text.chosen.connect(lambda start: player.play(start - _LEAD_IN))
         player.moved.connect(self._moved)

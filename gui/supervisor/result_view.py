@@ -20,7 +20,9 @@ class ResultView(QWidget):
         self._due = False
         self.finding = label(wrap=True)
         self.plots, self.tables = QTabWidget(), QTabWidget()
-        self.add_button = QPushButton()
+        self.plots.tabBar().setAccessibleName("Plots")
+        self.tables.tabBar().setAccessibleName("Tables")
+        self.add_button = QPushButton("Add the word")
         self.add_button.clicked.connect(self.add_word)
         parts = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         parts.addWidget(self.plots)

@@ -31,6 +31,7 @@ class SupervisorScreen(Screen):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._job: int | None = None
+        self._invitation = ""
         self.choices, self.grid, self.studies = Choices(), Grid(), Studies(context)
         self.figures, self.weeks = ResultView(context), ResultView(context)
         self.invitation, self.first_page, self.tabs = (
@@ -149,7 +150,9 @@ class SupervisorScreen(Screen):
         context.notices.dismiss("supervisor")
         context.notices.status(f"{activity}…")
         self._job = context.engine.submit(
-            *(job, context.workspace.location, *arguments),
+            job,
+            context.workspace.location,
+            *arguments,
             done=ending(done),
             failed=ending(complain),
             cancelled=ending(lambda: context.notices.status("Stopped. What was computed is kept.")),
@@ -176,7 +179,8 @@ class SupervisorScreen(Screen):
         self.choices.models.offer({name: name for name in models})
         key = self.context.actions.key_text("supervisor.compare")
         invitation = f"Tick doctors and models, then compare them with {key}." if counts else _NO_TRUTH
-        self.invitation.setText(invitation)
+        self._invitation = invitation
+        self._enable()
         if not self.grid.comparison:
             self.figures.present(None, invitation)
             self.weeks.present(None, invitation)
@@ -196,10 +200,14 @@ class SupervisorScreen(Screen):
         for name, allowed in possible.items():
             self.context.actions[f"supervisor.{name}"].setEnabled(bool(allowed))
         self.studies.run_button.setEnabled(not self._job)
+        self.invitation.setText(
+            "Working. The status bar shows how far it is." if self._job else self._invitation
+        )
         self.choices.set_comparing(page is not self.studies)
 
     def _lay_out(self, actions: list[str]) -> None:
         self.invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.tabs.tabBar().setAccessibleName("Pages")
         self.first_page.addWidget(self.invitation)
         self.first_page.addWidget(self.grid)
         pages = self.first_page, self.figures, self.weeks, self.studies

@@ -106,6 +106,7 @@ def main():
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, Workspace(options.keep or scratch) as workspace:
         fill(workspace)
+        compare(workspace, Request(("gastro",), ("starter",)))  # Whatever has to be compiled is, once.
         wall, processor = run_command(workspace.location)
         print(f"earmark compare: {wall:.1f} s, {processor:.1f} s of processor time")
         print(f"again, from kept results: {run_command(workspace.location)[0]:.1f} s")
