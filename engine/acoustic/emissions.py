@@ -3,7 +3,8 @@
 import io
 import zipfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -44,7 +45,7 @@ class Emissions:
     @classmethod
     def joined(cls, pieces: Sequence["Emissions"]) -> "Emissions":
         if not pieces:
-            return cls.of(("",), np.zeros((0, 2)), np.zeros(0))
+            return replace(cls.of(("",), np.zeros((0, 2)), np.zeros(0)), ends=())
         arrays = zip(
             *((piece.ids, piece.scores, piece.blank, piece.rise_db) for piece in pieces), strict=True
         )
@@ -66,7 +67,7 @@ class Emissions:
         return len(self) * self.frame_seconds
 
     def pieces(self) -> list["Emissions"]:
-        return [self[start:end] for start, end in zip((0, *self.ends), self.ends, strict=False)]
+        return [self[start:end] for start, end in pairwise((0, *self.ends))]
 
     def best_path(self) -> np.ndarray:
         """The token that each frame adds to the greedy text, or -1."""
