@@ -20,7 +20,7 @@ from engine.workspace.records import NotFound
 from engine.workspace.store import Workspace
 
 LATEST = 200  # Per doctor. More would tell models little further apart, and older speech matters less.
-_HELD_EMISSIONS = 128  # About 200 kB for each minute of speech.
+_HELD_EMISSIONS = 64  # About 200 kB for each minute of speech.
 
 
 def load_cases(
