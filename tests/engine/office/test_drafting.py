@@ -1,5 +1,4 @@
 import pytest
-from engine.recognition.drafting import Setup
 
 from engine.audio.reading import AudioError
 from engine.draft import Draft, Term, Word
@@ -7,6 +6,7 @@ from engine.office.drafting import draft_dictation, draft_if_needed
 from engine.office.importing import import_recording
 from engine.office.setups import choose_setup
 from engine.recognition import drafting
+from engine.recognition.drafting import Setup
 from engine.workspace.records import Audio, Status
 from tests.recordings import write_noise
 
