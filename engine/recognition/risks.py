@@ -37,6 +37,7 @@ _SIDES = {"left": "left", "right": "right", "bilateral": "both", "bilaterally": 
 _OPPOSED = re.compile(
     r"hyper(?!tro)|hypo(?!the)|(?:ab)?normal|(?:ir)?regular|(?:in|de)creas|a[bd]duct|m[ia]cro(?=cy)|tachy|brady"
     r"|(?:un)?(?:remarkable|stable|changed|able$)|a?(?:symptomatic|febrile|typical|symmetr)|positive"
+    r"|start|stop|(?:dis)?continu|hold$"
 )
 
 

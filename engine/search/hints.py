@@ -36,13 +36,13 @@ class HintCosts(NamedTuple):
 
     base: float = 3.8
     difference: float = 5.5  # For each wholly different sound.
-    sound: float = -0.3
+    sound: float = -0.5
     sure: float = 5.0  # Where the acoustic model was sure of every token.
     misspelled: float = -3.0  # Where what it wrote is no word.
-    ragged: float = 2.0  # For each end that falls inside a heard word.
+    ragged: float = 2.5  # For each end that falls inside a heard word.
     swallowed: float = 1.0  # For each everyday word replaced.
     term: float = 5.5  # With `term_sound`, this favours a word on the office's list if it is long
-    term_sound: float = -1.0
+    term_sound: float = -0.8
     homophone: float = -4.0  # or sounds all but the same.
     crowding: float = 0.7  # Less so on a long list.
     misfit: float = 15.0  # Where the language models do not fit at all.

@@ -19,6 +19,7 @@ class Trust(NamedTuple):
     sure: float = 1.3
     token_doubt: float = 0.72  # Taken off at full doubt,
     blank_doubt: float = 0.3  # and less for the blank, so that a word is swapped sooner than dropped.
+    keeping: float = 1.5  # What dropping a clearly heard token costs on top, as a log.
     hesitation: float = 1.1  # The doubt from the probability that nearby frames gave to other tokens.
     unseen: float = 0.8  # The doubt within a word that no language model knows.
 
@@ -37,4 +38,5 @@ def tempered(
         1 + strength * (trust.sure - 1 - loss * doubt.clip(0, 1).astype(np.float32))
         for loss in (trust.token_doubt, trust.blank_doubt)
     )
-    return replace(piece, scores=scores * of_tokens[:, None], blank=blank * of_blank)
+    keeping = strength * trust.keeping * np.exp(4 * scores[:, 0])
+    return replace(piece, scores=scores * of_tokens[:, None], blank=blank * of_blank - keeping)

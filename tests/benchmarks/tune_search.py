@@ -26,7 +26,14 @@ STEPS = {
         "join_letters": 1,
         "split": 1.5,
     },
-    "trust": {"sure": 0.15, "token_doubt": 0.12, "blank_doubt": 0.2, "hesitation": 0.3, "unseen": 0.4},
+    "trust": {
+        "sure": 0.15,
+        "token_doubt": 0.12,
+        "blank_doubt": 0.2,
+        "keeping": 1.5,
+        "hesitation": 0.3,
+        "unseen": 0.4,
+    },
     "hints": {
         "base": 1,
         "difference": 1,
