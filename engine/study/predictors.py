@@ -68,7 +68,7 @@ def verdict(group: str, correlations: dict[str, Correlation]) -> str:
     best = max(clear, key=lambda name: abs(clear[name].pearson or 0))
     spoken, perplexity = best if best == OOV.name else best.lower(), correlations[PERPLEXITY.name].pearson
     beside = "" if best == PERPLEXITY.name or perplexity is None else f"; perplexity {perplexity:+.2f}"
-    return f"{group}: {spoken} predicts the error rate best (Pearson {clear[best].pearson:+.2f}{beside})."
+    return f"{group}: {spoken} follows WER most closely (Pearson {clear[best].pearson:+.2f}{beside})."
 
 
 def _correlations(points: Sequence[Point]) -> dict[str, Correlation]:
