@@ -15,7 +15,7 @@ from engine.lm.training import train_documents
 from engine.workspace.records import Audio, Snapshot, TruthKind
 from engine.workspace.store import Workspace
 
-WORDS = "pain left right chest knee mild today normal blood heart rest after daily cough fever skin".split()  # noqa: SIM905
+WORDS = "pain left right chest knee mild today normal blood heart rest after daily cough fever skin".split()
 MONDAY = date(2024, 3, 4)
 
 
