@@ -1,6 +1,7 @@
 """Emissions to a draft, with one set of language models and office words."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from itertools import repeat
 from pathlib import Path
@@ -63,10 +64,8 @@ class Drafter:
         """The draft's words alone, on this thread, with frames counted from the start of the recording."""
         by_piece: Iterable[list[Heard]] = map(greedy_words, emissions.pieces())
         if self.searcher:
-            by_piece = (
-                found.words
-                for found in self.searcher.search(emissions, SCREENING if screening else self.tuning)
-            )
+            tuning = replace(SCREENING if screening else self.tuning, depth=0.1)
+            by_piece = (found.words for found in self.searcher.search(emissions, tuning))
         return [
             Heard(text, word.start + start, word.heard + start, word.end + start)
             for words, start in zip(by_piece, (0, *emissions.ends), strict=False)

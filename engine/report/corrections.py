@@ -9,7 +9,7 @@ from engine.text.marks import SENTENCE_MARKS, Command
 _MOST_SCRATCHED = 40
 _NEAR = 6
 _SIDES = word_set("left right bilateral")
-_SECOND_THOUGHTS = {
+SECOND_THOUGHTS = {
     ("correction",),
     ("sorry",),
     ("excuse", "me"),
@@ -18,7 +18,7 @@ _SECOND_THOUGHTS = {
     ("make", "that"),
     ("no", "wait"),
 }
-_SURGICAL = word_set("the a of for with surgical good full adequate excellent and am is was felt")
+SURGICAL = word_set("the a of for with surgical good full adequate excellent and am is was felt")
 
 
 def corrected(pieces: list[Piece], tagger: Tagger) -> list[Piece]:
@@ -38,8 +38,8 @@ def corrected(pieces: list[Piece], tagger: Tagger) -> list[Piece]:
                 "Words before this were scratched. Check that the right ones went.",
                 False,
             )
-        unsure = (piece.text,) in _SECOND_THOUGHTS or (piece.text, row.text(at + 1)) in _SECOND_THOUGHTS
-        unsure = unsure and row.text(at - 1) not in _SURGICAL and row.text(at + 1) != "of"
+        unsure = (piece.text,) in SECOND_THOUGHTS or (piece.text, row.text(at + 1)) in SECOND_THOUGHTS
+        unsure = unsure and row.text(at - 1) not in SURGICAL and row.text(at + 1) != "of"
         if unsure or (piece.text == "no" and _changes_value(row, at)):
             piece.check = "The doctor may be correcting what came before."
         kept.append(piece)

@@ -129,6 +129,8 @@ def _paired(row: Row, at: int, head: Reading) -> tuple[Reading, str | None] | No
         row.text(tail.end),
     )
     if head.value >= 10:
+        if row.text(head.end) in ("oh", "o") and after in cues.UNITS:
+            return both, TWO_WAYS
         if (
             not year(row, at)
             or after in cues.UNITS

@@ -15,7 +15,7 @@ NO_WORD = -2  # The reading of an arc that only moves on in time.
 _NOT_BEGUN = -1  # The node of a hypothesis before its first word. Lower nodes stand for hints.
 _BLANK = -1
 _SPELLED_RANKS = 2  # An unlisted word may use only the likeliest tokens.
-_PAUSE_FRAMES = 5
+PAUSE_FRAMES = 5
 _SPACE = ord(" ")
 _BEST_WORTH = 5.0  # Hardly any word adds more than this.
 _DEFERRED = 0.5  # A hint pays this share of its cost bit by bit, as its rivals do, or it would be pruned.
@@ -168,7 +168,7 @@ def _end_words(task: Task, memory: Memory, opening: float) -> float:
             if value > needed and context >= 0:
                 link(memory, old, reading, value, context)
                 top = max(top, old.score - old.ahead + value)
-                value += task.weights.pause * min(2.0, (tally.frame - old.heard) / _PAUSE_FRAMES)
+                value += task.weights.pause * min(2.0, (tally.frame - old.heard) / PAUSE_FRAMES)
                 for mark in range(0 if memory.contexts[context, AFTER_MARK] else len(task.silent_marks)):
                     memo = _recall(task, memory, context, task.silent_marks[mark])
                     if value + memo.score > needed:

@@ -30,6 +30,7 @@ class Tuning:
     weights: Weights = field(default_factory=Weights)
     trust: Trust = field(default_factory=Trust)
     hints: HintCosts | None = field(default_factory=HintCosts)
+    depth: float = 14.0  # The lattice keeps the arcs whose best path is within this of the best.
 
 
 class Decoder:
@@ -70,7 +71,9 @@ class Decoder:
         return self._lattice(memory.arcs[:arc_count], junctions, piece.tokens)
 
     def _lattice(self, arcs: np.ndarray, junctions: np.ndarray, tokens: tuple[str, ...]) -> Lattice:
-        kept, posterior, regret, before, after, first = weigh(arcs, junctions, _POSTERIOR_SCALE)
+        kept, posterior, regret, before, after, first = weigh(
+            arcs, junctions, _POSTERIOR_SCALE, self._tuning.depth
+        )
         arcs, best = arcs[kept], first.tolist()
         while after[best[-1]] >= 0:
             best.append(int(after[best[-1]]))

@@ -8,8 +8,6 @@ import numpy as np
 from engine.jit import kernel
 from engine.search.greedy import Heard
 
-_NEGLIGIBLE = 14.0  # Arcs whose best path is this far below the best are dropped.
-
 
 @dataclass(frozen=True)
 class Lattice:
@@ -42,7 +40,7 @@ class Lattice:
 
 
 @kernel()
-def weigh(arcs: np.ndarray, junctions: np.ndarray, scale: float) -> tuple[np.ndarray, ...]:
+def weigh(arcs: np.ndarray, junctions: np.ndarray, scale: float, depth: float) -> tuple[np.ndarray, ...]:
     """Forward and backward over the arcs. Returns those that matter, with their properties in `Lattice`."""
     count = len(junctions)
     final = junctions["frame"] == junctions["frame"][-1]
@@ -65,7 +63,7 @@ def weigh(arcs: np.ndarray, junctions: np.ndarray, scale: float) -> tuple[np.nda
 
     source, target, score = arcs["source"], arcs["target"], arcs["score"]
     regret = best_from[0] - (best_to[source] + score + best_from[target])
-    kept = np.flatnonzero(regret < _NEGLIGIBLE)
+    kept = np.flatnonzero(regret < depth)
     place = np.full(len(arcs) + 1, -1)
     place[kept] = np.arange(len(kept))
     source, target = source[kept], target[kept]

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.jit import kernel
 from engine.lm.kernel import score
-from engine.search.beam import _PAUSE_FRAMES, NO_WORD
+from engine.search.beam import NO_WORD, PAUSE_FRAMES
 from engine.search.greedy import Heard
 from engine.search.lexicon import Lexicon, Readings
 from engine.search.mixture import AFTER_MARK, BEGIN_STATE, Mixture, Weights, worth
@@ -29,7 +29,7 @@ def rescored(pieces: Sequence[Searched], lexicon: Lexicon, weights: Weights) -> 
                 lattice.reading,
                 lattice.acoustic,
                 lattice.end,
-                np.minimum(2.0, (lattice.end - lattice.heard) / _PAUSE_FRAMES),
+                np.minimum(2.0, (lattice.end - lattice.heard) / PAUSE_FRAMES),
                 Mixture.of(lexicon, fit.shares),
                 lexicon.readings,
                 lexicon.silent_marks,

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.acoustic.emissions import Emissions
 from engine.draft import FILLERS
-from engine.report.corrections import _SECOND_THOUGHTS, _SURGICAL
+from engine.report.corrections import SECOND_THOUGHTS, SURGICAL
 from engine.report.number_words import VALUES
 from engine.scoring.words import literal_words
 from engine.text.marks import COMMANDS, MARKS, Command
@@ -17,7 +17,7 @@ _QUIET_DB = 10.0
 _SHORTEST_PAUSE_SECONDS = 0.3
 _LONGEST_REPEAT = 4
 _FRAGMENT = re.compile(r"(?<=[^\W\d_])[-–—]+(?=\s|$)")
-_RETRACTIONS = {*_SECOND_THOUGHTS, *(words for words, does in COMMANDS.items() if does is Command.SCRATCH)}
+_RETRACTIONS = {*SECOND_THOUGHTS, *(words for words, does in COMMANDS.items() if does is Command.SCRATCH)}
 _MARK_WORDS = {word for words in MARKS for word in words}
 _MEANT_TWICE = {*VALUES, *_MARK_WORDS, "oh", "point", "plus", "over", "by", "had", "that", "very"}
 
@@ -85,7 +85,7 @@ def _restarts(words: list[str]) -> int:
 
 def _retraction(words: list[str], at: int) -> int:
     for length in (2, 1):
-        meant = (bool(at) and words[at - 1] in _SURGICAL) or words[at + length : at + length + 1] == ["of"]
+        meant = (bool(at) and words[at - 1] in SURGICAL) or words[at + length : at + length + 1] == ["of"]
         phrase = tuple(words[at : at + length])
         if phrase in _RETRACTIONS and not (meant and len(phrase) == 1):
             return length

@@ -1,6 +1,6 @@
 """Six doctors by ten models on all the shared dictations, beside pyctcdecode with KenLM.
 
-python tests/benchmarks/comparison.py [--no-peer] [--thorough] [--keep FOLDER]
+python -m tests.benchmarks.comparison [--no-peer] [--thorough] [--keep FOLDER]
 """
 
 import argparse
@@ -11,9 +11,6 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-
-from peers import dense, labels_of
-from shared_data import CACHE, ROOT, SHARED, samples
 
 from engine.acoustic.catalog import DEFAULT_KEY
 from engine.comparison.comparing import compare
@@ -29,6 +26,8 @@ from engine.scoring.alignment import count
 from engine.scoring.counts import Counts
 from engine.scoring.words import literal_words
 from engine.workspace.store import Workspace
+from tests.benchmarks.peers import dense, labels_of
+from tests.benchmarks.shared_data import CACHE, ROOT, SHARED, samples
 
 # Each with its recipe, and the step at which it takes the reports.
 MODELS = {f"order {order}": (Recipe(order=order), 1) for order in range(2, 7)} | {

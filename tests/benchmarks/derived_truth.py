@@ -1,28 +1,26 @@
 """How far derived truth is from the real one when drafts are corrected to their finished reports.
 
-python -m tests.benchmarks.derived_truth DICTATIONS [--model MODEL] [--tune]
+python -m tests.benchmarks.derived_truth [--tune]
 """
 
 import argparse
 from functools import partial
-from pathlib import Path
 
-from engine.audio.reading import Recording
 from engine.document import speaking
 from engine.document.adopting import correct_to
 from engine.document.document import Document
 from engine.document.merging import format_draft, take_draft
 from engine.document.pages import ReportPage
 from engine.document.truth import Deriver
-from engine.office.setups import choose_setup
-from engine.office.style import office_style
-from engine.recognition.drafting import cached_emissions, draft_recording
+from engine.recognition.drafter import drafter_for
+from engine.report.learning import learn
+from engine.report.style import load_style
 from engine.scoring.alignment import count
 from engine.scoring.counts import Counts
 from engine.scoring.words import literal_words
 from engine.search.fit import fit_scores
-from engine.text.files import read_text
-from engine.workspace.store import Workspace
+from engine.text.files import read_text, text_files
+from tests.benchmarks.shared_data import SHARED, samples, setups
 
 
 def document_for(draft, style):
@@ -89,21 +87,21 @@ def tune(cases, style):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("dictations", type=Path, help="a folder with NAME.wav, .truth.txt and .final.txt")
-    parser.add_argument("--model", help="a model of the workspace; by default, its default")
-    parser.add_argument("--tune", action="store_true", help="try other margins (never on the test set)")
+    parser.add_argument("--tune", action="store_true", help="try other margins, on the history dictations")
     options = parser.parse_args()
-    cases = []
-    with Workspace() as workspace:
-        setup, style = choose_setup(workspace, options.model), office_style(workspace)
-        for audio in sorted(options.dictations.rglob("*.wav")):
-            recording = Recording(audio)
-            draft = draft_recording(recording, setup, workspace.emissions)
-            fit = partial(fit_scores, cached_emissions(recording.fingerprint, workspace.emissions))
-            cases.append(
-                (draft, fit, *(read_text(audio.with_suffix(f".{kind}.txt")) for kind in ("final", "truth")))
-            )
-    (tune if options.tune else report)(cases, style)
+    drafter = drafter_for(setups()["reports"])
+    cases = [
+        (
+            drafter.draft(sample.emissions),
+            partial(fit_scores, sample.emissions),
+            read_text(sample.audio.with_suffix(".final.txt")),
+            sample.truth,
+        )
+        for sample in samples("history" if options.tune else "test")
+    ]
+    (tune if options.tune else report)(
+        cases, load_style(learn(map(read_text, text_files([SHARED / "reports"]))))
+    )
 
 
 if __name__ == "__main__":

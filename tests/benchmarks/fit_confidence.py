@@ -1,16 +1,16 @@
 """Fits resources/confidence.json on the history dictations, and on LibriSpeech for speech that no model fits.
 
-usage: python tests/benchmarks/fit_confidence.py
+python -m tests.benchmarks.fit_confidence
 """
 
 import json
 
 import numpy as np
-from judging import wrong_words_with_marks
-from shared_data import samples, setups
 
 from engine.recognition.confidence import COEFFICIENTS
 from engine.recognition.drafter import drafter_for
+from tests.benchmarks.judging import wrong_words_with_marks
+from tests.benchmarks.shared_data import samples, setups
 
 RIDGE = 3.0
 

@@ -1,6 +1,6 @@
 """Compares formatted truth files with their written reports.
 
-python -m tests.benchmarks.formatting [--set history] [--drafts FOLDER] [--starter] [--errors]
+python -m tests.benchmarks.formatting [--set history] [--starter] [--errors]
 """
 
 import argparse
@@ -8,9 +8,10 @@ import difflib
 import re
 import time
 from collections import Counter
-from pathlib import Path
 
-from engine.draft import Draft, Word
+from engine.draft import Word
+from engine.recognition.drafter import drafter_for
+from engine.recognition.drafting import Setup
 from engine.report.formatter import format_words, typed_words
 from engine.report.knowledge import Knowledge
 from engine.report.learning import learn
@@ -20,8 +21,8 @@ from engine.report.style import load_style
 from engine.text.files import read_text, text_files
 from engine.text.numbers import ONES, TENS
 from engine.text.spoken import spoken_lines
+from tests.benchmarks.shared_data import SHARED, Sample
 
-SHARED = Path(__file__).parents[3] / "shared"
 SPEAK_PUNCTUATION = {"cardiology", "orthopedics", "radiology"}
 NUMBER_WORDS = {word: value for value, word in [*enumerate(ONES), *TENS.items()]}
 ABBREVIATION = re.compile(r"(?:Dr|Mrs?|Ms|vs|No|q|#?\d\d?)\.|(?:[a-z]\.)+(?:[\d-]+h\.)?")
@@ -120,16 +121,9 @@ def timed(truth, draft):
     return words
 
 
-def draft_of(truth_path, folder):
-    name = truth_path.name.removesuffix(".truth.txt")
-    kept = folder / f"{name}.json"
-    if not kept.exists():
-        from engine.audio.reading import Recording
-        from engine.recognition.drafting import Setup, draft_recording
-
-        folder.mkdir(parents=True, exist_ok=True)
-        kept.write_text(draft_recording(Recording(truth_path.with_name(f"{name}.wav")), Setup()).to_json())
-    return Draft.from_json(kept.read_text())
+def draft_of(truth_path):
+    audio = truth_path.with_name(truth_path.name.replace(".truth.txt", ".wav"))
+    return drafter_for(Setup()).draft(Sample(audio).emissions)
 
 
 def report_row(title, cases, style, show_errors):
@@ -162,9 +156,6 @@ def cpu_seconds(work):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--set", default="test", choices=["test", "history"])
-    parser.add_argument(
-        "--drafts", type=Path, help="where to keep drafts; adds a row with the audio's pauses"
-    )
     parser.add_argument("--starter", action="store_true", help="without the office's reports")
     parser.add_argument("--errors", action="store_true", help="list what differs")
     options = parser.parse_args()
@@ -186,9 +177,8 @@ def main():
     silent = [path for path in paths if path.parent.name not in SPEAK_PUNCTUATION]
     report_row("all doctors", [(truths[path], finals[path]) for path in paths], style, options.errors)
     report_row("no spoken punctuation", [(truths[path], finals[path]) for path in silent], style, False)
-    if options.drafts:
-        cases = [(timed(truths[path], draft_of(path, options.drafts)), finals[path]) for path in silent]
-        report_row("the same, with pauses", cases, style, False)
+    cases = [(timed(truths[path], draft_of(path)), finals[path]) for path in silent]
+    report_row("the same, with pauses", cases, style, False)
 
 
 if __name__ == "__main__":

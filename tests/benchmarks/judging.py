@@ -2,11 +2,10 @@
 
 from itertools import groupby
 
-from shared_data import fair
-
 from engine.recognition.risks import risk_between
 from engine.scoring.alignment import align
 from engine.scoring.words import literal_words
+from tests.benchmarks.shared_data import fair
 
 
 def _aligned(truth, texts):

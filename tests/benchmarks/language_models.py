@@ -1,6 +1,6 @@
 """Times `earmark lm` beside KenLM, each as whole processes, and prints Markdown tables.
 
-    python tests/benchmarks/language_models.py [--words 4 40] [--orders 4 6] [--scale 93] [--runs 3]
+    python -m tests.benchmarks.language_models [--words 4 40] [--orders 4 6] [--scale 93] [--runs 3]
 
 Needs lmplz, build_binary and query on PATH, and ../shared. Up to its own length (4.3 M words) the
 text is the shared reports and MedQuAD in spoken form. Longer texts are generated from it.
@@ -22,12 +22,12 @@ import numba
 import numpy as np
 import psutil
 
+from engine.lm.documents import read_documents
+
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
 EARMARK = [sys.executable, ROOT / "main.py", "lm"]
-sys.path.insert(0, str(ROOT))
 
-from engine.lm.documents import read_documents  # noqa: E402
 
 JUMP_RATE, INVENTION_RATE, INVENTED_WORDS = 0.3, 0.02, 500_000
 

@@ -4,13 +4,13 @@ import os
 import subprocess
 
 import numpy as np
-from shared_data import CACHE, SHARED
 
 from engine.acoustic.catalog import REPOSITORY
 from engine.audio.pieces import pieces
 from engine.audio.reading import SAMPLE_RATE, Recording
 from engine.text.files import read_text, text_files
 from engine.text.spoken import spoken_lines
+from tests.benchmarks.shared_data import CACHE, SHARED
 
 WHISPER = "openai/whisper-large-v3-turbo"
 

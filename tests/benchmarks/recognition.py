@@ -1,6 +1,6 @@
 """Earmark beside its peers, in one run, on ../shared/dictations/test with a model of ../shared/reports.
 
-usage: python tests/benchmarks/recognition.py [--timed N] [--whisper-wer] [PART...]
+python -m tests.benchmarks.recognition [--timed N] [--whisper-wer] [PART...]
 
 Parts: speed, search, redecode, memory. Earmark and the slow peers are timed on the same N dictations.
 """
@@ -13,16 +13,16 @@ import time
 from pathlib import Path
 
 import numpy as np
-import peers
 import psutil
 import soundfile
-from shared_data import CACHE, ROOT, samples, setups, wer
 
 from engine.acoustic.emissions import Emissions
 from engine.audio.reading import SAMPLE_RATE, Recording
 from engine.recognition.drafter import drafter_for
 from engine.recognition.drafting import draft_recording, warm_up
 from engine.search.searcher import SCREENING
+from tests.benchmarks import peers
+from tests.benchmarks.shared_data import CACHE, ROOT, samples, setups, wer
 
 TEST = samples("test")
 

@@ -1,24 +1,24 @@
 """The recordings in ../shared, their cached emissions, and the fair scorer that comes with them."""
 
+import importlib
 import sys
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
+from engine.acoustic.catalog import DEFAULT_KEY
+from engine.acoustic.emissions import Emissions
+from engine.audio.reading import AUDIO_SUFFIXES, Recording
+from engine.lm.training import train
+from engine.paths import cache_folder
+from engine.recognition.built import built_once
+from engine.recognition.drafting import Setup, listen
+from engine.recognition.starter import starter_model_path
+
 ROOT = Path(__file__).parents[2]
 SHARED = ROOT.parent / "shared"
-sys.path[:0] = [str(ROOT), str(SHARED / "tools")]
-
-import score as fair  # noqa: E402
-
-from engine.acoustic.catalog import DEFAULT_KEY  # noqa: E402
-from engine.acoustic.emissions import Emissions  # noqa: E402
-from engine.audio.reading import AUDIO_SUFFIXES, Recording  # noqa: E402
-from engine.lm.training import train  # noqa: E402
-from engine.paths import cache_folder  # noqa: E402
-from engine.recognition.built import built_once  # noqa: E402
-from engine.recognition.drafting import Setup, listen  # noqa: E402
-from engine.recognition.starter import starter_model_path  # noqa: E402
+sys.path.append(str(SHARED / "tools"))
+fair = importlib.import_module("score")
 
 CACHE = cache_folder() / "benchmarks"
 FOLDERS = {

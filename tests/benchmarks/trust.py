@@ -1,16 +1,16 @@
 """Error rates, confidence and must-check marks, for each kind of speech and each model.
 
-usage: python tests/benchmarks/trust.py [SET...]      (test, interviews and librispeech by default)
+python -m tests.benchmarks.trust [SET...]      (test, interviews and librispeech by default)
 """
 
 import sys
 
 import numpy as np
-from judging import clinical_errors, wrong_words
-from shared_data import samples, setups, wer
 
 from engine.draft import Risk, predicted_accuracy
 from engine.recognition.drafter import drafter_for
+from tests.benchmarks.judging import clinical_errors, wrong_words
+from tests.benchmarks.shared_data import samples, setups, wer
 
 
 def calibration_error(confidence, wrong):

@@ -1,14 +1,13 @@
 """Tries each of the search's weights a step up and down on the history dictations, and keeps what helps.
 
-usage: python tests/benchmarks/tune_search.py [NAME...]
+python -m tests.benchmarks.tune_search [NAME...]
 """
 
 import sys
 from dataclasses import replace
 
-from shared_data import samples, setups, wer
-
 from engine.recognition.drafter import drafter_for
+from tests.benchmarks.shared_data import samples, setups, wer
 
 STEPS = {
     "weights": {

@@ -1,9 +1,10 @@
 """Writes resources/activations.npz: each layer norm's mean and spread on the project's synthetic speech.
 
 The int8 build centres and rescales its inputs by them. Needs torch and transformers.
+
+python -m tests.speech.measure_activations
 """
 
-import sys
 from collections import defaultdict
 from pathlib import Path
 
@@ -11,13 +12,13 @@ import numpy as np
 import torch
 from transformers import AutoModelForCTC
 
-ROOT = Path(__file__).parents[2]
-sys.path.insert(0, str(ROOT))
+from engine.acoustic.catalog import REPOSITORY
+from engine.acoustic.features import log_mel
+from engine.audio.pieces import pieces
+from engine.audio.reading import Recording
 
-from engine.acoustic.catalog import REPOSITORY  # noqa: E402
-from engine.acoustic.features import log_mel  # noqa: E402
-from engine.audio.pieces import pieces  # noqa: E402
-from engine.audio.reading import Recording  # noqa: E402
+ROOT = Path(__file__).parents[2]
+
 
 model = AutoModelForCTC.from_pretrained(REPOSITORY, dtype=torch.float32).eval()
 outputs = defaultdict(list)

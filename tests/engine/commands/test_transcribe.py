@@ -39,7 +39,6 @@ def test_a_batch_drafts_what_it_can_and_names_what_it_cannot(earmark, tmp_path):
         "point five milligrams",
         "one oh five",
         "times three",
-        "two oh vicryl",
     ):
         assert saying in text
 
@@ -47,7 +46,9 @@ def test_a_batch_drafts_what_it_can_and_names_what_it_cannot(earmark, tmp_path):
     plain = earmark("transcribe", spoken, "--model", "none", "--format", "verbatim")
     assert "Listening" not in plain.stderr
     assert count(truth, text.split()).errors < 0.8 * count(truth, plain.stdout.split()).errors
-    assert "120/80" in earmark("transcribe", spoken).stdout
+    report = earmark("transcribe", spoken).stdout
+    assert "120/80" in report
+    assert "2-0 Vicryl" in report
     assert earmark("transcribe", spoken, "--format", "ctm").stdout.split("\n")[0].split()[4] == "blood"
 
 

@@ -2,7 +2,7 @@ import re
 from decimal import Decimal
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from engine.text.numbers import cardinal, say_number
@@ -92,6 +92,7 @@ def values(report):
 
 
 @settings(max_examples=300)
+@example(amount="1501", unit="milligrams")
 @given(amounts, st.sampled_from(["milligrams", "units", "centimeters", "milliliters"]))
 def test_no_way_of_saying_an_amount_changes_it(draft, amount, unit):
     for way, share in say_number(amount):
