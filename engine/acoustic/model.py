@@ -13,6 +13,7 @@ from engine.acoustic.catalog import install_speech_model, model_folder
 from engine.acoustic.emissions import IMPOSSIBLE, Emissions
 from engine.acoustic.features import log_mel
 from engine.acoustic.seams import spliced
+from engine.acoustic.voice import Voice
 from engine.audio.pieces import Piece, pieces
 from engine.errors import EarmarkError
 from engine.progress import SILENT, Progress
@@ -42,20 +43,23 @@ class AcousticModel:
             raise EarmarkError("The cached speech model is damaged. Try again, and it is rebuilt.") from error
         self.tokens = tuple("" if token == "<unk>" else token.replace("▁", " ") for token in tokens)
 
-    def scores(self, samples: np.ndarray) -> np.ndarray:
+    def scores(self, samples: np.ndarray, voice: Voice | None = None) -> np.ndarray:
         """Log probabilities by frame and token, with the blank last."""
-        return self._session.run(None, {"features": log_mel(samples)[None, None]})[0]
+        changes = voice.changes if voice else {}
+        return self._session.run(None, {"features": log_mel(samples)[None, None], **changes})[0]
 
-    def listen(self, blocks: Iterable[np.ndarray]) -> Iterator[Emissions]:
+    def listen(self, blocks: Iterable[np.ndarray], voice: Voice | None = None) -> Iterator[Emissions]:
         """Consecutive pieces that cover the whole recording."""
-        return spliced(self._overlapping(blocks))
+        return spliced(self._overlapping(blocks, voice))
 
-    def _overlapping(self, blocks: Iterable[np.ndarray]) -> Iterator[tuple[Emissions, int]]:
+    def _overlapping(
+        self, blocks: Iterable[np.ndarray], voice: Voice | None
+    ) -> Iterator[tuple[Emissions, int]]:
         pool = ThreadPoolExecutor(_PIECES_AT_ONCE)
         running: deque[Future[tuple[Emissions, int]]] = deque()
         try:
             for piece in pieces(blocks):
-                running.append(pool.submit(self._hear, piece))
+                running.append(pool.submit(self._hear, piece, voice))
                 if len(running) > 2 * _PIECES_AT_ONCE:
                     yield running.popleft().result()
             while running:
@@ -63,11 +67,11 @@ class AcousticModel:
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
-    def _hear(self, piece: Piece) -> tuple[Emissions, int]:
+    def _hear(self, piece: Piece, voice: Voice | None) -> tuple[Emissions, int]:
         dense = np.full((len(piece.rise_db), len(self.tokens) + 1), IMPOSSIBLE, np.float32)
         dense[:, -1] = 0
         if len(piece.samples):
-            dense[piece.sounding] = self.scores(piece.samples)
+            dense[piece.sounding] = self.scores(piece.samples, voice)
         return Emissions.of(self.tokens, dense, piece.rise_db), piece.shared_with_next
 
 

@@ -8,11 +8,12 @@ from pathlib import Path
 
 import engine
 from engine.acoustic.catalog import DEFAULT_KEY
+from engine.acoustic.ear import PLAIN_EAR
 from engine.acoustic.emissions import Emissions
 from engine.audio.reading import Recording
 from engine.errors import EarmarkError
 from engine.progress import SILENT, Progress
-from engine.recognition.drafting import NO_PROFILE, cached_emissions, listen
+from engine.recognition.drafting import cached_emissions, listen
 from engine.recognition.starter import starter_model_path
 from engine.scoring.words import literal_words
 from engine.workspace.grading import Case as Case
@@ -51,7 +52,7 @@ class Hearing:
             return self._listen(case, progress)
 
     def _read(self, audio_fingerprint: str) -> Emissions:
-        if (emissions := cached_emissions(audio_fingerprint, self._workspace.emissions)) is None:
+        if (emissions := cached_emissions(audio_fingerprint, self._workspace.emissions, PLAIN_EAR)) is None:
             raise NotFound
         return emissions
 
@@ -61,7 +62,7 @@ class Hearing:
         emissions = Emissions.joined(list(listen(recording, progress)))
         if dictations.get(case.id).audio_fingerprint != case.audio_fingerprint:
             raise EarmarkError(f"Dictation {case.id} was split meanwhile. Run this again.")
-        stored.put(case.audio_fingerprint, DEFAULT_KEY, NO_PROFILE, emissions.to_bytes())
+        stored.put(case.audio_fingerprint, *PLAIN_EAR.key, emissions.to_bytes())
         return emissions
 
 

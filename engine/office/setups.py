@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from engine.errors import EarmarkError
+from engine.office.profiles import with_profile
 from engine.workspace.models import NO_MODEL as NO_MODEL
 from engine.workspace.models import STARTER as STARTER
 from engine.workspace.store import Workspace
@@ -40,4 +41,4 @@ def choose_setup(workspace: Workspace, model: str | None = None, doctor: str | N
     if model == NO_MODEL:
         return Setup(plain=True)
     files = () if model == STARTER else (model_file(workspace, model),)
-    return Setup(models=files, terms=workspace.words.in_effect(doctor))
+    return with_profile(workspace, Setup(models=files, terms=workspace.words.in_effect(doctor)), doctor)

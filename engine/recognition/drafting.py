@@ -5,21 +5,23 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from engine.acoustic.catalog import DEFAULT_KEY
+from engine.acoustic.ear import PLAIN_EAR, Ear
 from engine.acoustic.emissions import Emissions, UnreadableEmissions
 from engine.audio.reading import Recording
 from engine.draft import Draft, Term
 from engine.progress import SILENT, Progress
+from engine.recognition.habits import Habits
 
 if TYPE_CHECKING:
     from engine.recognition.drafter import Drafter
 
-NO_PROFILE = ""
 _GROWTH = 1.1  # A long draft is handed over only when it has grown by this much.
 
 
 class EmissionCache(Protocol):
     def get(self, audio_fingerprint: str, acoustic_key: str, profile: str) -> bytes | None: ...
+
+    def latest(self, audio_fingerprint: str) -> bytes | None: ...
 
     def put(self, audio_fingerprint: str, acoustic_key: str, profile: str, data: bytes) -> None: ...
 
@@ -31,6 +33,8 @@ class Setup:
     models: tuple[Path, ...] = ()
     terms: tuple[Term, ...] = ()
     plain: bool = False
+    ear: Ear = PLAIN_EAR
+    habits: Habits | None = None
 
 
 def draft_recording(
@@ -40,31 +44,36 @@ def draft_recording(
     from engine.recognition.drafter import drafter_for
 
     drafter = drafter_for(setup, progress)
-    emissions = cached_emissions(recording.fingerprint, cache)
+    emissions = cached_emissions(recording.fingerprint, cache, setup.ear)
     if emissions is None:
-        pieces = listen(recording, progress)
+        pieces = listen(recording, progress, setup.ear)
         emissions = Emissions.joined(
             list(_previewed(pieces, drafter, progress) if progress.wants_partials else pieces)
         )
         if cache:
-            cache.put(recording.fingerprint, DEFAULT_KEY, NO_PROFILE, emissions.to_bytes())
+            cache.put(recording.fingerprint, *setup.ear.key, emissions.to_bytes())
     return drafter.draft(emissions, progress)
 
 
-def cached_emissions(audio_fingerprint: str, cache: EmissionCache | None) -> Emissions | None:
-    stored = cache.get(audio_fingerprint, DEFAULT_KEY, NO_PROFILE) if cache else None
+def cached_emissions(
+    audio_fingerprint: str, cache: EmissionCache | None, ear: Ear | None = None
+) -> Emissions | None:
+    """With no `ear`, those of whichever heard the recording last."""
+    if cache is None:
+        return None
+    stored = cache.get(audio_fingerprint, *ear.key) if ear else cache.latest(audio_fingerprint)
     try:
         return Emissions.from_bytes(stored) if stored else None
     except UnreadableEmissions:
         return None
 
 
-def listen(recording: Recording, progress: Progress = SILENT) -> Iterator[Emissions]:
+def listen(recording: Recording, progress: Progress = SILENT, ear: Ear = PLAIN_EAR) -> Iterator[Emissions]:
     from engine.acoustic.model import acoustic_model
 
     model, seconds = acoustic_model(progress), 0.0
     progress.update("Listening", 0, recording.duration or None)
-    for piece in model.listen(recording.blocks()):
+    for piece in model.listen(recording.blocks(), ear.voice):
         seconds += piece.duration
         progress.update("Listening", seconds, max(seconds, recording.duration))
         yield piece

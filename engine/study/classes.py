@@ -51,7 +51,7 @@ def run(lab: Lab) -> Result:
         )
     lab.begin("Trying word classes", len(able) * len(LEVELS))
     cells: dict[tuple[str, str], _Cell] = defaultdict(_Cell)
-    chosen = []
+    chosen: list[tuple[str | None, ...]] = []
     for doctor in able:
         neighbour = names[(names.index(doctor) + 1) % len(names)]
         sets = conditions(lab.doctors[doctor], lab.doctors[neighbour] if neighbour != doctor else [])

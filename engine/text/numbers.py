@@ -1,7 +1,5 @@
 """The ways people say numbers. Each function lists them likeliest first, with rough shares."""
 
-# ruff: noqa: SIM905
-
 Ways = list[tuple[str, float]]
 
 ONES = (

@@ -27,6 +27,13 @@ class StoredEmissions:
             return None if blob_id is None else self._blobs.read(blob_id)
         return None
 
+    def latest(self, audio_fingerprint: str) -> bytes | None:
+        """By whichever model and profile heard the recording last."""
+        entry = select(*emissions.c["acoustic_key", "profile"]).filter_by(audio_fingerprint=audio_fingerprint)
+        with self._database.reading() as connection:
+            key = connection.execute(entry.order_by(emissions.c.id.desc()).limit(1)).first()
+        return None if key is None else self.get(audio_fingerprint, *key)
+
     def put(self, audio_fingerprint: str, acoustic_key: str, profile: str, data: bytes) -> None:
         expired = _unowned() & (emissions.c.cached_on < date.today() - KEPT_WITHOUT_DICTATION)
         new = insert(emissions).values(

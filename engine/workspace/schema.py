@@ -21,7 +21,7 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
-REVISION = 2
+REVISION = 5
 
 metadata = MetaData(
     naming_convention={
@@ -43,135 +43,135 @@ class AnyText(TypeDecorator[str]):
         return value and value.replace("\0", "").encode(errors="replace").decode()
 
 
-def _table(name: str, *parts: Any) -> Table:
+def table(name: str, *parts: Any) -> Table:
     # Ids are never reused, so a late result cannot land on a newer row.
     return Table(name, metadata, Column("id", Integer, primary_key=True), *parts, sqlite_autoincrement=True)
 
 
-def _required(name: str, kind: Any, **options: Any) -> Column[Any]:
+def required(name: str, kind: Any, **options: Any) -> Column[Any]:
     return Column(name, kind, nullable=False, **options)
 
 
-def _link(name: str, table: str, on_delete: str | None = "CASCADE", **options: Any) -> Column[int]:
+def link(name: str, target: str, on_delete: str | None = "CASCADE", **options: Any) -> Column[int]:
     options.setdefault("nullable", False)
-    return Column(name, Integer, ForeignKey(f"{table}.id", ondelete=on_delete), **options)
+    return Column(name, Integer, ForeignKey(f"{target}.id", ondelete=on_delete), **options)
 
 
 # `loose_since` is set while nothing refers to a blob: during its upload, and once it is released.
-blobs = _table("blobs", Column("loose_since", Float, index=True))
+blobs = table("blobs", Column("loose_since", Float, index=True))
 
-blob_parts = _table("blob_parts", _link("blob_id", "blobs", index=True), _required("data", LargeBinary))
+blob_parts = table("blob_parts", link("blob_id", "blobs", index=True), required("data", LargeBinary))
 
 # A `key` is its row's name with case folded.
-doctors = _table("doctors", _required("name", AnyText), _required("key", AnyText, unique=True))
+doctors = table("doctors", required("name", AnyText), required("key", AnyText, unique=True))
 
-dictations = _table(
+dictations = table(
     "dictations",
-    _link("doctor_id", "doctors", None, index=True),
-    _required("name", AnyText),
+    link("doctor_id", "doctors", None, index=True),
+    required("name", AnyText),
     Column("source_fingerprint", Text, unique=True),
-    _required("audio_fingerprint", Text, index=True),
-    _link("audio_id", "blobs", None, index=True),
-    _required("duration", Float),
-    _required("dictated_on", Date),
-    _required("patient", AnyText),
-    _required("record_number", AnyText),
+    required("audio_fingerprint", Text, index=True),
+    link("audio_id", "blobs", None, index=True),
+    required("duration", Float),
+    required("dictated_on", Date),
+    required("patient", AnyText),
+    required("record_number", AnyText),
     Column("service_date", Date),
-    _required("work_type", AnyText),
+    required("work_type", AnyText),
     Column("due", DateTime),
-    _required("priority", Integer),
-    _required("search_text", AnyText),
-    _required("status", Text, index=True),
-    _required("problem", AnyText, default=""),
+    required("priority", Integer),
+    required("search_text", AnyText),
+    required("status", Text, index=True),
+    required("problem", AnyText, default=""),
     Column("model", AnyText),
-    _required("draft_requests", Integer, index=True),
+    required("draft_requests", Integer, index=True),
     # Counts changes of text, so that a window can tell when it has fallen behind.
-    _required("revision", Integer, default=0),
+    required("revision", Integer, default=0),
     Column("version_id", Integer),
-    _required("cursor", Integer, default=0),
-    _required("audio_seconds", Float, default=0.0),
+    required("cursor", Integer, default=0),
+    required("audio_seconds", Float, default=0.0),
 )
 
-drafts = _table(
+drafts = table(
     "drafts",
-    _link("dictation_id", "dictations"),
-    _required("model", AnyText),
-    _required("data", LargeBinary),
+    link("dictation_id", "dictations"),
+    required("model", AnyText),
+    required("data", LargeBinary),
     UniqueConstraint("dictation_id", "model"),
 )
 
-versions = _table(
+versions = table(
     "versions",
-    _link("dictation_id", "dictations", index=True),
-    _required("author", AnyText),
-    _required("saved_at", DateTime),
-    _required("kind", Text),
+    link("dictation_id", "dictations", index=True),
+    required("author", AnyText),
+    required("saved_at", DateTime),
+    required("kind", Text),
     Column("truth_kind", Text),
-    _required("report", AnyText),
-    _required("truth", AnyText),
+    required("report", AnyText),
+    required("truth", AnyText),
     Column("state", LargeBinary),
 )
 
 # Finished reports. One that was imported has no `finished_by`, and counts toward nobody's lines.
-reports = _table(
+reports = table(
     "reports",
-    _link("doctor_id", "doctors", None),
-    _link("dictation_id", "dictations", nullable=True, unique=True),
-    _required("name", AnyText),
-    _required("search_name", AnyText),
-    _required("written_on", Date),
+    link("doctor_id", "doctors", None),
+    link("dictation_id", "dictations", nullable=True, unique=True),
+    required("name", AnyText),
+    required("search_name", AnyText),
+    required("written_on", Date),
     Column("finished_by", AnyText),
     Column("finished_on", Date, index=True),
-    _required("characters", Integer),
-    _required("fingerprint", Text, index=True),
-    _required("search_text", AnyText),
-    _required("text", AnyText),
+    required("characters", Integer),
+    required("fingerprint", Text, index=True),
+    required("search_text", AnyText),
+    required("text", AnyText),
     Index(None, "doctor_id", "written_on"),
 )
 
 editing_time = Table(
     "editing_time",
     metadata,
-    _link("dictation_id", "dictations", primary_key=True),
+    link("dictation_id", "dictations", primary_key=True),
     Column("author", AnyText, primary_key=True),
     Column("day", Date, primary_key=True, index=True),
-    _required("seconds", Float),
+    required("seconds", Float),
 )
 
 # `blob_id` is set on a database server; in a folder the file itself is the model.
-models = _table(
+models = table(
     "models",
-    _required("name", AnyText, unique=True),
-    _required("file_name", Text),
-    _link("blob_id", "blobs", None, nullable=True),
-    _required("created_at", DateTime),
-    _required("size", BigInteger),
-    _required("details", JSON),
+    required("name", AnyText, unique=True),
+    required("file_name", Text),
+    link("blob_id", "blobs", None, nullable=True),
+    required("created_at", DateTime),
+    required("size", BigInteger),
+    required("details", JSON),
 )
 
 # In these two, no doctor means the whole office.
-default_models = _table(
+default_models = table(
     "default_models",
-    _link("doctor_id", "doctors", nullable=True, unique=True),
-    _link("model_id", "models", nullable=True),
+    link("doctor_id", "doctors", nullable=True, unique=True),
+    link("model_id", "models", nullable=True),
     Column("built_in", Text),  # In place of a model: the starter model, or none.
 )
 
-terms = _table(
+terms = table(
     "terms",
-    _link("doctor_id", "doctors", nullable=True, index=True),
-    _required("key", AnyText),
-    _required("text", AnyText),
-    _required("sounds_like", JSON),
+    link("doctor_id", "doctors", nullable=True, index=True),
+    required("key", AnyText),
+    required("text", AnyText),
+    required("sounds_like", JSON),
 )
 
-emissions = _table(
+emissions = table(
     "emissions",
-    _required("audio_fingerprint", Text),
-    _required("acoustic_key", Text),
-    _required("profile", AnyText),
-    _link("blob_id", "blobs", None, index=True),
-    _required("cached_on", Date),
+    required("audio_fingerprint", Text),
+    required("acoustic_key", Text),
+    required("profile", AnyText),
+    link("blob_id", "blobs", None, index=True),
+    required("cached_on", Date),
     UniqueConstraint("audio_fingerprint", "acoustic_key", "profile"),
 )
 
@@ -179,18 +179,18 @@ settings = Table(
     "settings",
     metadata,
     Column("key", Text, primary_key=True),
-    _required("revision", Integer),
-    _required("value", LargeBinary),
+    required("revision", Integer),
+    required("value", LargeBinary),
 )
 
 # What was computed from one dictation. `key` names the inputs, so that a stale result is not used.
 results = Table(
     "results",
     metadata,
-    _link("dictation_id", "dictations", primary_key=True),
+    link("dictation_id", "dictations", primary_key=True),
     Column("slot", AnyText, primary_key=True),
-    _required("key", Text),
-    _required("data", LargeBinary),
+    required("key", Text),
+    required("data", LargeBinary),
 )
 
 # What was computed from many.
@@ -198,17 +198,17 @@ findings = Table(
     "findings",
     metadata,
     Column("name", Text, primary_key=True),
-    _required("key", Text),
-    _required("dictation_ids", JSON),
-    _required("data", LargeBinary),
+    required("key", Text),
+    required("dictation_ids", JSON),
+    required("data", LargeBinary),
 )
 
 ratings = Table(
     "ratings",
     metadata,
-    _link("dictation_id", "dictations", primary_key=True),
+    link("dictation_id", "dictations", primary_key=True),
     Column("author", AnyText, primary_key=True),
-    _required("score", Integer),
+    required("score", Integer),
 )
 
 # Files taken from the watched folder. A row outlives its dictation, so a deleted one stays deleted.
@@ -216,6 +216,6 @@ watched_files = Table(
     "watched_files",
     metadata,
     Column("path_fingerprint", Text, primary_key=True),
-    _required("stamp", Text),
-    _link("dictation_id", "dictations", "SET NULL", nullable=True, index=True),
+    required("stamp", Text),
+    link("dictation_id", "dictations", "SET NULL", nullable=True, index=True),
 )

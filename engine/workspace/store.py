@@ -14,9 +14,11 @@ from engine.workspace.emissions import StoredEmissions
 from engine.workspace.grading import Grading
 from engine.workspace.models import Models
 from engine.workspace.productivity import Productivity
+from engine.workspace.profiles import Profiles
 from engine.workspace.ratings import Ratings
 from engine.workspace.reports import Reports
 from engine.workspace.settings import Settings
+from engine.workspace.team import Team
 from engine.workspace.watched import WatchedFiles
 from engine.workspace.words import WordLists
 from engine.workspace.worklist import Worklist
@@ -42,6 +44,8 @@ class Workspace:
         self.productivity = Productivity(database)
         self.grading = Grading(database)
         self.ratings = Ratings(database, self.author)
+        self.profiles = Profiles(database, self.author)
+        self.team = Team(database, self.author)
         self.watched_files = WatchedFiles(database)
 
     def close(self) -> None:

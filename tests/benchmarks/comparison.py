@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 
 from engine.acoustic.catalog import DEFAULT_KEY
+from engine.acoustic.ear import NO_PROFILE
 from engine.comparison.comparing import compare
 from engine.comparison.outcome import Request, pooled
 from engine.lm.arpa_writing import write_arpa
@@ -21,7 +22,6 @@ from engine.lm.loading import load_model
 from engine.lm.recipe import Recipe, Smoothing
 from engine.lm.training import train_documents
 from engine.office.batch import Batch
-from engine.recognition.drafting import NO_PROFILE
 from engine.scoring.alignment import count
 from engine.scoring.counts import Counts
 from engine.scoring.words import literal_words

@@ -24,6 +24,7 @@ KEYS_A_SECOND = 12
 def prepare(words):
     """The sample's draft, repeated to that length, all of it played and one word in twenty corrected."""
     from engine.acoustic.catalog import DEFAULT_KEY
+    from engine.acoustic.ear import NO_PROFILE
     from engine.acoustic.emissions import Emissions
     from engine.document.pages import ReportPage
     from engine.document.truth import Deriver
@@ -31,7 +32,7 @@ def prepare(words):
     from engine.office.drafting import draft_dictation
     from engine.office.editing import open_for_editing, snapshot_of
     from engine.office.importing import import_recording
-    from engine.recognition.drafting import NO_PROFILE, cached_emissions
+    from engine.recognition.drafting import cached_emissions
     from engine.workspace.records import Position
 
     with Workspace() as workspace:

@@ -8,7 +8,7 @@ from functools import cache
 import pytest
 
 from engine.acoustic.catalog import DEFAULT_KEY
-from engine.recognition.drafting import NO_PROFILE
+from engine.acoustic.ear import NO_PROFILE
 from engine.text.spoken import spoken_lines
 from engine.workspace.records import Audio, Snapshot, TruthKind
 from engine.workspace.store import Workspace

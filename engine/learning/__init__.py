@@ -1,0 +1,1 @@
+"""Profiles: what corrections teach about each doctor's words and voice."""

@@ -1,0 +1,8 @@
+"""Doctors' profiles."""
+
+revision = "3"
+down_revision = "2"
+
+
+def upgrade() -> None:
+    pass

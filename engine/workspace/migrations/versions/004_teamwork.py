@@ -1,0 +1,8 @@
+"""Claims, assignments, questions and reviews."""
+
+revision = "4"
+down_revision = "3"
+
+
+def upgrade() -> None:
+    pass

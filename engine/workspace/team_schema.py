@@ -1,0 +1,1 @@
+"""The tables of claims, assignments, questions and reviews."""
