@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 class Context(QObject):
     dictations_changed = Signal()
     models_changed = Signal()
+    report_finished = Signal(int)  # A dictation's id, once its finished or reviewed report is stored.
     speech_model_ready = Signal()
     closing = Signal()
 
