@@ -10,6 +10,7 @@ from typing import Any
 from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc, make_url
 
 from engine.paths import cache_folder
+from engine.workspace.failures import Offline
 from engine.workspace.migrating import migrate, migration_due
 from engine.workspace.records import WorkspaceError
 
@@ -51,7 +52,8 @@ class Database:
         except exc.DBAPIError as error:
             # Further lines can quote the data.
             cause = str(error.orig).partition("\n")[0]
-            raise WorkspaceError(f"Cannot use the workspace {self.label}: {cause}.") from None
+            kind = Offline if self.on_server and not getattr(error.orig, "sqlstate", "") else WorkspaceError
+            raise kind(f"Cannot use the workspace {self.label}: {cause}.") from None
 
     @contextmanager
     def writing(self, *, alone: bool = False) -> Iterator[Connection]:

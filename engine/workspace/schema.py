@@ -21,6 +21,8 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
+from engine.workspace.rights import NOBODY, rights
+
 REVISION = 5
 
 metadata = MetaData(
@@ -43,9 +45,10 @@ class AnyText(TypeDecorator[str]):
         return value and value.replace("\0", "").encode(errors="replace").decode()
 
 
-def table(name: str, *parts: Any) -> Table:
+def table(name: str, *parts: Any, **options: Any) -> Table:
     # Ids are never reused, so a late result cannot land on a newer row.
-    return Table(name, metadata, Column("id", Integer, primary_key=True), *parts, sqlite_autoincrement=True)
+    key = Column("id", Integer, primary_key=True)
+    return Table(name, metadata, key, *parts, sqlite_autoincrement=True, **options)
 
 
 def required(name: str, kind: Any, **options: Any) -> Column[Any]:
@@ -218,4 +221,24 @@ watched_files = Table(
     Column("path_fingerprint", Text, primary_key=True),
     required("stamp", Text),
     link("dictation_id", "dictations", "SET NULL", nullable=True, index=True),
+)
+
+# `at` is in UTC. An entry outlives its dictation.
+log = table(
+    "log",
+    required("at", DateTime, index=True),
+    required("author", AnyText),
+    required("action", Text),
+    Column("dictation_id", Integer, index=True),
+    required("detail", Text),
+    info=rights(update=NOBODY, delete=NOBODY, signed="author"),
+)
+
+# The recording and texts that a transcriptionist's split replaced. Only the server writes them.
+originals = table(
+    "originals",
+    required("dictation_id", Integer, index=True),
+    Column("second_id", Integer, index=True),
+    link("audio_id", "blobs", None, index=True),
+    required("texts", JSON),
 )

@@ -12,7 +12,9 @@ from engine.workspace.drafts import Drafts
 from engine.workspace.edits import Edits
 from engine.workspace.emissions import StoredEmissions
 from engine.workspace.grading import Grading
+from engine.workspace.log import Log
 from engine.workspace.models import Models
+from engine.workspace.people import People
 from engine.workspace.productivity import Productivity
 from engine.workspace.profiles import Profiles
 from engine.workspace.ratings import Ratings
@@ -31,6 +33,9 @@ class Workspace:
         self.database = database = Database(workspace_location(str(location) if location else None))
         self.location, self.label, self.folder = database.location, database.label, database.folder
         self.author = author or _login_name()
+        self.is_supervisor = True
+        self.log = Log(database, self.author)
+        self.people = People(database, self.author)
         self.doctors = Doctors(database)
         self.dictations = Dictations(database, self.author)
         self.worklist = Worklist(database)

@@ -1,0 +1,84 @@
+"""Who opened, changed, exported or deleted what. A dictation appears by its number alone."""
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from enum import StrEnum
+
+from sqlalchemy import Connection, insert, select
+
+from engine.workspace.database import Database
+from engine.workspace.schema import log
+
+# A run of autosaves is one entry for this long.
+REPEAT_SPAN = timedelta(minutes=15)
+
+
+class Action(StrEnum):
+    IMPORTED = "imported"
+    OPENED = "opened"
+    CHANGED = "changed"
+    FINISHED = "finished"
+    SPLIT = "split"
+    EXPORTED = "exported"
+    PRINTED = "printed"
+    DELETED = "deleted"
+
+
+@dataclass(frozen=True)
+class Entry:
+    at: datetime
+    author: str
+    action: str
+    dictation_id: int | None
+    detail: str
+
+    @property
+    def subject(self) -> str:
+        job = "" if self.dictation_id is None else f"job {self.dictation_id}"
+        return ", ".join(filter(None, (job, self.detail)))
+
+
+def record(
+    connection: Connection, author: str, action: Action, dictation_id: int | None = None, detail: str = ""
+) -> None:
+    """Within the caller's transaction. `detail` is Earmark's own wording, never a name or a user's text."""
+    now = datetime.now(UTC).replace(tzinfo=None)
+    if action is Action.CHANGED and dictation_id is not None:
+        latest = select(*log.c["at", "author", "action", "detail"]).filter_by(dictation_id=dictation_id)
+        last = connection.execute(latest.order_by(log.c.id.desc()).limit(1)).first()
+        if last and last[1:] == (author, action, detail) and now - last.at < REPEAT_SPAN:
+            return
+    entry = {"at": now, "author": author, "action": action, "dictation_id": dictation_id, "detail": detail}
+    connection.execute(insert(log).values(entry))
+
+
+class Log:
+    def __init__(self, database: Database, author: str) -> None:
+        self._database, self._author = database, author
+
+    def add(self, action: Action, *dictation_ids: int, detail: str = "") -> None:
+        """One entry for each dictation; with none, one about the workspace."""
+        with self._database.writing() as connection:
+            for dictation_id in dictation_ids or [None]:
+                record(connection, self._author, action, dictation_id, detail)
+
+    def entries(
+        self,
+        dictation_id: int | None = None,
+        author: str | None = None,
+        action: Action | None = None,
+        since: date | None = None,
+        limit: int | None = None,
+    ) -> list[Entry]:
+        """Newest first, in local time."""
+        wanted = {"dictation_id": dictation_id, "author": author, "action": action}
+        query = select(*log.c["at", "author", "action", "dictation_id", "detail"]).filter_by(
+            **{column: value for column, value in wanted.items() if value is not None}
+        )
+        if since:
+            query = query.where(
+                log.c.at >= datetime.combine(since, time()).astimezone(UTC).replace(tzinfo=None)
+            )
+        with self._database.reading() as connection:
+            rows = connection.execute(query.order_by(log.c.id.desc()).limit(limit))
+            return [Entry(at.replace(tzinfo=UTC).astimezone(), *rest) for at, *rest in rows]
