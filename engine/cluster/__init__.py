@@ -1,0 +1,1 @@
+"""Runs the engine's functions here, or on the machines of a Dask cluster."""
