@@ -1,5 +1,6 @@
 """The model file: a preamble, the description as JSON, the words, and the table that is memory-mapped."""
 
+import glob
 import json
 import mmap
 import os
@@ -11,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
+from engine.checksums import checksum
 from engine.errors import EarmarkError
 from engine.lm.info import ModelInfo
 from engine.lm.layout import MAX_CELLS, MAX_ORDER
@@ -66,7 +68,7 @@ def read_parts(path: Path) -> tuple[ModelInfo, list[str], "np.ndarray"]:
         words = file.read(preamble.word_bytes)
         mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     table = np.frombuffer(mapped, "<u4", preamble.cells, preamble.table_start)
-    if _checksum(words, table) != preamble.body_checksum:
+    if checksum(words, table) != preamble.body_checksum:
         raise damaged(path)
     return info, words.decode(errors="replace").split("\n"), table
 
@@ -74,7 +76,7 @@ def read_parts(path: Path) -> tuple[ModelInfo, list[str], "np.ndarray"]:
 def write_parts(path: Path, info: ModelInfo, words: list[str], table: "np.ndarray") -> None:
     described, listed = _encoded(info, words)
     sizes = len(described), len(listed), len(table)
-    preamble = _Preamble(_MAGIC, VERSION, *sizes, zlib.crc32(described), _checksum(listed, table))
+    preamble = _Preamble(_MAGIC, VERSION, *sizes, zlib.crc32(described), checksum(listed, table))
     with private_file(path) as file:
         file.write((_PREAMBLE.pack(*preamble) + described + listed).ljust(preamble.table_start, b"\0"))
         file.write(table.data)
@@ -95,7 +97,9 @@ def private_file(path: Path) -> Iterator[BinaryIO]:
     if path.exists() and not path.is_file():
         raise ModelError(f"{path} is a folder or a device. Name a file.")
     path.parent.mkdir(parents=True, exist_ok=True)
-    handle, unfinished = tempfile.mkstemp(dir=path.parent, prefix=".", suffix=".part")
+    for abandoned in path.parent.glob(f".{glob.escape(path.name)}.*.part"):  # By a process that was killed.
+        abandoned.unlink(missing_ok=True)
+    handle, unfinished = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.", suffix=".part")
     try:
         with os.fdopen(handle, "wb") as file:
             yield file
@@ -129,10 +133,3 @@ def _read_head(file: BinaryIO, path: Path) -> tuple[_Preamble, ModelInfo]:
     if zlib.crc32(described) != preamble.info_checksum or not (shaped and placed):
         raise damaged(path)
     return preamble, info
-
-
-def _checksum(words: bytes, table: "np.ndarray") -> int:
-    """Summing each page first is several times quicker than a CRC of the whole table."""
-    whole = len(table) // 1024 * 1024
-    sums = table[:whole].reshape(-1, 1024).sum(axis=1, dtype="<u4")
-    return zlib.crc32(words + sums.tobytes() + table[whole:].tobytes())
