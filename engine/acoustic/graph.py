@@ -20,6 +20,7 @@ class Graph:
         self._weights = weights
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
+        self._adjustable: list[onnx.ValueInfoProto] = []
 
     def op(self, kind: str, *inputs: Any, outputs: int = 1, **attributes: Any) -> Any:
         names = [f"{kind}{len(self._nodes)}.{number}" for number in range(outputs)]
@@ -33,8 +34,18 @@ class Graph:
         integers = np.rint(weight / scale[:, None]).astype(np.int8).T
         return self.op("DynamicQuantizeMatMul", source, integers, scale, "", bias, domain="com.microsoft")
 
+    def adjustable(self, name: str, shape: list[int | str]) -> str:
+        """An input that is zeros unless a run supplies it. A named dimension then has the length one."""
+        zeros = np.zeros([1 if isinstance(size, str) else size for size in shape], np.float32)
+        self._constants.append(numpy_helper.from_array(zeros, name))
+        self._adjustable.append(helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape))
+        return name
+
     def save(self, path: Path, source: str, source_shape: list[Any], result: str) -> None:
-        inputs = [helper.make_tensor_value_info(source, onnx.TensorProto.FLOAT, source_shape)]
+        inputs = [
+            helper.make_tensor_value_info(source, onnx.TensorProto.FLOAT, source_shape),
+            *self._adjustable,
+        ]
         outputs = [helper.make_tensor_value_info(result, onnx.TensorProto.FLOAT, None)]
         graph = helper.make_graph(self._nodes, path.stem, inputs, outputs, self._constants)
         versions = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from safetensors import safe_open
 
-import resources
 from engine.acoustic.features import BANDS
 from engine.acoustic.graph import Graph
+from engine.acoustic.voice import Voice, norm_statistics
 from engine.audio.pieces import MAX_PIECE_FRAMES
 from engine.progress import Progress
 
@@ -31,8 +31,6 @@ class _Parakeet:
         config = json.loads((source / "config.json").read_bytes())["encoder_config"]
         self._graph, self._op = graph, graph.op
         self._file = source / "model.safetensors"
-        with np.load(resources.FOLDER / "activations.npz") as file:
-            self._activations = dict(file)
         self._layers = config["num_hidden_layers"]
         self._width = config["hidden_size"]
         self._heads = config["num_attention_heads"]
@@ -63,11 +61,25 @@ class _Parakeet:
 
         So the norm also centres and rescales each channel, and the linear layer undoes that.
         """
-        mean, spread = self._activations[norm].astype(np.float32)
-        scale = np.sqrt((spread + 0.1 * np.median(spread)) / (weight.std(axis=0) + 0.1 * weight.std()))
+        mean, spread = norm_statistics()[norm]
+        scale = np.sqrt(spread / (weight.std(axis=0) + 0.1 * weight.std()))
         gain, shift = self._affine(norm)
-        even = self._op("LayerNormalization", source, gain.ravel() / scale, (shift - mean) / scale)
+        even = self._voiced(source, norm, gain.ravel() / scale, (shift - mean) / scale, spread / scale)
         return self._graph.linear(even, weight * scale, bias + weight @ mean)
+
+    def _voiced(self, source: str, norm: str, gain: np.ndarray, shift: np.ndarray, spread: np.ndarray) -> str:
+        """A layer norm with the changes of a `Voice`. Its output is `spread` times the standardized one."""
+        op, width = self._op, self._width
+        shapes: list[list[int | str]] = [[width], [width], [width, "rank"], ["rank", width]]
+        more, moved, down, up = (
+            self._graph.adjustable(f"{norm}.{kind}", shape)
+            for kind, shape in zip(Voice.KINDS, shapes, strict=True)
+        )
+        factor = op("Add", more, 1.0)
+        shifted = op("Add", op("Mul", factor, shift), op("Mul", moved, spread))
+        even = op("LayerNormalization", source, op("Mul", factor, gain), shifted)
+        narrow = op("MatMul", even, op("Div", down, spread[:, None]))
+        return op("Gemm", narrow, op("Mul", up, spread), even)
 
     def _swish(self, source: str) -> str:
         return self._op("QuickGelu", source, alpha=1.0, domain="com.microsoft")

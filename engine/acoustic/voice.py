@@ -1,24 +1,42 @@
-"""A voice profile: small changes to the built-in speech model that fit it to an office and a doctor."""
+"""A voice profile: small changes to the built-in speech model that fit it to an office and a doctor.
+
+After each layer norm that feeds a large matrix, the channels are standardized to `z`. A voice makes that
+`s + s @ down @ up`, where `s` is `z * (1 + gain) + shift`. The large int8 matrices stay as they are.
+"""
 
 import hashlib
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import safetensors.numpy
+
+import resources
 
 
 @dataclass(frozen=True)
 class Voice:
     """`data` is a safetensors file with one array for each adjustable input of the graph."""
 
+    KINDS = ("gain", "shift", "down", "up")
+
     data: bytes = field(repr=False)
 
     @classmethod
     def of(cls, changes: dict[str, np.ndarray]) -> "Voice":
-        return cls(
-            safetensors.numpy.save({name: array.astype(np.float16) for name, array in changes.items()})
-        )
+        halved = {name: array.astype(np.float16) for name, array in changes.items()}
+        return cls(safetensors.numpy.save(halved))
+
+    @classmethod
+    def untrained(cls, rank: int) -> "Voice":
+        """It changes nothing, since `up` is zero."""
+        random, changes = np.random.default_rng(0), {}
+        for norm, (mean, _) in norm_statistics().items():
+            width = len(mean)
+            down = random.normal(0, width**-0.5, (width, rank))
+            arrays = np.zeros(width), np.zeros(width), down, np.zeros((rank, width))
+            changes |= {f"{norm}.{kind}": array for kind, array in zip(cls.KINDS, arrays, strict=True)}
+        return cls.of(changes)
 
     @cached_property
     def key(self) -> str:
@@ -27,3 +45,11 @@ class Voice:
     @cached_property
     def changes(self) -> dict[str, np.ndarray]:
         return {name: array.astype(np.float32) for name, array in safetensors.numpy.load(self.data).items()}
+
+
+@cache
+def norm_statistics() -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    """Each channel's mean and spread on the project's synthetic speech. Stored voices depend on them."""
+    with np.load(resources.FOLDER / "activations.npz") as file:
+        measured = {norm: figures.astype(np.float32) for norm, figures in file.items()}
+    return {norm: (mean, spread + 0.1 * np.median(spread)) for norm, (mean, spread) in measured.items()}
