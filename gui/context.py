@@ -62,6 +62,7 @@ class Context(QObject):
         self.window.setWindowTitle(f"{text} – Earmark" if text else "Earmark")
 
     def close(self) -> None:
+        self.window.hide()  # What follows can wait some seconds for a server that has gone.
         self.closing.emit()
         self.player.load(None)
         self.player.outlet.close()

@@ -23,6 +23,7 @@ SCREENS = {
     "worklist": Listing("Worklist", "Ctrl+2", "gui.worklist.screen:WorklistScreen"),
     "models": Listing("Models", "Ctrl+3", "gui.models.screen:ModelsScreen"),
     "supervisor": Listing("Supervisor", "Ctrl+4", "gui.supervisor.screen:SupervisorScreen"),
+    "office": Listing("Office", "Ctrl+5", "gui.team.screen:OfficeScreen"),
 }
 
 

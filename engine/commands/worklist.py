@@ -11,6 +11,8 @@ from engine.commands.terminal import ProgressBar, WorkspaceOption, complain
 from engine.errors import EarmarkError
 
 CsvOption = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
+JobArgument = Annotated[str, typer.Argument(help="A job number or a recording's name.")]
+JobsArgument = Annotated[list[str], typer.Argument(metavar="JOB...", help="Job numbers or recording names.")]
 _PAGE = 1000
 
 
@@ -23,24 +25,31 @@ def worklist(
     search: Annotated[str, typer.Argument(help="Words of a patient, record number, doctor or name.")] = "",
     doctor: options.DoctorFilter = None,
     everything: Annotated[bool, typer.Option("--all", help="Finished ones too.")] = False,
+    mine: Annotated[bool, typer.Option("--mine", help="Only those assigned to you.")] = False,
+    overdue: Annotated[bool, typer.Option("--overdue", help="Only those past their due time.")] = False,
     csv: CsvOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:
     """List the unfinished dictations, most urgent first."""
     from engine.export.tables import jobs_table
+    from engine.office.teamwork import whose
     from engine.workspace.store import Workspace
     from engine.workspace.worklist import UNFINISHED, Listing
 
     with Workspace(workspace) as opened:
         listing = Listing(search, options.known_doctor(opened, doctor), () if everything else UNFINISHED)
+        listing = replace(listing, assignee=opened.author if mine else None, overdue=overdue)
         ids, found = opened.worklist.ids(listing), {}
         for start in range(0, len(ids), _PAGE):
             found.update(opened.worklist.page(ids[start : start + _PAGE]))
-    options.print_table(jobs_table(found[each] for each in ids if each in found), csv)
+    jobs = [found[each] for each in ids if each in found]
+    hands = [("With", "Question")]
+    hands += [(whose(job), "open" if job.hands.asked else "answered" * job.hands.answered) for job in jobs]
+    options.print_table([(*row, *more) for row, more in zip(jobs_table(jobs), hands, strict=True)], csv)
 
 
 def job(
-    job: Annotated[str, typer.Argument(help="A job number or a recording's name.")],
+    job: JobArgument,
     patient: Annotated[str | None, typer.Option(help="The patient's name.")] = None,
     record_number: Annotated[str | None, typer.Option(help="The medical record number.")] = None,
     service_date: Annotated[
@@ -90,11 +99,12 @@ def draft(jobs: options.JobsArgument = None, workspace: WorkspaceOption = None) 
 
 
 def delete(
-    jobs: Annotated[list[str], typer.Argument(metavar="JOB...", help="Job numbers or recording names.")],
+    jobs: JobsArgument,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Delete dictations for good, with their audio, text, versions and caches."""
+    from engine.comparison.deleting import delete_dictations
     from engine.workspace.store import Workspace
 
     with Workspace(workspace) as opened:
@@ -102,9 +112,7 @@ def delete(
         names = ", ".join(f"{dictation.name} ({dictation.doctor})" for dictation in doomed)
         if not yes and not typer.confirm(f"Delete {names} for good?", err=True):
             raise EarmarkError("Nothing was deleted.")
-        for dictation in doomed:
-            opened.dictations.delete(dictation.id)
-    print(f"Deleted {names}.")
+        print(delete_dictations(opened, [dictation.id for dictation in doomed]))
 
 
 def lines(

@@ -14,11 +14,13 @@ from engine.document.truth import Deriver
 from engine.draft import Draft
 from engine.office.setups import model_in_effect
 from engine.office.style import stored_style
+from engine.office.teamwork import author_under_review
 from engine.progress import SILENT, Progress
 from engine.recognition.drafting import Setup, cached_emissions, draft_recording
 from engine.scoring.words import literal_words
-from engine.workspace.edits import EditSession
 from engine.workspace.records import Dictation, NotFound, Snapshot, Status, TruthKind
+from engine.workspace.referrals import Referral
+from engine.workspace.session import EditSession
 from engine.workspace.store import Workspace
 
 TEMPLATES, ABBREVIATIONS = "editor.templates", "editor.abbreviations"
@@ -34,6 +36,9 @@ class Opened:
     writer: Writer
     model: str
     mine: bool
+    sent: dict[int, bool]  # What became of edits that had been set aside for it.
+    referral: Referral | None
+    reviewing: str | None  # Whose work finishing it would review.
 
     @property
     def needs_draft(self) -> bool:
@@ -41,8 +46,19 @@ class Opened:
         return not self.document.state.complete or (unedited and self.dictation.needs_draft)
 
 
-def open_for_editing(workspace: Workspace, dictation_id: int) -> Opened:
-    session = workspace.edits.open(dictation_id)
+def open_for_editing(workspace: Workspace, dictation_id: int, force: bool = False) -> Opened:
+    """Claims it, unless another window has it. The caller closes the session."""
+    sent = workspace.edits.send_unsent(dictation_id)
+    session = workspace.edits.open(dictation_id, claim=True, force=force)
+    try:
+        return _read(workspace, session, sent)
+    except BaseException:
+        session.close()
+        raise
+
+
+def _read(workspace: Workspace, session: EditSession, sent: dict[int, bool]) -> Opened:
+    dictation_id = session.dictation_id
     dictation, saved = workspace.dictations.get(dictation_id), session.snapshot
     document = loads(saved.state) if saved and saved.state else Document()
     finished = dictation.status is Status.FINISHED
@@ -66,7 +82,9 @@ def open_for_editing(workspace: Workspace, dictation_id: int) -> Opened:
     mine = not finished and (
         saved is None or workspace.edits.history(dictation_id)[0].author == workspace.author
     )
-    return Opened(dictation, session, document, writer, model, mine)
+    referral = next(iter(workspace.team.about(dictation_id)), None)
+    reviewing = author_under_review(workspace, dictation_id)
+    return Opened(dictation, session, document, writer, model, mine, sent, referral, reviewing)
 
 
 def formatted(workspace: Workspace, draft: Draft) -> FormattedDraft:

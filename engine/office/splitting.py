@@ -7,8 +7,8 @@ from engine.audio.reading import SAMPLE_RATE, Recording
 from engine.audio.writing import flac_bytes
 from engine.draft import Alternative, Draft, Gap, Word
 from engine.errors import EarmarkError
-from engine.workspace.edits import EditSession
 from engine.workspace.records import Audio, Snapshot
+from engine.workspace.session import EditSession
 from engine.workspace.splitting import Part, store_parts
 from engine.workspace.store import Workspace
 

@@ -1,7 +1,7 @@
 """Lines and editing time, per report and per day."""
 
 from collections import defaultdict
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from datetime import date
 
 from sqlalchemy import func, select
@@ -18,6 +18,11 @@ class Work:
     reports: int = 0
     characters: int = 0
     seconds: float = 0.0
+
+    def __add__(self, other: "Work") -> "Work":
+        return Work(
+            self.reports + other.reports, self.characters + other.characters, self.seconds + other.seconds
+        )
 
     @property
     def lines(self) -> float:
@@ -88,5 +93,4 @@ class Productivity:
         return [DayWork(day, author, days[day, author]) for day, author in sorted(days, reverse=True)]
 
     def total(self, since: date | None = None, until: date | None = None) -> Work:
-        days = [astuple(day.work) for day in self.per_day(since, until)]
-        return Work(*map(sum, zip(*days, strict=True)))
+        return sum((day.work for day in self.per_day(since, until)), Work())

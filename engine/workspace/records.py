@@ -65,8 +65,18 @@ class Job:
 
 
 @dataclass(frozen=True, slots=True)
+class Hands:
+    """Whose a dictation is, who has it open, and whether a question about it is open or answered."""
+
+    assignee: str | None = None
+    holder: str | None = None
+    asked: bool = False
+    answered: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Dictation:
-    """`model` is the one chosen for it, or None for the doctor's default."""
+    """`model` is the one chosen for it, or None for the doctor's default. The worklist fills in `hands`."""
 
     id: int
     name: str
@@ -79,6 +89,14 @@ class Dictation:
     problem: str
     draft_requests: int
     audio_fingerprint: str
+    hands: Hands = Hands()
+
+    @property
+    def stage(self) -> str:
+        """Its status, or how its question stands."""
+        if self.status is Status.FINISHED or not (self.hands.asked or self.hands.answered):
+            return self.status.label
+        return "Question" if self.hands.asked else "Answered"
 
     @property
     def needs_draft(self) -> bool:

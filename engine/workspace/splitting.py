@@ -15,9 +15,11 @@ from engine.workspace.dictations import (
     release_audio,
 )
 from engine.workspace.drafts import pack
-from engine.workspace.edits import EditSession
+from engine.workspace.log import Action, record
 from engine.workspace.records import Audio, Conflict, Job, Snapshot, Status, StoredDraft
 from engine.workspace.schema import dictations, drafts, reports, versions
+from engine.workspace.session import EditSession, has_it
+from engine.workspace.team_schema import referrals
 from engine.workspace.versions import add_version, make_current
 
 
@@ -40,9 +42,11 @@ def store_parts(database: Database, author: str, session: EditSession, first: Pa
         row = dictation_row(connection, session.dictation_id, lock=True)
         if row.revision != session.revision:
             raise Conflict("Another window has changed this dictation. Open it again before splitting it.")
+        if rival := session.claim.rival(connection):
+            raise Conflict(has_it(rival.author, author))
         if row.version_id and first.snapshot is None and second.snapshot is None:
             raise Conflict("This dictation has saved text, which has to be split with it.")
-        for table in (versions, drafts, reports):
+        for table in (versions, drafts, reports, referrals):
             connection.execute(delete(table).filter_by(dictation_id=row.id))
         release_audio(connection, row)
         blobs.attach(connection, first_blob)
@@ -60,6 +64,7 @@ def store_parts(database: Database, author: str, session: EditSession, first: Pa
             audio_id=second_blob,
             **second_columns,
         )
+        record(connection, author, Action.SPLIT, row.id, f"the second part is job {second_id}")
         _fill(connection, row.id, author, first)
         _fill(connection, second_id, author, second)
     database.purge_log()

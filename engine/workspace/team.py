@@ -1,8 +1,145 @@
-"""Who works on which dictation."""
+"""Who works on which dictation: assignments, questions, and the sample for review."""
 
+import math
+import random
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import date, datetime
+from typing import Any
+
+from sqlalchemy import Connection, Row, delete, insert, select, update
+
+from engine.errors import EarmarkError
+from engine.workspace.claims import LIVE
 from engine.workspace.database import Database
+from engine.workspace.dictations import dictation_row
+from engine.workspace.log import Action, record
+from engine.workspace.records import NotFound, Status
+from engine.workspace.referrals import OPEN, Kind, Referral, find_referrals, note, open_question, send_back
+from engine.workspace.schema import dictations, reports, versions
+from engine.workspace.searching import within
+from engine.workspace.team_schema import assignments, claims, referrals
+
+MOST_LISTED = 500
 
 
 class Team:
     def __init__(self, database: Database, author: str) -> None:
         self._database, self._author = database, author
+
+    def assign(self, dictation_ids: Sequence[int], assignee: str | None) -> None:
+        with self._database.writing() as connection:
+            for dictation_id in sorted(dictation_ids):  # In one order, so that two at once cannot deadlock.
+                dictation_row(connection, dictation_id, lock=True)
+                self._assign(connection, dictation_id, assignee)
+
+    def holders(self) -> dict[int, str]:
+        """Who has which dictation open."""
+        with self._database.reading() as connection:
+            return dict(connection.execute(select(*claims.c["dictation_id", "author"]).where(LIVE)).all())
+
+    def ask(self, dictation_id: int, question: str) -> None:
+        if not note(question):
+            raise EarmarkError("Write the question first.")
+        with self._database.writing() as connection:
+            row = dictation_row(connection, dictation_id, lock=True)
+            if earlier := open_question(connection, row.id):
+                raise EarmarkError(
+                    f"Job {row.id} is still waiting for the answer to {earlier.author}'s question."
+                )
+            asked = insert(referrals).values(dictation_id=row.id, kind=Kind.QUESTION, question=note(question))
+            connection.execute(
+                asked.values(author=self._author, sent_at=datetime.now(), sent_text=_text(connection, row))
+            )
+            if row.status == Status.FINISHED:
+                connection.execute(update(dictations).filter_by(id=row.id).values(status=Status.EDITING))
+            record(connection, self._author, Action.CHANGED, row.id, "question")
+
+    def answer(self, dictation_id: int, answer: str) -> str:
+        """Assigns the dictation to whoever asked, and returns their name."""
+        if not note(answer):
+            raise EarmarkError("Write the answer first.")
+        with self._database.writing() as connection:
+            row = dictation_row(connection, dictation_id, lock=True)
+            if not (question := open_question(connection, row.id)):
+                raise EarmarkError(f"Job {row.id} has no open question.")
+            send_back(connection, question.id, self._author, answer, _text(connection, row))
+            self._assign(connection, row.id, question.author)
+        return question.author
+
+    def draw_sample(self, percent: float, since: date | None = None, until: date | None = None) -> list[int]:
+        """Brings each author's share of reports for review up to `percent`, and returns those added."""
+        if not 0 < percent <= 100:
+            raise EarmarkError("A sample is more than 0 and at most 100 percent of the reports.")
+        finished = select(*reports.c["finished_by", "dictation_id"]).where(
+            within(reports.c.finished_on, since, until)
+        )
+        by_author: dict[str, list[int]] = defaultdict(list)
+        drawn: list[int] = []
+        with self._database.writing(alone=True) as connection:
+            for author, dictation_id in connection.execute(finished):
+                by_author[author].append(dictation_id)
+            earlier = set(connection.scalars(select(referrals.c.dictation_id).filter_by(kind=Kind.REVIEW)))
+            for author, ids in by_author.items():
+                left = [each for each in ids if each not in earlier]
+                wanted = math.ceil(len(ids) * percent / 100) - (len(ids) - len(left))
+                if chosen := random.sample(left, max(0, wanted)):
+                    new = insert(referrals).values(kind=Kind.REVIEW, author=author, sent_at=datetime.now())
+                    connection.execute(new, [{"dictation_id": each} for each in chosen])
+                    drawn += chosen
+        return sorted(drawn)
+
+    def waiting(self, author: str | None = None) -> list[Referral]:
+        return self._find(OPEN, *_by(author))
+
+    def returned(self, author: str | None = None) -> list[Referral]:
+        return self._find(~OPEN, *_by(author))
+
+    def unseen(self) -> list[Referral]:
+        return self._find(~OPEN, ~referrals.c.seen, *_by(self._author))
+
+    def about(self, dictation_id: int) -> list[Referral]:
+        return self._find(referrals.c.dictation_id == dictation_id)
+
+    def reviewed_authors(self, since: date | None, until: date | None) -> list[str]:
+        """The author of each report of this period that has been reviewed."""
+        reviewed = select(referrals.c.dictation_id).filter_by(kind=Kind.REVIEW).where(~OPEN)
+        query = select(reports.c.finished_by).where(within(reports.c.finished_on, since, until))
+        with self._database.reading() as connection:
+            return list(connection.scalars(query.where(reports.c.dictation_id.in_(reviewed))))
+
+    def texts(self, referral_id: int) -> tuple[str, str]:
+        """The report as it went up, and as it came back."""
+        query = select(*referrals.c["sent_text", "returned_text"]).filter_by(id=referral_id)
+        with self._database.reading() as connection:
+            if not (row := connection.execute(query).first()):
+                raise NotFound("That dictation has been deleted or split.")
+        return row.sent_text, row.returned_text
+
+    def finished_text(self, dictation_id: int) -> str:
+        with self._database.reading() as connection:
+            return connection.scalar(select(reports.c.text).filter_by(dictation_id=dictation_id)) or ""
+
+    def mark_seen(self, referral_id: int) -> None:
+        """Only its author's look counts."""
+        own = update(referrals).filter_by(id=referral_id, author=self._author).where(~OPEN)
+        with self._database.writing() as connection:
+            connection.execute(own.values(seen=True))
+
+    def _find(self, *wanted: Any) -> list[Referral]:
+        with self._database.reading() as connection:
+            return find_referrals(connection, *wanted, limit=MOST_LISTED)
+
+    def _assign(self, connection: Connection, dictation_id: int, assignee: str | None) -> None:
+        connection.execute(delete(assignments).filter_by(dictation_id=dictation_id))
+        if assignee:
+            connection.execute(insert(assignments).values(dictation_id=dictation_id, assignee=assignee))
+        record(connection, self._author, Action.CHANGED, dictation_id, "assignment")
+
+
+def _by(author: str | None) -> list[Any]:
+    return [] if author is None else [referrals.c.author == author]
+
+
+def _text(connection: Connection, dictation: Row[Any]) -> str:
+    return connection.scalar(select(versions.c.report).filter_by(id=dictation.version_id)) or ""

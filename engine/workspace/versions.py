@@ -2,6 +2,7 @@
 
 import zlib
 from datetime import datetime
+from itertools import pairwise
 
 from sqlalchemy import Connection, delete, insert, select, update
 
@@ -44,8 +45,17 @@ def make_current(connection: Connection, dictation_id: int, version_id: int, sta
     connection.execute(update(dictations).filter_by(id=dictation_id).values(status=status, **change))
 
 
-def thin_autosaves(connection: Connection, dictation_id: int) -> None:
-    autosaves = select(versions.c.id).filter_by(dictation_id=dictation_id, kind=VersionKind.AUTOSAVE)
-    older = connection.scalars(autosaves.order_by(versions.c.id.desc())).all()[KEPT_AUTOSAVES:]
-    if older:
+def keep_version(connection: Connection, version_id: int | None) -> None:
+    connection.execute(update(versions).filter_by(id=version_id).values(kind=VersionKind.SAVED))
+
+
+def thin_autosaves(connection: Connection, dictation_id: int, author: str) -> None:
+    """Drops this author's older autosaves, but none that another person went on from."""
+    query = select(*versions.c["id", "author", "kind"]).filter_by(dictation_id=dictation_id)
+    rows = connection.execute(
+        query.where(versions.c.kind != VersionKind.CONFLICT).order_by(versions.c.id)
+    ).all()
+    own = [row.id for row in rows if (row.author, row.kind) == (author, VersionKind.AUTOSAVE)]
+    handed_over = {row.id for row, following in pairwise(rows) if following.author != author}
+    if older := set(own[:-KEPT_AUTOSAVES]) - handed_over:
         connection.execute(delete(versions).where(versions.c.id.in_(older)))

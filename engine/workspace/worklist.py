@@ -1,19 +1,22 @@
 """Finding and ordering dictations, in SQL."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import date
+from dataclasses import dataclass, replace
+from datetime import date, datetime
 from enum import Enum, auto
 from typing import Any
 
 from sqlalchemy import ColumnElement, case, func, select
 
+from engine.workspace.claims import LIVE
 from engine.workspace.database import Database
 from engine.workspace.dictations import WITH_DOCTOR, as_dictation
 from engine.workspace.doctors import by_doctor
-from engine.workspace.records import Dictation, Priority, Status
+from engine.workspace.records import Dictation, Hands, Priority, Status
+from engine.workspace.referrals import OPEN, Kind
 from engine.workspace.schema import dictations, doctors, reports
 from engine.workspace.searching import fold, query_words, within
+from engine.workspace.team_schema import assignments, claims, referrals
 
 UNFINISHED = tuple(status for status in Status if status is not Status.FINISHED)
 
@@ -22,6 +25,7 @@ class Order(Enum):
     PRIORITY = auto()
     DUE = auto()
     STATUS = auto()
+    ASSIGNEE = auto()
     DOCTOR = auto()
     PATIENT = auto()
     RECORD_NUMBER = auto()
@@ -45,14 +49,23 @@ class Listing:
     since: date | None = None
     until: date | None = None
     also_finished_on: date | None = None
+    assignee: str | None = None
+    overdue: bool = False
+    with_question: bool = False
 
 
 _field = dictations.c
 _URGENCY = (_field.priority, _field.due.nulls_last(), _field.id)
+_ASSIGNEE = select(assignments.c.assignee).where(assignments.c.dictation_id == _field.id).scalar_subquery()
+_HOLDER = select(claims.c.author).where(claims.c.dictation_id == _field.id, LIVE).scalar_subquery()
+_QUESTIONS = select(referrals.c.dictation_id).filter_by(kind=Kind.QUESTION)
+_ASKED = _field.id.in_(_QUESTIONS.where(OPEN))
+_ANSWERED = _QUESTIONS.where(referrals.c.dictation_id == _field.id, ~OPEN).exists()
 _SORT_KEYS: dict[Order, ColumnElement[Any]] = {
     Order.PRIORITY: case((_field.status == Status.FINISHED, len(Priority)), else_=_field.priority),
     Order.DUE: _field.due,
     Order.STATUS: case({status.value: rank for rank, status in enumerate(Status)}, value=_field.status),
+    Order.ASSIGNEE: func.lower(_ASSIGNEE),
     Order.DOCTOR: select(doctors.c.key).where(doctors.c.id == _field.doctor_id).scalar_subquery(),
     Order.PATIENT: func.nullif(func.lower(_field.patient), ""),
     Order.RECORD_NUMBER: func.nullif(_field.record_number, ""),
@@ -63,6 +76,10 @@ _SORT_KEYS: dict[Order, ColumnElement[Any]] = {
     Order.NUMBER: _field.id,
     Order.NAME: func.lower(_field.name),
 }
+
+
+def _overdue() -> ColumnElement[bool]:
+    return _field.status.in_(UNFINISHED) & (_field.due < datetime.now())
 
 
 class Worklist:
@@ -76,6 +93,14 @@ class Worklist:
         query = select(_field.id).where(by_doctor(_field.doctor_id, listing.doctor))
         if listing.since or listing.until:
             query = query.where(within(_field.dictated_on, listing.since, listing.until))
+        if listing.assignee:
+            query = query.where(
+                _field.id.in_(select(assignments.c.dictation_id).filter_by(assignee=listing.assignee))
+            )
+        if listing.overdue:
+            query = query.where(_overdue())
+        if listing.with_question:
+            query = query.where(_ASKED)
         if listing.statuses:
             wanted: ColumnElement[bool] = _field.status.in_(listing.statuses)
             if listing.also_finished_on:
@@ -93,10 +118,18 @@ class Worklist:
 
     def page(self, ids: Sequence[int]) -> dict[int, Dictation]:
         """Those of these dictations that still exist."""
+        query = WITH_DOCTOR.add_columns(_ASSIGNEE, _HOLDER, _ASKED.label("asked"), _ANSWERED)
         with self._database.reading() as connection:
-            return {
-                row.id: as_dictation(row) for row in connection.execute(WITH_DOCTOR.where(_field.id.in_(ids)))
-            }
+            rows = connection.execute(query.where(_field.id.in_(ids)))
+            return {row.id: replace(as_dictation(row), hands=Hands(*row[-4:])) for row in rows}
+
+    def loads(self) -> dict[str | None, tuple[int, int]]:
+        """For each assignee, and for None: how many dictations are unfinished, and how many overdue."""
+        query = select(assignments.c.assignee, func.count(), func.count().filter(_overdue()))
+        query = query.select_from(dictations.outerjoin(assignments)).where(_field.status.in_(UNFINISHED))
+        with self._database.reading() as connection:
+            rows = connection.execute(query.group_by(assignments.c.assignee))
+            return {assignee: (unfinished, overdue) for assignee, unfinished, overdue in rows}
 
     def names(self) -> Sequence[tuple[int, str]]:
         """Every dictation's id and name, oldest first."""
@@ -108,10 +141,11 @@ class Worklist:
         with self._database.reading() as connection:
             return {Status(status): count for status, count in connection.execute(query)}
 
-    def next_open(self, after: int | None = None) -> int | None:
-        """The most urgent unfinished dictation other than `after`."""
-        workable = _field.status.in_([Status.WAITING, Status.READY, Status.EDITING])
-        return self._first(workable & (_field.id != after), *_URGENCY)
+    def next_open(self, after: int | None = None, person: str = "") -> int | None:
+        """The most urgent of this person's, else of nobody's. Not `after`, nor one open or sent up."""
+        workable = _field.status.in_([Status.WAITING, Status.READY, Status.EDITING]) & (_field.id != after)
+        free = _HOLDER.is_(None) & ~_ASKED & (func.coalesce(_ASSIGNEE, person) == person)
+        return self._first(workable & free, _ASSIGNEE.is_(None), *_URGENCY)
 
     def next_to_draft(self, but: Sequence[int] = ()) -> int | None:
         """The most urgent one with no draft, else the most urgent whose draft is out of date."""

@@ -1,112 +1,249 @@
-"""Saves edits as they are made, on a thread of its own, and keeps trying when that fails."""
+"""Saves edits as they are made. What the workspace refuses, or is slow to take, is set aside on this PC."""
 
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
 from functools import partial
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from engine.errors import EarmarkError
-from engine.workspace.records import Conflict, Position
+from engine.workspace.records import Conflict, NotFound, Position, Snapshot
+from engine.workspace.session import EditSession
+from gui.dialogs import Dialog
 from gui.editor.desk import Desk
+from gui.editor.spare import Spare
 from gui.editor.work import Work
 from gui.failures import explained
+from gui.widgets import label
 
 DELAY_MILLISECONDS = 350
+LATE_MILLISECONDS = 200
 RETRY_MILLISECONDS = 1500
+PATIENCE_SECONDS = 1.5
 _NOTICE = "editor.saving"
+
+
+@dataclass
+class _Save:
+    future: Future
+    snapshot: Snapshot | None
+    keep: bool
+    finish: bool
 
 
 class Autosave(QObject):
     told = Signal(str, str)  # How saving stands, and a role to show that in.
+    settled = Signal()
     _finished = Signal(object)
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
         self.problem: EarmarkError | None = None
-        self._desk = desk
+        self.last_release: Future | None = None
+        self._desk, self._spare = desk, Spare(self)
         self._thread = ThreadPoolExecutor(1, "autosave")
-        self._running: Future | None = None
-        self._text_changed = False
-        self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
-        self._timer.timeout.connect(self._save_soon)
+        self._running: _Save | None = None
+        self._unsaved: Snapshot | None = None  # The newest text that is not known to be stored.
+        self._text_changed = self._keep = self._slow = False
+        self._said = ""
+        self._timer, self._late, self._retry = map(self._timer_for, (self._tick, self._set_aside, self._send))
+        self._stuck = self._timer_for(self._note_slowness)
         self._finished.connect(self._settle, Qt.ConnectionType.QueuedConnection)
+        self._spare.changed.connect(self._tell)
         desk.opened.connect(self._start_afresh)
+        desk.closed.connect(self.release)
         desk.altered.connect(self._note_text)
         desk.view.cursorPositionChanged.connect(self._schedule)
         desk.context.player.moved.connect(self._schedule)
 
-    def flush(self, keep: bool = False, finish: bool = False) -> bool:
-        """Waits until all is stored. `keep` makes a lasting version, even of an untouched draft."""
+    def flush(self, keep: bool = False, finish: bool = False, comment: str | None = None) -> bool:
+        """Waits until the workspace has it. `keep` makes a lasting version, even of an untouched draft."""
         work = self._desk.work
-        if work is None:
+        if work is None or work.viewing:
             return True
-        if keep or finish:
-            work.claimed = self._text_changed = True
-        self._timer.stop()
-        if self._running:
-            self._settle(self._running)
-        self._settle(self._submit(work, keep, finish))
-        return self.problem is None
+        self._take_text(keep or finish)
+        if not (self._await(self._running) and self._desk.work is work):
+            return False
+        return (
+            self._await(self._submit(work, finish, comment)) and self._desk.work is work and not self.problem
+        )
 
-    def flush_to_leave(self) -> bool:
-        """After a conflict the text is in the dictation's history, so nothing is lost by leaving."""
-        return self.flush() or isinstance(self.problem, Conflict)
+    def secure(self, keep: bool = False) -> bool:
+        """Whether it is safe to leave: the text is in the workspace, in its history, or set aside."""
+        work = self._desk.work
+        if work is None or work.viewing:
+            return True
+        self._take_text(keep)
+        if not self.held_up and self._arrives(self._running):
+            self._arrives(self._submit(work))
+        self._set_aside()
+        self._send_later()
+        return self._unsaved is None or not (self._running or self._refused) or self._spare.wait()
+
+    def in_turn(self, function: Callable[[], object]) -> Future:
+        """On the saving thread, where no other work of the window can hold it up."""
+        return self._thread.submit(function)
+
+    def release(self, session: EditSession) -> None:
+        self._spare.wait()
+        self.last_release = self.in_turn(session.close)
+
+    def retry(self) -> None:
+        self._retry.start(0)
 
     def close(self) -> None:
-        self._timer.stop()
-        self._thread.shutdown()
+        self._spare.close()
+        if self.last_release and not self.held_up:
+            wait([self.last_release], PATIENCE_SECONDS)
+        self._thread.shutdown(wait=False)
+
+    @property
+    def held_up(self) -> bool:
+        return self._slow or self._refused
+
+    @property
+    def _refused(self) -> bool:
+        return self.problem is not None and not isinstance(self.problem, Conflict | NotFound)
+
+    def _timer_for(self, slot: Callable[[], None]) -> QTimer:
+        timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
+        timer.timeout.connect(slot)
+        return timer
 
     def _start_afresh(self) -> None:
-        self._timer.stop()
-        self._running, self._text_changed, self.problem = None, False, None
-        self._desk.context.notices.dismiss(_NOTICE)
-        self.told.emit("", "muted")
+        for timer in (self._timer, self._late, self._retry, self._stuck):
+            timer.stop()
+        self._running = self._unsaved = self.problem = None
+        self._text_changed = self._keep = self._slow = False
+        self._spare.forget()
+        self._tell()
 
     def _note_text(self) -> None:
         self._text_changed = True
         self._schedule()
 
     def _schedule(self) -> None:
-        if self._desk.work and not self._timer.isActive():
+        if self._desk.work and not self._desk.work.viewing and not self._timer.isActive():
             self._timer.start(DELAY_MILLISECONDS)
 
-    def _save_soon(self) -> None:
-        if self._running:
-            self._timer.start(50)
-        elif self._desk.work:
-            self._submit(self._desk.work).add_done_callback(self._finished.emit)
-
-    def _submit(self, work: Work, keep: bool = False, finish: bool = False) -> Future:
-        player = self._desk.context.player
-        seconds = player.position if player.sound else work.session.position.seconds
-        snapshot = work.snapshot() if self._text_changed and work.begun else None
+    def _take_text(self, keep: bool = False) -> None:
+        work = self._desk.work
+        if work and keep:
+            work.decided = self._text_changed = self._keep = True
+        if work and self._text_changed and work.begun:
+            self._unsaved = work.snapshot()
         self._text_changed = False
-        store = work.session.finish if finish else partial(work.session.save, keep=keep)
-        self._running = self._thread.submit(store, snapshot, Position(self._desk.report_cursor, seconds))
-        return self._running
 
-    def _settle(self, save: Future) -> None:
-        work, notices = self._desk.work, self._desk.context.notices
+    def _position(self, work: Work) -> Position:
+        player = self._desk.context.player
+        return Position(
+            self._desk.report_cursor, player.position if player.sound else work.session.position.seconds
+        )
+
+    def _tick(self) -> None:
+        self._take_text()
+        if self._running or self._refused or self._spare.used:
+            self._set_aside()
+        if self._running or self._refused:
+            self._send_later()
+        else:
+            self._send()
+
+    def _send_later(self) -> None:
+        if (self._running or self._refused or self._unsaved) and not self._retry.isActive():
+            self._retry.start(RETRY_MILLISECONDS if self._refused else 50)
+
+    def _send(self) -> None:
+        if self._running:
+            self._send_later()
+        elif self._desk.work:
+            self._submit(self._desk.work)
+
+    def _set_aside(self) -> None:
+        work = self._desk.work
+        if work and self._unsaved and (self._running or self._refused or self._spare.used):
+            self._spare.write(work.session, self._unsaved, self._position(work), self._keep)
+
+    def _submit(self, work: Work, finish: bool = False, comment: str | None = None) -> _Save:
+        session, keep = work.session, self._keep
+        store = partial(session.finish, comment=comment) if finish else partial(session.save, keep=keep)
+        snapshot = work.snapshot() if finish and not self._unsaved else self._unsaved
+        future = self.in_turn(partial(store, snapshot, self._position(work)))  # type: ignore[arg-type]
+        self._running = save = _Save(future, snapshot, keep, finish)
+        self._retry.stop()
+        self._late.start(LATE_MILLISECONDS)
+        self._stuck.start(round(2000 * PATIENCE_SECONDS))
+        future.add_done_callback(lambda _: self._finished.emit(save))
+        return save
+
+    def _arrives(self, save: _Save | None) -> bool:
+        """Whether it ends, well or badly, within a short wait."""
+        if save and not wait([save.future], LATE_MILLISECONDS / 1000).done:
+            self._set_aside()
+            wait([save.future], 0 if self.held_up else PATIENCE_SECONDS)
+        if save and save.future.done():
+            self._settle(save)
+        return self._running is None
+
+    def _await(self, save: _Save | None) -> bool:
+        if not self._arrives(save):
+            dialog = Dialog(self._desk.context.window, "Saving", ok="Stop waiting", cancel=None)
+            dialog.body.addWidget(label("Waiting for the workspace to answer…"))
+            self.settled.connect(dialog.accept)
+            dialog.ask()
+            self.settled.disconnect(dialog.accept)
+        return save is None or save.future.done()
+
+    def _settle(self, save: _Save) -> None:
+        work = self._desk.work
         if save is not self._running or work is None:
             return
-        error, earlier = save.exception(), self.problem
-        self._running, self.problem = None, explained(error) if error else None
-        if self.problem is None:
-            notices.dismiss(_NOTICE)
-            self.told.emit("Saved" if work.begun else "", "muted")
-            return
-        self._text_changed = True
-        self.told.emit("Not saved", "error")
+        error = save.future.exception()
+        self._running, self._slow, self.problem = None, False, explained(error) if error else None
+        self._late.stop()
+        self._stuck.stop()
+        if self._refused:
+            self._set_aside()
+            self._send_later()
+        elif save.snapshot is self._unsaved:
+            self._spare.discard(work.session)
+            self._unsaved, self._keep = self._unsaved if error else None, False
+        elif save.keep:
+            self._keep = False
+        if save.finish and not error:
+            self._desk.context.report_finished.emit(work.dictation.id)
+        self._tell()
+        self.settled.emit()
+
+    def _note_slowness(self) -> None:
+        self._slow = True
+        self._tell()
+
+    def _tell(self) -> None:
+        work, notices = self._desk.work, self._desk.context.notices
+        cause = self.problem or "The workspace is slow to answer."
         if isinstance(self.problem, Conflict):
-            if not isinstance(earlier, Conflict):
-                notices.warn(str(self.problem), ("Use my text", self._take_over), _NOTICE)
-            return
-        self._timer.start(RETRY_MILLISECONDS)
-        if str(earlier) != str(self.problem):
-            notices.error(f"Your latest edits are not saved; Earmark keeps trying. {self.problem}", _NOTICE)
+            state, notice = (
+                ("Saved in the history only", "error"),
+                partial(notices.warn, button=("Use my text", self._take_over)),
+            )
+            text = str(self.problem)
+        elif not (self.problem or self._slow):
+            state, notice, text = ("Saved" if work and work.begun else "", "muted"), partial(notices.info), ""
+        elif self._spare.problem:
+            state, notice = ("Not saved", "error"), partial(notices.error)
+            text = f"Your latest edits are not saved; Earmark keeps trying. {cause} {self._spare.problem}"
+        else:
+            state, notice = ("Kept on this PC", "warning"), partial(notices.warn)
+            text = f"Go on typing: your edits are kept on this PC until the workspace takes them. {cause}"
+        self.told.emit(*state)
+        if text != self._said:
+            self._said = text
+            notice(text, key=_NOTICE) if text else notices.dismiss(_NOTICE)
 
     def _take_over(self) -> None:
         if self._desk.work:
             self._desk.work.session.take_over()
-            self.problem = None
-            self.flush(keep=True)
+            self._said = ""
+            self.secure(keep=True)

@@ -19,6 +19,7 @@ FRAME_SECONDS = 1 / 60
 
 class Desk(QObject):
     opened = Signal()  # Another dictation is open, or none.
+    closed = Signal(object)  # Just before that, with the session of the one that was open.
     page_shown = Signal()
     altered = Signal()  # At once, for each change to the text or to what has been heard.
     changed = Signal()  # Soon after, and once for changes that come together.
@@ -30,7 +31,7 @@ class Desk(QObject):
         self.view = TextView()
         self.painter = Painter(self.view, context.theme)
         self.view.refused.connect(context.notices.error)
-        self._actions: list[QAction] = []
+        self._actions: dict[QAction, bool] = {}  # Whether each changes the dictation.
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._tell)
         self._waiting: list[Callable[[], object]] = []
@@ -57,7 +58,14 @@ class Desk(QObject):
         return position
 
     def action(
-        self, name: str, text: str, keys: Any, slot: Callable[..., object], menu: str, **options: Any
+        self,
+        name: str,
+        text: str,
+        keys: Any,
+        slot: Callable[..., object],
+        menu: str,
+        changes: bool = False,
+        **options: Any,
     ) -> QAction:
         """Registers an action that needs an open dictation, which its slot is given first."""
 
@@ -69,13 +77,15 @@ class Desk(QObject):
             f"editor.{name}", text, keys, run, menu=menu, screen="editor", **options
         )
         action.setEnabled(self.work is not None)
-        self._actions.append(action)
+        self._actions[action] = changes
         return action
 
     def key(self, name: str) -> str:
         return self.context.actions.key_text(f"editor.{name}")
 
     def hold(self, work: Work | None) -> None:
+        if self.work:
+            self.closed.emit(self.work.session)
         earlier, self.work = self.work, work
         self.view.show_page(work.report if work else None)
         if earlier:
@@ -83,11 +93,16 @@ class Desk(QObject):
         if work:
             work.document.listeners.append(lambda _edits: self.note_change())
             self.view.select(work.session.position.cursor)
-        for action in self._actions:
-            action.setEnabled(work is not None)
+        self.lock(work is not None and work.viewing)
         self.opened.emit()
         self.page_shown.emit()
         self._tell()
+
+    def lock(self, locked: bool) -> None:
+        """Makes the open dictation read-only, or not."""
+        self.view.lock(locked)
+        for action, changes in self._actions.items():
+            action.setEnabled(self.work is not None and not (locked and changes))
 
     def show_verbatim(self, work: Work, verbatim: bool) -> None:
         """The cursor keeps its place in the audio."""

@@ -10,7 +10,6 @@ from engine.draft import Draft
 from engine.errors import EarmarkError
 from engine.office.drafting import draft_dictation
 from engine.office.editing import formatted
-from engine.office.style import stored_style
 from engine.workspace.records import StoredDraft
 from gui.editor.desk import Desk
 from gui.editor.work import Work
@@ -33,8 +32,12 @@ class Drafting(QObject):
         self._formatting = self._held_back = False
         desk.context.speech_model_ready.connect(self._release)
         desk.opened.connect(self._begin)
-        desk.action("redraft", "Draft a&gain", "Ctrl+Shift+R", self.request, "Review", icon="refresh")
-        desk.action("empty", "Start from an &empty page", "Ctrl+Shift+U", self._empty_page, "Review")
+        desk.action(
+            "redraft", "Draft a&gain", "Ctrl+Shift+R", self.request, "Review", icon="refresh", changes=True
+        )
+        desk.action(
+            "empty", "Start from an &empty page", "Ctrl+Shift+U", self._empty_page, "Review", changes=True
+        )
 
     def request(self, work: Work, model: str | None = None) -> None:
         if self._job is not None:
@@ -61,8 +64,8 @@ class Drafting(QObject):
         self._context.notices.dismiss(_NOTICE)
         self._want(None)
         if work:  # The first style takes a while to load, and the verbatim view will need it.
-            self._context.background.run(stored_style, self._context.workspace)
-        if work and work.opened.needs_draft:
+            self._context.background.run(work.style)
+        if work and work.opened.needs_draft and not work.viewing:
             self._held_back = True
             self._want(work.model)
             self._release()
@@ -108,7 +111,7 @@ class Drafting(QObject):
             return
         if model:
             state.model, state.complete, work.model = model, True, model
-        work.claimed |= work.opened.mine and work.session.snapshot is not None and not state.written_elsewhere
+        work.decided |= work.opened.mine and work.session.snapshot is not None and not state.written_elsewhere
         kept = take_draft(work.document, draft)
         if model:
             self._want(self.wanted if self._job else None)
@@ -137,7 +140,7 @@ class Drafting(QObject):
         draft, notices = work.document.draft, self._context.notices
         if not draft.words and not work.document.text:
             notices.info("No speech was found in this recording.", key=_NOTICE)
-        elif draft.poor and not work.begun and work.session.snapshot is None:
+        elif draft.poor and not (work.begun or work.viewing) and work.session.snapshot is None:
             notices.warn(
                 f"This draft is poor: only about {draft.predicted_accuracy:.0%} of it is likely to be "
                 "right. Typing it afresh is probably quicker.",

@@ -44,7 +44,9 @@ class FindBar(QWidget):
         desk.action("find", "&Find…", "Ctrl+F", lambda _work: self._open(self.wanted), "Edit", icon="search")
         desk.action("find_next", "Find &next", "F3", lambda _work: self.step(1), "Edit")
         desk.action("find_previous", "Find pre&vious", "Shift+F3", lambda _work: self.step(-1), "Edit")
-        desk.action("replace", "R&eplace…", "Ctrl+R", lambda _work: self._open(self.replacement), "Edit")
+        desk.action(
+            "replace", "R&eplace…", "Ctrl+R", lambda _work: self._open(self.replacement), "Edit", changes=True
+        )
         desk.action("replace_all", "Replace a&ll", "Alt+Return", self._all_if_open, "Edit")
 
     def step(self, direction: int) -> None:
@@ -65,6 +67,8 @@ class FindBar(QWidget):
         self.step(0)
 
     def replace_all(self) -> None:
+        if self._view.locked:
+            return
         places, page = self._matches(), self._desk.page
         try:
             with page.document.step():

@@ -14,6 +14,7 @@ from engine.errors import EarmarkError
 from engine.office.editing import snapshot_of
 from gui.dialogs import Dialog, confirm
 from gui.editor.work import Work
+from gui.team.dialogs import ReviewDialog
 from gui.widgets import clock, label
 
 if TYPE_CHECKING:
@@ -60,30 +61,40 @@ class Finishing(QObject):
         super().__init__(screen)
         self._screen, self._desk, self._context = screen, screen.desk, screen.context
         finish = self._desk.action(
-            "finish", "&Finish the report", ("Ctrl+Return", "Ctrl+Enter"), self._finish, "File", icon="check"
+            "finish",
+            "&Finish the report",
+            ("Ctrl+Return", "Ctrl+Enter"),
+            self._finish,
+            "File",
+            icon="check",
+            changes=True,
         )
         finish.setIconText("Finish")
-        self._desk.action("split", "Sp&lit at the cursor…", "Ctrl+Shift+K", self._split, "File", icon="split")
+        self._desk.action(
+            "split", "Sp&lit at the cursor…", "Ctrl+Shift+K", self._split, "File", icon="split", changes=True
+        )
 
     def _finish(self, work: Work) -> None:
         self._context.player.stop()
         if not self._may_finish(work):
             return
+        author, comment = work.opened.reviewing, None
+        if author:
+            dialog = ReviewDialog(self._context, work.dictation.id, author, work.document.text)
+            if not (dialog.ask() and self._desk.work is work):
+                return
+            comment = dialog.text
         work.document.timeline.touched[:] = True  # It has all been let stand, so no later draft changes it.
-        if not self._screen.autosave.flush(finish=True):
+        if not self._screen.autosave.flush(finish=True, comment=comment):
+            self._context.notices.status(
+                "The report is not finished yet, because it is not in the workspace."
+            )
             return
         self._screen.truth_file.update_file(work)
-        finished = work.dictation.id
-        self._screen.put_away()
-        self._context.dictations_changed.emit()
-        following = self._context.workspace.worklist.next_open(finished)
-        self._context.notices.status(
-            f"The report is finished.{'' if following else ' No dictations are left.'}"
-        )
-        if following:
-            self._context.open_dictation(following)
+        if author:
+            self._screen.back_to_office(f"The review has gone to {author}.")
         else:
-            self._context.show_screen("worklist")
+            self._screen.move_on("The report is finished.")
 
     def _may_finish(self, work: Work) -> bool:
         unfinished = "The draft does not reach the end of the recording. Finish the report anyway?"

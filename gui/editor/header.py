@@ -1,5 +1,7 @@
 """The job's fields, its doctor and its language model."""
 
+from functools import partial
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
@@ -37,6 +39,7 @@ class Header(QWidget):
     def __init__(self, desk: Desk, drafting: Drafting) -> None:
         super().__init__()
         self._desk, self._drafting = desk, drafting
+        self._choices: tuple[list[str], list[str]] = [], []
         self.title, self.details = label(role="title"), label(role="muted")
         self.doctor, self.model = _Choice("Doctor"), _Choice("Language model")
         job, row = QVBoxLayout(), QHBoxLayout(self)
@@ -50,8 +53,13 @@ class Header(QWidget):
             row.addSpacing(8)
             row.addWidget(label(choice.accessibleName(), "muted"))
             row.addWidget(choice)
-        desk.action("doctor", "C&hoose the doctor", "Ctrl+Shift+M", self.doctor.open, "Review")
-        desk.action("model", "Choose the &language model", "Ctrl+M", self.model.open, "Review")
+        for name, text, key, box in (
+            ("doctor", "C&hoose the doctor", "Ctrl+Shift+M", self.doctor),
+            ("model", "Choose the &language model", "Ctrl+M", self.model),
+        ):
+            desk.action(name, text, key, box.open, "Review", changes=True).enabledChanged.connect(
+                box.setEnabled
+            )
         self.doctor.textActivated.connect(self._choose_doctor)
         self.model.textActivated.connect(self._choose_model)
         drafting.changed.connect(self.refresh)
@@ -62,8 +70,19 @@ class Header(QWidget):
         if work:
             self.title.setText(work.dictation.job.patient or work.dictation.name)
             self.details.setText(_details(work.dictation))
-            self.doctor.offer(workspace.doctors.names(), work.dictation.doctor)
-            self.model.offer(model_choices(workspace), self._drafting.wanted or work.model)
+            self._offer()
+            self._desk.context.background.run(
+                lambda: (workspace.doctors.names(), model_choices(workspace)),
+                done=self._offer,
+                failed=lambda _: None,  # The earlier choices stay.
+                owner=work,
+            )
+
+    def _offer(self, choices: tuple[list[str], list[str]] | None = None) -> None:
+        self._choices = doctors, models = choices or self._choices
+        if work := self._desk.work:
+            self.doctor.offer(doctors, work.dictation.doctor)
+            self.model.offer(models, self._drafting.wanted or work.model)
 
     def _choose_model(self, model: str) -> None:
         if (work := self._desk.work) and model != (self._drafting.wanted or work.model):
@@ -73,15 +92,19 @@ class Header(QWidget):
         work, context = self._desk.work, self._desk.context
         if not work or doctor == work.dictation.doctor:
             return
-        try:
-            context.workspace.dictations.update(
-                work.dictation.id, work.dictation.job, doctor, was=work.dictation.job
-            )
-        except EarmarkError as error:
-            context.notices.error(error)
-        else:
+
+        def done(_: None) -> None:
             self._drafting.request(work)
-        context.dictations_changed.emit()
+            context.dictations_changed.emit()
+
+        def failed(error: EarmarkError) -> None:
+            context.notices.error(error)
+            context.dictations_changed.emit()
+
+        change = partial(context.workspace.dictations.update, was=work.dictation.job)
+        context.background.run(
+            change, work.dictation.id, work.dictation.job, doctor, done=done, failed=failed, owner=work
+        )
 
 
 def _details(dictation: Dictation) -> str:

@@ -1,13 +1,14 @@
 """The editor: lays out the parts, and opens and closes dictations."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QStackedLayout, QVBoxLayout, QWidget
 
 from engine.errors import EarmarkError
-from engine.office.editing import Opened, open_for_editing
-from engine.workspace.records import NotFound
+from engine.office.editing import Opened
+from engine.workspace.records import Dictation, NotFound
 from gui.context import Context
 from gui.editor.acoustics import Acoustics
 from gui.editor.autosave import Autosave
@@ -21,8 +22,11 @@ from gui.editor.finishing import Finishing
 from gui.editor.following import Following
 from gui.editor.header import Header
 from gui.editor.hints import HintLine
+from gui.editor.opener import Opener
 from gui.editor.panel import Panel
+from gui.editor.questions import Questions
 from gui.editor.rating import add_rating
+from gui.editor.sharing import Sharing
 from gui.editor.snippets import Snippets
 from gui.editor.sound import SoundLink
 from gui.editor.spelling import Spelling
@@ -37,7 +41,7 @@ from gui.widgets import label
 
 _TOOLS = (
     *("save", None, "verbatim", "checked", None, "next_doubt", "next_must_check", "alternatives", None),
-    *("follow", "blank", "template", "find", "<->", "finish"),
+    *("follow", "blank", "template", "find", "<->", "ask", "finish"),
 )
 _PROBLEM = "editor.problem"
 
@@ -46,7 +50,6 @@ class EditorScreen(Screen):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.dictation_id: int | None = None
-        self._request = 0
         self.desk = desk = Desk(context, self)
         add_basics(desk)
         context.actions.separator("Edit")
@@ -62,6 +65,9 @@ class EditorScreen(Screen):
         self.snippets = Snippets(desk, self.doubts)
         self.truth_file = TruthFile(desk, self.autosave)
         Finishing(self)
+        Questions(self)
+        self.sharing = Sharing(self)
+        self._opener = Opener(context, self.autosave, self._show, self._failed)
         desk.action("versions", "Earlier &versions…", "Ctrl+Shift+H", partial(restore_version, desk), "File")
         desk.action("close", "&Close the dictation", "Ctrl+W", self._close, "File", icon="close")
         context.actions.separator("Review")
@@ -78,20 +84,48 @@ class EditorScreen(Screen):
         context.dictations_changed.connect(self._reread)
         self.put_away()
 
-    def open_dictation(self, dictation_id: int, again: bool = False) -> None:
+    def open_dictation(self, dictation_id: int, again: bool = False, force: bool = False) -> None:
         """Stays with the open dictation if its edits cannot be saved."""
         if (dictation_id == self.dictation_id and not again) or not self._may_leave():
             return
         self.put_away("Opening…")
         self.dictation_id = dictation_id
-        done, failed = partial(self._show, self._request), partial(self._failed, self._request)
+        self._opener.want(dictation_id, force)
+
+    def open_next(self, none_left: Callable[[], object], after: int | None = None) -> None:
+        """If another person takes it in the same instant, this goes on to the one after."""
+        workspace, before = self.context.workspace, self.dictation_id
+
+        def go(found: int | None) -> None:
+            if found and self.dictation_id == before:
+                self.context.open_dictation(found)
+                if self.dictation_id == found:
+                    self._if_taken = partial(self.open_next, none_left, after)
+            elif not found:
+                none_left()
+
         self.context.background.run(
-            open_for_editing, self.context.workspace, dictation_id, done=done, failed=failed, owner=self
+            workspace.worklist.next_open, after or before, workspace.author, done=go, owner=self
         )
+
+    def move_on(self, said: str) -> None:
+        def none_left() -> None:
+            self.context.notices.status(f"{said} No dictations are left.")
+            if self.isVisible() and not self.dictation_id:
+                self.context.show_screen("worklist")
+
+        done = self.dictation_id
+        if self._leave(said):
+            self.open_next(none_left, done)
+
+    def back_to_office(self, said: str) -> None:
+        if self._leave(said):
+            self.context.show_screen("office")
 
     def put_away(self, message: str = "") -> None:
         """Clears the screen without saving."""
-        self._request += 1
+        self._opener.want(None)
+        self._if_taken: Callable[[], None] | None = None
         self.dictation_id = None
         self.desk.hold(None)
         self.context.player.load(None)
@@ -128,12 +162,13 @@ class EditorScreen(Screen):
 
     def deactivated(self) -> None:
         self.context.player.stop()
-        self.autosave.flush()
+        self.autosave.secure()
 
     def shut_down(self) -> None:
-        if not self.autosave.flush_to_leave():
-            raise EarmarkError(f"Your latest edits are not saved. {self.autosave.problem}")
+        if not self.autosave.secure():
+            raise EarmarkError(f"Your latest edits are not saved. {self.autosave.problem or ''}")
         self.put_away()
+        self.sharing.stop()
         self.autosave.close()
 
     def _entitle(self) -> None:
@@ -142,17 +177,26 @@ class EditorScreen(Screen):
 
     def _may_leave(self) -> bool:
         self.context.player.stop()
-        if not (saved := self.autosave.flush_to_leave()):
+        if not (saved := self.autosave.secure()):
             self.context.notices.status("This dictation stays open until its edits are saved.")
         return saved
+
+    def _leave(self, said: str) -> bool:
+        if left := self._may_leave():
+            self.put_away()
+            self.context.dictations_changed.emit()
+            self.context.notices.status(said)
+        return left
 
     def _close(self, work: Work) -> None:
         if self._may_leave():
             self.put_away()
             self.context.show_screen("worklist")
 
-    def _show(self, request: int, opened: Opened) -> None:
-        if request != self._request:
+    def _show(self, opened: Opened) -> None:
+        if opened.session.holder and (go_on := self._if_taken):
+            self.put_away()
+            go_on()
             return
         self._pages.setCurrentIndex(0)
         self.desk.hold(Work(self.context.workspace, opened, self))
@@ -163,18 +207,24 @@ class EditorScreen(Screen):
         if opened.dictation.problem:
             self.context.notices.warn(opened.dictation.problem, key=_PROBLEM)
 
-    def _failed(self, request: int, error: EarmarkError) -> None:
-        if request == self._request:
-            self.put_away()
-            self.context.notices.error(error)
+    def _failed(self, error: EarmarkError) -> None:
+        self.put_away()
+        self.context.notices.error(error)
 
     def _reread(self) -> None:
-        if work := self.desk.work:
-            try:
-                work.dictation = self.context.workspace.dictations.get(work.dictation.id)
-            except NotFound:
-                self.put_away()
+        def show(work: Work, dictation: Dictation) -> None:
+            work.dictation = dictation
             self.header.refresh()
+
+        def failed(error: EarmarkError) -> None:
+            if isinstance(error, NotFound):
+                self.put_away()
+
+        if work := self.desk.work:
+            read = self.context.workspace.dictations.get
+            self.context.background.run(
+                read, work.dictation.id, done=partial(show, work), failed=failed, owner=work
+            )
 
     def _explain_empty_page(self) -> None:
         waiting = "The draft is on its way. You can already listen and type."

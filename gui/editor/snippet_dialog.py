@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QHBoxLayout, QListWidget, QPlainTextEdit, QPushButton
 
 from engine.errors import EarmarkError
-from engine.office.editing import TEMPLATES, change_snippets, stored_snippets
+from engine.office.editing import TEMPLATES, change_snippets
 from gui.context import Context
 from gui.dialogs import Dialog, ask_text
 from gui.widgets import label
@@ -18,13 +18,13 @@ _ABBREVIATION_HELP = "An abbreviation expands when you type a space or a punctua
 class SnippetDialog(Dialog):
     """`selected` is the text that a new entry starts with."""
 
-    def __init__(self, context: Context, kind: str, selected: str) -> None:
+    def __init__(self, context: Context, kind: str, stored: dict[str, str], selected: str) -> None:
         self._templates = kind == TEMPLATES
         super().__init__(
             context.window, *(("Templates", "Insert") if self._templates else ("Abbreviations", "Save"))
         )
         self._workspace, self._kind, self._selected = context.workspace, kind, selected
-        self._stored = stored_snippets(context.workspace, kind)
+        self._stored = stored
         self._snippets = dict(self._stored)
         self.names, self.text = QListWidget(sortingEnabled=True), QPlainTextEdit(tabChangesFocus=True)
         self.names.setAccessibleName("Names")

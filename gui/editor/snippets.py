@@ -25,16 +25,19 @@ REACTION_SECONDS = 1.0
 class Snippets(QObject):
     def __init__(self, desk: Desk, doubts: Doubts) -> None:
         super().__init__(desk)
-        self.abbreviations: dict[str, str] = {}
+        # Read ahead, so that they are there while the workspace is not.
+        self.stored: dict[str, dict[str, str]] = {ABBREVIATIONS: {}, TEMPLATES: {}}
         self._desk, self._view, self._doubts = desk, desk.view, doubts
         desk.view.key_handlers += [self._expand, self._tab]
         desk.opened.connect(self._load)
-        desk.action("blank", "Leave a &blank", "Ctrl+B", self._leave_blank, "Edit", icon="blank").setIconText(
-            "Blank"
-        )
+        desk.action(
+            "blank", "Leave a &blank", "Ctrl+B", self._leave_blank, "Edit", icon="blank", changes=True
+        ).setIconText("Blank")
         desk.action("next_blank", "Next blank or field", "F11", partial(self._go, 1), "Edit")
         desk.action("previous_blank", "Previous blank or field", "Shift+F11", partial(self._go, -1), "Edit")
-        desk.action("template", "Te&mplates…", "Ctrl+T", self._templates, "Edit", icon="template")
+        desk.action(
+            "template", "Te&mplates…", "Ctrl+T", self._templates, "Edit", icon="template", changes=True
+        )
         desk.action("abbreviations", "Abbreviat&ions…", "Ctrl+Shift+T", self._edit_abbreviations, "Edit")
 
     def insert_template(self, work: Work, template: str) -> None:
@@ -49,8 +52,13 @@ class Snippets(QObject):
 
     def _load(self) -> None:
         if work := self._desk.work:
-            context, done = self._desk.context, partial(setattr, self, "abbreviations")
-            context.background.run(stored_snippets, context.workspace, ABBREVIATIONS, done=done, owner=work)
+            context = self._desk.context
+            context.background.run(
+                lambda: {kind: stored_snippets(context.workspace, kind) for kind in self.stored},
+                done=self.stored.update,
+                failed=lambda _: None,
+                owner=work,
+            )
 
     def _expand(self, event: QKeyEvent) -> bool:
         """Only a word that was just typed. Undo brings the abbreviation back."""
@@ -59,7 +67,9 @@ class Snippets(QObject):
             return False
         text = self._view.mirror.text
         word = _LAST_WORD.search(text, max(0, end - 50), end)
-        expanded = word and not text[end : end + 1].isalnum() and expansion(word[0], self.abbreviations)
+        expanded = (
+            word and not text[end : end + 1].isalnum() and expansion(word[0], self.stored[ABBREVIATIONS])
+        )
         if not (word and expanded):
             return False
         self._view.put(expanded + event.text(), word.span())
@@ -87,12 +97,13 @@ class Snippets(QObject):
             self._doubts.visit(place.start, place.end, place.time, place.time and place.time + 2)
 
     def _templates(self, work: Work) -> None:
-        dialog = SnippetDialog(self._desk.context, TEMPLATES, self._selected())
+        dialog = SnippetDialog(self._desk.context, TEMPLATES, self.stored[TEMPLATES], self._selected())
         if dialog.ask() and dialog.chosen and self._desk.work is work:
             self.insert_template(work, dialog.chosen)
+        self._load()
 
     def _edit_abbreviations(self, work: Work) -> None:
-        SnippetDialog(self._desk.context, ABBREVIATIONS, self._selected()).ask()
+        SnippetDialog(self._desk.context, ABBREVIATIONS, self.stored[ABBREVIATIONS], self._selected()).ask()
         self._load()
 
     def _selected(self) -> str:

@@ -19,10 +19,21 @@ class Terms(QObject):
         super().__init__(desk)
         self._desk, self._drafting = desk, drafting
         desk.action(
-            "term", "Add to the doctor's &words", "Ctrl+D", partial(self._add, False), "Review", icon="add"
+            "term",
+            "Add to the doctor's &words",
+            "Ctrl+D",
+            partial(self._add, False),
+            "Review",
+            icon="add",
+            changes=True,
         )
         desk.action(
-            "office_term", "Add to the &office's words", "Ctrl+Shift+D", partial(self._add, True), "Review"
+            "office_term",
+            "Add to the &office's words",
+            "Ctrl+Shift+D",
+            partial(self._add, True),
+            "Review",
+            changes=True,
         )
 
     def _add(self, office: bool, work: Work) -> None:

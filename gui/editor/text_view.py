@@ -30,6 +30,7 @@ class TextView(QPlainTextEdit):
         self.paint_under: Callable[[QPaintEvent], None] = lambda event: None
         self.mirror = Mirror(self.document())
         self.typed_to: int | None = None  # Where the last keystroke ended, if the cursor is still there.
+        self.locked = False
         self._placing = self._reading = self._deleting = False
         self.setUndoRedoEnabled(False)
         self.setAcceptDrops(False)
@@ -43,10 +44,18 @@ class TextView(QPlainTextEdit):
             self.page.document.listeners.remove(self._follow)
         self.page, self.typed_to = page, None
         self.mirror.reset(page.text if page else "")
-        self.setReadOnly(page is None)
+        self.lock(self.locked)
         self.select(0)
         if page:
             page.document.listeners.insert(0, self._follow)
+
+    def lock(self, locked: bool) -> None:
+        """The cursor still moves and selects."""
+        self.locked = locked
+        self.setReadOnly(locked or self.page is None)
+        self.setTextInteractionFlags(
+            self.textInteractionFlags() | Qt.TextInteractionFlag.TextSelectableByKeyboard
+        )
 
     @property
     def selection(self) -> tuple[int, int]:
@@ -85,7 +94,7 @@ class TextView(QPlainTextEdit):
 
     def step_back(self, redo: bool = False) -> None:
         before, self.typed_to = self.mirror.text, None
-        if self.page and self.page.document.undo(redo) and before != self.mirror.text:
+        if self.page and not self.locked and self.page.document.undo(redo) and before != self.mirror.text:
             start, _, new = difference(before, self.mirror.text)
             self.select(start + len(new), by_user=True)
 
@@ -148,7 +157,7 @@ class TextView(QPlainTextEdit):
             QTimer.singleShot(0, self, lambda: self._follow([]))  # Qt is still in the midst of its edit.
 
     def _edit(self, start: int, end: int, new: str | Fragment, joined: bool = False) -> bool:
-        if self.page is None:
+        if self.page is None or self.locked:
             return False
         self.typed_to = None
         try:

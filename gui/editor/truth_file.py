@@ -18,9 +18,14 @@ class TruthFile(QObject):
     def __init__(self, desk: Desk, autosave: Autosave) -> None:
         super().__init__(desk)
         self._desk, self._context, self._autosave = desk, desk.context, autosave
-        desk.action("save", "&Save", "Ctrl+S", self._save, "File", icon="save")
+        desk.action("save", "&Save", "Ctrl+S", self._save, "File", icon="save", changes=True)
         desk.action(
-            "save_as", "Save the truth file &as…", "Ctrl+Shift+S", lambda work: self._save(work, True), "File"
+            "save_as",
+            "Save the truth file &as…",
+            "Ctrl+Shift+S",
+            lambda work: self._save(work, True),
+            "File",
+            changes=True,
         )
         self._verbatim = desk.action(
             "verbatim",
@@ -32,10 +37,19 @@ class TruthFile(QObject):
             icon="verbatim",
         )
         self._checked = desk.action(
-            "checked", "Truth is chec&ked", "Ctrl+K", self._check, "Review", checkable=True, icon="check"
+            "checked",
+            "Truth is chec&ked",
+            "Ctrl+K",
+            self._check,
+            "Review",
+            checkable=True,
+            icon="check",
+            changes=True,
         )
         self._checked.setIconText("Truth checked")
-        desk.action("said", "Count this edit as sa&id", "Ctrl+Shift+A", self._count_as_said, "Review")
+        desk.action(
+            "said", "Count this edit as sa&id", "Ctrl+Shift+A", self._count_as_said, "Review", changes=True
+        )
         desk.page_shown.connect(self._refresh)
         desk.changed.connect(self._refresh)
 
@@ -47,7 +61,10 @@ class TruthFile(QObject):
 
     def _save(self, work: Work, ask: bool = False) -> None:
         """The workspace first, so that the edits are kept whatever becomes of the file."""
-        self._autosave.flush(keep=True)
+        self._autosave.secure(keep=True)
+        if self._autosave.held_up and not work.document.state.truth_file:
+            self._context.notices.status("The truth file can be named once the workspace answers again.")
+            return
         file = self._choose_file(work, ask)
         if file and self._desk.work is work and self._write(work, file):
             self._context.settings.set(_FOLDER, str(file.parent))
@@ -102,14 +119,14 @@ class TruthFile(QObject):
             again = f"Compare this text with the audio, then press {self._desk.key('checked')} again."
             self._context.notices.status(again)
         else:
-            work.document.state.checked, work.claimed = work.deriver.truth.digest if checked else "", True
+            work.document.state.checked, work.decided = work.deriver.truth.digest if checked else "", True
             self._desk.note_change()
         self._refresh()
 
     def _count_as_said(self, work: Work) -> None:
         position = self._desk.report_cursor
         if correction := work.deriver.rewording_at(work.document.passage_near(position, position)):
-            work.claimed = True
+            work.decided = True
             work.deriver.count_as_said(correction)
         else:
             self._context.notices.status("The truth already follows the text here.")

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QHBoxLayout, QListWidget, QPlainTextEdit
 
-from engine.workspace.records import VersionKind
+from engine.workspace.records import Snapshot, Version, VersionKind
 from gui.context import Context
 from gui.dialogs import Dialog
 from gui.editor.desk import Desk
@@ -17,10 +17,9 @@ _KINDS = {
 
 
 class VersionsDialog(Dialog):
-    def __init__(self, context: Context, dictation_id: int) -> None:
+    def __init__(self, context: Context, versions: list[Version], locked: bool) -> None:
         super().__init__(context.window, "Earlier versions", ok="Restore this text")
-        self._edits = context.workspace.edits
-        self._versions = self._edits.history(dictation_id)
+        self._context, self._versions, self._locked = context, versions, locked
         self.report = ""
         self.list, self._preview = QListWidget(), QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.list.setAccessibleName("Versions")
@@ -34,18 +33,33 @@ class VersionsDialog(Dialog):
         self.list.currentRowChanged.connect(self._show)
         self.list.setCurrentRow(0)
         self.list.setFocus()
-        self.ok_button.setEnabled(bool(self._versions))
+        self.ok_button.setEnabled(False)
         self.resize(860, 480)
 
     def _show(self, row: int) -> None:
-        self.report = self._edits.version(self._versions[row].id).report
-        self._preview.setPlainText(self.report)
+        def show(snapshot: Snapshot) -> None:
+            if row == self.list.currentRow():
+                self.report = snapshot.report
+                self._preview.setPlainText(self.report)
+                self.ok_button.setEnabled(not self._locked)
+
+        self.ok_button.setEnabled(False)
+        self._preview.clear()
+        read = self._context.workspace.edits.version
+        self._context.background.run(
+            read, self._versions[row].id, done=show, failed=self.complain, owner=self
+        )
 
 
 def restore_version(desk: Desk, work: Work) -> None:
     """As an edit, so that it can be undone and the words that agree stay tied to their audio."""
     from engine.document.adopting import correct_to
 
-    dialog = VersionsDialog(desk.context, work.dictation.id)
-    if dialog.ask() and desk.work is work:
-        correct_to(work.document, plain(dialog.report))
+    def choose(versions: list[Version]) -> None:
+        dialog = VersionsDialog(desk.context, versions, desk.view.locked)
+        if dialog.ask() and desk.work is work and not desk.view.locked:
+            correct_to(work.document, plain(dialog.report))
+
+    desk.context.background.run(
+        desk.context.workspace.edits.history, work.dictation.id, done=choose, owner=work
+    )

@@ -25,15 +25,19 @@ class Work(QObject):
         self.deriver = Deriver(self.document)
         self.review = Review(self.deriver)
         self.report = TimedReport(self.deriver)
-        self.verbatim = VerbatimPage(self.deriver, cache(partial(stored_style, workspace)))
+        self.style = cache(partial(stored_style, workspace))
+        self.verbatim = VerbatimPage(self.deriver, self.style)
+        self.viewing = not self.session.claimed  # Another window had it first.
         self._played_before = int(self.document.timeline.played.sum())
-        self.claimed = False  # The person has saved, or done something that leaves no undo step.
+        self.decided = False  # The person has saved, or done something that leaves no undo step.
 
     @property
     def begun(self) -> bool:
         """Whether there is work to keep. Merely looking at a dictation must not change it."""
         history = self.document.history
-        if self.claimed or history.done or history.undone:
+        if self.viewing:
+            return False
+        if self.decided or history.done or history.undone:
             return True
         played = int(self.document.timeline.played.sum()) - self._played_before
         enough = played > (0 if self.session.snapshot else PLAYED_TO_BEGIN)

@@ -1,6 +1,7 @@
 """The actions of the day's work. Most apply to the editor's dictation or to the worklist's selection."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Qt
@@ -24,7 +25,7 @@ class OfficeActions:
         self._register_for_worklist()
 
     def toolbar(self) -> QToolBar:
-        jobs = ("worklist.add", "worklist.open", "office.job", "worklist.delete")
+        jobs = ("worklist.add", "worklist.open", "office.job", "worklist.assign", "worklist.delete")
         office = ("office.earlier", "office.words", "office.lines", "office.settings")
         return self._context.actions.toolbar(*jobs, None, "office.export", "office.print", STRETCH, *office)
 
@@ -41,12 +42,20 @@ class OfficeActions:
         what = one if len(ids) == 1 else f"{len(ids):,} dictations"
         question = f"Delete {what} for good, with the audio, the text, every version and the line count?"
 
-        def delete_all() -> None:
-            for dictation_id in ids:
-                context.workspace.dictations.delete(dictation_id)
+        def delete() -> str:
+            from engine.comparison.deleting import delete_dictations
 
-        if confirm(context.window, question):
-            context.background.run(delete_all, done=lambda _: context.dictations_changed.emit())
+            return delete_dictations(context.workspace, ids)
+
+        def tell(show: Callable[[Any], None], outcome: object) -> None:
+            show(outcome)
+            context.dictations_changed.emit()
+
+        if not context.workspace.is_supervisor:
+            context.notices.status("Only a supervisor can delete dictations.")
+        elif confirm(context.window, question):
+            done, failed = partial(tell, context.notices.info), partial(tell, context.notices.error)
+            context.background.run(delete, done=done, failed=failed)
 
     def _register_everywhere(self) -> None:
         add, separator = self._context.actions.add, self._context.actions.separator
@@ -70,7 +79,12 @@ class OfficeActions:
             "office.words", "&Word lists…", "Ctrl+Shift+I", self._edit_words, menu="Settings", icon="verbatim"
         )
         add(
-            "office.settings", "&Office…", "Ctrl+Shift+E", self._edit_office, menu="Settings", icon="settings"
+            "office.settings",
+            "&Office settings…",
+            "Ctrl+Shift+E",
+            self._edit_office,
+            menu="Settings",
+            icon="settings",
         )
 
     def _register_for_worklist(self) -> None:
@@ -96,6 +110,8 @@ class OfficeActions:
         context.actions.separator("Worklist")
         add("open", "&Open", "Return", screen.open_selected, icon="editor", native=True)
         add("delete", "&Delete…", "Del", self.delete, icon="remove", native=True)
+        add("assign", "Assi&gn…", "Ctrl+G", self._assign, icon="office")
+        context.actions["worklist.assign"].setEnabled(context.workspace.is_supervisor)
         add("add", "&Add recordings…", "Ctrl+N", lambda: context.open_recordings((), False), icon="add")
         add("import", "&Import finished reports…", "Ctrl+Shift+O", self._import_reports, icon="folder")
         context.actions.separator("Worklist")
@@ -106,6 +122,7 @@ class OfficeActions:
             "Ctrl+L",
             lambda: screen.view.setCurrentIndex(not screen.view.currentIndex()),
         )
+        add("mine", "Show &mine or today's", "Ctrl+M", screen.switch_to_mine)
         add("status", "Choose a stat&us", "Ctrl+U", lambda: drop_down(screen.view))
         add("doctor", "Choose a do&ctor", "Ctrl+D", lambda: drop_down(screen.doctor))
         add("sort", "Sort &by", "Ctrl+R", lambda: drop_down(screen.order))
@@ -153,15 +170,14 @@ class OfficeActions:
             print_dictations(self._context, ids)
 
     def _next(self) -> None:
-        context, editor = self._context, self._editor()
+        none_left = partial(self._context.notices.status, "No other dictation is waiting.")
+        self._context.screen("editor").open_next(none_left)
 
-        def go(found: int | None) -> None:
-            if found:
-                context.open_dictation(found)
-            else:
-                context.notices.status("No other dictation is waiting.")
+    def _assign(self) -> None:
+        from gui.team.dialogs import assign_jobs
 
-        context.background.run(context.workspace.worklist.next_open, editor and editor.dictation_id, done=go)
+        if ids := self._chosen():
+            assign_jobs(self._context, ids)
 
     def _edit_job(self) -> None:
         from gui.worklist.job_dialog import edit_job

@@ -1,6 +1,7 @@
 """Input fields that several dialogs have."""
 
 from collections.abc import Sequence
+from datetime import date, timedelta
 from pathlib import Path
 
 from PySide6.QtWidgets import QComboBox, QFileDialog, QHBoxLayout, QLineEdit, QPushButton, QWidget
@@ -14,6 +15,18 @@ def choice(name: str, items: Sequence[tuple[str, object]], chosen: object = None
         box.addItem(text, value)
     box.setCurrentIndex(next((row for row, (_, value) in enumerate(items) if value == chosen), 0))
     return box
+
+
+def periods(today: date) -> dict[str, tuple[date | None, date | None]]:
+    month = today.replace(day=1)
+    before = month - timedelta(1)
+    return {
+        "Last 14 days": (today - timedelta(13), None),
+        "Today": (today, None),
+        "This month": (month, None),
+        "Last month": (before.replace(day=1), before),
+        "All time": (None, None),
+    }
 
 
 def open_choice(items: Sequence[str], text: str) -> QComboBox:

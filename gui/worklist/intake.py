@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, QTimer
 
 from engine.errors import EarmarkError
+from engine.workspace.failures import Offline
 from gui.context import Context
 from gui.widgets import label
 
@@ -145,8 +146,8 @@ class Watcher(_Repeating):
         self._rest(0 if arrivals and arrivals.more else pause)
 
     def _failed(self, error: EarmarkError) -> None:
-        self.label.setText("The watched folder cannot be read")
-        if str(error) != self._failure:
+        if not isinstance(error, Offline) and str(error) != self._failure:
+            self.label.setText("The watched folder cannot be read")
             self._failure = str(error)
             self._context.notices.warn(self._failure, key="watch")
         self._rest(QUEUE_MILLISECONDS)

@@ -1,6 +1,6 @@
 """Lines and editing time, per day or per report."""
 
-from datetime import date, timedelta
+from datetime import date
 
 from PySide6.QtWidgets import QHBoxLayout
 
@@ -10,26 +10,14 @@ from gui.context import Context
 from gui.dialogs import Dialog
 from gui.export.dialog import save_table
 from gui.widgets import clock, label
-from gui.worklist.fields import choice, side_button
+from gui.worklist.fields import choice, periods, side_button
 from gui.worklist.tables import Cells, RowTable
-
-
-def _periods(today: date) -> dict[str, tuple[date | None, date | None]]:
-    month = today.replace(day=1)
-    before = month - timedelta(1)
-    return {
-        "Last 14 days": (today - timedelta(13), None),
-        "Today": (today, None),
-        "This month": (month, None),
-        "Last month": (before.replace(day=1), before),
-        "All time": (None, None),
-    }
 
 
 class LinesDialog(Dialog):
     def __init__(self, context: Context) -> None:
         super().__init__(context.window, "Lines and time", ok="Close", cancel=None)
-        self._context, self._periods = context, _periods(date.today())
+        self._context, self._periods = context, periods(date.today())
         self.per_report = choice("Rows", [("Per day", False), ("Per report", True)])
         self.period = choice("Period", [(name, name) for name in self._periods])
         self.cells = Cells(self)

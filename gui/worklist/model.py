@@ -8,6 +8,7 @@ from typing import Any
 from PySide6.QtCore import QAbstractTableModel, Qt, Signal
 from PySide6.QtGui import QFont
 
+from engine.office.teamwork import whose
 from engine.workspace.records import Dictation, Priority, Status
 from engine.workspace.worklist import Listing, Order
 from gui.context import Context
@@ -34,7 +35,7 @@ def _due(dictation: Dictation) -> str:
 
 def _status(dictation: Dictation) -> str:
     flagged = dictation.problem and dictation.status is not Status.FAILED
-    return f"{dictation.status.label} (!)" if flagged else dictation.status.label
+    return f"{dictation.stage} (!)" if flagged else dictation.stage
 
 
 @dataclass(frozen=True)
@@ -51,11 +52,12 @@ COLUMNS = (
     Column("Priority", Order.PRIORITY, 9, lambda row: row.job.priority.label),
     Column("Due", Order.DUE, 19, _due),
     Column("Status", Order.STATUS, 10, _status),
-    Column("Doctor", Order.DOCTOR, 16, lambda row: row.doctor),
-    Column("Patient", Order.PATIENT, 21, lambda row: row.job.patient),
+    Column("With", Order.ASSIGNEE, 14, whose),
+    Column("Doctor", Order.DOCTOR, 14, lambda row: row.doctor),
+    Column("Patient", Order.PATIENT, 18, lambda row: row.job.patient),
     Column("Record no.", Order.RECORD_NUMBER, 12, lambda row: row.job.record_number),
     Column("Service date", Order.SERVICE_DATE, 13, lambda row: str(row.job.service_date or "")),
-    Column("Work type", Order.WORK_TYPE, 18, lambda row: row.job.work_type),
+    Column("Work type", Order.WORK_TYPE, 14, lambda row: row.job.work_type),
     Column("Length", Order.DURATION, 8, lambda row: clock(row.duration)),
     Column("Dictated", Order.DICTATED_ON, 11, lambda row: str(row.dictated_on)),
     Column("Job", Order.NUMBER, 6, lambda row: str(row.id)),
@@ -171,6 +173,10 @@ class WorklistModel(QAbstractTableModel):
 
 
 def _color(dictation: Dictation, column: Order) -> str:
+    if column is Order.ASSIGNEE and dictation.hands.holder:
+        return "accent"
+    if column is Order.STATUS and dictation.stage != dictation.status.label:
+        return "warning"
     if column is Order.STATUS:
         colors = {Status.READY: "good", Status.WAITING: "muted", Status.FINISHED: "muted"}
         return "error" if dictation.problem else colors.get(dictation.status, "")

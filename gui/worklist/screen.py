@@ -21,10 +21,13 @@ from gui.worklist.view import WorklistView
 # Other windows and commands change the workspace too.
 REFRESH_MILLISECONDS = 5000
 
-TODAY, ALL = "today", "all"
+TODAY, ALL, MINE, OVERDUE, QUESTIONS = "today", "all", "mine", "overdue", "questions"
 _VIEWS = [
     ("Today's work", TODAY),
     ("All dictations", ALL),
+    ("Mine", MINE),
+    ("Overdue", OVERDUE),
+    ("With a question", QUESTIONS),
     *((status.label, status.value) for status in Status),
 ]
 
@@ -71,11 +74,17 @@ class WorklistScreen(Screen):
         return Listing(
             search=self.search.text(),
             doctor=self.doctor.currentData(),
-            statuses=UNFINISHED if view == TODAY else () if view == ALL else (Status(view),),
+            statuses=() if view == ALL else tuple(each for each in Status if each == view) or UNFINISHED,
+            assignee=self.context.workspace.author if view == MINE else None,
+            overdue=view == OVERDUE,
+            with_question=view == QUESTIONS,
             also_finished_on=date.today() if view == TODAY else None,
             order=COLUMNS[header.sortIndicatorSection()].order,
             descending=header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder,
         )
+
+    def switch_to_mine(self) -> None:
+        self.view.setCurrentIndex(self.view.findData(TODAY if self.view.currentData() == MINE else MINE))
 
     def open_selected(self) -> None:
         """Enter straight after typing waits for what was typed, so it never opens a stale first row."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from engine.workspace import edits, versions
+from engine.workspace import versions
 from engine.workspace.records import (
     Audio,
     Conflict,
@@ -36,7 +36,7 @@ def history(workspace, dictation):
 @pytest.fixture
 def clock(monkeypatch):
     now = [0.0]
-    monkeypatch.setattr(edits, "monotonic", lambda: now[0])
+    monkeypatch.setattr("engine.workspace.session.monotonic", lambda: now[0])
     return now
 
 

@@ -3,10 +3,7 @@ import subprocess
 import sys
 import time
 
-import pytest
-
-from engine.errors import EarmarkError
-from engine.workspace.records import Position, Snapshot, Status, TruthKind, WorkspaceError
+from engine.workspace.records import Status, TruthKind
 from tests.conftest import ROOT
 from tests.engine.document.samples import SPOKEN, document_of, draft_of
 from tests.gui.editor.conftest import answering
@@ -74,37 +71,6 @@ def test_save_writes_a_truth_file_that_scores_as_the_panel_does(bench, speaker, 
     assert len(asked) == 1
 
 
-def test_a_failed_save_is_shown_and_tried_again(bench, monkeypatch):
-    number, other = bench.open(), bench.add(draft_of(), "other")
-
-    def full(*_, **__):
-        raise WorkspaceError("The disk is full.")
-
-    with monkeypatch.context() as broken:
-        broken.setattr(bench.work.session, "save", full)
-        bench.type("Kept ")
-        bench.wait(lambda: "disk is full" in bench.notices)
-        bench.context.open_dictation(other)
-        assert bench.screen.dictation_id == number
-        with pytest.raises(EarmarkError, match="not saved"):
-            bench.screen.shut_down()
-    bench.wait(lambda: not bench.notices)
-    assert bench.workspace.edits.current(number).report.startswith("Kept ")
-
-
-def test_another_windows_text_is_not_overwritten_unasked(bench):
-    number = bench.open()
-    bench.workspace.edits.open(number).save(Snapshot(None, "Theirs", ""), Position())
-    bench.type("Mine ")
-    bench.wait(lambda: "Another window" in bench.notices)
-    assert bench.workspace.edits.current(number).report == "Theirs"
-    bench.context.notices.press(bench.context.notices.shown[-1])
-    assert bench.workspace.edits.current(number).report.startswith("Mine ")
-    answering(lambda dialog: (dialog.list.setCurrentRow(1), dialog.accept()))
-    bench.press("Ctrl+Shift+H")
-    assert bench.text == "Theirs"
-
-
 def test_looking_at_a_dictation_does_not_count_as_editing(bench):
     number = bench.open()
     bench.press("End", "Ctrl+Shift+V", "Ctrl+W")
@@ -135,7 +101,7 @@ def test_finishing_lists_what_is_open_and_then_moves_on(bench):
     answering(lambda dialog: dialog.finish_button.click())
     bench.screen.context.actions["editor.finish"].trigger()
     assert bench.workspace.dictations.get(first).status is Status.FINISHED
-    assert bench.screen.dictation_id == second
+    bench.wait(lambda: bench.screen.dictation_id == second)
 
 
 def test_splitting_at_the_cursor_makes_two_dictations(bench, monkeypatch):
@@ -154,4 +120,4 @@ def test_splitting_at_the_cursor_makes_two_dictations(bench, monkeypatch):
 def test_a_deleted_dictation_is_closed(bench):
     bench.workspace.dictations.delete(bench.open())
     bench.context.dictations_changed.emit()
-    assert bench.work is None
+    bench.wait(lambda: bench.work is None)

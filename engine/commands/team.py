@@ -1,0 +1,162 @@
+"""`earmark assign`, `team`, `ask`, `answer`, `sample`, `review`, `feedback` and `versions`."""
+
+from datetime import date, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from engine.commands import office_options as options
+from engine.commands.terminal import WorkspaceOption
+from engine.commands.worklist import CsvOption, JobArgument, JobsArgument
+from engine.errors import EarmarkError
+
+if TYPE_CHECKING:
+    from engine.workspace.referrals import Referral
+
+
+def register(app: typer.Typer) -> None:
+    for command in (assign, team, ask, answer, sample, review, feedback, versions):
+        app.command()(command)
+
+
+def assign(
+    jobs: JobsArgument,
+    to: Annotated[str | None, typer.Option(help="A person that `earmark team` lists.")] = None,
+    nobody: Annotated[bool, typer.Option("--nobody", help="Leave them to whoever comes next.")] = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Assign jobs to a transcriptionist."""
+    from engine.office import teamwork
+    from engine.workspace.store import Workspace
+
+    if nobody == (to is not None):
+        raise EarmarkError("Give either --to NAME or --nobody.")
+    with Workspace(workspace) as opened:
+        print(teamwork.assign(opened, options.job_ids(opened, jobs), to))
+
+
+def team(
+    since: options.SinceOption = None,
+    until: options.UntilOption = None,
+    csv: CsvOption = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Each person's jobs, overdue jobs and lines. With no dates, the lines of the last 14 days."""
+    from engine.office.teamwork import people_table
+    from engine.workspace.store import Workspace
+
+    first = options.day_of(since) if since or until else date.today() - timedelta(13)
+    with Workspace(workspace) as opened:
+        options.print_table(people_table(opened, first, options.day_of(until)), csv)
+
+
+def ask(job: JobArgument, question: str, workspace: WorkspaceOption = None) -> None:
+    """Send a report up to the supervisors with a question."""
+    from engine.workspace.store import Workspace
+
+    with Workspace(workspace) as opened:
+        (number,) = options.job_ids(opened, [job])
+        opened.team.ask(number, question)
+    print(f"Job {number} has gone up with your question.")
+
+
+def answer(job: JobArgument, answer: str, workspace: WorkspaceOption = None) -> None:
+    """Answer a job's question, and send it back to whoever asked."""
+    from engine.office import teamwork
+    from engine.workspace.store import Workspace
+
+    with Workspace(workspace) as opened:
+        (number,) = options.job_ids(opened, [job])
+        print(teamwork.answer(opened, number, answer))
+
+
+def sample(
+    percent: Annotated[float | None, typer.Option(help="Of each person's reports. Usually 10.")] = None,
+    since: options.SinceOption = None,
+    until: options.UntilOption = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Draw finished reports at random for review. With no dates, from the last 7 days."""
+    from engine.office import teamwork
+    from engine.workspace.store import Workspace
+
+    first = options.day_of(since) or (date.min if until else None)
+    share = teamwork.SAMPLE_PERCENT if percent is None else percent
+    with Workspace(workspace) as opened:
+        print(teamwork.draw_sample(opened, share, first, options.day_of(until)))
+
+
+def review(
+    job: JobArgument,
+    comment: Annotated[str, typer.Option(help="For the report's author.")] = "",
+    report: Annotated[Path | None, typer.Option(help="A file with the corrected text.")] = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Review a finished report. Its author is shown the changes and the comment."""
+    from engine.office.changes import summary
+    from engine.office.reviewing import review_report
+    from engine.text.files import read_text
+    from engine.workspace.store import Workspace
+
+    text = read_text(report).rstrip() if report else None
+    with Workspace(workspace) as opened:
+        (number,) = options.job_ids(opened, [job])
+        author, changed = review_report(opened, number, text, comment)
+    print(f"Reviewed job {number} for {author}. {summary(changed)}.")
+
+
+def feedback(
+    job: Annotated[str | None, typer.Argument(help="Show this job's, with the changes.")] = None,
+    csv: CsvOption = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """List the questions and reviews that are waiting, and those that have come back."""
+    from engine.office.changes import changes, marked_text, summary
+    from engine.office.teamwork import exchange, overseen
+    from engine.workspace.store import Workspace
+
+    with Workspace(workspace) as opened:
+        if job is None:
+            found = opened.team.waiting(overseen(opened)) + opened.team.returned(overseen(opened))
+            options.print_table([("Job", "Kind", "Author", "Sent", "State", "Said"), *map(_row, found)], csv)
+            return
+        (number,) = options.job_ids(opened, [job])
+        found = [each for each in opened.team.about(number) if overseen(opened) in (None, each.author)]
+        if not found:
+            print(f"Job {number} has no question and no review for you.")
+        for referral in reversed(found):
+            options.print_table([(line,) for line in exchange(referral)])
+            if referral.returned_at:
+                changed = changes(*opened.team.texts(referral.id))
+                print(f"{summary(changed)}.\n\n{marked_text(changed)}\n")
+                opened.team.mark_seen(referral.id)
+
+
+def versions(
+    job: JobArgument,
+    show: Annotated[int | None, typer.Option(help="Print the text of this version.")] = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """List a dictation's saved versions, with who saved each and when."""
+    from engine.workspace.log import Action
+    from engine.workspace.store import Workspace
+
+    with Workspace(workspace) as opened:
+        (number,) = options.job_ids(opened, [job])
+        saved = opened.edits.history(number)
+        if show is None:
+            rows = [(each.id, f"{each.saved_at:%Y-%m-%d %H:%M:%S}", each.author, each.kind) for each in saved]
+            options.print_table([("Version", "Saved", "By", "Kind"), *rows])
+        elif show in (each.id for each in saved):
+            opened.log.add(Action.OPENED, number)
+            print(opened.edits.version(show).report)
+        else:
+            raise EarmarkError(f"Job {number} has no version {show}. `earmark versions {number}` lists them.")
+
+
+def _row(referral: "Referral") -> tuple[object, ...]:
+    from engine.office.teamwork import exchange
+
+    about = referral.dictation_id, referral.kind, referral.author, f"{referral.sent_at:%Y-%m-%d %H:%M}"
+    return *about, referral.state, " ".join(exchange(referral))

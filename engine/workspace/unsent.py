@@ -1,0 +1,99 @@
+"""Edits that the database has not taken yet, in a private file for each window and dictation."""
+
+import json
+import os
+import zlib
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from engine.workspace.records import Position, Snapshot, TruthKind, WorkspaceError
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Unsent:
+    """`revision` and `audio_fingerprint` are those of the dictation that the edits were made to."""
+
+    author: str
+    revision: int
+    audio_fingerprint: str
+    snapshot: Snapshot
+    position: Position
+    keep: bool
+
+
+class UnsentFile:
+    """Its window holds a lock beside it, which the system frees however that window ends."""
+
+    def __init__(self, folder: Path, dictation_id: int, token: str) -> None:
+        from filelock import FileLock
+
+        self.dictation_id, self.token = dictation_id, token
+        self.path = folder / "unsent" / f"{dictation_id}.{token}.edits"
+        self._new = self.path.with_suffix(".new")
+        self._lock = FileLock(self.path.with_suffix(".lock"), mode=0o600, thread_local=False, blocking=False)
+
+    def hold(self) -> bool:
+        """False while another window holds it."""
+        try:
+            self.path.parent.mkdir(mode=0o700, exist_ok=True)
+            self._lock.acquire()
+        except OSError as error:  # Being unable to write here must not stop work on a server.
+            return not isinstance(error, TimeoutError)
+        return True
+
+    def let_go(self) -> None:
+        self._lock.release(force=True)
+        with suppress(OSError):
+            Path(self._lock.lock_file).unlink()
+
+    def abandoned(self) -> bool:
+        if free := self.hold():
+            self.let_go()
+        return free
+
+    def write(self, edits: Unsent) -> None:
+        header = asdict(replace(edits, snapshot=replace(edits.snapshot, state=None))) | {"format": FORMAT}
+        data = zlib.compress(json.dumps(header).encode() + b"\n" + (edits.snapshot.state or b""), 1)
+        try:
+            self._new.touch(mode=0o600)
+            with self._new.open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            self._new.replace(self.path)
+        except OSError as error:
+            raise WorkspaceError(f"Cannot write to {self.path.parent}: {error.strerror}.") from None
+
+    def read(self) -> Unsent | None:
+        try:
+            line, _, state = zlib.decompress(self.path.read_bytes()).partition(b"\n")
+        except FileNotFoundError:
+            return None
+        except zlib.error:
+            aside = self.path.replace(self.path.with_suffix(".damaged"))
+            raise WorkspaceError(
+                f"The unsent edits to job {self.dictation_id} are damaged, and were set aside as {aside}."
+            ) from None
+        fields = json.loads(line)
+        if fields.pop("format") > FORMAT:
+            raise WorkspaceError(f"Job {self.dictation_id} has edits that only a newer Earmark can send.")
+        text, position = fields.pop("snapshot"), Position(**fields.pop("position"))
+        kind = text["truth_kind"] and TruthKind(text["truth_kind"])
+        return Unsent(
+            snapshot=Snapshot(state, text["report"], text["truth"], kind), position=position, **fields
+        )
+
+    def discard(self) -> None:
+        for path in (self._new, self.path):
+            path.unlink(missing_ok=True)
+
+
+def unsent_files(folder: Path) -> list[UnsentFile]:
+    found = (path.name.split(".") for path in (folder / "unsent").glob("[0-9]*.*.*"))
+    owners = {
+        (int(name[0]), name[1]) for name in found if name[0].isdecimal() and name[2] in ("edits", "new")
+    }
+    return [UnsentFile(folder, *owner) for owner in sorted(owners)]

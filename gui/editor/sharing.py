@@ -1,0 +1,119 @@
+"""Keeps the open dictation's claim, says who has it instead, and sends what was left on this PC."""
+
+from concurrent.futures import Future
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from engine.errors import EarmarkError
+from engine.workspace.failures import Offline
+from engine.workspace.records import Conflict, NotFound
+from engine.workspace.session import has_it
+from gui.dialogs import confirm
+from gui.editor.work import Work
+
+if TYPE_CHECKING:
+    from gui.editor.screen import EditorScreen
+
+BEAT_MILLISECONDS = 5000
+_NOTICE, _UNSENT = "editor.claim", "editor.unsent"
+
+
+class Sharing(QObject):
+    _renewed = Signal(object, object)
+
+    def __init__(self, screen: "EditorScreen") -> None:
+        super().__init__(screen)
+        self._screen, self._desk, self._context = screen, screen.desk, screen.context
+        self._renewing: Future | None = None
+        self._holder: str | None = None
+        self._sending, self._failure = False, ""
+        self._timer = QTimer(self, interval=BEAT_MILLISECONDS)
+        self._timer.timeout.connect(self.beat)
+        self._timer.start()
+        self._renewed.connect(self._take_renewal, Qt.ConnectionType.QueuedConnection)
+        self._desk.opened.connect(self._begin)
+        screen.autosave.settled.connect(self._look, Qt.ConnectionType.QueuedConnection)
+
+    def beat(self) -> None:
+        work = self._desk.work
+        if work and (self._renewing is None or self._renewing.done()):
+            self._renewing = self._screen.autosave.in_turn(work.session.renew)
+            self._renewing.add_done_callback(partial(self._renewed.emit, work))
+        if not self._sending:
+            self._sending = True
+            send = self._context.workspace.edits.send_unsent
+            self._context.background.run(send, done=self._sent, failed=self._not_sent, owner=self)
+
+    def stop(self) -> None:
+        self._timer.stop()
+
+    def _begin(self) -> None:
+        self._holder = None
+        self._context.notices.dismiss(_NOTICE)
+        if work := self._desk.work:
+            self._tell_sent(work.opened.sent)
+            self._look()
+
+    def _take_renewal(self, work: Work, renewal: Future) -> None:
+        if work is self._desk.work:
+            self._look(renewal.exception())
+
+    def _look(self, error: BaseException | None = None) -> None:
+        work, notices, autosave = self._desk.work, self._context.notices, self._screen.autosave
+        if work and isinstance(error or autosave.problem, NotFound):
+            notices.warn(f"Job {work.dictation.id} has been deleted.")
+            self._screen.put_away()
+            return
+        if work is None or work.session.holder == self._holder:
+            return
+        self._holder, workspace = work.session.holder, self._context.workspace
+        self._desk.lock(work.viewing or self._holder is not None)
+        notices.dismiss(_NOTICE)
+        reopen = partial(self._screen.open_dictation, work.dictation.id, again=True)
+        if self._holder:
+            may_take = workspace.is_supervisor or self._holder == workspace.author
+            take = ("Take it over", partial(self._take_over, work.dictation.id)) if may_take else None
+            notices.warn(f"{has_it(self._holder, workspace.author)} You can read and listen.", take, _NOTICE)
+        elif work.viewing:
+            notices.info("Nobody has this dictation open now.", ("Edit it", reopen), _NOTICE)
+        elif isinstance(autosave.problem, Conflict):
+            autosave.retry()  # The other person may only have looked.
+        else:
+            reopen()
+
+    def _take_over(self, dictation_id: int) -> None:
+        question = (
+            "Take this dictation over? The other window becomes read-only, and what was typed there is kept."
+        )
+        if confirm(self._screen, question, "Take it over"):
+            self._screen.open_dictation(dictation_id, again=True, force=True)
+        else:
+            self._holder = None
+            self._look()
+
+    def _sent(self, sent: dict[int, bool]) -> None:
+        self._sending, self._failure = False, ""
+        self._context.notices.dismiss(_UNSENT)
+        self._tell_sent(sent)
+
+    def _not_sent(self, error: EarmarkError) -> None:
+        self._sending = False
+        text = "Some edits are kept on this PC, and will be saved when the workspace can be reached."
+        failure = text if isinstance(error, Offline) else f"Some edits on this PC are not saved yet. {error}"
+        if failure != self._failure:
+            self._failure = failure
+            self._context.notices.warn(failure, key=_UNSENT)
+
+    def _tell_sent(self, sent: dict[int, bool]) -> None:
+        for job, clean in sent.items():
+            if clean:
+                self._context.notices.status(f"The edits to job {job} that were kept on this PC are saved.")
+            else:
+                self._context.notices.warn(
+                    f"Someone else went on with job {job} while your edits were kept on this PC. "
+                    f"Your text is in its earlier versions ({self._desk.key('versions')})."
+                )
+        if sent:
+            self._context.dictations_changed.emit()

@@ -1,0 +1,1 @@
+"""The Office screen: who does what, questions and reviews."""

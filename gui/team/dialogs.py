@@ -1,0 +1,125 @@
+"""Asking for a note, a person, or the size of a sample."""
+
+from collections.abc import Callable, Sequence
+from datetime import date, timedelta
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QListWidget, QPlainTextEdit, QSpinBox, QWidget
+
+from engine.errors import EarmarkError
+from engine.office import teamwork
+from engine.office.changes import Stretch, changes, summary
+from engine.workspace.referrals import note
+from gui.context import Context
+from gui.dialogs import Dialog
+from gui.team.changes import ChangesView
+from gui.widgets import label
+
+
+class _NoteField(QPlainTextEdit):
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Enter is the dialog's, and Shift+Enter starts a line."""
+        enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        if enter and not event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self.window().accept()  # type: ignore[attr-defined]
+        else:
+            super().keyPressEvent(event)
+
+
+class NoteDialog(Dialog):
+    required = True
+
+    def __init__(self, parent: QWidget, title: str, prompt: str, ok: str, text: str = "") -> None:
+        super().__init__(parent, title, ok=ok)
+        self.note = _NoteField(tabChangesFocus=True)
+        self.note.setAccessibleName(prompt)
+        self.note.setFixedHeight(4 * self.fontMetrics().height() + 16)
+        self.note.insertPlainText(text)
+        self.body.addWidget(label(prompt, wrap=True))
+        self.body.addWidget(self.note)
+        self.note.setFocus()
+        self.setMinimumWidth(560)
+
+    @property
+    def text(self) -> str:
+        return note(self.note.toPlainText())
+
+    def accept(self) -> None:
+        try:
+            if self.text or not self.required:
+                super().accept()
+            else:
+                self.complain("Write something first.")
+        except EarmarkError as error:
+            self.complain(error)
+
+
+class ReviewDialog(NoteDialog):
+    required = False
+
+    def __init__(self, context: Context, dictation_id: int, author: str, report: str) -> None:
+        super().__init__(context.window, "Finish the review", f"A comment for {author}", "Finish the review")
+        self.heading, self.changes = label("Comparing…", "heading"), ChangesView(context.theme)
+        self.body.insertWidget(0, self.heading)
+        self.body.insertWidget(1, self.changes, 1)
+        self.resize(820, 560)
+        context.background.run(
+            lambda: changes(teamwork.text_under_review(context.workspace, dictation_id), report),
+            done=self._show,
+            failed=self.complain,
+            owner=self,
+        )
+
+    def _show(self, stretches: list[Stretch]) -> None:
+        self.heading.setText(summary(stretches))
+        self.changes.show_changes(stretches)
+
+
+def assign_jobs(context: Context, ids: Sequence[int]) -> None:
+    def people() -> list[tuple[str, int]]:
+        teamwork.require_supervisor(context.workspace, "assign jobs")
+        loads = context.workspace.worklist.loads()
+        return [(name, loads.get(name, (0, 0))[0]) for name in context.workspace.people.names()]
+
+    def choose(found: list[tuple[str, int]]) -> None:
+        dialog = Dialog(context.window, "Assign", ok="Assign")
+        choices = QListWidget()
+        choices.setAccessibleName("People")
+        choices.addItems([*(f"{name}  ({count:,} assigned)" for name, count in found), "Nobody"])
+        choices.setCurrentRow(0)
+        choices.itemDoubleClicked.connect(dialog.accept)
+        dialog.body.addWidget(
+            label(f"Assign job {ids[0]} to:" if len(ids) == 1 else f"Assign {len(ids):,} jobs to:")
+        )
+        dialog.body.addWidget(choices)
+        choices.setFocus()
+        if dialog.ask():
+            name = [*dict(found), None][choices.currentRow()]
+            _change(context, teamwork.assign, ids, name)
+
+    context.background.run(people, done=choose)
+
+
+def draw_sample(context: Context) -> bool:
+    dialog = Dialog(context.window, "Draw a sample for review", ok="Draw")
+    percent = QSpinBox(minimum=1, maximum=100, suffix="%", value=teamwork.SAMPLE_PERCENT)
+    days = QSpinBox(minimum=1, maximum=366, suffix=" days", value=teamwork.SAMPLE_DAYS)
+    dialog.form.addRow("&Share of each person's reports", percent)
+    dialog.form.addRow("&Finished in the last", days)
+    dialog.body.addWidget(
+        label("Reports that were drawn or reviewed before count toward the share.", "muted")
+    )
+    percent.setFocus()
+    percent.selectAll()
+    if drawn := dialog.ask():
+        _change(context, teamwork.draw_sample, percent.value(), date.today() - timedelta(days.value() - 1))
+    return drawn
+
+
+def _change(context: Context, function: Callable[..., str], *arguments: object) -> None:
+    def tell(message: str) -> None:
+        context.notices.status(message)
+        context.dictations_changed.emit()
+
+    context.background.run(function, context.workspace, *arguments, done=tell)

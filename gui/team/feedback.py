@@ -1,0 +1,98 @@
+"""Shows what a supervisor said and changed, and tells its author that it has come."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtWidgets import QPlainTextEdit, QVBoxLayout, QWidget
+
+from engine.office.changes import Stretch, changes, summary
+from engine.office.teamwork import exchange, text_under_review
+from engine.workspace.referrals import Kind, Referral
+from gui.context import Context
+from gui.team.changes import ChangesView
+from gui.widgets import label
+
+WATCH_MILLISECONDS = 15_000
+_NOTICE = "office.feedback"
+
+
+class FeedbackPane(QWidget):
+    seen = Signal()
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._context = context
+        self._id: int | None = None
+        self.said = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.said.setAccessibleName("Question, answer or comment")
+        self.said.setFixedHeight(4 * self.fontMetrics().height() + 16)
+        self.heading, self.changes = label(role="heading"), ChangesView(context.theme)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        for widget in (self.said, self.heading, self.changes):
+            column.addWidget(widget)
+        self.hide()
+
+    def show_referral(self, referral: Referral | None) -> None:
+        self.setVisible(referral is not None)
+        if referral is None:
+            self._id = None
+        elif referral.id != self._id:
+            self._id = referral.id
+            self.said.setPlainText("\n".join(exchange(referral)))
+            self.heading.clear()
+            self.changes.show_changes([])
+            self._context.background.run(self._read, referral, done=partial(self._show, referral), owner=self)
+
+    def _read(self, referral: Referral) -> list[Stretch]:
+        workspace = self._context.workspace
+        if not referral.returned_at:
+            return [Stretch(text_under_review(workspace, referral.dictation_id) or " ")]
+        workspace.team.mark_seen(referral.id)
+        return changes(*workspace.team.texts(referral.id))
+
+    def _show(self, referral: Referral, stretches: list[Stretch]) -> None:
+        if referral.id == self._id:
+            self.heading.setText(summary(stretches) if referral.returned_at else "The report")
+            self.changes.show_changes(stretches)
+        if referral.returned_at and not referral.seen:
+            self._context.notices.dismiss(_NOTICE)
+            self.seen.emit()
+
+
+class FeedbackWatch(QObject):
+    """Tells once of each answer and review that comes back, and a supervisor of each question."""
+
+    def __init__(self, context: Context, show: Callable[[Referral], None]) -> None:
+        super().__init__(context)
+        self._context, self._show = context, show
+        self._told: set[tuple[int, str]] = set()
+        self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.CoarseTimer)
+        self._timer.timeout.connect(self.look)
+        self._timer.start(1000)
+
+    def look(self) -> None:
+        self._context.background.run(self._read, done=self._tell, failed=lambda _: self._tell([]), owner=self)
+
+    def stop(self) -> None:
+        self._timer.stop()
+
+    def _read(self) -> list[Referral]:
+        workspace = self._context.workspace
+        waiting = workspace.team.waiting() if workspace.is_supervisor else []
+        asked = [each for each in waiting if each.kind == Kind.QUESTION and each.author != workspace.author]
+        return workspace.team.unseen() + asked
+
+    def _tell(self, found: list[Referral]) -> None:
+        self._timer.start(WATCH_MILLISECONDS)
+        if not (new := [each for each in found if (each.id, each.state) not in self._told]):
+            return
+        self._told |= {(each.id, each.state) for each in new}
+        first, more = new[0], f" {len(new) - 1:,} more are on the Office screen." * (len(new) > 1)
+        if not first.returned_at:
+            text = f"{first.author} has a question about job {first.dictation_id}."
+        else:
+            did = "answered your question about" if first.question else "reviewed your report for"
+            text = f"{first.supervisor} has {did} job {first.dictation_id}."
+        self._context.notices.info(text + more, ("Show", partial(self._show, first)), _NOTICE)

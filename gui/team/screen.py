@@ -1,0 +1,186 @@
+"""The Office screen: each person's load and lines, what is overdue, questions, reviews and feedback."""
+
+from datetime import date
+from functools import partial
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QHBoxLayout, QSplitter, QTabBar, QVBoxLayout, QWidget
+
+from engine.errors import EarmarkError
+from engine.office.teamwork import Table, people_table
+from engine.workspace.referrals import Referral
+from gui.actions import STRETCH
+from gui.context import Context
+from gui.screen import Screen
+from gui.team.dialogs import assign_jobs, draw_sample
+from gui.team.feedback import FeedbackPane, FeedbackWatch
+from gui.team.trays import FEEDBACK, QUESTIONS, SAMPLE, TITLES, Tray, read_trays
+from gui.widgets import label
+from gui.worklist.fields import choice, periods
+from gui.worklist.screen import REFRESH_MILLISECONDS
+from gui.worklist.tables import Cells, RowTable
+
+_EMPTY = (
+    "Nothing is overdue.",
+    "No question is waiting.",
+    "No report is waiting for review.",
+    "No answer or review has come back yet.",
+)
+
+
+class OfficeScreen(Screen):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.period = choice("Period", [(name, name) for name in periods(date.today())])
+        self.people, self.jobs = Cells(self), Cells(self)
+        self.people_table, self.table = RowTable("People", self.people), RowTable("Jobs", self.jobs)
+        self.tabs, self.hint = QTabBar(drawBase=False, expanding=False), label(role="muted")
+        self.tabs.setAccessibleName("Lists")
+        for title in TITLES:
+            self.tabs.addTab(title)
+        self.pane, self.watch = FeedbackPane(context), FeedbackWatch(context, self.show_referral)
+        self._trays = [Tray([()], [], 0)] * len(TITLES)
+        self._shown, self._wanted = self._trays[0], 0
+        self._busy = self._again = False
+        self._timer = QTimer(self, interval=REFRESH_MILLISECONDS)
+        self._register()
+        self._lay_out()
+        for changed in (
+            self._timer.timeout,
+            context.dictations_changed,
+            self.period.currentIndexChanged,
+            self.pane.seen,
+        ):
+            changed.connect(self.refresh)
+        self.period.activated.connect(lambda: self.table.setFocus())
+        self.tabs.currentChanged.connect(self._show_tray)
+        self.table.selectionModel().currentRowChanged.connect(self._fill_pane)
+        self.table.activated.connect(self._open)
+
+    def activated(self) -> None:
+        self.table.setFocus()
+        self._timer.start()
+        self.refresh()
+
+    def deactivated(self) -> None:
+        self._timer.stop()
+
+    def shut_down(self) -> None:
+        self._timer.stop()
+        self.watch.stop()
+
+    def show_referral(self, referral: Referral) -> None:
+        self._wanted = referral.id
+        self.tabs.setCurrentIndex(FEEDBACK if referral.returned_at else QUESTIONS)
+        self.context.show_screen("office")
+        self.refresh()
+
+    def refresh(self) -> None:
+        self._again = self._busy
+        if self._timer.isActive() and not self._busy:
+            self._busy, workspace = True, self.context.workspace
+            period = periods(date.today())[self.period.currentData()]
+            self.context.background.run(
+                lambda: (people_table(workspace, *period), read_trays(workspace)),
+                done=self._take,
+                failed=self._failed,
+                owner=self,
+            )
+
+    def _take(self, result: tuple[Table, list[Tray]]) -> None:
+        (people, self._trays), self._busy = result, False
+        self.context.notices.dismiss("office")
+        if people != self.people.table:
+            self.people.show(people)
+            self.people_table.set_widths([22, 12, 12, 22, 12, 12, 16])
+        for at, (title, tray) in enumerate(zip(TITLES, self._trays, strict=True)):
+            new = " new" * (at == FEEDBACK)
+            self.tabs.setTabText(at, f"{title} ({tray.count:,}{new})" if tray.count else title)
+        self._show_tray()
+        if self._again:
+            self.refresh()
+
+    def _failed(self, error: EarmarkError) -> None:
+        self._busy = False
+        self.context.notices.error(error, key="office")
+
+    def _show_tray(self) -> None:
+        tray, row = self._trays[self.tabs.currentIndex()], self.table.currentIndex().row()
+        wanted = [key for key in tray.keys if key[1] == self._wanted]
+        kept = [key for key in wanted or self._shown.keys[row : row + 1] if key in tray.keys]
+        if tray != self._shown or wanted:
+            self._shown, self._wanted = tray, 0 if wanted else self._wanted
+            self.jobs.show(tray.table)
+            self.table.set_widths([6, 20, 18, 16, 10])
+            self.table.go_to_row(tray.keys.index(kept[0]) if kept else 0)
+        self.hint.setText(_EMPTY[self.tabs.currentIndex()])
+        self.hint.setVisible(not tray.keys)
+        self._fill_pane()
+
+    def _fill_pane(self) -> None:
+        row = self.table.currentIndex().row()
+        self.pane.show_referral(next(iter(self._shown.referrals[row : row + 1]), None))
+
+    def _selected(self) -> list[int]:
+        if not (ids := [self._shown.keys[row][0] for row in self.table.selected_rows()]):
+            self.context.notices.status("Select a job in the lower list first.")
+        return ids
+
+    def _open(self) -> None:
+        for dictation_id in self._selected()[:1]:
+            self.context.open_dictation(dictation_id)
+
+    def _assign(self) -> None:
+        if ids := self._selected():
+            assign_jobs(self.context, sorted(set(ids)))
+
+    def _draw(self) -> None:
+        if draw_sample(self.context):
+            self.tabs.setCurrentIndex(SAMPLE)
+
+    def _turn(self, step: int) -> None:
+        self.tabs.setCurrentIndex((self.tabs.currentIndex() + step) % len(TITLES))
+        self.table.setFocus()
+
+    def _register(self) -> None:
+        add = partial(self.context.actions.add, menu="Worklist", screen="office")
+        self.context.actions.separator("Worklist")
+        add("team.open", "&Open", "Return", self._open, icon="editor", native=True)
+        for supervised in (
+            add("team.assign", "&Assign…", "Ctrl+G", self._assign, icon="office"),
+            add("team.sample", "&Draw a sample…", "Ctrl+D", self._draw, icon="check"),
+        ):
+            supervised.setEnabled(self.context.workspace.is_supervisor)
+        add("team.change", "Next &change", "F3", self.pane.changes.next_change, icon="next")
+        add("team.next_list", "Nex&t list", "Ctrl+Tab", partial(self._turn, 1))
+        add("team.previous_list", "Pre&vious list", "Ctrl+Shift+Tab", partial(self._turn, -1))
+        add("team.period", "Choose the &period", "Ctrl+U", self.period.showPopup)
+
+    def _lay_out(self) -> None:
+        top, upper, lower = QHBoxLayout(), QWidget(), QWidget()
+        top.addWidget(label("People", "heading"), 1)
+        top.addWidget(label("Finished in", "muted"))
+        top.addWidget(self.period)
+        self.hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        QVBoxLayout(self.table.viewport()).addWidget(self.hint)
+        sides = QSplitter(childrenCollapsible=False, handleWidth=12)
+        sides.addWidget(self.table)
+        sides.addWidget(self.pane)
+        sides.setSizes([790, 540])
+        above, below = QVBoxLayout(upper), QVBoxLayout(lower)
+        above.addLayout(top)
+        above.addWidget(self.people_table)
+        below.addWidget(self.tabs)
+        below.addWidget(sides, 1)
+        halves = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        for half, column in ((upper, above), (lower, below)):
+            column.setContentsMargins(12, 6, 12, 6)
+            halves.addWidget(half)
+        halves.setSizes([240, 420])
+        page = QVBoxLayout(self)
+        page.setContentsMargins(0, 0, 0, 0)
+        page.setSpacing(0)
+        page.addWidget(
+            self.context.actions.toolbar("team.open", "team.assign", "team.sample", STRETCH, "team.change")
+        )
+        page.addWidget(halves, 1)
