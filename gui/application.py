@@ -10,7 +10,10 @@ from PySide6.QtCore import QSettings, QTimer
 from PySide6.QtWidgets import QApplication
 
 from engine.errors import EarmarkError
+from engine.paths import remember_workspace, workspace_location
 from engine.settings import Settings
+from engine.workspace.cache import purge_cache
+from engine.workspace.failures import PasswordMissing
 from engine.workspace.records import NotFound, Status
 from engine.workspace.store import Workspace
 from gui.context import Context
@@ -18,32 +21,76 @@ from gui.dialogs import Dialog
 from gui.failures import explained
 from gui.playback.portaudio import PortAudio
 from gui.screen import SCREENS
+from gui.theme import Theme
 from gui.widgets import label
 from gui.window import MainWindow
 
 _BREATH_MILLISECONDS = 60
+_PURGE_MILLISECONDS = 60_000
 
 
 def run(workspace: str | None, recording: Path | None) -> int:
     application = QApplication(["earmark"])
     application.setApplicationName("Earmark")
     try:
-        settings, opened = Settings(), Workspace(workspace)
+        settings = Settings()
     except EarmarkError as error:
-        # Someone who started Earmark from an icon has no terminal to read.
-        if not (sys.stderr and sys.stderr.isatty()) and application.platformName() != "offscreen":
+        if _unseen():
             dialog = Dialog(None, "Earmark cannot start", ok="Close", cancel=None)
             dialog.body.addWidget(label(str(error), wrap=True))
             dialog.exec()
         raise
-    with opened:
+    opened, remark = _open(workspace_location(workspace), settings)
+    while successor := _work_in(opened, settings, recording, remark):
+        location, remark = successor
+        opened, recording = _open(location, settings)[0], None
+        remember_workspace(opened.location)
+    return 0
+
+
+def _unseen() -> bool:
+    """Someone who started Earmark from an icon has no terminal to read."""
+    return not (sys.stderr and sys.stderr.isatty()) and QApplication.platformName() != "offscreen"
+
+
+def _open(location: str, settings: Settings) -> tuple[Workspace, str]:
+    """If it does not open, the user can sign in, try again, choose another or restore a backup."""
+    try:
+        return Workspace(location), ""
+    except EarmarkError as error:
+        if QApplication.platformName() == "offscreen":
+            raise
+        from gui.workspace.choosing import WorkspaceDialog
+
+        # Its own message would send the user to this very dialog.
+        problem = "Sign in with your password." if isinstance(error, PasswordMissing) else str(error)
+        dialog = WorkspaceDialog(None, location, problem)
+        Theme(settings, dialog)
+        offered = dialog.location
+        if not dialog.ask():
+            raise
+    if dialog.location != offered:
+        remember_workspace(dialog.location)
+    return Workspace(dialog.location), dialog.remark
+
+
+def _work_in(
+    workspace: Workspace, settings: Settings, recording: Path | None, remark: str
+) -> tuple[str, str] | None:
+    with workspace:
         # Qt's own file dialog keeps a history of folders, and their names can be patients'.
-        QSettings.setPath(QSettings.Format.NativeFormat, QSettings.Scope.UserScope, str(opened.folder))
-        window = MainWindow(opened, settings, PortAudio())
+        QSettings.setPath(QSettings.Format.NativeFormat, QSettings.Scope.UserScope, str(workspace.folder))
+        window = MainWindow(workspace, settings, PortAudio())
         sys.excepthook = lambda _kind, error, _trace: window.context.notices.error(explained(error))
         _close_on_signals(window)
         start(window, recording)
-        return application.exec()
+        if remark:
+            window.context.notices.info(remark)
+        QApplication.exec()
+        sys.excepthook = sys.__excepthook__
+        if window.successor:
+            window.deleteLater()
+        return window.successor
 
 
 def start(window: MainWindow, recording: Path | None = None) -> None:
@@ -64,6 +111,7 @@ def start(window: MainWindow, recording: Path | None = None) -> None:
         context.playback.look_for_devices,
         *(lambda name=name: context.screen(name) for name in SCREENS),
         lambda: _start_pedal(context),
+        lambda: _follow_deletions(context),
         gc.freeze,  # Or every full collection would walk all the modules, and stall typing and sound.
     )
 
@@ -92,6 +140,15 @@ def _start_pedal(context: Context) -> None:
     from gui.pedal.control import PedalControl
 
     PedalControl(context)
+
+
+def _follow_deletions(context: Context) -> None:
+    """A window can stay open for days while others delete."""
+    database = context.workspace.database
+    if database.on_server:
+        timer = QTimer(context, interval=_PURGE_MILLISECONDS)
+        timer.timeout.connect(lambda: context.background.run(purge_cache, database, failed=lambda _: None))
+        timer.start()
 
 
 def _one_by_one(window: MainWindow, *steps: Callable[[], object]) -> None:

@@ -32,6 +32,7 @@ class MainWindow(QMainWindow):
         super().__init__()
         self.context = context = Context(self, workspace, settings, sound)
         self._closed = False
+        self.successor: tuple[str, str] | None = None  # The workspace to open next, and what to say there.
         self.setWindowIcon(QIcon(str(ICONS / "earmark.svg")))
         context.set_title("")
         self._register()
@@ -84,6 +85,10 @@ class MainWindow(QMainWindow):
         context, add = self.context, self.context.actions.add
         add("app.open", "&Open recordings…", "Ctrl+O", context.open_recordings, menu="File", icon="open")
         context.actions.separator("File")
+        add("app.workspace", "Wor&kspace…", "Ctrl+Shift+W", self._choose_workspace, menu="File")
+        add("app.log", "Lo&g…", "Ctrl+H", self._show_log, menu="File")
+        add("app.backup", "&Back up…", "Ctrl+Shift+C", self._back_up, menu="File")
+        context.actions.separator("File")
         add("app.quit", "&Quit", "Ctrl+Q", self.close, menu="File")
         for name, listing in SCREENS.items():
             show = functools.partial(lambda name, _on: context.show_screen(name), name)
@@ -134,6 +139,28 @@ class MainWindow(QMainWindow):
         theme.choose(order[(order.index(theme.mode) + 1) % len(order)])
         self._show_status(f"Theme: {MODES[theme.mode]}")
 
+    def _choose_workspace(self) -> None:
+        from gui.workspace.choosing import WorkspaceDialog
+
+        dialog = WorkspaceDialog(self, self.context.workspace.location)
+        if dialog.ask():
+            self.successor = dialog.location, dialog.remark
+            if not self.close():
+                self.successor = None
+
+    def _show_log(self) -> None:
+        from gui.workspace.records import LogDialog
+
+        LogDialog(self.context).ask()
+
+    def _back_up(self) -> None:
+        from gui.workspace.records import BackupDialog
+
+        if self.context.workspace.is_supervisor:
+            BackupDialog(self.context).ask()
+        else:
+            self.context.notices.warn("Only a supervisor can back up the workspace.")
+
     def _show_keys(self) -> None:
         from gui.key_sheet import KeySheet
 
@@ -147,6 +174,7 @@ class MainWindow(QMainWindow):
         for text in (
             "An offline editor for medical transcription. Audio and text stay in your workspace:",
             self.context.workspace.label,
+            f"You are working as {self.context.workspace.author}.",
             "Speech model: Parakeet CTC 0.6B by NVIDIA, under CC BY 4.0, converted to 8 bits.",
         ):
             dialog.body.addWidget(label(text, wrap=True))

@@ -32,7 +32,7 @@ def export(
     pdf, docx and text are on the office's letterhead, and body is the report alone. truth, trn, stm and ctm
     hold every word said. Without --out, the text formats go to standard output. Days are dictation dates.
     """
-    from engine.export.exporting import Exported, export_to_folder, rendered
+    from engine.export.exporting import Exported, export_to_folder, note_export, rendered
     from engine.workspace.records import Status
     from engine.workspace.store import Workspace
     from engine.workspace.worklist import Listing
@@ -54,7 +54,8 @@ def export(
             print(*outcome.files, sep="\n", end="\n" if outcome.files else "")
         else:
             outcome = Exported()
-            for number, (_, _, content) in enumerate(rendered(opened, ids, form, outcome)):
+            for number, (dictation, _, content) in enumerate(rendered(opened, ids, form, outcome)):
+                note_export(opened, dictation.id, form)
                 page_break = "\f" if number and not form.is_truth else ""
                 print(page_break + content.decode(), end="")
     for job in outcome.existing:

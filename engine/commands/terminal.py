@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 
 import typer
 
+from engine.errors import EarmarkError
 from engine.progress import Progress
 
 WorkspaceOption = Annotated[
@@ -35,6 +36,15 @@ def ask_password(path: Path, error: Exception) -> str | None:
     tell(str(error))
     prompt = f"Password for {path.name} (Enter skips it)"
     return str(typer.prompt(prompt, "", hide_input=True, show_default=False, err=True))
+
+
+def read_password(prompt: str, twice: bool = False) -> str:
+    """Never an option, since other users can see a command's arguments."""
+    if sys.stdin.isatty():
+        return str(typer.prompt(prompt, hide_input=True, confirmation_prompt=twice, err=True))
+    if not (line := sys.stdin.readline().rstrip("\r\n")):
+        raise EarmarkError(f"{prompt}: none was given on standard input.")
+    return line
 
 
 class ProgressBar(Progress):

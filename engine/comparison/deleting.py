@@ -1,11 +1,48 @@
-"""Deleting dictations, and saying what is left of them."""
+"""Deleting dictations, and saying which models were trained on them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from engine.errors import EarmarkError
+from engine.workspace.grading import Case
+from engine.workspace.rights import rights_of
+from engine.workspace.schema import dictations
 from engine.workspace.store import Workspace
 
 
 def delete_dictations(workspace: Workspace, ids: Sequence[int]) -> str:
+    """Returns what to tell the user."""
+    workspace.database.require_supervisor(rights_of(dictations).what)
+    ids = list(dict.fromkeys(ids))
+    cases = [case for case in map(workspace.grading.texts, ids) if case]
+    trained, unreadable = [], []
+    for name, seen in _language_models(workspace, cases):
+        if seen is None:
+            unreadable.append(name)
+        elif seen:
+            trained.append(name)
     for dictation_id in ids:
         workspace.dictations.delete(dictation_id)
-    return "Deleted."
+
+    jobs, them = (f"job {ids[0]}", "it") if len(ids) == 1 else (f"{len(ids):,} jobs", "them")
+    said = [f"Deleted {jobs}."]
+    if trained:
+        said.append(f"Trained on {them}: {', '.join(trained)}. Train again to forget {them}.")
+    if unreadable:
+        said.append(f"Could not be read to check: {', '.join(unreadable)}.")
+    if not trained and not unreadable:
+        said.append(f"No model was trained on {them}.")
+    return " ".join(said)
+
+
+def _language_models(workspace: Workspace, cases: Sequence[Case]) -> Iterator[tuple[str, bool | None]]:
+    """Whether each has seen any of them. A damaged model must not stand in the way of deleting."""
+    for stored in workspace.models.all() if cases else ():
+        from engine.comparison.leakage import has_seen
+        from engine.lm.loading import load_model
+
+        try:
+            if file := workspace.models.path(stored.name):
+                model = load_model(file)
+                yield stored.name, any(has_seen(model, case) for case in cases)
+        except (EarmarkError, OSError):
+            yield stored.name, None

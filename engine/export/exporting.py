@@ -1,7 +1,6 @@
 """Writing dictations out, in any format."""
 
 import re
-import uuid
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +10,9 @@ from engine.export import truth
 from engine.export.formats import Format
 from engine.export.letter import edited_report, letter_for
 from engine.progress import SILENT, Progress
+from engine.workspace.files import private_file
+from engine.workspace.log import Action
+from engine.workspace.originals import originals_of
 from engine.workspace.records import Dictation, WorkspaceError
 from engine.workspace.store import Workspace
 
@@ -93,9 +95,15 @@ def export_to_folder(
         if file.exists() and not overwrite and file.read_bytes() != content:
             outcome.existing.append(dictation.id)
         else:
+            note_export(workspace, dictation.id, form)
             write_private(file, content)
             outcome.files.append(file)
     return outcome
+
+
+def note_export(workspace: Workspace, dictation_id: int, form: Format) -> None:
+    """Before the text leaves, so that nothing leaves unrecorded."""
+    workspace.log.add(Action.EXPORTED, dictation_id, detail=form.value)
 
 
 def export_job(
@@ -110,6 +118,23 @@ def export_job(
     """For the engine process."""
     with Workspace(location) as workspace:
         return export_to_folder(workspace, ids, form, folder, overwrite, progress=progress)
+
+
+def export_originals(workspace: Workspace, dictation_id: int, folder: Path) -> list[Path]:
+    workspace.database.require_supervisor("export what a split replaced")
+    if not (found := originals_of(workspace.database, dictation_id)):
+        raise EarmarkError(f"Nothing was set aside from job {dictation_id}.")
+    workspace.log.add(Action.EXPORTED, dictation_id, detail="as before its split")
+    folder.mkdir(parents=True, exist_ok=True)
+    files = {}
+    for original in found:
+        # Recordings are told apart by their content, so any audio suffix lets it be imported again.
+        files[folder / f"original-{original.id}.wav"] = original.audio
+        for number, text in enumerate(original.texts, 1):
+            files[folder / f"original-{original.id}-{number}.txt"] = text.encode()
+    for file, content in files.items():
+        write_private(file, content)
+    return list(files)
 
 
 def file_stems(workspace: Workspace) -> dict[int, str]:
@@ -127,12 +152,8 @@ def file_stems(workspace: Workspace) -> dict[int, str]:
 
 def write_private(file: Path, content: bytes) -> None:
     """Readable by its owner only, and never seen half written by whatever collects it."""
-    partial = file.with_name(f".{uuid.uuid4().hex}.partial")
     try:
-        partial.touch(mode=0o600)
-        partial.write_bytes(content)
-        partial.replace(file)
+        with private_file(file) as stream:
+            stream.write(content)
     except OSError as error:
         raise EarmarkError(f"Cannot write {file}: {error.strerror}.") from None
-    finally:
-        partial.unlink(missing_ok=True)

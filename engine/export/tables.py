@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 
 from engine.draft import Term
+from engine.workspace.log import Entry
 from engine.workspace.productivity import Work
 from engine.workspace.records import Dictation
 from engine.workspace.store import Workspace
@@ -63,6 +64,14 @@ def jobs_table(dictations: Iterable[Dictation]) -> Table:
         patient = (job.patient, job.record_number, job.service_date, job.work_type)
         table.append((*state, dictation.doctor, *patient, round(dictation.duration), dictation.name))
     return table
+
+
+def log_table(entries: Iterable[Entry]) -> Table:
+    rows = (
+        (f"{each.at:%Y-%m-%d %H:%M:%S}", each.author, each.action, each.dictation_id, each.detail)
+        for each in entries
+    )
+    return [("Time", "Person", "Action", "Job", "Detail"), *rows]
 
 
 def work_table(workspace: Workspace, per_report: bool, since: date | None, until: date | None) -> Table:

@@ -3,13 +3,13 @@
 import io
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
 from sqlalchemy import Connection, delete, insert, select, update
 
 from engine.workspace.database import Database
-from engine.workspace.records import NotFound
+from engine.workspace.records import NotFound, WorkspaceError
 from engine.workspace.schema import blob_parts, blobs
 
 PART_BYTES = 1 << 20
@@ -35,7 +35,8 @@ class Blobs:
                     connection.execute(insert(blob_parts).values(blob_id=blob_id, data=part))
             yield blob_id
         finally:
-            self.sweep(blob_id)
+            with suppress(WorkspaceError):  # It must not hide how the upload went. A later sweep will do.
+                self.sweep(blob_id)
 
     def read(self, blob_id: int) -> bytes:
         whole = io.BytesIO()

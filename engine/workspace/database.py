@@ -3,46 +3,57 @@
 import hashlib
 import importlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc, make_url
 
-from engine.paths import cache_folder
-from engine.workspace.failures import Offline
+from engine.paths import server_cache_folder
+from engine.workspace import guards
+from engine.workspace.failures import Refused, database_failure, file_failure, only_supervisors
 from engine.workspace.migrating import migrate, migration_due
 from engine.workspace.records import WorkspaceError
+from engine.workspace.server import LOCK_WAIT_SECONDS, Server, names_a_server
 
 FILE_NAME = "earmark.sqlite"
-LOCK_WAIT_SECONDS = 30
 PURGE_WAIT_MILLISECONDS = 250
 _OFFICE_LOCK = 0x4541524D
 
 
 class Database:
-    """`folder` holds the SQLite file and the models; for a server, this PC's copies of the models."""
+    """`folder` holds the SQLite file and the models; for a server, it is this PC's private cache."""
 
-    def __init__(self, location: str) -> None:
-        url = _parse(location)
-        self.on_server = url.get_backend_name() != "sqlite"
-        if self.on_server:
-            self.location = location
-            self.label = url.set(query={}).render_as_string(hide_password=True)
-            self.folder = cache_folder() / "servers" / hashlib.sha256(self.label.encode()).hexdigest()[:16]
+    def __init__(self, location: str, label: str = "") -> None:
+        self.server = Server(location) if names_a_server(location) else None
+        self.on_server = self.server is not None
+        self.standing = guards.Standing()
+        if self.server:
+            self.location, self.label = self.server.location, self.server.label
+            self.folder = server_cache_folder() / hashlib.sha256(self.label.encode()).hexdigest()[:16]
         else:
-            file = Path(url.database or "")
-            self.folder = file.parent
-            self.location = self.label = str(self.folder if file.name == FILE_NAME else url)
-        try:
-            _make_private(self.folder)
-            self._engine = _server_engine(url) if self.on_server else _sqlite_engine(url)
-            self._prepare()
-        except OSError as error:
-            raise WorkspaceError(f"Cannot open the workspace {self.label}: {error.strerror}.") from None
+            file = _sqlite_file(location)
+            url, self.folder = URL.create("sqlite", database=str(file)), file.parent
+            self.location = str(self.folder if file.name == FILE_NAME else url)
+            self.label = label or self.location
+        with self.using_files():
+            _make_private(self.folder, self.on_server)
+            self._engine = self.server.engine() if self.server else _sqlite_engine(url)
+            try:
+                self._prepare()
+            except BaseException:
+                self.close()
+                raise
 
     def close(self) -> None:
         self._engine.dispose()
+
+    @contextmanager
+    def using_files(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise file_failure(error, self.label) from None
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -50,10 +61,18 @@ class Database:
             with self._engine.connect() as connection:
                 yield connection
         except exc.DBAPIError as error:
-            # Further lines can quote the data.
-            cause = str(error.orig).partition("\n")[0]
-            kind = Offline if self.on_server and not getattr(error.orig, "sqlstate", "") else WorkspaceError
-            raise kind(f"Cannot use the workspace {self.label}: {cause}.") from None
+            raise database_failure(error.orig or error, self.label) from None
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        """Sees the workspace as it was at one moment, and holds nobody up."""
+        with self.reading() as connection:
+            if self.on_server:
+                connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+                self.allow_pauses(connection)
+            else:
+                connection.exec_driver_sql("BEGIN")
+            yield connection
 
     @contextmanager
     def writing(self, *, alone: bool = False) -> Iterator[Connection]:
@@ -65,6 +84,29 @@ class Database:
                 connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_OFFICE_LOCK})")
             yield connection
 
+    def allow_pauses(self, connection: Connection) -> None:
+        """The server otherwise ends a transaction that falls silent."""
+        if self.on_server:
+            connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
+
+    def read_standing(self) -> None:
+        if self.on_server:
+            with self.reading() as connection:
+                self.standing = guards.standing(connection)
+        self._engine.update_execution_options(supervisor=self.standing.supervisor)
+
+    def require_supervisor(self, what: str) -> None:
+        """To refuse before long work. It is the server that enforces."""
+        if not self.standing.supervisor:
+            raise Refused(only_supervisors(what))
+
+    def require_server(self) -> Server:
+        if not self.server:
+            raise WorkspaceError(
+                f"{self.label} is a folder. Name a postgresql:// workspace with --workspace."
+            )
+        return self.server
+
     def upsert(self, table: Table) -> Any:
         """An insert that has `on_conflict_do_update` and `on_conflict_do_nothing`."""
         return importlib.import_module(f"sqlalchemy.dialects.{self._engine.name}").insert(table)
@@ -72,16 +114,21 @@ class Database:
     def purge_log(self) -> None:
         """Empty SQLite's write-ahead log, which still holds copies of deleted text."""
         if not self.on_server:
-            with self.reading() as connection:
+            with suppress(WorkspaceError), self.reading() as connection:
                 # Saves wait meanwhile. If a long read is in the way, closing the workspace empties it.
                 connection.exec_driver_sql(f"PRAGMA busy_timeout = {PURGE_WAIT_MILLISECONDS}")
                 connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").close()
                 connection.exec_driver_sql(f"PRAGMA busy_timeout = {LOCK_WAIT_SECONDS * 1000}")
 
     def _prepare(self) -> None:
+        self.read_standing()
         with self.reading() as connection:
             if not migration_due(connection):
                 return
+        if not self.standing.owner:
+            raise Refused(
+                f"{self.label} is from an older Earmark. The login that owns it must open it first."
+            )
         if not self.on_server:
             from filelock import FileLock
 
@@ -91,28 +138,25 @@ class Database:
         with self.writing(alone=True) as connection:
             if migration_due(connection):
                 migrate(connection)
+                if self.standing.guarded:
+                    guards.guard(connection)
 
 
-def _parse(location: str) -> URL:
-    file = Path(location).expanduser() / FILE_NAME
-    if "://" in location:
-        try:
-            url = make_url(location)
-        except (exc.ArgumentError, ValueError):
-            raise WorkspaceError("The workspace's URL should read postgresql://USER@HOST/DATABASE.") from None
-        if url.get_backend_name() in ("postgresql", "postgres"):
-            return url.set(drivername="postgresql+psycopg")
-        if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
-            raise WorkspaceError("A workspace is a folder, a sqlite:///FILE URL or a postgresql:// URL.")
-        file = Path(url.database or "")
-    return URL.create("sqlite", database=str(file.absolute()))
+def _sqlite_file(location: str) -> Path:
+    if "://" not in location:
+        return (Path(location).expanduser() / FILE_NAME).absolute()
+    with suppress(exc.ArgumentError, ValueError):
+        url = make_url(location)
+        if url.get_backend_name() == "sqlite" and url.database and url.database != ":memory:":
+            return Path(url.database).absolute()
+    raise WorkspaceError("A workspace is a folder, a sqlite:///FILE URL or a postgresql:// URL.")
 
 
-def _make_private(folder: Path) -> None:
+def _make_private(folder: Path, ours: bool) -> None:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     # A folder that holds other things is not ours to lock; our files in it are private all the same.
-    if not any(folder.iterdir()):
-        folder.chmod(0o700)
+    if ours or not any(folder.iterdir()):
+        folder.chmod(folder.stat().st_mode & 0o700)
 
 
 def _sqlite_engine(url: URL) -> Engine:
@@ -134,14 +178,3 @@ def _sqlite_engine(url: URL) -> Engine:
             connection.execute(f"PRAGMA {pragma}")
 
     return engine
-
-
-def _server_engine(url: URL) -> Engine:
-    options = {"connect_timeout": "10", "client_encoding": "utf8"}
-    host = str(url.query.get("hostaddr") or url.query.get("host") or url.host or "")
-    if host not in ("", "localhost", "127.0.0.1", "::1") and not host.startswith("/"):
-        options["sslmode"] = "verify-full"  # Patient data is about to leave this machine.
-    try:
-        return create_engine(url, connect_args=options, hide_parameters=True, pool_pre_ping=True)
-    except ImportError:
-        raise WorkspaceError("PostgreSQL needs its driver. Install earmark[postgres].") from None

@@ -5,19 +5,24 @@ from dataclasses import asdict
 from datetime import date
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, insert, select, update
+from sqlalchemy import Connection, Row, delete, func, insert, select, update
 
 from engine.errors import EarmarkError
 from engine.workspace import blobs
+from engine.workspace.cache import purge_cache, purge_leftovers
 from engine.workspace.database import Database
 from engine.workspace.doctors import MAX_NAME_LENGTH, doctor_id
 from engine.workspace.emissions import forget_emissions
 from engine.workspace.grading import forget_results
+from engine.workspace.log import Action, record
+from engine.workspace.originals import forget_originals
 from engine.workspace.records import Audio, Conflict, Dictation, Job, NotFound, Priority, Snapshot, Status
 from engine.workspace.reports import report_name, store_report
 from engine.workspace.schema import dictations, doctors, reports
 from engine.workspace.searching import fold
 from engine.workspace.versions import add_version, make_current, read_version
+
+MAX_DICTATIONS = 500_000
 
 WITH_DOCTOR = select(dictations, doctors.c.name.label("doctor")).join(doctors)
 
@@ -54,10 +59,13 @@ class Dictations:
         source_fingerprint: str | None = None,
     ) -> int:
         """The id of the new dictation, or of the one that already holds this recording."""
+        self._check_room()
         stored = audio_columns(audio)
         source = source_fingerprint or stored["audio_fingerprint"]
         with self._blobs.uploading(audio.data) as blob_id, self._database.writing(alone=True) as connection:
-            return _find(connection, source) or insert_dictation(
+            if known := _find(connection, source):
+                return known
+            dictation_id = insert_dictation(
                 connection,
                 name,
                 job or Job(),
@@ -68,6 +76,8 @@ class Dictations:
                 audio_id=blob_id,
                 **stored,
             )
+            record(connection, self._author, Action.IMPORTED, dictation_id)
+            return dictation_id
 
     def add_texts(self, dictation_id: int, texts: Snapshot) -> bool:
         """Give it a report or a truth made elsewhere. False if it has been edited here."""
@@ -85,6 +95,7 @@ class Dictations:
             make_current(connection, dictation_id, version_id, Status.FINISHED)
             if texts.report:
                 store_report(connection, row, texts.report, finished_by=None)
+            record(connection, self._author, Action.IMPORTED, dictation_id, "text")
             return True
 
     def update(
@@ -103,6 +114,7 @@ class Dictations:
             connection.execute(update(dictations).filter_by(id=row.id).values(doctor_id=owner, **columns))
             renamed = update(reports).values(doctor_id=owner, **report_name(row.name, job))
             connection.execute(renamed.filter_by(dictation_id=row.id))
+            record(connection, self._author, Action.CHANGED, row.id, "job details")
 
     def choose_model(self, dictation_id: int, model: str | None) -> None:
         with self._database.writing() as connection:
@@ -113,13 +125,26 @@ class Dictations:
             connection.execute(update(dictations).filter_by(id=dictation_id).values(problem=problem))
 
     def delete(self, dictation_id: int) -> None:
-        """Removes its audio, drafts, versions, report and cached emissions."""
+        """Removes its audio, drafts, versions, report and caches."""
         with self._database.writing() as connection:
             row = dictation_row(connection, dictation_id, lock=True)
             connection.execute(delete(dictations).filter_by(id=dictation_id))
             release_audio(connection, row)
+            record(connection, self._author, Action.DELETED, dictation_id)
         self._blobs.sweep()
         self._database.purge_log()
+        purge_cache(self._database)
+        purge_leftovers(self._database)
+
+    def _check_room(self) -> None:
+        with self._database.reading() as connection:
+            # The highest number is quick to find, and no less than the count.
+            for measure in (func.max, func.count):
+                if (connection.scalar(select(measure(dictations.c.id))) or 0) < MAX_DICTATIONS:
+                    return
+        raise EarmarkError(
+            f"A workspace holds {MAX_DICTATIONS:,} dictations at most. Delete old ones, or start another."
+        )
 
 
 def dictation_row(connection: Connection, dictation_id: int, *, lock: bool = False) -> Row[Any]:
@@ -168,6 +193,8 @@ def release_audio(connection: Connection, row: Row[Any]) -> None:
     blobs.release(connection, [row.audio_id])
     forget_emissions(connection, row.audio_fingerprint)
     forget_results(connection, row.id)
+    if connection.get_execution_options()["supervisor"]:
+        forget_originals(connection, row.id)
 
 
 def _find(connection: Connection, source_fingerprint: str) -> int | None:

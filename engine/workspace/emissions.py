@@ -1,12 +1,15 @@
 """The acoustic model's output, kept so that it runs once per recording."""
 
+import hashlib
 from contextlib import suppress
 from datetime import date, timedelta
 
 from sqlalchemy import ColumnElement, Connection, delete, exists, insert, select
 
 from engine.workspace import blobs
+from engine.workspace.cache import purge_cache
 from engine.workspace.database import Database
+from engine.workspace.files import private_file
 from engine.workspace.records import NotFound
 from engine.workspace.schema import dictations, emissions
 
@@ -24,7 +27,7 @@ class StoredEmissions:
         with self._database.reading() as connection:
             blob_id = connection.scalar(entry)
         with suppress(NotFound):
-            return None if blob_id is None else self._blobs.read(blob_id)
+            return None if blob_id is None else self._read(blob_id, audio_fingerprint)
         return None
 
     def latest(self, audio_fingerprint: str) -> bytes | None:
@@ -49,6 +52,23 @@ class StoredEmissions:
             forget_emissions(connection, audio_fingerprint)
         self._blobs.sweep()
         self._database.purge_log()
+        purge_cache(self._database)
+
+    def _read(self, blob_id: int, audio_fingerprint: str) -> bytes:
+        """From a server they are fetched once. A copy starts with its checksum."""
+        if not self._database.on_server:
+            return self._blobs.read(blob_id)
+        copy = self._database.folder / "emissions" / f"{blob_id}.{audio_fingerprint[:16].encode().hex()}"
+        with suppress(OSError):
+            kept = copy.read_bytes()
+            if hashlib.sha256(kept[32:]).digest() == kept[:32]:
+                return kept[32:]
+        data = self._blobs.read(blob_id)
+        with suppress(OSError):
+            copy.parent.mkdir(mode=0o700, exist_ok=True)
+            with private_file(copy) as stream:
+                stream.write(hashlib.sha256(data).digest() + data)
+        return data
 
 
 def forget_emissions(connection: Connection, audio_fingerprint: str) -> None:

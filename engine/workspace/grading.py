@@ -83,6 +83,17 @@ class Grading:
             for row in rows
         ]
 
+    def texts(self, dictation_id: int) -> Case | None:
+        """As a case, finished or not, with every text that it has been saved with."""
+        query = select(*dictations.c["id", "name", "dictated_on", "duration", "audio_fingerprint"])
+        query = query.add_columns(versions.c.truth, versions.c.report)
+        query = query.join(versions, dictations.c.version_id == versions.c.id)
+        with self._database.reading() as connection:
+            row = connection.execute(query.where(dictations.c.id == dictation_id)).first()
+            earlier = tuple(sorted(_saved_texts(connection, [dictation_id])[dictation_id] - {""}))
+        rest = {"doctor": "", "verified": False, "drafted_by": None, "editing_seconds": None}
+        return None if row is None else Case(**row._asdict() | rest, earlier_texts=earlier)
+
     def kept(self, slot: str, keys: Mapping[int, str]) -> dict[int, bytes]:
         """By dictation: what is in its `slot`, where that was computed from the inputs that its key names."""
         query = select(results).filter_by(slot=slot).where(results.c.dictation_id.in_(keys))

@@ -32,11 +32,6 @@ class Entry:
     dictation_id: int | None
     detail: str
 
-    @property
-    def subject(self) -> str:
-        job = "" if self.dictation_id is None else f"job {self.dictation_id}"
-        return ", ".join(filter(None, (job, self.detail)))
-
 
 def record(
     connection: Connection, author: str, action: Action, dictation_id: int | None = None, detail: str = ""
@@ -61,6 +56,10 @@ class Log:
         with self._database.writing() as connection:
             for dictation_id in dictation_ids or [None]:
                 record(connection, self._author, action, dictation_id, detail)
+
+    def authors(self) -> list[str]:
+        with self._database.reading() as connection:
+            return sorted(connection.scalars(select(log.c.author).distinct()))
 
     def entries(
         self,

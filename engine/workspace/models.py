@@ -1,21 +1,26 @@
 """Language models by name, and which one is the default for whom."""
 
+import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from sqlalchemy import Connection, Row, delete, func, insert, select, update
 
 from engine.errors import EarmarkError
 from engine.workspace import blobs
+from engine.workspace.cache import COPY_TIME, purge_leftovers
 from engine.workspace.database import Database
 from engine.workspace.doctors import checked_name, doctor_id, owned_by
 from engine.workspace.drafts import request_new_drafts
+from engine.workspace.files import private_file
+from engine.workspace.log import Action, record
 from engine.workspace.records import Model, NotFound
+from engine.workspace.rights import rights_of
 from engine.workspace.schema import default_models, dictations, doctors, models
 from engine.workspace.searching import tidy
 
@@ -30,8 +35,8 @@ _DEFAULTS = select(func.coalesce(models.c.name, default_models.c.built_in)).sele
 class Models:
     """A model is memory-mapped, so it is a file. A file is never changed: a new model gets a new one."""
 
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, author: str) -> None:
+        self._database, self._author = database, author
         self._blobs = blobs.Blobs(database)
         self._folder = database.folder / "models"
 
@@ -43,10 +48,12 @@ class Models:
     def add(self, name: str, file: Path, details: dict[str, Any] | None = None, move: bool = False) -> None:
         """Replaces a model of the same name. The workspace's first model becomes the office's default."""
         name = checked_model_name(name)
-        self._folder.mkdir(mode=0o700, exist_ok=True)
+        self._database.require_supervisor(rights_of(models).what)
         kept = self._folder / f"{uuid.uuid4().hex}{''.join(file.suffixes[-1:])}"
-        (shutil.move if move else shutil.copyfile)(file, kept)
-        kept.chmod(0o600)
+        with file.open("rb") as source, self._writing(kept) as target:
+            shutil.copyfileobj(source, target)
+        if move:
+            file.unlink()
         with self._uploading(kept) as blob_id, self._database.writing(alone=True) as connection:
             columns = {"file_name": kept.name, "blob_id": blob_id, "size": kept.stat().st_size}
             described = {"name": name, "created_at": datetime.now(), "details": details or {}}
@@ -61,8 +68,10 @@ class Models:
             elif old:
                 blobs.release(connection, [old.blob_id])
                 request_new_drafts(connection, None)
-        if old:
-            self._discard(old.file_name)
+            record(connection, self._author, Action.CHANGED, detail="a model")
+        if blob_id:
+            os.utime(kept, (COPY_TIME, COPY_TIME))
+        self._discard(old.file_name if old else None)
 
     def path(self, name: str) -> Path | None:
         with self._database.reading() as connection:
@@ -70,24 +79,23 @@ class Models:
         if row is None:
             return None
         file = self._folder / Path(row.file_name).name
-        if not file.exists():
-            if row.blob_id is None:
+        if row.blob_id is None:
+            if not file.exists():
                 raise NotFound(
                     f"The file of the model {name} is missing from {self._folder}. Train it again."
                 )
-            self._folder.mkdir(mode=0o700, exist_ok=True)
-            partial = self._folder / f"{uuid.uuid4().hex}.partial"
-            partial.touch(mode=0o600)
-            with partial.open("wb") as target:
+        elif not file.exists() or (file.stat().st_size, file.stat().st_mtime) != (row.size, COPY_TIME):
+            with self._writing(file) as target:
                 self._blobs.copy(row.blob_id, target)
-            partial.replace(file)
+            os.utime(file, (COPY_TIME, COPY_TIME))
         return file
 
     def remove(self, name: str) -> None:
         with self._database.writing(alone=True) as connection:
             row = _existing(connection, name)
             connection.execute(delete(models).filter_by(id=row.id))
-            connection.execute(update(dictations).filter_by(model=row.name).values(model=None))
+            _unchoose(connection, lambda choice: choice == row.name or _pairs_with(choice, row.name))
+            record(connection, self._author, Action.DELETED, detail="a model")
             blobs.release(connection, [row.blob_id])
         self._discard(row.file_name)
 
@@ -107,6 +115,19 @@ class Models:
     def set_default(self, name: str | None, doctor: str | None = None) -> None:
         with self._database.writing(alone=True) as connection:
             _set_default(connection, name, doctor)
+            record(connection, self._author, Action.CHANGED, detail="a default model")
+
+    def unchoose(self, gone: Callable[[str], bool]) -> None:
+        """Drops the defaults and the dictations' choices that name something that no longer exists."""
+        with self._database.writing(alone=True) as connection:
+            _unchoose(connection, gone)
+
+    @contextmanager
+    def _writing(self, file: Path) -> Iterator[BinaryIO]:
+        with self._database.using_files():
+            self._folder.mkdir(mode=0o700, exist_ok=True)
+            with private_file(file) as stream:
+                yield stream
 
     @contextmanager
     def _uploading(self, file: Path) -> Iterator[int | None]:
@@ -116,10 +137,12 @@ class Models:
         else:
             yield None
 
-    def _discard(self, file_name: str) -> None:
+    def _discard(self, file_name: str | None) -> None:
         self._blobs.sweep()
-        with suppress(OSError):  # Windows keeps a file that is still mapped.
-            (self._folder / Path(file_name).name).unlink()
+        purge_leftovers(self._database)
+        if file_name:
+            with suppress(OSError):  # Windows keeps a file that is still mapped.
+                (self._folder / Path(file_name).name).unlink()
 
 
 def checked_model_name(name: str) -> str:
@@ -142,7 +165,21 @@ def _set_default(connection: Connection, name: str | None, doctor: str | None) -
     connection.execute(delete(default_models).where(owned_by(default_models.c.doctor_id, doctor)))
     if name is not None:
         owner = None if doctor is None else doctor_id(connection, doctor)
-        built_in = name in (NO_MODEL, STARTER)
+        built_in = name in (NO_MODEL, STARTER) or "/" in name  # Only a speech model's has a slash.
         choice = {"built_in": name} if built_in else {"model_id": _existing(connection, name).id}
         connection.execute(insert(default_models).values(doctor_id=owner, **choice))
     request_new_drafts(connection, doctor)
+
+
+def _pairs_with(choice: str, name: str) -> bool:
+    """Whether it is another speech model together with this language model."""
+    return "/" in choice and choice.endswith(f" + {name}")
+
+
+def _unchoose(connection: Connection, gone: Callable[[str], bool]) -> None:
+    defaults, chosen = (
+        [choice for choice in connection.scalars(select(column).distinct()) if choice and gone(choice)]
+        for column in (default_models.c.built_in, dictations.c.model)
+    )
+    connection.execute(delete(default_models).where(default_models.c.built_in.in_(defaults)))
+    connection.execute(update(dictations).where(dictations.c.model.in_(chosen)).values(model=None))

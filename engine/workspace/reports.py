@@ -7,8 +7,10 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, delete, func, insert, or_, select, update
 
+from engine.workspace.cache import purge_cache
 from engine.workspace.database import Database
 from engine.workspace.doctors import by_doctor, doctor_id
+from engine.workspace.log import Action, record
 from engine.workspace.records import Job, Report
 from engine.workspace.schema import doctors, reports
 from engine.workspace.searching import fold, query_words, within
@@ -17,8 +19,8 @@ MAX_FOUND = 100
 
 
 class Reports:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, author: str) -> None:
+        self._database, self._author = database, author
 
     def add(self, doctor: str, archive: Iterable[tuple[str, date, str]]) -> list[bool]:
         """Store each (name, date, text), and say which were new for this doctor."""
@@ -37,13 +39,16 @@ class Reports:
                 known.add(row["fingerprint"])
             if fresh := [row for row, is_new in zip(rows, new, strict=True) if is_new]:
                 connection.execute(insert(reports).values(doctor_id=owner), fresh)
+                record(connection, self._author, Action.IMPORTED, detail=f"earlier reports: {len(fresh):,}")
         return new
 
     def remove(self, report_id: int) -> None:
         """For an imported report. A dictation's report goes with the dictation."""
         with self._database.writing() as connection:
-            connection.execute(delete(reports).filter_by(id=report_id, dictation_id=None))
+            if connection.execute(delete(reports).filter_by(id=report_id, dictation_id=None)).rowcount:
+                record(connection, self._author, Action.DELETED, detail=f"earlier report {report_id}")
         self._database.purge_log()
+        purge_cache(self._database)
 
     def finisher(self, dictation_id: int) -> tuple[str | None, date | None]:
         """Who first finished this dictation's report, and when."""

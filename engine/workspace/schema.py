@@ -21,7 +21,7 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
-from engine.workspace.rights import NOBODY, rights
+from engine.workspace.rights import NOBODY, SUPERVISORS, rights, supervised
 
 REVISION = 5
 
@@ -60,13 +60,31 @@ def link(name: str, target: str, on_delete: str | None = "CASCADE", **options: A
     return Column(name, Integer, ForeignKey(f"{target}.id", ondelete=on_delete), **options)
 
 
+_OWN, _OPEN_KEY = "OLD.author = session_user", "NOT starts_with({}.key, 'models.')"
+_OWN_ROWS = rights(update=_OWN, delete=_OWN, signed="author", what="change another person's figures")
+
 # `loose_since` is set while nothing refers to a blob: during its upload, and once it is released.
 blobs = table("blobs", Column("loose_since", Float, index=True))
 
-blob_parts = table("blob_parts", link("blob_id", "blobs", index=True), required("data", LargeBinary))
+blob_parts = table(
+    "blob_parts",
+    link("blob_id", "blobs", index=True),
+    required("data", LargeBinary),
+    info=rights(
+        insert="NOT earmark_holds(NEW.blob_id)",
+        update=NOBODY,
+        delete="NOT earmark_holds(OLD.blob_id)",
+        what="change or delete a recording or a model",
+    ),
+)
 
 # A `key` is its row's name with case folded.
-doctors = table("doctors", required("name", AnyText), required("key", AnyText, unique=True))
+doctors = table(
+    "doctors",
+    required("name", AnyText),
+    required("key", AnyText, unique=True),
+    info=rights(update=SUPERVISORS, delete=SUPERVISORS, what="rename or delete a doctor"),
+)
 
 dictations = table(
     "dictations",
@@ -93,6 +111,17 @@ dictations = table(
     Column("version_id", Integer),
     required("cursor", Integer, default=0),
     required("audio_seconds", Float, default=0.0),
+    info=rights(
+        update="""CASE
+            WHEN NEW.id <> OLD.id THEN false
+            WHEN (NEW.audio_id, NEW.audio_fingerprint) <> (OLD.audio_id, OLD.audio_fingerprint)
+                THEN earmark_splitting(OLD.id, NULL)
+            ELSE NEW.version_id IS NOT DISTINCT FROM OLD.version_id
+                OR EXISTS (SELECT FROM versions WHERE id = NEW.version_id AND dictation_id = OLD.id)
+        END""",
+        delete=SUPERVISORS,
+        what="delete a dictation",
+    ),
 )
 
 drafts = table(
@@ -113,6 +142,13 @@ versions = table(
     required("report", AnyText),
     required("truth", AnyText),
     Column("state", LargeBinary),
+    info=rights(
+        update="NEW.kind = 'saved' AND to_jsonb(NEW) - 'kind' = to_jsonb(OLD) - 'kind'",
+        delete="""CASE WHEN OLD.kind <> 'saved' AND OLD.author = session_user THEN true
+            ELSE earmark_splitting(OLD.dictation_id, OLD.report) END""",
+        signed="author",
+        what="change or delete a saved version",
+    ),
 )
 
 # Finished reports. One that was imported has no `finished_by`, and counts toward nobody's lines.
@@ -130,6 +166,14 @@ reports = table(
     required("search_text", AnyText),
     required("text", AnyText),
     Index(None, "doctor_id", "written_on"),
+    info=rights(
+        insert="coalesce(NEW.finished_by, session_user) = session_user",
+        update="""NEW.dictation_id = OLD.dictation_id AND NEW.finished_by IS NOT DISTINCT FROM OLD.finished_by
+            AND (NEW.text = OLD.text
+                OR NEW.text IN (SELECT report FROM versions WHERE dictation_id = OLD.dictation_id))""",
+        delete="earmark_splitting(OLD.dictation_id, OLD.text)",
+        what="delete or replace a finished report",
+    ),
 )
 
 editing_time = Table(
@@ -139,6 +183,7 @@ editing_time = Table(
     Column("author", AnyText, primary_key=True),
     Column("day", Date, primary_key=True, index=True),
     required("seconds", Float),
+    info=_OWN_ROWS,
 )
 
 # `blob_id` is set on a database server; in a folder the file itself is the model.
@@ -150,6 +195,7 @@ models = table(
     required("created_at", DateTime),
     required("size", BigInteger),
     required("details", JSON),
+    info=supervised("add, replace or remove a model"),
 )
 
 # In these two, no doctor means the whole office.
@@ -157,7 +203,8 @@ default_models = table(
     "default_models",
     link("doctor_id", "doctors", nullable=True, unique=True),
     link("model_id", "models", nullable=True),
-    Column("built_in", Text),  # In place of a model: the starter model, or none.
+    Column("built_in", Text),  # In place of a model: the starter model, none, or another speech model.
+    info=supervised("choose the default model"),
 )
 
 terms = table(
@@ -184,6 +231,12 @@ settings = Table(
     Column("key", Text, primary_key=True),
     required("revision", Integer),
     required("value", LargeBinary),
+    info=rights(
+        insert=_OPEN_KEY.format("NEW"),
+        update=f"NEW.key = OLD.key AND {_OPEN_KEY.format('OLD')}",
+        delete=SUPERVISORS,
+        what="change the office's models",
+    ),
 )
 
 # What was computed from one dictation. `key` names the inputs, so that a stale result is not used.
@@ -212,6 +265,7 @@ ratings = Table(
     link("dictation_id", "dictations", primary_key=True),
     Column("author", AnyText, primary_key=True),
     required("score", Integer),
+    info=_OWN_ROWS,
 )
 
 # Files taken from the watched folder. A row outlives its dictation, so a deleted one stays deleted.
@@ -228,7 +282,7 @@ log = table(
     "log",
     required("at", DateTime, index=True),
     required("author", AnyText),
-    required("action", Text),
+    required("action", Text, index=True),
     Column("dictation_id", Integer, index=True),
     required("detail", Text),
     info=rights(update=NOBODY, delete=NOBODY, signed="author"),
@@ -241,4 +295,5 @@ originals = table(
     Column("second_id", Integer, index=True),
     link("audio_id", "blobs", None, index=True),
     required("texts", JSON),
+    info=rights(insert=NOBODY, update=NOBODY, delete=SUPERVISORS, what="delete what a split replaced"),
 )

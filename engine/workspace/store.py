@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Self
 
 from engine.paths import workspace_location
+from engine.workspace.cache import purge_cache
 from engine.workspace.database import Database
 from engine.workspace.dictations import Dictations
 from engine.workspace.doctors import Doctors
@@ -32,8 +33,8 @@ class Workspace:
     def __init__(self, location: str | Path | None = None, author: str | None = None) -> None:
         self.database = database = Database(workspace_location(str(location) if location else None))
         self.location, self.label, self.folder = database.location, database.label, database.folder
-        self.author = author or _login_name()
-        self.is_supervisor = True
+        self.author = database.standing.login or author or _login_name()
+        self.is_supervisor = database.standing.supervisor
         self.log = Log(database, self.author)
         self.people = People(database, self.author)
         self.doctors = Doctors(database)
@@ -41,8 +42,8 @@ class Workspace:
         self.worklist = Worklist(database)
         self.drafts = Drafts(database)
         self.edits = Edits(database, self.author)
-        self.reports = Reports(database)
-        self.models = Models(database)
+        self.reports = Reports(database, self.author)
+        self.models = Models(database, self.author)
         self.words = WordLists(database)
         self.emissions = StoredEmissions(database)
         self.settings = Settings(database)
@@ -52,6 +53,7 @@ class Workspace:
         self.profiles = Profiles(database, self.author)
         self.team = Team(database, self.author)
         self.watched_files = WatchedFiles(database)
+        purge_cache(database)
 
     def close(self) -> None:
         self.database.close()

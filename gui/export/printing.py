@@ -21,6 +21,7 @@ from PySide6.QtPrintSupport import QPrintDialog, QPrinter
 
 from engine.errors import EarmarkError
 from engine.export.letter import MARGIN, TEXT_SIZE, Letter, letter_for, split_heading
+from engine.workspace.log import Action
 from gui.context import Context
 from gui.export.dialog import sendable
 
@@ -33,23 +34,26 @@ _UNITS = 4
 def print_dictations(context: Context, ids: Sequence[int]) -> None:
     workspace = context.workspace
 
-    def read() -> list[Letter]:
+    def read() -> dict[int, Letter]:
         if len(ready := sendable(context, ids)[0]) > MAX_AT_ONCE:
             raise EarmarkError(f"Print at most {MAX_AT_ONCE} reports at a time.")
-        return [letter_for(workspace, workspace.dictations.get(each)) for each in ready]
+        return {each: letter_for(workspace, workspace.dictations.get(each)) for each in ready}
 
-    def ask(letters: list[Letter]) -> None:
+    def ask(by_job: dict[int, Letter]) -> None:
+        letters = list(by_job.values())
         printer = QPrinter(QPrinter.PrinterMode.HighResolution)
         printer.setPageSize(QPageSize(QPageSize.PageSizeId[letters[0].paper]))
         printer.setDocName("Earmark report")  # Others can see a print queue.
         dialog = QPrintDialog(printer, context.window)
         dialog.setOption(QPrintDialog.PrintDialogOption.PrintPageRange, False)
-        if dialog.exec():
+        wanted = dialog.exec()
+        dialog.deleteLater()
+        if wanted:
+            workspace.log.add(Action.PRINTED, *by_job)
             if print_letters(printer, letters):
                 context.notices.status(f"Reports sent to the printer: {len(letters)}")
             else:
                 context.notices.error("The printer did not take the report.")
-        dialog.deleteLater()
 
     context.background.run(read, done=ask)
 

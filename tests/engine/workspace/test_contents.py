@@ -45,7 +45,8 @@ def test_deleting_leaves_no_trace(workspace):
     session.save(Snapshot(b"1", secret * 999, secret), Position())
     session.finish(Snapshot(b"2", secret, secret), Position())
     workspace.dictations.delete(added)
-    assert [name for name, table in schema.metadata.tables.items() if rows(workspace, table)] == ["doctors"]
+    left = [name for name, table in schema.metadata.tables.items() if rows(workspace, table)]
+    assert left == ["doctors", "log"]
     for file in workspace.folder.iterdir():
         assert b"quackenbush" not in file.read_bytes().lower(), file
 

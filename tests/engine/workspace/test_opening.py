@@ -96,7 +96,7 @@ def test_what_is_not_a_workspace_gets_one_line(tmp_path):
 def test_a_failure_to_connect_does_not_show_the_password(tmp_path, monkeypatch):
     pytest.importorskip("psycopg")
     monkeypatch.setenv("EARMARK_CACHE", str(tmp_path))
-    with socket.socket() as deaf, pytest.raises(EarmarkError, match="Cannot use") as caught:
+    with socket.socket() as deaf, pytest.raises(EarmarkError, match="cannot be reached") as caught:
         deaf.bind(("127.0.0.1", 0))
         Workspace(f"postgresql://pat:hunter2@127.0.0.1:{deaf.getsockname()[1]}/office")
     assert "hunter2" not in str(caught.value)

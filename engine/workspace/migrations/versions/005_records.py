@@ -13,7 +13,7 @@ def upgrade() -> None:
         sa.Column("id", sa.Integer, primary_key=True),
         sa.Column("at", sa.DateTime, nullable=False, index=True),
         sa.Column("author", sa.Text, nullable=False),
-        sa.Column("action", sa.Text, nullable=False),
+        sa.Column("action", sa.Text, nullable=False, index=True),
         sa.Column("dictation_id", sa.Integer, index=True),
         sa.Column("detail", sa.Text, nullable=False),
         sqlite_autoincrement=True,

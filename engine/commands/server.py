@@ -1,0 +1,88 @@
+"""`earmark server`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from engine.commands import office_options as options
+from engine.commands.terminal import WorkspaceOption, read_password
+from engine.errors import EarmarkError
+
+LoginArgument = Annotated[str, typer.Argument(help="The person's database login.")]
+
+
+def register(app: typer.Typer) -> None:
+    group = typer.Typer(help="Set up a shared workspace and its people.", no_args_is_help=True)
+    for command in (setup, add, remove, people, password, original):
+        group.command()(command)
+    app.add_typer(group, name="server")
+
+
+def setup(workspace: WorkspaceOption = None) -> None:
+    """Make the server enforce roles. Run it as the database's owner."""
+    from engine.workspace.store import Workspace
+
+    with Workspace(workspace) as opened:
+        opened.people.set_up()
+    print(f"{opened.label} is set up. Add people with `earmark server add`.")
+
+
+def add(
+    login: LoginArgument,
+    supervisor: Annotated[bool, typer.Option("--supervisor", help="Not a transcriptionist.")] = False,
+    new_password: Annotated[bool, typer.Option("--new-password", help="Replace their password.")] = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Add a person, or set their role. A new login's password is asked for, or read from standard input."""
+    from engine.workspace.people import Person
+    from engine.workspace.store import Workspace
+
+    with Workspace(workspace) as opened:
+        wanted = not opened.people.has_login(login) or new_password
+        opened.people.add(login, supervisor, read_password(f"Password for {login}", True) if wanted else None)
+    print(f"{login} is a {Person(login, supervisor).role}.")
+
+
+def remove(login: LoginArgument, workspace: WorkspaceOption = None) -> None:
+    """Take away a person's access. Their work and their entries in the log stay."""
+    from engine.workspace.store import Workspace
+
+    with Workspace(workspace) as opened:
+        opened.people.remove(login)
+    print(f"{login} can no longer use this workspace.")
+
+
+def people(workspace: WorkspaceOption = None) -> None:
+    """List the office's people."""
+    from engine.workspace.store import Workspace
+
+    with Workspace(workspace) as opened:
+        options.print_table([("Login", "Role"), *((each.name, each.role) for each in opened.people.all())])
+
+
+def password(workspace: WorkspaceOption = None) -> None:
+    """Change your own password."""
+    from engine.workspace.passwords import NoKeyring
+    from engine.workspace.store import Workspace
+
+    with Workspace(workspace) as opened:
+        login = opened.database.require_server().login
+        try:
+            opened.people.change_own_password(read_password(f"New password for {login}", True))
+        except NoKeyring as error:
+            raise EarmarkError(f"Your password is changed, but not kept. {error}") from None
+    print("Your password is changed.")
+
+
+def original(
+    job: Annotated[int, typer.Argument(min=1, max=2**31 - 1, help="The number of either part.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Write the files here.")],
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Write out the recording and the texts as they were before a transcriptionist split them."""
+    from engine.export.exporting import export_originals
+    from engine.workspace.store import Workspace
+
+    with Workspace(workspace) as opened:
+        print(*export_originals(opened, job, out), sep="\n")

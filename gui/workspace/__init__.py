@@ -1,0 +1,1 @@
+"""Choosing the workspace, its log and its backups."""

@@ -1,0 +1,98 @@
+"""The log and the backup, as dialogs."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QRegularExpression
+from PySide6.QtGui import QRegularExpressionValidator
+from PySide6.QtWidgets import QHBoxLayout
+
+from engine.export.tables import Table, log_table
+from engine.workspace.backups import back_up
+from engine.workspace.log import Action
+from gui.context import Context
+from gui.dialogs import Dialog
+from gui.export.dialog import save_table
+from gui.widgets import label
+from gui.worklist.fields import FolderField, choice, side_button
+from gui.worklist.tables import Cells, RowTable, SearchField
+
+MOST_SHOWN = 5000
+
+
+class LogDialog(Dialog):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context.window, "Log", ok="Close", cancel=None)
+        self._context = context
+        self.cells = Cells(self)
+        self.table = RowTable("Log", self.cells)
+        self.job = SearchField("Job number", self.table)
+        self.job.setValidator(QRegularExpressionValidator(QRegularExpression("[0-9]{0,9}"), self))
+        self.person = choice("Person", [("Everyone", None)])
+        self.action = choice("Action", [("Any action", None), *((a.capitalize(), a.value) for a in Action)])
+        self.note = label(role="muted")
+        top = QHBoxLayout()
+        for field in (self.job, self.person, self.action):
+            field.setMinimumWidth(160)
+            top.addWidget(field)
+        top.addStretch(1)
+        for changed in (self.job.textChanged, self.person.activated, self.action.activated):
+            changed.connect(self._load)
+        self.body.addLayout(top)
+        self.body.addWidget(self.table, 1)
+        self.body.addWidget(self.note)
+        save = side_button("&Save as CSV…")
+        save.clicked.connect(lambda: save_table(self, "log.csv", self.cells.table))
+        self.buttons.addButton(save, self.buttons.ButtonRole.ResetRole)
+        self.resize(860, 520)
+        self.job.setFocus()
+        context.background.run(context.workspace.log.authors, done=self._list, owner=self)
+        self._load()
+
+    def _list(self, authors: list[str]) -> None:
+        for author in authors:
+            self.person.addItem(author, author)
+
+    def _asked(self) -> tuple[int | None, str | None, Action | None]:
+        job = int(self.job.text()) if self.job.text() else None
+        return job, self.person.currentData(), self.action.currentData()
+
+    def _load(self) -> None:
+        log, asked = self._context.workspace.log, self._asked()
+
+        def show(table: Table) -> None:
+            if asked == self._asked():
+                self.cells.show(table)
+                self.table.set_widths([20, 18, 11, 9])
+                more = f" These are the newest {MOST_SHOWN:,}." if len(table) > MOST_SHOWN else ""
+                self.note.setText(f"The log names jobs by number and holds no patient text.{more}")
+
+        self._context.background.run(
+            lambda: log_table(log.entries(*asked, limit=MOST_SHOWN)),
+            done=show,
+            failed=self.complain,
+            owner=self,
+        )
+
+
+class BackupDialog(Dialog):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context.window, "Back up", ok="Back up")
+        self._context = context
+        self.folder = FolderField("Backup folder", context.settings.get("backup.folder", ""))
+        about = (
+            "Writes the whole workspace to one file while work goes on. It is not encrypted: keep it safe."
+        )
+        self.form.addRow(label(about, wrap=True))
+        self.form.addRow("&Folder", self.folder)
+        self.setMinimumWidth(560)
+        self.folder.setFocus()
+
+    def accept(self) -> None:
+        context, folder = self._context, Path(self.folder.text()).expanduser()
+        if not (folder.is_absolute() and folder.is_dir()):
+            self.complain("Give the whole path of a folder that exists, or choose it with Browse.")
+            return
+        context.settings.set("backup.folder", str(folder))
+        location = context.workspace.location
+        context.engine.submit(back_up, location, folder, done=context.notices.info, label="Backing up")
+        super().accept()

@@ -1,0 +1,115 @@
+import os
+import random
+from datetime import date
+
+import pytest
+from sqlalchemy import select, text
+
+from engine.draft import Draft, Term, Word
+from engine.errors import EarmarkError
+from engine.progress import Progress
+from engine.workspace import copying
+from engine.workspace.backups import back_up, move, restore
+from engine.workspace.records import Audio, Job, Position, Snapshot
+from engine.workspace.store import Workspace
+from engine.workspace.tables import metadata
+
+SOUND = random.Random(1).randbytes(2_500_000)
+
+
+def fill(workspace, folder):
+    job = workspace.dictations.add("visit", "Dr. Müller", Audio(SOUND, 60.1), job=Job("Roe 😀"))
+    workspace.drafts.add(workspace.dictations.get(job), "starter", Draft((Word("no", 0, 0.2),), (), 60.1))
+    session = workspace.edits.open(job, claim=True)
+    session.finish(Snapshot(b"\0state", "Report.", "report"), Position(3, 1 / 3))
+    workspace.team.draw_sample(100)
+    session.close()
+    workspace.words.add([Term("Lamictal", ("la mictal",))])
+    workspace.reports.add("dr. able", [("old", date(2020, 1, 1), "Earlier.")])
+    (folder / "model").write_bytes(SOUND[::-1])
+    workspace.models.add("general", folder / "model", {"from_reports": True})
+    last = workspace.dictations.add("mistake", "Dr. Müller", Audio(b"other", 1.0))
+    workspace.dictations.delete(last)
+    return job, last
+
+
+def contents(workspace):
+    """But for the log, which grows, and for where the models' files are."""
+    tables = [t for t in metadata.sorted_tables if t.name not in ("log", "models", "blobs", "blob_parts")]
+    with workspace.database.reading() as connection:
+        return {table.name: sorted(map(repr, connection.execute(select(table)))) for table in tables}
+
+
+def check_copy(original, location, job, last):
+    with Workspace(location) as copy:
+        assert contents(copy) == contents(original)
+        assert copy.log.entries(job) == original.log.entries(job) != []
+        assert copy.dictations.audio(job) == SOUND
+        assert copy.models.all() == original.models.all()
+        assert copy.models.path("general").read_bytes() == SOUND[::-1]
+        return copy.dictations.add("next", "Dr. New", Audio(b"next", 1.0)) == last + 1
+
+
+def test_moving_to_a_server_and_back(office, tmp_path):
+    with Workspace(tmp_path / "first", author="pat") as first:
+        jobs = fill(first, tmp_path)
+        office.open("sue")
+        with pytest.raises(EarmarkError, match="Only the login that owns"):
+            move(first.location, office.url("sue"))
+        assert "1 dictation, 2 reports and 1 model" in move(first.location, office.url("keeper"))
+        move(office.url("sue"), str(tmp_path / "back"))
+        assert check_copy(first, office.url("sue"), *jobs)
+        assert check_copy(first, tmp_path / "back", *jobs)
+        with pytest.raises(EarmarkError, match="not empty"):
+            move(first.location, office.url("keeper"))
+
+
+def test_a_backup_is_one_private_file_of_one_moment(workspace, tmp_path):
+    jobs = fill(workspace, tmp_path)
+
+    class Meanwhile(Progress):
+        added = None
+
+        def update(self, *_):
+            self.added = self.added or workspace.dictations.add("late", "Dr. Müller", Audio(b"late", 1.0))
+
+    (folder := tmp_path / "backups").mkdir()
+    back_up(workspace.location, folder, progress=(meanwhile := Meanwhile()))
+    workspace.dictations.delete(meanwhile.added)
+    (file,) = folder.iterdir()
+    assert os.name == "nt" or file.stat().st_mode & 0o777 == 0o600
+    restore(str(tmp_path / "restored"), file)
+    with Workspace(tmp_path / "restored") as restored:
+        assert restored.worklist.names() == [(jobs[0], "visit")]
+    check_copy(workspace, tmp_path / "restored", *jobs)
+
+
+def test_restoring_takes_only_a_sound_backup_into_an_empty_workspace(location, tmp_path):
+    file, bad = tmp_path / "office.backup", tmp_path / "bad"
+    with Workspace(tmp_path / "first") as first:
+        jobs = fill(first, tmp_path)
+        back_up(first.location, file)
+        whole = file.read_bytes()
+        for damaged in (b"", whole[:-9], whole[:2_000_000] + b"rot" + whole[2_000_003:]):
+            bad.write_bytes(damaged)
+            with pytest.raises(EarmarkError, match=r"cut short|damaged"):
+                restore(location, bad)
+        restore(location, file)
+        assert check_copy(first, location, *jobs)
+        with pytest.raises(EarmarkError, match="not empty"):
+            restore(location, file)
+        for taken, overwrite in ((file, False), (tmp_path / "model", True)):
+            with pytest.raises(EarmarkError, match="exists"):
+                back_up(first.location, taken, overwrite)
+    assert file.read_bytes() == whole
+
+
+def test_a_copy_that_differs_is_not_kept(tmp_path):
+    with Workspace(tmp_path / "first") as first, Workspace(tmp_path / "second") as second:
+        fill(first, tmp_path)
+        with second.database.writing() as connection:
+            spoil = "CREATE TRIGGER spoil AFTER INSERT ON versions BEGIN UPDATE versions SET truth = ''; END"
+            connection.execute(text(spoil))
+        with pytest.raises(EarmarkError, match="versions differs"):
+            copying.copy_workspace(first.database, second.database)
+        assert not any(contents(second).values())
