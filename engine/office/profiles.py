@@ -1,12 +1,51 @@
 """Puts a doctor's profile into effect."""
 
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from engine.private_files import private_file
+from engine.workspace.profiles import Learned, Part, in_effect
 from engine.workspace.store import Workspace
 
 if TYPE_CHECKING:
+    from engine.acoustic.voice import Voice
     from engine.recognition.drafting import Setup
 
 
 def with_profile(workspace: Workspace, setup: "Setup", doctor: str | None) -> "Setup":
-    return setup
+    """Another speech model gets the doctor's language model and terms, and nothing tuned to the built-in one."""
+    from engine.recognition.habits import Habits
+
+    history = workspace.profiles.history(doctor) if doctor else []
+    if not history:
+        return setup
+    words = in_effect(history, Part.WORDS)
+    habits = Habits.from_json(words.habits) if words else Habits()
+    if words and words.key:
+        setup = replace(setup, models=(*setup.models, _model_file(workspace, words)))
+    if not setup.ear.built_in:
+        return replace(setup, habits=Habits(habits.terms, rates=habits.rates))
+    voice = stored_voice(workspace, in_effect(history, Part.VOICE))
+    return replace(setup, ear=replace(setup.ear, voice=voice), habits=replace(habits, voiced=bool(voice)))
+
+
+def stored_voice(workspace: Workspace, learned: Learned | None) -> "Voice | None":
+    from engine.acoustic.voice import Voice
+
+    return Voice(workspace.profiles.data(learned)) if learned else None
+
+
+def _model_file(workspace: Workspace, words: Learned) -> Path:
+    """A model is memory-mapped, so this PC keeps a copy: one for each doctor."""
+    data, folder = workspace.profiles.data(words), workspace.folder / "derived"
+    file = folder / f"words-{words.doctor_id}-{words.id}.elm"
+    if not (file.is_file() and file.read_bytes() == data):
+        folder.mkdir(mode=0o700, exist_ok=True)
+        with private_file(file) as copy:
+            copy.write(data)
+        for older in set(folder.glob(f"words-{words.doctor_id}-*.elm")) - {file}:
+            with suppress(OSError):  # Windows keeps a file that is still mapped.
+                older.unlink()
+    return file

@@ -9,6 +9,7 @@ import resources
 from engine.recognition.evidence import Evidence
 
 COEFFICIENTS = resources.FOLDER / "confidence.json"
+LEANING = "leaning"  # A doctor's own correction of the log odds, which takes no coefficient.
 
 
 def kind_of(evidence: Evidence) -> str:
@@ -17,7 +18,7 @@ def kind_of(evidence: Evidence) -> str:
 
 def confidences(evidence: Evidence) -> np.ndarray:
     odds = sum(weight * evidence[name] for name, weight in _coefficients()[kind_of(evidence)].items())
-    return 1 / (1 + np.exp(-odds))
+    return 1 / (1 + np.exp(-odds - evidence.get(LEANING, 0)))
 
 
 @cache

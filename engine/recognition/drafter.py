@@ -7,33 +7,40 @@ from itertools import repeat
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from engine.acoustic.emissions import Emissions
 from engine.draft import Draft, Term, Word
 from engine.errors import EarmarkError
 from engine.lm.loading import load_model
 from engine.lm.model import Model
 from engine.progress import SILENT, Progress
+from engine.recognition.confidence import LEANING
 from engine.recognition.findings import Findings, as_heard, weighed
 from engine.recognition.gaps import find_gaps
+from engine.recognition.habits import NO_HABITS, Habits
 from engine.recognition.starter import starter_model_path
 from engine.recognition.terms import aliases_of
 from engine.recognition.vocabulary import vocabulary
 from engine.recognition.wording import draft_words
+from engine.search.aliases import WORD, Alias
 from engine.search.decoder import Tuning
 from engine.search.greedy import Heard, greedy_words
 from engine.search.lexicon import MODELS, Lexicon, WordList
-from engine.search.searcher import SCREENING, Searcher
+from engine.search.searcher import SCREENING, Searched, Searcher
 
 if TYPE_CHECKING:
     from engine.recognition.drafting import Setup
+
+_VOICED = Tuning()
 
 
 class Drafter:
     """Without a lexicon, it writes what the acoustic model heard."""
 
-    def __init__(self, lexicon: Lexicon | None) -> None:
-        self.lexicon, self.tuning = lexicon, Tuning()
-        self.searcher = lexicon and Searcher(lexicon)
+    def __init__(self, lexicon: Lexicon | None, habits: Habits = NO_HABITS) -> None:
+        self.lexicon, self.tuning, self._sureness = lexicon, tuning_for(habits), habits.sureness
+        self.searcher = lexicon and Searcher(lexicon, habits.rates)
 
     def draft(self, emissions: Emissions, progress: Progress = SILENT) -> Draft:
         words: list[Word] = []
@@ -46,7 +53,7 @@ class Drafter:
         """Each piece as it comes, with the draft up to its end."""
         findings: Iterator[Findings] = map(as_heard, pieces)
         if searcher := self.searcher:
-            findings = map(weighed, searcher.search_live(pieces, self.tuning), repeat(searcher.lexicon))
+            findings = self._weighed(searcher.search_live(pieces, self.tuning), searcher.lexicon)
         words: list[Word] = []
         frames = 0
         for found in findings:
@@ -57,7 +64,7 @@ class Drafter:
     def findings(self, emissions: Emissions) -> Iterator[Findings]:
         """For each piece."""
         if searcher := self.searcher:
-            return map(weighed, searcher.search_ahead(emissions, self.tuning), repeat(searcher.lexicon))
+            return self._weighed(searcher.search_ahead(emissions, self.tuning), searcher.lexicon)
         return map(as_heard, emissions.pieces())
 
     def words(self, emissions: Emissions, screening: bool = False) -> list[Heard]:
@@ -73,6 +80,18 @@ class Drafter:
             for text in word.text.split()
         ]
 
+    def _weighed(self, pieces: Iterable[Searched], lexicon: Lexicon) -> Iterator[Findings]:
+        for found in map(weighed, pieces, repeat(lexicon)):
+            found.evidence[LEANING] = np.full(len(found.words), self._sureness)
+            yield found
+
+
+def tuning_for(habits: Habits) -> Tuning:
+    tuning = _VOICED if habits.voiced else Tuning()
+    weights = tuning.weights
+    model, word = weights.model + habits.model_weight, weights.word + habits.word_bonus
+    return replace(tuning, weights=weights._replace(model=model, word=word))
+
 
 def drafter_for(setup: "Setup", progress: Progress = SILENT) -> Drafter:
     if setup.plain:
@@ -80,19 +99,23 @@ def drafter_for(setup: "Setup", progress: Progress = SILENT) -> Drafter:
     starter_model_path(progress=progress)
     progress.update("Loading the language model")
     versions = tuple((file.stat().st_mtime_ns, file.stat().st_size) for file in setup.models)
-    return _loaded(setup.models, versions, setup.terms)
+    return _loaded(setup.models, versions, setup.terms, setup.habits)
 
 
-def drafter_of(models: Sequence[Model], terms: Iterable[Term] = (), starter: bool = True) -> Drafter:
+def drafter_of(
+    models: Sequence[Model], terms: Iterable[Term] = (), starter: bool = True, habits: Habits | None = None
+) -> Drafter:
     if len(models) + starter > MODELS:
         raise EarmarkError(f"A draft can use at most {MODELS - 1} language models beside the starter model.")
     models = [*models, load_model(starter_model_path())] if starter else models
-    words = vocabulary()
-    return Drafter(
-        Lexicon(WordList(words.spellings, words.general, words.medical), models, aliases_of(terms))
-    )
+    words, habits = vocabulary(), habits or NO_HABITS
+    aliases = [Alias(heard, meant, WORD) for heard, meant in habits.mishearings]
+    aliases += aliases_of([*habits.terms, *terms])
+    return Drafter(Lexicon(WordList(words.spellings, words.general, words.medical), models, aliases), habits)
 
 
 @lru_cache(maxsize=2)
-def _loaded(files: tuple[Path, ...], _versions: object, terms: tuple[Term, ...]) -> Drafter:
-    return drafter_of([load_model(file) for file in files], terms)
+def _loaded(
+    files: tuple[Path, ...], _versions: object, terms: tuple[Term, ...], habits: Habits | None
+) -> Drafter:
+    return drafter_of([load_model(file) for file in files], terms, habits=habits)

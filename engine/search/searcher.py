@@ -39,8 +39,8 @@ class Searched:
 class Searcher:
     """Several threads may use one at once."""
 
-    def __init__(self, lexicon: Lexicon) -> None:
-        self.lexicon = lexicon
+    def __init__(self, lexicon: Lexicon, usual_rates: tuple[float, float] | None = None) -> None:
+        self.lexicon, self._usual_rates = lexicon, usual_rates
 
     def search(self, emissions: Emissions, tuning: Tuning) -> Iterator[Searched]:
         decoder = Decoder(self.lexicon, tuning)
@@ -70,7 +70,7 @@ class Searcher:
         recent: deque[list[Heard]] = deque(maxlen=_RECENT_PIECES)
         for piece in pieces:
             recent.append(heard := greedy_words(piece))
-            fit = measure_fits(self.lexicon, recent)[-1]
+            fit = measure_fits(self.lexicon, recent, self._usual_rates)[-1]
             yield Searched(
                 piece, heard, fit, decoder.decode(piece, heard, fit, self._hints(piece, heard, fit, tuning))
             )
@@ -78,7 +78,7 @@ class Searcher:
     def _fitted(self, emissions: Emissions) -> Iterator[tuple[Emissions, list[Heard], Fit]]:
         pieces = emissions.pieces()
         heard = [greedy_words(piece) for piece in pieces]
-        return zip(pieces, heard, measure_fits(self.lexicon, heard), strict=True)
+        return zip(pieces, heard, measure_fits(self.lexicon, heard, self._usual_rates), strict=True)
 
     def _hints(self, piece: Emissions, heard: list[Heard], fit: Fit, tuning: Tuning) -> np.ndarray:
         return self._hinter.hints(piece, heard, fit.strength, tuning.hints) if tuning.hints else NO_HINTS

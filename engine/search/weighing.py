@@ -17,6 +17,7 @@ UNWRITTEN = FILLERS | _SURE_MARKS | {"colon"}
 _NO_FIT, _FULL_FIT = 0.7, 1.7  # Gains, in nats a word. Medical dictation is nearly always above 1.5.
 _PRIOR_WORDS = 10  # A few words are weak evidence of a fit,
 _RECORDING_WORDS = 60  # and a piece's own words count beside this many like the whole recording's.
+_STRANGER = (0.004, 0.05), (50, 20)  # The rates of an unknown speaker, and how many words they count for.
 # Misheard words look like everyday English, and hide the medical words that were said.
 _SHARE_CORRECTION = np.array([1.0] * MODELS + [0.35, 7.0])
 
@@ -37,7 +38,9 @@ class Fit:
         return Weights(*between)._replace(filler_rate=self.filler_rate, mark_rate=self.mark_rate)
 
 
-def measure_fits(lexicon: Lexicon, pieces: Sequence[Sequence[Heard]]) -> list[Fit]:
+def measure_fits(
+    lexicon: Lexicon, pieces: Sequence[Sequence[Heard]], usual_rates: tuple[float, float] | None = None
+) -> list[Fit]:
     """For each piece of a recording, from the greedy words of all of them."""
     heard = [word.text for piece in pieces for word in piece]
     readings = lexicon.find(heard)
@@ -54,9 +57,18 @@ def measure_fits(lexicon: Lexicon, pieces: Sequence[Sequence[Heard]]) -> list[Fi
     totals, counts = (np.bincount(piece_of, values, len(pieces)) for values in (gains, None))
     by_piece = (totals + _RECORDING_WORDS * overall) / (counts + _RECORDING_WORDS)
 
-    fillers, marks = (sum(word in kind for word in heard) for kind in (FILLERS, _SURE_MARKS))
-    rates = (fillers + 0.2) / (len(heard) + 50), min(1.0, (marks + 0.1) / (0.1 * len(heard) + 2))
+    rates = spoken_rates(heard, usual_rates)
     return [Fit(_faded(shares, gain), gain, *rates) for gain in by_piece.tolist()]
+
+
+def spoken_rates(words: Sequence[str], usual: tuple[float, float] | None = None) -> tuple[float, float]:
+    """Of fillers, and of spoken punctuation. A doctor's `usual` ones count like a minute of speech."""
+    fillers, marks = (sum(word in kind for word in words) for kind in (FILLERS, _SURE_MARKS))
+    (filler_rate, mark_rate), (filler_words, mark_words) = (usual, (150, 150)) if usual else _STRANGER
+    return (
+        (fillers + filler_rate * filler_words) / (len(words) + filler_words),
+        min(1.0, (10 * marks + mark_rate * mark_words) / (len(words) + mark_words)),
+    )
 
 
 def _faded(shares: np.ndarray, gain: float) -> np.ndarray:

@@ -1,8 +1,145 @@
-"""What has been learned about each doctor."""
+"""What has been learned about each doctor, with the trial that it passed or failed."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+from enum import StrEnum
+
+from sqlalchemy import Connection, delete, func, insert, select, update
 
 from engine.workspace.database import Database
+from engine.workspace.doctors import doctor_id, owned_by
+from engine.workspace.drafts import request_new_drafts
+from engine.workspace.profile_schema import profiles
+from engine.workspace.records import Conflict, NotFound
+from engine.workspace.schema import dictations, doctors
+
+KEPT = 10  # Of each part for each doctor, and so how far back a supervisor can roll.
+
+
+class Part(StrEnum):
+    VOICE = "voice"
+    WORDS = "words"
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The errors in the held-out dictations, without what was learned from `minutes` of speech and with it."""
+
+    minutes: float = 0.0
+    dictations: int = 0
+    words: int = 0
+    before: int = 0
+    after: int = 0
+
+
+@dataclass(frozen=True)
+class Learned:
+    """`data` is a voice, or the doctor's language model. `history` leaves it out."""
+
+    part: Part
+    won: bool
+    trial: Trial
+    dictation_ids: Sequence[int]
+    data: bytes | None = field(default=None, repr=False)
+    habits: str = field(default="", repr=False)
+    automatic: bool = False
+    rolled_back: bool = False
+    made_at: datetime | None = None
+    key: str = ""
+    id: int = 0
+    doctor_id: int | None = None
 
 
 class Profiles:
     def __init__(self, database: Database, author: str) -> None:
         self._database, self._author = database, author
+
+    def history(self, doctor: str | None) -> list[Learned]:
+        """Newest first."""
+        with self._database.reading() as connection:
+            return _history(connection, doctor)
+
+    def data(self, learned: Learned) -> bytes:
+        with self._database.reading() as connection:
+            data = connection.scalar(select(profiles.c.data).filter_by(id=learned.id))
+        if data is None:
+            raise NotFound("The doctor's profile changed just now. Try again.")
+        return data
+
+    def add(self, doctor: str | None, parts: Sequence[Learned]) -> None:
+        """They come into effect together, and are rolled back together."""
+        now = datetime.now()
+        with self._database.writing(alone=True) as connection:
+            owner = None if doctor is None else doctor_id(connection, doctor)
+            history = _history(connection, doctor)
+            for new in parts:
+                if new.automatic and is_paused(history):
+                    return
+                _check_sources(connection, new)
+                connection.execute(delete(profiles).where(profiles.c.id.in_(_replaced(history, new))))
+                columns = {name: value for name, value in asdict(new).items() if name != "id"}
+                key = hashlib.sha256(new.data).hexdigest()[:32] if new.data else ""
+                columns.update(doctor_id=owner, made_at=now, author=self._author, key=key)
+                connection.execute(insert(profiles).values(columns))
+            if doctor:
+                request_new_drafts(connection, doctor)
+
+    def roll_back(self, doctor: str) -> None:
+        """Undoes the last learning that someone asked for, and all that was learned by itself since."""
+        with self._database.writing(alone=True) as connection:
+            standing = [each for each in _history(connection, doctor) if not each.rolled_back]
+            if not standing:
+                raise NotFound(f"{doctor} has no profile to roll back.")
+            asked = next((each for each in standing if not each.automatic), standing[-1])
+            undone = [each.id for each in standing if each.id > asked.id or each.made_at == asked.made_at]
+            emptied = {"rolled_back": True, "data": None, "habits": "", "dictation_ids": []}
+            connection.execute(update(profiles).where(profiles.c.id.in_(undone)).values(emptied))
+            request_new_drafts(connection, doctor)
+
+
+def in_effect(history: Sequence[Learned], part: Part) -> Learned | None:
+    """Words that lost their trial still hold the corrected terms."""
+    usable = (each for each in history if not each.rolled_back and (each.won or part is Part.WORDS))
+    return next((each for each in usable if each.part is part), None)
+
+
+def is_paused(history: Sequence[Learned]) -> bool:
+    """After a roll-back, nothing is learned until a supervisor asks."""
+    return bool(history) and history[0].rolled_back
+
+
+def forget(connection: Connection, dictation_id: int) -> list[str]:
+    """Words quote their dictations, so they go. Returns the voices that learned from it, which stay."""
+    query = select(*profiles.c["id", "part", "won", "dictation_ids"], doctors.c.name).outerjoin(doctors)
+    own = select(dictations.c.doctor_id).filter_by(id=dictation_id).scalar_subquery()
+    rows = connection.execute(query.where((profiles.c.doctor_id == own) | (profiles.c.part == Part.VOICE)))
+    drawn = [row for row in rows if dictation_id in row.dictation_ids]
+    connection.execute(
+        delete(profiles).where(profiles.c.id.in_([row.id for row in drawn if row.part == Part.WORDS]))
+    )
+    owners = (row.name or "the office" for row in drawn if row.part == Part.VOICE and row.won)
+    return [f"the voice profile of {owner}" for owner in dict.fromkeys(owners)]
+
+
+def _history(connection: Connection, doctor: str | None) -> list[Learned]:
+    columns = [column for column in profiles.c if column.name not in ("data", "author")]
+    query = select(*columns).where(owned_by(profiles.c.doctor_id, doctor)).order_by(profiles.c.id.desc())
+    return [
+        Learned(**row._asdict() | {"part": Part(row.part), "trial": Trial(**row.trial)})
+        for row in connection.execute(query)
+    ]
+
+
+def _check_sources(connection: Connection, new: Learned) -> None:
+    there = select(func.count()).where(dictations.c.id.in_(new.dictation_ids))
+    if new.part is Part.WORDS and connection.scalar(there) != len(new.dictation_ids):
+        raise Conflict("A dictation was deleted while its words were being learned. Try again.")
+
+
+def _replaced(history: Sequence[Learned], new: Learned) -> list[int]:
+    same = [each for each in history if each.part is new.part]
+    if new.automatic:
+        return [each.id for each in same[:1] if each.automatic]
+    return [each.id for each in same[KEPT - 1 :] if each != in_effect(history, new.part)]
