@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def with_profile(workspace: Workspace, setup: "Setup", doctor: str | None) -> "Setup":
-    """Another speech model gets the doctor's language model and terms, and nothing tuned to the built-in one."""
+    """Another speech model gets the doctor's language model and terms, and nothing else."""
     from engine.recognition.habits import Habits
 
     history = workspace.profiles.history(doctor) if doctor else []

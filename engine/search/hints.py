@@ -11,7 +11,7 @@ import numpy as np
 from engine.acoustic.emissions import Emissions
 from engine.jit import kernel
 from engine.search import trie
-from engine.search.aliases import TERM, WORD
+from engine.search.aliases import PATIENT_TITLES, TERM, WORD
 from engine.search.greedy import Heard
 from engine.search.lexicon import Lexicon
 from engine.search.memory import HINT
@@ -99,8 +99,8 @@ class Hinter:
             totals = np.append(0, np.cumsum(by_sound))
             return totals[last] - totals[first]
 
-        heard = self._lexicon.find([word.text for word in words])
-        heard = heard[np.searchsorted(starts, sounds["frame"], "right") - 1]
+        word_of_sound = np.searchsorted(starts, sounds["frame"], "right") - 1
+        heard = self._lexicon.find([word.text for word in words])[word_of_sound]
         misspelled = ~self._lexicon.seen[heard] & (
             readings.general[heard] + readings.medical[heard] / 100 < 1e-7
         )
@@ -115,6 +115,9 @@ class Hinter:
         cost += costs.swallowed * summed(
             between_words * sounds["sureness"] * (readings.general[heard] > 1e-4)
         )
+        # A model knows other patients' names, and a likeness is no reason to write one of those.
+        after_title = np.array([False, *(word.text in PATIENT_TITLES for word in words)])
+        cost[after_title[word_of_sound[first]] & ~is_term] = _HOPELESS
 
         hints = np.zeros(len(found), HINT)
         hints["start"], hints["end"] = sounds["frame"][first], sounds["frame"][last]

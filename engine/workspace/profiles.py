@@ -25,7 +25,7 @@ class Part(StrEnum):
 
 @dataclass(frozen=True)
 class Trial:
-    """The errors in the held-out dictations, without what was learned from `minutes` of speech and with it."""
+    """The held-out errors, without what was learned from `minutes` of speech and with it."""
 
     minutes: float = 0.0
     dictations: int = 0

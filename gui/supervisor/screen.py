@@ -17,6 +17,7 @@ from gui.dialogs import confirm
 from gui.screen import Screen
 from gui.supervisor.choices import Choices
 from gui.supervisor.grid import Grid
+from gui.supervisor.profiles import Profiles
 from gui.supervisor.result_view import ResultView
 from gui.supervisor.studies import Studies
 from gui.widgets import label
@@ -34,6 +35,7 @@ class SupervisorScreen(Screen):
         self._invitation = ""
         self.choices, self.grid, self.studies = Choices(), Grid(), Studies(context)
         self.figures, self.weeks = ResultView(context), ResultView(context)
+        self.profiles = Profiles(context, self.choices.doctors.ticked)
         self.invitation, self.first_page, self.tabs = (
             label(role="muted", wrap=True),
             QStackedWidget(),
@@ -42,21 +44,24 @@ class SupervisorScreen(Screen):
         commands = [
             ("compare", "&Compare", "Ctrl+R", self.compare, "refresh"),
             ("study", "Run &study", "Ctrl+T", self.run_study, "search"),
+            ("learn", "&Learn", "Ctrl+L", self.learn, "level"),
             ("stop", "S&top", "Ctrl+K", self.stop, "close"),
             ("default", "Make &default", "Ctrl+D", self.adopt, "check"),
             ("read", "Side &by side…", "Ctrl+B", self.read, "verbatim"),
             ("word", "&Add word", "Ctrl+Shift+A", self.studies.view.add_word, "add"),
+            ("roll_back", "&Roll back…", "Ctrl+Shift+B", self.profiles.roll_back, "undo"),
             ("export", "&Export results…", "Ctrl+Shift+S", self.export, "export"),
         ]
         for name, text, keys, slot, icon in commands:
             context.actions.add(
                 f"supervisor.{name}", text, keys, slot, menu="Models", screen="supervisor", icon=icon
             )
-        self._lay_out([f"supervisor.{name}" for name, *_ in commands])
+        self._lay_out([f"supervisor.{name}" for name, *_ in commands if name != "roll_back"])
         self.grid.adopt.clicked.connect(self.adopt)
         self.grid.dictations.activated.connect(self.read)
         self.studies.run_button.clicked.connect(self.run_study)
-        for changed in (self.grid.moved, self.studies.view.word_chosen, self.tabs.currentChanged):
+        row_changes = self.studies.view.word_chosen, self.profiles.view.word_chosen
+        for changed in (self.grid.moved, *row_changes, self.profiles.changed, self.tabs.currentChanged):
             changed.connect(self._enable)
         self._enable()
 
@@ -79,9 +84,15 @@ class SupervisorScreen(Screen):
             lambda: [key, self.choices.doctors.ticked(), text if STUDIES[key].takes_text else []],
         )
 
+    def learn(self) -> None:
+        self.tabs.setCurrentWidget(self.profiles)
+        self.profiles.learn()
+
     def stop(self) -> None:
         if self._job:
             self.context.engine.cancel(self._job)
+        else:
+            self.profiles.stop()
 
     def adopt(self) -> None:
         verdict, context = self.grid.verdict, self.context
@@ -190,7 +201,9 @@ class SupervisorScreen(Screen):
         possible = {
             "compare": not self._job,
             "study": not self._job,
-            "stop": self._job,
+            "learn": not self.profiles.busy,
+            "roll_back": page is self.profiles and self.profiles.doctor and not self.profiles.busy,
+            "stop": self._job or self.profiles.busy,
             "default": page is self.first_page
             and verdict
             and verdict.advice.model not in (None, verdict.default),
@@ -200,19 +213,21 @@ class SupervisorScreen(Screen):
         for name, allowed in possible.items():
             self.context.actions[f"supervisor.{name}"].setEnabled(bool(allowed))
         self.studies.run_button.setEnabled(not self._job)
+        self.profiles.learn_button.setEnabled(bool(possible["learn"]))
+        self.profiles.back_button.setEnabled(bool(possible["roll_back"]))
         self.invitation.setText(
             "Working. The status bar shows how far it is." if self._job else self._invitation
         )
-        self.choices.set_comparing(page is not self.studies)
+        self.choices.set_comparing(page not in (self.studies, self.profiles))
 
     def _lay_out(self, actions: list[str]) -> None:
         self.invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.tabs.tabBar().setAccessibleName("Pages")
         self.first_page.addWidget(self.invitation)
         self.first_page.addWidget(self.grid)
-        pages = self.first_page, self.figures, self.weeks, self.studies
+        pages = self.first_page, self.figures, self.weeks, self.studies, self.profiles
         for page, title in zip(
-            pages, ("Comparison", "All figures", "Over the weeks", "Studies"), strict=True
+            pages, ("Comparison", "All figures", "Over the weeks", "Studies", "Profiles"), strict=True
         ):
             self.tabs.addTab(page, title)
         layout, body = QVBoxLayout(self), QHBoxLayout()

@@ -1,0 +1,101 @@
+"""The terms that a transcriptionist had to correct, and what the speech model took them for."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from itertools import groupby
+
+from engine.draft import FILLERS, Term
+from engine.learning.rarity import everyday_share, is_a_word, is_medical
+from engine.recognition.risks import meaning
+from engine.scoring.alignment import align, count
+
+# The longer a list, the less the search favours each term. Older ones live on in the language model.
+MOST_TERMS = 30
+MOST_MISHEARINGS = 3000
+
+_RARE, _EVERYDAY = 4e-6, 2e-5
+_SHORTEST = 4  # A stray syllable would match everywhere.
+_ALIKE = 0.45
+_ANOTHER_DICTATION = 0.6  # At this error rate, the truth is probably not of this recording.
+
+
+@dataclass(frozen=True)
+class Corrections:
+    missed: list[str]
+    misheard: list[tuple[str, str]]  # What was heard, and the word that was said.
+
+
+def corrections_of(said: Sequence[str], drafted: Sequence[str], heard: Sequence[str]) -> Corrections:
+    """`heard` are the speech model's own words, with no language model."""
+    if count(said, drafted).errors > _ANOTHER_DICTATION * len(said) + 2:
+        return Corrections([], [])
+    missed = [
+        word
+        for right, wrong in _differences(said, drafted)
+        for word in right
+        if wrong and _is_term(word) and not any(_must_be_told_apart(word, other) for other in wrong)
+    ]
+    misheard = [
+        (" ".join(sounds), right[0])
+        for right, sounds in _differences(said, heard)
+        if len(right) == 1 and _is_term(right[0]) and _may_stand_for(sounds, right[0])
+    ]
+    return Corrections(missed, misheard)
+
+
+def terms_and_mishearings(
+    newest_first: Sequence[Corrections], names: Collection[str], own_text: str
+) -> tuple[tuple[Term, ...], tuple[tuple[str, str], ...]]:
+    """What the doctor really says, in `own_text`, never stands for something else."""
+    pairs = dict.fromkeys(tuple(pair) for each in newest_first for pair in each.misheard)
+    own_words = set(own_text.split())
+    usable = [
+        (heard, word)
+        for heard, word in list(pairs)[:MOST_MISHEARINGS]
+        if word not in names and not (own_words.issuperset(heard.split()) and f" {heard} " in own_text)
+    ]
+    missed = dict.fromkeys(word for each in newest_first for word in each.missed if word not in names)
+    terms = tuple(
+        Term(
+            word,
+            tuple(
+                heard for heard, meant in usable if meant == word and not all(map(is_a_word, heard.split()))
+            ),
+        )
+        for word in list(missed)[:MOST_TERMS]
+    )
+    return terms, tuple(usable)
+
+
+def _differences(said: Sequence[str], written: Sequence[str]) -> Iterator[tuple[list[str], list[str]]]:
+    said, written = ([word for word in text if word not in FILLERS] for text in (said, written))
+    pairs = [
+        (None if at is None else said[at], None if to is None else written[to])
+        for at, to in align(said, written)
+    ]
+    for same, run in groupby(pairs, lambda pair: pair[0] == pair[1]):
+        if not same:
+            right, wrong = zip(*run, strict=True)
+            yield list(filter(None, right)), list(filter(None, wrong))
+
+
+def _is_term(word: str) -> bool:
+    return len(word) >= _SHORTEST and word.isalpha() and everyday_share(word) < _RARE
+
+
+def _must_be_told_apart(word: str, other: str) -> bool:
+    """Favouring one of two drugs, opposites or inflections would only turn the error around."""
+    rivals = (ours := meaning(word)) and (theirs := meaning(other)) and ours[0] is theirs[0]
+    stem = max(len(word), len(other)) - 2
+    inflected = word[:stem] == other[:stem] and is_a_word(other)
+    return bool(rivals or inflected)
+
+
+def _may_stand_for(sounds: list[str], word: str) -> bool:
+    letters = "".join(sounds)
+    if len(letters) < _SHORTEST or len(sounds) > 4 or any(map(meaning, sounds)):
+        return False
+    if len(sounds) == 1 and (is_medical(letters) or everyday_share(letters) > _EVERYDAY):
+        return False
+    return SequenceMatcher(None, letters, word).ratio() >= _ALIKE
