@@ -7,3 +7,9 @@ class EarmarkError(Exception):
 
 class Cancelled(Exception):
     """The user stopped the work."""
+
+
+def in_words(error: OSError) -> str:
+    """Such as "/reports/a.pdf: No space left on device"."""
+    cause = error.strerror or str(error)
+    return f"{error.filename}: {cause}" if error.filename else cause

@@ -3,7 +3,7 @@
 import sys
 import traceback
 
-from engine.errors import EarmarkError
+from engine.errors import EarmarkError, in_words
 
 
 def explained(error: BaseException) -> EarmarkError:
@@ -11,7 +11,7 @@ def explained(error: BaseException) -> EarmarkError:
     if isinstance(error, EarmarkError):
         return error
     if isinstance(error, OSError) and error.strerror:
-        return EarmarkError(f"{error.filename}: {error.strerror}" if error.filename else error.strerror)
+        return EarmarkError(in_words(error))
     log_without_text(error)
     first_line = str(error).partition("\n")[0]
     return EarmarkError(f"Something went wrong ({type(error).__name__}: {first_line}).")

@@ -1,19 +1,28 @@
 """Gets the speech model once, and keeps its int8 build in the user's cache."""
 
-import json
+import errno
+import hashlib
 import os
 import shutil
 from pathlib import Path
-from typing import Any
 
-from engine.errors import EarmarkError
+from engine.acoustic.downloading import reporter
+from engine.checksums import intact, seal
+from engine.errors import Cancelled, EarmarkError
 from engine.paths import cache_folder
 from engine.progress import SILENT, Progress
 
 REPOSITORY = "nvidia/parakeet-ctc-0.6b"
 # Part of every emission cache key: change it with anything that changes emissions.
 DEFAULT_KEY = "parakeet-ctc-0.6b-int8-3"
-_FILES = ("config.json", "tokenizer.json", "model.safetensors")
+# With a commit named, files that are already here are used without asking the hub.
+_REVISION = "ad09ba1cc62743fbc9814de5d2016fca9096485a"
+_PUBLISHED = {  # With each file's SHA-256.
+    "config.json": "5949e3fa6c27692c60a73ffd374fbaa076dd5cd96128c03830757b97b14d097d",
+    "tokenizer.json": "f3f1dd45c3889ed2b5bf67180caf05f51d7d7e4948c20e5f24d8c24df9cc47aa",
+    "model.safetensors": "a1f5b1d2bc66d4a812a1c8ea48a9aa8678f863e1bd3ecbec3c75abd720897fda",
+}
+_BUILT = ("model.onnx", "weights.bin", "tokens.json")
 
 
 def model_folder() -> Path:
@@ -21,56 +30,87 @@ def model_folder() -> Path:
 
 
 def speech_model_ready() -> bool:
-    return all((model_folder() / name).is_file() for name in ("model.onnx", "weights.bin", "tokens.json"))
+    """Quick, so it does not look for damage. `install_speech_model` does."""
+    return all((model_folder() / name).is_file() for name in _BUILT)
 
 
 def install_speech_model(folder: Path | None = None, *, progress: Progress = SILENT) -> None:
-    """From `folder`, else from the one in EARMARK_SPEECH_MODEL, else from Hugging Face."""
-    if speech_model_ready():
+    """From `folder`, else from the one in EARMARK_SPEECH_MODEL, else from Hugging Face.
+
+    Does nothing if it is installed and undamaged.
+    """
+    if _intact():
         return
     from filelock import FileLock
-    from safetensors import SafetensorError
-
-    from engine.acoustic import parakeet
 
     target = model_folder()
     target.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{target}.lock"):
-        if speech_model_ready():
+        if _intact():
             return
+        if target.exists():
+            progress.update("The cached speech model is damaged, and is built again")
+            shutil.rmtree(target)
         named = folder or os.environ.get("EARMARK_SPEECH_MODEL")
         source = Path(named) if named else download(progress)
-        if missing := [name for name in _FILES if not (source / name).is_file()]:
+        if missing := [name for name in _PUBLISHED if not (source / name).is_file()]:
             raise EarmarkError(f"{source} does not hold {REPOSITORY}: it lacks {', '.join(missing)}.")
-        unfinished = Path(f"{target}.unfinished")
-        unfinished.mkdir(exist_ok=True)
-        try:
-            parakeet.build(source, unfinished, progress)
-        except (SafetensorError, KeyError, json.JSONDecodeError) as error:
-            raise EarmarkError(f"The files in {source} are damaged or are not {REPOSITORY}.") from error
-        shutil.rmtree(target, ignore_errors=True)
-        unfinished.rename(target)
+        progress.update("Checking the speech model")
+        if wrong := [name for name in _PUBLISHED if not _as_published(source / name)]:
+            if named:
+                raise EarmarkError(f"{source / wrong[0]} is damaged, or is not that of {REPOSITORY}.")
+            for name in wrong:
+                (source / name).resolve().unlink()
+            raise EarmarkError(
+                "The download of the speech model is damaged. Try again, and it is fetched anew."
+            )
+        _build(source, target, progress)
 
 
 def download(progress: Progress = SILENT) -> Path:
     """The folder with the published files, in Hugging Face's own cache."""
-    import huggingface_hub
-    from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
-    from tqdm import tqdm
+    from huggingface_hub import hf_hub_download
 
-    class Reporter(tqdm):
-        def __init__(self, *_: Any, total: int | None = None, initial: int = 0, **__: Any) -> None:
-            super().__init__(total=total, initial=initial, disable=True)
-
-        def update(self, n: float | None = 1) -> None:
-            self.n += n or 0
-            progress.update("Downloading the speech model (2.4 GB, once)", self.n, self.total)
-
+    bar = reporter("Downloading the speech model (2.4 GB, once)", progress)
     try:
-        paths = [huggingface_hub.hf_hub_download(REPOSITORY, name, tqdm_class=Reporter) for name in _FILES]
-    except (HfHubHTTPError, LocalEntryNotFoundError, OSError) as error:
+        paths = [hf_hub_download(REPOSITORY, name, revision=_REVISION, tqdm_class=bar) for name in _PUBLISHED]
+    except Cancelled:
+        raise
+    except Exception as error:  # The hub's errors and its HTTP library's share no base class.
+        if isinstance(error, OSError) and error.errno in (
+            errno.ENOSPC,
+            errno.EFBIG,
+            errno.EACCES,
+            errno.EROFS,
+        ):
+            raise EarmarkError(
+                f"Cannot save the speech model, which needs 3.1 GB: {error.strerror}."
+            ) from error
         raise EarmarkError(
             f"Cannot download the speech model ({type(error).__name__}). Check the connection and try again,"
             f" or run `earmark setup --from FOLDER` with a copy of {REPOSITORY}."
         ) from error
     return Path(paths[0]).parent
+
+
+def _intact() -> bool:
+    return all(intact(model_folder() / name) for name in _BUILT)
+
+
+def _as_published(file: Path) -> bool:
+    with file.open("rb") as opened:
+        return hashlib.file_digest(opened, "sha256").hexdigest() == _PUBLISHED[file.name]
+
+
+def _build(source: Path, target: Path, progress: Progress) -> None:
+    from engine.acoustic import parakeet
+
+    unfinished = Path(f"{target}.unfinished")
+    unfinished.mkdir(exist_ok=True)
+    try:
+        parakeet.build(source, unfinished, progress)
+        for name in _BUILT:
+            seal(unfinished / name)
+        unfinished.rename(target)
+    finally:
+        shutil.rmtree(unfinished, ignore_errors=True)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
 
-from engine.errors import Cancelled, EarmarkError
+from engine.errors import Cancelled, EarmarkError, in_words
 from engine.progress import Progress
 
 
@@ -152,12 +152,20 @@ def _serve(pipe: Any, stop: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):
         os.nice(10)  # Typing and playback come first.
+    threading.Thread(target=_end_with_the_window, daemon=True).start()
     try:
         while True:
             job = pipe.recv()
             pipe.send(_outcome(job, _PipeProgress(job.number, pipe, stop)))
     except (EOFError, OSError):
         return  # The window is gone.
+
+
+def _end_with_the_window() -> None:
+    """Even a killed one. Whatever a job stores is stored whole or not at all."""
+    if window := multiprocessing.parent_process():
+        window.join()
+        os._exit(0)
 
 
 def _outcome(job: _Job, progress: Progress) -> Event:
@@ -167,5 +175,7 @@ def _outcome(job: _Job, progress: Progress) -> Event:
         return Event(job.number, Kind.CANCELLED)
     except EarmarkError as error:
         return Event(job.number, Kind.FAILED, error)
+    except OSError as error:
+        return Event(job.number, Kind.FAILED, EarmarkError(in_words(error)))
     except Exception as error:
         return Event(job.number, Kind.FAILED, EarmarkError(f"{type(error).__name__}: {error}"))
