@@ -26,6 +26,9 @@ _POINT_IS_A_NOUN = word_set(
     "a this that which some any what no the trigger entry end tender starting midway highest lowest same each"
 )
 _BEFORE_A_YEAR = word_set("in since of from until year circa around and to over slash early late")
+_BEFORE_A_DURATION = word_set("for in within every q after last past next first than times x")
+_AFTER_A_TIME = word_set("ago later earlier before after afterward afterwards prior postop post")
+_DOUBTFUL_PAUSE = 0.5  # Seconds, inside a number.
 _LABELS = word_set(
     "number c t l s v type grade stage class level gravida para day times x q co o fio sao pco po b"
 )
@@ -108,6 +111,8 @@ def _may_be_two(row: Row, at: int, end: int) -> bool:
     last = VALUES.get(words[-1], 0)
     doubts = (
         last and after in cues.DOSE_FORMS,
+        0 < last < 10 and row[end - 1].pause >= _DOUBTFUL_PAUSE,
+        0 < last < 10 and _time_may_start_at(row, at, end - 1),
         last in (1, 2) and after in cues.DIRECTIONS and words != ["eighty", "one"],
         0 < last < 10 and words[-2] == "hundred" and after in cues.TIME_UNITS,
         last >= 1 and "hundred" in words and after == "percent",
@@ -116,6 +121,20 @@ def _may_be_two(row: Row, at: int, end: int) -> bool:
         words[2:3] == ["hundred"] and row.holds(end + 1, end + 2, cues.COUNTED),
     )
     return any(doubts)
+
+
+def _time_may_start_at(row: Row, start: int, last: int) -> bool:
+    """ "Pulse eighty, two days later", but not "forty eight hours later" or "for twenty one days"."""
+    unit, count = row.text(last + 1), VALUES[row.text(last)]
+    if unit not in cues.TIME_UNITS or unit.endswith("s") == (count == 1):
+        return False
+    if row.text(start - 1) == "over":
+        return row.text(start - 2) in VALUES
+    if row.text(start - 1) in _BEFORE_A_DURATION or row.text(last + 2) in ("old", "of"):
+        return False
+    value = VALUES.get(row.text(last - 1), 0) + count
+    usual = value % 12 == 0 if unit == "hours" else count == 5 and unit in ("minutes", "seconds", "years")
+    return row.holds(start - 3, start, cues.MEASURED) or (row.text(last + 2) in _AFTER_A_TIME and not usual)
 
 
 def _paired(row: Row, at: int, head: Reading) -> tuple[Reading, str | None] | None:

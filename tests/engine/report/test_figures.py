@@ -8,6 +8,9 @@ from hypothesis import strategies as st
 from engine.text.numbers import cardinal, say_number
 
 CLEAR = {
+    "he came back forty eight hours later": "48 hours",
+    "she had a fever for twenty two days": "22 days",
+    "she quit twenty five years ago": "25 years",
     "pressure is one twenty over eighty": "120/80",
     "pressure is one oh five over sixty two": "105/62",
     "pulse is one ten": "110",
@@ -65,6 +68,9 @@ AMBIGUOUS = {
     "to a point two centimeters above it": "2 cm",
     "the dose is fifteen no fifty milligrams": "50 mg",
     "it is between one hundred and twenty": "120",
+    "pulse eighty two days later": "82",
+    "his hematocrit was thirty one week ago": "31",
+    "pressure one twenty over eighty two hours into it": "82",
     "the counts were twelve fifteen": "12",
 }
 

@@ -88,6 +88,11 @@ def test_a_long_pause_parts_two_numbers(style):
     assert "82" not in report_text(format_words(words, style))
 
 
+def test_a_shorter_pause_inside_a_number_is_marked(style):
+    words = [Word("sodium", 0, 0.3), Word("forty", 0.3, 0.6), Word("two", 1.3, 1.5), Word("views", 1.5, 2)]
+    assert [span.text for span in format_words(words, style) if span.check] == ["42"]
+
+
 def test_spans_say_which_words_they_came_from(style):
     words = typed_words("um give fifty uh five milligrams period new line")
     spans = [(span.text, span.first, span.last) for span in format_words(words, style)]
