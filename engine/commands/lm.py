@@ -9,18 +9,7 @@ from typing import Annotated
 import typer
 
 from engine.commands import lm_library, lm_options
-from engine.commands.lm_options import (
-    Doctors,
-    MaxSize,
-    ModelArgument,
-    Out,
-    Raw,
-    Reports,
-    Since,
-    TextArgument,
-    Truth,
-    Until,
-)
+from engine.commands.lm_options import MaxSize, ModelArgument, Out, Reading, TextArgument, with_reading
 from engine.commands.terminal import JsonOption, ProgressBar, WorkspaceOption, tell
 from engine.errors import EarmarkError
 from engine.lm.recipe import Recipe, Smoothing
@@ -45,16 +34,12 @@ def _spare_the_collector() -> None:
     atexit.register(gc.freeze)
 
 
+@with_reading
 def train(
+    reading: Reading,
     out: Out,
     text: TextArgument = None,
     order: Annotated[int, typer.Option(help="The longest word sequence, 1 to 6.")] = Recipe.order,
-    raw: Raw = False,
-    reports: Reports = False,
-    truth: Truth = False,
-    doctors: Doctors = None,
-    since: Since = None,
-    until: Until = None,
     smoothing: Annotated[Smoothing, typer.Option(help="How to estimate.")] = Smoothing.KNESER_NEY,
     cutoffs: Annotated[
         str,
@@ -88,26 +73,22 @@ def train(
         vocabulary,
         lm_options.in_bytes(max_size),
         Normalization(fold_case, strip_diacritics, split_compounds, split_contractions, split_characters),
-        raw,
+        reading.raw,
         classes,
         tuple(dict.fromkeys(class_tags.upper().replace(",", " ").split())),
     )
-    chosen = lm_options.chosen_text(text, raw, reports, truth, doctors, since, until)
+    chosen = reading.text(text)
     with ProgressBar() as progress:
         saved = train_model(workspace, chosen, recipe, out, progress=progress)
     lm_options.announce(saved)
     lm_library.print_series(saved.info)
 
 
+@with_reading
 def evaluate(
+    reading: Reading,
     model: ModelArgument,
     text: TextArgument = None,
-    raw: Raw = False,
-    reports: Reports = False,
-    truth: Truth = False,
-    doctors: Doctors = None,
-    since: Since = None,
-    until: Until = None,
     as_json: JsonOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:
@@ -115,7 +96,7 @@ def evaluate(
     from engine.lm.describing import fit_facts, flattery
     from engine.office.language_models import measure_models
 
-    chosen = lm_options.chosen_text(text, raw, reports, truth, doctors, since, until)
+    chosen = reading.text(text)
     with ProgressBar() as progress:
         measures = measure_models(workspace, [model], chosen, progress=progress)[model]
     if as_json:
@@ -129,25 +110,21 @@ def evaluate(
         tell(warning)
 
 
+@with_reading
 def mix(
+    reading: Reading,
     models: Annotated[list[str], typer.Argument(metavar="MODEL...", help="Two or more names or files.")],
     out: Out,
     weights: Annotated[str, typer.Option(metavar="W,W...", help="One for each model, such as 0.7,0.3.")] = "",
     fit: Annotated[
         list[Path] | None, typer.Option(metavar="TEXT", help="Fit the weights on this text. May be repeated.")
     ] = None,
-    raw: Raw = False,
-    reports: Reports = False,
-    truth: Truth = False,
-    doctors: Doctors = None,
-    since: Since = None,
-    until: Until = None,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Mix models, with weights that are given, fitted on text that none was trained on, or equal."""
     from engine.office.language_models import mix_models
 
-    held_out = lm_options.chosen_text(fit, raw, reports, truth, doctors, since, until)
+    held_out = reading.text(fit)
     if weights and held_out:
         raise EarmarkError("Give either --weights or text to fit them on.")
     given = lm_options.numbers(weights, float, "--weights")

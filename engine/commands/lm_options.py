@@ -1,13 +1,16 @@
 """What the `earmark lm` commands share."""
 
+import functools
+import inspect
 import math
 from collections.abc import Callable
-from datetime import datetime
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar, cast
 
 import typer
 
+from engine.commands.office_options import SinceOption, UntilOption, day_of
 from engine.commands.terminal import tell
 from engine.errors import EarmarkError
 
@@ -27,38 +30,48 @@ Out = Annotated[
         help="A name in the workspace or, with a folder or an extension, a file. NAME.arpa gives ARPA.",
     ),
 ]
-Raw = Annotated[bool, typer.Option("--raw", help="One sentence a line, split on spaces, as KenLM reads it.")]
-Reports = Annotated[bool, typer.Option("--reports", help="Use the workspace's finished reports.")]
-Truth = Annotated[bool, typer.Option("--truth", help="Use the workspace's truth files.")]
-Doctors = Annotated[
-    list[str] | None, typer.Option("--doctor", metavar="NAME", help="Only this doctor's. May be repeated.")
-]
-Since = Annotated[
-    datetime | None, typer.Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help="From this day.")
-]
-Until = Annotated[
-    datetime | None, typer.Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help="To this day.")
-]
 MaxSize = Annotated[float | None, typer.Option(metavar="MB", help="Prune to this many megabytes.")]
 
 
-def chosen_text(
-    paths: list[Path] | None,
-    raw: bool,
-    reports: bool,
-    truth: bool,
-    doctors: list[str] | None,
-    since: datetime | None,
-    until: datetime | None,
-) -> "Text":
-    from engine.office.language_models import Text
+@dataclass(frozen=True)
+class Reading:
+    """The options that say how text is read, and which of the workspace's is added."""
 
-    if (doctors or since or until) and not (reports or truth):
-        raise EarmarkError(
-            "--doctor, --since and --until choose from the workspace: add --reports or --truth."
-        )
-    days = since.date() if since else None, until.date() if until else None
-    return Text(tuple(paths or ()), raw, reports, truth, tuple(doctors or ()), *days)
+    raw: Annotated[
+        bool, typer.Option("--raw", help="One sentence a line, split on spaces, as KenLM reads it.")
+    ] = False
+    reports: Annotated[bool, typer.Option("--reports", help="Use the workspace's finished reports.")] = False
+    truth: Annotated[bool, typer.Option("--truth", help="Use the workspace's truth files.")] = False
+    doctors: Annotated[
+        list[str] | None,
+        typer.Option("--doctor", metavar="NAME", help="Only this doctor's. May be repeated."),
+    ] = None
+    since: SinceOption = None
+    until: UntilOption = None
+
+    def text(self, paths: list[Path] | None) -> "Text":
+        from engine.office.language_models import Text
+
+        if (self.doctors or self.since or self.until) and not (self.reports or self.truth):
+            raise EarmarkError(
+                "--doctor, --since and --until choose from the workspace: add --reports or --truth."
+            )
+        chosen = tuple(self.doctors or ()), day_of(self.since), day_of(self.until)
+        return Text(tuple(paths or ()), self.raw, self.reports, self.truth, *chosen)
+
+
+def with_reading(command: Callable[..., None]) -> Callable[..., None]:
+    """Shows typer the fields of `Reading` in place of the command's first parameter."""
+    shared = inspect.signature(Reading).parameters
+
+    @functools.wraps(command)
+    def call(**options: Any) -> None:
+        command(Reading(**{name: options.pop(name) for name in shared}), **options)
+
+    _, *own = inspect.signature(command).parameters.values()
+    cast(Any, call).__signature__ = inspect.Signature([*own, *shared.values()])
+    call.__annotations__ = Reading.__annotations__ | command.__annotations__
+    return call
 
 
 def numbers(listed: str, kind: Callable[[str], Number], option: str) -> tuple[Number, ...]:
