@@ -53,7 +53,7 @@ def _read(path: Path) -> str:
     if magic == b"mmap lm ":
         raise ModelError(f"{path} is in KenLM's binary format. Use the ARPA file that it was built from.")
     if not magic.startswith((b"BZh", b"\xfd7zXZ")):
-        return read_text(path)
+        return read_text(path, exact=True)
     try:
         with bz2.open(path) if magic.startswith(b"BZh") else lzma.open(path) as packed:
             data = packed.read(MAX_BYTES + 1)

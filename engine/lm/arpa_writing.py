@@ -11,8 +11,9 @@ import numpy as np
 
 from engine.jit import kernel
 from engine.lm.model import Model
-from engine.lm.storage import ModelError, private_file
+from engine.lm.storage import ModelError
 from engine.lm.unpacking import classes_of, list_ngrams
+from engine.private_files import private_file
 from engine.progress import SILENT, Progress
 
 _BLOCK = 1 << 16

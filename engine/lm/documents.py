@@ -67,12 +67,12 @@ def read_documents(
         progress.update("Reading text", done, len(files))
         name = file.name.lower().removesuffix(".gz")
         if name.endswith(".conllu"):
-            yield from_conllu(read_text(file), str(file), raw)
+            yield from_conllu(read_text(file, exact=raw), str(file), raw)
         elif raw and (large := _large_utf8(file)):
             yield large
         else:
             form = Form.TOKENS if raw else Form.TRUTH if name.endswith(".truth.txt") else Form.REPORT
-            yield Document(read_text(file), form, from_file=True)
+            yield Document(read_text(file, exact=raw), form, from_file=True)
 
 
 def _large_utf8(file: Path) -> Document | None:

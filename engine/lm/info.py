@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, get_args, get_origin, get_type_hints
 
 from engine.lm.normalization import Normalization
+from engine.text.files import plain_marks
 
 _LOWER_CASE = bytes.maketrans(string.ascii_uppercase.encode(), string.ascii_lowercase.encode())
 _LAYOUT = (string.whitespace + string.punctuation).encode()
@@ -14,8 +15,8 @@ _IDENTIFYING = 1 << 19  # Bytes from a document's start: more than any report ha
 
 
 def fingerprint(text: str) -> str:
-    """Names a document without revealing it, whatever its spacing, line ends and ASCII case or marks."""
-    data = unicodedata.normalize("NFKC", text[: 4 * _IDENTIFYING]).encode(errors="replace")
+    """Names a document without revealing it, whatever its spacing, line ends, marks and ASCII case."""
+    data = unicodedata.normalize("NFKC", plain_marks(text[: 4 * _IDENTIFYING])).encode(errors="replace")
     return hashlib.sha256(data.translate(_LOWER_CASE, _LAYOUT)[:_IDENTIFYING]).hexdigest()[:16]
 
 

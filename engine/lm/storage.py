@@ -1,14 +1,10 @@
 """The model file: a preamble, the description as JSON, the words, and the table that is memory-mapped."""
 
-import glob
 import json
 import mmap
 import os
 import struct
-import tempfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
@@ -16,6 +12,7 @@ from engine.checksums import checksum
 from engine.errors import EarmarkError
 from engine.lm.info import ModelInfo
 from engine.lm.layout import MAX_CELLS, MAX_ORDER
+from engine.private_files import private_file
 
 if TYPE_CHECKING:
     import numpy as np
@@ -89,25 +86,6 @@ def file_size(info: ModelInfo, words: list[str], cells: int) -> int:
 
 def damaged(path: Path) -> ModelError:
     return ModelError(f"{path}: the model file is damaged. Copy it again, or train it again.")
-
-
-@contextmanager
-def private_file(path: Path) -> Iterator[BinaryIO]:
-    """A file that only its owner can read, and that takes the name `path` only once it is whole."""
-    if path.exists() and not path.is_file():
-        raise ModelError(f"{path} is a folder or a device. Name a file.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    for abandoned in path.parent.glob(f".{glob.escape(path.name)}.*.part"):  # By a process that was killed.
-        abandoned.unlink(missing_ok=True)
-    handle, unfinished = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.", suffix=".part")
-    try:
-        with os.fdopen(handle, "wb") as file:
-            yield file
-            file.flush()
-            os.fsync(handle)
-        Path(unfinished).replace(path)
-    finally:
-        Path(unfinished).unlink(missing_ok=True)
 
 
 def _encoded(info: ModelInfo, words: list[str]) -> tuple[bytes, bytes]:

@@ -18,6 +18,7 @@ from engine.lm import storage
 from engine.lm.documents import Document, Form, read_documents
 from engine.lm.info import ModelInfo
 from engine.lm.recipe import Recipe
+from engine.private_files import clear_unfinished
 from engine.progress import SILENT, Progress
 
 if TYPE_CHECKING:
@@ -64,7 +65,7 @@ def train_model(
 ) -> Saved:
     from engine.lm.training import train_documents
 
-    _check_destination(out, bool(recipe.classes or recipe.class_tags))
+    _check_destination(location, out, bool(recipe.classes or recipe.class_tags))
     reports: list[Document] = []
 
     def noting_reports() -> Iterator[Document]:
@@ -94,7 +95,7 @@ def mix_models(
 ) -> Saved:
     from engine.lm.mixing import mix
 
-    _check_destination(out)
+    _check_destination(location, out)
     parts = [open_model(location, model, progress) for model in models]
     mixture = mix(
         parts, weights, documents(location, held_out, progress) if held_out else (), progress=progress
@@ -108,7 +109,7 @@ def copy_model(
     """Imports, exports or converts a model, pruned to `max_bytes` if given."""
     from engine.lm.pruning import prune_model
 
-    _check_destination(out)
+    _check_destination(location, out)
     copy = open_model(location, model, progress)
     if max_bytes:
         progress.update("Pruning")
@@ -121,7 +122,7 @@ def add_class_words(
 ) -> Saved:
     from engine.lm.classes import add_words
 
-    _check_destination(out)
+    _check_destination(location, out)
     return _save(location, add_words(open_model(location, model, progress), words, tag), out, progress)
 
 
@@ -181,13 +182,15 @@ def _stored_documents(location: str | None, text: Text) -> list[Document]:
     return found
 
 
-def _check_destination(out: str, classes: bool = False) -> None:
+def _check_destination(location: str | None, out: str, classes: bool = False) -> None:
     """Before the work rather than after it."""
     file = Path(out).expanduser()
     if not names_a_file(out):
         from engine.workspace.models import checked_model_name
 
         checked_model_name(out)
+        with _open(location) as workspace:
+            workspace.database.require_supervisor("add, replace or remove a model")
     elif out.endswith(("/", "\\")) or file.is_dir():
         raise EarmarkError(f"{out} is a folder. Name a file in it, such as model{storage.SUFFIX}.")
     elif _ARPA_NAME.search(out):
@@ -205,6 +208,7 @@ def _save(
     progress.update("Saving the model")
     if names_a_file(out):
         file = Path(out).expanduser()
+        clear_unfinished(file)
         if _ARPA_NAME.search(out):
             from engine.lm.arpa_writing import write_arpa
 
@@ -215,7 +219,8 @@ def _save(
 
     with _open(location) as workspace:
         earlier, default = workspace.models.all(), workspace.models.default()
-        file = workspace.folder / f"{uuid.uuid4().hex}{storage.SUFFIX}"
+        file = workspace.folder / "models" / f"{uuid.uuid4().hex}{storage.SUFFIX}"
+        file.parent.mkdir(mode=0o700, exist_ok=True)  # What a kill leaves here is swept up later.
         try:
             model.save(file)
             workspace.models.add(out, file, {_FROM_REPORTS: from_reports}, move=True)

@@ -7,7 +7,7 @@ from engine.errors import EarmarkError
 from engine.scoring.alignment import count
 from engine.scoring.counts import Counts
 from engine.scoring.words import literal_words
-from engine.text.files import read_text
+from engine.text.files import plain_marks, read_text
 
 _TRUTH = ".truth.txt"
 _UTTERANCE = re.compile(r"(.*)\(([^()\s]+)\)")
@@ -47,7 +47,7 @@ def _paired_files(references: Path, hypotheses: Path) -> list[tuple[Path, Path]]
 
 def _utterances(path: Path) -> dict[str, str]:
     utterances = {}
-    for number, line in enumerate(read_text(path).lower().split("\n"), 1):
+    for number, line in enumerate(plain_marks(read_text(path)).lower().split("\n"), 1):
         if not line.strip() or line.startswith(";;"):
             continue
         match = _UTTERANCE.fullmatch(line.strip())

@@ -3,6 +3,7 @@
 import gzip
 import io
 import re
+import unicodedata
 import zipfile
 import zlib
 from collections.abc import Container, Iterable, Iterator
@@ -25,23 +26,39 @@ _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Word file",
     b"\xffWPC": "a WordPerfect file",
 }
+# No-break spaces and hyphen, soft hyphen, zero-width space, and the byte-order marks of joined files.
+_INVISIBLE = {"\xa0": " ", "\u202f": " ", "\u2011": "-", "\xad": "", "\u200b": "", "\ufeff": ""}
+_PLAIN_MARKS = {"‘": "'", "’": "'", "“": '"', "”": '"', "–": "-", "—": "-"}
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
 
 
-def read_text(path: Path | str) -> str:
-    """The text of a TXT, DOCX or RTF file, gzipped or not. Content decides, not the name."""
+def read_text(path: Path | str, exact: bool = False) -> str:
+    """The text of a TXT, DOCX or RTF file, gzipped or not. Content decides, not the name.
+
+    Unless `exact`, what looks the same is made the same: accents, spaces and the ends of lines.
+    """
     try:
+        _check_size(Path(path).stat().st_size)
         with Path(path).open("rb") as file:
-            return read_stream(file)
+            return read_stream(file, exact)
     except OSError as error:
         raise EarmarkError(f"{path}: {error.strerror or error}") from error
     except EarmarkError as error:
         raise EarmarkError(f"{path}: {error}") from error
 
 
-def read_stream(file: IO[bytes]) -> str:
+def read_stream(file: IO[bytes], exact: bool = False) -> str:
     """Like `read_text`, for an open file or standard input."""
-    return text_of(_read_limited(file))
+    text = text_of(_read_limited(file))
+    if exact:
+        return text
+    text = _replaced(unicodedata.normalize("NFC", text), _INVISIBLE)
+    return "\n".join(line.rstrip(" ") for line in text.split("\n"))
+
+
+def plain_marks(text: str) -> str:
+    """Undoes a word processor's curly quotes and dashes, for comparing texts."""
+    return _replaced(text, _PLAIN_MARKS)
 
 
 def text_of(data: bytes) -> str:
@@ -88,6 +105,13 @@ def text_files(paths: Iterable[Path | str], suffixes: Container[str] = TEXT_SUFF
         for file in sorted(_walk(path, suffixes)) if path.is_dir() else [path]:
             found.setdefault(file.resolve(), file)
     return list(found.values())
+
+
+def _replaced(text: str, characters: dict[str, str]) -> str:
+    """Many times quicker than `str.translate`."""
+    for old, new in characters.items():
+        text = text.replace(old, new)
+    return text
 
 
 def _walk(folder: Path, suffixes: Container[str]) -> Iterator[Path]:

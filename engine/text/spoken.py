@@ -7,6 +7,7 @@ from itertools import accumulate
 
 from engine.draft import FILLERS
 from engine.text.abbreviations import TITLES, UNITS
+from engine.text.files import plain_marks
 from engine.text.marks import COMMANDS, MARKS, SENTENCE_MARKS, is_plain_word, names_of
 from engine.text.numbers import MONTHS, Ways, cardinal
 from engine.text.readings import combine, ranked, readings
@@ -76,7 +77,7 @@ def spoken_lines(text: str, punctuation: bool = False) -> str:
                 heading = line.partition(":")[0].isupper()
                 said = f"{'new paragraph' if heading else 'new line'} {said}"
             lines.append(said)
-    seed = zlib.crc32(text.encode(errors="replace"))
+    seed = zlib.crc32(plain_marks(text).encode(errors="replace"))
     return _tidy(_CHOICE.sub(lambda found: _choose(found, seed), "\n".join(lines)))
 
 

@@ -19,6 +19,7 @@ from engine.lm.pruning import prune_model
 from engine.lm.recipe import Recipe
 from engine.lm.storage import ModelError
 from engine.lm.training import train_sentences
+from engine.private_files import private_file
 
 LINES = ["the heart is normal", "the lungs are clear", "the heart is enlarged é 心", "no rash"]
 
@@ -55,7 +56,7 @@ def test_only_its_owner_can_read_it(file):
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
     (path := tmp_path / "folder" / "model.elm").parent.mkdir()
     path.write_bytes(b"old")
-    with pytest.raises(OSError, match="full"), storage.private_file(path) as file:
+    with pytest.raises(OSError, match="full"), private_file(path) as file:
         file.write(b"half")
         raise OSError("full")
     assert [found.read_bytes() for found in path.parent.iterdir()] == [b"old"]
