@@ -4,6 +4,7 @@ import errno
 import hashlib
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from engine.acoustic.downloading import reporter
@@ -23,6 +24,7 @@ _PUBLISHED = {  # With each file's SHA-256.
     "model.safetensors": "a1f5b1d2bc66d4a812a1c8ea48a9aa8678f863e1bd3ecbec3c75abd720897fda",
 }
 _BUILT = ("model.onnx", "weights.bin", "tokens.json")
+_SOURCE = "source.txt"
 
 
 def model_folder() -> Path:
@@ -51,20 +53,17 @@ def install_speech_model(folder: Path | None = None, *, progress: Progress = SIL
         if target.exists():
             progress.update("The cached speech model is damaged, and is built again")
             shutil.rmtree(target)
-        named = folder or os.environ.get("EARMARK_SPEECH_MODEL")
-        source = Path(named) if named else download(progress)
-        if missing := [name for name in _PUBLISHED if not (source / name).is_file()]:
-            raise EarmarkError(f"{source} does not hold {REPOSITORY}: it lacks {', '.join(missing)}.")
-        progress.update("Checking the speech model")
-        if wrong := [name for name in _PUBLISHED if not _as_published(source / name)]:
-            if named:
-                raise EarmarkError(f"{source / wrong[0]} is damaged, or is not that of {REPOSITORY}.")
-            for name in wrong:
-                (source / name).resolve().unlink()
-            raise EarmarkError(
-                "The download of the speech model is damaged. Try again, and it is fetched anew."
-            )
-        _build(source, target, progress)
+        _build(_checked(folder or os.environ.get("EARMARK_SPEECH_MODEL"), progress), target, progress)
+
+
+def published_folder(progress: Progress = SILENT) -> Path:
+    """The checked published files: in EARMARK_SPEECH_MODEL, else where they were built from, else fetched."""
+    named = os.environ.get("EARMARK_SPEECH_MODEL")
+    with suppress(OSError):
+        built_from = os.fsdecode((model_folder() / _SOURCE).read_bytes())
+        if not named and all(Path(built_from, name).is_file() for name in _PUBLISHED):
+            named = built_from
+    return _checked(named, progress)
 
 
 def download(progress: Progress = SILENT) -> Path:
@@ -97,6 +96,20 @@ def _intact() -> bool:
     return all(intact(model_folder() / name) for name in _BUILT)
 
 
+def _checked(named: Path | str | None, progress: Progress) -> Path:
+    source = Path(named) if named else download(progress)
+    if missing := [name for name in _PUBLISHED if not (source / name).is_file()]:
+        raise EarmarkError(f"{source} does not hold {REPOSITORY}: it lacks {', '.join(missing)}.")
+    progress.update("Checking the speech model")
+    if wrong := [name for name in _PUBLISHED if not _as_published(source / name)]:
+        if named:
+            raise EarmarkError(f"{source / wrong[0]} is damaged, or is not that of {REPOSITORY}.")
+        for name in wrong:
+            (source / name).resolve().unlink()
+        raise EarmarkError("The download of the speech model is damaged. Try again, and it is fetched anew.")
+    return source
+
+
 def _as_published(file: Path) -> bool:
     with file.open("rb") as opened:
         return hashlib.file_digest(opened, "sha256").hexdigest() == _PUBLISHED[file.name]
@@ -111,6 +124,7 @@ def _build(source: Path, target: Path, progress: Progress) -> None:
         parakeet.build(source, unfinished, progress)
         for name in _BUILT:
             seal(unfinished / name)
+        (unfinished / _SOURCE).write_bytes(os.fsencode(source.absolute()))
         unfinished.rename(target)
     finally:
         shutil.rmtree(unfinished, ignore_errors=True)

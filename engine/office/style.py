@@ -44,7 +44,14 @@ def remember_reports(workspace: Workspace, texts: Iterable[str], *, progress: Pr
     earlier = _remembered(workspace)
     kept = _newest([*earlier, *texts])
     if set(kept) != set(earlier):
-        workspace.settings.put(_TEXTS, zlib.compress(json.dumps(kept).encode(), 1))
+        _remember(workspace, kept)
+
+
+def forget_texts(workspace: Workspace, texts: Iterable[str]) -> None:
+    """Drop the copies of these reports, whatever their line breaks."""
+    gone, earlier = {tuple(text.split()) for text in texts}, _remembered(workspace)
+    if (kept := [text for text in earlier if tuple(text.split()) not in gone]) != earlier:
+        _remember(workspace, kept)
 
 
 def forget_reports(workspace: Workspace) -> None:
@@ -100,6 +107,10 @@ def _load(workspace: Workspace, _revision: int, rules: str, terms: tuple[str, ..
     readable = _learned_from(workspace) or not workspace.settings.revision(_SOURCES)
     stored = workspace.settings.get(_KNOWLEDGE) if readable else None
     return load_style(knowledge.Knowledge.from_bytes(stored) if stored else None, rules, terms)
+
+
+def _remember(workspace: Workspace, texts: list[str]) -> None:
+    workspace.settings.put(_TEXTS, zlib.compress(json.dumps(texts).encode(), 1))
 
 
 def _remembered(workspace: Workspace) -> list[str]:
