@@ -16,7 +16,7 @@ MOST_MISHEARINGS = 3000
 
 _RARE, _EVERYDAY = 4e-6, 2e-5
 _SHORTEST = 4  # A stray syllable would match everywhere.
-_ALIKE = 0.45
+_ALIKE, _TWINS = 0.45, 0.75
 _ANOTHER_DICTATION = 0.6  # At this error rate, the truth is probably not of this recording.
 
 
@@ -59,9 +59,7 @@ def terms_and_mishearings(
     terms = tuple(
         Term(
             word,
-            tuple(
-                heard for heard, meant in usable if meant == word and not all(map(is_a_word, heard.split()))
-            ),
+            tuple(heard for heard, meant in usable if meant == word and _is_odd(heard)),
         )
         for word in list(missed)[:MOST_TERMS]
     )
@@ -84,12 +82,18 @@ def _is_term(word: str) -> bool:
     return len(word) >= _SHORTEST and word.isalpha() and everyday_share(word) < _RARE
 
 
+def _is_odd(heard: str) -> bool:
+    """Everyday words may well be meant as they sound, so only their context can turn them into a term."""
+    return any(everyday_share(word) < _RARE for word in heard.split())
+
+
 def _must_be_told_apart(word: str, other: str) -> bool:
-    """Favouring one of two drugs, opposites or inflections would only turn the error around."""
+    """Favouring one of two drugs, opposites, inflections or like terms would only turn the error around."""
     rivals = (ours := meaning(word)) and (theirs := meaning(other)) and ours[0] is theirs[0]
     stem = max(len(word), len(other)) - 2
     inflected = word[:stem] == other[:stem] and is_a_word(other)
-    return bool(rivals or inflected)
+    twins = is_medical(other) and everyday_share(other) < _RARE and _likeness(word, other) >= _TWINS
+    return bool(rivals or inflected or twins)
 
 
 def _may_stand_for(sounds: list[str], word: str) -> bool:
@@ -98,4 +102,8 @@ def _may_stand_for(sounds: list[str], word: str) -> bool:
         return False
     if len(sounds) == 1 and (is_medical(letters) or everyday_share(letters) > _EVERYDAY):
         return False
-    return SequenceMatcher(None, letters, word).ratio() >= _ALIKE
+    return _likeness(letters, word) >= _ALIKE
+
+
+def _likeness(first: str, second: str) -> float:
+    return SequenceMatcher(None, first, second).ratio()

@@ -1,5 +1,6 @@
 """Cuts a dictation into lessons for the speech model: short stretches of sound, each with its words."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -13,6 +14,7 @@ from engine.audio.pieces import pieces
 from engine.scoring.alignment import align
 from engine.search.greedy import greedy_words
 
+_SPELLABLE = re.compile("[a-z'-]+")  # The model has no tokens for "120/80", and nobody knows how it was said.
 _PAUSE = 4  # Frames between two words' tokens.
 _ENOUGH, _TOO_LONG = 140, 300  # Frames in a lesson.
 _ASTRAY = 3  # More words than this, said but not heard or the reverse, and the truth is not of this sound.
@@ -32,6 +34,7 @@ def lessons_of(
     samples: np.ndarray, emissions: Emissions, said: Sequence[str], unsure: Collection[int] = ()
 ) -> Iterator[Lesson]:
     """Leaves out the stretches that hold a word of `said` whose position is in `unsure`."""
+    unsure = {*unsure, *(at for at, word in enumerate(said) if not _SPELLABLE.fullmatch(word))}
     sounds: list[np.ndarray] = []
     words: list[str] = []
     for (first, _, start), (last, _, end) in _stretches(emissions, said, unsure):
@@ -71,4 +74,4 @@ def _stretches(
 def _lesson(sounds: list[np.ndarray], words: list[str]) -> Iterator[Lesson]:
     """With long silences shortened, as in drafting."""
     if words and len(samples := np.concatenate([piece.samples for piece in pieces(sounds)])):
-        yield Lesson(log_mel(samples).astype(np.float16), " ".join(words))
+        yield Lesson(log_mel(samples).astype(np.float16), " ".join(words).replace("-", " "))

@@ -28,12 +28,12 @@ class Score:
     right: np.ndarray
 
     def beats(self, other: "Score") -> bool:
-        """With fewer errors, or with as many and less doubt."""
+        """With fewer errors, or with as many and a confidence that tells right from wrong better."""
         return (self.errors, self._doubt) < (other.errors, other._doubt)
 
     @property
     def _doubt(self) -> float:
-        return float(np.sum(1 - self.confidence))
+        return float(np.sum(np.abs(self.right - self.confidence)))
 
 
 def score(drafter: Drafter, exam: Exam, progress: Progress = SILENT) -> Score:

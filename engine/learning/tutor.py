@@ -98,9 +98,8 @@ class Tutor:
             logits = self._model(input_features=torch.tensor(features)[None]).logits[0]
         scores = logits.float().log_softmax(-1)
         blank = scores.shape[1] - 1
-        loss = torch.nn.functional.ctc_loss(
-            scores, tokens, (len(scores),), (len(tokens),), blank, "sum", True
-        )
+        frames, length = torch.tensor(len(scores)), torch.tensor(len(tokens))
+        loss = torch.nn.functional.ctc_loss(scores, tokens, frames, length, blank, "sum", zero_infinity=True)
         return torch.autograd.grad(loss, list(changes.values()))
 
     def _adapted(

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, zip_longest
 
-from engine.acoustic.catalog import published_folder
+from engine.acoustic import catalog
 from engine.acoustic.ear import PLAIN_EAR, Ear
 from engine.acoustic.emissions import Emissions
 from engine.acoustic.voice import Voice
@@ -38,7 +38,7 @@ def teach(
 ) -> Voice:
     from engine.learning.tutor import Tutor
 
-    folder = published_folder(progress)
+    folder = catalog.published_folder(progress)
     progress.update("Loading the speech model for training")
     return Tutor(folder).teach(lessons, passes, start, progress)
 

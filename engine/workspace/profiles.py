@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 
@@ -94,8 +94,8 @@ class Profiles:
                 raise NotFound(f"{doctor} has no profile to roll back.")
             asked = next((each for each in standing if not each.automatic), standing[-1])
             undone = [each.id for each in standing if each.id > asked.id or each.made_at == asked.made_at]
-            emptied = {"rolled_back": True, "data": None, "habits": "", "dictation_ids": []}
-            connection.execute(update(profiles).where(profiles.c.id.in_(undone)).values(emptied))
+            emptied = update(profiles).values(rolled_back=True, data=None, habits="", dictation_ids=[])
+            connection.execute(emptied.where(profiles.c.id.in_(undone)))
             request_new_drafts(connection, doctor)
 
 
@@ -127,7 +127,7 @@ def _history(connection: Connection, doctor: str | None) -> list[Learned]:
     columns = [column for column in profiles.c if column.name not in ("data", "author")]
     query = select(*columns).where(owned_by(profiles.c.doctor_id, doctor)).order_by(profiles.c.id.desc())
     return [
-        Learned(**row._asdict() | {"part": Part(row.part), "trial": Trial(**row.trial)})
+        replace(Learned(**row._asdict()), part=Part(row.part), trial=Trial(**row.trial))
         for row in connection.execute(query)
     ]
 
