@@ -19,6 +19,7 @@ from engine.workspace.store import Workspace
 from gui.context import Context
 from gui.dialogs import Dialog
 from gui.failures import explained
+from gui.learning import learn_after_reports
 from gui.playback.portaudio import PortAudio
 from gui.screen import SCREENS
 from gui.theme import Theme
@@ -64,8 +65,9 @@ def _open(location: str, settings: Settings) -> tuple[Workspace, str]:
 
         # Its own message would send the user to this very dialog.
         problem = "Sign in with your password." if isinstance(error, PasswordMissing) else str(error)
+        theme = Theme(settings)
         dialog = WorkspaceDialog(None, location, problem)
-        Theme(settings, dialog)
+        theme.setParent(dialog)
         offered = dialog.location
         if not dialog.ask():
             raise
@@ -98,6 +100,7 @@ def start(window: MainWindow, recording: Path | None = None) -> None:
     # A busy background thread must hand the interpreter to sound and typing sooner than the usual 5 ms.
     sys.setswitchinterval(0.001)
     context = window.context
+    learn_after_reports(context)
     last = None if recording else _unfinished_last(context)
     context.show_screen("worklist" if recording is None and last is None else "editor")
     window.show()

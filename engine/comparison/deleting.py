@@ -21,12 +21,12 @@ def delete_dictations(workspace: Workspace, ids: Sequence[int]) -> str:
         elif seen:
             trained.append(name)
     for dictation_id in ids:
-        workspace.dictations.delete(dictation_id)
+        trained += workspace.dictations.delete(dictation_id)
 
     jobs, them = (f"job {ids[0]}", "it") if len(ids) == 1 else (f"{len(ids):,} jobs", "them")
     said = [f"Deleted {jobs}."]
     if trained:
-        said.append(f"Trained on {them}: {', '.join(trained)}. Train again to forget {them}.")
+        said.append(f"Trained on {them}: {', '.join(dict.fromkeys(trained))}. Train again to forget {them}.")
     if unreadable:
         said.append(f"Could not be read to check: {', '.join(unreadable)}.")
     if not trained and not unreadable:

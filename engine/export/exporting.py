@@ -9,8 +9,8 @@ from engine.errors import EarmarkError
 from engine.export import truth
 from engine.export.formats import Format
 from engine.export.letter import edited_report, letter_for
+from engine.private_files import private_file
 from engine.progress import SILENT, Progress
-from engine.workspace.files import private_file
 from engine.workspace.log import Action
 from engine.workspace.originals import originals_of
 from engine.workspace.records import Dictation, WorkspaceError

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from engine.errors import EarmarkError
 from engine.progress import SILENT, Progress
+from engine.workspace.cache import purge_partials
 from engine.workspace.copying import copy_workspace, require_empty
 from engine.workspace.database import FILE_NAME, Database
 from engine.workspace.log import Action
@@ -54,6 +55,7 @@ def back_up(location: str | None, file: Path, overwrite: bool = False, *, progre
         source.database.require_supervisor("back up the workspace")
         with suppress(WorkspaceError):
             source.edits.send_unsent()
+        purge_partials(file.parent)
         try:
             with tempfile.TemporaryDirectory(".partial", "earmark-", file.parent) as folder:
                 _record_export(source, "whole workspace, backed up")

@@ -19,23 +19,30 @@ KEPT_EMISSIONS = 500
 # The time given to a model's copy once it is whole. A copy with any other has been written to since.
 COPY_TIME = 1_000_000_000
 
-_OUR_NAME = re.compile(r"\.?[0-9a-f]{32}|earmark-\w+\.partial")
+_OUR_NAME = re.compile(r"[0-9a-f]{32}|\..+\.part$|earmark-\w+\.partial")
 
 
 def purge_cache(database: Database) -> None:
     """Run on opening and after deleting, so it reaches every PC."""
     folder = database.folder
     with database.reading() as connection:
-        unwanted = [*_unsent(connection, folder), *_derived(connection, folder)]
+        _purge_derived(connection, folder / "derived")
+        unwanted = _unsent(connection, folder)
         if database.on_server:
             unwanted += [*_emissions(connection, folder), *_models(connection, folder)]
-    _remove([*unwanted, *_abandoned(folder.glob("emissions/.*.partial"))])
+            unwanted += _abandoned(folder.glob("emissions/.*"))
+    _remove(unwanted)
 
 
 def purge_leftovers(database: Database) -> None:
     """Models that no row names, and the work of processes that died."""
     with database.reading() as connection:
-        _remove([*_models(connection, database.folder), *_abandoned(database.folder.glob("*.partial"))])
+        _remove(_models(connection, database.folder))
+    purge_partials(database.folder)
+
+
+def purge_partials(folder: Path) -> None:
+    _remove(list(_abandoned(folder.glob("earmark-*.partial"))))
 
 
 def _remove(paths: Iterable[Path]) -> None:
@@ -53,17 +60,15 @@ def _unsent(connection: Connection, folder: Path) -> list[Path]:
     return [file for file, number in files.items() if number not in there and number <= highest]
 
 
-def _derived(connection: Connection, folder: Path) -> list[Path]:
+def _purge_derived(connection: Connection, derived: Path) -> None:
     """Any of it may draw on a deleted dictation, and all of it can be made again."""
-    if not (derived := folder / "derived").is_dir():
-        return []
     deletions = connection.scalar(select(func.count()).select_from(log).filter_by(action=Action.DELETED))
-    if not deletions or (mark := derived / f"after-{deletions}-deletions").exists():
-        return []
-    stale = list(derived.iterdir())
-    with suppress(OSError):
-        mark.touch(mode=0o600)
-    return stale
+    if deletions and not (mark := derived / f"after-{deletions}-deletions").exists():
+        with suppress(OSError):
+            derived.mkdir(mode=0o700, exist_ok=True)
+            for file in derived.iterdir():
+                file.unlink()
+            mark.touch(mode=0o600)
 
 
 def _emissions(connection: Connection, folder: Path) -> list[Path]:

@@ -39,6 +39,7 @@ class Database:
         with self.using_files():
             _make_private(self.folder, self.on_server)
             self._engine = self.server.engine() if self.server else _sqlite_engine(url)
+            event.listen(self._engine, "handle_error", self._own_error)
             try:
                 self._prepare()
             except BaseException:
@@ -61,7 +62,7 @@ class Database:
             with self._engine.connect() as connection:
                 yield connection
         except exc.DBAPIError as error:
-            raise database_failure(error.orig or error, self.label) from None
+            raise database_failure(error.orig or error, getattr(error, "workspace", self.label)) from None
 
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:
@@ -119,6 +120,11 @@ class Database:
                 connection.exec_driver_sql(f"PRAGMA busy_timeout = {PURGE_WAIT_MILLISECONDS}")
                 connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").close()
                 connection.exec_driver_sql(f"PRAGMA busy_timeout = {LOCK_WAIT_SECONDS * 1000}")
+
+    def _own_error(self, context: Any) -> None:
+        """While one workspace is copied to another, an error must name the right one."""
+        if context.sqlalchemy_exception:
+            context.sqlalchemy_exception.workspace = self.label
 
     def _prepare(self) -> None:
         self.read_standing()

@@ -124,10 +124,13 @@ class Dictations:
         with self._database.writing() as connection:
             connection.execute(update(dictations).filter_by(id=dictation_id).values(problem=problem))
 
-    def delete(self, dictation_id: int) -> None:
-        """Removes its audio, drafts, versions, report and caches."""
+    def delete(self, dictation_id: int) -> list[str]:
+        """Removes its audio, drafts, versions, report and caches. Returns the profiles that keep a trace."""
+        from engine.workspace import profiles  # It imports this module.
+
         with self._database.writing() as connection:
             row = dictation_row(connection, dictation_id, lock=True)
+            voices = profiles.forget(connection, dictation_id)
             connection.execute(delete(dictations).filter_by(id=dictation_id))
             release_audio(connection, row)
             record(connection, self._author, Action.DELETED, dictation_id)
@@ -135,6 +138,7 @@ class Dictations:
         self._database.purge_log()
         purge_cache(self._database)
         purge_leftovers(self._database)
+        return voices
 
     def _check_room(self) -> None:
         with self._database.reading() as connection:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from typing import Any
 
 from sqlalchemy import Connection, delete, func, select
 
@@ -91,7 +92,7 @@ class Grading:
         with self._database.reading() as connection:
             row = connection.execute(query.where(dictations.c.id == dictation_id)).first()
             earlier = tuple(sorted(_saved_texts(connection, [dictation_id])[dictation_id] - {""}))
-        rest = {"doctor": "", "verified": False, "drafted_by": None, "editing_seconds": None}
+        rest: dict[str, Any] = {"doctor": "", "verified": False, "drafted_by": None, "editing_seconds": None}
         return None if row is None else Case(**row._asdict() | rest, earlier_texts=earlier)
 
     def kept(self, slot: str, keys: Mapping[int, str]) -> dict[int, bytes]:

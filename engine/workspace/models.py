@@ -12,12 +12,12 @@ from typing import Any, BinaryIO
 from sqlalchemy import Connection, Row, delete, func, insert, select, update
 
 from engine.errors import EarmarkError
+from engine.private_files import private_file
 from engine.workspace import blobs
 from engine.workspace.cache import COPY_TIME, purge_leftovers
 from engine.workspace.database import Database
 from engine.workspace.doctors import checked_name, doctor_id, owned_by
 from engine.workspace.drafts import request_new_drafts
-from engine.workspace.files import private_file
 from engine.workspace.log import Action, record
 from engine.workspace.records import Model, NotFound
 from engine.workspace.rights import rights_of

@@ -3,6 +3,7 @@
 import ipaddress
 import re
 import selectors
+import shlex
 from contextlib import suppress
 from itertools import zip_longest
 from typing import Any
@@ -117,8 +118,8 @@ class Server:
                 raise self._wrong_password()
             if (password := passwords.stored(self.label)) is None:
                 raise PasswordMissing(
-                    f"{self.label} needs a password. Give it under File, Workspace, "
-                    "or run `earmark workspace sign-in`."
+                    "The server needs a password. Give it under File, Workspace, "
+                    f"or run: earmark workspace sign-in --workspace {shlex.quote(self.location)}"
                 )
             if (connection := self._attempt(password)) is None:
                 raise self._wrong_password()

@@ -85,6 +85,7 @@ class WorkspaceDialog(Dialog):
         for row in range(1, self.form.rowCount()):
             self.form.setRowVisible(row, (row > 1) == self.kind.currentData())
         self.complain("")
+        self.adjustSize()
 
     def _browse(self) -> None:
         kinds = "Certificates (*.crt *.pem *.cer);;All files (*)"

@@ -10,6 +10,7 @@ from engine.errors import EarmarkError
 from engine.progress import Progress
 from engine.workspace import copying
 from engine.workspace.backups import back_up, move, restore
+from engine.workspace.profiles import Learned, Part, Trial
 from engine.workspace.records import Audio, Job, Position, Snapshot
 from engine.workspace.store import Workspace
 from engine.workspace.tables import metadata
@@ -28,6 +29,7 @@ def fill(workspace, folder):
     workspace.reports.add("dr. able", [("old", date(2020, 1, 1), "Earlier.")])
     (folder / "model").write_bytes(SOUND[::-1])
     workspace.models.add("general", folder / "model", {"from_reports": True})
+    workspace.profiles.add(None, [Learned(Part.VOICE, True, Trial(1.5), [job], b"voice")])
     last = workspace.dictations.add("mistake", "Dr. Müller", Audio(b"other", 1.0))
     workspace.dictations.delete(last)
     return job, last
@@ -113,3 +115,11 @@ def test_a_copy_that_differs_is_not_kept(tmp_path):
         with pytest.raises(EarmarkError, match="versions differs"):
             copying.copy_workspace(first.database, second.database)
         assert not any(contents(second).values())
+
+
+def test_a_fault_of_the_source_is_not_laid_on_the_backup(tmp_path):
+    with Workspace(tmp_path / "source") as source, source.database.writing() as connection:
+        connection.execute(text("DROP TABLE ratings"))
+    with pytest.raises(EarmarkError, match="source: no such table"):
+        back_up(source.location, tmp_path / "office.backup")
+    assert [path.name for path in tmp_path.iterdir()] == ["source"]

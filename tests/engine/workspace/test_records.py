@@ -13,6 +13,7 @@ from engine.export.formats import Format
 from engine.lm.recipe import Recipe
 from engine.office.language_models import Text, train_model
 from engine.workspace import blobs, database, dictations, schema
+from engine.workspace.profiles import Learned, Part, Trial
 from engine.workspace.records import Audio, Job, Position, Snapshot
 from engine.workspace.store import Workspace
 
@@ -57,8 +58,9 @@ def test_deleting_names_the_models_that_were_trained_on_it(tmp_path):
         train_model(workspace.location, Text(reports=True), Recipe(order=2), "later")
         (tmp_path / "junk").write_bytes(b"junk")
         workspace.models.add("broken", tmp_path / "junk")
+        workspace.profiles.add("Dr. Lee", [Learned(Part.VOICE, True, Trial(), [job], b"voice")])
         said = delete_dictations(workspace, [job])
-        assert "Trained on it: later." in said and "check: broken." in said
+        assert "Trained on it: later, the voice profile of Dr. Lee." in said and "check: broken." in said
         assert len(workspace.worklist.names()) == 1
 
 
