@@ -4,6 +4,8 @@ import json
 from dataclasses import asdict, dataclass
 from enum import StrEnum
 
+from engine.unspaced import joined
+
 FILLERS = frozenset({"um", "uh", "umm", "uhm", "ah", "hmm"})
 
 # Below this probability of being right, a word is shown as doubtful.
@@ -71,7 +73,7 @@ class Draft:
 
     @property
     def text(self) -> str:
-        return " ".join(word.text for word in self.words)
+        return joined(word.text for word in self.words)
 
     @property
     def predicted_accuracy(self) -> float | None:

@@ -11,12 +11,10 @@ from PySide6.QtWidgets import QComboBox, QFileDialog
 from engine.audio.reading import AUDIO_SUFFIXES, PasswordNeeded
 from engine.errors import EarmarkError
 from engine.office.importing import Imported, import_recording, recordings_in
-from engine.office.setups import NO_MODEL, STARTER, model_choices, model_in_effect
+from engine.office.setups import BUILT_IN_NAMES, model_choices, model_in_effect
 from gui.context import Context
 from gui.dialogs import Dialog, ask_text
 from gui.widgets import label
-
-_BUILT_IN = {STARTER: "Starter model", NO_MODEL: "No language model"}
 
 
 def ask_and_add(context: Context, paths: Sequence[Path], open_first: bool) -> None:
@@ -64,9 +62,9 @@ class AddDialog(Dialog):
         self.model = QComboBox()
         self.model.addItem("", None)
         for name in model_choices(workspace):
-            self.model.addItem(_BUILT_IN.get(name, name), name)
+            self.model.addItem(BUILT_IN_NAMES.get(name, name), name)
         self.form.addRow("&Doctor", self.doctor)
-        self.form.addRow("Language &model", self.model)
+        self.form.addRow("&Model", self.model)
         self.doctor.currentTextChanged.connect(self._name_default)
         self._name_default()
         self.doctor.setFocus()
@@ -81,7 +79,7 @@ class AddDialog(Dialog):
 
     def _name_default(self) -> None:
         name = model_in_effect(self._workspace, None, self.doctor_name)
-        self.model.setItemText(0, f"The doctor’s default ({_BUILT_IN.get(name, name)})")
+        self.model.setItemText(0, f"The doctor’s default ({BUILT_IN_NAMES.get(name, name)})")
 
 
 class Batch:

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 
 from engine.acoustic.catalog import DEFAULT_KEY
+from engine.acoustic.sources import Source
 from engine.acoustic.voice import Voice
 
 NO_PROFILE = ""
+_FOREIGN_KEY = "ctc-1"  # Change it with anything that changes other models' emissions.
 
 
 @dataclass(frozen=True)
@@ -13,14 +15,17 @@ class Ear:
     """A speech model. Only the built-in one takes a voice profile."""
 
     voice: Voice | None = None
+    source: Source | None = None  # None is the built-in model.
 
     @property
     def built_in(self) -> bool:
-        return True
+        return self.source is None
 
     @property
     def key(self) -> tuple[str, str]:
         """The model and the profile, as the emission cache names them."""
+        if self.source:
+            return f"{_FOREIGN_KEY}-{self.source.version}", NO_PROFILE
         return DEFAULT_KEY, self.voice.key if self.voice else NO_PROFILE
 
 

@@ -4,6 +4,7 @@ import io
 import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -12,6 +13,7 @@ from engine.audio.activity import FRAME_SECONDS
 from engine.errors import EarmarkError
 
 KEPT_TOKENS = 64
+MOST_TOKENS = 1 << 16
 IMPOSSIBLE = -60.0
 _FORMAT = 1
 
@@ -22,7 +24,10 @@ class UnreadableEmissions(EarmarkError):
 
 @dataclass(frozen=True, eq=False)
 class Emissions:
-    """Scores are natural log probabilities. A token that begins a word begins with a space."""
+    """Scores are natural log probabilities. A token that begins a word begins with a space.
+
+    A model with letters has no such tokens. It has a bare space, which ends a word.
+    """
 
     tokens: tuple[str, ...]
     ids: np.ndarray  # uint16 [frame, rank], likeliest first, without the blank
@@ -31,6 +36,9 @@ class Emissions:
     rise_db: np.ndarray  # float16 [frame]: loudness above the steady background
     ends: tuple[int, ...]  # The frame after each piece. No word crosses one.
     frame_seconds: float = FRAME_SECONDS
+    foreign: bool = (
+        False  # From another model than the one that the search and the confidence were fitted to.
+    )
 
     @classmethod
     def of(cls, tokens: tuple[str, ...], dense: np.ndarray, rise_db: np.ndarray) -> "Emissions":
@@ -51,7 +59,7 @@ class Emissions:
         )
         ids, scores, blank, rise = map(np.concatenate, arrays)
         ends = tuple(np.cumsum([len(piece) for piece in pieces]).tolist())
-        return cls(pieces[0].tokens, ids, scores, blank, rise, ends, pieces[0].frame_seconds)
+        return replace(pieces[0], ids=ids, scores=scores, blank=blank, rise_db=rise, ends=ends)
 
     def __len__(self) -> int:
         return len(self.blank)
@@ -60,19 +68,24 @@ class Emissions:
         """Those frames, as one piece."""
         blank = self.blank[frames]
         arrays = self.ids[frames], self.scores[frames], blank, self.rise_db[frames]
-        return Emissions(self.tokens, *arrays, (len(blank),), self.frame_seconds)
+        return Emissions(self.tokens, *arrays, (len(blank),), self.frame_seconds, self.foreign)
 
     @property
     def duration(self) -> float:
         return len(self) * self.frame_seconds
 
+    def frames(self, seconds: float) -> int:
+        return round(seconds / self.frame_seconds)
+
     def pieces(self) -> list["Emissions"]:
         return [self[start:end] for start, end in pairwise((0, *self.ends))]
 
-    def best_path(self) -> np.ndarray:
-        """The token that each frame adds to the greedy text, or -1."""
+    def best_path(self, delimiters: bool = False) -> np.ndarray:
+        """The token that each frame adds to the greedy words, or -1."""
         best = np.where(self.scores[:, 0] > self.blank, self.ids[:, 0].astype(np.int32), -1)
         best[1:][best[1:] == best[:-1]] = -1
+        if not delimiters and (delimiter := delimiter_of(self.tokens)) is not None:
+            best[best == delimiter] = -1
         return best
 
     def to_bytes(self) -> bytes:
@@ -83,11 +96,22 @@ class Emissions:
     @classmethod
     def from_bytes(cls, stored: bytes) -> "Emissions":
         try:
-            with np.load(io.BytesIO(stored)) as file:
-                if file["format"] != _FORMAT:
-                    raise UnreadableEmissions("The cached emissions are from another release.")
-                arrays = file["ids"], file["scores"], file["blank"], file["rise_db"]
-                tokens, ends = tuple(file["tokens"].tolist()), tuple(file["ends"].tolist())
-                return cls(tokens, *arrays, ends, float(file["frame_seconds"]))
-        except (zipfile.BadZipFile, ValueError, KeyError, EOFError, OSError) as error:
+            # numpy skips the checksum of an array that a damaged header has shortened.
+            if zipfile.ZipFile(io.BytesIO(stored)).testzip() is None:
+                with np.load(io.BytesIO(stored)) as file:
+                    if file["format"] == _FORMAT:
+                        arrays = file["ids"], file["scores"], file["blank"], file["rise_db"]
+                        tokens, ends = tuple(file["tokens"].tolist()), tuple(file["ends"].tolist())
+                        return cls(
+                            tokens, *arrays, ends, float(file["frame_seconds"]), bool(file.get("foreign"))
+                        )
+        except Exception as error:  # A damaged header can raise nearly anything.
             raise UnreadableEmissions("The cached emissions are damaged.") from error
+        raise UnreadableEmissions("The cached emissions are damaged or from another release.")
+
+
+@cache
+def delimiter_of(tokens: tuple[str, ...]) -> int | None:
+    """The token that ends words, in a model with letters."""
+    spaced = [token for token in tokens if token.startswith(" ")]
+    return tokens.index(" ") if set(spaced) == {" "} else None

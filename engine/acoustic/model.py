@@ -9,10 +9,13 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 
-from engine.acoustic.catalog import install_speech_model, model_folder
+from engine.acoustic.catalog import install_speech_model, model_folder, speech_model_ready
+from engine.acoustic.ear import Ear
 from engine.acoustic.emissions import IMPOSSIBLE, Emissions
 from engine.acoustic.features import log_mel
+from engine.acoustic.foreign import foreign_model
 from engine.acoustic.seams import spliced
+from engine.acoustic.sources import need_transformers
 from engine.acoustic.voice import Voice
 from engine.audio.pieces import Piece, pieces
 from engine.errors import EarmarkError
@@ -85,3 +88,21 @@ def acoustic_model(progress: Progress = SILENT) -> AcousticModel:
         progress.update("Loading the speech model")
         _loaded.append(AcousticModel())
     return _loaded[0]
+
+
+def heard_by(ear: Ear, blocks: Iterable[np.ndarray], progress: Progress = SILENT) -> Iterator[Emissions]:
+    if ear.source is None:
+        return acoustic_model(progress).listen(blocks, ear.voice)
+    need_transformers()
+    ear.source.fetch(progress)
+    progress.update("Loading the speech model")
+    return foreign_model(ear.source).listen(blocks)
+
+
+def require_ear(ear: Ear) -> None:
+    """For a cluster's workers, which download nothing."""
+    if ear.source:
+        need_transformers()
+        ear.source.files()
+    elif not speech_model_ready():
+        raise EarmarkError("It has no speech model. Run `earmark setup` there.")

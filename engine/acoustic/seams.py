@@ -34,7 +34,7 @@ def _splice(earlier: Emissions, later: Emissions) -> int:
         + 4 * (after == also_after)
         + 3 * (begins_word[after] & begins_word[also_after])
     )
-    held = (later.scores[:frames, 0] > later.blank[:frames]) & (later.best_path()[:frames] < 0)
+    held = (later.scores[:frames, 0] > later.blank[:frames]) & (later.best_path(delimiters=True)[:frames] < 0)
     # The model hears little of a word near the edge of its piece.
     off_centre = np.abs(np.linspace(-1, 1, frames))
     return int(np.argmax(fit - 8 * held - 6 * off_centre**2))
@@ -42,7 +42,7 @@ def _splice(earlier: Emissions, later: Emissions) -> int:
 
 def _neighbours(piece: Emissions) -> tuple[np.ndarray, np.ndarray]:
     """For each frame: the last token before it, and the first from it on."""
-    path = piece.best_path()
+    path = piece.best_path(delimiters=True)
     frames = np.flatnonzero(path >= 0)
     tokens, passed = (
         np.pad(path[frames], 1, constant_values=-1),

@@ -20,7 +20,7 @@ from engine.cluster.workers import Result, Workers
 from engine.errors import EarmarkError
 from engine.progress import SILENT, Progress
 
-ANSWER_SECONDS = 10
+ANSWER_SECONDS = JOIN_SECONDS = 10
 RESTART_SECONDS = 60  # How long a run waits once its last worker is gone.
 _AHEAD = 3  # Calls in flight for each of the cluster's threads.
 _SETTINGS = {"distributed.admin.large-graph-warning-threshold": "1 TB"}  # Recordings are meant to travel.
@@ -53,7 +53,7 @@ class Cluster(Workers):
         self._hosts = None if address.startswith("tls:") else ["127.0.0.1", "::1"]
         with self._reaching():
             try:
-                client.wait_for_workers(1, ANSWER_SECONDS)
+                client.wait_for_workers(1, JOIN_SECONDS)
             except TimeoutError:
                 raise self._no_workers() from None
             cluster = client.scheduler_info(-1)

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from engine.commands.cluster import ClusterOption
 from engine.commands.office_options import SinceOption, day_of
 from engine.commands.results import OutOption, export, show
 from engine.commands.terminal import JsonOption, ProgressBar, WorkspaceOption, tell
@@ -20,6 +21,10 @@ def compare(
         list[str] | None,
         typer.Option(help="A name, a file, starter or none. Can be repeated. All, if left out."),
     ] = None,
+    acoustic: Annotated[
+        list[str] | None,
+        typer.Option(metavar="MODEL", help="Grade this CTC speech model too, from the hub or a folder."),
+    ] = None,
     truth: Annotated[
         Literal["best", "verified", "all"],
         typer.Option(help="Which truth to grade on. Best is verified alone, for a doctor who has ten."),
@@ -31,11 +36,12 @@ def compare(
     weeks: Annotated[
         bool, typer.Option("--weeks", help="Show accuracy and editing time by week too.")
     ] = False,
+    cluster: ClusterOption = None,
     as_json: JsonOption = False,
     out: OutOption = None,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Grade language models on each doctor's truth files, and recommend one for each doctor.
+    """Grade models on each doctor's truth files, and recommend one for each doctor.
 
     No model is graded on its own training text. Results are kept, and only new pairs are computed.
     """
@@ -43,9 +49,11 @@ def compare(
     from engine.comparison.jobs import compare_models
     from engine.comparison.outcome import Request, Truth
 
-    request = Request(tuple(doctor or ()), tuple(model or ()), Truth(truth), day_of(since), thorough)
+    request = Request(
+        tuple(doctor or ()), tuple(model or ()), Truth(truth), day_of(since), thorough, tuple(acoustic or ())
+    )
     with ProgressBar() as progress:
-        comparison = compare_models(workspace, request, progress=progress)
+        comparison = compare_models(workspace, request, cluster, progress=progress)
     tell(f"Drafts: {comparison.computed:,} new, {comparison.reused:,} kept from before.")
     results = [presenting.summary(comparison), *[presenting.over_the_weeks(comparison)] * weeks]
     if as_json:

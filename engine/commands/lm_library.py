@@ -11,6 +11,7 @@ from engine.commands.terminal import JsonOption, ProgressBar, WorkspaceOption, t
 
 if TYPE_CHECKING:
     from engine.lm.info import ModelInfo
+    from engine.office.model_list import Entry
 
 NameArgument = Annotated[str, typer.Argument(help="A name in the workspace.")]
 
@@ -55,7 +56,6 @@ def info(model: ModelArgument, as_json: JsonOption = False, workspace: Workspace
 
 def list_models(workspace: WorkspaceOption = None) -> None:
     """List the workspace's models."""
-    from engine.lm.describing import megabytes
     from engine.office.model_list import list_models
     from engine.workspace.store import Workspace
 
@@ -63,6 +63,12 @@ def list_models(workspace: WorkspaceOption = None) -> None:
         entries = list_models(opened)
     if not entries:
         tell("This workspace has no models yet. Drafts use the starter model.")
+    print_entries(entries)
+
+
+def print_entries(entries: "list[Entry]") -> None:
+    from engine.lm.describing import megabytes
+
     width = max((len(entry.name) for entry in entries), default=0)
     for entry in entries:
         default = f"default for {', '.join(entry.default_for)}" if entry.default_for else ""

@@ -6,7 +6,9 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from engine.cluster.workers import workers_at
 from engine.commands import office_options as options
+from engine.commands.cluster import ClusterOption
 from engine.commands.terminal import ProgressBar, WorkspaceOption, complain
 from engine.errors import EarmarkError
 
@@ -77,23 +79,26 @@ def job(
         options.print_table(list(zip(*jobs_table([opened.dictations.get(number)]), strict=True)))
 
 
-def draft(jobs: options.JobsArgument = None, workspace: WorkspaceOption = None) -> None:
+def draft(
+    jobs: options.JobsArgument = None, cluster: ClusterOption = None, workspace: WorkspaceOption = None
+) -> None:
     """Draft dictations ahead of the window. With no JOB, all that are waiting."""
-    from engine.audio.reading import AudioError
-    from engine.office.drafting import draft_dictation
+    from engine.office.backlog import draft_here, draft_on_cluster
     from engine.workspace.store import Workspace
 
-    failed: list[int] = []
-    with Workspace(workspace) as opened:
-        waiting = iter(lambda: opened.worklist.next_to_draft(failed), None)
-        for number in options.job_ids(opened, jobs) if jobs else waiting:
-            try:
-                with ProgressBar() as bar:
-                    stored = draft_dictation(opened.location, number, progress=bar)
-                print(f"Job {number}: {len(stored.draft.words):,} words, with the model {stored.model}.")
-            except AudioError as error:
-                failed.append(number)
-                complain(error)
+    failed = False
+    with workers_at(cluster) as workers, Workspace(workspace) as opened, ProgressBar() as bar:
+        ids = options.job_ids(opened, jobs) if jobs else None
+        for made in (
+            draft_on_cluster(opened, workers, ids, bar) if workers.remote else draft_here(opened, ids, bar)
+        ):
+            if isinstance(made, EarmarkError):
+                failed = True
+                complain(made)
+            else:
+                print(
+                    f"Job {made.dictation_id}: {len(made.draft.words):,} words, with the model {made.model}."
+                )
     if failed:
         raise typer.Exit(1)
 

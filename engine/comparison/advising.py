@@ -16,7 +16,7 @@ def finalists(verdict: Verdict) -> list[Cell]:
     chosen, rival, _ = _contest(cells)
     wanted = [chosen]
     # A wider beam helps every model, but not plain decoding.
-    if rival and (not chosen.cost or _CLOSE_CALL[0] < _p(chosen, rival) < _CLOSE_CALL[1]):
+    if rival and (chosen.drafted is chosen.screened or _CLOSE_CALL[0] < _p(chosen, rival) < _CLOSE_CALL[1]):
         wanted.append(rival)
     return [cell for cell in wanted if not cell.drafted]
 

@@ -1,19 +1,21 @@
 """The dictations that models are graded on, and their words by any model."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
 from functools import cache, lru_cache
 from pathlib import Path
 
 import engine
 from engine.acoustic.catalog import DEFAULT_KEY
-from engine.acoustic.ear import PLAIN_EAR
+from engine.acoustic.ear import PLAIN_EAR, Ear
 from engine.acoustic.emissions import Emissions
+from engine.acoustic.model import require_ear
 from engine.audio.reading import Recording
+from engine.cluster.workers import Workers
 from engine.errors import EarmarkError
 from engine.progress import SILENT, Progress
-from engine.recognition.drafting import cached_emissions, listen
+from engine.recognition.drafting import cached_emissions, hear
 from engine.recognition.starter import starter_model_path
 from engine.scoring.words import literal_words
 from engine.workspace.grading import Case as Case
@@ -44,25 +46,36 @@ class Hearing:
         self._workspace = workspace
         self._cached = lru_cache(_HELD_EMISSIONS)(self._read)
 
-    def emissions(self, case: Case, progress: Progress = SILENT) -> Emissions:
+    def emissions(self, case: Case, progress: Progress = SILENT, ear: Ear = PLAIN_EAR) -> Emissions:
         """Runs the acoustic model, once, where it has never heard the recording."""
         try:
-            return self._cached(case.audio_fingerprint)
+            return self._cached(case.audio_fingerprint, ear)
         except NotFound:
-            return self._listen(case, progress)
+            return self._stored(case, ear, hear(self._recording(case), ear, progress=progress))
 
-    def _read(self, audio_fingerprint: str) -> Emissions:
-        if (emissions := cached_emissions(audio_fingerprint, self._workspace.emissions, PLAIN_EAR)) is None:
+    def prepare(self, cases: Iterable[Case], ear: Ear, workers: Workers, progress: Progress) -> None:
+        """Has the workers hear all that `ear` has not heard yet."""
+        stored = self._workspace.emissions
+        distinct = {case.audio_fingerprint: case for case in cases}
+        if unheard := [case for key, case in distinct.items() if cached_emissions(key, stored, ear) is None]:
+            workers.require(require_ear, ear)
+            calls = ((self._recording(case), ear) for case in unheard)
+            heard = workers.map(hear, calls, "Listening on the cluster", len(unheard), progress)
+            for case, emissions in zip(unheard, heard, strict=True):
+                self._stored(case, ear, emissions)
+
+    def _read(self, audio_fingerprint: str, ear: Ear) -> Emissions:
+        if (emissions := cached_emissions(audio_fingerprint, self._workspace.emissions, ear)) is None:
             raise NotFound
         return emissions
 
-    def _listen(self, case: Case, progress: Progress) -> Emissions:
-        dictations, stored = self._workspace.dictations, self._workspace.emissions
-        recording = Recording(dictations.audio(case.id), case.name)
-        emissions = Emissions.joined(list(listen(recording, progress)))
-        if dictations.get(case.id).audio_fingerprint != case.audio_fingerprint:
+    def _recording(self, case: Case) -> Recording:
+        return Recording(self._workspace.dictations.audio(case.id), case.name)
+
+    def _stored(self, case: Case, ear: Ear, emissions: Emissions) -> Emissions:
+        if self._workspace.dictations.get(case.id).audio_fingerprint != case.audio_fingerprint:
             raise EarmarkError(f"Dictation {case.id} was split meanwhile. Run this again.")
-        stored.put(case.audio_fingerprint, *PLAIN_EAR.key, emissions.to_bytes())
+        self._workspace.emissions.put(case.audio_fingerprint, *ear.key, emissions.to_bytes())
         return emissions
 
 

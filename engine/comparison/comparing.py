@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from functools import cache
 
+from engine.cluster.workers import HERE, Workers
 from engine.comparison.advising import FEW_DICTATIONS, advise, finalists
 from engine.comparison.cases import Case, load_cases
-from engine.comparison.contenders import Contender, load_contenders
+from engine.comparison.contenders import Contender, load_contenders, with_other_ears
 from engine.comparison.grades import Grader
 from engine.comparison.leakage import fair_ground
 from engine.comparison.outcome import Cell, Comparison, Fit, Request, Truth, Verdict
@@ -21,14 +22,18 @@ from engine.workspace.store import Workspace
 MOST_UNSCREENED = 3  # Up to this many models, screening would save next to nothing.
 
 
-def compare(workspace: Workspace, request: Request, progress: Progress = SILENT) -> Comparison:
+def compare(
+    workspace: Workspace, request: Request, progress: Progress = SILENT, workers: Workers = HERE
+) -> Comparison:
     by_doctor = load_cases(workspace, request.doctors, request.since)
     if not any(by_doctor.values()):
         raise EarmarkError(
             "No dictation there has a truth to grade on. Finish some, or import them with their truth files."
         )
-    contenders = {each.name: each for each in load_contenders(workspace, request.models, progress)}
-    grader = Grader(workspace, progress)
+    entered = load_contenders(workspace, request.models, progress)
+    entered += with_other_ears(workspace, request, progress)
+    contenders = {each.name: each for each in entered}
+    grader = Grader(workspace, progress, workers)
     verdicts = {
         doctor: _fair_start(workspace, doctor, cases, list(contenders.values()), request.truth, grader)
         for doctor, cases in by_doctor.items()

@@ -6,13 +6,28 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
+from engine.acoustic.ear import PLAIN_EAR, Ear
+from engine.acoustic.sources import Source
+from engine.comparison.outcome import Request
 from engine.lm.loading import load_model
 from engine.lm.model import Model
-from engine.office.setups import NO_MODEL, STARTER, model_choices, model_file, model_in_effect
+from engine.office.setups import (
+    NO_MODEL,
+    STARTER,
+    choice_of,
+    language_model_in_effect,
+    model_choices,
+    model_file,
+    model_in_effect,
+    parts_of,
+)
+from engine.office.speech_models import named_source
 from engine.progress import SILENT, Progress
 from engine.recognition.starter import starter_model_path
 from engine.workspace.searching import tidy
 from engine.workspace.store import Workspace
+
+_OWN_EAR = 1 << 40  # Another speech model is slower, and takes no voice profile: it has to win outright.
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,11 +37,15 @@ class Contender:
     identity: str = ""  # Changes whenever the model does.
     size: int = 0
     added_on: date | None = None
+    starter: bool = False
+    ear: Ear = PLAIN_EAR  # Never with a voice profile, which was trained on the dictations to be graded.
 
     @property
     def cost(self) -> int:
         """The bytes that it adds to a draft. The starter model is there behind every other."""
-        return {NO_MODEL: 0, STARTER: 1}.get(self.name, self.size)
+        return (1 if self.starter else self.size) + (
+            _OWN_EAR + self.ear.source.size if self.ear.source else 0
+        )
 
     def may_have_seen(self, dictated_on: date) -> bool:
         """Where its training text is not recorded, only what was dictated later is surely new to it."""
@@ -37,20 +56,44 @@ class Contender:
 def load_contenders(
     workspace: Workspace, names: Sequence[str], progress: Progress = SILENT
 ) -> list[Contender]:
-    """With no names, every model of the workspace, the starter model and none."""
+    """With no names, all of the workspace's choices."""
+    held = {model.name for model in workspace.models.all()}
+    chosen = (tidy(name) if tidy(name) in held else model_in_effect(workspace, name) for name in names)
+    parts = [parts_of(workspace, name) for name in dict.fromkeys(chosen) or model_choices(workspace)]
+    return _loaded(workspace, parts, progress)
+
+
+def with_other_ears(workspace: Workspace, request: Request, progress: Progress = SILENT) -> list[Contender]:
+    """Each speech model alone, and with the language models named, or else with the office's."""
+    sources = [named_source(workspace, name, progress) for name in request.acoustic]
+    parts = [
+        (source, model)
+        for source in sources
+        for model in (
+            *(language_model_in_effect(workspace, name) for name in request.models or [""]),
+            NO_MODEL,
+        )
+    ]
+    return _loaded(workspace, parts, progress)
+
+
+def _loaded(
+    workspace: Workspace, parts: list[tuple[Source | None, str]], progress: Progress
+) -> list[Contender]:
     added = {model.name: model.created_at.date() for model in workspace.models.all()}
-    chosen = (tidy(name) if tidy(name) in added else model_in_effect(workspace, name) for name in names)
     contenders = []
-    for name in dict.fromkeys(chosen) or model_choices(workspace):
-        if name == NO_MODEL:
-            contenders.append(Contender(name))
+    for source, language in parts:
+        name, ear = choice_of(source.name, language) if source else language, Ear(source=source)
+        if language == NO_MODEL:
+            contenders.append(Contender(name, ear=ear))
             continue
-        file = starter_model_path(progress=progress) if name == STARTER else model_file(workspace, name)
+        starter = language == STARTER
+        file = starter_model_path(progress=progress) if starter else model_file(workspace, language)
         progress.update("Loading the language models")
         # The workspace gives each new model a new file name.
-        identity = file.name if name in added else _digest(file)
+        identity = file.name if language in added else _digest(file)
         model = load_model(file, progress=progress)
-        contenders.append(Contender(name, model, identity, model.size, added.get(name)))
+        contenders.append(Contender(name, model, identity, model.size, added.get(language), starter, ear))
     return contenders
 
 

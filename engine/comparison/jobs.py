@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from engine.cluster.workers import workers_at
 from engine.comparison.outcome import Comparison, Reading, Request
 from engine.comparison.presenting import everything
 from engine.comparison.results import Result
@@ -13,11 +14,13 @@ from engine.workspace.grading import Case
 from engine.workspace.store import Workspace
 
 
-def compare_models(location: str | None, request: Request, *, progress: Progress = SILENT) -> Comparison:
+def compare_models(
+    location: str | None, request: Request, cluster: str | None = None, *, progress: Progress = SILENT
+) -> Comparison:
     from engine.comparison.comparing import compare
 
-    with Workspace(location) as workspace:
-        return compare(workspace, request, progress)
+    with workers_at(cluster) as workers, Workspace(location) as workspace:
+        return compare(workspace, request, progress, workers)
 
 
 def read_drafts(location: str, case: Case, models: Sequence[str], *, progress: Progress = SILENT) -> Reading:

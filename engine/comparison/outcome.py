@@ -27,6 +27,7 @@ class Request:
     truth: Truth = Truth.BEST
     since: date | None = None
     thorough: bool = False  # Every model at the drafting beam.
+    acoustic: tuple[str, ...] = ()  # More speech models, which may have to be downloaded.
 
 
 @dataclass(frozen=True)

@@ -69,14 +69,18 @@ def cached_emissions(
 
 
 def listen(recording: Recording, progress: Progress = SILENT, ear: Ear = PLAIN_EAR) -> Iterator[Emissions]:
-    from engine.acoustic.model import acoustic_model
+    from engine.acoustic.model import heard_by
 
-    model, seconds = acoustic_model(progress), 0.0
+    pieces, seconds = heard_by(ear, recording.blocks(), progress), 0.0
     progress.update("Listening", 0, recording.duration or None)
-    for piece in model.listen(recording.blocks(), ear.voice):
+    for piece in pieces:
         seconds += piece.duration
         progress.update("Listening", seconds, max(seconds, recording.duration))
         yield piece
+
+
+def hear(recording: Recording, ear: Ear, *, progress: Progress = SILENT) -> Emissions:
+    return Emissions.joined(list(listen(recording, progress, ear)))
 
 
 def _previewed(pieces: Iterator[Emissions], drafter: "Drafter", progress: Progress) -> Iterator[Emissions]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.acoustic.emissions import Emissions
+from engine.audio.activity import FRAME_SECONDS
 from engine.draft import FILLERS
 from engine.search.aliases import WORD
 from engine.search.greedy import Heard
@@ -21,6 +22,7 @@ def acoustic_evidence(piece: Emissions, words: Sequence[Heard]) -> Evidence:
     )
     peak = np.maximum(piece.scores[:, 0], piece.blank).astype(float)
     doubt, loud = (np.append(0, np.cumsum(values)) for values in (-peak, piece.rise_db > 15))
+    loud = loud * (piece.frame_seconds / FRAME_SECONDS)
     letters = np.array([len(word.text) for word in words])
     summed = np.log(doubt[ends] - doubt[starts] + 0.003)
     return {

@@ -4,13 +4,13 @@ import math
 from collections.abc import Iterator, Sequence
 
 from engine.draft import Alternative, Risk, Word
-from engine.recognition.confidence import confidences
+from engine.recognition.caution import cautious_confidences
 from engine.recognition.findings import Findings
 from engine.recognition.risks import must_check
 from engine.search.rivals import Rival
 
 _MOST_ALTERNATIVES = 6
-_TAIL_FRAMES = 2  # A word's sound lasts about this long after its last token.
+_TAIL_SECONDS = 0.08  # A word's sound lasts a frame and about this long after its last token.
 _REGRET_SCALE = 0.7
 
 
@@ -19,9 +19,10 @@ def draft_words(findings: Findings, first_frame: int) -> Iterator[Word]:
     if not heard:
         return
     texts = [word.text for word in heard]
-    frames = [(word.start, min(word.heard + _TAIL_FRAMES, word.end)) for word in heard]
+    tail = 1 + findings.piece.frames(_TAIL_SECONDS)
+    frames = [(word.start, min(word.heard + tail, word.end)) for word in heard]
     times = [tuple(round((first_frame + frame) * frame_seconds, 2) for frame in span) for span in frames]
-    sureness = confidences(findings.evidence).tolist()
+    sureness = cautious_confidences(findings).tolist()
     rivals: list[list[Rival]] = [[] for _ in heard]
     for rival in findings.rivals:
         rival = _with_a_word(rival, texts)

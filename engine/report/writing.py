@@ -5,6 +5,7 @@ from engine.report.slots import Slot
 from engine.report.spans import Span
 from engine.report.style import Style
 from engine.report.tokens import Form, Gap, key_of
+from engine.unspaced import begins_unspaced
 
 _SUPPLIED = {Gap.HYPHEN: "-", Gap.SLASH: "/", Gap.COMMA: ",", Gap.STOP: ".", Gap.COLON: ":"}
 _BREAKS = ("\n", "\n\n")
@@ -27,6 +28,8 @@ class _Page:
         first, last = (piece.first, piece.last) if piece else (self._covered, self._covered)
         self.skip_to(first)
         before = self.space if self._last_text else ""
+        if before == " " and begins_unspaced(text) and begins_unspaced(self._last_text[-1]):
+            before = ""
         self.spans.append(Span(text, before, first, last, piece.check if piece else None))
         self.space, self._covered, self._last_text = " ", last, text
 

@@ -1,4 +1,8 @@
-"""The beam search over one piece. It leaves a lattice of the words that it considered."""
+"""The beam search over one piece. It leaves a lattice of the words that it considered.
+
+With word pieces, a token says whether it begins a word. With letters, a delimiter ends one, and stays
+the hypothesis's token until the next letter, so that pauses and times mean the same in both.
+"""
 
 from typing import Any, NamedTuple
 
@@ -9,13 +13,13 @@ from engine.lm.kernel import score
 from engine.search.lexicon import UNKNOWN, Readings
 from engine.search.memory import Memory, context_of, link, prune, push, slot_of, spelled_node
 from engine.search.mixture import AFTER_MARK, Mixture, Weights, worth
+from engine.search.tokens import EITHER, NEW_LETTER, NEW_WORD, NO_DELIMITER, WITHIN_WORD, Spelling
 from engine.search.trie import NOWHERE, ROOT, Trie, follow
 
 NO_WORD = -2  # The reading of an arc that only moves on in time.
 _NOT_BEGUN = -1  # The node of a hypothesis before its first word. Lower nodes stand for hints.
 _BLANK = -1
 _SPELLED_RANKS = 2  # An unlisted word may use only the likeliest tokens.
-PAUSE_FRAMES = 5
 _SPACE = ord(" ")
 _BEST_WORTH = 5.0  # Hardly any word adds more than this.
 _DEFERRED = 0.5  # A hint pays this share of its cost bit by bit, as its rivals do, or it would be pruned.
@@ -30,14 +34,6 @@ class Beam(NamedTuple):
     hypotheses: int = 150
     width: float = 16.0
     tokens: float = 16.0
-
-
-class Spelling(NamedTuple):
-    """The acoustic model's tokens, as letters."""
-
-    letters: np.ndarray
-    lengths: np.ndarray
-    begins_word: np.ndarray
 
 
 class Task(NamedTuple):
@@ -82,7 +78,10 @@ def search(task: Task, beam: Beam, states: np.ndarray, memory: Memory) -> None:
 
 @_step
 def _opening(task: Task, frame: int, rank: int) -> float:
-    begins = task.spelling.begins_word[task.ids[frame, rank]]
+    token, delimiter = task.ids[frame, rank], task.spelling.delimiter
+    if token == delimiter:
+        return -np.inf
+    begins = delimiter != NO_DELIMITER or task.spelling.start[token] != WITHIN_WORD
     return task.scores[frame, rank] + (0.0 if begins else task.weights.split)
 
 
@@ -112,17 +111,24 @@ def _stay_in_word(task: Task, memory: Memory, old: Any, ranks: int, peak: float)
             )
         return
     total = old.score + task.blank[frame] * weights.blank_scale + weights.blank
-    push(memory, total, old.ahead, old.junction, old.context, node, _BLANK, old.heard)
-    for rank in range(ranks if node != _NOT_BEGUN else 0):
+    delimiter = task.spelling.delimiter
+    ended = old.token == delimiter
+    push(memory, total, old.ahead, old.junction, old.context, node, delimiter if ended else _BLANK, old.heard)
+    for rank in range(ranks):
         token, total = task.ids[frame, rank], old.score + task.scores[frame, rank]
         if total <= tally.floor:
             break
+        if token == delimiter:
+            push(memory, total, old.ahead, old.junction, old.context, node, token, old.heard)
+        if token == delimiter or node == _NOT_BEGUN:
+            continue
         child = node
         if token != old.token:
-            begins, length = task.spelling.begins_word[token], task.spelling.lengths[token]
+            start, length = NEW_WORD if ended else task.spelling.start[token], task.spelling.lengths[token]
+            begins = start != WITHIN_WORD
             child = _next_word_of_phrase(task, node, token) if begins and node < size else NOWHERE
-            if begins and child == NOWHERE:
-                total += weights.join_letters if length <= 1 else weights.join
+            if begins and child == NOWHERE and start != EITHER:
+                total += weights.join_letters if start == NEW_LETTER else weights.join
             if child == NOWHERE and node < size and total > tally.floor:
                 child = follow(task.trie.letter, task.trie.first_child, node, task.spelling.letters, token)
             if child == NOWHERE and rank < _SPELLED_RANKS and not begins:
@@ -162,19 +168,26 @@ def _end_words(task: Task, memory: Memory, opening: float) -> float:
         old = memory.living[at]
         needed = max(tally.floor - opening, top - _FIRST_TOKEN - tally.width) - (old.score - old.ahead)
         reading = _first_reading(task, old.node, tally.frame) if needed < _BEST_WORTH else -1
+        cut = task.weights.split if _lacks_delimiter(task, old, tally.frame) else 0.0
         while reading != -1:
             memo = _recall(task, memory, old.context, reading)
-            value, context = memo.score, memo.context
+            value, context = memo.score + cut, memo.context
             if value > needed and context >= 0:
                 link(memory, old, reading, value, context)
                 top = max(top, old.score - old.ahead + value)
-                value += task.weights.pause * min(2.0, (tally.frame - old.heard) / PAUSE_FRAMES)
+                value += task.weights.pause * min(2.0, (tally.frame - old.heard) / task.spelling.pause_frames)
                 for mark in range(0 if memory.contexts[context, AFTER_MARK] else len(task.silent_marks)):
                     memo = _recall(task, memory, context, task.silent_marks[mark])
                     if value + memo.score > needed:
                         link(memory, old, reading, value + memo.score, memo.context)
             reading = task.readings.next[reading] if reading > UNKNOWN and old.node >= ROOT else -1
     return top
+
+
+@_step
+def _lacks_delimiter(task: Task, old: Any, frame: int) -> bool:
+    expected = task.spelling.delimiter != NO_DELIMITER and old.node >= ROOT and frame < len(task.blank)
+    return expected and old.token != task.spelling.delimiter
 
 
 @_step

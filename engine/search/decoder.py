@@ -1,12 +1,12 @@
 """Runs the beam search piece after piece, carrying the language models' context along."""
 
-from dataclasses import dataclass, field
-from functools import cache
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from engine.acoustic.emissions import Emissions
-from engine.search.beam import NO_WORD, Beam, Spelling, Task, search
+from engine.search.beam import NO_WORD, Beam, Task, search
+from engine.search.foreign import LETTER_TRUST, LETTER_WEIGHTS, has_letters, refitted
 from engine.search.greedy import Heard
 from engine.search.hints import HintCosts
 from engine.search.lattice import Lattice, weigh
@@ -14,6 +14,7 @@ from engine.search.lexicon import UNKNOWN, Lexicon
 from engine.search.memory import HINT, Memory
 from engine.search.mixture import BEGIN_STATE, Mixture, Weights
 from engine.search.tempering import Trust, tempered
+from engine.search.tokens import spelling_for
 from engine.search.trie import spelling_of
 from engine.search.weighing import Fit
 
@@ -30,6 +31,8 @@ class Tuning:
     weights: Weights = field(default_factory=Weights)
     trust: Trust = field(default_factory=Trust)
     hints: HintCosts | None = field(default_factory=HintCosts)
+    letter_weights: Weights = LETTER_WEIGHTS
+    letter_trust: Trust = LETTER_TRUST
     depth: float = 14.0  # The lattice keeps the arcs whose best path is within this of the best.
 
 
@@ -45,16 +48,23 @@ class Decoder:
     def decode(
         self, piece: Emissions, heard: list[Heard], fit: Fit, hints: np.ndarray = NO_HINTS
     ) -> Lattice | None:
-        """None where no path reached the end."""
+        """None where no path reached the end, and for speech in a language that the lexicon lacks."""
         memory, lexicon = self._memory, self._lexicon
-        piece = tempered(piece, heard, lexicon, fit.strength, self._tuning.trust)
-        weights = fit.weights(self._tuning.weights)
+        tuning = self._tuning
+        if piece.foreign:
+            if not (own := refitted(fit, heard, lexicon)):
+                return None
+            fit = own
+            if has_letters(piece.tokens):
+                tuning = replace(tuning, weights=tuning.letter_weights, trust=tuning.letter_trust)
+        piece = tempered(piece, heard, lexicon, fit.strength, tuning.trust)
+        weights = fit.weights(tuning.weights)
         task = Task(
             np.ascontiguousarray(piece.ids),
             piece.scores,
             piece.blank,
             hints,
-            _spelling(piece.tokens),
+            spelling_for(piece.tokens, piece.frame_seconds),
             lexicon.trie,
             lexicon.lookahead,
             lexicon.readings,
@@ -110,12 +120,3 @@ class Decoder:
         node, spelled = self._memory.unspell(NO_WORD - 1 - key, len(self._lexicon.trie.parent))
         beginning = spelling_of(self._lexicon.trie, node).decode(errors="ignore")
         return (beginning + "".join(tokens[token].strip() for token in spelled)).strip()
-
-
-@cache
-def _spelling(tokens: tuple[str, ...]) -> Spelling:
-    encoded = np.array([token.strip().encode() for token in tokens])
-    letters = encoded.astype(f"S{encoded.itemsize + 1}").view(np.uint8).reshape(len(tokens), -1)
-    return Spelling(
-        letters, np.strings.str_len(encoded), np.array([token.startswith(" ") for token in tokens])
-    )

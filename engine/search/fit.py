@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from engine.acoustic.emissions import Emissions
+from engine.acoustic.emissions import Emissions, delimiter_of
 from engine.jit import kernel
 
 _UNHEARD_LETTER = 5.0  # The cost of a letter that no token supplies, as in a badly misheard word.
@@ -15,10 +15,11 @@ def fit_scores(
     emissions: Emissions, start: float, end: float, candidates: Sequence[Sequence[str]]
 ) -> list[float]:
     """For each candidate, the log probability of its best path from `start` to `end`, in seconds."""
-    first, last = (max(0, round(time / emissions.frame_seconds)) for time in (start, end))
+    first, last = (max(0, emissions.frames(time)) for time in (start, end))
     stretch = emissions[first : max(first, last)]
     arrays = stretch.ids, stretch.scores.astype(np.float32), stretch.blank.astype(np.float32)
-    texts = (np.frombuffer("".join(f" {word}" for word in words).encode(), np.uint8) for words in candidates)
+    spaced = " {}" if delimiter_of(emissions.tokens) is None else "{} "
+    texts = (np.frombuffer("".join(map(spaced.format, words)).encode(), np.uint8) for words in candidates)
     return [_best_path(*arrays, *_letters(emissions.tokens), text) for text in texts]
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.acoustic.emissions import Emissions
+from engine.acoustic.emissions import Emissions, delimiter_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,13 +18,17 @@ class Heard:
 
 
 def greedy_words(piece: Emissions) -> list[Heard]:
-    path = piece.best_path()
+    path = piece.best_path(delimiters=True)
     frames = np.flatnonzero(path >= 0)
     words: list[tuple[str, int, int]] = []
+    delimiter, ended = delimiter_of(piece.tokens), True
     for frame, token in zip(frames.tolist(), path[frames].tolist(), strict=True):
         letters = piece.tokens[token]
-        if letters.startswith(" ") or not words:
+        if token == delimiter:
+            ended = True
+        elif ended or letters.startswith(" "):
             words.append((letters.strip(), frame, frame + 1))
+            ended = False
         else:
             words[-1] = (words[-1][0] + letters, words[-1][1], frame + 1)
     words = [word for word in words if word[0]]

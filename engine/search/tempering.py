@@ -10,7 +10,7 @@ from engine.search.greedy import Heard
 from engine.search.lexicon import Lexicon
 from engine.search.weighing import UNWRITTEN
 
-_AROUND = np.hanning(7)
+_AROUND_SECONDS = 0.24
 
 
 class Trust(NamedTuple):
@@ -29,7 +29,8 @@ def tempered(
 ) -> Emissions:
     scores, blank = piece.scores.astype(np.float32), piece.blank.astype(np.float32)
     hesitation = 1 - np.exp(np.maximum(scores[:, 0], blank))
-    doubt = trust.hesitation * np.convolve(hesitation, _AROUND)[len(_AROUND) // 2 :][: len(piece)]
+    around = np.hanning(2 * piece.frames(_AROUND_SECONDS) + 1)
+    doubt = trust.hesitation * np.convolve(hesitation, around)[len(around) // 2 :][: len(piece)]
     readings = lexicon.find([word.text for word in heard])
     for word, seen in zip(heard, lexicon.seen[readings].tolist(), strict=True):
         if not seen and word.text not in UNWRITTEN:

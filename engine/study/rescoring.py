@@ -7,11 +7,12 @@ import numpy as np
 
 from engine.jit import kernel
 from engine.lm.kernel import score
-from engine.search.beam import NO_WORD, PAUSE_FRAMES
+from engine.search.beam import NO_WORD
 from engine.search.greedy import Heard
 from engine.search.lexicon import Lexicon, Readings
 from engine.search.mixture import AFTER_MARK, BEGIN_STATE, Mixture, Weights, worth
 from engine.search.searcher import Searched
+from engine.search.tokens import PAUSE_SECONDS
 from engine.search.weighing import measure_fits
 
 _HISTORIES = 8  # Kept at each junction.
@@ -29,7 +30,7 @@ def rescored(pieces: Sequence[Searched], lexicon: Lexicon, weights: Weights) -> 
                 lattice.reading,
                 lattice.acoustic,
                 lattice.end,
-                np.minimum(2.0, (lattice.end - lattice.heard) / PAUSE_FRAMES),
+                np.minimum(2.0, (lattice.end - lattice.heard) / piece.piece.frames(PAUSE_SECONDS)),
                 Mixture.of(lexicon, fit.shares),
                 lexicon.readings,
                 lexicon.silent_marks,

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QFormLayout, QFrame, QScrollArea
 
-from engine.lm.describing import fit_facts, flattery, model_facts, series_rows
+from engine.lm.describing import fit_facts, flattery, megabytes, model_facts, series_rows
 from engine.office.model_list import Entry
 from gui.widgets import label, plain_tip, set_role
 
@@ -24,6 +24,11 @@ _READING = (
     "A model fits well when few words are unknown to it and its perplexity is low. "
     "Perplexities can be compared only between models that know the same words."
 )
+_SPEECH = (
+    "It listens in place of the built-in speech model, alone or with a language model. "
+    "Compare it on the Supervisor screen before you make it a default. It takes no voice profile. "
+    "Its confidences are a rough guide, so every number, drug, negation and side is marked for checking."
+)
 
 
 class Details(QScrollArea):
@@ -41,7 +46,11 @@ class Details(QScrollArea):
         form.setHorizontalSpacing(14)
         if entry:
             form.addRow(label(entry.name, "title", wrap=True))
-            if entry.info:
+            if source := entry.source:
+                place = source.folder or "The Hugging Face hub"
+                _add(form, {"From": place, "Version": source.version[:12], "Size": megabytes(source.size)})
+                form.addRow(label(_SPEECH, "muted", wrap=True))
+            elif entry.info:
                 _add(
                     form, model_facts(entry.info, entry.size) | {"Made": f"{entry.created_at:%Y-%m-%d %H:%M}"}
                 )

@@ -168,10 +168,17 @@ class WordsDialog(JobDialog):
         return jobs.add_class_words, self._model, words, self.tag.currentData(), self._model
 
 
-def ask_whose_default(parent: QWidget, model: str, doctors: list[str]) -> tuple[bool, str | None]:
-    """Whether the user agreed, and the doctor, or None for the office."""
+def ask_whose_default(
+    parent: QWidget, model: str, doctors: list[str], partner: QComboBox | None = None
+) -> tuple[bool, str | None]:
+    """Whether the user agreed, and the doctor, or None for the office.
+
+    `partner` lists the language models that a speech model can go with.
+    """
     dialog, who = Dialog(parent, "Make default", "Make default"), QComboBox()
     who.addItems(["The whole office", *doctors])
     dialog.form.addRow(label(f"New dictations will be drafted with {model}.", wrap=True))
     dialog.form.addRow("&For", who)
+    if partner is not None:
+        dialog.form.addRow("&Language model", partner)
     return dialog.ask(), who.currentText() if who.currentIndex() else None

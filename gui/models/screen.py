@@ -1,18 +1,23 @@
 """The Models screen."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QVBoxLayout
 
+from engine.acoustic.sources import Source
 from engine.lm.storage import SUFFIX
 from engine.office import language_models as jobs
 from engine.office.language_models import Saved, Text
 from engine.office.model_list import Overview, choose_default, overview
+from engine.office.setups import STARTER, choice_of
+from engine.office.speech_models import WITH, remove_source
 from gui.context import Context
 from gui.dialogs import confirm
 from gui.models import dialogs
 from gui.models.details import Details
+from gui.models.speech_dialogs import SpeechModelDialog, language_model_list
 from gui.models.table import ModelTable
 from gui.screen import Screen
 from gui.widgets import label
@@ -44,6 +49,7 @@ class ModelsScreen(Screen):
             ("default", "Make &default…", "Ctrl+D", self.make_default, "check"),
             ("words", "Add &words…", "Ctrl+Shift+A", self.add_words, "edit"),
             ("import", "&Import…", "Ctrl+Shift+O", self.import_model, "open"),
+            ("speech", "Add &speech model…", "Ctrl+Shift+H", self.add_speech_model, "headset"),
             ("export", "&Export…", "Ctrl+Shift+S", self.export_model, "export"),
             ("delete", "De&lete…", "Ctrl+Shift+D", self.delete, "remove"),
         ]
@@ -92,9 +98,17 @@ class ModelsScreen(Screen):
 
     def make_default(self) -> None:
         if entry := self.table.current:
-            agreed, doctor = dialogs.ask_whose_default(self, entry.name, self._known.doctors)
+            names, usual = [each.name for each in self._known.entries], self._known.default or STARTER
+            partner = language_model_list(names, usual.rpartition(WITH)[2]) if entry.source else None
+            agreed, doctor = dialogs.ask_whose_default(self, entry.name, self._known.doctors, partner)
             if agreed:
-                self._change(choose_default, self.context.workspace, entry.name, doctor)
+                choice = entry.name if partner is None else choice_of(entry.name, partner.currentData())
+                self._change(choose_default, self.context.workspace, choice, doctor)
+
+    def add_speech_model(self) -> None:
+        dialog = SpeechModelDialog(self)
+        if dialog.ask():
+            self._submit(dialog.job(), "Adding the speech model", self._added)
 
     def add_words(self) -> None:
         if (entry := self.table.current) and entry.info:
@@ -125,8 +139,11 @@ class ModelsScreen(Screen):
     def delete(self) -> None:
         if entry := self.table.current:
             used = f" It is the default for {', '.join(entry.default_for)}." if entry.default_for else ""
+            workspace = self.context.workspace
             if confirm(self, f"Delete the model {entry.name}?{used}"):
-                self._change(self.context.workspace.models.remove, entry.name)
+                self._change(
+                    partial(remove_source, workspace) if entry.source else workspace.models.remove, entry.name
+                )
 
     def _ask(self, dialog: dialogs.JobDialog, activity: str) -> bool:
         if agreed := dialog.ask():
@@ -163,9 +180,14 @@ class ModelsScreen(Screen):
         if self._test_text:
             self._measure([saved.name], self._test_text)
 
+    def _added(self, source: Source) -> None:
+        self.context.notices.info(f"{source.name} is ready to be compared and chosen.", key="models")
+        self.context.models_changed.emit()
+        self.refresh(source.name)
+
     def _fill(self, found: Overview, select: str) -> None:
         self._known = found
-        self.table.fill(found.entries, self.fits, select)
+        self.table.fill(found.entries + found.speech_models, self.fits, select)
         self._show_current()
         summary = f"{_PURPOSE}The office drafts with {found.default or 'the starter model'}."
         if not found.entries:
@@ -179,8 +201,8 @@ class ModelsScreen(Screen):
         self.details.setVisible(bool(entry))
         possible = {
             "mix": sum(other.mixable for other in self.table.entries) > 1,
-            "measure": self.table.entries,
-            "default": info,
+            "measure": self._known.entries,
+            "default": info or (entry and entry.source),
             "words": info and info.classes,
             "export": info,
             "delete": entry,

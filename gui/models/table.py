@@ -21,7 +21,7 @@ class ModelTable(QTreeWidget):
         super().__init__()
         self.entries: list[Entry] = []
         self._fits: dict[str, Measures] = {}
-        self.setAccessibleName("Language models")
+        self.setAccessibleName("Models")
         self.setHeaderLabels(COLUMNS)
         self.setRootIsDecorated(False)
         self.setAlternatingRowColors(True)

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 from engine.comparison.outcome import Request, Truth
 from engine.errors import EarmarkError
 from engine.office.typed_dates import parse_day
-from gui.widgets import label
+from gui.widgets import label, plain_tip
 
 _TRUTHS = {
     "Verified, where there is enough": Truth.BEST,
@@ -32,6 +32,7 @@ class Ticks(QListWidget):
         self._what = what
         self.setAccessibleName(f"{what.capitalize()}s")
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.itemActivated.connect(self._tick_only)
 
     def offer(self, texts: Mapping[str, str]) -> None:
@@ -41,6 +42,7 @@ class Ticks(QListWidget):
         for name, text in texts.items():
             item = QListWidgetItem(text, self)
             item.setData(_NAME, name)
+            item.setToolTip(plain_tip(text))
             item.setCheckState(Qt.CheckState.Checked if before.get(name, True) else Qt.CheckState.Unchecked)
 
     def ticked(self) -> tuple[str, ...]:

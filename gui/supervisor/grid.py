@@ -20,6 +20,7 @@ from engine.comparison import presenting
 from engine.comparison.outcome import Cell, Comparison, Verdict
 from engine.comparison.presenting import MEASURES
 from engine.comparison.wording import caveats, recommendation
+from engine.office.speech_models import WITH
 from engine.workspace.grading import Case
 from gui.supervisor.tables import RIGHT, TableView
 from gui.widgets import label, plain_tip, set_role
@@ -78,7 +79,7 @@ class Grid(QWidget):
         self.cells.setRowCount(len(comparison.verdicts))
         self.cells.setColumnCount(len(comparison.models))
         self.cells.setVerticalHeaderLabels([verdict.doctor for verdict in comparison.verdicts])
-        self.cells.setHorizontalHeaderLabels(comparison.models)
+        self.cells.setHorizontalHeaderLabels([name.replace(WITH, "\n+ ") for name in comparison.models])
         self._fill_cells()
         best = comparison.verdicts[0].advice.model
         self.cells.setCurrentCell(0, comparison.models.index(best) if best else 0)

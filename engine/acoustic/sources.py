@@ -1,0 +1,163 @@
+"""Where another speech model comes from: the Hugging Face hub, or a folder."""
+
+import hashlib
+import importlib.util
+import json
+import re
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from engine.acoustic.downloading import reporter
+from engine.errors import EarmarkError
+from engine.progress import SILENT, Progress
+
+_HUB = "https://huggingface.co/"
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+# Never a pickle or a script, either of which runs code as it loads.
+_SUFFIXES = (".json", ".txt", ".model", ".safetensors")
+
+
+@dataclass(frozen=True)
+class Source:
+    """One version of a CTC model. Its name has a slash, which no language model's has."""
+
+    name: str
+    version: str  # The hub's commit, or a digest of the folder.
+    size: int  # Of the weights, in bytes.
+    folder: str | None = None
+
+    def files(self) -> Path:
+        """Their folder on this machine. Never asks the network."""
+        if self.folder is None:
+            if found := _downloaded(self.name, self.version):
+                return found
+            raise EarmarkError(
+                f"{self.name} is not on this machine. Run: earmark setup --acoustic {self.name}"
+            )
+        if not is_model_folder(self.folder) or _digest(Path(self.folder)) != self.version:
+            raise EarmarkError(f"The speech model in {self.folder} is gone or has changed. Add it again.")
+        return Path(self.folder)
+
+    def fetch(self, progress: Progress = SILENT) -> Path:
+        """Downloads it where another PC of the office added it."""
+        if self.folder is None and not _downloaded(self.name, self.version):
+            _download(self.name, self.version, progress)
+        return self.files()
+
+
+def is_model_folder(text: str) -> bool:
+    return (Path(text).expanduser() / "config.json").is_file()
+
+
+def is_hub_name(text: str) -> bool:
+    """Within a folder that exists, it is a mistyped path."""
+    return bool(_HUB_NAME.fullmatch(text)) and not Path(text).parent.exists()
+
+
+def source_at_hand(text: str) -> Source | None:
+    """A folder, or a model that was downloaded before. Never asks the network."""
+    if is_model_folder(text):
+        folder = Path(text).expanduser().resolve()
+        if not any(folder.glob("*.safetensors")):
+            raise _no_safetensors(text)
+        return Source(f"{folder.parent.name}/{folder.name}", _digest(folder), _size(folder), str(folder))
+    found = _downloaded(text, None) if is_hub_name(text) else None
+    return Source(text, found.name, _size(found)) if found else None
+
+
+def find_source(text: str, progress: Progress = SILENT) -> Source:
+    """Only for what the user called a speech model, since the hub gets to see the name."""
+    check_name(text)
+    if source := source_at_hand(name := text.removeprefix(_HUB)):
+        return source
+    found = _download(name, None, progress)
+    return Source(name, found.name, _size(found))
+
+
+def check_name(text: str) -> None:
+    need_transformers()
+    if not is_model_folder(text) and not is_hub_name(text.removeprefix(_HUB)):
+        raise EarmarkError(
+            "A speech model is a folder with a config.json, or OWNER/MODEL on the Hugging Face hub."
+        )
+
+
+def need_transformers() -> None:
+    if not all(map(importlib.util.find_spec, ("torch", "transformers"))):
+        raise EarmarkError(
+            'Other speech models need an extra. In Earmark\'s folder, run: pip install ".[adapt]"'
+        )
+
+
+def _downloaded(name: str, version: str | None) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    config = try_to_load_from_cache(name, "config.json", revision=version)
+    return Path(config).parent if isinstance(config, str) and _whole(Path(config).parent) else None
+
+
+def _whole(folder: Path) -> bool:
+    """The last of the weights is the last file to be downloaded."""
+    parts = (re.search(r"(\d+)-of-(\d+)$", file.stem) for file in folder.glob("*.safetensors"))
+    return any(part is None or part[1] == part[2] for part in parts)
+
+
+def _download(name: str, version: str | None, progress: Progress) -> Path:
+    import huggingface_hub
+    from huggingface_hub.errors import GatedRepoError, HFValidationError, HTTPError, RepositoryNotFoundError
+
+    def fetched(file: str) -> Path:
+        bar = reporter(f"Downloading {name}", progress)
+        return Path(huggingface_hub.hf_hub_download(name, file, revision=version, tqdm_class=bar))
+
+    progress.update(f"Downloading {name}")
+    try:
+        listed = huggingface_hub.model_info(name, revision=version, timeout=30).siblings or []
+        files = [each.rfilename for each in listed if "/" not in each.rfilename]
+        weights = sorted(file for file in files if re.fullmatch(r"model(-\d+-of-\d+)?\.safetensors", file))
+        if not weights:
+            raise _no_safetensors(name)
+        check_kind(fetched("config.json").parent, name)
+        small = [file for file in files if file.endswith(_SUFFIXES[:-1])]
+        return [fetched(file) for file in small + weights][-1].parent
+    except GatedRepoError as error:
+        raise EarmarkError(f"Accept the terms of {name} on the hub, then run: hf auth login") from error
+    except (RepositoryNotFoundError, HFValidationError) as error:
+        raise EarmarkError(f"The hub has no model named {name}, and there is no such folder.") from error
+    except (HTTPError, OSError) as error:
+        raise EarmarkError(
+            f"Cannot download {name} ({type(error).__name__}). Check the name and the connection,"
+            " or name a folder with a copy."
+        ) from error
+
+
+def check_kind(folder: Path, name: str) -> None:
+    try:
+        kinds = json.loads((folder / "config.json").read_bytes()).get("architectures") or ["of no known kind"]
+    except (ValueError, AttributeError) as error:
+        raise EarmarkError(f"The config.json of {name} is damaged.") from error
+    if not str(kinds[0]).endswith("CTC"):
+        raise EarmarkError(f"{name} is not a CTC speech model: it is {kinds[0]}.")
+
+
+def _no_safetensors(name: str) -> EarmarkError:
+    return EarmarkError(
+        f"{name} has no weights in safetensors. Other formats can run code, and are not read."
+    )
+
+
+def _size(folder: Path) -> int:
+    return sum(file.stat().st_size for file in folder.glob("*.safetensors"))
+
+
+def _digest(folder: Path) -> str:
+    files = sorted(file for file in folder.iterdir() if file.suffix in _SUFFIXES and file.is_file())
+    digests = (_file_digest(file, file.stat().st_size, file.stat().st_mtime_ns) for file in files)
+    return hashlib.sha256(b"".join(digests)).hexdigest()[:40]
+
+
+@cache
+def _file_digest(file: Path, _bytes: int, _changed: int) -> bytes:
+    with file.open("rb") as opened:
+        return hashlib.file_digest(opened, "sha256").digest()

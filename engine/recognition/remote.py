@@ -1,0 +1,79 @@
+"""Drafts on a cluster. Workers get everything in memory and keep nothing; the client stores the results."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, lru_cache
+from typing import Any, TypeVar
+
+from engine.acoustic.ear import Ear
+from engine.acoustic.emissions import Emissions
+from engine.acoustic.model import require_ear
+from engine.audio.reading import AudioError, Recording
+from engine.cluster.workers import Workers
+from engine.draft import Draft
+from engine.lm.loading import load_model
+from engine.lm.model import Model
+from engine.progress import SILENT, Progress
+from engine.recognition.drafter import Drafter, drafter_of
+from engine.recognition.drafting import EmissionCache, Setup, cached_emissions, hear
+
+Label = TypeVar("Label")
+
+_SETUPS_KEPT = 8  # On the cluster. Each doctor has one.
+
+
+@dataclass(frozen=True)
+class _Packed:
+    """A setup with its language models in place of their files."""
+
+    setup: Setup
+    models: list[Model]
+
+    @cached_property
+    def drafter(self) -> Drafter:
+        setup = self.setup
+        return Drafter(None) if setup.plain else drafter_of(self.models, setup.terms, habits=setup.habits)
+
+
+def draft_remotely(
+    workers: Workers,
+    jobs: Iterable[tuple[Label, Recording, Setup]],
+    stored: EmissionCache,
+    total: int,
+    progress: Progress = SILENT,
+) -> Iterator[tuple[Label, Draft | AudioError]]:
+    """Each job's label with its outcome, in order."""
+    sent: deque[tuple[Label, str, Ear]] = deque()
+    require = cache(lambda source: workers.require(require_ear, Ear(source=source)))
+
+    @lru_cache(_SETUPS_KEPT)
+    def shared(setup: Setup) -> Any:
+        return workers.share(_Packed(replace(setup, models=()), [load_model(file) for file in setup.models]))
+
+    def calls() -> Iterator[tuple[Recording | Emissions, Any]]:
+        for label, recording, setup in jobs:
+            emissions = cached_emissions(recording.fingerprint, stored, setup.ear)
+            if emissions is None:
+                require(setup.ear.source)
+            sent.append((label, recording.fingerprint, setup.ear))
+            yield recording if emissions is None else emissions, shared(setup)
+
+    for outcome, heard in workers.map(_drafted, calls(), "Drafting on the cluster", total, progress):
+        label, fingerprint, ear = sent.popleft()
+        if heard:
+            stored.put(fingerprint, *ear.key, heard)
+        yield label, outcome
+
+
+def _drafted(
+    speech: Recording | Emissions, packed: _Packed, *, progress: Progress
+) -> tuple[Draft | AudioError, bytes | None]:
+    """With the emissions, where they are new."""
+    if isinstance(speech, Emissions):
+        return packed.drafter.draft(speech), None
+    try:
+        emissions = hear(speech, packed.setup.ear, progress=progress)
+    except AudioError as error:
+        return error, None
+    return packed.drafter.draft(emissions), emissions.to_bytes()

@@ -1,0 +1,22 @@
+"""Scripts that are written without spaces between words."""
+
+import re
+from collections.abc import Iterable
+
+# Han characters and kana. Each carries a syllable, so each can stand as a word.
+_UNSPACED = "[\u3005\u3007\u3041-\u30fa\u30fc\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f]"
+
+_SPACE_WITHIN = re.compile(f"(?<={_UNSPACED}) (?={_UNSPACED})")
+
+
+def begins_unspaced(text: str) -> bool:
+    return bool(re.match(_UNSPACED, text))
+
+
+def joined(words: Iterable[str]) -> str:
+    return _SPACE_WITHIN.sub("", " ".join(words))
+
+
+def spaced(text: str) -> str:
+    """With each such character as a word, since no two people divide them alike."""
+    return text if text.isascii() else re.sub(_UNSPACED, r" \g<0> ", text)
