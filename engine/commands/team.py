@@ -94,6 +94,7 @@ def review(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Review a finished report. Its author is shown the changes and the comment."""
+    from engine.learning.jobs import learn_from_report
     from engine.office.changes import summary
     from engine.office.reviewing import review_report
     from engine.text.files import read_text
@@ -104,6 +105,8 @@ def review(
         (number,) = options.job_ids(opened, [job])
         author, changed = review_report(opened, number, text, comment)
     print(f"Reviewed job {number} for {author}. {summary(changed)}.")
+    if text is not None:
+        learn_from_report(opened.location, number)
 
 
 def feedback(

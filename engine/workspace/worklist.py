@@ -144,14 +144,22 @@ class Worklist:
     def next_open(self, after: int | None = None, person: str = "") -> int | None:
         """The most urgent of this person's, else of nobody's. Not `after`, nor one open or sent up."""
         workable = _field.status.in_([Status.WAITING, Status.READY, Status.EDITING]) & (_field.id != after)
-        free = _HOLDER.is_(None) & ~_ASKED & (func.coalesce(_ASSIGNEE, person) == person)
-        return self._first(workable & free, _ASSIGNEE.is_(None), *_URGENCY)
+        sent_up = _field.id.in_(select(referrals.c.dictation_id).where(OPEN))
+        free = _HOLDER.is_(None) & ~sent_up & (func.coalesce(_ASSIGNEE, person) == person)
+        return next(iter(self._ordered(workable & free, _ASSIGNEE.is_(None), 1)), None)
+
+    def to_draft(self, but: Sequence[int] = (), limit: int | None = None) -> list[int]:
+        """By urgency: those with no draft, then those whose draft is out of date."""
+        wanted = (_field.draft_requests > 0) & _field.id.not_in(but)
+        return self._ordered(wanted, _field.status != Status.WAITING, limit)
 
     def next_to_draft(self, but: Sequence[int] = ()) -> int | None:
-        """The most urgent one with no draft, else the most urgent whose draft is out of date."""
-        wanted = (_field.draft_requests > 0) & _field.id.not_in(but)
-        return self._first(wanted, _field.status != Status.WAITING, *_URGENCY)
+        return next(iter(self.to_draft(but, 1)), None)
 
-    def _first(self, wanted: ColumnElement[bool], *ordering: ColumnElement[Any]) -> int | None:
+    def _ordered(
+        self, wanted: ColumnElement[bool], later: ColumnElement[bool], limit: int | None
+    ) -> list[int]:
         with self._database.reading() as connection:
-            return connection.scalar(select(_field.id).where(wanted).order_by(*ordering).limit(1))
+            return list(
+                connection.scalars(select(_field.id).where(wanted).order_by(later, *_URGENCY).limit(limit))
+            )

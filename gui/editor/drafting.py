@@ -58,6 +58,11 @@ class Drafting(QObject):
         )
         self._want(model or work.model)
 
+    def renew(self, work: Work) -> None:
+        """For a draft that has gone out of date while open. Once work has begun, it stays."""
+        if not (self.wanted or work.begun or work.viewing or work.session.snapshot):
+            self.request(work)
+
     def _begin(self) -> None:
         work = self._desk.work
         self._job, self._waiting, self._formatting, self._held_back = None, None, False, False

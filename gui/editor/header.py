@@ -11,7 +11,7 @@ from engine.workspace.records import Dictation, Priority, Status
 from gui.editor.desk import Desk
 from gui.editor.drafting import Drafting
 from gui.editor.work import Work
-from gui.widgets import label
+from gui.widgets import label, plain_tip
 
 
 class _Choice(QComboBox):
@@ -27,6 +27,8 @@ class _Choice(QComboBox):
             self.clear()
             self.addItems([*dict.fromkeys([*choices, chosen])])
             self.setCurrentText(chosen)
+            self.setToolTip(plain_tip(chosen))
+            self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
 
     def open(self, _work: Work) -> None:
         self.showPopup()
@@ -41,7 +43,7 @@ class Header(QWidget):
         self._desk, self._drafting = desk, drafting
         self._choices: tuple[list[str], list[str]] = [], []
         self.title, self.details = label(role="title"), label(role="muted")
-        self.doctor, self.model = _Choice("Doctor"), _Choice("Language model")
+        self.doctor, self.model = _Choice("Doctor"), _Choice("Model")
         job, row = QVBoxLayout(), QHBoxLayout(self)
         job.setSpacing(0)
         for line in (self.title, self.details):
@@ -55,7 +57,7 @@ class Header(QWidget):
             row.addWidget(choice)
         for name, text, key, box in (
             ("doctor", "C&hoose the doctor", "Ctrl+Shift+M", self.doctor),
-            ("model", "Choose the &language model", "Ctrl+M", self.model),
+            ("model", "Choose the mode&l", "Ctrl+M", self.model),
         ):
             desk.action(name, text, key, box.open, "Review", changes=True).enabledChanged.connect(
                 box.setEnabled

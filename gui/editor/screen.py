@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QSplitter, QStackedLayout, QVBoxLayout, QWidget
 
 from engine.errors import EarmarkError
 from engine.office.editing import Opened
-from engine.workspace.records import Dictation, NotFound
+from engine.workspace.records import Dictation, NotFound, Status
 from gui.context import Context
 from gui.editor.acoustics import Acoustics
 from gui.editor.autosave import Autosave
@@ -194,7 +194,9 @@ class EditorScreen(Screen):
             self.context.show_screen("worklist")
 
     def _show(self, opened: Opened) -> None:
-        if opened.session.holder and (go_on := self._if_taken):
+        taken = opened.session.holder or opened.dictation.status is Status.FINISHED
+        if taken and (go_on := self._if_taken):
+            self.autosave.release(opened.session)
             self.put_away()
             go_on()
             return
@@ -213,7 +215,9 @@ class EditorScreen(Screen):
 
     def _reread(self) -> None:
         def show(work: Work, dictation: Dictation) -> None:
-            work.dictation = dictation
+            requested, work.dictation = dictation.draft_requests != work.dictation.draft_requests, dictation
+            if requested and dictation.needs_draft:
+                self.drafting.renew(work)
             self.header.refresh()
 
         def failed(error: EarmarkError) -> None:

@@ -1,6 +1,6 @@
 """How long the worklist takes to open, sort, search and scroll, beside Qt's own table of the same rows.
 
-python -m tests.benchmarks.worklist [--rows 50000] [--keep FOLDER]
+python -m tests.benchmarks.worklist [--rows 100000] [--keep WORKSPACE] [--peer]
 """
 
 import argparse
@@ -14,7 +14,7 @@ from datetime import date, datetime, timedelta
 from sqlalchemy import insert
 
 from engine.office.job_fields import WORK_TYPES
-from engine.workspace import schema
+from engine.workspace import schema, team_schema
 from engine.workspace.dictations import job_columns
 from engine.workspace.records import Audio, Job, Priority, Status
 from engine.workspace.store import Workspace
@@ -66,9 +66,13 @@ def fill(workspace, rows):
         made.append(columns | job_columns(columns["name"], job))
     with workspace.database.writing() as connection:
         connection.execute(insert(schema.dictations), made)
+        assigned = [{"dictation_id": each, "assignee": f"typist {each % 8}"} for each in range(1, rows, 2)]
+        connection.execute(insert(team_schema.assignments), assigned)
+        if workspace.database.on_server:
+            connection.exec_driver_sql("ANALYZE dictations, assignments")  # As the server soon would itself.
 
 
-def measure(workspace):
+def measure(workspace, peer):
     from PySide6.QtCore import QEventLoop, QSortFilterProxyModel, Qt
     from PySide6.QtGui import QStandardItem, QStandardItemModel
     from PySide6.QtWidgets import QApplication
@@ -123,6 +127,12 @@ def measure(workspace):
     report("scroll far", [lambda row=row: scroll(row) for row in range(0, len(ids), len(ids) // 5)])
     report("select all", [screen.table.selectAll])
     screen.table.selectRow(0)
+    report("mine, overdue, with a question", [lambda v=v: screen.view.setCurrentIndex(v) for v in (2, 3, 4)])
+    report("find the next job", [lambda: workspace.worklist.next_open(person="typist 1")])
+    report("open the Office screen", [lambda: window.context.show_screen("office")])
+    if not peer:
+        window.close()
+        return
 
     items, proxy = QStandardItemModel(), QSortFilterProxyModel(filterKeyColumn=-1)
 
@@ -140,12 +150,13 @@ def measure(workspace):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=50_000)
-    parser.add_argument("--keep", help="Make the workspace in this folder, or use the one made there.")
+    parser.add_argument("--rows", type=int, default=100_000)
+    parser.add_argument("--keep", help="Fill this empty folder or database, or use the one filled before.")
+    parser.add_argument("--peer", action="store_true", help="Time Qt's own table too, which takes minutes.")
     arguments = parser.parse_args()
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     with tempfile.TemporaryDirectory() as scratch, Workspace(arguments.keep or scratch) as opened:
         os.environ["EARMARK_SETTINGS"] = scratch
         if not opened.worklist.counts():
             fill(opened, arguments.rows)
-        measure(opened)
+        measure(opened, arguments.peer)

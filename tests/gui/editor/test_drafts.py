@@ -2,7 +2,7 @@ from dataclasses import replace
 
 from shiboken6 import isValid
 
-from engine.draft import Draft
+from engine.draft import Draft, Term
 from engine.errors import EarmarkError
 from engine.workspace.records import Snapshot, TruthKind
 from tests.engine.document.samples import SPOKEN, document_of, draft_of
@@ -104,4 +104,12 @@ def test_the_first_draft_waits_for_the_speech_model(bench, monkeypatch):
         bench.open(bench.add())
     assert not bench.jobs
     bench.context.speech_model_ready.emit()
+    assert len(bench.jobs) == 1
+
+
+def test_an_untouched_draft_that_goes_out_of_date_while_open_is_made_again(bench):
+    bench.open()
+    bench.workspace.words.add([Term("Lamictal")], "Dr. Roe")
+    bench.context.dictations_changed.emit()
+    bench.settle()
     assert len(bench.jobs) == 1
