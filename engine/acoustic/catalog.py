@@ -24,7 +24,8 @@ _PUBLISHED = {  # With each file's SHA-256.
     "model.safetensors": "a1f5b1d2bc66d4a812a1c8ea48a9aa8678f863e1bd3ecbec3c75abd720897fda",
 }
 _BUILT = ("model.onnx", "weights.bin", "tokens.json")
-_SOURCE = "source.txt"
+_SOURCE = "source.txt"  # Names the folder that it was built from, if the user gave one.
+_DISK_FAULTS = errno.ENOSPC, errno.EFBIG, errno.EACCES, errno.EROFS
 
 
 def model_folder() -> Path:
@@ -50,20 +51,18 @@ def install_speech_model(folder: Path | None = None, *, progress: Progress = SIL
     with FileLock(f"{target}.lock"):
         if _intact():
             return
+        named = folder or _named_folder()
         if target.exists():
             progress.update("The cached speech model is damaged, and is built again")
             shutil.rmtree(target)
-        _build(_checked(folder or os.environ.get("EARMARK_SPEECH_MODEL"), progress), target, progress)
+        _build(_checked(named, progress), target, progress)
+        if named:
+            (target / _SOURCE).write_bytes(os.fsencode(named.absolute()))
 
 
 def published_folder(progress: Progress = SILENT) -> Path:
     """The checked published files: in EARMARK_SPEECH_MODEL, else where they were built from, else fetched."""
-    named = os.environ.get("EARMARK_SPEECH_MODEL")
-    with suppress(OSError):
-        built_from = os.fsdecode((model_folder() / _SOURCE).read_bytes())
-        if not named and all(Path(built_from, name).is_file() for name in _PUBLISHED):
-            named = built_from
-    return _checked(named, progress)
+    return _checked(_named_folder(), progress)
 
 
 def download(progress: Progress = SILENT) -> Path:
@@ -76,12 +75,7 @@ def download(progress: Progress = SILENT) -> Path:
     except Cancelled:
         raise
     except Exception as error:  # The hub's errors and its HTTP library's share no base class.
-        if isinstance(error, OSError) and error.errno in (
-            errno.ENOSPC,
-            errno.EFBIG,
-            errno.EACCES,
-            errno.EROFS,
-        ):
+        if isinstance(error, OSError) and error.errno in _DISK_FAULTS:
             raise EarmarkError(
                 f"Cannot save the speech model, which needs 3.1 GB: {error.strerror}."
             ) from error
@@ -96,8 +90,17 @@ def _intact() -> bool:
     return all(intact(model_folder() / name) for name in _BUILT)
 
 
-def _checked(named: Path | str | None, progress: Progress) -> Path:
-    source = Path(named) if named else download(progress)
+def _named_folder() -> Path | None:
+    if named := os.environ.get("EARMARK_SPEECH_MODEL"):
+        return Path(named)
+    with suppress(OSError):
+        earlier = Path(os.fsdecode((model_folder() / _SOURCE).read_bytes()))
+        return earlier if all((earlier / name).is_file() for name in _PUBLISHED) else None
+    return None
+
+
+def _checked(named: Path | None, progress: Progress) -> Path:
+    source = named or download(progress)
     if missing := [name for name in _PUBLISHED if not (source / name).is_file()]:
         raise EarmarkError(f"{source} does not hold {REPOSITORY}: it lacks {', '.join(missing)}.")
     progress.update("Checking the speech model")
@@ -124,7 +127,6 @@ def _build(source: Path, target: Path, progress: Progress) -> None:
         parakeet.build(source, unfinished, progress)
         for name in _BUILT:
             seal(unfinished / name)
-        (unfinished / _SOURCE).write_bytes(os.fsencode(source.absolute()))
         unfinished.rename(target)
     finally:
         shutil.rmtree(unfinished, ignore_errors=True)
