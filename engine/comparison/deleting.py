@@ -20,6 +20,10 @@ def delete_dictations(workspace: Workspace, ids: Sequence[int]) -> str:
             unreadable.append(name)
         elif seen:
             trained.append(name)
+    if cases:
+        from engine.office.style import forget_texts
+
+        forget_texts(workspace, [text for case in cases for text in (case.report, *case.earlier_texts)])
     for dictation_id in ids:
         trained += workspace.dictations.delete(dictation_id)
 

@@ -101,12 +101,15 @@ def _export(context: Context, ids: list[int], form: Format, folder: Path, overwr
         context.engine.submit(export_job, *arguments, done=done, label="Exporting")
 
 
-def save_table(dialog: Dialog, name: str, table: Sequence[Sequence[object]]) -> None:
+def save_table(dialog: Dialog, name: str, table: Sequence[Sequence[object]]) -> bool:
+    """Whether it was saved."""
     from engine.export.exporting import write_private
     from engine.export.tables import csv_bytes
 
     if file := QFileDialog.getSaveFileName(dialog, "Save as CSV", name, "CSV files (*.csv)")[0]:
         try:
             write_private(Path(file), csv_bytes(table))
+            return True
         except EarmarkError as error:
             dialog.complain(error)
+    return False

@@ -11,6 +11,7 @@ from engine.errors import EarmarkError
 from engine.export.exporting import export_to_folder
 from engine.export.formats import Format
 from engine.lm.recipe import Recipe
+from engine.office import style
 from engine.office.language_models import Text, train_model
 from engine.workspace import blobs, database, dictations, schema
 from engine.workspace.profiles import Learned, Part, Trial
@@ -59,9 +60,11 @@ def test_deleting_names_the_models_that_were_trained_on_it(tmp_path):
         (tmp_path / "junk").write_bytes(b"junk")
         workspace.models.add("broken", tmp_path / "junk")
         workspace.profiles.add("Dr. Lee", [Learned(Part.VOICE, True, Trial(), [job], b"voice")])
+        style.remember_reports(workspace, ["The lungs are\nclear today.", "Another's."])
         said = delete_dictations(workspace, [job])
         assert "Trained on it: later, the voice profile of Dr. Lee." in said and "check: broken." in said
         assert len(workspace.worklist.names()) == 1
+        assert style._remembered(workspace) == ["Another's."]
 
 
 def test_only_our_own_leftovers_are_swept(workspace, dictation, monkeypatch):
