@@ -1,6 +1,7 @@
 """`earmark compare`"""
 
 import json
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -61,3 +62,13 @@ def compare(
     else:
         show(results, as_json=False)
     export(presenting.everything(comparison), out)
+    note_export(workspace, out)
+
+
+def note_export(location: str | None, out: list[Path] | None) -> None:
+    from engine.comparison.jobs import log_export
+    from engine.workspace.store import Workspace
+
+    if out:
+        with Workspace(location) as workspace:
+            log_export(workspace)

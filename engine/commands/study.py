@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from engine.commands.compare import note_export
 from engine.commands.office_options import print_table
 from engine.commands.results import OutOption, show
 from engine.commands.terminal import JsonOption, ProgressBar, WorkspaceOption
@@ -43,3 +44,4 @@ def study(
     with ProgressBar() as progress:
         results = run_studies(workspace, keys, doctor or (), other_text or (), progress=progress)
     show(results, as_json, out)
+    note_export(workspace, out)

@@ -11,6 +11,7 @@ from engine.errors import EarmarkError
 from engine.office.setups import model_choices
 from engine.progress import SILENT, Progress
 from engine.workspace.grading import Case
+from engine.workspace.log import Action
 from engine.workspace.store import Workspace
 
 
@@ -51,3 +52,8 @@ def export_all(
     if not results:
         raise EarmarkError("There is nothing to export yet. Run a comparison or a study first.")
     export_results(results, file)
+    log_export(workspace)
+
+
+def log_export(workspace: Workspace) -> None:
+    workspace.log.add(Action.EXPORTED, detail="comparison or study")

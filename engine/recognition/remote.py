@@ -1,9 +1,9 @@
 """Drafts on a cluster. Workers get everything in memory and keep nothing; the client stores the results."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 from engine.acoustic.ear import Ear
@@ -20,20 +20,23 @@ from engine.recognition.drafting import EmissionCache, Setup, cached_emissions, 
 
 Label = TypeVar("Label")
 
-_SETUPS_KEPT = 8  # On the cluster. Each doctor has one.
+_KEPT = 8  # Setups and language models, on the cluster. Each doctor has their own.
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Packed:
-    """A setup with its language models in place of their files."""
+    """A setup without its language models, which many doctors share and which travel on their own."""
 
     setup: Setup
-    models: list[Model]
+    _drafter: Drafter | None = None
 
-    @cached_property
-    def drafter(self) -> Drafter:
-        setup = self.setup
-        return Drafter(None) if setup.plain else drafter_of(self.models, setup.terms, habits=setup.habits)
+    def drafter(self, models: Sequence[Model]) -> Drafter:
+        if self._drafter is None:
+            setup = self.setup
+            self._drafter = (
+                Drafter(None) if setup.plain else drafter_of(models, setup.terms, habits=setup.habits)
+            )
+        return self._drafter
 
 
 def draft_remotely(
@@ -47,17 +50,16 @@ def draft_remotely(
     sent: deque[tuple[Label, str, Ear]] = deque()
     require = cache(lambda source: workers.require(require_ear, Ear(source=source)))
 
-    @lru_cache(_SETUPS_KEPT)
-    def shared(setup: Setup) -> Any:
-        return workers.share(_Packed(replace(setup, models=()), [load_model(file) for file in setup.models]))
+    packed = lru_cache(_KEPT)(lambda setup: workers.share(_Packed(replace(setup, models=()))))
+    model = lru_cache(_KEPT)(lambda file: workers.share(load_model(file)))
 
-    def calls() -> Iterator[tuple[Recording | Emissions, Any]]:
+    def calls() -> Iterator[tuple[Any, ...]]:
         for label, recording, setup in jobs:
             emissions = cached_emissions(recording.fingerprint, stored, setup.ear)
             if emissions is None:
                 require(setup.ear.source)
             sent.append((label, recording.fingerprint, setup.ear))
-            yield recording if emissions is None else emissions, shared(setup)
+            yield recording if emissions is None else emissions, packed(setup), *map(model, setup.models)
 
     for outcome, heard in workers.map(_drafted, calls(), "Drafting on the cluster", total, progress):
         label, fingerprint, ear = sent.popleft()
@@ -67,13 +69,13 @@ def draft_remotely(
 
 
 def _drafted(
-    speech: Recording | Emissions, packed: _Packed, *, progress: Progress
+    speech: Recording | Emissions, packed: _Packed, *models: Model, progress: Progress
 ) -> tuple[Draft | AudioError, bytes | None]:
     """With the emissions, where they are new."""
     if isinstance(speech, Emissions):
-        return packed.drafter.draft(speech), None
+        return packed.drafter(models).draft(speech), None
     try:
         emissions = hear(speech, packed.setup.ear, progress=progress)
     except AudioError as error:
         return error, None
-    return packed.drafter.draft(emissions), emissions.to_bytes()
+    return packed.drafter(models).draft(emissions), emissions.to_bytes()

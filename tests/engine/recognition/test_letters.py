@@ -8,10 +8,13 @@ import pytest
 from engine.acoustic.emissions import Emissions
 from engine.acoustic.seams import spliced
 from engine.draft import Risk
-from engine.lm.documents import Document
+from engine.lm.documents import Document, Form
 from engine.lm.recipe import Recipe
 from engine.lm.training import train_documents
 from engine.recognition.drafter import Drafter, drafter_of
+from engine.report.formatter import format_words
+from engine.report.spans import report_text
+from engine.report.style import load_style
 from engine.search.fit import fit_scores
 
 LETTERS = tuple(" abcdefghijklmnopqrstuvwxyzéèà")
@@ -34,8 +37,8 @@ def spelled(text, tokens=LETTERS):
     return replace(Emissions.of(tokens, dense, np.zeros(len(dense))), frame_seconds=0.02, foreign=True)
 
 
-def knowing(*sentences):
-    return drafter_of([train_documents([Document("\n".join(sentences * 20))], Recipe(order=3))])
+def knowing(*sentences, form=Form.REPORT):
+    return drafter_of([train_documents([Document("\n".join(sentences * 20), form)], Recipe(order=3))])
 
 
 @pytest.fixture(scope="module")
@@ -63,11 +66,18 @@ def test_a_french_language_model_mends_accents():
     assert knowing(said, "il a une toux").draft(emissions).text == said
 
 
-def test_a_mandarin_language_model_chooses_characters_and_makes_words_of_them():
-    tokens = tuple(f" {character}" for character in "病人没有发法烧头痛")
-    draft = knowing("病人 没有 发烧", "病人 头痛", "人 有 病").draft(spelled("病人没有[法发]烧", tokens))
-    assert [word.text for word in draft.words] == ["病人", "没有", "发烧"]
-    assert draft.text == "病人没有发烧"
+@pytest.mark.parametrize(
+    ("text", "form", "words"),
+    [
+        ("病人没有发烧。病人头痛。", Form.REPORT, list("病人没有发烧")),
+        ("病人 没有 发烧", Form.TOKENS, ["病人", "没有", "发烧"]),
+    ],
+)
+def test_a_mandarin_model_of_characters_or_of_words_chooses_between_homophones(text, form, words):
+    emissions = spelled("病人没有[法发]烧", tuple(f" {character}" for character in "病人没有发法烧头痛"))
+    draft = knowing(text, form=form).draft(emissions)
+    assert [word.text for word in draft.words] == words
+    assert draft.text == report_text(format_words(draft.words, load_style())).rstrip(".") == "病人没有发烧"
 
 
 def test_no_clinical_fact_goes_unmarked_on_an_unmeasured_model(starter):

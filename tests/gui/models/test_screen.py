@@ -1,11 +1,12 @@
 import pytest
-from PySide6.QtWidgets import QFileDialog, QLabel
+from PySide6.QtWidgets import QComboBox, QFileDialog, QLabel
 
 from engine.lm.loading import load_model
 from engine.lm.recipe import Recipe, Smoothing
 from engine.office.language_models import Text, train_model
 from gui.dialogs import Dialog
 from gui.models.dialogs import TrainDialog
+from tests.tiny_models import FRENCH, save_model
 
 REPORTS = {
     "heart": "The heart is normal. He takes aspirin.",
@@ -121,3 +122,18 @@ def test_the_training_dialog_says_what_is_missing_and_keeps_cutoffs_in_order(con
         Recipe(4, Smoothing.KATZ, (0, 0, 1, 1)),
         "Rao",
     )
+
+
+def test_add_a_speech_model_make_it_a_default_and_remove_it(context, qtbot, reports, use, tmp_path):
+    folder = save_model(tmp_path / "tiny" / "french", FRENCH)
+    screen = shown(context, qtbot, reports, heart=Recipe())
+    use("speech", lambda dialog: dialog.model.setText(str(folder)), lambda: len(screen.table.entries) == 2)
+    assert (screen.table.current.name, screen.table.current.kind) == ("tiny/french", "speech model")
+
+    def with_heart(dialog):
+        dialog.findChildren(QComboBox)[-1].setCurrentText("heart")
+
+    use("default", with_heart, lambda: column(screen, 2) == ["the office", "the office"])
+    assert context.workspace.models.default() == "tiny/french + heart"
+    use("delete", lambda _: None, lambda: column(screen, 0) == ["heart"])
+    assert context.workspace.models.default() is None and folder.exists()
