@@ -57,7 +57,7 @@ def test_a_name_that_is_also_a_number_is_not_guessed_at(run, tmp_path):
     run("import", write_noise(tmp_path / "2.wav"), write_noise(tmp_path / "b.wav"), "--doctor", "Lee")
     with pytest.raises(EarmarkError, match="several jobs"):
         run("delete", "2", "--yes")
-    assert "Deleted b " in run("delete", "#2", "--yes").stdout
+    assert "Deleted job 2." in run("delete", "#2", "--yes").stdout
 
 
 def test_word_lists(run, tmp_path):
