@@ -66,7 +66,7 @@ def house_style(overrides: str = "") -> HouseStyle:
     tables = tomllib.loads(default_toml())
     try:
         changes = tomllib.loads(overrides)
-    except tomllib.TOMLDecodeError as error:
+    except (ValueError, RecursionError) as error:
         hint = '; use straight quotes (")' if re.search("[“”]", overrides) else ""
         raise StyleError(f"not valid TOML: {error}{hint}") from error
     for given, entries in changes.items():

@@ -9,6 +9,8 @@ from engine.scoring.counts import Counts
 from engine.scoring.words import literal_words
 from engine.text.files import plain_marks, read_text
 
+MAX_CHOICES = 200  # Each one aligns the whole utterance again.
+
 _TRUTH = ".truth.txt"
 _UTTERANCE = re.compile(r"(.*)\(([^()\s]+)\)")
 _CHOICE = re.compile(r"\{([^{}]*)\}")
@@ -61,6 +63,8 @@ def _count_with_choices(reference: str, hypothesis: str) -> Counts:
     """`{ a / b / @ }` in a reference accepts a, b or nothing. Each is settled in turn."""
     heard = hypothesis.split()
     parts = _CHOICE.split(reference.replace(" @ ", " "))
+    if len(parts) // 2 > MAX_CHOICES:
+        raise EarmarkError(f"An utterance can have {MAX_CHOICES} choices in braces at most. Divide it.")
     choices = {at: parts[at].replace("@", "").split("/") for at in range(1, len(parts), 2)}
 
     def counts_with(at: int, choice: str) -> Counts:

@@ -74,11 +74,7 @@ def text_of(data: bytes) -> str:
     if data.startswith(b"PK\x03\x04"):
         return _plain_lines(_docx_text(data))
     text = decode_text(data)
-    if text.startswith("{\\rtf"):
-        from striprtf.striprtf import rtf_to_text
-
-        return _plain_lines(rtf_to_text(text, errors="replace").replace("|", "\t"))
-    return text
+    return _plain_lines(_rtf_text(text)) if text.startswith("{\\rtf") else text
 
 
 def decode_text(data: bytes) -> str:
@@ -147,13 +143,26 @@ def _docx_text(data: bytes) -> str:
     try:
         _check_size(sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist()))
         body = docx.Document(io.BytesIO(data)).element.body
-    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, SyntaxError) as error:
+    except EarmarkError:
+        raise
+    except Exception as error:  # A damaged archive can raise nearly anything.
         raise EarmarkError("this is not a Word document, or it is damaged") from error
     # Runs, not `paragraphs`, which would miss tables, form fields and tracked insertions.
     return "\n".join(
         "".join(run.text for run in paragraph.xpath("./w:r | ./*/w:r | ./w:sdt/w:sdtContent/w:r"))
         for paragraph in body.iter(qn("w:p"))
     )
+
+
+def _rtf_text(rtf: str) -> str:
+    from striprtf.striprtf import rtf_to_text
+
+    try:
+        text = rtf_to_text(rtf, errors="replace").replace("|", "\t")
+    except Exception as error:  # The library has no errors of its own.
+        raise EarmarkError("this RTF file is damaged") from error
+    # RTF gives a character such as an emoji as two halves.
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _plain_lines(text: str) -> str:

@@ -13,7 +13,7 @@ from unittest import mock
 import docx
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from engine.errors import EarmarkError
@@ -143,6 +143,7 @@ def test_a_model_file_that_is_wrong_under_a_right_checksum(folder, classes, data
 
 
 @fuzz
+@example("{ a / b } " * 50_000 + "(a)", "a " * 50_000 + "(a)")
 @given(edited(TRN), edited(TRN) | st.just(TRN))
 def test_trn(folder, reference, hypothesis):
     (folder / "said.trn").write_text(reference, "utf-8")
@@ -177,6 +178,7 @@ def test_the_formatter_and_its_inverse(words, space):
 
 
 @fuzz
+@example("a = " + "[" * 5000)
 @given(edited(re.sub(r"(?m)^#.*\n", "", default_toml())[:900].rpartition("\n")[0]))
 def test_house_style(toml):
     with suppress(EarmarkError):

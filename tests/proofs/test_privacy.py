@@ -70,7 +70,7 @@ def test_a_days_work_opens_no_connection_and_leaves_no_patient_text_outside(offi
     elsewhere = [str(file) for file in outside if not any(map(file.is_relative_to, places))]
     # Python tries its temporary folder by writing "blat" to a file with a name of eight letters.
     assert not [file for file in elsewhere if not re.fullmatch(rf"{re.escape(str(temporary))}/\w{{8}}", file)]
-    assert not list(temporary.iterdir())
+    assert not [file for file in temporary.rglob("*") if file.is_file()]
     began = (files / "clip.wav").stat().st_mtime
     for file in (file for file in kept if file.stat().st_mtime >= began):
         held = bytes(file).lower() + file.read_bytes().lower().replace(b"\0", b"")

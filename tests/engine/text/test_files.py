@@ -37,6 +37,10 @@ def test_content_decides_the_format(tmp_path):
     assert read_text(tmp_path / "rich.txt") == "PLAN: 37°C\nRest."
 
 
+def test_an_emoji_in_rtf_is_one_character():
+    assert files.text_of(rb"{\rtf1 Well \u-10179?\u-8704?}") == "Well 😀"
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
@@ -44,6 +48,7 @@ def test_content_decides_the_format(tmp_path):
         (b"\xd0\xcf\x11\xe0\xa1\xb1", "old or password-protected"),
         (b"PK\x03\x04 cut short", "damaged"),
         (gzip.compress(b"words " * 100)[:-12], "damaged"),
+        (rb"{\rtf1 \uc x}", "damaged"),
         (b"RIFF\x24\x00\x00\x00WAVE", "not a text file"),
     ],
 )
