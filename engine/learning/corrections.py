@@ -9,12 +9,14 @@ from engine.draft import FILLERS, Term
 from engine.learning.rarity import everyday_share, is_a_word, is_medical
 from engine.recognition.risks import meaning
 from engine.scoring.alignment import align, count
+from engine.text.marks import MARKS
 
 # The longer a list, the less the search favours each term. Older ones live on in the language model.
 MOST_TERMS = 30
 MOST_MISHEARINGS = 3000
 
 _RARE, _EVERYDAY = 4e-6, 2e-5
+_NO_TERMS = FILLERS.union(*MARKS)
 _SHORTEST = 4  # A stray syllable would match everywhere.
 _ALIKE, _TWINS = 0.45, 0.75
 _ANOTHER_DICTATION = 0.6  # At this error rate, the truth is probably not of this recording.
@@ -79,7 +81,9 @@ def _differences(said: Sequence[str], written: Sequence[str]) -> Iterator[tuple[
 
 
 def _is_term(word: str) -> bool:
-    return len(word) >= _SHORTEST and word.isalpha() and everyday_share(word) < _RARE
+    return (
+        len(word) >= _SHORTEST and word.isalpha() and word not in _NO_TERMS and everyday_share(word) < _RARE
+    )
 
 
 def _is_odd(heard: str) -> bool:

@@ -16,7 +16,7 @@ from engine.search.greedy import greedy_words
 
 _SPELLABLE = re.compile("[a-z'-]+")  # The model has no tokens for "120/80", and nobody knows how it was said.
 _PAUSE = 4  # Frames between two words' tokens.
-_ENOUGH, _TOO_LONG = 140, 300  # Frames in a lesson.
+_FULL, _TOO_LONG = 220, 300  # Frames in a lesson. Training takes about 8 MB for each.
 _ASTRAY = 3  # More words than this, said but not heard or the reverse, and the truth is not of this sound.
 
 
@@ -38,7 +38,7 @@ def lessons_of(
     sounds: list[np.ndarray] = []
     words: list[str] = []
     for (first, _, start), (last, _, end) in _stretches(emissions, said, unsure):
-        if sum(map(len, sounds)) > min(_ENOUGH, _TOO_LONG - (end - start)) * FRAME_SAMPLES:
+        if sum(map(len, sounds)) > (_FULL - (end - start)) * FRAME_SAMPLES:
             yield from _lesson(sounds, words)
             sounds, words = [], []
         sounds.append(samples[start * FRAME_SAMPLES : end * FRAME_SAMPLES])

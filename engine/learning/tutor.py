@@ -1,18 +1,18 @@
 """Trains a voice with torch. The speech model's own weights never change."""
 
-import math
 import os
 import threading
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
+from safetensors import safe_open
 from tokenizers import Tokenizer
-from transformers import ParakeetForCTC
+from transformers import AutoConfig, ParakeetForCTC
 from transformers.utils import logging
 
 from engine.acoustic.voice import Voice, norm_statistics
@@ -23,8 +23,9 @@ from engine.progress import SILENT, Progress
 _RANK = 8
 _RATES = 0.005, 0.005, 0.0002, 0.001  # For each of `Voice.KINDS`.
 _WARMING_UP = 15  # Steps.
-_FRAME = 8  # Rows of features.
-# Two lessons side by side waste less time waiting than one on twice the threads. Each lags a step behind.
+# Training learns the lessons by heart. This share of its changes drafts new dictations best.
+_KEPT = 0.6
+_LENGTH_STEP = 64  # Rows of features. torch compiles and keeps kernels for each length that it meets.
 _AT_ONCE = 2
 
 
@@ -34,8 +35,7 @@ class Tutor:
         torch.set_num_threads(max(1, min(4, (os.cpu_count() or 1) // _AT_ONCE)))
         self._halved = torch.cpu._is_avx512_bf16_supported()
         dtype = torch.bfloat16 if self._halved else torch.float32
-        self._model = ParakeetForCTC.from_pretrained(published, dtype=dtype, attn_implementation="eager")
-        self._model.eval().requires_grad_(False)
+        self._model = _loaded(published, dtype).eval().requires_grad_(False)
         self._tokenizer = Tokenizer.from_file(str(published / "tokenizer.json"))
         self._thread = threading.local()
         self._statistics = norm_statistics()
@@ -54,43 +54,54 @@ class Tutor:
         self._model.encoder.subsampling.register_forward_hook(lambda _, __, output: output.float())
 
     def teach(
-        self, lessons: Sequence[Lesson], passes: float, start: Voice | None, progress: Progress = SILENT
+        self, lessons: Sequence[Lesson], passes: int, start: Voice | None, progress: Progress = SILENT
     ) -> Voice:
-        """The same lessons give the same voice."""
-        random = np.random.default_rng(0)
-        changes = {
-            name: torch.tensor(array) for name, array in (start or Voice.untrained(_RANK)).changes.items()
-        }
-        groups = [
-            {"params": [value for name, value in changes.items() if name.endswith(kind)], "lr": rate}
-            for kind, rate in zip(Voice.KINDS, _RATES, strict=True)
-        ]
-        optimizer = torch.optim.Adam(groups, betas=(0.85, 0.99), fused=True)
-        steps = math.ceil(passes * len(lessons))
+        """The same lessons give the same voice. From a `start`, only the gains and shifts move."""
+        began = (start or Voice.untrained(_RANK)).changes
+        changes = {name: torch.tensor(array) for name, array in began.items()}
+        rates = list(zip(Voice.KINDS, _RATES, strict=True))[: 2 if start else None]
+        groups = {kind: [name for name in changes if name.endswith(kind)] for kind, _ in rates}
+        optimizer = torch.optim.Adam(
+            [{"params": [changes[name] for name in groups[kind]], "lr": rate} for kind, rate in rates],
+            betas=(0.85, 0.99),
+            fused=True,
+        )
+        steps = passes * len(lessons)
         schedule = torch.optim.lr_scheduler.LambdaLR(
             optimizer, lambda step: min((step + 1) / _WARMING_UP, 1, 1.5 * (1 - step / steps))
         )
-        order = np.concatenate([random.permutation(len(lessons)) for _ in range(math.ceil(passes))])
+        moving = [name for names in groups.values() for name in names]
+        for step, gradients in enumerate(self._lagging_gradients(lessons, passes, changes, moving)):
+            progress.update("", step, steps)
+            for name, gradient in zip(moving, gradients, strict=True):
+                changes[name].grad = gradient
+            torch.nn.utils.clip_grad_norm_(changes.values(), 1.0)
+            optimizer.step()
+            schedule.step()
+        return Voice.of(
+            {
+                name: began[name] + (1 if name.endswith("down") else _KEPT) * (value.numpy() - began[name])
+                for name, value in changes.items()
+            }
+        )
+
+    def _lagging_gradients(
+        self, lessons: Sequence[Lesson], passes: int, changes: dict[str, torch.Tensor], moving: list[str]
+    ) -> Iterator[Sequence[torch.Tensor]]:
+        """Two lessons side by side waste less time than one on twice the threads. Each lags two steps."""
+        random = np.random.default_rng(0)
         running: deque[Future[Sequence[torch.Tensor]]] = deque()
         with ThreadPoolExecutor(_AT_ONCE) as pool:
-            for step in range(1 - _AT_ONCE, steps):
-                progress.update("", max(0, step), steps)
-                if step + _AT_ONCE <= steps:
-                    lesson = lessons[order[step + _AT_ONCE - 1]]
-                    frozen = {name: value.clone().requires_grad_() for name, value in changes.items()}
-                    running.append(
-                        pool.submit(self._gradients, frozen, _masked(lesson.features, random), lesson.text)
-                    )
-                if step >= 0:
-                    for value, gradient in zip(changes.values(), running.popleft().result(), strict=True):
-                        value.grad = gradient
-                    torch.nn.utils.clip_grad_norm_(changes.values(), 1.0)
-                    optimizer.step()
-                    schedule.step()
-        return Voice.of({name: value.numpy() for name, value in changes.items()})
+            for chosen in np.concatenate([random.permutation(len(lessons)) for _ in range(passes)]):
+                now = changes | {name: changes[name].clone().requires_grad_() for name in moving}
+                features, text = _varied(lessons[chosen].features, random), lessons[chosen].text
+                running.append(pool.submit(self._gradients, now, moving, features, text))
+                if len(running) > _AT_ONCE:
+                    yield running.popleft().result()
+            yield from (coming.result() for coming in running)
 
     def _gradients(
-        self, changes: dict[str, torch.Tensor], features: np.ndarray, text: str
+        self, changes: dict[str, torch.Tensor], moving: list[str], features: np.ndarray, text: str
     ) -> Sequence[torch.Tensor]:
         self._thread.changes = changes
         tokens = torch.tensor(self._tokenizer.encode(text, add_special_tokens=False).ids)
@@ -100,7 +111,7 @@ class Tutor:
         blank = scores.shape[1] - 1
         frames, length = torch.tensor(len(scores)), torch.tensor(len(tokens))
         loss = torch.nn.functional.ctc_loss(scores, tokens, frames, length, blank, "sum", zero_infinity=True)
-        return torch.autograd.grad(loss, list(changes.values()))
+        return torch.autograd.grad(loss, [changes[name] for name in moving])
 
     def _adapted(
         self, norm: str, mean: torch.Tensor, spread: torch.Tensor, _: object, __: object, output: torch.Tensor
@@ -108,6 +119,16 @@ class Tutor:
         gain, shift, down, up = (self._thread.changes[f"{norm}.{kind}"] for kind in Voice.KINDS)
         standard = torch.addcmul(shift, output - mean, (1 + gain) / spread)
         return torch.addcmul(mean, standard + standard @ down @ up, spread)
+
+
+def _loaded(published: Path, dtype: torch.dtype) -> ParakeetForCTC:
+    """From copies of the weights, since transformers would keep their 2.4 GB file mapped as well."""
+    with safe_open(published / "model.safetensors", "pt") as file:
+        weights = {name: file.get_tensor(name).to(dtype, copy=True) for name in file.keys()}  # noqa: SIM118
+    config = AutoConfig.from_pretrained(published)
+    return ParakeetForCTC.from_pretrained(
+        None, config=config, state_dict=weights, dtype=dtype, attn_implementation="eager"
+    )
 
 
 def _pointwise(layer: torch.nn.Conv1d, hidden: torch.Tensor) -> torch.Tensor:
@@ -122,11 +143,13 @@ def _middle(keys: torch.Tensor, distances: torch.Tensor) -> torch.Tensor:
     return keys.narrow(1, (keys.shape[1] - distances.shape[1]) // 2, distances.shape[1])
 
 
-def _masked(features: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """A light SpecAugment, after a shift by part of a frame."""
-    rows = np.roll(features, random.integers(_FRAME), axis=0).astype(np.float32)
-    band = random.integers(rows.shape[1])
-    rows[:, band : band + random.integers(10)] = 0
-    for start in random.integers(len(rows), size=len(rows) // 400):
-        rows[start : start + random.integers(12)] = 0
+def _varied(features: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """A little faster or slower, with a few bands masked. Masking time would teach it to guess words."""
+    length = round(len(features) * random.uniform(0.93, 1.07))
+    if length > 8 * _LENGTH_STEP:
+        length = _LENGTH_STEP * round(length / _LENGTH_STEP)
+    times = np.linspace(0, len(features) - 1, length)
+    rows = features[times.round().astype(int)].astype(np.float32)
+    for band in random.integers(rows.shape[1], size=2):
+        rows[:, band : band + random.integers(8)] = 0
     return rows

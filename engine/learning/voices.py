@@ -27,7 +27,7 @@ from engine.workspace.store import Workspace
 
 # The newest speech up to these lengths, so that the time to learn has a bound.
 OFFICE_SECONDS, DOCTOR_SECONDS = 90 * 60, 40 * 60
-_OFFICE_PASSES, _PASSES_ALONE, _PASSES_AFTER_OFFICE = 2, 3, 1
+PASSES = 3
 _OFFICE_DOCTORS = 20
 _GROWTH = 1.5  # The office's voice is learned again when there is this much more speech.
 _CONFIDENT = 0.9
@@ -59,11 +59,14 @@ class VoiceLearner:
             return None
         office, drafter = self._office(material), drafter_for(base, self._progress)
         start = stored_voice(self._workspace, office)
-        own = up_to([*material.training, *uncorrected], DOCTOR_SECONDS)
+        # Going over the same speech again for the doctor alone gains nothing.
+        known = set(office.dictation_ids if office else ())
+        own = up_to(
+            [case for case in (*material.training, *uncorrected) if case.id not in known], DOCTOR_SECONDS
+        )
         voice = start
         if lessons := self._lessons(own, drafter):
-            passes = _PASSES_AFTER_OFFICE if start else _PASSES_ALONE
-            voice = self._taught(lessons, passes, start, "Learning the doctor's voice")
+            voice = self._taught(lessons, start, "Learning the doctor's voice")
         if voice is None:
             return None
 
@@ -74,8 +77,9 @@ class VoiceLearner:
         won = after.beats(before)
         for case, emissions in heard if won else ():
             self._listener.keep(case, ear, emissions)
-        taught = sorted({*(case.id for case in own), *(office.dictation_ids if office else ())})
-        trial = trial_of(minutes_of(own), exam, before, after)
+        taught = sorted(known | {case.id for case in own})
+        minutes = minutes_of([case for case in (*material.cases, *uncorrected) if case.id in taught])
+        trial = trial_of(minutes, exam, before, after)
         return Learned(Part.VOICE, won, trial, taught, voice.data if won else None)
 
     def _office(self, material: Material) -> Learned | None:
@@ -91,7 +95,7 @@ class VoiceLearner:
         new = minutes_of([case for case in cases if case.id not in known])
         due = any(theirs) and new >= (_GROWTH - 1) * (current.trial.minutes if current else 0)
         if due and (lessons := self._lessons(cases)):
-            voice = self._taught(lessons, _OFFICE_PASSES, None, "Learning the office's line and voices")
+            voice = self._taught(lessons, None, "Learning the office's line and voices")
             trial, ids = Trial(minutes_of(cases)), [case.id for case in cases]
             workspace.profiles.add(None, [Learned(Part.VOICE, True, trial, ids, voice.data)])
         return in_effect(workspace.profiles.history(None), Part.VOICE)
@@ -108,8 +112,8 @@ class VoiceLearner:
                 lessons += lessons_of(recording.samples(), emissions, literal_words(case.truth))
         return lessons
 
-    def _taught(self, lessons: list[Lesson], passes: int, start: Voice | None, stage: str) -> Voice:
+    def _taught(self, lessons: list[Lesson], start: Voice | None, stage: str) -> Voice:
         [voice] = self._workers.map(
-            teach, [(lessons, passes, start)], stage, 1, Staged(self._progress, unnamed=stage)
+            teach, [(lessons, PASSES, start)], stage, 1, Staged(self._progress, unnamed=stage)
         )
         return voice

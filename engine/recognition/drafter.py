@@ -26,13 +26,17 @@ from engine.recognition.wording import draft_words
 from engine.search.aliases import WORD, Alias
 from engine.search.decoder import Tuning
 from engine.search.greedy import Heard, greedy_words
+from engine.search.hints import HintCosts
 from engine.search.lexicon import MODELS, Lexicon, WordList
+from engine.search.mixture import Weights
 from engine.search.searcher import SCREENING, Searched, Searcher
+from engine.search.tempering import Trust
 
 if TYPE_CHECKING:
     from engine.recognition.drafting import Setup
 
-_VOICED = Tuning()
+# A speech model with a voice knows more medical words, and needs less help with them.
+_VOICED = Tuning(weights=Weights(general=0.3), trust=Trust(unseen=1.3), hints=HintCosts(base=6.0))
 
 
 class Drafter:

@@ -1,0 +1,163 @@
+"""What learning gains, and what it costs.
+
+python -m tests.benchmarks.learning [PART...]
+
+office        `earmark learn` on all of history and reports, then `earmark transcribe` on test (25 minutes)
+alone         the same for an office of one doctor, with time and memory (5 minutes)
+curve         WER against minutes corrected, after `office`; writes docs/learning.svg (10 minutes)
+real          real speakers, with and without corrections (10 minutes)
+"""
+
+import json
+import shutil
+import subprocess
+import sys
+import time
+from functools import cache
+
+import psutil
+import soundfile
+
+from engine.acoustic.ear import Ear
+from engine.audio.activity import FRAME_SAMPLES
+from engine.audio.reading import Recording
+from engine.comparison.drawing import svg_of
+from engine.comparison.results import Column, Plot, Series
+from engine.learning.lessons import lessons_of
+from engine.learning.voices import PASSES, confident_lessons, teach
+from engine.recognition.drafter import drafter_for
+from engine.recognition.drafting import Setup, hear
+from engine.recognition.habits import Habits
+from engine.scoring.alignment import align
+from engine.scoring.words import literal_words
+from engine.search.greedy import greedy_words
+from tests.benchmarks.shared_data import CACHE, ROOT, SHARED, Sample, samples, setups, wer
+
+DOCTORS = sorted({sample.audio.parent.name for sample in samples("test")})
+OFFICE_RESULT = CACHE / "learning.json"
+
+
+def of(doctor, name):
+    return [sample for sample in samples(name) if sample.audio.parent.name == doctor]
+
+
+def earmark(workspace, *arguments):
+    """Its output, its seconds and its peak gigabytes."""
+    command = [sys.executable, ROOT / "main.py", *arguments, "--workspace", workspace]
+    started, peak = time.perf_counter(), 0
+    process = psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
+    while process.poll() is None:
+        peak = max(peak, process.memory_info().rss)
+        time.sleep(0.1)
+    assert process.returncode == 0, arguments
+    return process.stdout.read(), time.perf_counter() - started, peak / 1e9
+
+
+def drafts(chosen, setup=None, voice=None):
+    setup = setup or setups()["reports"]
+    drafter = drafter_for(Setup(setup.models, habits=Habits(voiced=bool(voice))))
+    return [
+        drafter.draft(hear(Recording(sample.audio), Ear(voice)) if voice else sample.emissions).text
+        for sample in chosen
+    ]
+
+
+def learned(name, doctors):
+    """The test drafts of these doctors, in a new workspace that has learned from their history."""
+    workspace, after = CACHE / name, []
+    shutil.rmtree(workspace, ignore_errors=True)
+    earmark(workspace, "lm", "train", SHARED / "reports", "--out", "office")
+    for doctor in doctors:
+        folders = SHARED / "dictations" / "history" / doctor, SHARED / "reports" / doctor
+        earmark(workspace, "import", *folders, "--doctor", doctor)
+    for doctor in doctors:
+        shown, seconds, peak = earmark(workspace, "learn", "--doctor", doctor, "--json")
+        outcomes = [row[-3:] for row in json.loads(shown)["results"][0]["tables"][0]["rows"]]
+        test = of(doctor, "test")
+        arguments = [sample.audio for sample in test]
+        own = earmark(workspace, "transcribe", *arguments, "--doctor", doctor, "--format", "verbatim")[0]
+        after += own.splitlines()
+        rates = f"{wer(test, drafts(test)):.2f}% to {wer(test, own.splitlines()):.2f}%"
+        print(f"{doctor}: {rates}; {seconds:.0f} s, {peak:.1f} GB; held out: {outcomes}")
+    return after
+
+
+def office():
+    test = samples("test")
+    before, after = wer(test, drafts(test)), wer(test, learned("learning-office", DOCTORS))
+    OFFICE_RESULT.write_text(json.dumps(after))
+    print(f"All: {before:.2f}% to {after:.2f}%")
+
+
+def alone():
+    print(f"{sum(sample.emissions.duration for sample in of(DOCTORS[0], 'history')):.0f} s of speech")
+    learned("learning-alone", DOCTORS[:1])
+
+
+@cache
+def corrected_lessons(sample):
+    return list(lessons_of(Recording(sample.audio).samples(), sample.emissions, literal_words(sample.truth)))
+
+
+def curve():
+    """The voice alone, from the first dictation of some or all doctors. The last point is from `office`."""
+    test, history = samples("test"), samples("history")
+    points = {0: wer(test, drafts(test))}
+    for chosen in ([of(doctor, "history")[0] for doctor in some] for some in (DOCTORS[::2], DOCTORS)):
+        voice = teach([lesson for sample in chosen for lesson in corrected_lessons(sample)], PASSES, None)
+        points[sum(sample.emissions.duration for sample in chosen) / 60] = wer(
+            test, drafts(test, voice=voice)
+        )
+    points[sum(sample.emissions.duration for sample in history) / 60] = json.loads(OFFICE_RESULT.read_text())
+    print({round(minutes): round(rate, 2) for minutes, rate in points.items()})
+    series = Series("Synthetic dictations", list(points), [rate / 100 for rate in points.values()])
+    axes = Column("Minutes corrected in the office", ".0f"), Column("WER on the test dictations", ".1%")
+    page = '<svg xmlns="http://www.w3.org/2000/svg" style="background:#fff;font:12px sans-serif" '
+    drawn = svg_of(Plot("WER against minutes corrected", *axes, [series])).replace("<svg ", page, 1)
+    (ROOT / "docs" / "learning.svg").write_text(drawn + "\n", "utf-8")
+
+
+def halves(sample):
+    """An interview as two recordings, cut before a word that was heard right."""
+    said, heard = literal_words(sample.truth), greedy_words(sample.emissions[:])
+    at, word = next(
+        (at, heard[other])
+        for at, other in align(said, [word.text for word in heard])
+        if at and other and at > len(said) / 2 and said[at] == heard[other].text
+        if heard[other].start - heard[other - 1].heard > 10
+    )
+    sound, cut = Recording(sample.audio).samples(), (word.start - 5) * FRAME_SAMPLES
+    for part, (samples_of_part, words) in enumerate([(sound[:cut], said[:at]), (sound[cut:], said[at:])]):
+        file = CACHE / f"{sample.audio.stem}-{part}.flac"
+        soundfile.write(file, samples_of_part, SAMPLE_RATE)
+        file.with_suffix(".truth.txt").write_text(" ".join(words), "utf-8")
+        yield Sample(file)
+
+
+def real():
+    """Half of each speaker's speech teaches, and the other half tests. No trial guards these voices."""
+    readers, starter = samples("librispeech"), setups()["starter"]
+    drafter = drafter_for(starter)
+    for name, (taught, tested) in {
+        "Interviews": zip(*map(halves, samples("interviews")), strict=True),
+        "LibriSpeech": (readers[::2], readers[1::2]),
+    }.items():
+        corrected = [lesson for sample in taught for lesson in corrected_lessons(sample)]
+        confident = [
+            lesson
+            for sample in taught
+            for lesson in confident_lessons(
+                Recording(sample.audio), sample.emissions, drafter.draft(sample.emissions)
+            )
+        ]
+        print(f"{name}, no voice: {wer(tested, drafts(tested, starter)):.2f}%")
+        for kind, lessons in (("corrected", corrected), ("unsupervised", confident)):
+            after = wer(tested, drafts(tested, starter, teach(lessons, PASSES, None)))
+            print(f"  {kind}, {sum(lesson.seconds for lesson in lessons) / 60:.1f} minutes: {after:.2f}%")
+
+
+if __name__ == "__main__":
+    sys.stdout.reconfigure(line_buffering=True)
+    parts = {part.__name__: part for part in (office, alone, curve, real)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()
