@@ -8,7 +8,7 @@ import typer
 
 from engine.commands import office_options as options
 from engine.commands.terminal import WorkspaceOption
-from engine.commands.worklist import CsvOption, JobArgument, JobsArgument
+from engine.commands.worklist import CsvOption, JobArgument, JobsArgument, log_export
 from engine.errors import EarmarkError
 
 if TYPE_CHECKING:
@@ -48,6 +48,7 @@ def team(
 
     first = options.day_of(since) if since or until else date.today() - timedelta(13)
     with Workspace(workspace) as opened:
+        log_export(opened, csv, "table of people")
         options.print_table(people_table(opened, first, options.day_of(until)), csv)
 
 
@@ -121,6 +122,7 @@ def feedback(
 
     with Workspace(workspace) as opened:
         if job is None:
+            log_export(opened, csv, "feedback")
             found = opened.team.waiting(overseen(opened)) + opened.team.returned(overseen(opened))
             options.print_table([("Job", "Kind", "Author", "Sent", "State", "Said"), *map(_row, found)], csv)
             return

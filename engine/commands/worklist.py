@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -11,6 +11,9 @@ from engine.commands import office_options as options
 from engine.commands.cluster import ClusterOption
 from engine.commands.terminal import ProgressBar, WorkspaceOption, complain
 from engine.errors import EarmarkError
+
+if TYPE_CHECKING:
+    from engine.workspace.store import Workspace
 
 CsvOption = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
 JobArgument = Annotated[str, typer.Argument(help="A job number or a recording's name.")]
@@ -21,6 +24,13 @@ _PAGE = 1000
 def register(app: typer.Typer) -> None:
     for command in (worklist, job, draft, delete, lines):
         app.command()(command)
+
+
+def log_export(workspace: "Workspace", csv: bool, what: str) -> None:
+    from engine.workspace.log import Action
+
+    if csv:
+        workspace.log.add(Action.EXPORTED, detail=what)
 
 
 def worklist(
@@ -44,6 +54,7 @@ def worklist(
         ids, found = opened.worklist.ids(listing), {}
         for start in range(0, len(ids), _PAGE):
             found.update(opened.worklist.page(ids[start : start + _PAGE]))
+        log_export(opened, csv, "worklist")
     jobs = [found[each] for each in ids if each in found]
     hands = [("With", "Question")]
     hands += [(whose(job), "open" if job.hands.asked else "answered" * job.hands.answered) for job in jobs]
@@ -132,4 +143,5 @@ def lines(
     from engine.workspace.store import Workspace
 
     with Workspace(workspace) as opened:
+        log_export(opened, csv, "table of lines")
         options.print_table(work_table(opened, per_report, options.day_of(since), options.day_of(until)), csv)

@@ -27,6 +27,8 @@ def changes(before: str, after: str) -> list[Stretch]:
             "".join(words[at][0] for at in places if at is not None)
             for words, places in ((old, was), (new, now))
         )
+        if removed and added and not (same or added[0].isspace()):
+            added = f" {added}"  # At the start of a line, the two would run together.
         stretches.append(Stretch(added) if same else Stretch("", removed, added))
     return stretches
 

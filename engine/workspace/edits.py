@@ -28,7 +28,7 @@ class Edits:
 
     def send_unsent(self, only: int | None = None) -> dict[int, bool]:
         """Saves what closed and dead windows set aside. False for a dictation where it met a conflict."""
-        sent = {}
+        sent: dict[int, bool] = {}
         with self._sending:
             for file in unsent_files(self._database.folder):
                 if only in (None, file.dictation_id) and file.hold():

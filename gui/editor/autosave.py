@@ -12,6 +12,7 @@ from engine.workspace.records import Conflict, NotFound, Position, Snapshot
 from engine.workspace.session import EditSession
 from gui.dialogs import Dialog
 from gui.editor.desk import Desk
+from gui.editor.saving_state import SavingState
 from gui.editor.spare import Spare
 from gui.editor.work import Work
 from gui.failures import explained
@@ -21,7 +22,6 @@ DELAY_MILLISECONDS = 350
 LATE_MILLISECONDS = 200
 RETRY_MILLISECONDS = 1500
 PATIENCE_SECONDS = 1.5
-_NOTICE = "editor.saving"
 
 
 @dataclass
@@ -33,7 +33,6 @@ class _Save:
 
 
 class Autosave(QObject):
-    told = Signal(str, str)  # How saving stands, and a role to show that in.
     settled = Signal()
     _finished = Signal(object)
 
@@ -46,7 +45,7 @@ class Autosave(QObject):
         self._running: _Save | None = None
         self._unsaved: Snapshot | None = None  # The newest text that is not known to be stored.
         self._text_changed = self._keep = self._slow = False
-        self._said = ""
+        self.state = SavingState(desk.context.notices, self._take_over, self)
         self._timer, self._late, self._retry = map(self._timer_for, (self._tick, self._set_aside, self._send))
         self._stuck = self._timer_for(self._note_slowness)
         self._finished.connect(self._settle, Qt.ConnectionType.QueuedConnection)
@@ -169,7 +168,7 @@ class Autosave(QObject):
         session, keep = work.session, self._keep
         store = partial(session.finish, comment=comment) if finish else partial(session.save, keep=keep)
         snapshot = work.snapshot() if finish and not self._unsaved else self._unsaved
-        future = self.in_turn(partial(store, snapshot, self._position(work)))  # type: ignore[arg-type]
+        future = self.in_turn(partial(store, snapshot, self._position(work)))
         self._running = save = _Save(future, snapshot, keep, finish)
         self._retry.stop()
         self._late.start(LATE_MILLISECONDS)
@@ -221,29 +220,10 @@ class Autosave(QObject):
         self._tell()
 
     def _tell(self) -> None:
-        work, notices = self._desk.work, self._desk.context.notices
-        cause = self.problem or "The workspace is slow to answer."
-        if isinstance(self.problem, Conflict):
-            state, notice = (
-                ("Saved in the history only", "error"),
-                partial(notices.warn, button=("Use my text", self._take_over)),
-            )
-            text = str(self.problem)
-        elif not (self.problem or self._slow):
-            state, notice, text = ("Saved" if work and work.begun else "", "muted"), partial(notices.info), ""
-        elif self._spare.problem:
-            state, notice = ("Not saved", "error"), partial(notices.error)
-            text = f"Your latest edits are not saved; Earmark keeps trying. {cause} {self._spare.problem}"
-        else:
-            state, notice = ("Kept on this PC", "warning"), partial(notices.warn)
-            text = f"Go on typing: your edits are kept on this PC until the workspace takes them. {cause}"
-        self.told.emit(*state)
-        if text != self._said:
-            self._said = text
-            notice(text, key=_NOTICE) if text else notices.dismiss(_NOTICE)
+        work = self._desk.work
+        self.state.show(bool(work and work.begun), self.problem, self._slow, self._spare.problem)
 
     def _take_over(self) -> None:
         if self._desk.work:
             self._desk.work.session.take_over()
-            self._said = ""
             self.secure(keep=True)

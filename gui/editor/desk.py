@@ -101,6 +101,7 @@ class Desk(QObject):
     def lock(self, locked: bool) -> None:
         """Makes the open dictation read-only, or not."""
         self.view.lock(locked)
+        self._soon.start()
         for action, changes in self._actions.items():
             action.setEnabled(self.work is not None and not (locked and changes))
 

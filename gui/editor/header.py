@@ -18,6 +18,7 @@ class _Choice(QComboBox):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.setAccessibleName(name)
+        self.setEnabled(False)  # It follows its action.
         self.setMinimumContentsLength(12)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # Or letters meant for the text would pick an entry.
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)

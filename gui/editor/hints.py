@@ -25,7 +25,7 @@ class HintLine(QWidget):
         self._soon.timeout.connect(self.refresh)
         for signal in (desk.changed, desk.page_shown, desk.view.cursorPositionChanged):
             signal.connect(self._soon.start)
-        autosave.told.connect(self._show_saving)
+        autosave.state.told.connect(self._show_saving)
 
     def refresh(self) -> None:
         text, role = self._explanation()
@@ -37,6 +37,8 @@ class HintLine(QWidget):
         desk, work = self._desk, self._desk.work
         if work is None:
             return "", "muted"
+        if desk.view.locked:
+            return "Read-only, as another window had this dictation first.", "warning"
         start, end = desk.view.selection
         if marks := [mark for mark in desk.painter.marks(start, start) if mark.why]:
             urgent = any(mark.look in _URGENT for mark in marks)

@@ -50,6 +50,7 @@ class EditorScreen(Screen):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.dictation_id: int | None = None
+        self._if_taken: Callable[[], None] | None = None
         self.desk = desk = Desk(context, self)
         add_basics(desk)
         context.actions.separator("Edit")
@@ -94,10 +95,10 @@ class EditorScreen(Screen):
 
     def open_next(self, none_left: Callable[[], object], after: int | None = None) -> None:
         """If another person takes it in the same instant, this goes on to the one after."""
-        workspace, before = self.context.workspace, self.dictation_id
+        workspace, before, screen = self.context.workspace, self.dictation_id, self.context.screens.current
 
         def go(found: int | None) -> None:
-            if found and self.dictation_id == before:
+            if found and (self.dictation_id, self.context.screens.current) == (before, screen):
                 self.context.open_dictation(found)
                 if self.dictation_id == found:
                     self._if_taken = partial(self.open_next, none_left, after)
@@ -125,7 +126,7 @@ class EditorScreen(Screen):
     def put_away(self, message: str = "") -> None:
         """Clears the screen without saving."""
         self._opener.want(None)
-        self._if_taken: Callable[[], None] | None = None
+        self._if_taken = None
         self.dictation_id = None
         self.desk.hold(None)
         self.context.player.load(None)

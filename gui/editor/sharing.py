@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from engine.errors import EarmarkError
 from engine.workspace.failures import Offline
-from engine.workspace.records import Conflict, NotFound
+from engine.workspace.records import NotFound
 from engine.workspace.session import has_it
 from gui.dialogs import confirm
 from gui.editor.work import Work
@@ -69,6 +69,9 @@ class Sharing(QObject):
         if work is None or work.session.holder == self._holder:
             return
         self._holder, workspace = work.session.holder, self._context.workspace
+        if not (self._holder or work.viewing or autosave.problem):
+            work.viewing = True  # Its person may be away, so it does not take the dictation back unasked.
+            autosave.release(work.session)
         self._desk.lock(work.viewing or self._holder is not None)
         notices.dismiss(_NOTICE)
         reopen = partial(self._screen.open_dictation, work.dictation.id, again=True)
@@ -78,10 +81,8 @@ class Sharing(QObject):
             notices.warn(f"{has_it(self._holder, workspace.author)} You can read and listen.", take, _NOTICE)
         elif work.viewing:
             notices.info("Nobody has this dictation open now.", ("Edit it", reopen), _NOTICE)
-        elif isinstance(autosave.problem, Conflict):
-            autosave.retry()  # The other person may only have looked.
         else:
-            reopen()
+            autosave.retry()  # The other person may only have looked.
 
     def _take_over(self, dictation_id: int) -> None:
         question = (

@@ -1,5 +1,6 @@
 """The verbatim view, checking the truth, and writing it to its file."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject
@@ -7,6 +8,7 @@ from PySide6.QtWidgets import QFileDialog
 
 from engine.document.review import reviewed
 from engine.errors import EarmarkError
+from engine.workspace.log import Action
 from gui.editor.autosave import Autosave
 from gui.editor.desk import Desk
 from gui.editor.work import Work
@@ -103,6 +105,8 @@ class TruthFile(QObject):
         except EarmarkError as error:
             self._context.notices.error(error)
             return False
+        log = partial(self._context.workspace.log.add, detail="truth")
+        self._context.background.run(log, Action.EXPORTED, work.dictation.id)
         return True
 
     def _refresh(self) -> None:

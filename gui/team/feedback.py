@@ -56,7 +56,7 @@ class FeedbackPane(QWidget):
         if referral.id == self._id:
             self.heading.setText(summary(stretches) if referral.returned_at else "The report")
             self.changes.show_changes(stretches)
-        if referral.returned_at and not referral.seen:
+        if referral.state == "New" and referral.author == self._context.workspace.author:
             self._context.notices.dismiss(_NOTICE)
             self.seen.emit()
 

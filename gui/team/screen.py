@@ -3,7 +3,7 @@
 from datetime import date
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QHBoxLayout, QSplitter, QTabBar, QVBoxLayout, QWidget
 
 from engine.errors import EarmarkError
@@ -64,6 +64,7 @@ class OfficeScreen(Screen):
 
     def deactivated(self) -> None:
         self._timer.stop()
+        self.context.notices.dismiss("office")
 
     def shut_down(self) -> None:
         self._timer.stop()
@@ -71,7 +72,8 @@ class OfficeScreen(Screen):
 
     def show_referral(self, referral: Referral) -> None:
         self._wanted = referral.id
-        self.tabs.setCurrentIndex(FEEDBACK if referral.returned_at else QUESTIONS)
+        with QSignalBlocker(self.tabs):  # The list as last read may lack it, and another would count as seen.
+            self.tabs.setCurrentIndex(FEEDBACK if referral.returned_at else QUESTIONS)
         self.context.show_screen("office")
         self.refresh()
 

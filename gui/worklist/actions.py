@@ -111,7 +111,8 @@ class OfficeActions:
         add("open", "&Open", "Return", screen.open_selected, icon="editor", native=True)
         add("delete", "&Delete…", "Del", self.delete, icon="remove", native=True)
         add("assign", "Assi&gn…", "Ctrl+G", self._assign, icon="office")
-        context.actions["worklist.assign"].setEnabled(context.workspace.is_supervisor)
+        for supervised in ("worklist.delete", "worklist.assign"):
+            context.actions[supervised].setEnabled(context.workspace.is_supervisor)
         add("add", "&Add recordings…", "Ctrl+N", lambda: context.open_recordings((), False), icon="add")
         add("import", "&Import finished reports…", "Ctrl+Shift+O", self._import_reports, icon="folder")
         context.actions.separator("Worklist")

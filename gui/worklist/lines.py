@@ -5,6 +5,7 @@ from datetime import date
 from PySide6.QtWidgets import QHBoxLayout
 
 from engine.export.tables import Table, work_table
+from engine.workspace.log import Action
 from engine.workspace.productivity import LINE_CHARACTERS, Work
 from gui.context import Context
 from gui.dialogs import Dialog
@@ -34,11 +35,16 @@ class LinesDialog(Dialog):
         note = f"A line is {LINE_CHARACTERS} characters with spaces, counted when a report is first finished."
         self.body.addWidget(label(note, "muted"))
         save = side_button("&Save as CSV…")
-        save.clicked.connect(lambda: save_table(self, "lines.csv", self.cells.table))
+        save.clicked.connect(self._save)
         self.buttons.addButton(save, self.buttons.ButtonRole.ResetRole)
         self.resize(900, 480)
         self.per_report.setFocus()
         self._load()
+
+    def _save(self) -> None:
+        if save_table(self, "lines.csv", self.cells.table):
+            log = self._context.workspace.log
+            self._context.background.run(lambda: log.add(Action.EXPORTED, detail="table of lines"))
 
     def _asked(self) -> tuple[bool, date | None, date | None]:
         return self.per_report.currentData(), *self._periods[self.period.currentData()]

@@ -58,6 +58,7 @@ class WorklistScreen(Screen):
 
     def deactivated(self) -> None:
         self._timer.stop()
+        self.context.notices.dismiss("worklist")
 
     def shut_down(self) -> None:
         self._timer.stop()

@@ -11,7 +11,6 @@ from engine.workspace.store import Workspace
 from engine.workspace.unsent import unsent_files
 from tests.cable import Cable
 from tests.engine.document.samples import draft_of
-from tests.gui.editor.conftest import answering
 from tests.postgres import postgres_server  # noqa: F401
 
 
@@ -59,7 +58,6 @@ def test_edits_outlast_closing_and_go_beside_a_colleagues(cable, bench):
     number = bench.open()
     cable.cut()
     type_and_see_it_kept(bench, "Mine ")
-    answering(lambda dialog: dialog.finish_button.click())
     bench.press("Ctrl+Return")
     assert bench.screen.dictation_id == number
     bench.screen.shut_down = bench.screen.shut_down() or (lambda: None)

@@ -100,6 +100,16 @@ def test_taking_over_loses_neither_text(bench, sam):
     bench.wait(lambda: bench.text.startswith("Theirs "))
 
 
+def test_an_idle_window_does_not_take_its_dictation_back_unasked(bench, sam):
+    number = at(bench).open()
+    taken = sam.workspace.edits.open(number, claim=True, force=True)
+    after_a_beat(bench, lambda: bench.view.locked)
+    taken.close()
+    after_a_beat(bench, lambda: "Nobody has" in bench.notices)
+    bench.wait(lambda: not sam.workspace.team.holders())
+    assert bench.view.locked
+
+
 def test_asking_for_the_next_job_together_gives_each_their_own(bench, sam):
     jobs = {bench.add(draft_of(), name) for name in "ab"}
     for each in (bench, sam):
@@ -132,7 +142,6 @@ def test_a_question_and_a_review_come_back_to_their_author(bench, sam):
 
     at(sam).press("Ctrl+Shift+N")
     sam.wait(lambda: "answered: Knee." in sam.notices)
-    answering(lambda dialog: dialog.finish_button.click())
     sam.press("Ctrl+Return")
     sam.screen.autosave.last_release.result()
 
