@@ -23,6 +23,7 @@ _MARK_NAMES = {Gap.STOP.value: "period", Gap.COLON.value: "colon"}
 _NAMES = frozenset({"period", "colon", "Colon"})
 # Plain numbers, which are quicker than enum members in the loop over every token.
 _HEADINGS, _ITEM, _STOP = (Form.HEADING.value, Form.SUBHEADING.value), Form.ITEM.value, Gap.STOP.value
+_EDGE = bytes([tagger_training.UNLABELLED] * tagger.PADDING)
 _HYPHEN_RANGE = re.compile(r" \d[\d.]*-[1-9][\d.]* ")
 _WORD_RANGE = re.compile(r" (?<!from )\d[\d.]* to \d")
 _COMPOUND = re.compile(r"[A-Za-z]+\d{1,3}[A-Za-z]?|[A-Z]+&[A-Z]+|[a-z]/[a-z]")
@@ -39,10 +40,7 @@ def learn(texts: Iterable[str], *, progress: Progress = SILENT) -> Knowledge:
         tokens, gaps, forms = read_report(report)
         counts.add(tokens, gaps, forms, votes)
         hashes.append(tagger.hashed(keys_of(tokens)))
-        both = np.array([gaps, forms], np.uint8).T
-        labels.append(
-            np.pad(both, ((tagger.PADDING,) * 2, (0, 0)), constant_values=tagger_training.UNLABELLED)
-        )
+        labels.append(np.column_stack([bytearray(_EDGE + bytes(row) + _EDGE) for row in (gaps, forms)]))
     trained = tagger_training.train(np.concatenate(hashes), np.concatenate(labels), progress)
     return Knowledge(counts.habits("\n".join(reports or starter_reports())), trained)
 
@@ -55,7 +53,7 @@ def _sample(reports: list[str]) -> list[str]:
 class _Counts:
     def __init__(self) -> None:
         self._words: Counter[str] = Counter()
-        self._pairs: Counter[tuple[str, str]] = Counter()
+        self._pairs: dict[tuple[str, str], int] = {}
         self._headings: Counter[str] = Counter()
         self._beside_marks: Counter[str] = Counter()
         self._beside_names: Counter[str] = Counter()
@@ -64,23 +62,25 @@ class _Counts:
         """A word's case counts once a report, so that one report's quirk does not set the rule."""
         heading, previous = "", ""
         free = previous_free = False  # Whether a token's case is its own, not that of a sentence's start.
-        words, pairs = set(), set()
+        words: set[str] = set()
+        pairs: set[tuple[str, str]] = set()
         for token, following, gap, form in zip(tokens, [*tokens[1:], ""], gaps, forms, strict=False):
             if form in _HEADINGS:
                 heading += token + {Gap.HYPHEN: "-", Gap.SLASH: "/"}.get(Gap(gap), " ")
                 if gap == Gap.COLON:
                     self._headings[heading.strip()] += votes
                     heading = ""
-            elif _shows_case(token, free, previous, following):
+            elif token.islower() or _shows_case(token, free, previous, following):
                 words.add(token)
                 if free and previous_free:
                     pairs.add((previous, token))
             if gap >= _STOP or token in _NAMES:
                 self._add_mark(previous if free else "", token, following, gap)
             previous_free, free, previous = free, gap < _STOP and form != _ITEM, token
-        for _ in range(votes):
-            self._words.update(words)
-            self._pairs.update(pairs)
+        for word in words:
+            self._words[word] += votes
+        for pair in pairs:
+            self._pairs[pair] = self._pairs.get(pair, 0) + votes
 
     def _add_mark(self, previous: str, token: str, following: str, gap: int) -> None:
         word, after = token.lower(), following.lower()
@@ -114,12 +114,12 @@ class _Counts:
         )
 
     def _pair_cases(self, usual: dict[str, str]) -> dict[str, str]:
-        forms = Counter({" ".join(pair): count for pair, count in self._pairs.items() if pair[1].isalpha()})
+        repeated = ((pair, count) for pair, count in self._pairs.items() if count > _OFFICE_VOTES)
+        forms = Counter({" ".join(pair): count for pair, count in repeated if pair[1].isalpha()})
         return {
             lower: form
             for lower, form in _commonest(forms).items()
-            if forms[form] > _OFFICE_VOTES
-            and form != " ".join(usual.get(word, word) for word in lower.split())
+            if form != " ".join(usual.get(word, word) for word in lower.split())
         }
 
     def _compounds(self, usual: dict[str, str]) -> dict[str, str]:
@@ -151,6 +151,6 @@ def _shows_case(token: str, free: bool, previous: str, following: str) -> bool:
 def _commonest(counts: Counter[str]) -> dict[str, str]:
     """The commonest form of each text, by its lower case. A tie goes to the fewest capitals."""
     forms = defaultdict(list)
-    for form, count in counts.items():
+    for form, count in sorted(counts.items()):
         forms[form.lower()].append((count, form))
     return {lower: max(options)[1] for lower, options in forms.items()}

@@ -1,6 +1,7 @@
 """Fits the tagger's two models by stochastic gradient descent."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +31,7 @@ UNLABELLED = 255
 
 _WIDTH = 48
 _RUN, _RUNS = 64, 12  # A batch is so many runs of so many tokens.
+_GROUP = 25  # Batches.
 _EPOCHS, _EPOCHS_OF_FEW = 3, 6
 _FEW_TOKENS, _MOST_TOKENS = 600_000, 4_000_000  # Counting each epoch.
 _NGRAM_RATE, _EMBEDDING_RATE, _LAYER_RATE = 0.06, 0.12, 0.004
@@ -47,15 +49,27 @@ def train(hashes: Hashes, labels: Labels, progress: Progress) -> Tagger:
     network = _Network(len(known) + 1, random)
     tokens = min(max(_EPOCHS * len(hashes), min(_FEW_TOKENS, _EPOCHS_OF_FEW * len(hashes))), _MOST_TOKENS)
     batches = tokens // (_RUN * _RUNS)
-    with one_thread():
-        for done, places in zip(range(batches), _batches(len(hashes), random), strict=False):
-            if done % 50 == 0:
-                progress.update("Learning the office's style", done, batches)
-            used = ngram_rows(hashes, places, len(ngrams))
+
+    def fit_ngrams(group: list[Rows]) -> None:
+        all_used = ngram_rows(hashes, np.concatenate(group), len(ngrams))
+        for places, used in zip(group, np.split(all_used, len(group)), strict=True):
             _descend(ngrams, ngram_squares, used, _errors(_summed(ngrams, used), labels[places]), _NGRAM_RATE)
+
+    fitted = []
+    group: list[Rows] = []
+    # The two models learn independently, so each gets a core.
+    with one_thread(), ThreadPoolExecutor(1) as beside:
+        for done, places in zip(range(batches), _batches(len(hashes), random), strict=False):
+            group.append(places)
+            if len(group) == _GROUP or done == batches - 1:
+                progress.update("Learning the office's style", done, batches)
+                fitted.append(beside.submit(fit_ngrams, group))
+                group = []
             seen = rows[places].astype(np.uint32)
             seen[random.random(len(places)) < _WORDS_HIDDEN, 0] = 0
             network.learn(seen, labels[places], 1 - done / batches)
+    for future in fitted:
+        future.result()
     stepped = np.clip(np.rint(ngrams / STEP), -127, 127).astype(np.int8)
     return Tagger(stepped, known, network.embeddings.astype(np.float16), network.layers, network.output)
 

@@ -84,7 +84,7 @@ def read_report(report: str) -> tuple[list[str], list[int], list[int]]:
                 texts.append(text)
                 gaps.append(gap)
                 forms.append(form)
-                if gap == Gap.COLON:
+                if gap == _COLON:
                     _mark_heading(texts, gaps, forms, start)
         if len(texts) > start and gaps[-1] != Gap.COLON:
             bare_heading = line.isupper() and gaps[-1] == Gap.SPACE and "," not in line
@@ -95,6 +95,7 @@ def read_report(report: str) -> tuple[list[str], list[int], list[int]]:
 
 
 _AFTER_ABBREVIATION = -1
+_COLON = Gap.COLON.value  # Quicker to look up, once for every token.
 
 
 @lru_cache(maxsize=200_000)
