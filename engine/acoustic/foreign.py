@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -29,7 +30,7 @@ class ForeignModel:
 
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
-        safely = {"local_files_only": True, "trust_remote_code": False}
+        safely: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
         try:
             self._model, loading = transformers.AutoModelForCTC.from_pretrained(
                 folder, use_safetensors=True, dtype=torch.float32, output_loading_info=True, **safely

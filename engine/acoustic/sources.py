@@ -98,9 +98,10 @@ def _downloaded(name: str, version: str | None) -> Path | None:
 
 
 def _whole(folder: Path) -> bool:
-    """The last of the weights is the last file to be downloaded."""
+    """The last of the weights is downloaded last. Another program may have taken the weights alone."""
     parts = (re.search(r"(\d+)-of-(\d+)$", file.stem) for file in folder.glob("*.safetensors"))
-    return any(part is None or part[1] == part[2] for part in parts)
+    last = any(part is None or part[1] == part[2] for part in parts)
+    return last and any(folder.glob("*processor_config.json"))
 
 
 def _download(name: str, version: str | None, progress: Progress) -> Path:

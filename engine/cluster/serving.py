@@ -21,7 +21,7 @@ _SETTINGS = {
     # Dask would hold each library to one thread, but a task here uses the whole machine.
     "distributed.nanny.pre-spawn-environ": {"MALLOC_TRIM_THRESHOLD_": 65536},
 }
-_NO_PAGES = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+_NO_PAGES: dict[str, Any] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
 
 
 def serve_scheduler(address: str, started: Callable[[str], None]) -> None:

@@ -78,7 +78,7 @@ def with_other_ears(workspace: Workspace, request: Request, progress: Progress =
 
 
 def _loaded(
-    workspace: Workspace, parts: list[tuple[Source | None, str]], progress: Progress
+    workspace: Workspace, parts: Sequence[tuple[Source | None, str]], progress: Progress
 ) -> list[Contender]:
     added = {model.name: model.created_at.date() for model in workspace.models.all()}
     contenders = []

@@ -171,7 +171,7 @@ def _transcripts(
 ) -> list[Transcript]:
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         drafter = pool.submit(_drafter, contender, terms).result
-        return list(pool.map(lambda case: _transcript(drafter, *case, screening), batch))
+        return list(pool.map(lambda case: _transcript(drafter, case[0], case[1], screening), batch))
 
 
 def _drafter(contender: Contender, terms: tuple[Term, ...]) -> Drafter:

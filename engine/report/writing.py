@@ -36,6 +36,8 @@ class _Page:
     def mark(self, text: str, piece: Piece | None = None) -> None:
         if text in _BREAKS:
             self.new_line(text)
+        elif piece is None and begins_unspaced(self._last_text[-1:]):
+            return  # Where unspoken punctuation goes was learned from English.
         elif text in _OPENING:
             self.add(text.replace("“", '"'), piece)
             self.space = ""

@@ -18,7 +18,8 @@ class SpeechModelDialog(JobDialog):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, "Add a speech model", "Add")
         self.setMinimumWidth(560)
-        self.model = QLineEdit(placeholderText="facebook/wav2vec2-base-960h", accessibleName="Model")
+        self.model = QLineEdit(placeholderText="facebook/wav2vec2-base-960h")
+        self.model.setAccessibleName("Model")
         browse, row, caption = QPushButton("&Folder…", autoDefault=False), QHBoxLayout(), label("&Model")
         browse.clicked.connect(self._browse)
         row.addWidget(self.model, 1)

@@ -14,7 +14,6 @@ from engine.lm.arpa_writing import write_arpa
 from engine.lm.loading import load_model
 from engine.lm.mixing import mix
 from engine.progress import Progress
-from engine.workspace import edits
 from engine.workspace.records import Position, Snapshot, TruthKind
 from tests.graded_office import MONDAY
 
@@ -151,9 +150,9 @@ def test_weeks_have_the_drafts_accuracy_and_the_editing_time(office, monkeypatch
         (job,) = office.dictate(day=MONDAY + timedelta(days))
         words = tuple(Word(text, 0, 0) for text in office.said[job].split()[:right])
         workspace.drafts.add(workspace.dictations.get(job), "starter", Draft(words))
-    monkeypatch.setattr(edits, "monotonic", lambda: 0)
+    monkeypatch.setattr("engine.workspace.session.monotonic", lambda: 0)
     session = workspace.edits.open(job)
-    monkeypatch.setattr(edits, "monotonic", lambda: 50)
+    monkeypatch.setattr("engine.workspace.session.monotonic", lambda: 50)
     session.save(None, Position(1))
     result = presenting.over_the_weeks(compare(workspace, Request(models=("none",))))
     assert result.tables[0].rows == [
