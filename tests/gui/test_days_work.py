@@ -110,7 +110,7 @@ def test_three_dictations_go_from_the_watched_folder_to_exported_reports(window,
         assert QApplication.focusWidget().text() == str(exported)
         typist.press("Return")
 
-    assert context.screens.current == "worklist"
+    qtbot.waitUntil(lambda: context.screens.current == "worklist", timeout=PATIENCE)
     qtbot.waitUntil(lambda: worklist.rows.settled, timeout=PATIENCE)
     typist.press("Ctrl+A")
     assert typist.in_dialog("Ctrl+E", export_as_text)
