@@ -30,7 +30,8 @@ class Voice:
     @classmethod
     def untrained(cls, rank: int) -> "Voice":
         """It changes nothing, since `up` is zero."""
-        random, changes = np.random.default_rng(0), {}
+        random = np.random.default_rng(0)
+        changes: dict[str, np.ndarray] = {}
         for norm, (mean, _) in norm_statistics().items():
             width = len(mean)
             down = random.normal(0, width**-0.5, (width, rank))

@@ -54,9 +54,12 @@ class VoiceLearner:
         self._listener = Listener(workspace, workers, progress)
 
     def learn(self, material: Material, base: Setup, uncorrected: Sequence[Case] = ()) -> Learned | None:
-        """`base` has the voice now in use, if any. None where there is too little to learn from."""
+        """`base` has the voice now in use, if any. None where there is nothing new to learn from."""
         if not material.held:
             return None
+        in_use = in_effect(self._workspace.profiles.history(material.doctor), Part.VOICE)
+        if self._has_heard_deleted(in_use):  # It has to go, so the new one need only beat no voice.
+            base = replace(base, ear=PLAIN_EAR, habits=None)
         office, drafter = self._office(material), drafter_for(base, self._progress)
         start = stored_voice(self._workspace, office)
         # Going over the same speech again for the doctor alone gains nothing.
@@ -67,7 +70,7 @@ class VoiceLearner:
         voice = start
         if lessons := self._lessons(own, drafter):
             voice = self._taught(lessons, start, "Learning the doctor's voice")
-        if voice is None:
+        if voice is None or voice == base.ear.voice:
             return None
 
         exam = list(self._listener.cached(material.held, base.ear))
@@ -93,12 +96,17 @@ class VoiceLearner:
         current = in_effect(workspace.profiles.history(None), Part.VOICE)
         known = set(current.dictation_ids if current else ())
         new = minutes_of([case for case in cases if case.id not in known])
-        due = any(theirs) and new >= (_GROWTH - 1) * (current.trial.minutes if current else 0)
+        grown = new >= (_GROWTH - 1) * (current.trial.minutes if current else 0)
+        due = (any(theirs) and grown) or self._has_heard_deleted(current)
         if due and (lessons := self._lessons(cases)):
             voice = self._taught(lessons, None, "Learning the office's line and voices")
             trial, ids = Trial(minutes_of(cases)), [case.id for case in cases]
             workspace.profiles.add(None, [Learned(Part.VOICE, True, trial, ids, voice.data)])
         return in_effect(workspace.profiles.history(None), Part.VOICE)
+
+    def _has_heard_deleted(self, voice: Learned | None) -> bool:
+        heard = voice.dictation_ids if voice else ()
+        return len(self._workspace.worklist.page(heard)) < len(heard)
 
     def _lessons(self, cases: Sequence[Case], drafter: Drafter | None = None) -> list[Lesson]:
         """A case with no truth teaches the confident words of its draft."""

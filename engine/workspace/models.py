@@ -63,7 +63,8 @@ class Models:
             connection.execute(write.values(columns | described))
             if blob_id:
                 blobs.attach(connection, blob_id)
-            if first:
+            office = connection.scalar(_DEFAULTS.where(default_models.c.doctor_id.is_(None))) or ""
+            if first and "/" not in office:  # That would name another speech model.
                 _set_default(connection, name, None)
             elif old:
                 blobs.release(connection, [old.blob_id])

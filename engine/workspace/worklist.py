@@ -142,11 +142,12 @@ class Worklist:
             return {Status(status): count for status, count in connection.execute(query)}
 
     def next_open(self, after: int | None = None, person: str = "") -> int | None:
-        """The most urgent of this person's, else of nobody's. Not `after`, nor one open or sent up."""
+        """A STAT job, else this person's most urgent, else nobody's. Not `after`, nor one open or sent up."""
         workable = _field.status.in_([Status.WAITING, Status.READY, Status.EDITING]) & (_field.id != after)
         sent_up = _field.id.in_(select(referrals.c.dictation_id).where(OPEN))
         free = _HOLDER.is_(None) & ~sent_up & (func.coalesce(_ASSIGNEE, person) == person)
-        return next(iter(self._ordered(workable & free, _ASSIGNEE.is_(None), 1)), None)
+        can_wait = _ASSIGNEE.is_(None) & (_field.priority != Priority.STAT)
+        return next(iter(self._ordered(workable & free, can_wait, 1)), None)
 
     def to_draft(self, but: Sequence[int] = (), limit: int | None = None) -> list[int]:
         """By urgency: those with no draft, then those whose draft is out of date."""

@@ -20,7 +20,7 @@ import soundfile
 
 from engine.acoustic.ear import Ear
 from engine.audio.activity import FRAME_SAMPLES
-from engine.audio.reading import Recording
+from engine.audio.reading import SAMPLE_RATE, Recording
 from engine.comparison.drawing import svg_of
 from engine.comparison.results import Column, Plot, Series
 from engine.learning.lessons import lessons_of

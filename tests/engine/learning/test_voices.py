@@ -83,6 +83,16 @@ def test_the_office_comes_first_and_no_voice_learns_from_what_judges_it(office, 
     assert choose_setup(office.workspace).ear == Ear()
 
 
+def test_learning_again_forgets_a_deleted_dictation(office, pupil):
+    office.dictate("Lee", count=3)
+    office.dictate("Okafor", count=3)
+    first = learn(office)
+    assert learn(office) == first
+    gone = in_effect(office.workspace.profiles.history("Lee"), Part.VOICE).dictation_ids[-1]
+    assert "the voice profile of Lee" in office.workspace.dictations.delete(gone)
+    assert learn(office) != first and office.said[gone] not in pupil.taught[-1][0]
+
+
 def test_without_the_extra_the_words_are_learned_and_the_way_to_voices_is_named(office, monkeypatch):
     office.dictate(count=3)
     monkeypatch.setattr("importlib.util.find_spec", lambda name, *_: None)

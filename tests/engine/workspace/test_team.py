@@ -37,13 +37,14 @@ def finish(workspace, job, text, comment=None):
     session.close()
 
 
-def test_assigned_jobs_come_first_and_to_nobody_else(people):
+def test_assigned_jobs_come_after_stat_ones_and_to_nobody_else(people):
     sue, late = people.sue, datetime.now() - timedelta(hours=1)
     stat, toms, unas = add(sue, "a", priority=Priority.STAT), add(sue, "b", due=late), add(sue, "c")
     assert teamwork.assign(sue, [toms, unas], " TOM") == "Assigned 2 jobs to tom."
     teamwork.assign(sue, [unas], "una")
     following = people.tom.worklist.next_open
-    assert (following(None, "tom"), following(toms, "tom"), following(stat, "sue")) == (toms, stat, None)
+    assert (following(None, "tom"), following(toms, "tom"), following(stat, "sue")) == (stat, stat, None)
+    assert following(stat, "tom") == toms
     assert sue.worklist.ids(Listing(assignee="tom")) == sue.worklist.ids(Listing(overdue=True)) == [toms]
     finish(people.una, unas, "x" * 130)
     held = people.tom.edits.open(stat, claim=True)

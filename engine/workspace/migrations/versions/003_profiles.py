@@ -8,7 +8,7 @@ down_revision = "2"
 
 
 def upgrade() -> None:
-    required = {
+    required: dict[str, sa.types.TypeEngine] = {
         "part": sa.Text(),
         "made_at": sa.DateTime(),
         "author": sa.Text(),
