@@ -59,7 +59,7 @@ def test_assigned_jobs_come_after_stat_ones_and_to_nobody_else(people):
 
 def test_a_question_goes_up_and_comes_back_with_the_answer(people):
     sue, tom = people.sue, people.tom
-    _, job = add(sue, "more urgent", priority=Priority.STAT), add(sue, "a")
+    _, job = add(sue, "more urgent", priority=Priority.HIGH), add(sue, "a")
     tom.edits.open(job).save(typed("Takes ____ daily."), HERE)
     tom.team.ask(job, "Which drug?")
     for refused in ("Again?", " ", "x" * 2001):
