@@ -1,5 +1,6 @@
 """The terms that a transcriptionist had to correct, and what the speech model took them for."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -17,6 +18,7 @@ MOST_MISHEARINGS = 3000
 
 _RARE, _EVERYDAY = 4e-6, 2e-5
 _NO_TERMS = FILLERS.union(*MARKS)
+_OFTEN = 0.5
 _SHORTEST = 4  # A stray syllable would match everywhere.
 _ALIKE, _TWINS = 0.45, 0.75
 _ANOTHER_DICTATION = 0.6  # At this error rate, the truth is probably not of this recording.
@@ -47,9 +49,9 @@ def corrections_of(said: Sequence[str], drafted: Sequence[str], heard: Sequence[
 
 
 def terms_and_mishearings(
-    newest_first: Sequence[Corrections], names: Collection[str], own_text: str
+    newest_first: Sequence[Corrections], names: Collection[str], own_text: str, said: Counter[str]
 ) -> tuple[tuple[Term, ...], tuple[tuple[str, str], ...]]:
-    """What the doctor really says, in `own_text`, never stands for something else."""
+    """`said` counts the truths' words. What the doctor says, in `own_text`, stands for nothing else."""
     pairs = dict.fromkeys(tuple(pair) for each in newest_first for pair in each.misheard)
     own_words = set(own_text.split())
     usable = [
@@ -57,13 +59,15 @@ def terms_and_mishearings(
         for heard, word in list(pairs)[:MOST_MISHEARINGS]
         if word not in names and not (own_words.issuperset(heard.split()) and f" {heard} " in own_text)
     ]
-    missed = dict.fromkeys(word for each in newest_first for word in each.missed if word not in names)
+    # A word that the drafts nearly always get right needs no favour.
+    misses = Counter(word for each in newest_first for word in each.missed if word not in names)
+    missed = [word for word, times in misses.items() if times >= _OFTEN * said[word]]
     terms = tuple(
         Term(
             word,
             tuple(heard for heard, meant in usable if meant == word and _is_odd(heard)),
         )
-        for word in list(missed)[:MOST_TERMS]
+        for word in missed[:MOST_TERMS]
     )
     return terms, tuple(usable)
 

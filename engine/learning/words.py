@@ -1,6 +1,7 @@
 """Learns a doctor's words: a language model of their own text, their terms and their habits."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -95,8 +96,8 @@ class _Sources:
         text = "".join(lines for source, lines in self._texts if source not in unseen)
         cases = [case for case in self._cases if case not in leaving_out]
         corrections = [self._corrections[case.id] for case in cases if case.id in self._corrections]
-        terms, mishearings = terms_and_mishearings(corrections, self._names, text)
         said = [word for case in cases for word in literal_words(case.truth)]
+        terms, mishearings = terms_and_mishearings(corrections, self._names, text, Counter(said))
         model = (
             train_documents([Document(text, Form.TOKENS)]) if len(set(text.split(maxsplit=50))) > 5 else None
         )

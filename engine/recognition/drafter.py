@@ -36,7 +36,11 @@ if TYPE_CHECKING:
     from engine.recognition.drafting import Setup
 
 # A speech model with a voice knows more medical words, and needs less help with them.
-_VOICED = Tuning(weights=Weights(general=0.3), trust=Trust(unseen=1.3), hints=HintCosts(base=6.0))
+_VOICED = Tuning(
+    weights=Weights(general=0.3, filler=0.5, blank_scale=1.4),
+    trust=Trust(unseen=1.3),
+    hints=HintCosts(base=6.0),
+)
 
 
 class Drafter:
