@@ -28,6 +28,7 @@ from engine.workspace.store import Workspace
 
 MOST_REPORTS = 1000
 _MOST_CHARACTERS = 4_000_000
+_WELL_KNOWN = 100  # About how often a model has read it.
 _SLOT = "corrections"
 
 
@@ -108,6 +109,15 @@ class _Sources:
         return "".join(f" {' '.join(without_names(line.split(), self._names))} \n" for line in lines)
 
 
+def _well_known(word: str, office: Drafter) -> bool:
+    """A model knows where such a word belongs. Favoured everywhere, it would swallow its neighbours."""
+    return any(
+        word in model.index
+        and 10 ** model.unigrams[model.index[word]] * model.info.training_words >= _WELL_KNOWN
+        for model in (office.lexicon.models if office.lexicon else ())
+    )
+
+
 def _corrections(
     workspace: Workspace, cases: Sequence[Case], office: Drafter, listener: Listener, progress: Progress
 ) -> dict[int, Corrections]:
@@ -122,6 +132,7 @@ def _corrections(
         stored = workspace.drafts.latest(case.id)
         drafted = stored.draft.words if stored else office.words(emissions)
         texts = ([word.text for word in words] for words in (drafted, Drafter(None).words(emissions)))
-        found[case.id] = corrections_of(literal_words(case.truth), *texts)
+        new = corrections_of(literal_words(case.truth), *texts)
+        found[case.id] = replace(new, missed=[word for word in new.missed if not _well_known(word, office)])
         workspace.grading.keep(_SLOT, case, keys[case.id], json.dumps(asdict(found[case.id])).encode())
     return found
