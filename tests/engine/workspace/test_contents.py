@@ -2,6 +2,7 @@ import random
 import shutil
 from dataclasses import replace
 from datetime import date
+from pathlib import Path
 
 import pytest
 from sqlalchemy import func, select, update
@@ -47,7 +48,7 @@ def test_deleting_leaves_no_trace(workspace):
     workspace.dictations.delete(added)
     left = [name for name, table in schema.metadata.tables.items() if rows(workspace, table)]
     assert left == ["doctors", "log"]
-    for file in workspace.folder.iterdir():
+    for file in filter(Path.is_file, workspace.folder.rglob("*")):
         assert b"quackenbush" not in file.read_bytes().lower(), file
 
 
