@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from engine.acoustic.voice import Voice
     from engine.recognition.drafting import Setup
 
+_QUICK_TRIAL_SECONDS = 6 * 60  # The next draft waits for this learning.
 HOW_TO_INSTALL = (
     'Learning a voice needs the extra earmark[adapt]. In Earmark\'s folder, run: pip install ".[adapt]"'
 )
@@ -74,16 +75,16 @@ def learn(
 
 def learn_from_report(location: str, dictation_id: int, *, progress: Progress = SILENT) -> None:
     """The doctor's words, after a finished report. It never runs the speech model."""
-    from engine.learning.material import Listener, material_of
+    from engine.learning.material import Listener, material_of, up_to
     from engine.learning.words import learn_words
 
     with Workspace(location) as workspace, suppress(NotFound, Conflict):  # Something was deleted meanwhile.
         doctor = workspace.dictations.get(dictation_id).doctor
         if not is_paused(workspace.profiles.history(doctor)):
             base = _base(workspace, doctor, None, _voice_in_use(workspace, doctor))
-            words = learn_words(
-                workspace, material_of(workspace, doctor), base, Listener(workspace, None), progress
-            )
+            material = material_of(workspace, doctor)
+            material = replace(material, held=up_to(material.held, _QUICK_TRIAL_SECONDS))
+            words = learn_words(workspace, material, base, Listener(workspace, None), progress)
             workspace.profiles.add(doctor, [replace(words, automatic=True)])
 
 

@@ -8,10 +8,12 @@ from collections import Counter
 import dask
 import psutil
 import pytest
+import soundfile
 from distributed import Client, LocalCluster
 
 from engine.acoustic.ear import PLAIN_EAR
 from engine.acoustic.model import require_ear
+from engine.audio.reading import SAMPLE_RATE, Recording
 from engine.cluster import remote, tasks
 from engine.cluster.workers import workers_at
 from engine.comparison.jobs import compare_models
@@ -23,6 +25,7 @@ from engine.office.backlog import draft_on_cluster
 from engine.office.drafting import draft_dictation
 from engine.recognition.starter import starter_model_path
 from engine.workspace.drafts import Drafts
+from tests.conftest import ROOT
 from tests.tiny_models import save_babble
 
 
@@ -191,3 +194,20 @@ def test_tls_admits_only_the_clusters_own_certificates(machines, tmp_path, monke
         for stranger in (theirs, theirs | {"ca-file": ours["ca-file"]}):
             with pytest.raises(EarmarkError, match="one authority"):
                 run(stranger)
+
+
+@pytest.mark.speech
+def test_learning_listens_and_trains_there(cluster, earmark, tmp_path):
+    pytest.importorskip("transformers", reason="needs the adapt extra")
+    speech = Recording(ROOT / "tests" / "speech" / "sayings.opus").samples()
+    for name, gain in (("first", 1.0), ("second", 0.8)):
+        soundfile.write(tmp_path / f"{name}.wav", gain * speech[: int(4.5 * SAMPLE_RATE)], SAMPLE_RATE)
+        (tmp_path / f"{name}.truth.txt").write_text(
+            "blood pressure is one twenty over eighty and the pulse is seventy two"
+        )
+    earmark("import", *tmp_path.glob("*.wav"), "--doctor", "Lee")
+    learned = earmark("learn", "--doctor", "Lee", "--cluster", cluster.address, "--json")
+    assert learned.returncode == 0, learned.stderr
+    rows = json.loads(learned.stdout)["results"][0]["tables"][0]["rows"]
+    assert [row[1] for row in rows] == ["voice", "words"] and rows[0][4] == 13  # Held-out words.
+    assert "Loading the speech model" not in learned.stderr and b"seventy" not in cluster.written()

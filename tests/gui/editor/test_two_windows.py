@@ -1,10 +1,12 @@
 """Two real windows on one SQLite workspace."""
 
 import pytest
+from PySide6.QtTest import QTest
 
 from engine.settings import Settings
 from engine.workspace.records import Status
 from engine.workspace.store import Workspace
+from gui.editor.autosave import DELAY_MILLISECONDS
 from gui.window import MainWindow
 from tests.engine.document.samples import draft_of
 from tests.gui.conftest import Speaker, delete_now
@@ -35,6 +37,13 @@ def press_notice(bench, text):
 
 def after_a_beat(bench, check):
     bench.wait(lambda: bench.screen.sharing.beat() or bool(check()))
+
+
+def stop_asking(bench):
+    """A claim's renewal, or the save that follows opening, would tell it that it has been taken over."""
+    bench.screen.sharing.stop()
+    QTest.qWait(2 * DELAY_MILLISECONDS)
+    assert bench.screen.flush()
 
 
 def write_note(text):
@@ -72,7 +81,7 @@ def test_the_second_window_reads_until_the_first_has_closed(bench, sam):
 
 def test_taking_over_loses_neither_text(bench, sam):
     number = at(bench).open()
-    bench.screen.sharing.stop()
+    stop_asking(bench)
     at(sam).open(number)
     answering(lambda dialog: dialog.accept())
     press_notice(sam, "Take it over")
