@@ -9,6 +9,7 @@ from itertools import groupby
 from engine.draft import FILLERS, Term
 from engine.learning.rarity import everyday_share, is_a_word, is_medical
 from engine.recognition.risks import meaning
+from engine.recognition.vocabulary import drug_names
 from engine.scoring.alignment import align, count
 from engine.text.marks import MARKS
 
@@ -20,7 +21,7 @@ _RARE, _EVERYDAY = 4e-6, 2e-5
 _NO_TERMS = FILLERS.union(*MARKS)
 _OFTEN = 0.5
 _SHORTEST = 4  # A stray syllable would match everywhere.
-_ALIKE, _TWINS = 0.45, 0.75
+_ALIKE, _TWINS = 0.35, 0.75
 _ANOTHER_DICTATION = 0.6  # At this error rate, the truth is probably not of this recording.
 
 
@@ -41,9 +42,12 @@ def corrections_of(said: Sequence[str], drafted: Sequence[str], heard: Sequence[
         if wrong and _is_term(word) and not any(_must_be_told_apart(word, other) for other in wrong)
     ]
     misheard = [
-        (" ".join(sounds), right[0])
-        for right, sounds in _differences(said, heard)
-        if len(right) == 1 and _is_term(right[0]) and _may_stand_for(sounds, right[0])
+        (" ".join(sounds), word)
+        for right, wrong in (*_differences(said, heard), *_differences(said, drafted))
+        for word in right
+        if wrong and _is_term(word) and (len(right) == 1 or word in missed)
+        if _may_stand_for(sounds := wrong if len(right) == 1 else _closest(wrong, word), word)
+        if word in missed or not _is_usual(sounds)
     ]
     return Corrections(missed, misheard)
 
@@ -91,8 +95,8 @@ def _is_term(word: str) -> bool:
 
 
 def _is_odd(heard: str) -> bool:
-    """Everyday words may well be meant as they sound, so only their context can turn them into a term."""
-    return any(everyday_share(word) < _RARE for word in heard.split())
+    """Usual words may well be meant as they sound, so only their context can turn them into a term."""
+    return not _is_usual(heard.split()) and any(everyday_share(word) < _RARE for word in heard.split())
 
 
 def _must_be_told_apart(word: str, other: str) -> bool:
@@ -101,16 +105,25 @@ def _must_be_told_apart(word: str, other: str) -> bool:
     stem = max(len(word), len(other)) - 2
     inflected = word[:stem] == other[:stem] and is_a_word(other)
     twins = is_medical(other) and everyday_share(other) < _RARE and _likeness(word, other) >= _TWINS
-    return bool(rivals or inflected or twins)
+    obscure = everyday_share(other) == 0 and other in drug_names()  # The draft's guess at an unknown sound.
+    return bool(rivals or inflected or twins) and not obscure
 
 
 def _may_stand_for(sounds: list[str], word: str) -> bool:
     letters = "".join(sounds)
     if len(letters) < _SHORTEST or len(sounds) > 4 or any(map(meaning, sounds)):
         return False
-    if len(sounds) == 1 and (is_medical(letters) or everyday_share(letters) > _EVERYDAY):
-        return False
-    return _likeness(letters, word) >= _ALIKE
+    return _likeness(letters, word) >= _ALIKE and not _must_be_told_apart(word, " ".join(sounds))
+
+
+def _closest(words: list[str], term: str) -> list[str]:
+    """The part of a longer mistake that stands for this term."""
+    spans = (words[at : at + length] for at in range(len(words)) for length in (1, 2, 3))
+    return max(spans, key=lambda span: _likeness("".join(span), term))
+
+
+def _is_usual(sounds: list[str]) -> bool:
+    return len(sounds) == 1 and (is_medical(sounds[0]) or everyday_share(sounds[0]) > _EVERYDAY)
 
 
 def _likeness(first: str, second: str) -> float:

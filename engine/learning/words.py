@@ -133,6 +133,8 @@ def _corrections(
         drafted = stored.draft.words if stored else office.words(emissions)
         texts = ([word.text for word in words] for words in (drafted, Drafter(None).words(emissions)))
         new = corrections_of(literal_words(case.truth), *texts)
-        found[case.id] = replace(new, missed=[word for word in new.missed if not _well_known(word, office)])
+        known = {word for word in new.missed if _well_known(word, office)}
+        misheard = [pair for pair in new.misheard if pair[1] not in known]
+        found[case.id] = Corrections([word for word in new.missed if word not in known], misheard)
         workspace.grading.keep(_SLOT, case, keys[case.id], json.dumps(asdict(found[case.id])).encode())
     return found

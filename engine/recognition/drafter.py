@@ -35,6 +35,7 @@ from engine.search.tempering import Trust
 if TYPE_CHECKING:
     from engine.recognition.drafting import Setup
 
+_CORRECTED = 0.003  # How likely a lately corrected term is, where no language model expects what was heard.
 # A speech model with a voice knows more medical words, and needs less help with them.
 _VOICED = Tuning(
     weights=Weights(general=0.3, filler=0.5, blank_scale=1.4),
@@ -117,7 +118,11 @@ def drafter_of(
         raise EarmarkError(f"A draft can use at most {MODELS - 1} language models beside the starter model.")
     models = [*models, load_model(starter_model_path())] if starter else models
     words, habits = vocabulary(), habits or NO_HABITS
-    aliases = [Alias(heard, meant, WORD) for heard, meant in habits.mishearings]
+    corrected = {term.text for term in habits.terms}
+    aliases = [
+        Alias(heard, meant, WORD, medical=_CORRECTED * (meant in corrected))
+        for heard, meant in habits.mishearings
+    ]
     aliases += aliases_of([*habits.terms, *terms])
     return Drafter(Lexicon(WordList(words.spellings, words.general, words.medical), models, aliases), habits)
 

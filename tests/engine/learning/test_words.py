@@ -55,6 +55,15 @@ def test_a_term_corrected_once_is_right_the_next_time_for_that_doctor(correct, d
     assert term not in drafted(later, "Okafor")
 
 
+def test_a_term_heard_as_a_real_word_replaces_it_only_where_that_word_is_out_of_place(correct, drafted):
+    given = "the patient was seen in the clinic today and was given two milligrams of {} for the pain"
+    correct(given.format("dilated"), given.format("dilaudid"))
+    later = "her pain was controlled with {} and she was discharged home in stable condition"
+    assert "dilaudid" in drafted(later.format("dilated"))
+    heart = "the left atrium is mildly dilated and the ejection fraction is normal"
+    assert drafted(heart) == heart
+
+
 @pytest.mark.parametrize(
     ("written", "field"),
     [("Mrs. Kowalczyk", ""), ("Kowalczyk", "KOWALCZYK, Anna"), ("Kowalczyk, a 60-year-old", "")],
