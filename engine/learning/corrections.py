@@ -46,7 +46,7 @@ def corrections_of(said: Sequence[str], drafted: Sequence[str], heard: Sequence[
         for right, wrong in (*_differences(said, heard), *_differences(said, drafted))
         for word in right
         if wrong and _is_term(word) and (len(right) == 1 or word in missed)
-        if _may_stand_for(sounds := wrong if len(right) == 1 else _closest(wrong, word), word)
+        if _may_stand_for(sounds := _closest(wrong, word), word)
         if word in missed or not _is_usual(sounds)
     ]
     return Corrections(missed, misheard)
@@ -96,7 +96,7 @@ def _is_term(word: str) -> bool:
 
 def _is_odd(heard: str) -> bool:
     """Usual words may well be meant as they sound, so only their context can turn them into a term."""
-    return not _is_usual(heard.split()) and any(everyday_share(word) < _RARE for word in heard.split())
+    return any(everyday_share(word) < _RARE and not is_medical(word) for word in heard.split())
 
 
 def _must_be_told_apart(word: str, other: str) -> bool:
@@ -111,14 +111,14 @@ def _must_be_told_apart(word: str, other: str) -> bool:
 
 def _may_stand_for(sounds: list[str], word: str) -> bool:
     letters = "".join(sounds)
-    if len(letters) < _SHORTEST or len(sounds) > 4 or any(map(meaning, sounds)):
+    if len(letters) < _SHORTEST or any(map(meaning, sounds)):
         return False
     return _likeness(letters, word) >= _ALIKE and not _must_be_told_apart(word, " ".join(sounds))
 
 
 def _closest(words: list[str], term: str) -> list[str]:
-    """The part of a longer mistake that stands for this term."""
-    spans = (words[at : at + length] for at in range(len(words)) for length in (1, 2, 3))
+    """The part of a mistake that stands for this term."""
+    spans = (words[at : at + length] for at in range(len(words)) for length in (1, 2, 3, 4))
     return max(spans, key=lambda span: _likeness("".join(span), term))
 
 

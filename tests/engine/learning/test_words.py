@@ -1,14 +1,16 @@
 import io
 import json
+from collections import Counter
 
 import numpy as np
 import pytest
 import soundfile
 
 from engine.acoustic.ear import PLAIN_EAR
+from engine.draft import Term
 from engine.errors import EarmarkError
 from engine.learning import jobs
-from engine.learning.corrections import corrections_of
+from engine.learning.corrections import Corrections, corrections_of, terms_and_mishearings
 from engine.learning.names import patient_names
 from engine.office.setups import choose_setup
 from engine.recognition.drafter import drafter_for
@@ -94,6 +96,12 @@ def test_a_word_the_doctor_may_also_say_never_stands_for_another(said, written):
     wrong = AROUND.format(written).split()
     found = corrections_of(AROUND.format(said).split(), wrong, wrong)
     assert (found.missed, found.misheard) == ([], [])
+
+
+def test_real_words_are_never_forced_into_a_term():
+    found = Corrections(["reglan"], [("the gland", "reglan"), ("regland", "reglan")])
+    terms, _ = terms_and_mishearings([found], (), "", Counter(reglan=1))
+    assert terms == (Term("reglan", ("regland",)),)
 
 
 def test_the_truth_of_another_recording_teaches_no_terms():
