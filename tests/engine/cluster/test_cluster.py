@@ -30,11 +30,12 @@ from tests.tiny_models import save_babble
 
 
 def kill_a_busy_worker(address):
+    """On a quick machine its tasks may be done already. Their drafts, not yet fetched, die with it."""
     with Client(address) as client:
-        pids = client.run(os.getpid)
-        busy = max(client.processing().items(), key=lambda worker: len(worker[1]))
-    assert busy[1]
-    psutil.Process(pids[busy[0]]).kill()
+        pids, running, held = client.run(os.getpid), client.processing(), client.has_what()
+    work = {worker: len(running[worker]) + len(held[worker]) for worker in pids}
+    assert max(work.values())
+    psutil.Process(pids[max(work, key=work.get)]).kill()
 
 
 def test_with_a_worker_killed_every_dictation_is_drafted_once_and_as_it_is_here(cluster, office, monkeypatch):
