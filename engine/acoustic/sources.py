@@ -83,8 +83,12 @@ def check_name(text: str) -> None:
         )
 
 
+def has_transformers() -> bool:
+    return all(map(importlib.util.find_spec, ("torch", "transformers")))
+
+
 def need_transformers() -> None:
-    if not all(map(importlib.util.find_spec, ("torch", "transformers"))):
+    if not has_transformers():
         raise EarmarkError(
             'Other speech models need an extra. In Earmark\'s folder, run: pip install ".[adapt]"'
         )

@@ -30,12 +30,10 @@ def load_cases(
     workspace: Workspace, doctors: Sequence[str] = (), since: date | None = None, latest: int = LATEST
 ) -> dict[str, list[Case]]:
     """By doctor, oldest first. With no doctor named, all who have any."""
-    names = [workspace.doctors.find(name) for name in doctors]
-    if None in names:
-        raise EarmarkError(f"There is no doctor named {doctors[names.index(None)]} in this workspace.")
+    names = [workspace.doctors.existing(name) for name in doctors]
     return {
         name: [case for case in workspace.grading.cases(name, since, latest) if literal_words(case.truth)]
-        for name in filter(None, names or workspace.grading.counts())
+        for name in names or workspace.grading.counts()
     }
 
 

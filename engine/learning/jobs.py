@@ -1,13 +1,13 @@
 """Learning as the window and the command line ask for it. Those with a `location` are engine jobs."""
 
 import hashlib
-import importlib.util
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from engine.acoustic.sources import has_transformers
 from engine.cluster.workers import HERE, Workers
 from engine.errors import EarmarkError
 from engine.learning.stages import Staged
@@ -40,7 +40,7 @@ class Request:
 
 
 def can_learn_voices() -> bool:
-    return all(map(importlib.util.find_spec, ("torch", "transformers")))
+    return has_transformers()
 
 
 def require_training() -> None:
@@ -89,11 +89,11 @@ def learn_from_report(location: str, dictation_id: int, *, progress: Progress = 
 
 
 def doctors_named(workspace: Workspace, names: Sequence[str]) -> list[str]:
-    return list(dict.fromkeys(_known(workspace, name) for name in names) or workspace.grading.counts())
+    return list(dict.fromkeys(map(workspace.doctors.existing, names)) or workspace.grading.counts())
 
 
 def roll_back(workspace: Workspace, doctor: str) -> str:
-    workspace.profiles.roll_back(doctor := _known(workspace, doctor))
+    workspace.profiles.roll_back(doctor := workspace.doctors.existing(doctor))
     earlier = any(in_effect(workspace.profiles.history(doctor), part) for part in Part)
     now = "the profile before it" if earlier else "no profile"
     return f"Rolled back: {doctor} now has {now}. Nothing more is learned until you ask."
@@ -148,9 +148,3 @@ def _base(workspace: Workspace, doctor: str, model: str | None, voice: "Voice | 
 
 def _voice_in_use(workspace: Workspace, doctor: str) -> "Voice | None":
     return stored_voice(workspace, in_effect(workspace.profiles.history(doctor), Part.VOICE))
-
-
-def _known(workspace: Workspace, doctor: str) -> str:
-    if not (name := workspace.doctors.find(doctor)):
-        raise EarmarkError(f"There is no doctor named {doctor} in this workspace.")
-    return name

@@ -93,8 +93,8 @@ def _defaults(workspace: Workspace) -> list[tuple[str, str]]:
 
 def choose_default(workspace: Workspace, name: str | None, doctor: str | None) -> str:
     """With no name, a doctor follows the office, and the office goes back to the starter model."""
-    if doctor and not workspace.doctors.find(doctor):
-        raise EarmarkError(f"There is no doctor named {doctor} in this workspace.")
+    if doctor:
+        workspace.doctors.existing(doctor)
     workspace.models.set_default(name and _lasting(workspace, name), doctor)
     return f"The default for {doctor or 'the office'} is now {model_in_effect(workspace, None, doctor)}."
 

@@ -25,6 +25,12 @@ class Doctors:
         with self._database.reading() as connection:
             return connection.scalar(select(doctors.c.name).where(doctors.c.key == name_key(name)))
 
+    def existing(self, name: str) -> str:
+        """Like `find`, for a doctor who must be there."""
+        if not (stored := self.find(name)):
+            raise EarmarkError(f"There is no doctor named {name} in this workspace.")
+        return stored
+
     def add(self, name: str) -> str:
         with self._database.writing(alone=True) as connection:
             return connection.execute(
