@@ -7,11 +7,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc, make_url
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc, inspect, make_url
 
 from engine.paths import server_cache_folder
 from engine.workspace import guards
-from engine.workspace.failures import Refused, database_failure, file_failure, only_supervisors
+from engine.workspace.failures import Refused, database_failure, file_failure, no_workspace, only_supervisors
 from engine.workspace.migrating import migrate, migration_due
 from engine.workspace.records import WorkspaceError
 from engine.workspace.server import LOCK_WAIT_SECONDS, Server, names_a_server
@@ -24,7 +24,7 @@ _OFFICE_LOCK = 0x4541524D
 class Database:
     """`folder` holds the SQLite file and the models; for a server, it is this PC's private cache."""
 
-    def __init__(self, location: str, label: str = "") -> None:
+    def __init__(self, location: str, label: str = "", *, create: bool = True) -> None:
         self.server = Server(location) if names_a_server(location) else None
         self.on_server = self.server is not None
         self.standing = guards.Standing()
@@ -37,11 +37,16 @@ class Database:
             self.location = str(self.folder if file.name == FILE_NAME else url)
             self.label = label or self.location
         with self.using_files():
-            _make_private(self.folder, self.on_server)
+            if not self.server:
+                if not (create or file.is_file()):
+                    raise no_workspace(self.label)
+                _make_private(self.folder, ours=False)
             self._engine = self.server.engine() if self.server else _sqlite_engine(url)
             event.listen(self._engine, "handle_error", self._own_error)
             try:
-                self._prepare()
+                self._prepare(create)
+                if self.server:
+                    _make_private(self.folder, ours=True)
             except BaseException:
                 self.close()
                 raise
@@ -126,11 +131,13 @@ class Database:
         if context.sqlalchemy_exception:
             context.sqlalchemy_exception.workspace = self.label
 
-    def _prepare(self) -> None:
+    def _prepare(self, create: bool) -> None:
         self.read_standing()
         with self.reading() as connection:
             if not migration_due(connection):
                 return
+            if not (create or inspect(connection).has_table("alembic_version")):
+                raise no_workspace(self.label)
         if not self.standing.owner:
             raise Refused(
                 f"{self.label} is from an older Earmark. The login that owns it must open it first."

@@ -44,6 +44,10 @@ class Refused(WorkspaceError):
     """This person may not do that."""
 
 
+class NoWorkspace(WorkspaceError):
+    """The folder or database that was named holds no workspace."""
+
+
 class SignInNeeded(WorkspaceError):
     """The server wants a password, or another one."""
 
@@ -54,6 +58,13 @@ class PasswordMissing(SignInNeeded):
 
 def only_supervisors(what: str) -> str:
     return f"Only a supervisor can {what}."
+
+
+def no_workspace(label: str) -> NoWorkspace:
+    return NoWorkspace(
+        f"There is no workspace in {label}. Check the name, and that its drive is connected. "
+        "To start a new one there, name it to `earmark workspace use`."
+    )
 
 
 def file_failure(error: OSError, label: str) -> WorkspaceError:

@@ -4,7 +4,7 @@ import getpass
 from pathlib import Path
 from typing import Self
 
-from engine.paths import workspace_location
+from engine.paths import own_workspace, workspace_location
 from engine.workspace.cache import purge_cache
 from engine.workspace.database import Database
 from engine.workspace.dictations import Dictations
@@ -28,10 +28,18 @@ from engine.workspace.worklist import Worklist
 
 
 class Workspace:
-    """Safe to use from several threads, and from several processes that each open their own."""
+    """Safe to use from several threads, and from several processes that each open their own.
 
-    def __init__(self, location: str | Path | None = None, author: str | None = None) -> None:
-        self.database = database = Database(workspace_location(str(location) if location else None))
+    With `create=False`, a folder or database that holds no workspace raises `NoWorkspace`, and nothing is
+    made there. The user's own folder is the exception: it cannot be mistyped or unplugged, so a newcomer
+    who has named no workspace gets an empty one in it.
+    """
+
+    def __init__(
+        self, location: str | Path | None = None, author: str | None = None, *, create: bool = True
+    ) -> None:
+        chosen = workspace_location(str(location) if location else None)
+        self.database = database = Database(chosen, create=create or chosen == own_workspace())
         self.location, self.label, self.folder = database.location, database.label, database.folder
         self.author = database.standing.login or author or _login_name()
         self.is_supervisor = database.standing.supervisor
