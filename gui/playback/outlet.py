@@ -1,5 +1,7 @@
 """Holds the sound device, and keeps a dictation off any output that the user has not agreed to."""
 
+from contextlib import suppress
+
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from engine.settings import Settings
@@ -29,6 +31,7 @@ class Outlet(QObject):
         self.stream: Stream | None = None
         self._settings = settings
         self._agreed: Output | None = None
+        self._present: set[str] | None = None  # The devices that were there when it was agreed.
         self._linger = QTimer(self, singleShot=True, interval=LINGER_SECONDS * 1000)
         self._linger.timeout.connect(self.close)
         self._watchdog = QTimer(self, interval=20)
@@ -39,6 +42,11 @@ class Outlet(QObject):
         """The user's choice; "" leaves it to the system."""
         return self._settings.get("playback.device", "")
 
+    @property
+    def chosen(self) -> Output | None:
+        name = self._settings.get("playback.device_name", "")
+        return Output(self.device, name or "The sound device") if self.device else None
+
     def choose(self, output: Output | None) -> None:
         self._settings.set("playback.device", output.device if output else "")
         self._settings.set("playback.device_name", output.name if output else "")
@@ -46,7 +54,12 @@ class Outlet(QObject):
         self.close()
 
     def agree(self, output: Output) -> None:
-        self._agreed = output
+        self._agreed, self._present = output, None
+        with suppress(NoSound):
+            self._present = {each.device for each in self.system.outputs()}
+
+    def agree_with(self, other: "Outlet") -> None:
+        self._agreed, self._present = other._agreed, other._present
 
     def open(self) -> Stream:
         """The running stream. Raises `NoSound`, or `Rerouted` if it leads somewhere new."""
@@ -58,8 +71,8 @@ class Outlet(QObject):
         if self.stream is None:
             stream = self.system.open(self.device, self._fill)
             output = stream.output
-            if self._agreed is None and (not self.device or (output and output.device == self.device)):
-                self._agreed = output
+            if output and self._agreed is None and not self.device:
+                self.agree(output)
             if self._strayed(output):
                 stream.close()
                 raise self._rerouted(output)
@@ -83,14 +96,24 @@ class Outlet(QObject):
         self._watchdog.stop()
 
     def _strayed(self, output: Output | None) -> bool:
-        """A headset needs no asking, but leaving one does."""
-        if output and output.private:
+        if output and self._needs_no_asking(output):
             self._agreed = output
         return not (output and self._agreed and output.same_as(self._agreed))
 
+    def _needs_no_asking(self, output: Output) -> bool:
+        """The chosen device, or a headset that has just been plugged in. Never what an unplugging leaves."""
+        agreed = self._agreed
+        if agreed and output.device == agreed.device:
+            return output.on_headphone_port
+        if chosen := self.chosen:
+            # The name tells a device's ports apart.
+            same_port = not output.port or output.name == chosen.name or output.on_headphone_port
+            return output.device == chosen.device and same_port
+        new = self._present is not None and output.device not in self._present
+        return new and output.named_as_headset and not (agreed and agreed.named_as_headset)
+
     def _rerouted(self, now: Output | None) -> Rerouted:
-        chosen = Output(self.device, self._settings.get("playback.device_name", "") or "The sound device")
-        return Rerouted(self._agreed or chosen, now)
+        return Rerouted(self._agreed or self.chosen or Output("", "The sound device"), now)
 
     def _fill(self, out: "memoryview[float]", sounds_at: float) -> bool:
         """Falls silent by itself, without waiting for the window's thread to notice."""

@@ -24,12 +24,22 @@ class Output:
     port: str = ""
 
     @cached_property
-    def private(self) -> bool:
-        words = f"{self.name} {self.port}".lower()
-        return any(word in words for word in ("headphone", "headset", "earphone"))
+    def on_headphone_port(self) -> bool:
+        """By the sound server's own word for the port, which no maker or user chooses."""
+        return _says_headset(self.port)
+
+    @cached_property
+    def named_as_headset(self) -> bool:
+        """A hint and no more: speakers are called "Headphones" too."""
+        return _says_headset(f"{self.name} {self.port}")
 
     def same_as(self, other: "Output") -> bool:
         return (self.device, self.port) == (other.device, other.port)
+
+
+def _says_headset(text: str) -> bool:
+    text = text.lower()
+    return "speaker" not in text and any(word in text for word in ("headphone", "headset", "earphone"))
 
 
 class Stream(Protocol):

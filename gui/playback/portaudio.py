@@ -65,11 +65,18 @@ class PortAudio:
 
 
 def _listed(library: Any) -> dict[str, dict[str, Any]]:
-    return {
-        device["name"]: device
+    """By name. Namesakes are numbered, so that none takes the name of one that has been unplugged."""
+    devices = [
+        device
         for device in library.query_devices()
         if device["max_output_channels"] and device["hostapi"] == library.default.hostapi
-    }
+    ]
+    names, listed = [device["name"] for device in devices], {}
+    for at, (name, device) in enumerate(zip(names, devices, strict=True)):
+        if (namesakes := names.count(name)) > 1:
+            name = f"{name} ({names[: at + 1].count(name)} of {namesakes})"
+        listed[name] = device | {"name": name}
+    return listed
 
 
 def _library() -> Any:

@@ -18,8 +18,8 @@ class SoundDialog(Dialog):
         self._steps: dict[str, QDoubleSpinBox] = {}
         self.device = QComboBox()
         self.device.addItem("The system’s choice")
-        if self._outlet.device:
-            self._add(Output(self._outlet.device, context.settings.get("playback.device_name", "")))
+        if chosen := self._outlet.chosen:
+            self._add(chosen)
             self.device.setCurrentIndex(1)
         self._first_choice = self.device.currentIndex()
         self.form.addRow("&Play through", self.device)
@@ -48,9 +48,14 @@ class SoundDialog(Dialog):
         self.device.addItem(output.name)
 
     def _list(self, outputs: list[Output]) -> None:
-        chosen = self._outlet.device
-        for output in outputs:
-            if output.device != chosen:
-                self._add(output)
-        if chosen and all(output.device != chosen for output in outputs):
+        chosen = self._outlet.chosen
+        # The same device on another port is another choice.
+        others = [
+            output
+            for output in outputs
+            if not chosen or output.device != chosen.device or (output.port and output.name != chosen.name)
+        ]
+        for output in others:
+            self._add(output)
+        if chosen and others == outputs:
             self.device.setItemText(1, f"{self.device.itemText(1)} (not connected)")

@@ -21,8 +21,10 @@ from engine.comparison.outcome import Reading
 from engine.listening.sound import Sound
 from engine.workspace.grading import Case
 from gui.context import Context
-from gui.dialogs import Dialog
+from gui.dialogs import Dialog, confirm
 from gui.playback.controls import SKIP_SECONDS
+from gui.playback.outlet import Rerouted
+from gui.playback.output import NoSound
 from gui.playback.player import Player
 from gui.theme import Theme
 from gui.widgets import clock, label
@@ -128,6 +130,7 @@ class Reader(Dialog):
         # Its own player, or the editor would count this listening as a review of its dictation.
         context.player.stop()
         self.player = Player(context.player.outlet.system, context.settings, self)
+        self.player.outlet.agree_with(context.player.outlet)
         self.text, self.play_button = SideBySide(context.theme), QPushButton("Play", autoDefault=False)
         self.pickers, self.scores = [QComboBox(), QComboBox()], [label(role="muted"), label(role="muted")]
         heads = QGridLayout()
@@ -172,12 +175,21 @@ class Reader(Dialog):
         self.text.chosen.connect(lambda start: player.play(start - _LEAD_IN))
         player.moved.connect(self._moved)
         player.playing_changed.connect(lambda: self._moved(player.position))
-        player.failed.connect(self.complain)
+        # Queued, so that the outlet has closed before the question is asked.
+        player.failed.connect(self._explain_silence, Qt.ConnectionType.QueuedConnection)
 
         def sound() -> Sound:
             return Sound(Recording(context.workspace.dictations.audio(case.id), case.name).samples())
 
         context.background.run(sound, done=player.load, failed=self.complain, owner=self)
+
+    def _explain_silence(self, problem: NoSound) -> None:
+        self.complain(problem)
+        output = problem.now if isinstance(problem, Rerouted) else None
+        if output and confirm(self, str(problem), "Play there"):
+            self.complain("")
+            self.player.outlet.agree(output)
+            self.player.play()
 
     def _moved(self, seconds: float) -> None:
         self.play_button.setText(f"{'Pause' if self.player.playing else 'Play'}  {clock(seconds)}")
