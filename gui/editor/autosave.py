@@ -102,6 +102,10 @@ class Autosave(QObject):
         return self._slow or self._refused
 
     @property
+    def sending(self) -> bool:
+        return self._running is not None
+
+    @property
     def _refused(self) -> bool:
         return self.problem is not None and not isinstance(self.problem, Conflict | NotFound)
 

@@ -12,6 +12,7 @@ from engine.document.stored import Writer
 from engine.document.truth import Deriver
 from engine.errors import EarmarkError
 from engine.office.editing import snapshot_of
+from engine.office.truth_files import TruthFiles
 from gui.dialogs import Dialog, confirm
 from gui.editor.work import Work
 from gui.team.dialogs import ReviewDialog
@@ -131,11 +132,20 @@ class Finishing(QObject):
         snapshots = [snapshot_of(Deriver(part), Writer(part)) for part in parts]
         session, first = work.session, work.dictation.id
         self._screen.put_away("Splitting the recording…")
-        arguments = self._context.workspace, session, time, *snapshots
+        workspace, truth = self._context.workspace, snapshots[0].truth
+
+        def split_all() -> tuple[int, TruthFiles, list[EarmarkError]]:
+            files = TruthFiles(workspace, first)
+            return split_dictation(workspace, session, time, *snapshots), files, files.rewrite_all(truth)
+
+        def go_on(outcome: tuple[int, TruthFiles, list[EarmarkError]]) -> None:
+            second, files, left = outcome
+            self._screen.truth_file.settle_after_split(files, truth, left)
+            self._name_second(second)
+
         self._context.background.run(
-            split_dictation,
-            *arguments,
-            done=self._after(first, self._name_second),
+            split_all,
+            done=self._after(first, go_on),
             failed=self._after(first, self._context.notices.error),
             owner=self,
         )

@@ -1,5 +1,6 @@
 """The verbatim view, checking the truth, and writing it to its file."""
 
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -8,7 +9,8 @@ from PySide6.QtWidgets import QFileDialog
 
 from engine.document.review import reviewed
 from engine.errors import EarmarkError
-from engine.workspace.log import Action
+from engine.office.truth_files import SUFFIX, InTheWay, TruthFiles
+from gui.dialogs import confirm
 from gui.editor.autosave import Autosave
 from gui.editor.desk import Desk
 from gui.editor.work import Work
@@ -20,6 +22,7 @@ class TruthFile(QObject):
     def __init__(self, desk: Desk, autosave: Autosave) -> None:
         super().__init__(desk)
         self._desk, self._context, self._autosave = desk, desk.context, autosave
+        self._files: TruthFiles | None = None  # The open dictation's, for when the workspace does not answer.
         desk.action("save", "&Save", "Ctrl+S", self._save, "File", icon="save", changes=True)
         desk.action(
             "save_as",
@@ -52,61 +55,118 @@ class TruthFile(QObject):
         desk.action(
             "said", "Count this edit as sa&id", "Ctrl+Shift+A", self._count_as_said, "Review", changes=True
         )
+        desk.opened.connect(self._begin)
+        autosave.settled.connect(self._send_records)
         desk.page_shown.connect(self._refresh)
         desk.changed.connect(self._refresh)
 
     def update_file(self, work: Work) -> None:
         """Keeps a truth file that was written earlier from going stale."""
-        earlier = Path(work.document.state.truth_file)
-        if earlier.name and earlier.is_file():
-            self._write(work, earlier)
+        try:
+            files = self._read_files(work)
+            if (file := files.latest) and not self._write(work, files, file):
+                self._context.notices.warn(f"{file} was left as it is, without the finished truth.")
+        except EarmarkError as error:
+            self._context.notices.error(f"The truth file was not brought up to date. {error}")
+
+    def settle_after_split(self, files: TruthFiles, truth: str, left: list[EarmarkError]) -> None:
+        """Asks about each file that was changed outside, and names those that stay as they were."""
+        stale = "A truth file may still hold both patients."
+        for problem in left:
+            question = f"{problem} It may hold both patients. Replace it with the first part's truth?"
+            try:
+                if not (isinstance(problem, InTheWay) and confirm(self._context.window, question, "Replace")):
+                    raise problem
+                files.write(problem.file, truth, overwrite=True)
+            except EarmarkError as error:
+                self._context.notices.warn(f"{stale} {error}")
+
+    def _begin(self) -> None:
+        def keep(files: TruthFiles) -> None:
+            self._files = self._files or files
+
+        self._files = None
+        if (work := self._desk.work) and not work.viewing:
+            read = partial(TruthFiles, self._context.workspace, work.dictation.id, work.document)
+            # Saving reads them again, and says what is wrong.
+            self._context.background.run(read, done=keep, failed=lambda _: None, owner=work)
+
+    def _read_files(self, work: Work) -> TruthFiles:
+        if self._files:
+            self._files.send_records()
+        self._files = TruthFiles(self._context.workspace, work.dictation.id, work.document)
+        return self._files
+
+    def _send_records(self) -> None:
+        if self._files and not self._autosave.problem:
+            with suppress(EarmarkError):  # They wait for the next save.
+                self._files.send_records()
 
     def _save(self, work: Work, ask: bool = False) -> None:
         """The workspace first, so that the edits are kept whatever becomes of the file."""
+        notices = self._context.notices
         self._autosave.secure(keep=True)
-        if self._autosave.held_up and not work.document.state.truth_file:
-            self._context.notices.status("The truth file can be named once the workspace answers again.")
+        try:
+            file = self._save_file(work, ask)
+        except EarmarkError as error:
+            notices.error(error)
             return
-        file = self._choose_file(work, ask)
-        if file and self._desk.work is work and self._write(work, file):
+        if file and self._desk.work is work:
             self._context.settings.set(_FOLDER, str(file.parent))
-            work.document.state.truth_file = str(file)
-            self._desk.note_change()
             whole = work.deriver.checked or reviewed(work.deriver.truth)[1:].all()
             kind = "checked" if work.deriver.checked else "derived"
             caution = "" if whole else " Part of it is the draft, not reviewed."
-            self._context.notices.status(f"Saved the {kind} truth as {file}.{caution}")
+            notices.status(f"Saved the {kind} truth as {file}.{caution}")
 
-    def _choose_file(self, work: Work, ask: bool) -> Path | None:
+    def _save_file(self, work: Work, ask: bool) -> Path | None:
+        autosave, say = self._autosave, self._context.notices.status
+        unanswered = autosave.held_up or autosave.sending
+        known = self._files if unanswered and not ask else None
+        if known and (file := known.write_offline(work.deriver.truth.file_text)):
+            return file
+        if autosave.held_up:
+            say("The truth file can be saved once the workspace answers again.")
+        elif autosave.problem:  # This text is out of date: the dictation may even have been split.
+            say("The truth file was not saved, because the dictation has changed in another window.")
+        else:
+            files = self._read_files(work)
+            file = self._choose_file(work, files.latest, ask)
+            if file and self._write(work, files, file):
+                return file
+            if file:
+                say(f"{file} was left as it is. {self._desk.key('save_as')} saves the truth elsewhere.")
+        return None
+
+    def _choose_file(self, work: Work, file: Path | None, ask: bool) -> Path | None:
         """Asks only until a folder is known, or if another file is in the way."""
         from engine.export.exporting import file_stems
 
-        earlier, folder = Path(work.document.state.truth_file), self._context.settings.get(_FOLDER, "")
-        if earlier.name and earlier.is_file():
-            file = earlier
-        else:
-            file = (
-                Path(folder or Path.home())
-                / f"{file_stems(self._context.workspace)[work.dictation.id]}.truth.txt"
+        if file is None:
+            folder = self._context.settings.get(_FOLDER, "")
+            file = Path(
+                folder or Path.home(), file_stems(self._context.workspace)[work.dictation.id] + SUFFIX
             )
             ask = ask or not folder or not file.parent.is_dir() or file.exists()
         if not ask:
             return file
+        # `_write` asks before replacing, since it knows whose the file is.
+        unasked = QFileDialog.Option.DontConfirmOverwrite
         name, _ = QFileDialog.getSaveFileName(
-            self._context.window, "Save the truth file", str(file), "Text (*.txt)"
+            self._context.window, "Save the truth file", str(file), "Text (*.txt)", "", unasked
         )
         return Path(name) if name else None
 
-    def _write(self, work: Work, file: Path) -> bool:
-        from engine.export.exporting import write_private
-
-        try:
-            write_private(file, work.deriver.truth.file_text.encode())
-        except EarmarkError as error:
-            self._context.notices.error(error)
+    def _write(self, work: Work, files: TruthFiles, file: Path) -> bool:
+        """False if the user keeps what is there."""
+        if self._desk.work is not work:
             return False
-        log = partial(self._context.workspace.log.add, detail="truth")
-        self._context.background.run(log, Action.EXPORTED, work.dictation.id)
+        try:
+            files.write(file, work.deriver.truth.file_text)
+        except InTheWay as problem:
+            replace = confirm(self._context.window, f"{problem} Replace it?", "Replace")
+            if not (replace and self._desk.work is work):
+                return False
+            files.write(file, work.deriver.truth.file_text, overwrite=True)
         return True
 
     def _refresh(self) -> None:
