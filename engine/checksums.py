@@ -1,14 +1,18 @@
 """Notices when a cached file is no longer what was written."""
 
+import errno
 import mmap
 import zlib
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from engine.out_of_memory import lacks_memory, too_little_memory
+
 if TYPE_CHECKING:
     import numpy as np
 
 _PAGE_CELLS = 1024
+_SIGNS_OF_DAMAGE = errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.EIO
 
 
 def checksum(loose: bytes, cells: "np.ndarray") -> int:
@@ -24,11 +28,20 @@ def seal(file: Path) -> None:
 
 
 def intact(file: Path) -> bool:
-    """False for a file that is missing, was never sealed or has changed since."""
+    """False for a file that is missing, was never sealed or has changed since.
+
+    A check that cannot be made, for want of memory or permission, raises: it says nothing about the file.
+    """
     try:
         return _record(file).read_bytes() == _description(file)
-    except (OSError, ValueError):  # An empty file cannot be mapped.
+    except ValueError:  # An empty file cannot be mapped.
         return False
+    except (OSError, MemoryError) as error:
+        if lacks_memory(error):
+            raise too_little_memory(f"read {file}") from None
+        if getattr(error, "errno", None) in _SIGNS_OF_DAMAGE:
+            return False
+        raise
 
 
 def _record(file: Path) -> Path:

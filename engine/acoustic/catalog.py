@@ -1,15 +1,16 @@
 """Gets the speech model once, and keeps its int8 build in the user's cache."""
 
-import errno
 import hashlib
 import os
 import shutil
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from engine.acoustic.downloading import reporter
+from engine.acoustic.downloading import fetch_files
 from engine.checksums import intact, seal
 from engine.errors import Cancelled, EarmarkError
+from engine.out_of_memory import lacks_memory, too_little_memory
 from engine.paths import cache_folder
 from engine.progress import SILENT, Progress
 
@@ -25,7 +26,6 @@ _PUBLISHED = {  # With each file's SHA-256.
 }
 _BUILT = ("model.onnx", "weights.bin", "tokens.json")
 _SOURCE = "source.txt"  # Names the folder that it was built from, if the user gave one.
-_DISK_FAULTS = errno.ENOSPC, errno.EFBIG, errno.EACCES, errno.EROFS
 
 
 def model_folder() -> Path:
@@ -60,6 +60,20 @@ def install_speech_model(folder: Path | None = None, *, progress: Progress = SIL
             (target / _SOURCE).write_bytes(os.fsencode(named.absolute()))
 
 
+@contextmanager
+def loading_speech_model() -> Iterator[None]:
+    """Names the cause of a failure to load, and removes nothing. Only a checksum can show damage."""
+    try:
+        yield
+    except Exception as error:  # onnxruntime's errors share no base class.
+        if lacks_memory(error):
+            raise too_little_memory("load the speech model") from error
+        if not _intact():
+            raise EarmarkError("The cached speech model is damaged. Try again, and it is rebuilt.") from error
+        cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        raise EarmarkError(f"The speech model is intact, but cannot be loaded: {cause}") from error
+
+
 def published_folder(progress: Progress = SILENT) -> Path:
     """The checked published files: in EARMARK_SPEECH_MODEL, else where they were built from, else fetched."""
     return _checked(_named_folder(), progress)
@@ -67,23 +81,16 @@ def published_folder(progress: Progress = SILENT) -> Path:
 
 def download(progress: Progress = SILENT) -> Path:
     """The folder with the published files, in Hugging Face's own cache."""
-    from huggingface_hub import hf_hub_download
-
-    bar = reporter("Downloading the speech model (2.4 GB, once)", progress)
+    stage = "Downloading the speech model (2.4 GB, once)"
     try:
-        paths = [hf_hub_download(REPOSITORY, name, revision=_REVISION, tqdm_class=bar) for name in _PUBLISHED]
-    except Cancelled:
+        return fetch_files(REPOSITORY, _PUBLISHED, _REVISION, stage, progress)
+    except (Cancelled, EarmarkError, MemoryError):
         raise
     except Exception as error:  # The hub's errors and its HTTP library's share no base class.
-        if isinstance(error, OSError) and error.errno in _DISK_FAULTS:
-            raise EarmarkError(
-                f"Cannot save the speech model, which needs 3.1 GB: {error.strerror}."
-            ) from error
         raise EarmarkError(
             f"Cannot download the speech model ({type(error).__name__}). Check the connection and try again,"
             f" or run `earmark setup --from FOLDER` with a copy of {REPOSITORY}."
         ) from error
-    return Path(paths[0]).parent
 
 
 def _intact() -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from engine.acoustic.downloading import reporter
+from engine.acoustic.downloading import fetch_files
 from engine.errors import EarmarkError
 from engine.progress import SILENT, Progress
 
@@ -112,9 +112,8 @@ def _download(name: str, version: str | None, progress: Progress) -> Path:
     import huggingface_hub
     from huggingface_hub.errors import GatedRepoError, HFValidationError, HTTPError, RepositoryNotFoundError
 
-    def fetched(file: str) -> Path:
-        bar = reporter(f"Downloading {name}", progress)
-        return Path(huggingface_hub.hf_hub_download(name, file, revision=version, tqdm_class=bar))
+    def fetched(*files: str) -> Path:
+        return fetch_files(name, files, version, f"Downloading {name}", progress)
 
     progress.update(f"Downloading {name}")
     try:
@@ -123,9 +122,9 @@ def _download(name: str, version: str | None, progress: Progress) -> Path:
         weights = sorted(file for file in files if re.fullmatch(r"model(-\d+-of-\d+)?\.safetensors", file))
         if not weights:
             raise _no_safetensors(name)
-        check_kind(fetched("config.json").parent, name)
+        check_kind(fetched("config.json"), name)
         small = [file for file in files if file.endswith(_SUFFIXES[:-1])]
-        return [fetched(file) for file in small + weights][-1].parent
+        return fetched(*small, *weights)
     except GatedRepoError as error:
         raise EarmarkError(f"Accept the terms of {name} on the hub, then run: hf auth login") from error
     except (RepositoryNotFoundError, HFValidationError) as error:
