@@ -35,7 +35,7 @@ def list_models(workspace: WorkspaceOption = None) -> None:
     from engine.office.model_list import list_speech_models
     from engine.workspace.store import Workspace
 
-    with Workspace(workspace) as opened:
+    with Workspace(workspace, create=False) as opened:
         entries = list_speech_models(opened)
     if not entries:
         tell("This workspace has only the built-in speech model.")
@@ -49,6 +49,6 @@ def remove(
     from engine.office.speech_models import remove_source
     from engine.workspace.store import Workspace
 
-    with Workspace(workspace) as opened:
+    with Workspace(workspace, create=False) as opened:
         remove_source(opened, name)
     tell(f"Removed {name}.")

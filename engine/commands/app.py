@@ -46,6 +46,6 @@ def run(open_window: OpenWindow) -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:
         build(open_window)(prog_name="earmark")
-    except (EarmarkError, OSError) as error:
+    except (EarmarkError, OSError, MemoryError) as error:
         complain(error)
         sys.exit(1)

@@ -8,8 +8,8 @@ import typer
 
 from engine.commands.cluster import ClusterOption
 from engine.commands.office_options import SinceOption, day_of
-from engine.commands.results import OutOption, export, show
-from engine.commands.terminal import JsonOption, ProgressBar, WorkspaceOption, tell
+from engine.commands.results import OutOption, check_before_work, export, show
+from engine.commands.terminal import JsonOption, OverwriteOption, ProgressBar, WorkspaceOption, tell
 
 
 def register(app: typer.Typer) -> None:
@@ -40,6 +40,7 @@ def compare(
     cluster: ClusterOption = None,
     as_json: JsonOption = False,
     out: OutOption = None,
+    overwrite: OverwriteOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Grade models on each doctor's truth files, and recommend one for each doctor.
@@ -50,6 +51,7 @@ def compare(
     from engine.comparison.jobs import compare_models
     from engine.comparison.outcome import Request, Truth
 
+    check_before_work(workspace, out, overwrite)
     request = Request(
         tuple(doctor or ()), tuple(model or ()), Truth(truth), day_of(since), thorough, tuple(acoustic or ())
     )

@@ -2,12 +2,20 @@
 
 import json
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from engine.commands.lm_options import MaxSize, ModelArgument, Out, announce, in_bytes, print_facts
-from engine.commands.terminal import JsonOption, ProgressBar, WorkspaceOption, tell
+from engine.commands.terminal import (
+    JsonOption,
+    OverwriteOption,
+    ProgressBar,
+    WorkspaceOption,
+    refuse_to_replace,
+    tell,
+)
 
 if TYPE_CHECKING:
     from engine.lm.info import ModelInfo
@@ -16,10 +24,17 @@ if TYPE_CHECKING:
 NameArgument = Annotated[str, typer.Argument(help="A name in the workspace.")]
 
 
-def copy(model: ModelArgument, out: Out, max_size: MaxSize = None, workspace: WorkspaceOption = None) -> None:
+def copy(
+    model: ModelArgument,
+    out: Out,
+    max_size: MaxSize = None,
+    overwrite: OverwriteOption = False,
+    workspace: WorkspaceOption = None,
+) -> None:
     """Import, export, convert or prune a model."""
     from engine.office.language_models import copy_model
 
+    _keep_other_file(model, out, overwrite)
     with ProgressBar() as progress:
         saved = copy_model(workspace, model, out, in_bytes(max_size), progress=progress)
     announce(saved)
@@ -30,14 +45,24 @@ def add_words(
     words: Annotated[list[str], typer.Argument(metavar="WORD...", help="Words that the model never saw.")],
     tag: Annotated[str, typer.Option("--class", metavar="TAG", help="Their class, such as NOUN or PROPN.")],
     out: Out,
+    overwrite: OverwriteOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Give new words a class in a class model, without training."""
     from engine.office.language_models import add_class_words
 
+    _keep_other_file(model, out, overwrite)
     with ProgressBar() as progress:
         saved = add_class_words(workspace, model, words, tag, out, progress=progress)
     announce(saved)
+
+
+def _keep_other_file(model: str, out: str, overwrite: bool) -> None:
+    """Naming one file twice is asking to change it."""
+    from engine.office.language_models import names_a_file
+
+    if names_a_file(out) and out != model:
+        refuse_to_replace([Path(out).expanduser()], overwrite)
 
 
 def info(model: ModelArgument, as_json: JsonOption = False, workspace: WorkspaceOption = None) -> None:
@@ -59,7 +84,7 @@ def list_models(workspace: WorkspaceOption = None) -> None:
     from engine.office.model_list import list_models
     from engine.workspace.store import Workspace
 
-    with Workspace(workspace) as opened:
+    with Workspace(workspace, create=False) as opened:
         entries = list_models(opened)
     if not entries:
         tell("This workspace has no models yet. Drafts use the starter model.")
@@ -85,7 +110,7 @@ def default(
     from engine.office.setups import STARTER
     from engine.workspace.store import Workspace
 
-    with Workspace(workspace) as opened:
+    with Workspace(workspace, create=False) as opened:
         tell(choose_default(opened, None if name.lower() == STARTER else name, doctor))
 
 
@@ -93,7 +118,7 @@ def remove(name: NameArgument, workspace: WorkspaceOption = None) -> None:
     """Delete a model from the workspace."""
     from engine.workspace.store import Workspace
 
-    with Workspace(workspace) as opened:
+    with Workspace(workspace, create=False) as opened:
         opened.models.remove(name)
     tell(f"Removed {name}.")
 

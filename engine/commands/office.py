@@ -38,8 +38,9 @@ def office(
     for name, file in (("letterhead", letterhead), ("signature", signature)):
         given[name] = read_text(file).strip() if file else None
     picture = settings.read_logo(logo) if logo else None
-    with Workspace(workspace) as opened:
-        if changes := {name: value for name, value in given.items() if value is not None}:
+    changes = {name: value for name, value in given.items() if value is not None}
+    with Workspace(workspace, create=bool(changes or picture)) as opened:
+        if changes:
             settings.save_office_settings(opened, replace(settings.office_settings(opened), **changes))
         if picture:
             settings.set_logo(opened, picture)

@@ -24,7 +24,7 @@ def rate(
 
     if withdraw == (score is not None):
         raise EarmarkError("Give either a score from 1 to 10 or --withdraw.")
-    with Workspace(workspace) as opened:
+    with Workspace(workspace, create=False) as opened:
         (number,) = job_ids(opened, [job])
         opened.ratings.give(number, score)
     print(f"Withdrew your rating of job {number}." if withdraw else f"Rated job {number} {score} out of 10.")

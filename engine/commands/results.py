@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from engine.commands.office_options import print_table
-from engine.commands.terminal import tell
+from engine.commands.terminal import refuse_to_replace, tell
 
 if TYPE_CHECKING:
     from engine.comparison.results import Result
@@ -30,6 +30,13 @@ OutOption = Annotated[
     list[Path] | None,
     typer.Option("--out", callback=_checked, help="Also write a .html, .csv or .json file. Can be repeated."),
 ]
+
+
+def check_before_work(location: str | None, out: list[Path] | None, overwrite: bool) -> None:
+    from engine.workspace.store import Workspace
+
+    refuse_to_replace(out, overwrite)
+    Workspace(location, create=False).close()
 
 
 def show(results: Sequence["Result"], as_json: bool, out: list[Path] | None = None) -> None:

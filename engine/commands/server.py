@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from engine.commands import office_options as options
-from engine.commands.terminal import WorkspaceOption, read_password
+from engine.commands.terminal import OverwriteOption, WorkspaceOption, read_password, refuse_to_replace
 from engine.errors import EarmarkError
+from engine.paths import workspace_location
 
 LoginArgument = Annotated[str, typer.Argument(help="The person's database login.")]
 
@@ -21,9 +22,10 @@ def register(app: typer.Typer) -> None:
 
 def setup(workspace: WorkspaceOption = None) -> None:
     """Make the server enforce roles. Run it as the database's owner."""
+    from engine.workspace.server import names_a_server
     from engine.workspace.store import Workspace
 
-    with Workspace(workspace) as opened:
+    with Workspace(workspace, create=names_a_server(workspace_location(workspace))) as opened:
         opened.people.set_up()
     print(f"{opened.label} is set up. Add people with `earmark server add`.")
 
@@ -38,7 +40,7 @@ def add(
     from engine.workspace.people import Person
     from engine.workspace.store import Workspace
 
-    with Workspace(workspace) as opened:
+    with Workspace(workspace, create=False) as opened:
         wanted = not opened.people.has_login(login) or new_password
         opened.people.add(login, supervisor, read_password(f"Password for {login}", True) if wanted else None)
     print(f"{login} is a {Person(login, supervisor).role}.")
@@ -48,7 +50,7 @@ def remove(login: LoginArgument, workspace: WorkspaceOption = None) -> None:
     """Take away a person's access. Their work and their entries in the log stay."""
     from engine.workspace.store import Workspace
 
-    with Workspace(workspace) as opened:
+    with Workspace(workspace, create=False) as opened:
         opened.people.remove(login)
     print(f"{login} can no longer use this workspace.")
 
@@ -57,7 +59,7 @@ def people(workspace: WorkspaceOption = None) -> None:
     """List the office's people."""
     from engine.workspace.store import Workspace
 
-    with Workspace(workspace) as opened:
+    with Workspace(workspace, create=False) as opened:
         options.print_table([("Login", "Role"), *((each.name, each.role) for each in opened.people.all())])
 
 
@@ -66,7 +68,7 @@ def password(workspace: WorkspaceOption = None) -> None:
     from engine.workspace.passwords import NoKeyring
     from engine.workspace.store import Workspace
 
-    with Workspace(workspace) as opened:
+    with Workspace(workspace, create=False) as opened:
         login = opened.database.require_server().login
         try:
             opened.people.change_own_password(read_password(f"New password for {login}", True))
@@ -78,11 +80,13 @@ def password(workspace: WorkspaceOption = None) -> None:
 def original(
     job: Annotated[int, typer.Argument(min=1, max=2**31 - 1, help="The number of either part.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Write the files here.")],
+    overwrite: OverwriteOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Write out the recording and the texts as they were before a transcriptionist split them."""
     from engine.export.exporting import export_originals
     from engine.workspace.store import Workspace
 
-    with Workspace(workspace) as opened:
+    refuse_to_replace(out.glob("original-*"), overwrite)
+    with Workspace(workspace, create=False) as opened:
         print(*export_originals(opened, job, out), sep="\n")

@@ -7,8 +7,8 @@ import typer
 
 from engine.commands.compare import note_export
 from engine.commands.office_options import print_table
-from engine.commands.results import OutOption, show
-from engine.commands.terminal import JsonOption, ProgressBar, WorkspaceOption
+from engine.commands.results import OutOption, check_before_work, show
+from engine.commands.terminal import JsonOption, OverwriteOption, ProgressBar, WorkspaceOption
 from engine.errors import EarmarkError
 
 _ALL = "all"
@@ -29,6 +29,7 @@ def study(
     ] = None,
     as_json: JsonOption = False,
     out: OutOption = None,
+    overwrite: OverwriteOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Repeat the papers' experiments on the office's own dictations and reports."""
@@ -41,6 +42,7 @@ def study(
     keys = list(dict.fromkeys(key for name in asked for key in (STUDIES if name == _ALL else [name])))
     if other_text and all(key in STUDIES and not STUDIES[key].takes_text for key in keys):
         raise EarmarkError("--other-text goes with the text study.")
+    check_before_work(workspace, out, overwrite)
     with ProgressBar() as progress:
         results = run_studies(workspace, keys, doctor or (), other_text or (), progress=progress)
     show(results, as_json, out)

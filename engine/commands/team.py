@@ -32,7 +32,7 @@ def assign(
 
     if nobody == (to is not None):
         raise EarmarkError("Give either --to NAME or --nobody.")
-    with Workspace(workspace) as opened:
+    with Workspace(workspace, create=False) as opened:
         print(teamwork.assign(opened, options.job_ids(opened, jobs), to))
 
 
@@ -47,7 +47,7 @@ def team(
     from engine.workspace.store import Workspace
 
     first = options.day_of(since) if since or until else date.today() - timedelta(13)
-    with Workspace(workspace) as opened:
+    with Workspace(workspace, create=False) as opened:
         log_export(opened, csv, "table of people")
         options.print_table(people_table(opened, first, options.day_of(until)), csv)
 
@@ -56,7 +56,7 @@ def ask(job: JobArgument, question: str, workspace: WorkspaceOption = None) -> N
     """Send a report up to the supervisors with a question."""
     from engine.workspace.store import Workspace
 
-    with Workspace(workspace) as opened:
+    with Workspace(workspace, create=False) as opened:
         (number,) = options.job_ids(opened, [job])
         opened.team.ask(number, question)
     print(f"Job {number} has gone up with your question.")
@@ -67,7 +67,7 @@ def answer(job: JobArgument, answer: str, workspace: WorkspaceOption = None) -> 
     from engine.office import teamwork
     from engine.workspace.store import Workspace
 
-    with Workspace(workspace) as opened:
+    with Workspace(workspace, create=False) as opened:
         (number,) = options.job_ids(opened, [job])
         print(teamwork.answer(opened, number, answer))
 
@@ -84,7 +84,7 @@ def sample(
 
     first = options.day_of(since) or (date.min if until else None)
     share = teamwork.SAMPLE_PERCENT if percent is None else percent
-    with Workspace(workspace) as opened:
+    with Workspace(workspace, create=False) as opened:
         print(teamwork.draw_sample(opened, share, first, options.day_of(until)))
 
 
@@ -102,7 +102,7 @@ def review(
     from engine.workspace.store import Workspace
 
     text = read_text(report).rstrip() if report else None
-    with Workspace(workspace) as opened:
+    with Workspace(workspace, create=False) as opened:
         (number,) = options.job_ids(opened, [job])
         author, changed = review_report(opened, number, text, comment)
     print(f"Reviewed job {number} for {author}. {summary(changed)}.")
@@ -120,7 +120,7 @@ def feedback(
     from engine.office.teamwork import exchange, overseen
     from engine.workspace.store import Workspace
 
-    with Workspace(workspace) as opened:
+    with Workspace(workspace, create=False) as opened:
         if job is None:
             log_export(opened, csv, "feedback")
             found = opened.team.waiting(overseen(opened)) + opened.team.returned(overseen(opened))
@@ -147,7 +147,7 @@ def versions(
     from engine.workspace.log import Action
     from engine.workspace.store import Workspace
 
-    with Workspace(workspace) as opened:
+    with Workspace(workspace, create=False) as opened:
         (number,) = options.job_ids(opened, [job])
         saved = opened.edits.history(number)
         if show is None:

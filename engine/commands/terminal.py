@@ -1,12 +1,14 @@
 """What the commands share: options, messages and progress on standard error."""
 
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 import typer
 
 from engine.errors import EarmarkError
+from engine.out_of_memory import lacks_memory, too_little_memory
 from engine.progress import Progress
 
 WorkspaceOption = Annotated[
@@ -17,6 +19,7 @@ PasswordOption = Annotated[
     str | None, typer.Option(envvar="EARMARK_PASSWORD", help="For encrypted DS2. Asked for if left out.")
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")]
 
 
 def tell(message: str) -> None:
@@ -24,10 +27,18 @@ def tell(message: str) -> None:
 
 
 def complain(error: Exception) -> None:
+    if not isinstance(error, EarmarkError) and lacks_memory(error):
+        error = too_little_memory("do that")
     if isinstance(error, OSError) and error.filename:
         tell(f"earmark: {error.filename}: {error.strerror}")
     else:
         tell(f"earmark: {error}")
+
+
+def refuse_to_replace(files: Iterable[Path] | None, overwrite: bool) -> None:
+    for file in () if overwrite or not files else files:
+        if file.is_file() and file.stat().st_size:
+            raise EarmarkError(f"{file} exists. Write elsewhere, or replace it with --overwrite.")
 
 
 def ask_password(path: Path, error: Exception) -> str | None:

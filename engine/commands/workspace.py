@@ -14,7 +14,7 @@ from engine.paths import own_workspace, remember_workspace, workspace_location
 
 def register(app: typer.Typer) -> None:
     group = typer.Typer(help="Choose, sign in to or move the workspace.", no_args_is_help=True)
-    for command in (show, use, sign_in, sign_out, move):
+    for command in (show, use, sign_in, sign_out, move, reopen):
         group.command()(command)
     app.add_typer(group, name="workspace")
     for other in (backup, restore, log):
@@ -26,10 +26,11 @@ def show(workspace: WorkspaceOption = None) -> None:
     from engine.workspace.people import Person
     from engine.workspace.store import Workspace
 
-    with Workspace(workspace) as opened:
+    with Workspace(workspace, create=False) as opened:
         role = Person(opened.author, opened.is_supervisor).role
         cache = [("cache", opened.folder)] if opened.database.on_server else []
-        options.print_table([("workspace", opened.label), ("you", f"{opened.author}, {role}"), *cache])
+        gone = [("moved to", destination)] if (destination := opened.database.moved_to()) else []
+        options.print_table([("workspace", opened.label), *gone, ("you", f"{opened.author}, {role}"), *cache])
 
 
 def use(
@@ -47,10 +48,14 @@ def use(
         sign_in(location)
         opened = Workspace(location)
     with opened:
+        opened.database.require_unmoved()
         if opened.database.server:
             opened.database.server.keep_held()
         remember_workspace(opened.location)
+        empty = not opened.worklist.names()
     print(f"Now using {opened.label}.")
+    if empty:
+        tell("It has no dictations yet.")
     if os.environ.get("EARMARK_WORKSPACE"):
         tell("EARMARK_WORKSPACE is set, and comes first wherever it is.")
 
@@ -76,12 +81,23 @@ def move(
     destination: Annotated[str, typer.Argument(help="A new folder, or an empty database's URL.")],
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Copy the whole workspace to a server or a folder, and check the copy."""
+    """Copy the whole workspace to a server or a folder, and make the old one read-only."""
     from engine.workspace import backups
 
     with ProgressBar() as bar:
         print(backups.move(workspace, destination, progress=bar))
     tell("Switch each PC with `earmark workspace use`, or under File, Workspace.")
+
+
+def reopen(workspace: WorkspaceOption = None) -> None:
+    """Allow work again in the old copy of a workspace that was moved."""
+    from engine.workspace.store import Workspace
+
+    with Workspace(workspace, create=False, to_copy=True) as opened:
+        if not (destination := opened.database.moved_to()):
+            raise EarmarkError(f"{opened.label} was not moved, so there is nothing to reopen.")
+        opened.database.reopen()
+    print(f"{opened.label} can be changed again. It and {destination} are now separate workspaces.")
 
 
 def backup(
@@ -122,7 +138,7 @@ def log(
 
     if action and action not in list(Action):
         raise EarmarkError(f"An action is one of {', '.join(Action)}.")
-    with Workspace(workspace) as opened:
+    with Workspace(workspace, create=False) as opened:
         wanted = Action(action) if action else None
         entries = opened.log.entries(job, person, wanted, options.day_of(since), limit or None)
     options.print_table(log_table(entries), as_csv)

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from datetime import date
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -11,10 +12,11 @@ from sqlalchemy import Connection, Row, Select, Table, func, insert, select, tex
 
 from engine.progress import SILENT, Progress
 from engine.workspace.blobs import PART_BYTES
-from engine.workspace.database import Database
+from engine.workspace.database import MOVED_KEY, Database
+from engine.workspace.emissions import expired
 from engine.workspace.failures import Refused
 from engine.workspace.records import WorkspaceError
-from engine.workspace.schema import blob_parts, blobs, models
+from engine.workspace.schema import blob_parts, blobs, emissions, models, settings
 from engine.workspace.tables import metadata
 
 
@@ -33,18 +35,20 @@ def copy_workspace(source: Database, target: Database, progress: Progress = SILE
         # Opened now, since a model that is replaced meanwhile loses its file.
         in_files = reader.execute(select(models).filter_by(blob_id=None)).all()
         files = {row.id: stack.enter_context(_model_file(source, row)) for row in in_files}
-        counts = {table.name: _count(reader, table) for table in metadata.sorted_tables}
+        today = date.today()
+        wanted = {table: _rows(table, today) for table in metadata.sorted_tables}
+        counts = {table.name: _count(reader, query) for table, query in wanted.items()}
         done, total = 0, 2 * sum(counts.values())
-        for table in metadata.sorted_tables:
+        for table, query in wanted.items():
             balance = 0  # A sum, because the two databases need not sort text alike.
             for connection, sign in ((reader, 1), (writer, -1)):
-                for rows in _batches(connection, table):
+                for rows in _batches(connection, table, query):
                     if connection is reader:
                         writer.execute(insert(table), [row._asdict() for row in rows])
                     balance += sign * sum(map(_checksum, rows))
                     done += len(rows)
                     progress.update("Copying and checking", done, total)
-            if balance or _count(writer, table) != counts[table.name]:
+            if balance or _count(writer, query) != counts[table.name]:
                 raise _mismatch(table)
             _continue_numbering(reader, writer, table)
         for model_id, file in files.items():
@@ -57,19 +61,26 @@ def _require_empty(connection: Connection, target: Database) -> None:
         raise WorkspaceError(f"{target.label} is not empty, so it was left alone. Name a new workspace.")
 
 
-def _rows(table: Table) -> Select[Any]:
-    """Without unfinished uploads, and deleted audio that has yet to be swept."""
-    if table is blob_parts:
-        return select(table).join(blobs).where(blobs.c.loose_since.is_(None))
-    return select(table).filter_by(loose_since=None) if table is blobs else select(table)
+def _rows(table: Table, today: date) -> Select[Any]:
+    """Without unfinished uploads, nor what is deleted or expired and has yet to be swept."""
+    kept = blobs.c.loose_since.is_(None) & blobs.c.id.not_in(
+        select(emissions.c.blob_id).where(expired(today))
+    )
+    narrowed = {
+        blob_parts: select(blob_parts).join(blobs).where(kept),
+        blobs: select(blobs).where(kept),
+        emissions: select(emissions).where(~expired(today)),
+        settings: select(settings).where(settings.c.key != MOVED_KEY),
+    }
+    return narrowed.get(table, select(table))
 
 
-def _count(connection: Connection, table: Table) -> int:
-    return connection.execute(select(func.count()).select_from(_rows(table).subquery())).scalar_one()
+def _count(connection: Connection, query: Select[Any]) -> int:
+    return connection.execute(select(func.count()).select_from(query.subquery())).scalar_one()
 
 
-def _batches(connection: Connection, table: Table) -> Iterator[Sequence[Row[Any]]]:
-    query = _rows(table).order_by(*table.primary_key)
+def _batches(connection: Connection, table: Table, query: Select[Any]) -> Iterator[Sequence[Row[Any]]]:
+    query = query.order_by(*table.primary_key)
     size = 8 if table is blob_parts else 200
     with connection.execute(query.execution_options(yield_per=size)) as result:
         yield from result.partitions()

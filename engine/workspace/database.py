@@ -4,27 +4,45 @@ import hashlib
 import importlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc, inspect, make_url
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc, inspect, make_url, select
 
 from engine.paths import server_cache_folder
 from engine.workspace import guards
-from engine.workspace.failures import Refused, database_failure, file_failure, no_workspace, only_supervisors
+from engine.workspace.failures import (
+    Refused,
+    busy,
+    database_failure,
+    file_failure,
+    moved,
+    no_workspace,
+    not_local,
+    only_supervisors,
+)
+from engine.workspace.local_disk import why_not_local
 from engine.workspace.migrating import migrate, migration_due
 from engine.workspace.records import WorkspaceError
+from engine.workspace.schema import settings
 from engine.workspace.server import LOCK_WAIT_SECONDS, Server, names_a_server
 
 FILE_NAME = "earmark.sqlite"
 PURGE_WAIT_MILLISECONDS = 250
-_OFFICE_LOCK = 0x4541524D
+MOVED_KEY = "workspace.moved_to"  # In the settings of a workspace that was moved, and never in a copy.
+
+_OFFICE_LOCK, _MOVE_LOCK = 0x4541524D, 0x4541524E
+_TURN_POLL_SECONDS = 0.001
 
 
 class Database:
-    """`folder` holds the SQLite file and the models; for a server, it is this PC's private cache."""
+    """`folder` holds the SQLite file and the models; for a server, it is this PC's private cache.
 
-    def __init__(self, location: str, label: str = "", *, create: bool = True) -> None:
+    A folder that is on a network share or is synced is opened only `to_copy` from or into it.
+    """
+
+    def __init__(self, location: str, label: str = "", *, create: bool = True, to_copy: bool = False) -> None:
         self.server = Server(location) if names_a_server(location) else None
         self.on_server = self.server is not None
         self.standing = guards.Standing()
@@ -36,10 +54,13 @@ class Database:
             url, self.folder = URL.create("sqlite", database=str(file)), file.parent
             self.location = str(self.folder if file.name == FILE_NAME else url)
             self.label = label or self.location
+            self._lock_file = file.with_name(f"{file.name.removesuffix('.sqlite')}.lock")
         with self.using_files():
             if not self.server:
                 if not (create or file.is_file()):
                     raise no_workspace(self.label)
+                if not to_copy and (place := why_not_local(file)):
+                    raise not_local(self.label, place, file.is_file())
                 _make_private(self.folder, ours=False)
             self._engine = self.server.engine() if self.server else _sqlite_engine(url)
             event.listen(self._engine, "handle_error", self._own_error)
@@ -83,12 +104,35 @@ class Database:
     @contextmanager
     def writing(self, *, alone: bool = False) -> Iterator[Connection]:
         """A transaction. Those that are `alone` take turns, as all do on SQLite."""
-        with self.reading() as connection, connection.begin():
-            if not self.on_server:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-            elif alone:
-                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_OFFICE_LOCK})")
+        with self._transaction(alone) as connection:
+            if destination := _destination(connection):
+                event.listen(connection, "before_execute", partial(self._refuse_change, destination))
             yield connection
+
+    @contextmanager
+    def moving_to(self, destination: str) -> Iterator[Connection]:
+        """Holds up every writer. If the block ends well, they and all later ones are refused."""
+        with self._transaction(exclusive=True) as connection:
+            self.allow_pauses(connection)
+            if earlier := _destination(connection):
+                raise moved(self.label, earlier)
+            yield connection
+            value = destination.encode(errors="replace")
+            connection.execute(settings.insert().values(key=MOVED_KEY, revision=1, value=value))
+
+    def moved_to(self) -> str | None:
+        with self.reading() as connection:
+            return _destination(connection)
+
+    def require_unmoved(self) -> None:
+        if destination := self.moved_to():
+            raise moved(self.label, destination)
+
+    def reopen(self) -> None:
+        """Lets a workspace that was moved be changed again."""
+        self.require_supervisor("reopen a workspace that was moved")
+        with self._transaction() as connection:
+            connection.execute(settings.delete().filter_by(key=MOVED_KEY))
 
     def allow_pauses(self, connection: Connection) -> None:
         """The server otherwise ends a transaction that falls silent."""
@@ -120,11 +164,57 @@ class Database:
     def purge_log(self) -> None:
         """Empty SQLite's write-ahead log, which still holds copies of deleted text."""
         if not self.on_server:
-            with suppress(WorkspaceError), self.reading() as connection:
+            with (
+                suppress(WorkspaceError),
+                self._turn(PURGE_WAIT_MILLISECONDS / 1000),
+                self.reading() as connection,
+            ):
                 # Saves wait meanwhile. If a long read is in the way, closing the workspace empties it.
                 connection.exec_driver_sql(f"PRAGMA busy_timeout = {PURGE_WAIT_MILLISECONDS}")
                 connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").close()
                 connection.exec_driver_sql(f"PRAGMA busy_timeout = {LOCK_WAIT_SECONDS * 1000}")
+
+    @contextmanager
+    def _transaction(self, alone: bool = False, exclusive: bool = False) -> Iterator[Connection]:
+        with self._turn(), self.reading() as connection, connection.begin():
+            if self.on_server:
+                locks = [f"pg_advisory_xact_lock{'' if exclusive else '_shared'}({_MOVE_LOCK})"]
+                locks += [f"pg_advisory_xact_lock({_OFFICE_LOCK})"] * alone
+                connection.exec_driver_sql(f"SELECT {', '.join(locks)}")
+            else:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    @contextmanager
+    def _turn(self, wait_seconds: float = LOCK_WAIT_SECONDS) -> Iterator[None]:
+        """On SQLite, keeps every commit apart from every checkpoint, in all threads and processes.
+
+        Before 3.51.3, a commit that meets another connection's checkpoint can corrupt the file (sqlite.org's
+        "WAL-reset bug"). SQLite's own lock is not enough: a commit lets go of it before it checkpoints.
+        """
+        if self.on_server:
+            yield
+            return
+        from filelock import FileLock, Timeout
+
+        lock = FileLock(self._lock_file, mode=0o600)
+        with self.using_files():
+            try:
+                lock.acquire(wait_seconds, poll_interval=_TURN_POLL_SECONDS)
+            except Timeout:
+                raise busy(self.label) from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def _refuse_change(self, destination: str, _connection: Connection, statement: Any, *_: Any) -> None:
+        """Reading a moved workspace is still logged, and its emissions still expire."""
+        if getattr(statement, "is_dml", False):
+            table = statement.table.name
+            expiring = table in ("emissions", "blobs", "blob_parts") and not statement.is_insert
+            if not (expiring or table == "log"):
+                raise moved(self.label, destination)
 
     def _own_error(self, context: Any) -> None:
         """While one workspace is copied to another, an error must name the right one."""
@@ -143,16 +233,19 @@ class Database:
                 f"{self.label} is from an older Earmark. The login that owns it must open it first."
             )
         if not self.on_server:
-            from filelock import FileLock
-
             # SQLite fails at once, without waiting, when two processes change the journal mode.
-            with FileLock(self.folder / "earmark.lock", mode=0o600), self.reading() as connection:
+            with self._turn(), self.reading() as connection:
                 connection.exec_driver_sql("PRAGMA journal_mode = WAL").close()
-        with self.writing(alone=True) as connection:
+        with self._transaction(alone=True) as connection:
             if migration_due(connection):
                 migrate(connection)
                 if self.standing.guarded:
                     guards.guard(connection)
+
+
+def _destination(connection: Connection) -> str | None:
+    value = connection.scalar(select(settings.c.value).filter_by(key=MOVED_KEY))
+    return value.decode(errors="replace") if value else None
 
 
 def _sqlite_file(location: str) -> Path:

@@ -10,7 +10,7 @@ from engine.private_files import private_file
 from engine.workspace import blobs
 from engine.workspace.cache import purge_cache
 from engine.workspace.database import Database
-from engine.workspace.records import NotFound
+from engine.workspace.records import NotFound, WorkspaceError
 from engine.workspace.schema import dictations, emissions
 
 # For recordings that were transcribed but never imported.
@@ -38,12 +38,11 @@ class StoredEmissions:
         return None if key is None else self.get(audio_fingerprint, *key)
 
     def put(self, audio_fingerprint: str, acoustic_key: str, profile: str, data: bytes) -> None:
-        expired = _unowned() & (emissions.c.cached_on < date.today() - KEPT_WITHOUT_DICTATION)
         new = insert(emissions).values(
             audio_fingerprint=audio_fingerprint, acoustic_key=acoustic_key, profile=profile
         )
         with self._blobs.uploading(data) as blob_id, self._database.writing(alone=True) as connection:
-            _remove(connection, _keyed(audio_fingerprint, acoustic_key, profile) | expired)
+            _remove(connection, _keyed(audio_fingerprint, acoustic_key, profile) | expired(date.today()))
             connection.execute(new.values(blob_id=blob_id, cached_on=date.today()))
             blobs.attach(connection, blob_id)
 
@@ -53,6 +52,19 @@ class StoredEmissions:
         self._blobs.sweep()
         self._database.purge_log()
         purge_cache(self._database)
+
+    def expire(self) -> None:
+        """With what a process that died left of any large data. It writes only if there is some."""
+        due = expired(date.today())
+        with suppress(WorkspaceError):  # A workspace that is full or read-only must still open.
+            with self._database.reading() as connection:
+                found = connection.scalar(select(exists().where(due)))
+            if found:
+                with self._database.writing(alone=True) as connection:
+                    _remove(connection, due)
+            self._blobs.sweep()
+            if found:
+                self._database.purge_log()
 
     def _read(self, blob_id: int, audio_fingerprint: str) -> bytes:
         """From a server they are fetched once. A copy starts with its checksum."""
@@ -71,6 +83,11 @@ class StoredEmissions:
         return data
 
 
+def expired(today: date) -> ColumnElement[bool]:
+    owned = exists().where(dictations.c.audio_fingerprint == emissions.c.audio_fingerprint)
+    return ~owned & (emissions.c.cached_on <= today - KEPT_WITHOUT_DICTATION)
+
+
 def forget_emissions(connection: Connection, audio_fingerprint: str) -> None:
     _remove(connection, emissions.c.audio_fingerprint == audio_fingerprint)
 
@@ -82,10 +99,6 @@ def _keyed(audio_fingerprint: str, acoustic_key: str, profile: str) -> ColumnEle
         & (entry.acoustic_key == acoustic_key)
         & (entry.profile == profile)
     )
-
-
-def _unowned() -> ColumnElement[bool]:
-    return ~exists().where(dictations.c.audio_fingerprint == emissions.c.audio_fingerprint)
 
 
 def _remove(connection: Connection, which: ColumnElement[bool]) -> None:

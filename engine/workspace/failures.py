@@ -48,6 +48,10 @@ class NoWorkspace(WorkspaceError):
     """The folder or database that was named holds no workspace."""
 
 
+class Moved(WorkspaceError):
+    """The workspace has gone elsewhere, and this old copy is read-only."""
+
+
 class SignInNeeded(WorkspaceError):
     """The server wants a password, or another one."""
 
@@ -65,6 +69,27 @@ def no_workspace(label: str) -> NoWorkspace:
         f"There is no workspace in {label}. Check the name, and that its drive is connected. "
         "To start a new one there, name it to `earmark workspace use`."
     )
+
+
+def not_local(label: str, place: str, has_data: bool) -> WorkspaceError:
+    remedy = "Name a folder on this PC's own disk, or a server"
+    if has_data:
+        remedy = (
+            "Close Earmark on every PC, and take it to this PC's own disk or to a server with "
+            f'`earmark workspace move DESTINATION --workspace "{label}"`. `earmark backup` works too'
+        )
+    return WorkspaceError(_sentence(label, f"it is {place}, where its database can be corrupted. {remedy}"))
+
+
+def moved(label: str, destination: str) -> Moved:
+    return Moved(
+        f"The workspace {label} was moved to {destination}, and is read-only. "
+        "Switch to that one under File, Workspace, or with `earmark workspace use`."
+    )
+
+
+def busy(label: str) -> WorkspaceError:
+    return WorkspaceError(_sentence(label, _BUSY))
 
 
 def file_failure(error: OSError, label: str) -> WorkspaceError:

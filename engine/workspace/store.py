@@ -33,13 +33,21 @@ class Workspace:
     With `create=False`, a folder or database that holds no workspace raises `NoWorkspace`, and nothing is
     made there. The user's own folder is the exception: it cannot be mistyped or unplugged, so a newcomer
     who has named no workspace gets an empty one in it.
+
+    A workspace on a network share or in a synced folder is refused, unless it is opened `to_copy` it.
     """
 
     def __init__(
-        self, location: str | Path | None = None, author: str | None = None, *, create: bool = True
+        self,
+        location: str | Path | None = None,
+        author: str | None = None,
+        *,
+        create: bool = True,
+        to_copy: bool = False,
     ) -> None:
         chosen = workspace_location(str(location) if location else None)
-        self.database = database = Database(chosen, create=create or chosen == own_workspace())
+        create = create or (chosen == own_workspace() and not to_copy)
+        self.database = database = Database(chosen, create=create, to_copy=to_copy)
         self.location, self.label, self.folder = database.location, database.label, database.folder
         self.author = database.standing.login or author or _login_name()
         self.is_supervisor = database.standing.supervisor
@@ -61,7 +69,12 @@ class Workspace:
         self.profiles = Profiles(database, self.author)
         self.team = Team(database, self.author)
         self.watched_files = WatchedFiles(database)
-        purge_cache(database)
+        self.purge()
+
+    def purge(self) -> None:
+        """Removes what has expired or was deleted elsewhere. Whatever stays open for long repeats this."""
+        self.emissions.expire()
+        purge_cache(self.database)
 
     def close(self) -> None:
         self.database.close()

@@ -42,6 +42,7 @@ class WorkspaceDialog(Dialog):
             for field, text in zip(self._address_fields, known, strict=True):
                 field.setText(text)
         self._shown = self._address()
+        self._failed_to_open = self.location if problem else None
         self.complain(problem)
         (self.password if self.host.text() else self.kind).setFocus()
 
@@ -120,7 +121,9 @@ class WorkspaceDialog(Dialog):
             return
         self.complain("")
         self.working.setText("Restoring…" if backup else "Opening…")
-        self._background.run(_try, location, self.password.text(), backup, done=self._opened)
+        # Trying again must not put an empty workspace in the place of one whose drive is unplugged.
+        create = location != self._failed_to_open
+        self._background.run(_try, location, self.password.text(), backup, create, done=self._opened)
 
     def _opened(self, outcome: tuple[str, str]) -> None:
         self.location, self.remark = outcome
@@ -132,7 +135,7 @@ class WorkspaceDialog(Dialog):
         self.password.selectAll()
 
 
-def _try(location: str, password: str, backup: Path | None) -> tuple[str, str]:
+def _try(location: str, password: str, backup: Path | None, create: bool) -> tuple[str, str]:
     remarks = []
     if password and names_a_server(location):
         try:
@@ -141,5 +144,6 @@ def _try(location: str, password: str, backup: Path | None) -> tuple[str, str]:
             remarks.append(f"You are signed in until Earmark closes. {error}")
     if backup:
         remarks.append(restore(location, backup))
-    with Workspace(location) as workspace:
+    with Workspace(location, create=create) as workspace:
+        workspace.database.require_unmoved()
         return workspace.location, " ".join(remarks)

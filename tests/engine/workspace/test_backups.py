@@ -10,6 +10,7 @@ from engine.errors import EarmarkError
 from engine.progress import Progress
 from engine.workspace import copying
 from engine.workspace.backups import back_up, move, restore
+from engine.workspace.database import MOVED_KEY
 from engine.workspace.profiles import Learned, Part, Trial
 from engine.workspace.records import Audio, Job, Position, Snapshot
 from engine.workspace.store import Workspace
@@ -36,10 +37,11 @@ def fill(workspace, folder):
 
 
 def contents(workspace):
-    """But for the log, which grows, and for where the models' files are."""
+    """But for the log, which grows, and for where the models' files are and the workspace has gone."""
     tables = [t for t in metadata.sorted_tables if t.name not in ("log", "models", "blobs", "blob_parts")]
     with workspace.database.reading() as connection:
-        return {table.name: sorted(map(repr, connection.execute(select(table)))) for table in tables}
+        rows = {table.name: connection.execute(select(table)).all() for table in tables}
+    return {name: sorted(repr(row) for row in found if row[0] != MOVED_KEY) for name, found in rows.items()}
 
 
 def check_copy(original, location, job, last):
@@ -60,8 +62,10 @@ def test_moving_to_a_server_and_back(office, tmp_path):
             move(first.location, office.url("sue"))
         assert "1 dictation, 2 reports and 1 model" in move(first.location, office.url("keeper"))
         move(office.url("sue"), str(tmp_path / "back"))
+        office.open("sue").database.reopen()
         assert check_copy(first, office.url("sue"), *jobs)
         assert check_copy(first, tmp_path / "back", *jobs)
+        first.database.reopen()
         with pytest.raises(EarmarkError, match="not empty"):
             move(first.location, office.url("keeper"))
 
