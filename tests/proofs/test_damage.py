@@ -54,6 +54,7 @@ CACHED = {
 @pytest.mark.parametrize("kind", CACHED)
 def test_what_is_damaged_in_the_cache_is_built_again(kind, location, own_cache, earmark, monkeypatch):
     monkeypatch.chdir(location.parent)
+    Workspace("new").close()
     expected = earmark(*CACHED[kind])
     assert expected.returncode == 0 and expected.stdout
     for how in (overwritten, cut)[:EFFORT]:

@@ -92,7 +92,7 @@ def prepare(kind, office, location):
     """The command to kill, and the workspace's contents before it."""
     if kind == "creation":
         shutil.rmtree(location)
-        return ("worklist",), {}
+        return ("office", "--paper", "A4"), {}
     if kind == "listening":
         succeed("import", office / "clip.wav", *DOCTOR, "--model", "starter")
     before = contents(location)
