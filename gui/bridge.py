@@ -1,13 +1,15 @@
 """Brings the engine process's events to the window's thread, each to the job it belongs to."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from engine.jobs.process import EngineProcess, Event, Kind
+from engine.jobs.process import EngineLost, EngineProcess, Event, Kind
 from gui.background import Failed, gone
+from gui.notices import LostJob
 
 
 @dataclass
@@ -16,6 +18,9 @@ class Job:
     label: str
     owner: QObject | None
     callbacks: dict[Kind, Callable[..., object] | None]
+    name: str
+    again: Callable[[], object]
+    resubmit: Callable[..., int]
     stage: str = ""
     fraction: float | None = None
 
@@ -28,6 +33,7 @@ class EngineBridge(QObject):
         super().__init__(parent)
         self._report = report
         self._jobs: dict[int, Job] = {}
+        self._lost: set[str] = set()  # The names of the jobs whose last run ended with the engine's death.
         self._running = 0
         self._closed = False
         self._arrived.connect(self._hand_over, Qt.ConnectionType.QueuedConnection)
@@ -55,8 +61,14 @@ class EngineBridge(QObject):
         background: bool = False,
         owner: QObject | None = None,
         label: str = "",
+        name: str = "",
+        again: Callable[[], object] | None = None,
     ) -> int:
-        """Runs `function(*arguments, progress=...)` in the engine process and returns the job's number."""
+        """Runs `function(*arguments, progress=...)` in the engine process and returns the job's number.
+
+        If the process dies in it, `failed` gets a `LostJob`, which calls it `name`, or else `label`, and
+        offers it again. An owner that keeps track of the job passes `again`, its own way to start it.
+        """
         number = self._process.submit(function, *arguments, background=background)
         callbacks: dict[Kind, Callable[..., object] | None] = {
             Kind.DONE: done,
@@ -65,7 +77,20 @@ class EngineBridge(QObject):
             Kind.PARTIAL: partial,
             Kind.CANCELLED: cancelled,
         }
-        self._jobs[number] = Job(number, label, owner, callbacks)
+        name = name or label or "Background work"
+        resubmit = functools.partial(
+            self.submit, function, *arguments, background=background, label=label, name=name
+        )
+        again = again or functools.partial(
+            resubmit,
+            done=done,
+            failed=failed,
+            progress=progress,
+            partial=partial,
+            cancelled=cancelled,
+            owner=owner,
+        )
+        self._jobs[number] = Job(number, label, owner, callbacks, name, again, resubmit)
         self.jobs_changed.emit()
         return number
 
@@ -92,6 +117,19 @@ class EngineBridge(QObject):
             arguments = job.stage, done, total = event.value
             job.fraction = done / total if total else None
             self._running = job.number
+        elif event.kind is Kind.DONE:
+            self._lost.discard(job.name)
         self.jobs_changed.emit()
-        if (callback := job.callbacks[event.kind]) and not gone(job.owner):
+        if isinstance(event.value, EngineLost):
+            self._lose(job, event.value)
+        elif (callback := job.callbacks[event.kind]) and not gone(job.owner):
             callback(*arguments)
+
+    def _lose(self, job: Job, cause: EngineLost) -> None:
+        """Said even if its owner has gone, since what a job stores outlasts the screen that began it."""
+        repeated = job.name in self._lost
+        self._lost.add(job.name)
+        message = f"“{job.name}” was lost{' again' * repeated}. {cause} Your edits are safe."
+        lost = LostJob(message, lambda: job.resubmit() if gone(job.owner) else job.again(), repeated)
+        failed = None if gone(job.owner) else job.callbacks[Kind.FAILED]
+        (failed or self._report)(lost)

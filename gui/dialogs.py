@@ -1,6 +1,17 @@
-"""The common shape of a dialog, and two small questions."""
+"""The common shape of a dialog, and small questions."""
 
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QVBoxLayout, QWidget
+from collections.abc import Mapping
+from pathlib import Path
+
+from PySide6.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QFormLayout,
+    QLineEdit,
+    QVBoxLayout,
+    QWidget,
+)
 
 from gui.widgets import label, set_role
 
@@ -53,6 +64,18 @@ def confirm(parent: QWidget | None, question: str, yes: str = "Delete") -> bool:
     cancel.setDefault(True)
     cancel.setFocus()
     return dialog.ask()
+
+
+def ask_save_file(parent: QWidget, title: str, name: str, kinds: Mapping[str, str]) -> Path | None:
+    """A file that is new or that the user agrees to replace. `kinds` gives each filter's suffix."""
+    typed, kind = QFileDialog.getSaveFileName(parent, title, name, ";;".join(kinds))
+    if not typed:
+        return None
+    if typed.lower().endswith(tuple(kinds.values())):
+        return Path(typed)
+    # The dialog asked about the name as it was typed, which is another file.
+    file = Path(typed + kinds.get(kind, next(iter(kinds.values()))))
+    return file if not file.exists() or confirm(parent, f"{file} exists. Replace it?", "Replace") else None
 
 
 def ask_text(

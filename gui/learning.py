@@ -21,6 +21,7 @@ def learn_after_reports(context: Context) -> None:
             dictation_id,
             done=lambda _: context.dictations_changed.emit(),
             label="Learning from the report",
+            name=f"Learning from the report of job {dictation_id}",
         )
 
     context.report_finished.connect(learn)

@@ -5,9 +5,19 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import QObject, Signal
 
+from engine.errors import EarmarkError
+
 Button = tuple[str, Callable[[], object]]
 
 MOST_KEPT = 20
+
+
+class LostJob(EarmarkError):
+    """The engine process died in a job. `again` starts it anew; `repeated` if it died in it before."""
+
+    def __init__(self, message: str, again: Callable[[], object], repeated: bool) -> None:
+        super().__init__(message)
+        self.again, self.repeated = again, repeated
 
 
 @dataclass(frozen=True)
@@ -38,6 +48,8 @@ class Notices(QObject):
         self._show(Notice("warning", text, key or text, button))
 
     def error(self, error: Exception | str, key: str = "", button: Button | None = None) -> None:
+        if isinstance(error, LostJob):
+            button = "Try again", error.again
         self._show(Notice("error", str(error), key or str(error), button))
 
     def dismiss(self, key: str) -> None:

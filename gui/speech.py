@@ -62,6 +62,8 @@ class SpeechSetup(QObject):
             install_speech_model,
             folder,
             label="Speech model",
+            name="Getting the speech model",
+            again=lambda: self.install(folder),
             failed=lambda error: self._stopped(attempt, error),
             cancelled=lambda: self._stopped(attempt, None),
         )
@@ -91,7 +93,9 @@ class SpeechSetup(QObject):
         context = self._context
         if not context.speech_ready and speech_model_ready():
             context.speech_ready = True
-            context.engine.submit(warm_up_job, background=True, label="Getting ready")
+            context.engine.submit(
+                warm_up_job, background=True, label="Getting ready", name="Loading the recognizer"
+            )
             context.speech_model_ready.emit()
 
     def _withdraw_offers(self) -> None:

@@ -14,6 +14,12 @@ from typing import Any
 from engine.errors import Cancelled, EarmarkError, in_words
 from engine.progress import Progress
 
+_DYING_SECONDS = 5
+
+
+class EngineLost(EarmarkError):
+    """The process ended, or could not be started, with a job in hand."""
+
 
 class Kind(Enum):
     PROGRESS = auto()  # value: (stage, done, total)
@@ -114,23 +120,47 @@ class EngineProcess:
                 return None
             self._running = min(self._waiting, key=lambda job: job.background)
             self._waiting.remove(self._running)
-            if not (self._child and self._child.is_alive()):
-                self._pipe, far_end = self._context.Pipe()
-                self._child = self._context.Process(target=_serve, args=(far_end, self._stop), daemon=True)
-                self._child.start()
-                far_end.close()
             return self._running
+
+    def _start_child(self) -> None:
+        with self._changed:
+            if self._closed:
+                raise EOFError
+            if self._child and self._child.is_alive():
+                return
+            self._child = None
+            self._pipe, far_end = self._context.Pipe()
+            with far_end:
+                child = self._context.Process(target=_serve, args=(far_end, self._stop), daemon=True)
+                child.start()
+            self._child = child
 
     def _run(self, job: _Job) -> Event:
         try:
+            self._start_child()
             self._pipe.send(job)
             while not (event := self._pipe.recv()).final:
                 self._listener(event)
-        except (EOFError, OSError):
-            self._child.join()
-            lost = EarmarkError("The engine stopped unexpectedly. Your edits are safe; please try again.")
-            return Event(job.number, Kind.FAILED, lost)
-        return event
+        except (EOFError, OSError) as error:
+            if self._child is None:
+                return Event(job.number, Kind.FAILED, EngineLost(f"The engine could not start: {error}."))
+            self._child.join(_DYING_SECONDS)
+            cause = _cause(self._child.exitcode)
+        except Exception as error:  # From pickle. It must not end this thread, which all later jobs need.
+            cause = type(error).__name__
+        else:
+            return event
+        self._child.kill()
+        self._child.join()
+        return Event(job.number, Kind.FAILED, EngineLost(f"The engine stopped unexpectedly ({cause})."))
+
+
+def _cause(exit_code: int | None) -> str:
+    if exit_code is None:
+        return "it no longer answered"
+    if exit_code == -9:  # SIGKILL, which Windows has no name for.
+        return "it was killed, perhaps for lack of memory"
+    return f"signal {-exit_code}" if exit_code < 0 else f"exit status {exit_code}"
 
 
 class _PipeProgress(Progress):

@@ -30,4 +30,5 @@ class Acoustics(QObject):
         elif context.speech_ready and work.opened.mine and self._asked_for is not work:
             self._asked_for = work
             job = cache_emissions, context.workspace.location, work.dictation.id
-            context.engine.submit(*job, done=lambda _: self.load(), background=True, owner=work)
+            name = f"Matching job {work.dictation.id} to its audio"
+            context.engine.submit(*job, done=lambda _: self.load(), background=True, owner=work, name=name)

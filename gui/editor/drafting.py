@@ -55,6 +55,8 @@ class Drafting(QObject):
             cancelled=partial(self._stopped, work, self._request),
             owner=work,
             label="Drafting",
+            name=f"Drafting job {work.dictation.id}",
+            again=partial(self.request, work, model),
         )
         self._want(model or work.model)
 

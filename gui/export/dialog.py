@@ -5,14 +5,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QStandardPaths
-from PySide6.QtWidgets import QFileDialog
 
 from engine.errors import EarmarkError
 from engine.export.formats import Format
 from engine.workspace.records import Status
 from engine.workspace.worklist import Listing
 from gui.context import Context
-from gui.dialogs import Dialog, confirm
+from gui.dialogs import Dialog, ask_save_file, confirm
 from gui.widgets import label
 from gui.worklist.fields import FolderField, choice
 
@@ -98,7 +97,14 @@ def _export(context: Context, ids: list[int], form: Format, folder: Path, overwr
     if len(ids) <= _MAX_ON_A_THREAD:
         context.background.run(export_job, *arguments, done=done)
     else:
-        context.engine.submit(export_job, *arguments, done=done, label="Exporting")
+        context.engine.submit(
+            export_job,
+            *arguments,
+            done=done,
+            label="Exporting",
+            name=f"Exporting {len(ids):,} dictations",
+            again=lambda: _export(context, ids, form, folder),  # It asks afresh before replacing.
+        )
 
 
 def save_table(dialog: Dialog, name: str, table: Sequence[Sequence[object]]) -> bool:
@@ -106,9 +112,9 @@ def save_table(dialog: Dialog, name: str, table: Sequence[Sequence[object]]) -> 
     from engine.export.exporting import write_private
     from engine.export.tables import csv_bytes
 
-    if file := QFileDialog.getSaveFileName(dialog, "Save as CSV", name, "CSV files (*.csv)")[0]:
+    if file := ask_save_file(dialog, "Save as CSV", name, {"CSV files (*.csv)": ".csv"}):
         try:
-            write_private(Path(file), csv_bytes(table))
+            write_private(file, csv_bytes(table))
             return True
         except EarmarkError as error:
             dialog.complain(error)

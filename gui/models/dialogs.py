@@ -1,6 +1,7 @@
 """The dialogs of the Models screen. Each turns its fields into a job for the engine."""
 
 from collections.abc import Callable
+from itertools import count
 from typing import Any
 
 from PySide6.QtWidgets import (
@@ -26,6 +27,7 @@ from gui.widgets import label
 
 # A function of `engine.office.language_models`, then its arguments after the workspace's location.
 Job = tuple[Callable[..., Any], *tuple[Any, ...]]
+Taken = Callable[[], set[str]]  # Gives the names in use at this moment, which the listed entries may lack.
 
 PARTS_OF_SPEECH = {
     "NOUN": "Nouns: drugs, diseases, devices",
@@ -57,11 +59,14 @@ class JobDialog(Dialog):
 
 
 class NewModelDialog(JobDialog):
-    def __init__(self, parent: QWidget, title: str, ok: str, entries: list[Entry], name: str) -> None:
+    def __init__(
+        self, parent: QWidget, title: str, ok: str, entries: list[Entry], name: str, taken: Taken
+    ) -> None:
         super().__init__(parent, title, ok)
-        self._taken = {entry.name for entry in entries}
-        free = (f"{name} {number}" if number > 1 else name for number in range(1, len(entries) + 2))
-        self.name = QLineEdit(next(choice for choice in free if choice not in self._taken))
+        self._taken = lambda: taken() | {entry.name for entry in entries}
+        names = self._taken()
+        choices = (f"{name} {number}" if number > 1 else name for number in count(1))
+        self.name = QLineEdit(next(choice for choice in choices if choice not in names))
         self.name.selectAll()
         self.form.addRow("&Name", self.name)
         self.name.setFocus()
@@ -70,13 +75,14 @@ class NewModelDialog(JobDialog):
         return checked_new_name(self.name.text())
 
     def confirmed(self) -> bool:
-        question = f"There is already a model named {self.out()}. Replace it?"
-        return self.out() not in self._taken or confirm(self, question, "Replace")
+        return self.out() not in self._taken() or may_replace(self, self.out())
 
 
 class TrainDialog(NewModelDialog):
-    def __init__(self, parent: QWidget, entries: list[Entry], doctors: list[str], text: Text) -> None:
-        super().__init__(parent, "Train a model", "Train", entries, "Office")
+    def __init__(
+        self, parent: QWidget, entries: list[Entry], doctors: list[str], text: Text, taken: Taken = set
+    ) -> None:
+        super().__init__(parent, "Train a model", "Train", entries, "Office", taken)
         self.text, self.options = TextChooser(doctors, text), Options()
         tabs = QTabWidget()
         tabs.addTab(self.text, "Te&xt")
@@ -88,8 +94,10 @@ class TrainDialog(NewModelDialog):
 
 
 class MixDialog(NewModelDialog):
-    def __init__(self, parent: QWidget, entries: list[Entry], doctors: list[str], text: Text) -> None:
-        super().__init__(parent, "Mix models", "Mix", entries, "Mixture")
+    def __init__(
+        self, parent: QWidget, entries: list[Entry], doctors: list[str], text: Text, taken: Taken = set
+    ) -> None:
+        super().__init__(parent, "Mix models", "Mix", entries, "Mixture", taken)
         listed = QWidget()
         grid, self.parts = QGridLayout(listed), {}
         grid.setColumnStretch(0, 1)
@@ -128,8 +136,10 @@ class MixDialog(NewModelDialog):
 
 
 class ImportDialog(NewModelDialog):
-    def __init__(self, parent: QWidget, entries: list[Entry], file: str, name: str) -> None:
-        super().__init__(parent, "Import a model", "Import", entries, name)
+    def __init__(
+        self, parent: QWidget, entries: list[Entry], file: str, name: str, taken: Taken = set
+    ) -> None:
+        super().__init__(parent, "Import a model", "Import", entries, name, taken)
         self._file = file
 
     def job(self) -> Job:
@@ -166,6 +176,10 @@ class WordsDialog(JobDialog):
         if not (words := self.words.toPlainText().replace(",", " ").split()):
             raise EarmarkError("Type at least one word.")
         return jobs.add_class_words, self._model, words, self.tag.currentData(), self._model
+
+
+def may_replace(parent: QWidget, model: str) -> bool:
+    return confirm(parent, f"There is already a model named {model}. Replace it?", "Replace")
 
 
 def ask_whose_default(

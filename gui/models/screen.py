@@ -1,5 +1,6 @@
 """The Models screen."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,7 +15,7 @@ from engine.office.model_list import Overview, choose_default, overview
 from engine.office.setups import STARTER, choice_of
 from engine.office.speech_models import WITH, remove_source
 from gui.context import Context
-from gui.dialogs import confirm
+from gui.dialogs import ask_save_file, confirm
 from gui.models import dialogs
 from gui.models.details import Details
 from gui.models.speech_dialogs import SpeechModelDialog, language_model_list
@@ -39,6 +40,7 @@ class ModelsScreen(Screen):
         self.table, self.details, self.summary = ModelTable(), Details(), label(_PURPOSE, "muted", wrap=True)
         self.fits: dict[str, Measures] = {}
         self._known = Overview()
+        self._coming: list[str] = []  # The names of the models that are being made.
         self._training_text: Text | None = None
         self._test_text: Text | None = None
 
@@ -81,13 +83,15 @@ class ModelsScreen(Screen):
 
     def train(self) -> None:
         text = self._training_text or Text(reports=self._known.has_reports)
-        dialog = dialogs.TrainDialog(self, self._known.entries, self._known.doctors, text)
+        dialog = dialogs.TrainDialog(self, self._known.entries, self._known.doctors, text, self._taken)
         if self._ask(dialog, "Training"):
             self._training_text = dialog.text.text()
 
     def mix(self) -> None:
         text = self._test_text or Text(truth=True)
-        self._ask(dialogs.MixDialog(self, self._known.entries, self._known.doctors, text), "Mixing")
+        self._ask(
+            dialogs.MixDialog(self, self._known.entries, self._known.doctors, text, self._taken), "Mixing"
+        )
 
     def measure(self) -> None:
         text = self._test_text or Text(truth=True)
@@ -108,7 +112,8 @@ class ModelsScreen(Screen):
     def add_speech_model(self) -> None:
         dialog = SpeechModelDialog(self)
         if dialog.ask():
-            self._submit(dialog.job(), "Adding the speech model", self._added)
+            job = dialog.job()
+            self._submit(job, "Adding the speech model", job[-1], self._added)
 
     def add_words(self) -> None:
         if (entry := self.table.current) and entry.info:
@@ -118,21 +123,17 @@ class ModelsScreen(Screen):
         kinds = f"Models (*{SUFFIX} *.arpa *.lm *.gz *.bz2 *.xz);;All files (*)"
         if file := QFileDialog.getOpenFileName(self, "Import a model", "", kinds)[0]:
             name = Path(file).name.partition(".")[0]
-            self._ask(dialogs.ImportDialog(self, self._known.entries, file, name), "Importing")
+            self._ask(dialogs.ImportDialog(self, self._known.entries, file, name, self._taken), "Importing")
 
     def export_model(self) -> None:
         if not (entry := self.table.current):
             return
         title = "Export (a model holds phrases from patients' reports)"
-        file, kind = QFileDialog.getSaveFileName(self, title, entry.name, ";;".join(_EXPORTS))
-        if file and not file.lower().endswith(tuple(_EXPORTS.values())):
-            file += _EXPORTS.get(kind, SUFFIX)
-            if Path(file).exists() and not confirm(self, f"{file} exists. Replace it?", "Replace"):
-                return
-        if file:
+        if file := ask_save_file(self, title, entry.name, _EXPORTS):
             self._submit(
-                (jobs.copy_model, entry.name, file),
+                (jobs.copy_model, entry.name, str(file)),
                 "Exporting",
+                entry.name,
                 lambda _: self.context.notices.info(f"Saved to {file}."),
             )
 
@@ -145,15 +146,40 @@ class ModelsScreen(Screen):
                     partial(remove_source, workspace) if entry.source else workspace.models.remove, entry.name
                 )
 
+    def _taken(self) -> set[str]:
+        """As of now: the table lacks models that are on their way, and those of other windows."""
+        return {*self._coming, *(model.name for model in self.context.workspace.models.all())}
+
     def _ask(self, dialog: dialogs.JobDialog, activity: str) -> bool:
         if agreed := dialog.ask():
-            self._submit(dialog.job(), activity, self._saved)
+            self._make(dialog.job(), activity)
         return agreed
 
-    def _submit(self, job: dialogs.Job, activity: str, done: Any) -> None:
-        location = self.context.workspace.location
+    def _make(self, job: dialogs.Job, activity: str) -> None:
+        """For a job whose last argument names the model that it saves."""
+        name = job[-1]
+
+        def ending(then: Callable[..., object]) -> Callable[..., None]:
+            def ended(*outcome: object) -> None:
+                self._coming.remove(name)
+                then(*outcome)
+
+            return ended
+
+        def again() -> None:
+            if name not in self._taken() or dialogs.may_replace(self, name):
+                self._make(job, activity)
+
+        self._coming.append(name)
+        ends = {"failed": ending(self.context.notices.error), "cancelled": ending(lambda: None)}
+        self._submit(job, activity, name, ending(self._saved), again=again, **ends)
+
+    def _submit(self, job: dialogs.Job, activity: str, subject: str, done: Any, **options: Any) -> None:
+        location, name = self.context.workspace.location, f"{activity}: {subject}"
         self.context.notices.status(f"{activity}…")  # The engine may have other work to finish first.
-        self.context.engine.submit(job[0], location, *job[1:], done=done, owner=self, label=activity)
+        self.context.engine.submit(
+            job[0], location, *job[1:], done=done, owner=self, label=activity, name=name, **options
+        )
 
     def _measure(self, names: list[str], text: Text) -> None:
         def measured(fits: dict[str, "Measures"]) -> None:
@@ -161,7 +187,7 @@ class ModelsScreen(Screen):
                 self.fits |= fits
                 self.refresh()
 
-        self._submit((jobs.measure_models, names, text), "Measuring", measured)
+        self._submit((jobs.measure_models, names, text), "Measuring", ", ".join(names), measured)
 
     def _change(self, function: Any, *arguments: Any) -> None:
         def changed(_: object) -> None:

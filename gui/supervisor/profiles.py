@@ -11,6 +11,7 @@ from engine.learning.presenting import profiles_result
 from gui.bridge import EngineBridge
 from gui.context import Context
 from gui.dialogs import confirm
+from gui.notices import LostJob
 from gui.supervisor.result_view import ResultView
 from gui.supervisor.tables import TableView
 from gui.widgets import label, set_role
@@ -65,12 +66,16 @@ class Profiles(QWidget):
         context.background.run(profiles_result, context.workspace, done=self.view.present, owner=self)
 
     def learn(self) -> None:
+        try:
+            self._learn(jobs.Request(self._ticked(), voice=self.voice.isChecked()))
+        except EarmarkError as error:
+            self._context.notices.error(error, key="supervisor")
+
+    def _learn(self, request: jobs.Request) -> None:
         """In a process of its own, so that no draft waits for it and its memory is freed afterwards."""
         context = self._context
-        try:
-            request = jobs.Request(self._ticked(), voice=self.voice.isChecked())
-        except EarmarkError as error:
-            return context.notices.error(error, key="supervisor")
+        if self.busy:
+            return
         context.notices.dismiss("supervisor")
         self._engine = EngineBridge(context.notices.error, self)
         self._engine.submit(
@@ -80,6 +85,8 @@ class Profiles(QWidget):
             done=self._learned,
             failed=self._failed,
             progress=self._show_progress,
+            name="Learning the doctors' profiles",
+            again=lambda: self._learn(request),
         )
         self._show_progress("Starting", 0, None)
         self.changed.emit()
@@ -106,7 +113,7 @@ class Profiles(QWidget):
 
     def _failed(self, error: EarmarkError) -> None:
         self._ended()
-        self._context.notices.error(error, key="supervisor")
+        self._context.notices.error(error, key="" if isinstance(error, LostJob) else "supervisor")
 
     def _announce(self, message: str) -> None:
         self._context.notices.info(message, key="supervisor")

@@ -18,10 +18,12 @@ from PySide6.QtWidgets import QComboBox, QGridLayout, QPushButton, QTextEdit
 from engine.audio.reading import Recording
 from engine.comparison.jobs import read_drafts
 from engine.comparison.outcome import Reading
+from engine.errors import EarmarkError
 from engine.listening.sound import Sound
 from engine.workspace.grading import Case
 from gui.context import Context
 from gui.dialogs import Dialog, confirm
+from gui.notices import LostJob
 from gui.playback.controls import SKIP_SECONDS
 from gui.playback.outlet import Rerouted
 from gui.playback.output import NoSound
@@ -203,8 +205,22 @@ class Reader(Dialog):
             score.setText("Drafting…")
         location = self._context.workspace.location
         self._job = engine.submit(
-            read_drafts, location, self._case, names, done=self._show, failed=self.complain, owner=self
+            read_drafts,
+            *(location, self._case, names),
+            done=self._show,
+            failed=self._failed,
+            owner=self,
+            name=f"Drafting job {self._case.id} side by side",
+            again=self._read,
         )
+
+    def _failed(self, error: EarmarkError) -> None:
+        self.complain(error)
+        for score in self.scores:
+            score.clear()
+        if isinstance(error, LostJob) and confirm(self, str(error), "Try again"):
+            self.complain("")
+            error.again()
 
     def _show(self, reading: Reading) -> None:
         self.text.present(reading)

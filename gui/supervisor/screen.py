@@ -1,11 +1,10 @@
 """The supervisor's screen."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QStackedWidget, QTabWidget, QVBoxLayout
+from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QTabWidget, QVBoxLayout
 
 from engine.comparison import jobs, presenting
 from engine.comparison.outcome import Comparison
@@ -13,7 +12,8 @@ from engine.errors import EarmarkError
 from engine.office.model_list import choose_default
 from engine.study.catalog import STUDIES, run_study
 from gui.context import Context
-from gui.dialogs import confirm
+from gui.dialogs import ask_save_file
+from gui.notices import LostJob
 from gui.screen import Screen
 from gui.supervisor.choices import Choices
 from gui.supervisor.grid import Grid
@@ -120,17 +120,10 @@ class SupervisorScreen(Screen):
             Reader(self.context, case, graded, [cell.model, rival]).ask()
 
     def export(self) -> None:
-        file, kind = QFileDialog.getSaveFileName(
-            self, "Export the comparison and the studies", "", ";;".join(_EXPORTS)
-        )
-        if file and not file.lower().endswith(tuple(_EXPORTS.values())):
-            file += _EXPORTS.get(kind, ".html")
-            if Path(file).exists() and not confirm(self, f"{file} exists. Replace it?", "Replace"):
-                return
-        if file:
+        if file := ask_save_file(self, "Export the comparison and the studies", "", _EXPORTS):
             self.context.background.run(
                 jobs.export_all,
-                *(self.context.workspace, self.grid.comparison, list(STUDIES), Path(file)),
+                *(self.context.workspace, self.grid.comparison, list(STUDIES), file),
                 done=lambda _: self.context.notices.info(f"Saved to {file}.", key="supervisor"),
             )
 
@@ -152,7 +145,7 @@ class SupervisorScreen(Screen):
             return ended
 
         def complain(error: EarmarkError) -> None:
-            context.notices.error(error, key="supervisor")
+            context.notices.error(error, key="" if isinstance(error, LostJob) else "supervisor")
 
         try:
             arguments = chosen()
@@ -170,6 +163,7 @@ class SupervisorScreen(Screen):
             background=True,  # Whoever opens a dictation meanwhile gets its draft first.
             owner=self,
             label=activity,
+            again=lambda: self._job or self._start(activity, done, job, lambda: arguments),
         )
         self._enable()
 

@@ -29,6 +29,15 @@ def dying(*, progress=SILENT):
     os._exit(1)
 
 
+class Awkward(EarmarkError):
+    def __init__(self, first, second):
+        super().__init__(first + second)
+
+
+def failing_awkwardly(*, progress=SILENT):
+    raise Awkward("No", ".")
+
+
 @pytest.fixture
 def engine():
     events = queue.Queue()
@@ -72,3 +81,21 @@ def test_a_background_job_gives_way_and_runs_again(engine, tmp_path):
     assert engine.outcome().value == 4
     (tmp_path / "go").touch()
     assert engine.outcome().value == "seen"
+
+
+def test_what_cannot_cross_between_the_processes_fails_that_job_alone(engine):
+    for function, *arguments in [(failing_awkwardly,), (doubled, lambda: 0), (doubled, 1)]:
+        engine.submit(function, *arguments)
+    assert [engine.outcome().kind for _ in range(3)] == [Kind.FAILED, Kind.FAILED, Kind.DONE]
+
+
+def test_an_engine_that_cannot_start_fails_the_job_and_is_tried_for_the_next(engine, monkeypatch):
+    def refuse(_process):
+        raise OSError(12, "Cannot allocate memory")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("multiprocessing.process.BaseProcess.start", refuse)
+        engine.submit(doubled, 1)
+        assert "Cannot allocate memory" in str(engine.outcome().value)
+    engine.submit(doubled, 1)
+    assert engine.outcome().value == 2
