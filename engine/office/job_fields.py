@@ -7,7 +7,7 @@ where a label or the office's pattern says what it is: in Smith_48213.wav, Smith
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from typing import TypeVar
 
 from engine.errors import EarmarkError
@@ -47,13 +47,30 @@ PATTERN_FIELDS = {
 
 # Words end at anything but a letter or a digit: `\b` would run on through an underscore.
 _START, _END = r"(?<![^\W_])", r"(?![^\W_])"
-_LABELS = r"(?:mrn|mr#|dos|dob|due|stat|dr|doctor)(?![^\W\d_])"
 _RECORD = rf"{_START}(?:mrn|mr#)[ _:=#-]*([a-z]{{0,3}}\d+[a-z]?(?:-(?!{_ISO_DATE}{_END})\d+)*){_END}"
-_PATIENT = (
-    rf"{_START}(?:patient|pt) ?[:=] ?((?:(?!{_START}{_LABELS})[^\d_;:=()\[\]])+)(?=$|[_;(\[]|{_LABELS})"
-)
-_TIME = r"(\d\d[.:h]?\d\d)(?:\d\d)?"
+_PATIENT = rf"{_START}(?:patient|pt) ?[:=] ?((?:(?!{_START}(?:patient|pt) ?[:=]).)*)"
+_TIME = r"(\d\d[.:h]?\d\d)(?:\d\d)?(z?)"
 _DATE = rf"{_START}(?:(dos|dob|born|due)[ _:=-]*)?({_ISO_DATE})(?:[T _-](?!{_ISO_DATE}){_TIME})?{_END}"
+
+_NEGATED = r"(?:non|not|no|un)[ _-]?(?:urgent|asap|stat)"
+
+# What follows a patient's name: a label, a mark, a number, or a word about the job.
+_AFTER_NAME = re.compile(
+    rf"[;:=(\[+#\d]| - |{_START}(?:(?:mrn|mr#|dob)(?![^\W\d_])|(?:dos|due|born)[ _:=-]*\d)"
+    rf"|{_START}(?:dr|doctor)[ ._=:]"
+    rf"|{_START}(?P<word>{'|'.join(WORK_TYPES.values())}|{_NEGATED}|stat|urgent|asap|routine){_END}",
+    re.IGNORECASE,
+)
+_PARTICLES = set("al bin da das de del della den der di do dos du el la las le los ten ter van von y".split())
+_SUFFIXES = {"jr", "sr", "ii", "iii", "iv"}
+_ABOUT_THE_JOB = set(
+    """abdomen addendum admission ankle back biopsy cath chest clinic colonoscopy copy ct cxr dictation ecg
+    echo eeg egd ekg emg er eval exam final fu hip knee lab labs left mri new note notes office op part
+    physical post pre redo referral report results right scan shoulder spine summary surgery test
+    ultrasound us visit x-ray xr xray""".split()
+)
+_NAME_IN_REPORT = re.compile(r"(?im:^[ \t]*(?:patient(?:'s)?(?: name)?|name)[ \t]*:[ \t]*)([^\n\t]+)")
+_RECORD_IN_REPORT = _RECORD.replace("mr#", "mr ?#|(?:medical )?record (?:number|no\\.?)")
 
 # An older date with no label is as likely to be a date of birth.
 _RECENT = timedelta(days=90)
@@ -63,7 +80,7 @@ def job_from(stem: str, header: Mapping[str, str], dictated_on: date, pattern: s
     texts = [stem, header.get("comment", "")]
     named = match_pattern(pattern, stem)
     full_name = ", ".join(named[part] for part in ("last", "first") if part in named)
-    patient = named.get("patient") or full_name or _only(_found(_PATIENT, texts)) or ""
+    patient = named.get("patient") or full_name or _only(map(_name_at_start, _found(_PATIENT, texts))) or ""
     kinds = [kind for kind, words in WORK_TYPES.items() if _found(f"{_START}(?:{words}){_END}", texts)]
     service_date, due = _dates(texts, dictated_on)
     for field, layout in _DATE_FORMATS.items():
@@ -78,6 +95,15 @@ def job_from(stem: str, header: Mapping[str, str], dictated_on: date, pattern: s
         due=due,
         priority=_priority(texts),
     )
+
+
+def patient_in_report(report: str) -> Job:
+    """The name and the record number that its head labels as the patient's, where it is certain."""
+    head = report[:1000]
+    lines = [re.split(r"\s{2,}", line)[0] for line in _NAME_IN_REPORT.findall(head)]
+    name = _only(map(_name_at_start, lines)) or ""
+    anonymous = len(name.split()) < 2 or not name[0].isupper() or re.match(r"(?i)(?:an?|the|this) ", name)
+    return Job("" if anonymous else name, _only(_found(_RECORD_IN_REPORT, [head])) or "")
 
 
 def compile_pattern(pattern: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
@@ -125,6 +151,29 @@ def _only(values: Iterable[T]) -> T | None:
     return distinct.pop() if len(distinct) == 1 else None
 
 
+def _name_at_start(text: str) -> str:
+    """Nothing, unless it is clear where the name ends."""
+    end = _AFTER_NAME.search(text)
+    name, *fields = text[: end.start() if end else None].replace(",_", ", ").strip(" _,-").split("_")
+    words = name.split()
+    if fields and len(words) < 2:
+        return ""  # In Doe_Lee, Lee is her first name or her doctor.
+    cased = not name.islower()
+    for count, word in enumerate(words):
+        bare = word.lower().strip(",.")
+        lower = cased and word.islower() and bare not in _PARTICLES | _SUFFIXES
+        if count and (lower or bare in _ABOUT_THE_JOB):
+            surname = word.istitle() and "," not in name  # Back and New are surnames too.
+            whole = count > 1 and not surname and words[count - 1].lower() not in _PARTICLES
+            words = words[:count] if whole else []
+            break
+    proper = [word for word in words if word.lower().strip(",.") not in _PARTICLES | _SUFFIXES]
+    if len(proper) == 1 and end and (end["word"] or "").istitle() and text[end.start() - 1] == " ":
+        return ""
+    too_long = sum(len(word.strip(",.")) > 1 for word in proper) > (4 if cased else 2)
+    return "" if too_long or name.count(",") > 2 else " ".join(words).strip(" ,-")
+
+
 def _parsed(digits: str, layout: str) -> datetime | None:
     with suppress(ValueError):
         return datetime.strptime(re.sub(r"\D", "", digits), layout)
@@ -135,11 +184,14 @@ def _dates(texts: list[str], dictated_on: date) -> tuple[date | None, datetime |
     labelled, recent, due = [], [], []
     for text in texts:
         unclaimed = re.sub(_RECORD, " ", text, flags=re.IGNORECASE)
-        for label, day, time in re.findall(_DATE, unclaimed, re.IGNORECASE):
+        for label, day, time, utc in re.findall(_DATE, unclaimed, re.IGNORECASE):
             if not (when := _parsed(day, "%Y%m%d")):
                 continue
             if label.lower() == "due":
-                due.append(_parsed(day + time, "%Y%m%d%H%M") or datetime.combine(when, END_OF_DAY))
+                moment = _parsed(day + time, "%Y%m%d%H%M")
+                if moment and utc and moment.year > 1970:
+                    moment = moment.replace(tzinfo=UTC).astimezone().replace(tzinfo=None)
+                due.append(moment or datetime.combine(when, END_OF_DAY))
             elif label.lower() == "dos":
                 labelled.append(when.date())
             elif not label and timedelta(0) <= dictated_on - when.date() <= _RECENT:
@@ -153,6 +205,7 @@ def _work_type(text: str) -> str:
 
 
 def _priority(texts: list[str]) -> Priority:
+    texts = [re.sub(f"{_START}{_NEGATED}{_END}", " ", text, flags=re.IGNORECASE) for text in texts]
     if _found(f"{_START}stat{_END}", texts):
         return Priority.STAT
     return Priority.HIGH if _found(f"{_START}(?:urgent|asap)(?!.care){_END}", texts) else Priority.ROUTINE

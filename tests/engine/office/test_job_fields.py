@@ -37,6 +37,39 @@ def test_without_a_pattern_only_what_is_certain_is_taken(name, job):
     assert job_from(name, {}, DICTATED) == job
 
 
+@pytest.mark.parametrize(
+    ("name", "patient"),
+    [
+        ("pt=Maria dos Santos", "Maria dos Santos"),
+        ("pt=Maria Dos Santos DOS 2026-03-14", "Maria Dos Santos"),
+        ("pt=van der Berg, Anna Due", "van der Berg, Anna Due"),
+        ("pt=Doe, Jane op note", "Doe, Jane"),
+        ("pt=Doe, Jane Follow-up STAT", "Doe, Jane"),
+        ("pt=Doe, Jane left knee", "Doe, Jane"),
+        ("pt=Doe, Jane MRI Brain", "Doe, Jane"),
+        ("pt=Doe, Jane non-urgent", "Doe, Jane"),
+        ("pt=Doe, Jane - Copy (2)", "Doe, Jane"),
+        ("pt=Doe, Jane Dr. Lee 20260314", "Doe, Jane"),
+        ("pt=Doe,_Jane_MRN5", "Doe, Jane"),
+        ("pt=DOE, John Q. Jr_Lee", "DOE, John Q. Jr"),
+        ("pt=jane doe", "jane doe"),
+        ("pt=Doe_MRN5", "Doe"),
+        ("pt=Doe_Jane_MRN5", ""),
+        ("pt=John Letter", ""),
+        ("pt=Anna Back", ""),
+        ("pt=jane doe thyroid", ""),
+        ("pt=Doe, Jane pt=Roe, Rick", ""),
+    ],
+)
+def test_a_patients_name_is_whole_or_left_empty(name, patient):
+    assert job_from(name, {}, DICTATED).patient == patient
+
+
+@pytest.mark.parametrize("name", ["non-urgent", "NOT URGENT", "not_stat", "non stat", "DS1 no-asap"])
+def test_a_denied_urgency_is_routine(name):
+    assert job_from(name, {}, DICTATED).priority is Priority.ROUTINE
+
+
 def test_the_recorders_header_counts_and_must_agree_with_the_name():
     header = {"comment": "Patient: Jane Doe; MRN 77", "work_type": "Echo"}
     assert job_from("DS1", header, DICTATED) == Job("Jane Doe", "77", None, "Echo")
