@@ -39,7 +39,7 @@ def export(
 
     if not out and form in (Format.PDF, Format.DOCX):
         raise EarmarkError(f"Name a folder for the {form.upper()} files with --out.")
-    with Workspace(workspace) as opened:
+    with Workspace(workspace, create=False) as opened:
         listing = Listing(
             doctor=options.known_doctor(opened, doctor),
             statuses=(Status.FINISHED,),
@@ -55,7 +55,7 @@ def export(
         else:
             outcome = Exported()
             for number, (dictation, _, content) in enumerate(rendered(opened, ids, form, outcome)):
-                note_export(opened, dictation.id, form)
+                note_export(opened, dictation, form, content)
                 page_break = "\f" if number and not form.is_truth else ""
                 print(page_break + content.decode(), end="")
     for job in outcome.existing:

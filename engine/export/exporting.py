@@ -1,6 +1,5 @@
 """Writing dictations out, in any format."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,11 +15,6 @@ from engine.workspace.originals import originals_of
 from engine.workspace.records import Dictation, WorkspaceError
 from engine.workspace.store import Workspace
 
-_UNSAFE_IN_NAMES = re.compile(
-    r'[<>:"/\\|?*\x00-\x1f]|^[. ]|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))', re.I
-)
-_MAX_NAME_BYTES = 200
-
 
 @dataclass
 class Exported:
@@ -32,8 +26,7 @@ class Exported:
     notes: list[str] = field(default_factory=list)
 
 
-def render(workspace: Workspace, dictation: Dictation, form: Format, name: str) -> bytes:
-    """`name` is what the NIST formats call the recording."""
+def render(workspace: Workspace, dictation: Dictation, form: Format) -> bytes:
     if form is Format.PDF:
         from engine.export.pdf import pdf_bytes
 
@@ -46,7 +39,7 @@ def render(workspace: Workspace, dictation: Dictation, form: Format, name: str) 
         return letter_for(workspace, dictation).as_text().encode()
     if form is Format.BODY:
         return f"{edited_report(workspace, dictation).strip()}\n".encode()
-    snapshot = truth.checked_truth(workspace, dictation)
+    name, snapshot = dictation.file_stem, truth.checked_truth(workspace, dictation)
     if form is Format.TRN:
         return truth.trn(name, dictation.doctor, snapshot.truth).encode()
     if form is Format.STM:
@@ -60,13 +53,13 @@ def rendered(
     workspace: Workspace, ids: Sequence[int], form: Format, outcome: Exported, *, progress: Progress = SILENT
 ) -> Iterator[tuple[Dictation, str, bytes]]:
     """Each dictation with its file name and content. One that fails goes into `outcome` instead."""
-    names = file_stems(workspace)
+    stems = workspace.worklist.file_stems()
     # sclite wants the recordings of an stm or ctm file in order.
-    for done, dictation_id in enumerate(sorted(set(ids), key=lambda each: names.get(each, "").lower())):
+    for done, dictation_id in enumerate(sorted(set(ids), key=lambda each: stems.get(each, "").lower())):
         progress.update("Exporting", done, len(ids))
         try:
             dictation = workspace.dictations.get(dictation_id)
-            content = render(workspace, dictation, form, names[dictation_id])
+            content = render(workspace, dictation, form)
         except WorkspaceError:
             raise
         except EarmarkError as error:
@@ -76,7 +69,7 @@ def rendered(
             outcome.notes.append(
                 f"{dictation.name} is not finished, so part of its truth may be the bare draft."
             )
-        yield dictation, names[dictation_id] + form.suffix, content
+        yield dictation, dictation.file_stem + form.suffix, content
 
 
 def export_to_folder(
@@ -95,15 +88,17 @@ def export_to_folder(
         if file.exists() and not overwrite and file.read_bytes() != content:
             outcome.existing.append(dictation.id)
         else:
-            note_export(workspace, dictation.id, form)
+            note_export(workspace, dictation, form, content)
             write_private(file, content)
             outcome.files.append(file)
     return outcome
 
 
-def note_export(workspace: Workspace, dictation_id: int, form: Format) -> None:
-    """Before the text leaves, so that nothing leaves unrecorded."""
-    workspace.log.add(Action.EXPORTED, dictation_id, detail=form.value)
+def note_export(workspace: Workspace, dictation: Dictation, form: Format, content: bytes) -> None:
+    """Before the text leaves, so that nothing leaves unrecorded, and `import` knows whose it is."""
+    workspace.log.add(Action.EXPORTED, dictation.id, detail=form.value)
+    if form.suffix.endswith(".txt"):
+        workspace.provenance.note_text(dictation.file_stem, content.decode(), dictation.audio_fingerprint)
 
 
 def export_job(
@@ -133,21 +128,11 @@ def export_originals(workspace: Workspace, dictation_id: int, folder: Path) -> l
         for number, text in enumerate(original.texts, 1):
             files[folder / f"original-{original.id}-{number}.txt"] = text.encode()
     for file, content in files.items():
+        if file.exists() and file.read_bytes() != content:
+            raise EarmarkError(f"{file} exists. Name another folder.")
+    for file, content in files.items():
         write_private(file, content)
     return list(files)
-
-
-def file_stems(workspace: Workspace) -> dict[int, str]:
-    """Each dictation's own name. Recorders reuse names, so after the first the job's number is added."""
-    stems: dict[int, str] = {}
-    used: set[str] = set()
-    for dictation_id, name in workspace.worklist.names():
-        stem = _UNSAFE_IN_NAMES.sub("_", name).encode()[:_MAX_NAME_BYTES].decode(errors="ignore") or "_"
-        while stem.lower() in used:
-            stem = f"{stem}-{dictation_id}"
-        used.add(stem.lower())
-        stems[dictation_id] = stem
-    return stems
 
 
 def write_private(file: Path, content: bytes) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from engine.audio.reading import PasswordNeeded
 from engine.errors import EarmarkError
+from engine.office.companions import TRUTH_SUFFIX, Companion, Folder, check_companion, stem_of
 from engine.office.importing import Imported, file_date, files_under, import_recording, is_recording
 from engine.progress import SILENT, Progress
 from engine.text.files import TEXT_SUFFIXES, read_text
@@ -17,7 +18,6 @@ from engine.workspace.doctors import checked_name
 from engine.workspace.records import Snapshot, TruthKind, WorkspaceError
 from engine.workspace.store import Workspace
 
-TRUTH_SUFFIX, FINAL_SUFFIX = ".truth.txt", ".final.txt"
 MAX_REPORT_CHARACTERS = 2_000_000
 _REPORTS_AT_A_TIME = 100
 
@@ -60,37 +60,44 @@ class Batch:
         checked_name(self.doctor, "doctor")
         outcome = Outcome()
         files = _files(paths, outcome)
-        listing = cache(lambda folder: {file.name.lower(): file for file in folder.iterdir()})
+        folders = cache(Folder)
         recordings = [file for file in files if not _is_text(file)]
-        companions: set[Path | None] = set()
+        companions: set[Path] = set()
         for done, file in enumerate(recordings):
             progress.update("Importing recordings", done, len(recordings))
-            beside = listing(file.parent)
-            truth, final = (beside.get(file.stem.lower() + end) for end in (TRUTH_SUFFIX, FINAL_SUFFIX))
-            companions |= {truth, final}
             with _attempt(outcome):
-                self._dictation(file, truth, final, outcome)
+                companions.update(folders(file.parent).texts_named_like(file))
+                self._dictation(file, folders(file.parent), outcome)
         reports = [file for file in files if _is_text(file) and file not in companions]
         for done in range(0, len(reports), _REPORTS_AT_A_TIME):
             progress.update("Importing reports", done, len(reports))
             self._reports(reports[done : done + _REPORTS_AT_A_TIME], outcome)
         return outcome
 
-    def _dictation(self, file: Path, truth: Path | None, final: Path | None, outcome: Outcome) -> None:
-        said, report = (_read(text) if text else "" for text in (truth, final))
+    def _dictation(self, file: Path, folder: Folder, outcome: Outcome) -> None:
+        """Where its texts are refused, the recording still becomes a job, and waits to be transcribed."""
         imported = self._recording(file)
         outcome.counts["recordings" if imported.new else "known"] += 1
-        holder = self.workspace.dictations.get(imported.dictation_id).doctor
-        if holder != self.workspace.doctors.find(self.doctor):
-            outcome.notes.append(f"{file}: this recording is already in the workspace, under {holder}.")
-        if said or report:
-            texts = Snapshot(None, report, said, TruthKind.VERIFIED if said else None)
-            if not self.workspace.dictations.add_texts(imported.dictation_id, texts):
-                outcome.notes.append(
-                    f"{file}: it has been edited here, so the texts beside it were left out."
-                )
-            elif imported.new:
-                outcome.counts.update(truths=int(bool(said)), reports=int(bool(report)))
+        dictation = self.workspace.dictations.get(imported.dictation_id)
+        if dictation.doctor != self.workspace.doctors.find(self.doctor):
+            outcome.notes.append(
+                f"{file}: this recording is already in the workspace, under {dictation.doctor}."
+            )
+        companions = [Companion(each, text) for each in folder.texts_of(file) if (text := _read(each))]
+        if not companions:
+            return
+        for companion in companions:
+            check_companion(self.workspace, dictation, file, companion)
+        for companion in companions:
+            self.workspace.provenance.note_text(file.stem, companion.text, dictation.audio_fingerprint)
+        said, report = (
+            next((each.text for each in companions if each.is_truth == truth), "") for truth in (True, False)
+        )
+        texts = Snapshot(None, report, said, TruthKind.VERIFIED if said else None)
+        if not self.workspace.dictations.add_texts(dictation.id, texts):
+            outcome.notes.append(f"{file}: it has been edited here, so the texts beside it were left out.")
+        elif imported.new:
+            outcome.counts.update(truths=int(bool(said)), reports=int(bool(report)))
 
     def _recording(self, file: Path) -> Imported:
         password = self.password
@@ -107,15 +114,17 @@ class Batch:
                 return imported
 
     def _reports(self, files: list[Path], outcome: Outcome) -> None:
-        archive = []
+        archive, provenance = [], self.workspace.provenance
         for file in files:
             with _attempt(outcome):
                 if file.name.lower().endswith(TRUTH_SUFFIX):
                     outcome.notes.append(f"{file}: left out, as a truth file needs its recording.")
-                elif text := _read(file):
-                    archive.append((file.stem.removesuffix(".final"), self.dated or file_date(file), text))
-                else:
+                elif not (text := _read(file)):
                     outcome.notes.append(f"{file}: left out, as it is empty.")
+                elif provenance.job_with(provenance.recordings_with(stem_of(file), text)):
+                    outcome.counts["known"] += 1  # A second copy would outlive its dictation.
+                else:
+                    archive.append((stem_of(file), self.dated or file_date(file), text))
         if archive:
             outcome.counts.update(
                 "reports" if new else "known" for new in self.workspace.reports.add(self.doctor, archive)

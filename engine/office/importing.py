@@ -3,20 +3,26 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
 from engine.audio.reading import AUDIO_SUFFIXES, SAMPLE_RATE, AudioError, Recording
+from engine.errors import EarmarkError
 from engine.office.job_fields import job_from, match_pattern, recorded_on
 from engine.office.settings import OfficeSettings, office_settings
 from engine.office.setups import NO_MODEL, STARTER, model_file, model_in_effect
-from engine.workspace.records import Audio, Job, Priority
+from engine.workspace.identity import patient_label, patients_differ
+from engine.workspace.records import Audio, Dictation, Job, Priority
 from engine.workspace.store import Workspace
 
 UNASSIGNED = "Unassigned"
 
 # A larger file is uncompressed studio sound. It is kept as the FLAC of what Earmark hears.
 MAX_BYTES_KEPT_AS_IS = 256 << 20
+
+
+class PatientConflict(EarmarkError):
+    """One recording is named for two patients."""
 
 
 @dataclass(frozen=True)
@@ -37,14 +43,15 @@ def import_recording(
     """With no `doctor`, the file's name or header has to name one; otherwise it is `UNASSIGNED`."""
     before = _state(path)
     recording = Recording(path, password=password)
+    settings = office_settings(workspace)
+    dated = dated or recorded_on(recording.header) or file_date(path)
+    job = job_from(path.stem, recording.header, dated, settings.name_pattern)
     if known := workspace.dictations.find(recording.fingerprint):
+        _check_patient(workspace, workspace.dictations.get(known), path, job)
         return Imported(known, new=False)
     audio = _stored_form(path, recording)
     if _state(path) != before:
         raise AudioError(f"Cannot read {path.name}: it is still being written.")
-    settings = office_settings(workspace)
-    dated = dated or recorded_on(recording.header) or file_date(path)
-    job = job_from(path.stem, recording.header, dated, settings.name_pattern)
     dictation_id = workspace.dictations.add(
         path.stem,
         _doctor_named(workspace, path, recording, settings) if doctor is None else doctor,
@@ -54,6 +61,9 @@ def import_recording(
         model=_lasting_name(workspace, model),
         source_fingerprint=recording.fingerprint,
     )
+    stored = workspace.dictations.get(dictation_id)
+    _check_patient(workspace, stored, path, job)  # Another PC may have added it just now.
+    workspace.provenance.note_path(path, stored.audio_fingerprint)
     return Imported(dictation_id, new=True)
 
 
@@ -78,6 +88,19 @@ def is_recording(path: Path) -> bool:
 
 def file_date(path: Path) -> date:
     return date.fromtimestamp(max(path.stat().st_mtime, 86_400))
+
+
+def _check_patient(workspace: Workspace, stored: Dictation, path: Path, named: Job) -> None:
+    """The file that a job came from says nothing new, even if the job's details have been corrected."""
+    if (
+        patients_differ(stored.job, named)
+        and path.stem != stored.name
+        and stored.audio_fingerprint not in workspace.provenance.recordings_at(path)
+    ):
+        raise PatientConflict(
+            f"{path.name} is named for {patient_label(named)}, but the same recording is job {stored.id}, "
+            f"for {patient_label(stored.job)}. It was left out. Listen to that job, and check its details."
+        )
 
 
 def _state(path: Path) -> tuple[int, int]:
@@ -105,7 +128,7 @@ def _doctor_named(workspace: Workspace, path: Path, recording: Recording, settin
 
 def _with_due_time(job: Job, settings: OfficeSettings) -> Job:
     hours = settings.stat_hours if job.priority is Priority.STAT else settings.routine_hours
-    arrival = datetime.now().replace(second=0, microsecond=0)
+    arrival = datetime.now(UTC).replace(second=0, microsecond=0)  # The clocks may change before it is due.
     return job if job.due or not hours else replace(job, due=arrival + timedelta(hours=hours))
 
 

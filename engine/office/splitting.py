@@ -7,6 +7,7 @@ from engine.audio.reading import SAMPLE_RATE, Recording
 from engine.audio.writing import flac_bytes
 from engine.draft import Alternative, Draft, Gap, Word
 from engine.errors import EarmarkError
+from engine.office.style import forget_texts
 from engine.workspace.records import Audio, Snapshot
 from engine.workspace.session import EditSession
 from engine.workspace.splitting import Part, store_parts
@@ -38,7 +39,11 @@ def split_dictation(
         return Part(Audio(flac_bytes(sound), end - start), draft, snapshot)
 
     parts = part(0, seconds, first), part(seconds, duration, second)
-    return store_parts(workspace.database, workspace.author, session, *parts)
+    whole = workspace.grading.texts(dictation.id)
+    second_id = store_parts(workspace.database, workspace.author, session, *parts)
+    if whole:  # A copy of both patients' text would match neither part when that is deleted.
+        forget_texts(workspace, [whole.report, *whole.earlier_texts])
+    return second_id
 
 
 def draft_between(draft: Draft, start: float, end: float) -> Draft:

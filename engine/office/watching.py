@@ -3,13 +3,15 @@
 import hashlib
 import os
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from time import monotonic, thread_time
 
-from engine.audio.reading import AudioError, PasswordNeeded
+import numpy as np
+
+from engine.audio.reading import SAMPLE_RATE, AudioError, PasswordNeeded, Recording
 from engine.errors import EarmarkError
-from engine.office.importing import files_under, import_recording, is_recording
+from engine.office.importing import PatientConflict, files_under, import_recording, is_recording
 from engine.workspace.records import NotFound, WorkspaceError
 from engine.workspace.store import Workspace
 
@@ -19,8 +21,8 @@ SETTLE_SECONDS = 4.0
 # One scan imports for this long at most, so that a backlog starts drafting and the window can close.
 IMPORTING_SECONDS = 1.0
 
-# Recorders rewrite their header when they close a file.
-_HEADER_BYTES = 4096
+# The end of a cut recording decodes differently from the same place in the whole one.
+_RAGGED_SAMPLES = SAMPLE_RATE // 4
 
 
 @dataclass
@@ -91,24 +93,36 @@ class FolderWatch:
 
     def _retire_if_incomplete(self, earlier: int, whole: int, arrivals: Arrivals) -> None:
         """A copy can stall for longer than `SETTLE_SECONDS`, and some formats do not state their length."""
-        dictations = self._workspace.dictations
-        start = dictations.audio(earlier)[_HEADER_BYTES:].rstrip(b"\0")
-        if not dictations.audio(whole).startswith(start, _HEADER_BYTES):
+        workspace, dictations = self._workspace, self._workspace.dictations
+        cut, complete = dictations.get(earlier), dictations.get(whole)
+        if cut.duration > complete.duration or not _is_start_of(*map(dictations.audio, (earlier, whole))):
             return  # The recorder has used the name again.
-        if self._workspace.edits.current(earlier) is None:
+        untouched = workspace.edits.current(earlier) is None and earlier not in workspace.team.holders()
+        if untouched and workspace.is_supervisor and cut.job == replace(complete.job, due=cut.job.due):
             dictations.delete(earlier)
         else:
             problem = f"This recording is incomplete. The whole of it arrived later, as job {whole}."
             dictations.note_problem(earlier, problem)
-            arrivals.problems.append(f"{dictations.get(earlier).name}: {problem}")
+            arrivals.problems.append(f"{cut.name}: {problem}")
 
     def _refuse(self, key: str, stamp: str, error: Exception, arrivals: Arrivals) -> None:
         if (key, stamp) not in self._reported:
             remedy = " Add it from the worklist to give the password." * isinstance(error, PasswordNeeded)
             arrivals.problems.append(f"{error}{remedy}")
         self._reported.add((key, stamp))
-        if isinstance(error, AudioError) and not _locked(error):
+        if isinstance(error, AudioError | PatientConflict) and not _locked(error):
             self._taken[key] = stamp  # Until it changes, or Earmark starts again.
+
+
+def _is_start_of(part: bytes, whole: bytes) -> bool:
+    """By their sound, since recorders rewrite a header on closing. Too little sound proves nothing."""
+    try:
+        start = np.trim_zeros(Recording(part).samples(), "b")[:-_RAGGED_SAMPLES]
+    except AudioError:
+        return False
+    if len(start) < _RAGGED_SAMPLES or np.ptp(start.astype(int)) < 64:
+        return False
+    return np.array_equal(start, Recording(whole).samples()[: len(start)])
 
 
 def _locked(error: BaseException | None) -> bool:

@@ -14,11 +14,13 @@ from engine.workspace.database import Database
 from engine.workspace.doctors import MAX_NAME_LENGTH, doctor_id
 from engine.workspace.emissions import forget_emissions
 from engine.workspace.grading import forget_results
+from engine.workspace.identity import names_another_patient
 from engine.workspace.log import Action, record
 from engine.workspace.originals import forget_originals
+from engine.workspace.provenance import reserve_stem
 from engine.workspace.records import Audio, Conflict, Dictation, Job, NotFound, Priority, Snapshot, Status
 from engine.workspace.reports import report_name, store_report
-from engine.workspace.schema import dictations, doctors, reports
+from engine.workspace.schema import dictations, doctors, line_counts, reports
 from engine.workspace.searching import fold
 from engine.workspace.versions import add_version, make_current, read_version
 
@@ -101,7 +103,10 @@ class Dictations:
     def update(
         self, dictation_id: int, job: Job, doctor: str | None = None, *, was: Job | None = None
     ) -> None:
-        """With `was`, the fields as they were shown, another window's change since is not overwritten."""
+        """With `was`, the fields as they were shown, another window's change since is not overwritten.
+
+        A dictation that was named after one patient loses that name when it is given to another.
+        """
         if max(map(len, (job.patient, job.record_number, job.work_type))) > MAX_NAME_LENGTH:
             raise EarmarkError(f"A job's fields can have {MAX_NAME_LENGTH} characters each at most.")
         with self._database.writing(alone=True) as connection:
@@ -109,11 +114,18 @@ class Dictations:
             if was and as_dictation(row).job not in (was, job):
                 raise Conflict("Another window has changed this job's details. Open them again.")
             owner = row.doctor_id if doctor is None else doctor_id(connection, doctor)
-            redraft = owner != row.doctor_id and row.status == Status.READY
-            columns = job_columns(row.name, job) | {"draft_requests": row.draft_requests + redraft}
-            connection.execute(update(dictations).filter_by(id=row.id).values(doctor_id=owner, **columns))
-            renamed = update(reports).values(doctor_id=owner, **report_name(row.name, job))
+            unedited = row.status in (Status.WAITING, Status.READY)
+            redraft = unedited and (owner, job.patient) != (row.doctor_id, row.patient)
+            name, stem = row.name, row.file_stem
+            if names_another_patient(name, as_dictation(row).job, job):
+                name = f"Job {row.id}"
+                stem = reserve_stem(connection, name, row.id, row.audio_fingerprint)
+            columns = job_columns(name, job) | {"file_stem": stem, "doctor_id": owner}
+            columns["draft_requests"] = row.draft_requests + redraft
+            connection.execute(update(dictations).filter_by(id=row.id).values(columns))
+            renamed = update(reports).values(doctor_id=owner, **report_name(name, job))
             connection.execute(renamed.filter_by(dictation_id=row.id))
+            connection.execute(update(line_counts).filter_by(dictation_id=row.id).values(doctor_id=owner))
             record(connection, self._author, Action.CHANGED, row.id, "job details")
 
     def choose_model(self, dictation_id: int, model: str | None) -> None:
@@ -166,6 +178,7 @@ def as_dictation(row: Row[Any]) -> Dictation:
     return Dictation(
         row.id,
         row.name,
+        row.file_stem,
         row.doctor,
         job,
         Status(row.status),
@@ -180,8 +193,11 @@ def as_dictation(row: Row[Any]) -> Dictation:
 
 def insert_dictation(connection: Connection, name: str, job: Job, **columns: Any) -> int:
     blobs.attach(connection, columns["audio_id"])
-    columns |= job_columns(name, job) | {"name": name, "status": Status.WAITING, "draft_requests": 1}
-    return connection.execute(insert(dictations).values(columns).returning(dictations.c.id)).scalar_one()
+    columns |= job_columns(name, job) | {"status": Status.WAITING, "draft_requests": 1}
+    new = connection.execute(insert(dictations).values(columns).returning(dictations.c.id)).scalar_one()
+    stem = reserve_stem(connection, name, new, columns["audio_fingerprint"])
+    connection.execute(update(dictations).filter_by(id=new).values(file_stem=stem))
+    return new
 
 
 def audio_columns(audio: Audio) -> dict[str, Any]:
@@ -190,7 +206,11 @@ def audio_columns(audio: Audio) -> dict[str, Any]:
 
 def job_columns(name: str, job: Job) -> dict[str, Any]:
     searched = (name, job.patient, job.record_number, job.work_type, str(job.service_date or ""))
-    return asdict(job) | {"priority": int(job.priority), "search_text": fold("\n".join(searched))}
+    return asdict(job) | {
+        "name": name,
+        "priority": int(job.priority),
+        "search_text": fold("\n".join(searched)),
+    }
 
 
 def release_audio(connection: Connection, row: Row[Any]) -> None:

@@ -37,7 +37,8 @@ class Drafts:
                 change.values(draft_requests=max(0, row.draft_requests - dictation.draft_requests))
             )
             if row.status in (Status.WAITING, Status.FAILED):
-                connection.execute(change.values(status=Status.READY, problem=""))
+                problem = "" if row.status == Status.FAILED else row.problem
+                connection.execute(change.values(status=Status.READY, problem=problem))
         return StoredDraft(dictation.id, model, draft)
 
     def fail(self, dictation_id: int, problem: str) -> None:

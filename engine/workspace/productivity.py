@@ -1,13 +1,14 @@
-"""Lines and editing time, per report and per day."""
+"""Pay records: lines and editing time, per report and per day."""
 
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
+from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import Connection, Row, func, insert, select, update
 
 from engine.workspace.database import Database
-from engine.workspace.schema import dictations, doctors, editing_time, reports
+from engine.workspace.schema import dictations, doctors, editing_time, line_counts, reports
 from engine.workspace.searching import within
 
 LINE_CHARACTERS = 65
@@ -57,14 +58,17 @@ class Productivity:
         self._database = database
 
     def per_report(self, since: date | None = None, until: date | None = None) -> list[ReportWork]:
-        spent = select(func.sum(editing_time.c.seconds)).where(editing_time.c.dictation_id == dictations.c.id)
+        counted = line_counts.c
+        spent = select(func.sum(editing_time.c.seconds)).filter_by(dictation_id=counted.dictation_id)
+        title = func.coalesce(reports.c.name, dictations.c.name, "(deleted)")
         query = (
-            select(*reports.c["finished_on", "finished_by", "dictation_id", "name"], doctors.c.name)
-            .add_columns(reports.c.characters, spent.scalar_subquery())
-            .join(dictations, dictations.c.id == reports.c.dictation_id)
-            .join(doctors, doctors.c.id == reports.c.doctor_id)
-            .where(within(reports.c.finished_on, since, until))
-            .order_by(reports.c.finished_on.desc(), reports.c.id.desc())
+            select(counted.day, counted.author, counted.dictation_id, title, doctors.c.name)
+            .add_columns(counted.characters, spent.scalar_subquery())
+            .join_from(line_counts, doctors)
+            .outerjoin(dictations, dictations.c.id == counted.dictation_id)
+            .outerjoin(reports, reports.c.dictation_id == counted.dictation_id)
+            .where(within(counted.day, since, until))
+            .order_by(counted.day.desc(), reports.c.id.desc().nulls_last(), counted.dictation_id.desc())
         )
         with self._database.reading() as connection:
             return [
@@ -73,11 +77,11 @@ class Productivity:
             ]
 
     def per_day(self, since: date | None = None, until: date | None = None) -> list[DayWork]:
-        report, spent = reports.c, editing_time.c
+        counted, spent = line_counts.c, editing_time.c
         lines = (
-            select(report.finished_on, report.finished_by, func.count(), func.sum(report.characters))
-            .where(within(report.finished_on, since, until))
-            .group_by(report.finished_on, report.finished_by)
+            select(counted.day, counted.author, func.count(), func.sum(counted.characters))
+            .where(within(counted.day, since, until))
+            .group_by(counted.day, counted.author)
         )
         time = (
             select(spent.day, spent.author, func.sum(spent.seconds))
@@ -94,3 +98,27 @@ class Productivity:
 
     def total(self, since: date | None = None, until: date | None = None) -> Work:
         return sum((day.work for day in self.per_day(since, until)), Work())
+
+
+def count_characters(text: str) -> int:
+    """As lines are billed: spaces count, line breaks and the blanks around them do not."""
+    return sum(len(line.strip()) for line in text.splitlines())
+
+
+def count_lines(connection: Connection, dictation: Row[Any], report: str, author: str | None) -> None:
+    """Finishing again changes the count; the lines stay with who first finished it, on that day."""
+    counted = {"characters": count_characters(report)}
+    recount = update(line_counts).filter_by(dictation_id=dictation.id).values(counted)
+    if not connection.execute(recount).rowcount and author:
+        earned = {"doctor_id": dictation.doctor_id, "author": author, "day": date.today()}
+        connection.execute(insert(line_counts).values(dictation_id=dictation.id, **earned, **counted))
+
+
+def divide_lines(connection: Connection, first_id: int, second_id: int, second_report: str) -> None:
+    """A split leaves the total as it was, and finishing the parts does not earn it again."""
+    if whole := connection.execute(select(line_counts).filter_by(dictation_id=first_id)).first():
+        moved = min(count_characters(second_report), whole.characters)
+        second = whole._asdict() | {"dictation_id": second_id, "characters": moved, "reviewed": False}
+        connection.execute(insert(line_counts).values(second))
+        first = update(line_counts).filter_by(dictation_id=first_id)
+        connection.execute(first.values(characters=whole.characters - moved))

@@ -113,14 +113,19 @@ def is_paused(history: Sequence[Learned]) -> bool:
 def forget(connection: Connection, dictation_id: int) -> list[str]:
     """Words quote their dictations, so they go. Returns the voices that learned from it, which stay."""
     query = select(*profiles.c["id", "part", "won", "dictation_ids"], doctors.c.name).outerjoin(doctors)
-    own = select(dictations.c.doctor_id).filter_by(id=dictation_id).scalar_subquery()
-    rows = connection.execute(query.where((profiles.c.doctor_id == own) | (profiles.c.part == Part.VOICE)))
-    drawn = [row for row in rows if dictation_id in row.dictation_ids]
+    wholes = _with_wholes(connection, dictation_id)
+    drawn = [row for row in connection.execute(query) if wholes.intersection(row.dictation_ids)]
     connection.execute(
         delete(profiles).where(profiles.c.id.in_([row.id for row in drawn if row.part == Part.WORDS]))
     )
     owners = (row.name or "the office" for row in drawn if row.part == Part.VOICE and row.won)
     return [f"the voice profile of {owner}" for owner in dict.fromkeys(owners)]
+
+
+def _with_wholes(connection: Connection, dictation_id: int) -> set[int]:
+    """It and the dictations that it was split from, under whose numbers its speech may have been learned."""
+    whole = connection.scalar(select(dictations.c.split_from).filter_by(id=dictation_id))
+    return {dictation_id} | (_with_wholes(connection, whole) if whole else set())
 
 
 def _history(connection: Connection, doctor: str | None) -> list[Learned]:

@@ -76,10 +76,15 @@ class Hands:
 
 @dataclass(frozen=True, slots=True)
 class Dictation:
-    """`model` is the one chosen for it, or None for the doctor's default. The worklist fills in `hands`."""
+    """One recording by one doctor.
+
+    `file_stem` names the files that are written for it, and is never given to another. `model` is the one
+    chosen for it, or None for the doctor's default. The worklist fills in `hands`.
+    """
 
     id: int
     name: str
+    file_stem: str
     doctor: str
     job: Job
     status: Status

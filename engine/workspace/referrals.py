@@ -7,7 +7,7 @@ from enum import StrEnum
 from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
 from engine.errors import EarmarkError
-from engine.workspace.schema import reports
+from engine.workspace.schema import line_counts, reports
 from engine.workspace.team_schema import referrals
 
 MAX_NOTE_LENGTH = 2000
@@ -79,11 +79,20 @@ def settle_on_finishing(
     return question.author if question else finisher
 
 
+def clear_for_split(connection: Connection, dictation_id: int) -> None:
+    """That it was reviewed stays. What was written, which may be about either patient, goes."""
+    done = ~OPEN & (referrals.c.kind == Kind.REVIEW)
+    connection.execute(delete(referrals).filter_by(dictation_id=dictation_id).where(~done))
+    emptied = update(referrals).values(comment="", sent_text="", returned_text="")
+    connection.execute(emptied.filter_by(dictation_id=dictation_id))
+
+
 def _review(connection: Connection, dictation_id: int, supervisor: str, comment: str, text: str) -> None:
-    finished = select(*reports.c["finished_by", "text"]).filter_by(dictation_id=dictation_id)
-    if (report := connection.execute(finished).first()) and report.finished_by:
+    reviewed = update(line_counts).filter_by(dictation_id=dictation_id).values(reviewed=True)
+    if author := connection.scalar(reviewed.returning(line_counts.c.author)):
+        sent = connection.scalar(select(reports.c.text).filter_by(dictation_id=dictation_id)) or text
         review = {"dictation_id": dictation_id, "kind": Kind.REVIEW}
         connection.execute(delete(referrals).filter_by(**review).where(OPEN))
-        new = insert(referrals).values(author=report.finished_by, sent_at=datetime.now(), **review)
-        made = connection.execute(new.values(sent_text=report.text).returning(referrals.c.id)).scalar_one()
+        new = insert(referrals).values(author=author, sent_at=datetime.now(), **review)
+        made = connection.execute(new.values(sent_text=sent).returning(referrals.c.id)).scalar_one()
         send_back(connection, made, supervisor, comment, text)

@@ -11,8 +11,9 @@ from engine.workspace.cache import purge_cache
 from engine.workspace.database import Database
 from engine.workspace.doctors import by_doctor, doctor_id
 from engine.workspace.log import Action, record
+from engine.workspace.productivity import count_characters, count_lines
 from engine.workspace.records import Job, Report
-from engine.workspace.schema import doctors, reports
+from engine.workspace.schema import doctors, line_counts, reports
 from engine.workspace.searching import fold, query_words, within
 
 MAX_FOUND = 100
@@ -52,10 +53,10 @@ class Reports:
 
     def finisher(self, dictation_id: int) -> tuple[str | None, date | None]:
         """Who first finished this dictation's report, and when."""
-        query = select(*reports.c["finished_by", "finished_on"]).filter_by(dictation_id=dictation_id)
+        query = select(*line_counts.c["author", "day"]).filter_by(dictation_id=dictation_id)
         with self._database.reading() as connection:
             row = connection.execute(query).first()
-        return (row.finished_by, row.finished_on) if row else (None, None)
+        return (row.author, row.day) if row else (None, None)
 
     def count(self, doctor: str | None = None) -> int:
         query = select(func.count()).select_from(reports).where(by_doctor(reports.c.doctor_id, doctor))
@@ -99,15 +100,15 @@ class Reports:
 
 
 def store_report(connection: Connection, dictation: Row[Any], text: str, finished_by: str | None) -> None:
-    """Finishing again changes the text; the lines stay with who first finished it, on that day."""
+    """An imported report has no `finished_by`, and counts toward nobody's lines, even if finished again."""
     columns = _text_columns(text)
-    if not connection.execute(update(reports).filter_by(dictation_id=dictation.id).values(columns)).rowcount:
+    again = connection.execute(update(reports).filter_by(dictation_id=dictation.id).values(columns)).rowcount
+    count_lines(connection, dictation, text, None if again else finished_by)
+    if not again:
         new = insert(reports).values(
             doctor_id=dictation.doctor_id,
             dictation_id=dictation.id,
             written_on=dictation.dictated_on,
-            finished_by=finished_by,
-            finished_on=date.today() if finished_by else None,
             **report_name(dictation.name, dictation),
             **columns,
         )
@@ -117,11 +118,6 @@ def store_report(connection: Connection, dictation: Row[Any], text: str, finishe
 def report_name(name: str, job: Job | Row[Any]) -> dict[str, str]:
     """The columns that name a dictation's report."""
     return _name_columns(" · ".join(filter(None, (job.patient or name, job.record_number, job.work_type))))
-
-
-def count_characters(text: str) -> int:
-    """As lines are billed: spaces count, line breaks and the blanks around them do not."""
-    return sum(len(line.strip()) for line in text.splitlines())
 
 
 def _name_columns(name: str) -> dict[str, str]:

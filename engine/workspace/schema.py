@@ -1,10 +1,12 @@
 """The tables. Any change here needs a migration and a higher `REVISION`."""
 
+from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import (
     JSON,
     BigInteger,
+    Boolean,
     Column,
     Date,
     DateTime,
@@ -23,7 +25,7 @@ from sqlalchemy import (
 
 from engine.workspace.rights import NOBODY, SUPERVISORS, rights, supervised
 
-REVISION = 5
+REVISION = 6
 
 metadata = MetaData(
     naming_convention={
@@ -43,6 +45,22 @@ class AnyText(TypeDecorator[str]):
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
         return value and value.replace("\0", "").encode(errors="replace").decode()
+
+
+class Moment(TypeDecorator[datetime]):
+    """A time that is stored in UTC, and given and read in this PC's time zone."""
+
+    impl = DateTime
+    cache_ok = True
+    _YEARS = range(1971, 3000)  # Outside these, a system may not know its time zone.
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value.astimezone(UTC).replace(tzinfo=None) if value and value.year in self._YEARS else value
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        if value and value.year in self._YEARS:
+            return datetime.fromtimestamp(value.replace(tzinfo=UTC).timestamp())
+        return value
 
 
 def table(name: str, *parts: Any, **options: Any) -> Table:
@@ -90,6 +108,8 @@ dictations = table(
     "dictations",
     link("doctor_id", "doctors", None, index=True),
     required("name", AnyText),
+    required("file_stem", AnyText, server_default=""),
+    Column("split_from", Integer),
     Column("source_fingerprint", Text, unique=True),
     required("audio_fingerprint", Text, index=True),
     link("audio_id", "blobs", None, index=True),
@@ -99,7 +119,7 @@ dictations = table(
     required("record_number", AnyText),
     Column("service_date", Date),
     required("work_type", AnyText),
-    Column("due", DateTime),
+    Column("due", Moment),
     required("priority", Integer),
     required("search_text", AnyText),
     required("status", Text, index=True),
@@ -151,7 +171,6 @@ versions = table(
     ),
 )
 
-# Finished reports. One that was imported has no `finished_by`, and counts toward nobody's lines.
 reports = table(
     "reports",
     link("doctor_id", "doctors", None),
@@ -159,16 +178,13 @@ reports = table(
     required("name", AnyText),
     required("search_name", AnyText),
     required("written_on", Date),
-    Column("finished_by", AnyText),
-    Column("finished_on", Date, index=True),
     required("characters", Integer),
     required("fingerprint", Text, index=True),
     required("search_text", AnyText),
     required("text", AnyText),
     Index(None, "doctor_id", "written_on"),
     info=rights(
-        insert="coalesce(NEW.finished_by, session_user) = session_user",
-        update="""NEW.dictation_id = OLD.dictation_id AND NEW.finished_by IS NOT DISTINCT FROM OLD.finished_by
+        update="""NEW.dictation_id = OLD.dictation_id
             AND (NEW.text = OLD.text
                 OR NEW.text IN (SELECT report FROM versions WHERE dictation_id = OLD.dictation_id))""",
         delete="earmark_splitting(OLD.dictation_id, OLD.text)",
@@ -176,10 +192,32 @@ reports = table(
     ),
 )
 
+# These two are pay records. They hold nothing of the patient, and outlive their dictations.
+line_counts = Table(
+    "line_counts",
+    metadata,
+    Column("dictation_id", Integer, primary_key=True, autoincrement=False),
+    link("doctor_id", "doctors", None),
+    required("author", AnyText),
+    required("day", Date, index=True),
+    required("characters", Integer),
+    required("reviewed", Boolean, default=False),
+    info=rights(
+        insert="""NOT NEW.reviewed AND (NEW.author = session_user OR EXISTS (
+            SELECT FROM originals JOIN line_counts AS whole USING (dictation_id)
+            WHERE second_id IS NULL AND (whole.author, whole.day) = (NEW.author, NEW.day)))""",
+        update="""(NEW.dictation_id, NEW.author, NEW.day, NEW.reviewed)
+            = (OLD.dictation_id, OLD.author, OLD.day, OLD.reviewed)
+            AND EXISTS (SELECT FROM dictations WHERE id = OLD.dictation_id)""",
+        delete=NOBODY,
+        what="change whose lines a report counts toward",
+    ),
+)
+
 editing_time = Table(
     "editing_time",
     metadata,
-    link("dictation_id", "dictations", primary_key=True),
+    Column("dictation_id", Integer, primary_key=True),
     Column("author", AnyText, primary_key=True),
     Column("day", Date, primary_key=True, index=True),
     required("seconds", Float),
@@ -275,6 +313,14 @@ watched_files = Table(
     Column("path_fingerprint", Text, primary_key=True),
     required("stamp", Text),
     link("dictation_id", "dictations", "SET NULL", nullable=True, index=True),
+)
+
+provenance = Table(
+    "provenance",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("audio_fingerprint", Text, primary_key=True),
+    info=rights(update=NOBODY, delete=NOBODY),
 )
 
 # `at` is in UTC. An entry outlives its dictation.

@@ -16,10 +16,11 @@ from engine.workspace.dictations import (
 )
 from engine.workspace.drafts import pack
 from engine.workspace.log import Action, record
+from engine.workspace.productivity import divide_lines
 from engine.workspace.records import Audio, Conflict, Job, Snapshot, Status, StoredDraft
+from engine.workspace.referrals import clear_for_split
 from engine.workspace.schema import dictations, drafts, reports, versions
 from engine.workspace.session import EditSession, has_it
-from engine.workspace.team_schema import referrals
 from engine.workspace.versions import add_version, make_current
 
 
@@ -46,8 +47,9 @@ def store_parts(database: Database, author: str, session: EditSession, first: Pa
             raise Conflict(has_it(rival.author, author))
         if row.version_id and first.snapshot is None and second.snapshot is None:
             raise Conflict("This dictation has saved text, which has to be split with it.")
-        for table in (versions, drafts, reports, referrals):
+        for table in (versions, drafts, reports):
             connection.execute(delete(table).filter_by(dictation_id=row.id))
+        clear_for_split(connection, row.id)
         release_audio(connection, row)
         blobs.attach(connection, first_blob)
         afresh: dict[str, Any] = {"version_id": None, "cursor": 0, "audio_seconds": 0, "draft_requests": 1}
@@ -56,14 +58,16 @@ def store_parts(database: Database, author: str, session: EditSession, first: Pa
         job = as_dictation(row).job
         second_id = insert_dictation(
             connection,
-            f"{row.name} (continued)",
-            Job(work_type=job.work_type, due=job.due, priority=job.priority),  # It is another patient's.
+            f"Split from job {row.id}",  # The recording may be named after the first patient.
+            Job(work_type=job.work_type, due=job.due, priority=job.priority),
+            split_from=row.id,
             doctor_id=row.doctor_id,
             dictated_on=row.dictated_on,
             model=row.model,
             audio_id=second_blob,
             **second_columns,
         )
+        divide_lines(connection, row.id, second_id, second.snapshot.report if second.snapshot else "")
         record(connection, author, Action.SPLIT, row.id, f"the second part is job {second_id}")
         _fill(connection, row.id, author, first)
         _fill(connection, second_id, author, second)

@@ -18,6 +18,7 @@ from engine.workspace.models import Models
 from engine.workspace.people import People
 from engine.workspace.productivity import Productivity
 from engine.workspace.profiles import Profiles
+from engine.workspace.provenance import Provenance
 from engine.workspace.ratings import Ratings
 from engine.workspace.reports import Reports
 from engine.workspace.settings import Settings
@@ -68,6 +69,7 @@ class Workspace:
         self.ratings = Ratings(database, self.author)
         self.profiles = Profiles(database, self.author)
         self.team = Team(database, self.author)
+        self.provenance = Provenance(database)
         self.watched_files = WatchedFiles(database)
         self.purge()
 

@@ -16,7 +16,7 @@ from engine.workspace.dictations import dictation_row
 from engine.workspace.log import Action, record
 from engine.workspace.records import NotFound, Status
 from engine.workspace.referrals import OPEN, Kind, Referral, find_referrals, note, open_question, send_back
-from engine.workspace.schema import dictations, reports, versions
+from engine.workspace.schema import dictations, line_counts, reports, versions
 from engine.workspace.searching import within
 from engine.workspace.team_schema import assignments, claims, referrals
 
@@ -71,8 +71,9 @@ class Team:
         """Brings each author's share of reports for review up to `percent`, and returns those added."""
         if not 0 < percent <= 100:
             raise EarmarkError("A sample is more than 0 and at most 100 percent of the reports.")
-        finished = select(*reports.c["finished_by", "dictation_id"]).where(
-            within(reports.c.finished_on, since, until)
+        finished = select(*line_counts.c["author", "dictation_id"]).where(
+            within(line_counts.c.day, since, until),
+            line_counts.c.dictation_id.in_(select(reports.c.dictation_id)),
         )
         by_author: dict[str, list[int]] = defaultdict(list)
         drawn: list[int] = []
@@ -103,10 +104,9 @@ class Team:
 
     def reviewed_authors(self, since: date | None, until: date | None) -> list[str]:
         """The author of each report of this period that has been reviewed."""
-        reviewed = select(referrals.c.dictation_id).filter_by(kind=Kind.REVIEW).where(~OPEN)
-        query = select(reports.c.finished_by).where(within(reports.c.finished_on, since, until))
+        query = select(line_counts.c.author).filter_by(reviewed=True)
         with self._database.reading() as connection:
-            return list(connection.scalars(query.where(reports.c.dictation_id.in_(reviewed))))
+            return list(connection.scalars(query.where(within(line_counts.c.day, since, until))))
 
     def texts(self, referral_id: int) -> tuple[str, str]:
         """The report as it went up, and as it came back."""

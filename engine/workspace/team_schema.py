@@ -40,7 +40,11 @@ referrals = table(
     required("returned_text", AnyText, default=""),
     info=rights(
         insert="NEW.kind = 'question' AND NEW.author = session_user AND NEW.returned_at IS NULL",
-        update="OLD.author = session_user AND to_jsonb(NEW) - 'seen' = to_jsonb(OLD) - 'seen'",
+        update="""CASE
+            WHEN to_jsonb(NEW) - 'seen' = to_jsonb(OLD) - 'seen' AND OLD.author = session_user THEN true
+            WHEN to_jsonb(NEW) = to_jsonb(OLD) || '{"comment": "", "sent_text": "", "returned_text": ""}'
+                THEN earmark_splitting(OLD.dictation_id, NULL)
+        END""",
         what="answer questions and review reports",
     ),
 )

@@ -14,7 +14,7 @@ from engine.workspace.dictations import WITH_DOCTOR, as_dictation
 from engine.workspace.doctors import by_doctor
 from engine.workspace.records import Dictation, Hands, Priority, Status
 from engine.workspace.referrals import OPEN, Kind
-from engine.workspace.schema import dictations, doctors, reports
+from engine.workspace.schema import dictations, doctors, line_counts
 from engine.workspace.searching import fold, query_words, within
 from engine.workspace.team_schema import assignments, claims, referrals
 
@@ -105,7 +105,7 @@ class Worklist:
             wanted: ColumnElement[bool] = _field.status.in_(listing.statuses)
             if listing.also_finished_on:
                 wanted |= _field.id.in_(
-                    select(reports.c.dictation_id).filter_by(finished_on=listing.also_finished_on)
+                    select(line_counts.c.dictation_id).filter_by(day=listing.also_finished_on)
                 )
             query = query.where(wanted)
         with self._database.reading() as connection:
@@ -135,6 +135,10 @@ class Worklist:
         """Every dictation's id and name, oldest first."""
         with self._database.reading() as connection:
             return connection.execute(select(_field.id, _field.name).order_by(_field.id)).all()
+
+    def file_stems(self) -> dict[int, str]:
+        with self._database.reading() as connection:
+            return dict(connection.execute(select(_field.id, _field.file_stem)).all())
 
     def counts(self) -> dict[Status, int]:
         query = select(_field.status, func.count()).group_by(_field.status)

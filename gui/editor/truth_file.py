@@ -139,13 +139,9 @@ class TruthFile(QObject):
 
     def _choose_file(self, work: Work, file: Path | None, ask: bool) -> Path | None:
         """Asks only until a folder is known, or if another file is in the way."""
-        from engine.export.exporting import file_stems
-
         if file is None:
             folder = self._context.settings.get(_FOLDER, "")
-            file = Path(
-                folder or Path.home(), file_stems(self._context.workspace)[work.dictation.id] + SUFFIX
-            )
+            file = Path(folder or Path.home(), work.dictation.file_stem + SUFFIX)
             ask = ask or not folder or not file.parent.is_dir() or file.exists()
         if not ask:
             return file

@@ -40,7 +40,7 @@ class OfficeActions:
         first = self._screen.rows.dictation(self._screen.table.selected_rows()[0])
         one = f"job {ids[0]}" + (f" ({first.job.patient or first.name})" if first else "")
         what = one if len(ids) == 1 else f"{len(ids):,} dictations"
-        question = f"Delete {what} for good, with the audio, the text, every version and the line count?"
+        question = f"Delete {what} for good, with the audio, the text and every version?"
 
         def delete() -> str:
             from engine.comparison.deleting import delete_dictations

@@ -30,7 +30,7 @@ def add(workspace, name="visit", report=REPORT, finish=True):
 
 
 def words_in(workspace, dictation, form):
-    content = render(workspace, dictation, form, "name")
+    content = render(workspace, dictation, form)
     if form is Format.PDF:
         if not shutil.which("pdftotext"):
             pytest.skip("needs pdftotext")
@@ -62,7 +62,7 @@ def test_a_long_pdf_loses_no_word_and_names_the_patient_on_each_page(workspace):
 
 def test_a_character_that_pdf_cannot_draw_stops_the_export(workspace):
     with pytest.raises(EarmarkError, match="U\\+05D0"):
-        render(workspace, add(workspace, report="Dose א"), Format.PDF, "name")
+        render(workspace, add(workspace, report="Dose א"), Format.PDF)
 
 
 def test_an_unfinished_report_says_so_and_a_bare_draft_is_refused(workspace):
@@ -71,16 +71,16 @@ def test_an_unfinished_report_says_so_and_a_bare_draft_is_refused(workspace):
     workspace.drafts.add(drafted, "starter", Draft((Word("unchecked", 0, 1),)))
     for form in Format:
         with pytest.raises(EarmarkError, match=r"has no \w+ yet"):
-            render(workspace, drafted, form, "name")
+            render(workspace, drafted, form)
 
 
 def test_the_logo_is_on_the_page(workspace, tmp_path):
     Image.new("CMYK", (300, 100)).save(tmp_path / "logo.jpg")
     settings.set_logo(workspace, settings.read_logo(tmp_path / "logo.jpg"))
     dictation = add(workspace)
-    (picture,) = docx.Document(io.BytesIO(render(workspace, dictation, Format.DOCX, "name"))).inline_shapes
+    (picture,) = docx.Document(io.BytesIO(render(workspace, dictation, Format.DOCX))).inline_shapes
     assert (picture.width.pt, picture.height.pt) == (162, 54)
-    assert b"/Subtype /Image" in render(workspace, dictation, Format.PDF, "name")
+    assert b"/Subtype /Image" in render(workspace, dictation, Format.PDF)
 
 
 def test_files_stay_in_the_folder_and_never_replace_one_another(workspace, tmp_path):

@@ -1,7 +1,10 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
+import soundfile
 
+from engine.draft import Draft
 from engine.errors import EarmarkError
 from engine.office import watching
 from engine.office.watching import FolderWatch
@@ -31,6 +34,13 @@ def settle(monkeypatch):
     return run
 
 
+def write_without_length(file):
+    """As a recorder that streams leaves it."""
+    whole = write_noise(file, 3).read_bytes()
+    file.write_bytes(whole[:8] + b"\xff" * 4 + whole[12:])
+    return file
+
+
 def test_a_subfolder_names_the_doctor(workspace, inbox, settle):
     for name in ("Dr. Lee/monday/a.wav", "b.wav", ".partial/c.wav", "._d.wav"):
         write_noise(inbox / name)
@@ -52,7 +62,7 @@ def test_a_file_still_being_copied_is_not_read(workspace, inbox, settle):
 
 @pytest.mark.parametrize("edited", [False, True])
 def test_the_start_of_a_stalled_copy_gives_way_to_the_whole(workspace, inbox, settle, edited):
-    file, watch = write_noise(inbox / "a.au", 3), FolderWatch(workspace, inbox)
+    file, watch = write_without_length(inbox / "a.au"), FolderWatch(workspace, inbox)
     whole = file.read_bytes()
     file.write_bytes(whole[:40_000])
     (start,) = settle(watch).imported
@@ -71,6 +81,37 @@ def test_a_recorder_may_use_a_name_again(workspace, inbox, settle):
         write_noise(inbox / "DS001.wav", seconds=seed, seed=seed)
         assert len(settle(watch).imported) == 1
     assert len(workspace.worklist.ids(Listing())) == 2
+
+
+@pytest.mark.parametrize("seconds", [0.1, 1])
+def test_a_short_recording_is_kept_when_its_name_is_used_again(workspace, inbox, settle, seconds):
+    watch = FolderWatch(workspace, inbox)
+    first = write_noise(inbox / "DS001.wav", 0.1, seed=1)
+    samples, rate = soundfile.read(first)
+    soundfile.write(first, np.pad(samples, (0, round((seconds - 0.1) * rate))), rate)
+    settle(watch)
+    write_noise(inbox / "DS001.wav", 2, seed=2)
+    assert settle(watch).problems == []
+    assert len(workspace.worklist.ids(Listing())) == 2
+
+
+def test_a_cut_job_that_cannot_be_deleted_stays_marked(workspace, inbox, settle):
+    workspace.is_supervisor = False
+    file, watch = write_without_length(inbox / "a.au"), FolderWatch(workspace, inbox)
+    whole = file.read_bytes()
+    file.write_bytes(whole[:40_000])
+    (start,) = settle(watch).imported
+    file.write_bytes(whole)
+    assert "incomplete" in settle(watch).problems[0]
+    workspace.drafts.add(workspace.dictations.get(start), "starter", Draft())
+    assert "incomplete" in workspace.dictations.get(start).problem
+
+
+def test_one_recording_for_two_patients_is_reported(workspace, inbox, settle):
+    for name in ("pt=Jones, Bob.wav", "pt=Smith, Ann.wav"):
+        write_noise(inbox / name, seed=1)
+    (problem,) = settle(FolderWatch(workspace, inbox)).problems
+    assert "Jones, Bob" in problem and "Smith, Ann" in problem
 
 
 def test_nothing_comes_in_twice_not_even_after_deletion_and_a_restart(workspace, inbox, settle):

@@ -1,3 +1,4 @@
+import hashlib
 import os
 import random
 from datetime import date
@@ -13,6 +14,7 @@ from engine.workspace.backups import back_up, move, restore
 from engine.workspace.database import MOVED_KEY
 from engine.workspace.profiles import Learned, Part, Trial
 from engine.workspace.records import Audio, Job, Position, Snapshot
+from engine.workspace.schema import provenance
 from engine.workspace.store import Workspace
 from engine.workspace.tables import metadata
 
@@ -82,6 +84,9 @@ def test_a_backup_is_one_private_file_of_one_moment(workspace, tmp_path):
     (folder := tmp_path / "backups").mkdir()
     back_up(workspace.location, folder, progress=(meanwhile := Meanwhile()))
     workspace.dictations.delete(meanwhile.added)
+    with workspace.database.writing() as connection:  # Its name would stay reserved.
+        late = hashlib.sha256(b"late").hexdigest()
+        connection.execute(provenance.delete().filter_by(audio_fingerprint=late))
     (file,) = folder.iterdir()
     assert os.name == "nt" or file.stat().st_mode & 0o777 == 0o600
     restore(str(tmp_path / "restored"), file)

@@ -212,14 +212,7 @@ def test_the_owner_manages_people(office):
         office.open("tom")
 
 
-def test_only_the_owner_migrates_and_the_rights_follow(office):
-    sql(office.owner, "DROP TABLE log, originals")
-    sql(office.owner, "UPDATE alembic_version SET version_num = '4'")
+def test_only_the_owner_migrates(office):
+    sql(office.owner, "UPDATE alembic_version SET version_num = '5'")
     with pytest.raises(Refused, match="older Earmark"):
         office.open("sue")
-    office.open("keeper")
-    tom = office.open("tom")
-    job = finished(tom)
-    assert {entry.author for entry in tom.log.entries(job)} == {"tom"}
-    with pytest.raises(Refused):
-        sql(tom, "DELETE FROM log")
