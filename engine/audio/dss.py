@@ -8,11 +8,13 @@ import numpy as np
 import pydsscodec
 
 from engine.audio.errors import AudioError, PasswordNeeded
+from engine.audio.parts import PART_FRAME, Source
 
 _AUTHOR = slice(0x0C, 0x1C)
 _STARTED = slice(0x26, 0x32)
 _LENGTH = slice(0x3E, 0x44)
 _COMMENT = slice(0x31E, 0x382)
+_BLOCK_BYTES = 512
 _BYTES_AT_A_TIME = 1 << 15
 
 
@@ -22,6 +24,12 @@ def is_dss(start: bytes) -> bool:
 
 def is_encrypted(start: bytes) -> bool:
     return start[1:4] == b"enc"
+
+
+def fault(file: BinaryIO) -> str:
+    """How its size shows that it is not whole."""
+    source = Source(file)
+    return PART_FRAME if source.size % _BLOCK_BYTES and source.before_tags(source.size) % _BLOCK_BYTES else ""
 
 
 def stated_duration(start: bytes) -> float:
@@ -46,7 +54,8 @@ def _text(field: bytes) -> str:
 
 
 def decode(file: BinaryIO, password: str | None) -> Iterator[tuple[np.ndarray, int]]:
-    """Blocks of samples, each with its rate."""
+    """Blocks of samples by channels, each with its rate."""
+    file.seek(0)
     encrypted = is_encrypted(file.read(4))
     if encrypted and not password:
         raise PasswordNeeded("it is encrypted and needs its password")
@@ -56,7 +65,7 @@ def decode(file: BinaryIO, password: str | None) -> Iterator[tuple[np.ndarray, i
         while True:
             data = file.read(_BYTES_AT_A_TIME)
             if samples := decoder.push(data) if data else decoder.finish():
-                yield np.asarray(samples, np.float32) / 32768, decoder.native_rate() or 0
+                yield np.asarray(samples, np.float32)[:, None] / 32768, decoder.native_rate() or 0
             if not data:
                 return
     except (ValueError, RuntimeError) as error:

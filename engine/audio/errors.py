@@ -11,7 +11,10 @@ class PasswordNeeded(AudioError):
     """The recording is encrypted, and the password is missing or wrong."""
 
 
-def check_complete(seconds: float, stated: float) -> None:
-    """A draft of part of a dictation would pass for the whole."""
-    if seconds < 0.995 * stated - 1.5:
-        raise AudioError(f"it is damaged or cut short: {seconds:.0f} of its {stated:.0f} seconds are there")
+class CutShort(AudioError):
+    """The recording lacks its end. A draft of the rest would pass for the whole."""
+
+
+def check_complete(seconds: float, stated: float, slack: float) -> None:
+    if seconds < stated - slack:
+        raise CutShort(f"it is damaged or cut short: {seconds:.1f} of its {stated:.1f} seconds are there")
