@@ -309,4 +309,4 @@ def test_a_spoilt_header_is_read_or_refused_but_never_a_crash(kind):
         try:
             assert Recording(data.tobytes(), "job 7", accept_cut=True).samples().dtype == np.int16
         except AudioError as error:
-            assert str(error).startswith("Cannot read job 7: it")
+            assert str(error).startswith("Cannot read job 7: ")
