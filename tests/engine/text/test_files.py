@@ -45,10 +45,10 @@ def test_an_emoji_in_rtf_is_one_character():
     ("content", "cause"),
     [
         (b"%PDF-1.7", "PDF"),
-        (b"\xd0\xcf\x11\xe0\xa1\xb1", "old or password-protected"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1", "old Word"),
         (b"PK\x03\x04 cut short", "damaged"),
         (gzip.compress(b"words " * 100)[:-12], "damaged"),
-        (rb"{\rtf1 \uc x}", "damaged"),
+        (rb"{\rtf1 {\b x}", "damaged"),
         (b"RIFF\x24\x00\x00\x00WAVE", "not a text file"),
     ],
 )

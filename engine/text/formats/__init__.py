@@ -1,0 +1,1 @@
+"""Word processors' files, read as their authors see them or refused by name."""
