@@ -23,6 +23,7 @@ def score(
     """Count a draft's errors against its truth, word for word, as sclite does.
 
     Letter case and punctuation around words are ignored. In folders, NAME.truth.txt pairs with NAME.txt.
+    Where names repeat, or the drafts are in subfolders, the subfolders must match too.
     """
     from engine.scoring.files import score_paths
 

@@ -12,6 +12,7 @@ from engine.text.files import plain_marks, read_text
 MAX_CHOICES = 200  # Each one aligns the whole utterance again.
 
 _TRUTH = ".truth.txt"
+_NAMED = 10  # Missing drafts, in a message.
 _UTTERANCE = re.compile(r"(.*)\(([^()\s]+)\)")
 _CHOICE = re.compile(r"\{([^{}]*)\}")
 
@@ -27,24 +28,54 @@ def score_paths(reference: Path, hypothesis: Path) -> Counts:
         if unpaired := said.keys() ^ heard.keys():
             raise EarmarkError(f"Utterance {min(unpaired)} is in only one of the two files.")
         return sum((_count_with_choices(said[name], heard[name]) for name in said), Counts())
-    return count(literal_words(read_text(reference)), literal_words(read_text(hypothesis)))
+    truth, draft = (literal_words(read_text(file, margins=False)) for file in (reference, hypothesis))
+    return count(truth, draft)
 
 
 def _paired_files(references: Path, hypotheses: Path) -> list[tuple[Path, Path]]:
-    drafts: dict[str, list[Path]] = {}
-    for path in hypotheses.rglob("*"):
-        drafts.setdefault(path.name.lower(), []).append(path)
-    pairs = []
-    for truth in sorted(path for path in references.rglob("*") if path.name.lower().endswith(_TRUTH)):
-        name = truth.name[: -len(_TRUTH)] + ".txt"
-        beside = hypotheses / truth.relative_to(references).with_name(name)
-        found = [beside] if beside.is_file() else drafts.get(name.lower(), [])
-        if len(found) != 1:
-            raise EarmarkError(f"{hypotheses} has {'several files' if found else 'no file'} named {name}.")
-        pairs.append((truth, found[0]))
-    if not pairs:
+    """Recorders repeat names, so a name alone pairs two files only where it can mean nothing else."""
+    truths, drafts = _by_name(references, _TRUTH), _by_name(hypotheses, ".txt")
+    if not truths:
         raise EarmarkError(f"{references} has no file named NAME{_TRUTH}.")
+    pairs: list[tuple[Path, Path]] = []
+    problems = []
+    for name, namesakes in sorted(truths.items()):
+        for truth in namesakes:
+            wanted = truth.with_name(truth.name[: -len(_TRUTH)] + ".txt")
+            others = drafts.get(name, [])
+            found = [draft for draft in others if draft == wanted]
+            found = found or [draft for draft in others if _folders(draft) == _folders(truth)]
+            if not found and len(namesakes) == len(others) == 1 and _may_be_together(truth, others[0]):
+                found = others
+            if len(found) == 1 and all(
+                hypotheses / found[0] != taken for _, taken in pairs[-len(namesakes) :]
+            ):
+                pairs.append((references / truth, hypotheses / found[0]))
+            else:
+                doubt = f" ({others[0]} may be another dictation's)" if others else ""
+                problems.append(f"{wanted}{doubt}")
+    if problems:
+        more = f", and {len(problems) - _NAMED:,} more" if len(problems) > _NAMED else ""
+        raise EarmarkError(f"{hypotheses} has no file named {', '.join(problems[:_NAMED])}{more}.")
     return pairs
+
+
+def _by_name(folder: Path, suffix: str) -> dict[str, list[Path]]:
+    """Paths within `folder`, by their names without `suffix`."""
+    found: dict[str, list[Path]] = {}
+    for path in sorted(folder.rglob("*")):
+        if (name := path.name.lower()).endswith(suffix) and not name.startswith("._") and path.is_file():
+            found.setdefault(name.removesuffix(suffix), []).append(path.relative_to(folder))
+    return found
+
+
+def _folders(file: Path) -> list[str]:
+    return [name.lower() for name in file.parent.parts]
+
+
+def _may_be_together(truth: Path, draft: Path) -> bool:
+    """Whether no folder tells them apart: one lies at the top, or in the other's folders under more."""
+    return all(a == b for a, b in zip(_folders(truth)[::-1], _folders(draft)[::-1], strict=False))
 
 
 def _utterances(path: Path) -> dict[str, str]:
