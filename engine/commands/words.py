@@ -44,7 +44,7 @@ def remove(terms: Terms, doctor: Doctor = None, workspace: WorkspaceOption = Non
     from engine.workspace.searching import name_key
     from engine.workspace.store import Workspace
 
-    with Workspace(workspace) as opened:
+    with Workspace(workspace, create=False) as opened:
         listed = {name_key(term.text) for term in opened.words.terms(known_doctor(opened, doctor))}
         if missing := [term for term in terms if name_key(term) not in listed]:
             raise EarmarkError(f"Nothing was removed: {missing[0]} is not in {_list_name(doctor)}.")
@@ -53,11 +53,11 @@ def remove(terms: Terms, doctor: Doctor = None, workspace: WorkspaceOption = Non
 
 
 def import_(
-    file: Annotated[Path, typer.Argument(help="One term a line, or CSV headed Term,Sounds like.")],
+    file: Annotated[Path, typer.Argument(help="One term a line, or a table headed Term,Sounds like.")],
     doctor: Doctor = None,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Add the terms of a text or CSV file."""
+    """Add the terms of a text, CSV, Word or Excel file."""
     from engine.office.batch import counted
     from engine.office.word_lists import read_terms
     from engine.workspace.store import Workspace
@@ -77,7 +77,7 @@ def list_(
     from engine.export.tables import terms_table
     from engine.workspace.store import Workspace
 
-    with Workspace(workspace) as opened:
+    with Workspace(workspace, create=False) as opened:
         print_table(terms_table(opened.words.terms(known_doctor(opened, doctor))), csv)
 
 

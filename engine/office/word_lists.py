@@ -3,24 +3,57 @@
 import csv
 import io
 import re
+import warnings
+import zipfile
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
 from engine.draft import Term
 from engine.errors import EarmarkError
-from engine.text.files import read_text
+from engine.text.files import read_stream, read_text
 from engine.workspace.searching import tidy
 
 MAX_TERMS = 50_000
 MAX_TERM_CHARACTERS = 100
 _TOO_MANY = f"a list can have {MAX_TERMS:,} terms at most."
 
-_TERM_HEADING = re.compile(r"(terms?|words?|written( form| as)?|spelling|name|phrase|text|drug)")
+_MAX_COLUMNS = 100
+_MAX_WORKBOOK_BYTES = 1 << 26  # Unpacked.
+_TITLE_LINES = 3
+_HEADER_ROWS = 20  # The header is looked for this far down, under titles.
+
+_Row = tuple[int, list[str]]  # A line's number and its cells.
+
+# The likeliest first: beside "Term", "Name" is whose term it is.
+_TERM_HEADINGS = [
+    re.compile(
+        r"(medical |custom |correct )?(terms?|words?|phrases?|spelling)( or \w+| phrase)?|written( form| as)?"
+    ),
+    re.compile(r"(drug|medication|medicine|brand|generic)s?( names?)?|vocabulary|text|entry"),
+    re.compile(r"names?"),
+]
 _SOUND_HEADING = re.compile(
-    r"(sounds? ?like|spoken( form| as)?|pronunciations?|phonetics?( spelling)?|pronounced( as)?|say)( ?\d)?"
+    r"(how (it |it s |it is |to )?)?"
+    r"(sounds?|spoken|pronunciations?|pronounced?|phonetics?|say|said|(mis)?heard)"
+    r"( ?like| form| as| spelling| it)?( optional)?( ?\d)?"
 )
-_TITLE = re.compile(r"\b(terms|words|word ?list|vocabulary|glossary)\b|^(term|word)\W*$", re.IGNORECASE)
-_BULLET = re.compile(r"^([•*–-]|\d+[.)])\s+|^'(?=[=+@-])")  # Or the apostrophe that guards a formula.
+_OTHER_HEADING = re.compile(
+    r"|no|n|id|names?|.*\b(notes?|comments?|remarks?|doctor|physician|provider|author|added|date|count|number|"
+    r"category|type|class|specialty|department|definition|meaning|description|dose|source|status)\b.*"
+)
+_TITLE = re.compile(
+    r"\b(terms|words|\w*list|vocabulary|glossary|dictionary|formulary|drugs|medications|meds|names|"
+    r"abbreviations|20\d\d)\b|^(\w+(olog|iatr)y|\w+(pedics|iatrics)|surgery|procedures|doctors|instruments)$",
+    re.IGNORECASE,
+)
+_SURE_TITLE = re.compile(
+    r"\b(word ?list|list of|vocabulary|glossary|formulary)\b|(olog|iatr)y\b.*s\b|\b20\d\d$", re.I
+)
+# A heading that is marked as one, a rule, a remark, or the first line of Word's or Dragon's own list.
+_MARKED = re.compile(r".*:|\[.*\]|([-=*_#])\1+(.*\1\1)?|#+ .*|// .*|#LID \d+|@Version=.*")
+_TWO_ENTRIES = re.compile(r"\S( [-–—/] | ?[=|→] ?| -+> |: |  +| \()\S")
+_BULLET = re.compile(r"^([•*–▪➢●◦❖✓-]|\d+[.)])\s+|^'(?=[=+@-])")  # Or the apostrophe that guards a formula.
 
 
 def make_term(text: str, sounds_like: Iterable[str] = ()) -> Term:
@@ -40,7 +73,8 @@ def make_term(text: str, sounds_like: Iterable[str] = ()) -> Term:
 
 def read_terms(file: Path) -> list[Term]:
     try:
-        if not (terms := parse_terms(read_text(file))):
+        text = _sheet_as_csv(file) if _is_workbook(file) else read_text(file, margins=False)
+        if not (terms := parse_terms(text)):
             raise _ListError("there are no terms in it.")
         return terms
     except _ListError as error:
@@ -52,48 +86,188 @@ def parse_terms(text: str) -> list[Term]:
     if len(text) > MAX_TERMS * MAX_TERM_CHARACTERS:
         raise _ListError(_TOO_MANY)
     text = re.sub(r"\Asep=.\n", "\n", text)
-    tables = [_rows(text, separator) for separator in "\t;,"]
-    for rows in tables:
-        for place, (_, cells) in enumerate(rows[:20]):
-            names = [re.sub(r"[\W_]+", " ", cell).strip().lower() for cell in cells]
-            written = [column for column, name in enumerate(names) if _TERM_HEADING.fullmatch(name)]
-            spoken = [column for column, name in enumerate(names) if _SOUND_HEADING.fullmatch(name)]
-            if written and (spoken or (place == 0 and len(cells) > 1)):
-                return _terms([row for row in rows[place + 1 :] if row[1] != cells], written[0], spoken)
-    # With no header, "Xarelto, Eliquis" may be two drugs; as a sound, one would turn into the other.
-    for line, cells in (row for rows in tables for row in rows if not _TITLE.search(" ".join(row[1]))):
-        if sum(map(bool, cells)) > 1:
-            raise _ListError(
-                f"line {line} has several entries. Put each term on a line of its own, "
-                'or make the first line "Term,Sounds like".'
-            )
-    lines = [(line, [" ".join(cells)]) for line, cells in tables[-1]]
-    return _terms([(line, [cell.strip("\t; ")]) for line, (cell,) in lines if not _TITLE.search(cell)], 0, ())
+    tables = [_rows(text, separator) for separator in "\t;|,"]
+    headers = [
+        (rows, place)
+        for rows in tables
+        for place, (_, cells) in enumerate(rows[:_HEADER_ROWS])
+        if sum(map(bool, cells)) > 1 and _term_columns(cells)
+    ]
+    # A title such as "Words, May" is less of a header than the row under it.
+    for rows, place in sorted(headers, key=lambda found: not _sound_columns(found[0][found[1]][1])):
+        above = (cells for _, cells in rows[:place])
+        if _sound_columns(rows[place][1]) or all(sum(map(bool, cells)) < 2 for cells in above):
+            return _table_terms(rows[place:])
+    return _line_terms(tables)
 
 
 class _ListError(EarmarkError):
     """Names the line; the caller names the file."""
 
 
-def _rows(text: str, separator: str) -> list[tuple[int, list[str]]]:
+def _is_workbook(file: Path) -> bool:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            return "xl/workbook.xml" in archive.namelist()
+    except (OSError, zipfile.BadZipFile):
+        return False
+
+
+def _sheet_as_csv(file: Path) -> str:
+    from openpyxl import load_workbook
+
+    sheets = {}
+    try:
+        with file.open("rb") as stream, warnings.catch_warnings(action="ignore"):
+            if sum(member.file_size for member in zipfile.ZipFile(stream).infolist()) > _MAX_WORKBOOK_BYTES:
+                raise _ListError(_TOO_MANY)
+            for sheet in load_workbook(stream, read_only=True, data_only=True).worksheets:
+                sheet.reset_dimensions()  # Some programs state them wrongly.
+                rows = [
+                    ["" if cell is None else str(cell) for cell in row[:_MAX_COLUMNS]]
+                    for row in sheet.iter_rows(values_only=True)
+                ]
+                if sheet.sheet_state == "visible" and any(map(any, rows)):
+                    sheets[sheet.title] = rows
+    except _ListError:
+        raise
+    except Exception as error:  # A damaged archive can raise nearly anything.
+        raise _ListError("this workbook is damaged.") from error
+    if len(sheets) > 1:
+        raise _ListError(f"it has several sheets ({', '.join(sheets)}). Save the one with the list as CSV.")
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(chain(*sheets.values()))
+    return read_stream(io.BytesIO(text.getvalue().encode()))
+
+
+def _rows(text: str, separator: str) -> list[_Row]:
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     try:
         rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
     except csv.Error as error:
         raise _ListError(f"line {reader.line_num}: {error}") from None
-    return [(line, cells) for line, cells in rows if any(cells) and not cells[0].startswith("# ")]
+    return [
+        (line, cells)
+        for line, cells in rows
+        if any(cells) and not cells[0].startswith("# ") and not _MARKED.fullmatch(_only_entry(cells))
+    ]
 
 
-def _terms(rows: list[tuple[int, list[str]]], written: int, spoken: Iterable[int]) -> list[Term]:
-    if len(rows) > MAX_TERMS:
-        raise _ListError(_TOO_MANY)
-    terms, columns = [], set(spoken)
+def _only_entry(cells: list[str]) -> str:
+    return "".join(cells) if sum(map(bool, cells)) == 1 else ""
+
+
+def _heading(cell: str) -> str:
+    return re.sub(r"[\W_]+", " ", cell.replace("(s)", "")).strip().lower()
+
+
+def _term_columns(cells: list[str]) -> list[int]:
+    names = list(map(_heading, cells))
+    ranked = ([at for at, name in enumerate(names) if pattern.fullmatch(name)] for pattern in _TERM_HEADINGS)
+    return next(filter(None, ranked), [])
+
+
+def _sound_columns(cells: list[str]) -> list[int]:
+    return [at for at, cell in enumerate(cells) if _SOUND_HEADING.fullmatch(_heading(cell))]
+
+
+def _table_terms(rows: list[_Row]) -> list[Term]:
+    """The first row is the header."""
+    (top, header), *rows = rows
+    (written, *rivals), spoken = _term_columns(header), _sound_columns(header)
+    if rivals:
+        raise _ListError(
+            f'line {top}: either "{header[written]}" or "{header[rivals[0]]}" could be the terms. '
+            'Head one column "Term", and no other.'
+        )
+    for at, name in enumerate([] if spoken else header):
+        if at != written and not _OTHER_HEADING.fullmatch(_heading(name)):
+            raise _ListError(
+                f'line {top}: "{name[:30]}" is not a heading that Earmark knows. '
+                'Change it to "Sounds like", or to "Notes" to leave that column out.'
+            )
+    entries = []
     for line, cells in rows:
-        text = _BULLET.sub("", cells[written]) if written < len(cells) else ""
+        if list(map(_heading, cells)) == list(map(_heading, header)):
+            continue
+        text, following = [*cells[written:], "", ""][:2]
+        unheaded = any(cell and not any(header[at : at + 1]) for at, cell in enumerate(cells) if at > written)
+        if unheaded or (text.isdigit() and following[:1].isdigit()):
+            raise _ListError(
+                f"line {line} has more entries than there are headings. "
+                "Put quotation marks around an entry that has a comma in it."
+            )
+        entries.append((line, text, [cells[at] for at in spoken if at < len(cells)]))
+    return _terms(entries)
+
+
+def _line_terms(tables: list[list[_Row]]) -> list[Term]:
+    """`tables` are one text split at each separator, the last at commas."""
+    lines = {line: ", ".join(filter(None, cells)).strip("\t;| ") for line, cells in tables[-1]}
+    lines = {line: text for line, text in lines.items() if text and not _MARKED.fullmatch(text)}
+    headings = _headings(lines)
+    # With no header, "Xarelto, Eliquis" may be two drugs; as a sound, one would turn into the other.
+    several = {line for rows in tables for line, cells in rows if sum(map(bool, cells)) > 1}
+    entries = []
+    for line, text in lines.items():
+        if line in headings:
+            continue
+        text, *sounds = re.split(r"\\+", text)  # Dragon's form: written\\spoken.
+        if line in several or _TWO_ENTRIES.search(_BULLET.sub("", text)):
+            raise _ListError(
+                f"line {line} has several entries. Put each term on a line of its own, "
+                'or make the first line "Term,Sounds like".'
+            )
+        entries.append((line, text, sounds))
+    return _terms(entries)
+
+
+def _headings(lines: dict[int, str]) -> set[int]:
+    """The lines that are titles. Only a line that begins a group can be one: "slurred words" is a term."""
+    numbers = list(lines)
+    named = [line for line in numbers if _term_columns([lines[line]])]
+    header = next((line for line in named if line in numbers[:_HEADER_ROWS]), 0)
+    above = [line for line in numbers if line < header]
+    # Under a column's heading, everything is a term.
+    if header and (not above or (len(above) <= _TITLE_LINES and _is_titled(lines[above[0]]))):
+        return {*above, *(line for line in named if lines[line] == lines[header])}
+    spaced = all(line + 1 not in lines for line in numbers[1:]) and len(numbers) > 2
+    headings = set()
+    for line, text in lines.items():
+        first, alone = line == numbers[0], line + 1 not in lines and not spaced
+        if line in named:
+            raise _ListError(_doubt(line, text))
+        if (line - 1 in lines and line - 1 not in headings) or line == numbers[-1] or _BULLET.match(text):
+            continue
+        titled = _is_titled(text)
+        if titled and (_SURE_TITLE.search(text) or (first and alone and " " in text)):
+            headings.add(line)
+        elif titled or (first and alone and len(numbers) > 2 and " " in text):
+            raise _ListError(_doubt(line, text))
+    return headings
+
+
+def _is_titled(text: str) -> bool:
+    return bool(_TITLE.search(text)) and not text.islower()
+
+
+def _doubt(line: int, text: str) -> str:
+    return (
+        f'line {line}: "{text[:30]}" may be a heading or a term. '
+        'End a heading with a colon, or put the line "Term" above the terms.'
+    )
+
+
+def _terms(entries: list[tuple[int, str, list[str]]]) -> list[Term]:
+    """From the line, written form and sounds of each."""
+    if len(entries) > MAX_TERMS:
+        raise _ListError(_TOO_MANY)
+    terms = []
+    for line, entry, sounds in entries:
+        text = _BULLET.sub("", entry)
         if "\n" in text:
             raise _ListError(f"line {line}: a term runs over several lines. Is a quotation mark missing?")
         try:
-            sounds = [cell for column, cell in enumerate(cells) if column in columns]
             if text or any(sounds):
                 terms.append(make_term(text, sounds))
         except EarmarkError as error:
