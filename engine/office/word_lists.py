@@ -51,7 +51,7 @@ _SURE_TITLE = re.compile(
     r"\b(word ?list|list of|vocabulary|glossary|formulary)\b|(olog|iatr)y\b.*s\b|\b20\d\d$", re.I
 )
 # A heading that is marked as one, a rule, a remark, or the first line of Word's or Dragon's own list.
-_MARKED = re.compile(r".*:|\[.*\]|([-=*_#])\1+(.*\1\1)?|#+ .*|// .*|#LID \d+|@Version=.*")
+_MARKED = re.compile(r".*:|\[.*\]|([-=*_#])\1++(.*\1\1)?|#+ .*|// .*|#LID \d+|@Version=.*")
 _TWO_ENTRIES = re.compile(r"\S( [-–—/] | ?[=|→] ?| -+> |: |  +| \()\S")
 _BULLET = re.compile(r"^([•*–▪➢●◦❖✓-]|\d+[.)])\s+|^'(?=[=+@-])")  # Or the apostrophe that guards a formula.
 
