@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from engine.acoustic.catalog import DEFAULT_KEY
+from engine.acoustic.ear import PLAIN_EAR
 from engine.lm.documents import Document
 from engine.lm.recipe import Recipe
 from engine.lm.training import train_documents
@@ -53,7 +53,7 @@ class GradedOffice:
         )
         workspace.dictations.add_texts(job, Snapshot(None, f"{truth.capitalize()}.", truth, kind))
         fingerprint = workspace.dictations.get(job).audio_fingerprint
-        workspace.emissions.put(fingerprint, DEFAULT_KEY, "", emissions.to_bytes())
+        workspace.emissions.put(fingerprint, *PLAIN_EAR.key, emissions.to_bytes())
         self.said[job] = truth
         return job
 

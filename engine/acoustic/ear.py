@@ -8,6 +8,8 @@ from engine.acoustic.voice import Voice
 
 NO_PROFILE = ""
 _FOREIGN_KEY = "ctc-1"  # Change it with anything that changes other models' emissions.
+# Change it with anything that changes what a model is given: the pieces, their conditioning or the features.
+_FRONT_END = "front-2"
 
 
 @dataclass(frozen=True)
@@ -25,8 +27,8 @@ class Ear:
     def key(self) -> tuple[str, str]:
         """The model and the profile, as the emission cache names them."""
         if self.source:
-            return f"{_FOREIGN_KEY}-{self.source.version}", NO_PROFILE
-        return DEFAULT_KEY, self.voice.key if self.voice else NO_PROFILE
+            return f"{_FOREIGN_KEY}-{self.source.version}-{_FRONT_END}", NO_PROFILE
+        return f"{DEFAULT_KEY}-{_FRONT_END}", self.voice.key if self.voice else NO_PROFILE
 
 
 PLAIN_EAR = Ear()

@@ -1,4 +1,6 @@
-"""Tells sound that may be speech from silence, hiss and telephone tones."""
+"""Tells sound that may be speech from silence, hiss, hum and telephone tones."""
+
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -8,27 +10,57 @@ from engine.audio.reading import SAMPLE_RATE
 FRAME_SECONDS = 0.08
 FRAME_SAMPLES = round(FRAME_SECONDS * SAMPLE_RATE)
 
-_BAND_EDGES = (np.array([150, 700, 1500, 2500, 3800]) * FRAME_SECONDS).astype(int)
+# Above the last, resamplers differ in what they leave of telephone audio.
+_BAND_EDGES = (np.array([150, 700, 1500, 2500, 3600]) * FRAME_SECONDS).astype(int)
 _STEADY_FRAMES = 19  # No speech sound holds for a second and a half.
-_SILENT_DB = -95.0
+# Silence is this far under the loudest sound, but no louder than the first and no fainter than the second.
+_RANGE_DB, _SILENT_DB, _FAINTEST_DB = 45.0, -95.0, -112.0
 
 
-def frame_power(samples: np.ndarray) -> np.ndarray:
-    """The spectrum of each whole frame, up to the top of the telephone band."""
-    frames = samples[: len(samples) // FRAME_SAMPLES * FRAME_SAMPLES].reshape(-1, FRAME_SAMPLES)
-    spectrum = np.fft.rfft(frames * np.hanning(FRAME_SAMPLES).astype(np.float32))[:, : _BAND_EDGES[-1]]
-    return (spectrum.real**2 + spectrum.imag**2) / FRAME_SAMPLES**2
+@dataclass(frozen=True)
+class Activity:
+    """What each frame holds."""
+
+    power: np.ndarray  # Its spectrum.
+    level_db: np.ndarray  # Of the telephone band, less the steady sound around it.
+    rise_db: np.ndarray  # Above that steady sound, in its most telling band. Tones get 0.
+
+    def __getitem__(self, frames: slice) -> "Activity":
+        return Activity(self.power[frames], self.level_db[frames], self.rise_db[frames])
 
 
-def rise_db(power: np.ndarray) -> np.ndarray:
-    """How far each frame stands above the steady sound around it, in its most telling band. Tones get 0."""
-    levels = 10 * np.log10(np.add.reduceat(power, _BAND_EDGES[:-1], axis=1) + 10 ** (_SILENT_DB / 10))
-    padded = np.pad(
-        levels, [(_STEADY_FRAMES - 1,) * 2, (0, 0)], mode="reflect" if len(levels) > 1 else "edge"
-    )
-    lowest = sliding_window_view(padded, _STEADY_FRAMES, axis=0).min(axis=2)
-    steady = sliding_window_view(lowest, _STEADY_FRAMES, axis=0).max(axis=2)
-    return np.where(_tones(power), 0, (levels - steady).max(axis=1))
+def activity(samples: np.ndarray) -> Activity:
+    """A part frame at the end is judged by the last whole frame's worth of samples."""
+    whole = len(samples) // FRAME_SAMPLES * FRAME_SAMPLES
+    if whole < len(samples):
+        last = np.pad(samples[-FRAME_SAMPLES:], (max(0, FRAME_SAMPLES - len(samples)), 0), "edge")
+        samples = np.concatenate([samples[:whole], last])
+    spectrum = np.fft.rfft(samples.reshape(-1, FRAME_SAMPLES) * np.hanning(FRAME_SAMPLES).astype(np.float32))
+    power = (spectrum.real**2 + spectrum.imag**2) / FRAME_SAMPLES**2
+    speech_band = power[:, _BAND_EDGES[0] : _BAND_EDGES[-1]]
+    bands = np.add.reduceat(speech_band, _BAND_EDGES[:-1] - _BAND_EDGES[0], axis=1)
+    silent = np.clip(decibels(bands.max()) - _RANGE_DB, _FAINTEST_DB, _SILENT_DB)
+    levels = decibels(bands + 10 ** (silent / 10))
+    # A hum is left out, or quiet speech beside it would pass for a tone.
+    passing = speech_band * (speech_band > 4 * _steady(speech_band))
+    rise = np.where(_tones(passing), 0, (levels - _steady(levels)).max(axis=1))
+    return Activity(power, decibels(passing.sum(axis=1)), rise)
+
+
+def decibels(power: np.ndarray) -> np.ndarray:
+    return 10 * np.log10(power + 1e-20)
+
+
+def without_peaks(values: np.ndarray, frames: int) -> np.ndarray:
+    """The morphological opening along the first axis: peaks shorter than `frames` are cut off."""
+    frames = min(frames, len(values))
+    lowest = sliding_window_view(values, frames, axis=0).min(axis=-1)
+    padded = np.pad(lowest, [(frames - 1, frames - 1)] + [(0, 0)] * (values.ndim - 1), "edge")
+    return sliding_window_view(padded, frames, axis=0).max(axis=-1)
+
+
+def _steady(values: np.ndarray) -> np.ndarray:
+    return without_peaks(values, _STEADY_FRAMES)
 
 
 def _tones(power: np.ndarray) -> np.ndarray:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.audio.activity import FRAME_SAMPLES, frame_power, rise_db
+from engine.audio.activity import FRAME_SAMPLES, Activity, activity
+from engine.audio.conditioning import conditioned
 
 _SHORTEST, _LONGEST = 175, 350  # 14 and 28 seconds
 _SHORTEST_LAST = 125  # The model errs more with less to go on.
@@ -19,7 +20,7 @@ _KEPT_SILENCE = 6
 
 @dataclass(frozen=True)
 class Piece:
-    """Only the frames in `sounding` may hold speech, and `samples` are theirs."""
+    """Only the frames in `sounding` may hold speech, and `samples` are theirs, filtered and levelled."""
 
     rise_db: np.ndarray
     sounding: np.ndarray
@@ -39,8 +40,7 @@ def pieces(blocks: Iterable[np.ndarray]) -> Iterator[Piece]:
             yield piece
 
     # Divide the rest so that both sides finish together.
-    held = np.pad(held, (0, -len(held) % FRAME_SAMPLES))
-    frames = len(held) // FRAME_SAMPLES
+    frames = -(-len(held) // FRAME_SAMPLES)
     earliest, latest = max(_SHORTEST_LAST, frames - _LONGEST), min(_LONGEST, frames - _SHORTEST_LAST)
     even = (frames + lead) // 2
     if frames > _LONGEST or (frames > 2 * _SHORTEST_LAST + 50 and even < latest):
@@ -48,13 +48,13 @@ def pieces(blocks: Iterable[np.ndarray]) -> Iterator[Piece]:
         piece, held = _cut(held, max(earliest, even - 30), min(latest, even + 30))
         yield piece
     if len(held):
-        yield _piece(held, rise_db(frame_power(held)), 0)
+        yield _piece(held, activity(held), 0)
 
 
 def _cut(held: np.ndarray, earliest: int, latest: int) -> tuple[Piece, np.ndarray]:
-    rise = rise_db(frame_power(held[: MAX_PIECE_FRAMES * FRAME_SAMPLES]))
-    cut, overlap = _best_cut(rise, earliest, latest)
-    return _piece(held, rise[: cut + overlap], 2 * overlap), held[(cut - overlap) * FRAME_SAMPLES :]
+    found = activity(held[: MAX_PIECE_FRAMES * FRAME_SAMPLES])
+    cut, overlap = _best_cut(found.rise_db, earliest, latest)
+    return _piece(held, found[: cut + overlap], 2 * overlap), held[(cut - overlap) * FRAME_SAMPLES :]
 
 
 def _best_cut(rise: np.ndarray, earliest: int, latest: int) -> tuple[int, int]:
@@ -66,11 +66,14 @@ def _best_cut(rise: np.ndarray, earliest: int, latest: int) -> tuple[int, int]:
     return cut, 0 if paused else _OVERLAP
 
 
-def _piece(samples: np.ndarray, rise: np.ndarray, shared_with_next: int) -> Piece:
+def _piece(samples: np.ndarray, found: Activity, shared_with_next: int) -> Piece:
     """Long silences are left out: they cost time, and normalized features make them look like speech."""
+    rise = found.rise_db
     near_sound = np.convolve(rise > _MAYBE_SOUND_DB, np.ones(2 * _KEPT_SILENCE + 1))[
         _KEPT_SILENCE:-_KEPT_SILENCE
     ]
     sounding = np.flatnonzero(near_sound * (np.count_nonzero(rise > _SOUND_DB) >= 2))
-    frames = samples[: len(rise) * FRAME_SAMPLES].reshape(-1, FRAME_SAMPLES)
+    if not len(sounding):
+        return Piece(rise, sounding, samples[:0], shared_with_next)
+    frames = conditioned(samples[: len(rise) * FRAME_SAMPLES], found).reshape(-1, FRAME_SAMPLES)
     return Piece(rise, sounding, frames[sounding].ravel(), shared_with_next)

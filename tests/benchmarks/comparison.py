@@ -12,8 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from engine.acoustic.catalog import DEFAULT_KEY
-from engine.acoustic.ear import NO_PROFILE
+from engine.acoustic.ear import PLAIN_EAR
 from engine.comparison.comparing import compare
 from engine.comparison.outcome import Request, pooled
 from engine.lm.arpa_writing import write_arpa
@@ -47,7 +46,7 @@ def fill(workspace):
     for doctor in workspace.doctors.names():
         for case in workspace.grading.cases(doctor):
             emissions = by_name[Path(case.name).stem].emissions.to_bytes()
-            workspace.emissions.put(case.audio_fingerprint, DEFAULT_KEY, NO_PROFILE, emissions)
+            workspace.emissions.put(case.audio_fingerprint, *PLAIN_EAR.key, emissions)
     reports = list(read_documents([SHARED / "reports"]))
     for name, (recipe, step) in MODELS.items():
         file = CACHE / "grid" / f"{name}.elm"

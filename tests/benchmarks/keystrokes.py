@@ -23,8 +23,7 @@ KEYS_A_SECOND = 12
 
 def prepare(words):
     """The sample's draft, repeated to that length, all of it played and one word in twenty corrected."""
-    from engine.acoustic.catalog import DEFAULT_KEY
-    from engine.acoustic.ear import NO_PROFILE
+    from engine.acoustic.ear import PLAIN_EAR
     from engine.acoustic.emissions import Emissions
     from engine.document.pages import ReportPage
     from engine.document.truth import Deriver
@@ -55,7 +54,7 @@ def prepare(words):
         gaps = tuple(later(gap, by) for by in shifts for gap in once.gaps)
         workspace.drafts.add(dictation, "starter", Draft(repeated, gaps, times * emissions.duration))
         long = Emissions.joined([emissions] * times).to_bytes()
-        workspace.emissions.put(dictation.audio_fingerprint, DEFAULT_KEY, NO_PROFILE, long)
+        workspace.emissions.put(dictation.audio_fingerprint, *PLAIN_EAR.key, long)
         opened = open_for_editing(workspace, number)
         document = opened.document
         spots = [

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
-from engine.acoustic.catalog import DEFAULT_KEY
+from engine.acoustic.ear import PLAIN_EAR
 from engine.acoustic.emissions import Emissions
 from engine.audio.reading import AUDIO_SUFFIXES, Recording
 from engine.lm.training import train
@@ -39,7 +39,7 @@ class Sample:
 
     @cached_property
     def emissions(self):
-        path = CACHE / DEFAULT_KEY / f"{self.audio.stem}.emissions"
+        path = CACHE / PLAIN_EAR.key[0] / f"{self.audio.stem}.emissions"
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(Emissions.joined(list(listen(Recording(self.audio)))).to_bytes())

@@ -7,8 +7,7 @@ from functools import cache
 
 import pytest
 
-from engine.acoustic.catalog import DEFAULT_KEY
-from engine.acoustic.ear import NO_PROFILE
+from engine.acoustic.ear import PLAIN_EAR
 from engine.text.spoken import spoken_lines
 from engine.workspace.records import Audio, Snapshot, TruthKind
 from engine.workspace.store import Workspace
@@ -72,7 +71,7 @@ class Office:
         self.workspace.dictations.add_texts(number, Snapshot(None, report, truth, TruthKind.VERIFIED))
         emissions = self._emissions_of(sounds or blurred(truth.replace("\n", " "), self.chance))
         fingerprint = self.workspace.dictations.get(number).audio_fingerprint
-        self.workspace.emissions.put(fingerprint, DEFAULT_KEY, NO_PROFILE, emissions.to_bytes())
+        self.workspace.emissions.put(fingerprint, *PLAIN_EAR.key, emissions.to_bytes())
         self.ids.setdefault(doctor, []).append(number)
         return number
 

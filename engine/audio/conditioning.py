@@ -1,0 +1,86 @@
+"""Filters and levels a piece of sound for the acoustic model.
+
+The model normalizes each mel band over the whole piece. So it takes a quiet stretch beside a loud one for
+silence, and magnifies whatever a resampler or dither has left in a band that holds no speech.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+
+from engine.audio.activity import FRAME_SAMPLES, FRAME_SECONDS, Activity, decibels, without_peaks
+from engine.audio.reading import SAMPLE_RATE
+
+_RUMBLE_HZ = 15, 35
+_ROLL_OFF_HZ = 3520, 3800  # Resamplers agree up to here.
+_UPPER_SPEECH_HZ, _ABOVE_TELEPHONE_HZ = (2000, 3400), (4600, 6500)
+_EMPTY_DB, _STILL_DB = 50.0, 3.0
+_DITHER_DB = -127.0  # A little over that of 16 bits.
+
+_SPEECH_DB = 9.0
+_TARGET_DB = -26.0
+_CLICK_FRAMES, _PAUSE_FRAMES, _PHRASE_FRAMES = 3, 4, 8
+# Speech varies this much by itself, and the model does best with it as it is.
+_SHORTFALL_DB, _LIFT_DB = (0, 8, 16, 60), (0, 0, 14, 58)
+_HEADROOM_DB = 10.0
+
+
+def conditioned(samples: np.ndarray, found: Activity) -> np.ndarray:
+    """Whole frames with all speech near one level, no offset, and nothing above a telephone call's band."""
+    gains = 10 ** (_gains_db(found) / 20)
+    ramps = np.linspace(0, 1, FRAME_SAMPLES, endpoint=False, dtype=np.float32)
+    # Each frame's edges take the lower of the gains that meet there, so that a loud sound is never lifted.
+    edges = np.minimum(np.append(gains[0], gains), np.append(gains, gains[-1])).astype(np.float32)
+    envelope = edges[:-1, None] + np.diff(edges)[:, None] * ramps
+    filtered = _filtered(samples, _narrowband(found.power))
+    return np.pad(filtered, (0, envelope.size - len(filtered))) * envelope.ravel()
+
+
+def _narrowband(power: np.ndarray) -> bool:
+    """Whether it was once sampled at 8 kHz: nothing above 4 kHz follows the speech."""
+    inside, above = (
+        decibels(power[:, int(low * FRAME_SECONDS) : int(high * FRAME_SECONDS)].mean(axis=1))
+        for low, high in (_UPPER_SPEECH_HZ, _ABOVE_TELEPHONE_HZ)
+    )
+    usual, loud = np.percentile(above, [30, 97])
+    return bool(loud < max(np.percentile(inside, 97) - _EMPTY_DB, usual + _STILL_DB, _DITHER_DB))
+
+
+def _filtered(samples: np.ndarray, narrowband: bool) -> np.ndarray:
+    size = (len(samples) // 2**15 + 2) * 2**15  # Quick to transform, with room for the filter to ring.
+    before = (size - len(samples)) // 2
+    padded = np.pad(samples, (before, size - len(samples) - before), "reflect", reflect_type="odd")
+    spectrum = np.fft.rfft(padded)
+    low, high = (int(hertz * size / SAMPLE_RATE) for hertz in _RUMBLE_HZ)
+    spectrum[:low] = 0
+    spectrum[low:high] *= _fade_in(high - low)
+    if narrowband:
+        low, high = (int(hertz * size / SAMPLE_RATE) for hertz in _ROLL_OFF_HZ)
+        spectrum[low:high] *= _fade_in(high - low)[::-1]
+        spectrum[high:] = 0
+    return np.fft.irfft(spectrum)[before : before + len(samples)]
+
+
+def _fade_in(length: int) -> np.ndarray:
+    return np.hanning(2 * length)[:length]
+
+
+def _gains_db(found: Activity) -> np.ndarray:
+    level, speech = found.level_db, np.flatnonzero(found.rise_db > _SPEECH_DB)
+    if not len(speech):
+        return np.full(len(level), _TARGET_DB - level.max())
+    phrases = _phrase_levels(level[speech], np.flatnonzero(np.diff(speech) > _PAUSE_FRAMES) + 1)
+    usual = np.percentile(phrases, 80)
+    lift = np.interp(np.arange(len(level)), speech, np.interp(usual - phrases, _SHORTFALL_DB, _LIFT_DB))
+    # A click or a beep in a quiet stretch is not lifted with it.
+    return _TARGET_DB - usual + np.minimum(lift, np.maximum(0, usual + _HEADROOM_DB - level))
+
+
+def _phrase_levels(levels: np.ndarray, after_pauses: np.ndarray) -> np.ndarray:
+    """For each frame of speech: the level of the syllables around it, without dips or clicks."""
+    phrases = without_peaks(-without_peaks(-levels, _PHRASE_FRAMES), _CLICK_FRAMES)
+    # One word between pauses, such as a quiet "no", is too short to show in that.
+    for first, last in pairwise((0, *after_pauses, len(levels))):
+        if last - first >= _CLICK_FRAMES:
+            phrases[first:last] = np.minimum(phrases[first:last], levels[first:last].max())
+    return phrases
