@@ -1,6 +1,7 @@
 """What the recognizer made of a dictation. Times are in seconds."""
 
 import json
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from enum import StrEnum
 
@@ -16,6 +17,7 @@ POOR_BELOW = 0.65
 
 # Missing words are errors too, and have no confidence of their own.
 _ERRORS_PER_WRONG_WORD = 1.35
+_WORDS_PER_SECOND = 2.3  # Of dictation, and so of a gap.
 
 
 class Risk(StrEnum):
@@ -57,7 +59,7 @@ class Word:
 
 @dataclass(frozen=True, slots=True)
 class Gap:
-    """Speech that produced no words."""
+    """Speech that produced no words. One that ends with the recording stands for what may be cut off."""
 
     start: float
     end: float
@@ -77,12 +79,21 @@ class Draft:
 
     @property
     def predicted_accuracy(self) -> float | None:
-        return predicted_accuracy(self.words)
+        return predicted_accuracy(self.words, self.gaps)
 
     @property
     def poor(self) -> bool:
         accuracy = self.predicted_accuracy
         return accuracy is not None and accuracy < POOR_BELOW
+
+    def cut_off(self, gap: Gap) -> bool:
+        """Whether the speech runs into the recording's last sample."""
+        return gap.end >= self.duration
+
+    def describe(self, gap: Gap) -> str:
+        if not self.cut_off(gap):
+            return f"Speech that produced no words, {clock(gap.start)} to {clock(gap.end)}"
+        return f"Speech from {clock(gap.start)} runs into the end of the recording, which may be cut short"
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), separators=(",", ":"))
@@ -105,6 +116,18 @@ class Term:
     sounds_like: tuple[str, ...] = ()
 
 
-def predicted_accuracy(words: "tuple[Word, ...] | list[Word]") -> float | None:
-    doubt = sum(1 - word.confidence for word in words)
-    return max(0.0, 1 - _ERRORS_PER_WRONG_WORD * doubt / len(words)) if words else None
+def predicted_accuracy(words: Sequence[Word], gaps: Iterable[Gap] = ()) -> float | None:
+    return expected_accuracy(len(words), sum(1 - word.confidence for word in words), gaps)
+
+
+def expected_accuracy(words: int, doubt: float, gaps: Iterable[Gap]) -> float | None:
+    """`doubt` is the number of those words that are likely to be wrong. A gap's words are all missing."""
+    said = words + _WORDS_PER_SECOND * sum(gap.end - gap.start for gap in gaps)
+    return max(0.0, (words - _ERRORS_PER_WRONG_WORD * doubt) / said) if said else None
+
+
+def clock(seconds: float) -> str:
+    """A time in a recording: 1:05, or 2:01:05."""
+    minutes, second = divmod(int(seconds), 60)
+    hours, minute = divmod(minutes, 60)
+    return f"{hours}:{minute:02}:{second:02}" if hours else f"{minute}:{second:02}"

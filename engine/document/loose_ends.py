@@ -58,9 +58,19 @@ def open_gaps(truth: Truth, gaps: Sequence[Gap]) -> list[Gap]:
     return [gap for gap in gaps if not filled(gap)]
 
 
+def unheard_gaps(deriver: Deriver) -> list[Gap]:
+    """The open ones that nobody has played."""
+    document = deriver.document
+
+    def heard(gap: Gap) -> bool:
+        return any(start <= (gap.start + gap.end) / 2 <= end for start, end in document.state.heard)
+
+    return open_gaps(deriver.truth, [gap for gap in document.draft.gaps if not heard(gap)])
+
+
 def gap_position(page: Page, gap: Gap) -> int:
     """Where its words would go."""
-    before = page.range_at(gap.start)
+    before = page.range_at(gap.end if page.document.draft.cut_off(gap) else gap.start)
     return before[1] if before else 0
 
 
@@ -75,11 +85,10 @@ def loose_ends(deriver: Deriver) -> list[LooseEnd]:
                     start, end, passage.start, f"Must check, not heard: {passage.must_check}", passage.end
                 )
             )
-    for gap in open_gaps(deriver.truth, document.draft.gaps):
-        if any(start <= (gap.start + gap.end) / 2 <= end for start, end in document.state.heard):
-            continue
+    for gap in unheard_gaps(deriver):
         position = gap_position(page, gap)
-        found.append(LooseEnd(position, position, gap.start, "Speech with no words, not heard", gap.end))
+        why = "The recording may be cut short" if document.draft.cut_off(gap) else "Speech with no words"
+        found.append(LooseEnd(position, position, gap.start, f"{why}, not heard", gap.end))
     for unsafe in unsafe_forms(page.text):
         found.append(LooseEnd(unsafe.start, unsafe.end, None, unsafe.reason))
     return sorted(found, key=lambda end: end.start)

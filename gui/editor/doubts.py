@@ -9,11 +9,11 @@ from PySide6.QtCore import QObject
 
 from engine.document.loose_ends import LooseEnd, blanks, gap_position, open_gaps
 from engine.document.passages import Passage
+from engine.draft import clock
 from engine.report.safety import unsafe_forms
 from gui.editor.desk import Desk
 from gui.editor.painting import Look, Mark
 from gui.editor.work import Work
-from gui.widgets import clock
 
 Place = TypeVar("Place", Mark, LooseEnd)
 
@@ -78,8 +78,7 @@ class Doubts(QObject):
         near = [gap for gap in page.document.draft.gaps if first <= gap.end and gap.start <= last + 5]
         for gap in open_gaps(work.deriver.truth, near):
             position = gap_position(page, gap)
-            why = f"Speech that produced no words, {clock(gap.start)} to {clock(gap.end)}"
-            yield Mark(position, position, Look.GAP, why, gap.start, gap.end)
+            yield Mark(position, position, Look.GAP, page.document.draft.describe(gap), gap.start, gap.end)
 
     def _typed_marks(self, start: int, end: int) -> Iterator[Mark]:
         if self._desk.verbatim:

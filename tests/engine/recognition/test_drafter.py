@@ -112,7 +112,7 @@ def test_a_rival_that_changes_the_meaning_makes_a_must_check_mark(draft, said, r
 
 def test_speech_without_words_is_a_gap(draft):
     result = draft("the patient " + "_" * 20 + " was seen")
-    (gap,) = result.gaps
+    gap, _cut_end = result.gaps
     assert word_of(result, "patient").end <= gap.start < gap.end <= word_of(result, "was").start
 
 
