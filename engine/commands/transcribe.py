@@ -3,10 +3,12 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -23,14 +25,16 @@ from engine.commands.terminal import (
     complain,
     tell,
 )
-from engine.draft import Draft
+from engine.draft import Draft, clock
 from engine.errors import EarmarkError
 from engine.private_files import private_file
+from engine.report.spans import Span, report_text
 
 if TYPE_CHECKING:
     from engine.audio.reading import Recording
     from engine.recognition.drafting import EmissionCache, Setup
     from engine.report.style import Style
+    from engine.workspace.store import Workspace
 
 Outcomes = Iterator[tuple[Path, Draft | AudioError]]
 
@@ -59,38 +63,90 @@ def transcribe(
     out: Annotated[
         Path | None, typer.Option(help="Write one file for each recording to this folder.")
     ] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace files that are there.")] = False,
     acoustic: AcousticOption = None,
     cluster: ClusterOption = None,
     password: PasswordOption = None,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Draft recordings. One that cannot be read is reported, and the others still run."""
+    """Draft recordings. Gaps and what must be checked are listed on standard error.
+
+    A recording that cannot be read is reported, and the others still run.
+    """
     from engine.office.setups import choose_setup
     from engine.office.speech_models import named_source
     from engine.office.style import office_style
-    from engine.workspace.store import Workspace
 
     targets = _targets(audio, out, form)
+    names = _names(list(targets))
     drafted = 0
-    with workers_at(cluster) as workers, Workspace(workspace) as opened:
+    with workers_at(cluster) as workers, _office(workspace) as (opened, cache):
         with ProgressBar() as progress:
             source = named_source(opened, acoustic, progress) if acoustic else None
             setup = choose_setup(opened, model, doctor, source)
+        paths = [
+            path
+            for path, target in targets.items()
+            if overwrite or not _refused_unheard(path, target, password, setup, cache)
+        ]
+        if not paths:
+            raise typer.Exit(1)
+        with ProgressBar() as progress:
             style = office_style(opened, progress=progress) if form is Format.REPORT else None
         if doctor and not opened.doctors.find(doctor):
             tell(f"This workspace has no doctor named {doctor}; using the office's model and words.")
         if setup.ear.source:
             tell(f"With {setup.ear.source.name}, confidences are only a rough guide.")
         drafting = partial(_drafts_there, workers) if workers.remote else _drafts_here
-        for path, draft in drafting(list(targets), password, setup, opened.emissions):
+        for path, draft in drafting(paths, password, setup, cache):
             if isinstance(draft, AudioError):
                 complain(draft)
+                continue
+            spans = _spans(draft, style)
+            text = _rendered(draft, spans, form, names[path])
+            if target := targets[path]:
+                if not _saved(text, target, overwrite):
+                    continue
             else:
-                _warn(path.name, draft)
-                _write(_rendered(draft, form, path.stem, style), targets[path])
-                drafted += 1
+                if len(targets) > 1 and form in (Format.REPORT, Format.VERBATIM):
+                    print("\n" * bool(drafted) + f"==> {path} <==")
+                print(text, flush=True)
+            for warning in _warnings(draft, spans):
+                tell(f"{path.name if names[path] == path.stem else path}: {warning}")
+            drafted += 1
     if drafted < len(targets):
         raise typer.Exit(1)
+
+
+class _NoCache:
+    """An `EmissionCache` that keeps nothing."""
+
+    def get(self, audio_fingerprint: str, acoustic_key: str, profile: str) -> None:
+        return None
+
+    def latest(self, audio_fingerprint: str) -> None:
+        return None
+
+    def put(self, audio_fingerprint: str, acoustic_key: str, profile: str, data: bytes) -> None:
+        return None
+
+
+@contextmanager
+def _office(location: str | None) -> Iterator[tuple["Workspace", "EmissionCache"]]:
+    """Where there is no workspace, an empty one stands in, and nothing of a recording goes into it."""
+    from engine.workspace.failures import NoWorkspace
+    from engine.workspace.store import Workspace
+
+    cache: EmissionCache
+    with ExitStack() as stack:
+        try:
+            opened = stack.enter_context(Workspace(location, create=False))
+            cache = opened.emissions
+        except NoWorkspace as error:
+            tell(f"{error} Drafting without an office's models, words and style.")
+            opened = stack.enter_context(Workspace(stack.enter_context(TemporaryDirectory())))
+            cache = _NoCache()
+        yield opened, cache
 
 
 def _drafts_here(paths: list[Path], password: str | None, setup: "Setup", cache: "EmissionCache") -> Outcomes:
@@ -150,21 +206,43 @@ def _opened(path: Path, password: str | None) -> tuple["Recording", str | None]:
                 raise PasswordNeeded(f"{error} Give it with --password or EARMARK_PASSWORD.") from error
 
 
-def _warn(name: str, draft: Draft) -> None:
-    if not draft.words:
-        tell(f"{name}: no speech was found, so the draft is empty.")
-    elif draft.poor:
-        tell(
-            f"{name}: a poor draft, about {draft.predicted_accuracy:.0%} right. Typing afresh may be quicker."
-        )
+def _names(paths: list[Path]) -> dict[Path, str]:
+    """What JSON and CTM call each recording: its stem, or its path if another has that stem."""
+    stems = Counter(path.stem for path in paths)
+    return {path: path.stem if stems[path.stem] == 1 else str(path) for path in paths}
 
 
-def _rendered(draft: Draft, form: Format, name: str, style: "Style | None") -> str:
+def _spans(draft: Draft, style: "Style | None") -> list[Span]:
+    """The report's or, with no style, one for each word."""
     if style:
         from engine.report.formatter import format_words
-        from engine.report.spans import report_text
 
-        return report_text(format_words(draft.words, style))
+        return list(format_words(draft.words, style))
+    return [Span(word.text, "", at, at + 1) for at, word in enumerate(draft.words)]
+
+
+def _warnings(draft: Draft, spans: list[Span]) -> Iterator[str]:
+    from engine.document.passages import passages_of
+
+    if not draft.words:
+        yield f"no {'words were made out' if draft.gaps else 'speech was found'}, so the draft is empty."
+    elif draft.poor:
+        yield f"a poor draft, about {draft.predicted_accuracy:.0%} right. Typing afresh may be quicker."
+    for gap in draft.gaps:
+        yield f"{draft.describe(gap)}."
+    line = 1
+    for passage in passages_of(draft.words, spans):
+        line += passage.before.count("\n")
+        if why := passage.must_check:
+            left_out = "" if passage.text else ", left out"
+            place = f"on line {line}, at {clock(passage.start)}{left_out}"
+            shown = passage.text if any(map(str.isalnum, passage.text)) else passage.spoken
+            yield f'Check "{shown or passage.text}" {place}: {why}'
+
+
+def _rendered(draft: Draft, spans: list[Span], form: Format, name: str) -> str:
+    if form is Format.REPORT:
+        return report_text(spans)
     if form is Format.CTM:
         from engine.export.truth import ctm
 
@@ -178,9 +256,34 @@ def _rendered(draft: Draft, form: Format, name: str, style: "Style | None") -> s
     return json.dumps({"name": name, **result})
 
 
-def _write(text: str, target: Path | None) -> None:
-    if target:
-        with private_file(target) as file:
-            file.write(f"{text}\n".encode() if text else b"")
-    else:
-        print(text, flush=True)
+def _refused_unheard(
+    path: Path, target: Path | None, password: str | None, setup: "Setup", cache: "EmissionCache"
+) -> bool:
+    """Refuses, without drafting, a file that is in the way of a recording that was never drafted here."""
+    from engine.audio.reading import Recording
+    from engine.recognition.drafting import cached_emissions
+
+    if isinstance(cache, _NoCache) or not (target and target.exists()):
+        return False
+    try:
+        fingerprint = Recording(path, password=password).fingerprint
+    except AudioError:
+        return False  # Drafting names the cause, or asks for the password.
+    if cached_emissions(fingerprint, cache, setup.ear) is not None:
+        return False
+    _refuse(target)
+    return True
+
+
+def _saved(text: str, target: Path, overwrite: bool) -> bool:
+    content = f"{text}\n".encode() if text else b""
+    if target.is_file() and not overwrite and target.read_bytes() != content:
+        _refuse(target)
+        return False
+    with private_file(target) as file:
+        file.write(content)
+    return True
+
+
+def _refuse(target: Path) -> None:
+    complain(EarmarkError(f"{target} is already there, and was kept. Replace it with --overwrite."))

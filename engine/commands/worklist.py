@@ -9,7 +9,7 @@ import typer
 from engine.cluster.workers import workers_at
 from engine.commands import office_options as options
 from engine.commands.cluster import ClusterOption
-from engine.commands.terminal import ProgressBar, WorkspaceOption, complain
+from engine.commands.terminal import ProgressBar, WorkspaceOption, complain, tell
 from engine.errors import EarmarkError
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def worklist(
     from engine.workspace.store import Workspace
     from engine.workspace.worklist import UNFINISHED, Listing
 
-    with Workspace(workspace) as opened:
+    with Workspace(workspace, create=False) as opened:
         listing = Listing(search, options.known_doctor(opened, doctor), () if everything else UNFINISHED)
         listing = replace(listing, assignee=opened.author if mine else None, overdue=overdue)
         ids, found = opened.worklist.ids(listing), {}
@@ -82,7 +82,7 @@ def job(
     given: dict[str, Any] = {"patient": patient, "record_number": record_number, "work_type": work_type}
     given |= {"service_date": options.day_of(service_date), "due": due}
     given["priority"] = Priority[priority.upper()] if priority else None
-    with Workspace(workspace) as opened:
+    with Workspace(workspace, create=False) as opened:
         (number,) = options.job_ids(opened, [job])
         fields = opened.dictations.get(number).job
         changed = replace(fields, **{name: value for name, value in given.items() if value is not None})
@@ -98,7 +98,7 @@ def draft(
     from engine.workspace.store import Workspace
 
     failed = False
-    with workers_at(cluster) as workers, Workspace(workspace) as opened, ProgressBar() as bar:
+    with workers_at(cluster) as workers, Workspace(workspace, create=False) as opened, ProgressBar() as bar:
         ids = options.job_ids(opened, jobs) if jobs else None
         for made in (
             draft_on_cluster(opened, workers, ids, bar) if workers.remote else draft_here(opened, ids, bar)
@@ -110,6 +110,8 @@ def draft(
                 print(
                     f"Job {made.dictation_id}: {len(made.draft.words):,} words, with the model {made.model}."
                 )
+                for gap in made.draft.gaps:
+                    tell(f"Job {made.dictation_id}: {made.draft.describe(gap)}.")
     if failed:
         raise typer.Exit(1)
 
@@ -123,7 +125,7 @@ def delete(
     from engine.comparison.deleting import delete_dictations
     from engine.workspace.store import Workspace
 
-    with Workspace(workspace) as opened:
+    with Workspace(workspace, create=False) as opened:
         doomed = opened.worklist.page(options.job_ids(opened, jobs)).values()
         names = ", ".join(f"{dictation.name} ({dictation.doctor})" for dictation in doomed)
         if not yes and not typer.confirm(f"Delete {names} for good?", err=True):
@@ -142,6 +144,6 @@ def lines(
     from engine.export.tables import work_table
     from engine.workspace.store import Workspace
 
-    with Workspace(workspace) as opened:
+    with Workspace(workspace, create=False) as opened:
         log_export(opened, csv, "table of lines")
         options.print_table(work_table(opened, per_report, options.day_of(since), options.day_of(until)), csv)

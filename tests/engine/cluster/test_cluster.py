@@ -25,6 +25,7 @@ from engine.office.backlog import draft_on_cluster
 from engine.office.drafting import draft_dictation
 from engine.recognition.starter import starter_model_path
 from engine.workspace.drafts import Drafts
+from engine.workspace.store import Workspace
 from tests.conftest import ROOT
 from tests.tiny_models import save_babble
 
@@ -78,6 +79,7 @@ def test_transcribe_sends_audio_and_goes_on_past_a_bad_file(cluster, earmark, tm
     good, bad = save_babble(tmp_path / "jane-doe.wav"), tmp_path / "bad.wav"
     bad.write_text("no sound")
     earmark("setup")
+    Workspace().close()
     there = earmark("transcribe", bad, good, "--format=json", "--cluster", cluster.address)
     assert there.returncode == 1 and "Cannot read bad.wav" in there.stderr
     here = earmark("transcribe", good, "--format=json")

@@ -20,6 +20,7 @@ SAYINGS = Path(__file__).parents[2] / "speech" / "sayings.opus"
 
 
 def test_a_batch_drafts_what_it_can_and_names_what_it_cannot(earmark, tmp_path):
+    Workspace().close()
     shutil.copy(SAYINGS, spoken := tmp_path / "dictée 患者.opus")
     (tmp_path / "letter.wav").write_text("Dear Doctor")
     soundfile.write(tmp_path / "line.wav", np.random.default_rng(0).normal(0, 0.01, 80_000), 8000)
