@@ -10,12 +10,11 @@ from pathlib import Path
 from engine.document.document import Document
 from engine.document.stored import loads
 from engine.errors import EarmarkError, in_words
+from engine.office.companions import stem_of
 from engine.workspace.log import Action
 from engine.workspace.records import NotFound, WorkspaceError
 from engine.workspace.store import Workspace
 from engine.workspace.truth_records import TruthRecord, TruthRecords
-
-SUFFIX = ".truth.txt"
 
 
 class InTheWay(EarmarkError):
@@ -34,7 +33,7 @@ class TruthFiles:
         self._workspace, self._id = workspace, dictation_id
         self._stored = TruthRecords(workspace.database)
         self._records = self._stored.of_job(dictation_id) or self._adopt(document or self._saved_document())
-        self._unsent: list[TruthRecord] = []
+        self._unsent: list[tuple[TruthRecord, str]] = []  # With the truth that was written.
 
     @property
     def latest(self) -> Path | None:
@@ -66,9 +65,14 @@ class TruthFiles:
         return None
 
     def send_records(self) -> None:
+        workspace = self._workspace
         while self._unsent:
-            self._stored.add(self._id, self._unsent[0])
-            self._workspace.log.add(Action.EXPORTED, self._id, detail="truth")
+            record, truth = self._unsent[0]
+            self._stored.add(self._id, record)
+            workspace.log.add(Action.EXPORTED, self._id, detail="truth")
+            # So that `import` never gives it to a later recording of the same name.
+            recording = workspace.dictations.get(self._id).audio_fingerprint
+            workspace.provenance.note_text(stem_of(Path(record.path)), truth, recording)
             del self._unsent[0]
 
     def rewrite_all(self, truth: str) -> list[EarmarkError]:
@@ -107,7 +111,7 @@ class TruthFiles:
         write_private(file, truth.encode())
         record = TruthRecord(str(file), platform.node(), _digest(truth))
         self._records = [*(each for each in self._records if each.path != record.path), record]
-        self._unsent.append(record)
+        self._unsent.append((record, truth))
 
     def _other_job(self, file: Path) -> int | None:
         job = self._stored.job_of(str(file))

@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QFileDialog
 
 from engine.document.review import reviewed
 from engine.errors import EarmarkError
-from engine.office.truth_files import SUFFIX, InTheWay, TruthFiles
+from engine.office.companions import TRUTH_SUFFIX
+from engine.office.truth_files import InTheWay, TruthFiles
 from gui.dialogs import confirm
 from gui.editor.autosave import Autosave
 from gui.editor.desk import Desk
@@ -141,7 +142,7 @@ class TruthFile(QObject):
         """Asks only until a folder is known, or if another file is in the way."""
         if file is None:
             folder = self._context.settings.get(_FOLDER, "")
-            file = Path(folder or Path.home(), work.dictation.file_stem + SUFFIX)
+            file = Path(folder or Path.home(), work.dictation.file_stem + TRUTH_SUFFIX)
             ask = ask or not folder or not file.parent.is_dir() or file.exists()
         if not ask:
             return file

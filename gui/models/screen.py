@@ -113,7 +113,7 @@ class ModelsScreen(Screen):
         dialog = SpeechModelDialog(self)
         if dialog.ask():
             job = dialog.job()
-            self._submit(job, "Adding the speech model", job[-1], self._added)
+            self._submit(job, "Adding the speech model", str(job[-1]), self._added)
 
     def add_words(self) -> None:
         if (entry := self.table.current) and entry.info:
@@ -157,7 +157,7 @@ class ModelsScreen(Screen):
 
     def _make(self, job: dialogs.Job, activity: str) -> None:
         """For a job whose last argument names the model that it saves."""
-        name = job[-1]
+        name = str(job[-1])
 
         def ending(then: Callable[..., object]) -> Callable[..., None]:
             def ended(*outcome: object) -> None:

@@ -147,6 +147,12 @@ class SupervisorScreen(Screen):
         def complain(error: EarmarkError) -> None:
             context.notices.error(error, key="" if isinstance(error, LostJob) else "supervisor")
 
+        def again() -> None:
+            if self._job:
+                context.notices.warn(f"“{activity}” has to wait for the running job.", ("Try again", again))
+            else:
+                self._start(activity, done, job, lambda: arguments)
+
         try:
             arguments = chosen()
         except EarmarkError as error:
@@ -163,7 +169,7 @@ class SupervisorScreen(Screen):
             background=True,  # Whoever opens a dictation meanwhile gets its draft first.
             owner=self,
             label=activity,
-            again=lambda: self._job or self._start(activity, done, job, lambda: arguments),
+            again=again,
         )
         self._enable()
 

@@ -8,11 +8,13 @@ from sqlalchemy import select
 from engine.document.stored import Writer
 from engine.document.truth import Deriver
 from engine.errors import EarmarkError
+from engine.office.batch import import_files
 from engine.office.editing import snapshot_of
 from engine.office.truth_files import InTheWay, TruthFiles, remove_truth_files
 from engine.workspace.records import Audio, NotFound, Position
 from engine.workspace.schema import settings
 from tests.engine.document.samples import document_of
+from tests.recordings import write_noise
 
 
 @pytest.fixture
@@ -87,3 +89,9 @@ def test_a_file_that_only_an_older_document_names_is_judged_by_the_saved_version
     later = snapshot_of(Deriver(document), Writer(document))
     session.save(replace(later, truth="later\n"), Position())
     assert len(remove_truth_files(workspace, [dictation])) == changed == file.exists()
+
+
+def test_a_saved_truth_is_not_imported_with_a_later_recording_of_its_name(workspace, dictation, tmp_path):
+    TruthFiles(workspace, dictation).write(tmp_path / "visit.truth.txt", "no chest pain\n")
+    import_files(workspace.location, [write_noise(tmp_path / "visit.wav", 2)], "Dr. Lee")
+    assert workspace.edits.current(workspace.dictations.get(dictation + 1).id) is None
