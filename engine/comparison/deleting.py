@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from engine.errors import EarmarkError
+from engine.office.truth_files import remove_truth_files
 from engine.workspace.grading import Case
 from engine.workspace.rights import rights_of
 from engine.workspace.schema import dictations
@@ -24,11 +25,12 @@ def delete_dictations(workspace: Workspace, ids: Sequence[int]) -> str:
         from engine.office.style import forget_texts
 
         forget_texts(workspace, [text for case in cases for text in (case.report, *case.earlier_texts)])
+    left = remove_truth_files(workspace, ids)
     for dictation_id in ids:
         trained += workspace.dictations.delete(dictation_id)
 
     jobs, them = (f"job {ids[0]}", "it") if len(ids) == 1 else (f"{len(ids):,} jobs", "them")
-    said = [f"Deleted {jobs}."]
+    said = [f"Deleted {jobs}.", *left]
     if trained:
         said.append(f"Trained on {them}: {', '.join(dict.fromkeys(trained))}. Train again to forget {them}.")
     if unreadable:

@@ -38,6 +38,10 @@ class ArchiveDialog(Dialog):
 
         location = context.workspace.location
         context.engine.submit(
-            import_files, location, [folder.absolute()], doctor, done=done, label="Importing"
+            import_files,
+            *(location, [folder.absolute()], doctor),
+            done=done,
+            label="Importing",
+            name=f"Importing the reports of {doctor}",
         )
         super().accept()

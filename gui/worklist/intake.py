@@ -1,5 +1,7 @@
 """Work that goes on whichever screen is shown: watching the folder, and drafting what is waiting."""
 
+from functools import partial
+from math import inf
 from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING
@@ -9,6 +11,7 @@ from PySide6.QtCore import QObject, QTimer
 from engine.errors import EarmarkError
 from engine.workspace.failures import Offline
 from gui.context import Context
+from gui.notices import LostJob
 from gui.widgets import label
 
 if TYPE_CHECKING:
@@ -86,6 +89,7 @@ class DraftQueue(_Repeating):
             self._rest(QUEUE_MILLISECONDS)
             return
         location = self._context.workspace.location
+        self._context.notices.dismiss(_title(job))
         self._context.engine.submit(
             *((update_style, location) if job == _STYLE else (draft_if_needed, location, job)),
             done=lambda _: self._done(0),
@@ -102,9 +106,17 @@ class DraftQueue(_Repeating):
 
     def _pass_over(self, job: int, error: EarmarkError | None = None) -> None:
         self._passed_over[job] = monotonic()
-        if error:
+        if isinstance(error, LostJob):
+            if error.repeated:  # It kills the engine each time, so from now on it waits to be asked for.
+                self._passed_over[job] = inf
+            self._context.notices.error(str(error), _title(job), ("Try again", partial(self._retry, job)))
+        elif error:
             self._context.notices.error(f"{_title(job)} failed. {error}", key="queue")
         self._done(QUEUE_MILLISECONDS)  # The next one may well fail the same way.
+
+    def _retry(self, job: int) -> None:
+        self._passed_over.pop(job, None)
+        self.poke()
 
 
 class Watcher(_Repeating):

@@ -103,3 +103,19 @@ def test_the_supervisors_work_can_be_stopped_the_second_time_too(
     assert "Request" in rerun()
     screen.stop()
     wait(lambda: context.engine.idle and not screen.profiles.busy)
+
+
+def test_the_queue_gives_up_on_a_draft_that_kills_the_engine_twice(
+    context, take_offer, wait, qtbot, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("engine.office.drafting.draft_if_needed", fatal_jobs.always)
+    monkeypatch.setattr("gui.worklist.intake.RETRY_SECONDS", 0)
+    monkeypatch.setattr("gui.worklist.intake.QUEUE_MILLISECONDS", 10)
+    number = import_recording(context.workspace, write_noise(tmp_path / "a.wav", 2), "Dr. Lee").dictation_id
+    context.speech_ready = True
+    context.screen("worklist")
+    wait(lambda: any("lost again" in notice.text for notice in context.notices.shown))
+    with qtbot.assertNotEmitted(context.engine.jobs_changed, wait=500):
+        pass
+    take_offer(f"Drafting job {number}")
+    wait(lambda: not context.engine.idle)

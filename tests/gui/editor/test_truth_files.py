@@ -146,3 +146,16 @@ def test_the_file_is_saved_through_an_outage(cable, bench, person):  # noqa: F81
     bench.type("hip")
     bench.press("Ctrl+S")
     assert "hip" in person.file.read_text() and not person.asked
+
+
+@pytest.mark.parametrize("changed", [False, True])
+def test_deleting_in_a_later_run_removes_the_file_or_names_it(bench, person, earmark, changed):
+    number = bench.open()
+    bench.press("Ctrl+S", "Ctrl+W")
+    if changed:
+        person.file.write_text(OUTSIDE)
+    said = earmark("delete", number, "--yes").stdout
+    assert f"Deleted job {number}." in said
+    assert person.file.exists() == (str(person.file) in said) == changed
+    stored = b"".join(file.read_bytes() for file in bench.workspace.folder.rglob("*") if file.is_file())
+    assert person.file.name.encode() not in stored
