@@ -84,7 +84,8 @@ def not_local(label: str, place: str, has_data: bool) -> WorkspaceError:
 def moved(label: str, destination: str) -> Moved:
     return Moved(
         f"The workspace {label} was moved to {destination}, and is read-only. "
-        "Switch to that one under File, Workspace, or with `earmark workspace use`."
+        "Switch to that one under File, Workspace, or with `earmark workspace use`. "
+        "`earmark workspace reopen` allows work in this old copy again."
     )
 
 

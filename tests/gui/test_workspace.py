@@ -48,6 +48,17 @@ def test_a_backup_is_made_and_restored(qtbot, context, tmp_path, monkeypatch):
         assert restored.dictations.audio(job) == b"sound"
 
 
+def test_trying_again_makes_no_workspace_in_place_of_a_missing_one(qtbot, tmp_path):
+    qtbot.addWidget(dialog := WorkspaceDialog(None, str(tmp_path / "unplugged"), "It did not open."))
+    dialog.accept()
+    qtbot.waitUntil(lambda: "no workspace" in dialog.complaint.text(), timeout=PATIENCE)
+    assert not (tmp_path / "unplugged").exists()
+    dialog.folder.line.setText(str(tmp_path / "new"))
+    with qtbot.waitSignal(dialog.accepted, timeout=PATIENCE):
+        dialog.accept()
+    Workspace(tmp_path / "new", create=False).close()
+
+
 def test_the_log_is_narrowed_by_job_and_action(qtbot, context):
     context.workspace.log.add(Action.OPENED, 1, 2)
     context.workspace.log.add(Action.PRINTED, 2)
