@@ -1,5 +1,6 @@
 """Every format that FFmpeg reads, through PyAV."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -24,6 +25,8 @@ _DATE_TAGS = ("date", "com.apple.quicktime.creationdate", "recorded date", "crea
 _SLACK_SECONDS = {"flac": 0.001, "wv": 0.001, "mov": 0.3, "caf": 0.3}
 _UNKNOWN_ENCODING = "Earmark cannot read its encoding. Save it as PCM WAV or MP3"
 _SAMPLES_AT_A_TIME = 1 << 16
+# A packet of plain samples costs more than its decoding does.
+_FEW_PACKETS = {"max_size": "65536", "max_probe_packets": "1"}
 
 
 @dataclass(frozen=True)
@@ -57,8 +60,12 @@ def describe(file: BinaryIO) -> Contents:
 @contextmanager
 def _opened(source: Source, part: Part) -> Iterator[Any]:
     renew_reserve()
+    file, options = PartFile(source, part), {"format_whitelist": _FORMATS}
+    if re.match(rb"(?s)RIFF....WAVEfmt ....[\1\3\6\7]\0", file.read(22)):  # Plain samples.
+        options |= _FEW_PACKETS
+    file.seek(0)
     try:
-        container = av.open(PartFile(source, part), "r", part.format, options={"format_whitelist": _FORMATS})
+        container = av.open(file, "r", part.format, options=options)
     except (av.FFmpegError, OSError) as error:
         raise AudioError(part.fault or "it is not audio, or its header is damaged") from error
     with container:

@@ -64,19 +64,25 @@ def _mix(frames: np.ndarray, weights: np.ndarray, last: np.ndarray | None) -> np
 def _weights(frames: np.ndarray, step: int, rate: int, last: np.ndarray | None) -> np.ndarray:
     """By frame and channel."""
     count, _, channels = frames.shape
+    even = np.full(channels, 1 / channels, np.float32)
+    if _are_alike(frames[:, 0]) and _are_alike(frames):
+        return np.tile(even, (count, 1))
     averaging = np.tile(np.eye(channels, dtype=np.float32) / step, step)
-    coarse = (averaging @ frames.reshape(-1, step * channels).T).reshape(channels, count, -1)
+    # Frame by frame, since one large product would set BLAS's threads spinning.
+    coarse = averaging @ frames.reshape(count, -1, step * channels).transpose(0, 2, 1)
     width = coarse.shape[2]
-    spectra = np.fft.rfft(coarse * (np.hanning(width) / width).astype(np.float32))
+    coarse *= np.hanning(width).astype(np.float32)
+    spectra = np.fft.rfft(coarse, norm="forward").transpose(1, 0, 2)  # Unscaled, it would work in float64.
     hertz = np.fft.rfftfreq(width, step / rate)[:, None]
     bands = ((hertz >= _BAND_EDGES_HZ[:-1]) & (hertz < _BAND_EDGES_HZ[1:])).astype(np.float32)
 
-    power, steady = _power(spectra, bands)
+    power = _power(spectra, bands)
+    steady = _steady(power)
     rise = _around(np.max, 10 * np.log10(power / steady)[..., 1:], _WORD_REACH)
     speaking = rise.max(axis=2) > _SPEECH_DB
     spoken = np.flatnonzero(speaking.any(axis=0))
     if not len(spoken):
-        return np.tile(np.full(channels, 1 / channels, np.float32) if last is None else last, (count, 1))
+        return np.tile(even if last is None else last, (count, 1))
 
     clarity = rise.mean(axis=2) * speaking
     speech = _around(np.max, _speech(power, steady), _WORD_REACH) * speaking
@@ -92,22 +98,28 @@ def _weights(frames: np.ndarray, step: int, rate: int, last: np.ndarray | None) 
     return np.ascontiguousarray(weights.T[spoken[nearest]], np.float32)
 
 
+def _are_alike(samples: np.ndarray) -> bool:
+    return all(np.array_equal(samples[..., 0], samples[..., other]) for other in range(1, samples.shape[-1]))
+
+
 def _signs(spectra: np.ndarray, bands: np.ndarray) -> np.ndarray:
     """-1 where adding a channel to those before it would take speech away."""
     signs = np.ones(spectra.shape[:2], np.float32)
-    total = spectra[0]
-    for sign, spectrum in zip(signs[1:], spectra[1:], strict=True):
-        speech = _speech(*_power(np.stack([spectrum, total + spectrum, total - spectrum]), bands))
-        alone, added, subtracted = _around(np.sum, speech, _PHASE_REACH)
-        sign[subtracted > np.maximum(2 * added, alone / 2)] = -1
-        total = total + sign[:, None] * spectrum
+    for channel in range(1, len(spectra)):
+        own = spectra[channel]
+        others = spectra[0] + sum(signs[each, :, None] * spectra[each] for each in range(1, channel))
+        power = np.stack([_power(spectrum, bands) for spectrum in (own, others + own, others - own)])
+        alone, added, subtracted = _around(np.sum, _speech(power, _steady(power)), _PHASE_REACH)
+        signs[channel, subtracted > np.maximum(2 * added, alone / 2)] = -1
     return signs
 
 
-def _power(spectra: np.ndarray, bands: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """By channel, frame and band: all of it, and what is steady."""
-    power = (spectra.real**2 + spectra.imag**2).astype(np.float32) @ bands + _SILENCE
-    return power, _around(np.max, _around(np.min, power, _STEADY_REACH), _STEADY_REACH)
+def _power(spectra: np.ndarray, bands: np.ndarray) -> np.ndarray:
+    return np.abs(spectra) ** 2 @ bands + _SILENCE
+
+
+def _steady(power: np.ndarray) -> np.ndarray:
+    return _around(np.max, _around(np.min, power, _STEADY_REACH), _STEADY_REACH)
 
 
 def _speech(power: np.ndarray, steady: np.ndarray) -> np.ndarray:
