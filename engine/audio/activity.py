@@ -35,8 +35,9 @@ def activity(samples: np.ndarray) -> Activity:
     if whole < len(samples):
         last = np.pad(samples[-FRAME_SAMPLES:], (max(0, FRAME_SAMPLES - len(samples)), 0), "edge")
         samples = np.concatenate([samples[:whole], last])
-    spectrum = np.fft.rfft(samples.reshape(-1, FRAME_SAMPLES) * np.hanning(FRAME_SAMPLES).astype(np.float32))
-    power = (spectrum.real**2 + spectrum.imag**2) / FRAME_SAMPLES**2
+    frames = samples.reshape(-1, FRAME_SAMPLES) * np.hanning(FRAME_SAMPLES).astype(np.float32)
+    spectrum = np.fft.rfft(frames, norm="forward")
+    power = spectrum.real**2 + spectrum.imag**2
     speech_band = power[:, _BAND_EDGES[0] : _BAND_EDGES[-1]]
     bands = np.add.reduceat(speech_band, _BAND_EDGES[:-1] - _BAND_EDGES[0], axis=1)
     silent = np.clip(decibels(bands.max()) - _RANGE_DB, _FAINTEST_DB, _SILENT_DB)

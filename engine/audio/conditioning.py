@@ -4,13 +4,16 @@ The model normalizes each mel band over the whole piece. So it takes a quiet str
 silence, and magnifies whatever a resampler or dither has left in a band that holds no speech.
 """
 
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from engine.audio.activity import FRAME_SAMPLES, FRAME_SECONDS, Activity, decibels, without_peaks
 from engine.audio.reading import SAMPLE_RATE
 
+_BLOCK, _RINGING = 2**14, 2**10  # Samples.
 _RUMBLE_HZ = 15, 35
 _ROLL_OFF_HZ = 3520, 3800  # Resamplers agree up to here.
 _UPPER_SPEECH_HZ, _ABOVE_TELEPHONE_HZ = (2000, 3400), (4600, 6500)
@@ -20,8 +23,8 @@ _DITHER_DB = -127.0  # A little over that of 16 bits.
 _SPEECH_DB = 9.0
 _TARGET_DB = -26.0
 _CLICK_FRAMES, _PAUSE_FRAMES, _PHRASE_FRAMES = 3, 4, 8
-# Speech varies this much by itself, and the model does best with it as it is.
-_SHORTFALL_DB, _LIFT_DB = (0, 8, 16, 60), (0, 0, 14, 58)
+# What a phrase gets for being so far under the usual level. Speech varies by 8 dB of itself.
+_SHORTFALL_DB, _LIFT_DB = (-60, -16, -8, 8, 16, 60), (-56, -12, 0, 0, 14, 58)
 _HEADROOM_DB = 10.0
 
 
@@ -47,22 +50,24 @@ def _narrowband(power: np.ndarray) -> bool:
 
 
 def _filtered(samples: np.ndarray, narrowband: bool) -> np.ndarray:
-    size = (len(samples) // 2**15 + 2) * 2**15  # Quick to transform, with room for the filter to ring.
-    before = (size - len(samples)) // 2
-    padded = np.pad(samples, (before, size - len(samples) - before), "reflect", reflect_type="odd")
-    spectrum = np.fft.rfft(padded)
-    low, high = (int(hertz * size / SAMPLE_RATE) for hertz in _RUMBLE_HZ)
-    spectrum[:low] = 0
-    spectrum[low:high] *= _fade_in(high - low)
-    if narrowband:
-        low, high = (int(hertz * size / SAMPLE_RATE) for hertz in _ROLL_OFF_HZ)
-        spectrum[low:high] *= _fade_in(high - low)[::-1]
-        spectrum[high:] = 0
-    return np.fft.irfft(spectrum)[before : before + len(samples)]
+    """By overlap-save, with no delay."""
+    hop = _BLOCK - 2 * _RINGING
+    padded = np.pad(samples, (_RINGING, _RINGING + -len(samples) % hop), "reflect", reflect_type="odd")
+    spectra = np.fft.rfft(sliding_window_view(padded, _BLOCK)[::hop], norm="ortho")
+    blocks = np.fft.irfft(spectra * _response(narrowband), norm="ortho")
+    return blocks[:, _RINGING:-_RINGING].ravel()[: len(samples)]
 
 
-def _fade_in(length: int) -> np.ndarray:
-    return np.hanning(2 * length)[:length]
+@cache
+def _response(narrowband: bool) -> np.ndarray:
+    hertz = np.fft.rfftfreq(_BLOCK, 1 / SAMPLE_RATE)
+    passed = np.interp(hertz, _RUMBLE_HZ, (0, 1)) * np.interp(hertz, _ROLL_OFF_HZ, (1, not narrowband))
+    taps = np.fft.fftshift(np.fft.irfft(np.sin(np.pi / 2 * passed) ** 2))
+    # A longer filter would wrap around the block, and leave a click at every join.
+    window = np.pad(np.hanning(2 * _RINGING + 1)[:-1], _BLOCK // 2 - _RINGING)
+    taps = taps * window
+    taps -= window * taps.sum() / window.sum()  # So that no trace of an offset passes.
+    return np.fft.rfft(np.fft.ifftshift(taps)).real.astype(np.float32)
 
 
 def _gains_db(found: Activity) -> np.ndarray:

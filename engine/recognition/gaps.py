@@ -10,7 +10,7 @@ from engine.draft import Gap, Word
 
 _LOUD_DB, _FAINT_DB, _STEADY_DB = 15.0, 8.0, 3.5
 # A breath is as faint as a doctor who has turned away, but shorter.
-_LOUD_SECONDS, _FAINT_SECONDS = 0.3, 0.7
+_LOUD_SECONDS, _FAINT_SECONDS = 0.3, 1.0
 _SHORTEST_SECONDS = 0.45
 _SYLLABLE_SECONDS = 0.16  # Anything shorter is a click.
 _LULL_SECONDS = 1.5  # A longer one divides two gaps.

@@ -74,6 +74,7 @@ SPOILED = {
     "turns away": turned_away(24),
     "turns back": turned_away(30, 0, 9),
     "an aside": turned_away(28, 8, 12),
+    "a loud start": turned_away(30, 2),
     "offset": QUIET + 0.02,
     "hum": QUIET + HUM,
     "rumble": QUIET + RUMBLE,
