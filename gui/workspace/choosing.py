@@ -53,6 +53,13 @@ class WorkspaceDialog(Dialog):
         if self._background.idle:
             super().reject()
 
+    def complain(self, text: object) -> None:
+        """A remedy can take several lines, which must not squeeze the fields."""
+        super().complain(text)
+        if layout := self.layout():
+            layout.activate()
+        self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))
+
     @property
     def _address_fields(self) -> tuple[QLineEdit, ...]:
         return self.host, self.database, self.login, self.authority
