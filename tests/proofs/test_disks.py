@@ -97,7 +97,15 @@ def test_typing_goes_on_on_a_full_disk_and_is_saved_once_there_is_room(office, d
 
 WRITING_FILES = {
     "export": lambda office, out: ("export", "short", "--format", "pdf", "--overwrite", "--out", out),
-    "transcribe": lambda office, out: ("transcribe", SAYINGS, "--model", "starter", "--out", out),
+    "transcribe": lambda office, out: (
+        "transcribe",
+        SAYINGS,
+        "--model",
+        "starter",
+        "--overwrite",
+        "--out",
+        out,
+    ),
     "model": lambda office, out: ("lm", "copy", "office", "--overwrite", "--out", out / "office.elm"),
     "arpa": lambda office, out: ("lm", "copy", "office", "--overwrite", "--out", out / "office.arpa"),
 }
