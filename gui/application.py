@@ -1,9 +1,11 @@
 """Starts the window, and once it is on screen, everything that can wait."""
 
 import gc
+import os
 import signal
 import sys
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 
 from PySide6.QtCore import QSettings, QTimer
@@ -12,7 +14,6 @@ from PySide6.QtWidgets import QApplication
 from engine.errors import EarmarkError
 from engine.paths import remember_workspace, workspace_location
 from engine.settings import Settings
-from engine.workspace.cache import purge_cache
 from engine.workspace.failures import PasswordMissing
 from engine.workspace.records import NotFound, Status
 from engine.workspace.store import Workspace
@@ -41,7 +42,9 @@ def run(workspace: str | None, recording: Path | None) -> int:
             dialog.body.addWidget(label(str(error), wrap=True))
             dialog.exec()
         raise
-    opened, remark = _open(workspace_location(workspace), settings)
+    # A remembered workspace that is missing is on an unplugged drive. An empty one must not take its place.
+    named = bool(workspace or os.environ.get("EARMARK_WORKSPACE"))
+    opened, remark = _open(workspace_location(workspace), settings, create=named)
     while successor := _work_in(opened, settings, recording, remark):
         location, remark = successor
         opened, recording = _open(location, settings)[0], None
@@ -54,10 +57,14 @@ def _unseen() -> bool:
     return not (sys.stderr and sys.stderr.isatty()) and QApplication.platformName() != "offscreen"
 
 
-def _open(location: str, settings: Settings) -> tuple[Workspace, str]:
+def _open(location: str, settings: Settings, create: bool = False) -> tuple[Workspace, str]:
     """If it does not open, the user can sign in, try again, choose another or restore a backup."""
     try:
-        return Workspace(location), ""
+        with ExitStack() as refused:
+            opened = refused.enter_context(Workspace(location, create=create))
+            opened.database.require_unmoved()
+            refused.pop_all()
+        return opened, ""
     except EarmarkError as error:
         if QApplication.platformName() == "offscreen":
             raise
@@ -146,12 +153,10 @@ def _start_pedal(context: Context) -> None:
 
 
 def _follow_deletions(context: Context) -> None:
-    """A window can stay open for days while others delete."""
-    database = context.workspace.database
-    if database.on_server:
-        timer = QTimer(context, interval=_PURGE_MILLISECONDS)
-        timer.timeout.connect(lambda: context.background.run(purge_cache, database, failed=lambda _: None))
-        timer.start()
+    """A window can stay open for days, while others delete and emissions expire."""
+    timer = QTimer(context, interval=_PURGE_MILLISECONDS)
+    timer.timeout.connect(lambda: context.background.run(context.workspace.purge, failed=lambda _: None))
+    timer.start()
 
 
 def _one_by_one(window: MainWindow, *steps: Callable[[], object]) -> None:

@@ -105,6 +105,8 @@ class Emissions:
                         return cls(
                             tokens, *arrays, ends, float(file["frame_seconds"]), bool(file.get("foreign"))
                         )
+        except MemoryError:
+            raise
         except Exception as error:  # A damaged header can raise nearly anything.
             raise UnreadableEmissions("The cached emissions are damaged.") from error
         raise UnreadableEmissions("The cached emissions are damaged or from another release.")

@@ -2,14 +2,18 @@
 
 import json
 import os
-import shutil
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 
-from engine.acoustic.catalog import install_speech_model, model_folder, speech_model_ready
+from engine.acoustic.catalog import (
+    install_speech_model,
+    loading_speech_model,
+    model_folder,
+    speech_model_ready,
+)
 from engine.acoustic.ear import Ear
 from engine.acoustic.emissions import IMPOSSIBLE, Emissions
 from engine.acoustic.features import log_mel
@@ -36,14 +40,11 @@ class AcousticModel:
         options.enable_mem_pattern = False  # Every piece has another length.
         options.log_severity_level = 4
         folder = model_folder()
-        try:
+        with loading_speech_model():
             self._session = onnxruntime.InferenceSession(
                 folder / "model.onnx", options, ["CPUExecutionProvider"]
             )
             tokens = json.loads((folder / "tokens.json").read_bytes())
-        except Exception as error:  # onnxruntime's errors share no base class.
-            shutil.rmtree(folder, ignore_errors=True)
-            raise EarmarkError("The cached speech model is damaged. Try again, and it is rebuilt.") from error
         self.tokens = tuple("" if token == "<unk>" else token.replace("▁", " ") for token in tokens)
 
     def scores(self, samples: np.ndarray, voice: Voice | None = None) -> np.ndarray:

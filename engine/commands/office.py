@@ -36,7 +36,7 @@ def office(
     given: dict[str, Any] = {"paper": paper, "watched_folder": watched_folder, "name_pattern": name_pattern}
     given |= {"routine_hours": routine_hours, "stat_hours": stat_hours}
     for name, file in (("letterhead", letterhead), ("signature", signature)):
-        given[name] = read_text(file).strip() if file else None
+        given[name] = read_text(file, margins=False).strip() if file else None
     picture = settings.read_logo(logo) if logo else None
     changes = {name: value for name, value in given.items() if value is not None}
     with Workspace(workspace, create=bool(changes or picture)) as opened:

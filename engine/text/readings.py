@@ -34,7 +34,9 @@ def readings(token: str, limit: int) -> Ways:
     """The likeliest ways, as lower-case words. Punctuation is left out."""
     if token.isascii() and token.isalpha() and not _special(token):
         return [(token.lower(), 1.0)]
-    token = unicodedata.normalize("NFKC", re.sub(r"(?<=\d)(?=[¼-¾])", " ", token)).translate(_LOOKALIKES)
+    token = unicodedata.normalize("NFKC", re.sub(r"(?<=\d)(?=[¼-¾⁰¹²³⁴-⁹])", " ", token)).translate(
+        _LOOKALIKES
+    )
     best: Ways = [("", 1.0)]
     for ways in _pieces(token[:_LONGEST_TOKEN]):
         best = combine(best, ways, limit)

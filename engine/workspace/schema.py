@@ -78,7 +78,7 @@ def link(name: str, target: str, on_delete: str | None = "CASCADE", **options: A
     return Column(name, Integer, ForeignKey(f"{target}.id", ondelete=on_delete), **options)
 
 
-_OWN, _OPEN_KEY = "OLD.author = session_user", "NOT starts_with({}.key, 'models.')"
+_OWN, _OPEN_KEY = "OLD.author = session_user", "split_part({}.key, '.', 1) NOT IN ('models', 'workspace')"
 _OWN_ROWS = rights(update=_OWN, delete=_OWN, signed="author", what="change another person's figures")
 
 # `loose_since` is set while nothing refers to a blob: during its upload, and once it is released.
@@ -273,7 +273,7 @@ settings = Table(
         insert=_OPEN_KEY.format("NEW"),
         update=f"NEW.key = OLD.key AND {_OPEN_KEY.format('OLD')}",
         delete=SUPERVISORS,
-        what="change the office's models",
+        what="change the office's models, or move the workspace",
     ),
 )
 

@@ -139,7 +139,7 @@ class WordsDialog(Dialog):
                 self._store([], texts)
 
     def _import(self) -> None:
-        kinds = "Word lists (*.txt *.csv *.tsv *.docx *.rtf *.dic);;All files (*)"
+        kinds = "Word lists (*.txt *.csv *.tsv *.xlsx *.docx *.rtf *.dic);;All files (*)"
         if file := QFileDialog.getOpenFileName(self, "Import a word list", filter=kinds)[0]:
             self.import_file(Path(file))
 
