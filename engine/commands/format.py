@@ -26,14 +26,20 @@ def format_spoken(
     from engine.office.style import office_style
     from engine.report.formatter import format_words, typed_words
     from engine.report.spans import report_text
+    from engine.report.style import load_style
     from engine.text.files import read_stream, read_text
+    from engine.workspace.failures import NoWorkspace
     from engine.workspace.store import Workspace
 
     spoken = read_text(file) if file and str(file) != "-" else read_stream(sys.stdin.buffer)
     if len(spoken.split(maxsplit=MAX_WORDS)) > MAX_WORDS:
         raise EarmarkError(f"more than {MAX_WORDS:,} words; format one dictation at a time")
-    with Workspace(workspace) as opened, ProgressBar() as progress:
-        office = office_style(opened, progress=progress)
+    try:
+        with Workspace(workspace, create=False) as opened, ProgressBar() as progress:
+            office = office_style(opened, progress=progress)
+    except NoWorkspace as error:
+        tell(f"{error} Formatting in the default style.")
+        office = load_style()
     spans = format_words(typed_words(spoken), office)
     if report := report_text(spans):
         print(report)
@@ -56,13 +62,22 @@ def style(
     from engine.office.style import house_style_text, set_house_style
     from engine.report.house import default_toml
     from engine.text.files import read_text
+    from engine.workspace.failures import NoWorkspace
     from engine.workspace.store import Workspace
 
     if bool(file) + reset + default > 1:
         raise EarmarkError("give only one of --set, --reset and --default")
-    with Workspace(workspace) as opened:
-        if file or reset:
-            set_house_style(opened, read_text(file) if file else "")
-            tell("House style saved. It applies to drafts from now on.")
-        else:
-            print(((not default and house_style_text(opened)) or default_toml()).rstrip())
+    if file or reset:
+        rules = read_text(file) if file else ""
+        with Workspace(workspace) as opened:
+            set_house_style(opened, rules)
+        tell("House style saved. It applies to drafts from now on.")
+        return
+    rules = ""
+    if not default:
+        try:
+            with Workspace(workspace, create=False) as opened:
+                rules = house_style_text(opened)
+        except NoWorkspace as error:
+            tell(f"{error} This is the default style.")
+    print((rules or default_toml()).rstrip())

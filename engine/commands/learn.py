@@ -44,7 +44,7 @@ def learn(
 
     if roll_back and not doctor:
         raise EarmarkError("Name the doctor to roll back, with --doctor.")
-    with Workspace(workspace) as opened:
+    with Workspace(workspace, create=False) as opened:
         doctors = jobs.doctors_named(opened, doctor or ())
         if roll_back:
             for name in doctors:

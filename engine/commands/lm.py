@@ -10,7 +10,14 @@ import typer
 
 from engine.commands import lm_library, lm_options
 from engine.commands.lm_options import MaxSize, ModelArgument, Out, Reading, TextArgument, with_reading
-from engine.commands.terminal import JsonOption, ProgressBar, WorkspaceOption, tell
+from engine.commands.terminal import (
+    JsonOption,
+    OverwriteOption,
+    ProgressBar,
+    WorkspaceOption,
+    refuse_to_replace,
+    tell,
+)
 from engine.errors import EarmarkError
 from engine.lm.recipe import Recipe, Smoothing
 
@@ -32,6 +39,14 @@ def _spare_the_collector() -> None:
     """These commands make many small objects and few cycles. Collecting would take a fifth of their time."""
     gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
+
+
+def _keep_arpa_file(out: str, overwrite: bool) -> None:
+    """It may be any toolkit's, so naming one is no request to train it again."""
+    from engine.office.language_models import names_arpa
+
+    if names_arpa(out):
+        refuse_to_replace([Path(out).expanduser()], overwrite)
 
 
 @with_reading
@@ -60,12 +75,14 @@ def train(
     split_characters: Annotated[
         bool, typer.Option("--split-characters", help="Split Chinese words into characters.")
     ] = False,
+    overwrite: OverwriteOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Train a model. Written reports are put into spoken form first."""
     from engine.lm.normalization import Normalization
     from engine.office.language_models import train_model
 
+    _keep_arpa_file(out, overwrite)
     recipe = Recipe(
         order,
         smoothing,
@@ -119,11 +136,13 @@ def mix(
     fit: Annotated[
         list[Path] | None, typer.Option(metavar="TEXT", help="Fit the weights on this text. May be repeated.")
     ] = None,
+    overwrite: OverwriteOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Mix models, with weights that are given, fitted on text that none was trained on, or equal."""
     from engine.office.language_models import mix_models
 
+    _keep_arpa_file(out, overwrite)
     held_out = reading.text(fit)
     if weights and held_out:
         raise EarmarkError("Give either --weights or text to fit them on.")

@@ -7,11 +7,12 @@ from difflib import SequenceMatcher
 from itertools import groupby
 
 from engine.draft import FILLERS, Term
-from engine.learning.rarity import everyday_share, is_a_word, is_medical
+from engine.recognition.rarity import everyday_share, is_a_word, is_medical
 from engine.recognition.risks import meaning
 from engine.recognition.vocabulary import drug_names
 from engine.scoring.alignment import align, count
 from engine.text.marks import MARKS
+from engine.text.proper_nouns import name_key
 
 # The longer a list, the less the search favours each term. Older ones live on in the language model.
 MOST_TERMS = 30
@@ -61,10 +62,11 @@ def terms_and_mishearings(
     usable = [
         (heard, word)
         for heard, word in list(pairs)[:MOST_MISHEARINGS]
-        if word not in names and not (own_words.issuperset(heard.split()) and f" {heard} " in own_text)
+        if name_key(word) not in names
+        and not (own_words.issuperset(heard.split()) and f" {heard} " in own_text)
     ]
     # A word that the drafts nearly always get right needs no favour.
-    misses = Counter(word for each in newest_first for word in each.missed if word not in names)
+    misses = Counter(word for each in newest_first for word in each.missed if name_key(word) not in names)
     missed = [word for word, times in misses.items() if times >= _OFTEN * said[word]]
     terms = tuple(
         Term(

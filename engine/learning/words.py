@@ -10,7 +10,6 @@ from tempfile import TemporaryDirectory
 from engine.comparison.cases import Case, texts_of
 from engine.learning.corrections import Corrections, corrections_of, terms_and_mishearings
 from engine.learning.material import Listener, Material, minutes_of
-from engine.learning.names import patient_names, without_names
 from engine.learning.trials import fitted, score, trial_of
 from engine.lm.documents import Document, Form
 from engine.lm.info import fingerprint
@@ -23,6 +22,8 @@ from engine.recognition.drafting import Setup
 from engine.recognition.habits import Habits
 from engine.scoring.words import literal_words
 from engine.search.weighing import spoken_rates
+from engine.text.names import NameRemover
+from engine.workspace.patients import patient_fields
 from engine.workspace.profiles import Learned, Part, Trial
 from engine.workspace.store import Workspace
 
@@ -80,17 +81,13 @@ class _Sources:
         for report in reversed(workspace.reports.texts(material.doctor, newest=MOST_REPORTS)):
             if (room := room - len(report)) >= 0:
                 reports.append(report)
-        jobs = workspace.worklist.page([case.id for case in cases]).values()
-        self._names = patient_names(
-            [*reports, *(case.report for case in cases)], [job.job.patient for job in jobs]
-        )
         documents = [*map(Document, reports), *(Document(case.truth, Form.TRUTH) for case in cases)]
-        self._texts = [(fingerprint(document.text), self._spoken(document)) for document in documents]
-        # Where only the truth names a patient.
-        for words in (literal_words(case.truth) for case in cases):
-            self._names |= {
-                word for word, kept in zip(words, without_names(words, ()), strict=True) if word != kept
-            }
+        texts = [*(document.text for document in documents), *(case.report for case in cases)]
+        remover = NameRemover(texts, patient_fields(workspace))
+        self._names = remover.names
+        self._texts = [
+            (fingerprint(document.text), _spoken(document.without_names(remover))) for document in documents
+        ]
 
     def learned(self, leaving_out: Sequence[Case] = ()) -> tuple[Model | None, Habits]:
         unseen = {fingerprint(text) for case in leaving_out for text in texts_of(case)}
@@ -104,9 +101,9 @@ class _Sources:
         )
         return model, Habits(terms, mishearings, spoken_rates(said) if said else None)
 
-    def _spoken(self, document: Document) -> str:
-        lines = bytes(document.lines(stops=True)).decode().splitlines()
-        return "".join(f" {' '.join(without_names(line.split(), self._names))} \n" for line in lines)
+
+def _spoken(document: Document) -> str:
+    return "".join(f" {line} \n" for line in bytes(document.lines(stops=True)).decode().splitlines())
 
 
 def _well_known(word: str, office: Drafter) -> bool:

@@ -1,18 +1,23 @@
 """The texts that models are trained and measured on."""
 
 import codecs
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from engine.errors import EarmarkError
 from engine.lm.languages import ENGLISH, language_of, plain_lines
-from engine.lm.layout import STOP
+from engine.lm.layout import NAME, STOP
 from engine.progress import SILENT, Progress
 from engine.text.files import MAX_BYTES, TEXT_SUFFIXES, read_text, text_files, text_of
+
+if TYPE_CHECKING:
+    from engine.text.names import NameRemover
 
 _CONLLU_COLUMNS = 10
 _BEGINNING = 1 << 21  # As much as a fingerprint reads.
@@ -31,6 +36,7 @@ class Document:
     tags: Counter[tuple[str, str]] = field(default_factory=Counter)  # (word, part of speech), if known.
     from_file: bool = False
     whole: memoryview | None = None  # Of a large tokenized file, undecoded. `text` is then its beginning.
+    nameless: str = ""  # `text` with placeholders for patients' names, where it has any.
 
     @cached_property
     def language(self) -> str:
@@ -40,6 +46,11 @@ class Document:
     def has_spoken_form(self) -> bool:
         return self.form is not Form.TOKENS and self.language == ENGLISH
 
+    def without_names(self, remover: "NameRemover") -> "Document":
+        """Every name is read as one and the same word, so a model learns where names come and not which."""
+        nameless = self.text if self.form is Form.TOKENS else remover(self.text)
+        return self if nameless == self.text else replace(self, nameless=nameless)
+
     def lines(self, stops: bool = False) -> bytes | memoryview:
         """UTF-8 with a line feed after each sentence, or with `stops` a spoken form as one line."""
         if self.whole:
@@ -47,14 +58,29 @@ class Document:
         if self.form is Form.TOKENS:
             lines = self.text if self.text.endswith("\n") or not self.text else self.text + "\n"
         elif self.language != ENGLISH:
-            lines = plain_lines(self.text, self.language)
+            lines = plain_lines(self.nameless or self.text, self.language)
         else:
             from engine.text.spoken import literal_lines, spoken_lines
 
-            lines = literal_lines(self.text) if self.form is Form.TRUTH else spoken_lines(self.text.strip())
+            text = self.nameless or self.text
+            lines = literal_lines(text) if self.form is Form.TRUTH else spoken_lines(text.strip())
             if stops and lines:
                 lines = lines.replace("\n", f" {STOP} ") + "\n"
+        if self.nameless:
+            from engine.text.names import PLACEHOLDER
+
+            lines = re.sub(rf"{PLACEHOLDER.lower()}\S*", NAME, lines)
         return lines.encode(errors="replace")
+
+
+def without_names(documents: Iterable[Document], patients: Iterable[str] = ()) -> list[Document]:
+    documents = list(documents)
+    if not (texts := [document.text for document in documents if document.form is not Form.TOKENS]):
+        return documents
+    from engine.text.names import NameRemover
+
+    remover = NameRemover(texts, patients)
+    return [document.without_names(remover) for document in documents]
 
 
 def read_documents(

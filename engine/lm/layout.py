@@ -22,6 +22,8 @@ UNKNOWN, START, END = "<unk>", "<s>", "</s>"
 # A model that has this word reads a document as one line, with this word after each sentence. The
 # end of one sentence then helps to predict the start of the next.
 STOP = "."
+# For a patient's name. As <unk>, it would make every unknown word likely wherever a name has stood.
+NAME = "<name>"
 UNKNOWN_OTHER = "<unk:other>"  # In a class model, an unseen word that belongs to no class.
 
 # The log10 probability of what cannot happen, and KenLM's for a word that a model has no <unk> for.

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from engine.lm.documents import Document, Form, read_documents
+from engine.lm.documents import Document, Form, read_documents, without_names
 from engine.lm.estimation import estimate_model
 from engine.lm.gathering import choose_words, gather_documents
 from engine.lm.info import ModelInfo
@@ -28,10 +28,15 @@ def train_sentences(
 
 
 def train_documents(
-    documents: Iterable[Document], recipe: Recipe = DEFAULT, *, progress: Progress = SILENT
+    documents: Iterable[Document],
+    recipe: Recipe = DEFAULT,
+    patients: Iterable[str] = (),
+    *,
+    progress: Progress = SILENT,
 ) -> Model:
+    """Without patients' names, except in tokenized text. `patients` are full names to remove as well."""
     began = time.perf_counter()
-    gathered = gather_documents(documents, stops=True)
+    gathered = gather_documents(without_names(documents, patients), stops=True)
     words, text = choose_words(gathered.corpus, recipe)
     info = ModelInfo(
         "words",

@@ -48,7 +48,8 @@ def draft_on_cluster(
                 unreadable.append(error)
                 continue
             chosen = model_in_effect(workspace, dictation.model, dictation.doctor)
-            yield (dictation, chosen), recording, choose_setup(workspace, chosen, dictation.doctor)
+            setup = choose_setup(workspace, chosen, dictation.doctor, patient=dictation.job.patient)
+            yield (dictation, chosen), recording, setup
 
     for (dictation, chosen), draft in draft_remotely(
         workers, jobs(), workspace.emissions, len(numbers), progress

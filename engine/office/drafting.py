@@ -16,7 +16,7 @@ def draft_dictation(
     with Workspace(location) as workspace:
         dictation = workspace.dictations.get(dictation_id)
         chosen = model_in_effect(workspace, model or dictation.model, dictation.doctor)
-        setup = choose_setup(workspace, chosen, dictation.doctor)
+        setup = choose_setup(workspace, chosen, dictation.doctor, patient=dictation.job.patient)
         audio = workspace.dictations.audio(dictation_id)
         try:
             recording = Recording(audio, dictation.name)

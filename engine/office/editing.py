@@ -13,7 +13,7 @@ from engine.document.stored import Writer, loads
 from engine.document.truth import Deriver
 from engine.draft import Draft
 from engine.office.setups import model_in_effect
-from engine.office.style import stored_style
+from engine.office.style import job_style, stored_style
 from engine.office.teamwork import author_under_review
 from engine.progress import SILENT, Progress
 from engine.recognition.drafting import Setup, cached_emissions, draft_recording
@@ -70,10 +70,14 @@ def _read(workspace: Workspace, session: EditSession, sent: dict[int, bool]) -> 
 
         draft = stored.draft if stored else Draft(duration=dictation.duration)
         document = adopt(
-            draft, stored_style(workspace), saved.report, saved.truth, saved.truth_kind is TruthKind.VERIFIED
+            draft,
+            job_style(workspace, dictation_id),
+            saved.report,
+            saved.truth,
+            saved.truth_kind is TruthKind.VERIFIED,
         )
     elif stored:
-        take_draft(document, formatted(workspace, stored.draft))
+        take_draft(document, formatted(workspace, stored.draft, dictation_id))
     if stored:
         document.state = replace(document.state, model=stored.model, complete=True)
     writer = Writer(document)
@@ -87,8 +91,9 @@ def _read(workspace: Workspace, session: EditSession, sent: dict[int, bool]) -> 
     return Opened(dictation, session, document, writer, model, mine, sent, referral, reviewing)
 
 
-def formatted(workspace: Workspace, draft: Draft) -> FormattedDraft:
-    return format_draft(draft, stored_style(workspace))
+def formatted(workspace: Workspace, draft: Draft, dictation_id: int | None = None) -> FormattedDraft:
+    style = stored_style(workspace) if dictation_id is None else job_style(workspace, dictation_id)
+    return format_draft(draft, style)
 
 
 def snapshot_of(deriver: Deriver, writer: Writer) -> Snapshot:

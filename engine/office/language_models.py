@@ -7,6 +7,7 @@ when it is needed. Importing this module is quick.
 import re
 import uuid
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from functools import cache
@@ -60,6 +61,10 @@ def names_a_file(model: str) -> bool:
     return bool(_FILE_NAME.search(model))
 
 
+def names_arpa(model: str) -> bool:
+    return bool(_ARPA_NAME.search(model))
+
+
 def train_model(
     location: str | None, text: Text, recipe: Recipe, out: str, *, progress: Progress = SILENT
 ) -> Saved:
@@ -74,12 +79,12 @@ def train_model(
                 reports.append(document)
             yield document
 
-    model = train_documents(noting_reports(), recipe, progress=progress)
+    model = train_documents(noting_reports(), recipe, _patients(location), progress=progress)
     saved = _save(location, model, out, progress, from_reports=bool(reports))
     if from_files := [report.text for report in reports if report.from_file]:
         from engine.office.style import remember_reports
 
-        with _open(location) as workspace:
+        with _open(location, create=True) as workspace:
             remember_reports(workspace, from_files)
     return saved
 
@@ -164,6 +169,15 @@ def documents(location: str | None, text: Text, progress: Progress = SILENT) -> 
     yield from read_documents(text.paths, text.raw, progress=progress)
 
 
+def _patients(location: str | None) -> Iterator[str]:
+    """Opens the workspace only when it is read, which raw text never does."""
+    from engine.workspace.failures import NoWorkspace
+    from engine.workspace.patients import patient_fields
+
+    with suppress(NoWorkspace), _open(location) as workspace:
+        yield from patient_fields(workspace)
+
+
 def _stored_documents(location: str | None, text: Text) -> list[Document]:
     found: list[Document] = []
     with _open(location) as workspace:
@@ -189,11 +203,11 @@ def _check_destination(location: str | None, out: str, classes: bool = False) ->
         from engine.workspace.models import checked_model_name
 
         checked_model_name(out)
-        with _open(location) as workspace:
+        with _open(location, create=True) as workspace:
             workspace.database.require_supervisor("add, replace or remove a model")
     elif out.endswith(("/", "\\")) or file.is_dir():
         raise EarmarkError(f"{out} is a folder. Name a file in it, such as model{storage.SUFFIX}.")
-    elif _ARPA_NAME.search(out):
+    elif names_arpa(out):
         if classes:
             raise EarmarkError(f"ARPA cannot hold a class model. End the file's name in {storage.SUFFIX}.")
     elif file.is_file() and file.stat().st_size and not storage.is_model_file(file):
@@ -209,7 +223,7 @@ def _save(
     if names_a_file(out):
         file = Path(out).expanduser()
         clear_unfinished(file)
-        if _ARPA_NAME.search(out):
+        if names_arpa(out):
             from engine.lm.arpa_writing import write_arpa
 
             write_arpa(model, file, progress=progress)
@@ -233,7 +247,7 @@ def _save(
         return Saved(out, model.info, model.size, is_default=default is None and first)
 
 
-def _open(location: str | None) -> "Workspace":
+def _open(location: str | None, create: bool = False) -> "Workspace":
     from engine.workspace.store import Workspace
 
-    return Workspace(location)
+    return Workspace(location, create=create)

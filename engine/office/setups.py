@@ -12,6 +12,7 @@ from engine.office.profiles import with_profile
 from engine.office.speech_models import WITH, added_sources
 from engine.workspace.models import NO_MODEL as NO_MODEL
 from engine.workspace.models import STARTER as STARTER
+from engine.workspace.patients import patient_fields
 from engine.workspace.store import Workspace
 
 if TYPE_CHECKING:
@@ -71,18 +72,25 @@ def model_file(workspace: Workspace, model: str) -> Path:
 
 
 def choose_setup(
-    workspace: Workspace, model: str | None = None, doctor: str | None = None, source: Source | None = None
+    workspace: Workspace,
+    model: str | None = None,
+    doctor: str | None = None,
+    source: Source | None = None,
+    patient: str = "",
 ) -> "Setup":
     """`source` takes the place of the choice's speech model."""
     from engine.acoustic.ear import Ear
     from engine.recognition.drafting import Setup
+    from engine.recognition.patients import Patients
+    from engine.text.names import name_keys
 
     chosen, model = parts_of(workspace, model_in_effect(workspace, model, doctor))
     ear = Ear(source=source or chosen)
     if model == NO_MODEL:
-        return Setup(plain=True, ear=ear)
+        return Setup(plain=True, ear=ear, patients=Patients(patient))
     files = () if model == STARTER else (model_file(workspace, model),)
-    setup = Setup(models=files, terms=workspace.words.in_effect(doctor), ear=ear)
+    patients = Patients(patient, name_keys(patient_fields(workspace)))
+    setup = Setup(models=files, terms=workspace.words.in_effect(doctor), ear=ear, patients=patients)
     return with_profile(workspace, setup, doctor)
 
 

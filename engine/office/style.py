@@ -1,14 +1,21 @@
 """How this office writes its reports: its house style, and what was learned from its reports."""
 
+import hashlib
 import json
+import re
 import zlib
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import lru_cache
 
+from engine.errors import EarmarkError
 from engine.progress import SILENT, Progress
 from engine.report import knowledge
 from engine.report.house import house_style
 from engine.report.style import Style, load_style
+from engine.text.names import NameRemover, name_keys
+from engine.text.proper_nouns import name_key, proper_nouns
+from engine.workspace.patients import patient_fields
 from engine.workspace.store import Workspace
 
 _RULES, _KNOWLEDGE, _SOURCES, _TEXTS = "style.rules", "style.knowledge", "style.sources", "style.texts"
@@ -33,6 +40,12 @@ def stored_style(workspace: Workspace) -> Style:
     return _load(workspace, learned, house_style_text(workspace), workspace.words.spellings())
 
 
+def job_style(workspace: Workspace, dictation_id: int) -> Style:
+    """The stored style, which also writes this job's patient's name."""
+    patient = workspace.dictations.get(dictation_id).job.patient
+    return replace(stored_style(workspace), patient=patient) if patient else stored_style(workspace)
+
+
 def update_style(location: str, *, progress: Progress = SILENT) -> None:
     """A job for the engine process."""
     with Workspace(location) as workspace:
@@ -40,18 +53,42 @@ def update_style(location: str, *, progress: Progress = SILENT) -> None:
 
 
 def remember_reports(workspace: Workspace, texts: Iterable[str], *, progress: Progress = SILENT) -> None:
-    """Keep reports that a model was trained on, to be learned from when a style is next needed."""
+    """Keep reports that a model was trained on, without patients' names, to learn the style from."""
     earlier = _remembered(workspace)
-    kept = _newest([*earlier, *texts])
-    if set(kept) != set(earlier):
-        _remember(workspace, kept)
+    new = {mark: text for text in _newest(list(texts)) if (mark := _fingerprint(text)) not in earlier}
+    if new:
+        _remember(workspace, earlier | new)
 
 
-def forget_texts(workspace: Workspace, texts: Iterable[str]) -> None:
-    """Drop the copies of these reports, whatever their line breaks."""
-    gone, earlier = {tuple(text.split()) for text in texts}, _remembered(workspace)
-    if (kept := [text for text in earlier if tuple(text.split()) not in gone]) != earlier:
-        _remember(workspace, kept)
+def forget_texts(workspace: Workspace, texts: Iterable[str], patients: Iterable[str] = ()) -> None:
+    """Drop the copies of deleted reports, and the names in them from all other style data, at once.
+
+    `patients` are the deleted jobs' patient fields.
+    """
+    texts, patients = list(texts), list(patients)
+    names = NameRemover(texts, patients).names | name_keys(patients)
+    if earlier := _remembered(workspace):
+        gone = set(map(_fingerprint, texts))
+        kept = {mark: text for mark, text in earlier.items() if mark not in gone}
+        _remember(workspace, kept, texts, patients)
+    if stored := workspace.settings.get(_KNOWLEDGE):
+        workspace.settings.put(_KNOWLEDGE, _without(stored, texts, names))
+        # What other reports teach of the same words comes back with the next learning.
+        workspace.settings.put(_SOURCES, json.dumps({**_sources(workspace), "texts": -1}).encode())
+    workspace.database.purge_log()
+
+
+def _without(stored: bytes, texts: list[str], names: set[str]) -> bytes:
+    """Also without the texts' other rare words and long numbers, in case a name has no cue."""
+    nouns = proper_nouns()
+    keys = set(map(name_key, re.findall(r"[^\W\d_]+(?:['’][^\W\d_]+)?|\d{4,}", " ".join(texts))))
+    try:
+        learned = knowledge.Knowledge.from_bytes(stored)
+    except EarmarkError:
+        return b""
+    return replace(
+        learned, habits=learned.habits.without(names | (keys - nouns.plain - nouns.medical))
+    ).to_bytes()
 
 
 def forget_reports(workspace: Workspace) -> None:
@@ -77,6 +114,7 @@ def learning_due(workspace: Workspace) -> bool:
         return bool(now["reports"] or now["texts"])
     return (
         now["texts"] != then["texts"]
+        or "nameless" not in then
         or now["reports"] > then["reports"] * (1 + GROWTH_BEFORE_LEARNING)
         or workspace.reports.extent(up_to=then["last"])[0] < then["reports"]  # One was deleted.
     )
@@ -85,7 +123,7 @@ def learning_due(workspace: Workspace) -> bool:
 def _sources(workspace: Workspace) -> dict[str, int]:
     count, last = workspace.reports.extent()
     texts = workspace.settings.revision(_TEXTS)
-    return {"version": knowledge.VERSION, "texts": texts, "reports": count, "last": last}
+    return {"version": knowledge.VERSION, "texts": texts, "reports": count, "last": last, "nameless": 1}
 
 
 def _learned_from(workspace: Workspace) -> dict[str, int]:
@@ -96,9 +134,13 @@ def _learned_from(workspace: Workspace) -> dict[str, int]:
 def _learn(workspace: Workspace, progress: Progress) -> None:
     from engine.report.learning import learn
 
+    if copies := _remembered(workspace):
+        _remember(workspace, copies)  # Jobs may have named more patients since.
     sources = _sources(workspace)
-    texts = list(dict.fromkeys([*_remembered(workspace), *_newest(workspace.reports.texts(newest=20_000))]))
-    workspace.settings.put(_KNOWLEDGE, learn(texts, progress=progress).to_bytes() if texts else b"")
+    reports = {_fingerprint(text): text for text in _newest(workspace.reports.texts(newest=20_000))}
+    texts = list((_remembered(workspace) | reports).values())
+    learned = learn(texts, patient_fields(workspace), progress=progress).to_bytes() if texts else b""
+    workspace.settings.put(_KNOWLEDGE, learned)
     workspace.settings.put(_SOURCES, json.dumps(sources).encode())
 
 
@@ -109,13 +151,31 @@ def _load(workspace: Workspace, _revision: int, rules: str, terms: tuple[str, ..
     return load_style(knowledge.Knowledge.from_bytes(stored) if stored else None, rules, terms)
 
 
-def _remember(workspace: Workspace, texts: list[str]) -> None:
-    workspace.settings.put(_TEXTS, zlib.compress(json.dumps(texts).encode(), 1))
+def _remember(
+    workspace: Workspace, copies: dict[str, str], deleted: Iterable[str] = (), patients: Iterable[str] = ()
+) -> None:
+    """Without the names of the workspace's patients, of those in the copies, and of these others."""
+    remover = NameRemover([*copies.values(), *deleted], [*patients, *patient_fields(workspace)])
+    kept, room = [], MAX_CHARACTERS
+    for mark, text in reversed(copies.items()):
+        if room > 0:
+            kept.append((mark, remover(text)))
+        room -= len(text)
+    stored = zlib.compress(json.dumps(dict(reversed(kept))).encode(), 1)
+    if stored != workspace.settings.get(_TEXTS):
+        workspace.settings.put(_TEXTS, stored)
 
 
-def _remembered(workspace: Workspace) -> list[str]:
+def _remembered(workspace: Workspace) -> dict[str, str]:
+    """Oldest first, by the fingerprints of the originals. The first release kept a list of those."""
     stored = workspace.settings.get(_TEXTS)
-    return json.loads(zlib.decompress(stored)) if stored else []
+    copies = json.loads(zlib.decompress(stored)) if stored else {}
+    return {_fingerprint(text): text for text in copies} if isinstance(copies, list) else copies
+
+
+def _fingerprint(text: str) -> str:
+    """The same whatever the line breaks."""
+    return hashlib.sha256(" ".join(text.split()).encode(errors="replace")).hexdigest()[:16]
 
 
 def _newest(texts: list[str]) -> list[str]:

@@ -1,6 +1,6 @@
 """Emissions to a draft, with one set of language models and office words."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import repeat
@@ -19,6 +19,10 @@ from engine.recognition.confidence import LEANING
 from engine.recognition.findings import Findings, as_heard, weighed
 from engine.recognition.gaps import find_gaps
 from engine.recognition.habits import NO_HABITS, Habits
+from engine.recognition.model_names import names_in
+from engine.recognition.naming import with_names_settled
+from engine.recognition.patients import NO_PATIENTS, Patients
+from engine.recognition.rarity import is_medical
 from engine.recognition.starter import starter_model_path
 from engine.recognition.terms import aliases_of
 from engine.recognition.vocabulary import vocabulary
@@ -31,6 +35,7 @@ from engine.search.lexicon import MODELS, Lexicon, WordList
 from engine.search.mixture import Weights
 from engine.search.searcher import SCREENING, Searched, Searcher
 from engine.search.tempering import Trust
+from engine.text.proper_nouns import name_key, proper_nouns
 
 if TYPE_CHECKING:
     from engine.recognition.drafting import Setup
@@ -45,20 +50,30 @@ _VOICED = Tuning(
 
 
 class Drafter:
-    """Without a lexicon, it writes what the acoustic model heard."""
+    """Without a lexicon, it writes what the acoustic model heard. `personal` are the keys of its names."""
 
-    def __init__(self, lexicon: Lexicon | None, habits: Habits = NO_HABITS) -> None:
+    def __init__(
+        self, lexicon: Lexicon | None, habits: Habits = NO_HABITS, personal: Collection[str] = ()
+    ) -> None:
+        self._personal = personal
         self.lexicon, self.tuning, self._sureness = lexicon, tuning_for(habits), habits.sureness
         self.searcher = lexicon and Searcher(lexicon, habits.rates)
 
-    def draft(self, emissions: Emissions, progress: Progress = SILENT) -> Draft:
+    def draft(
+        self, emissions: Emissions, progress: Progress = SILENT, patients: Patients = NO_PATIENTS
+    ) -> Draft:
         words: list[Word] = []
+        heard: list[Word] = []
         for found, start in zip(self.findings(emissions), (0, *emissions.ends), strict=False):
             progress.update("Choosing the words", start, len(emissions))
             words += draft_words(found, start)
+            heard += draft_words(as_heard(found.piece), start)
+        words = with_names_settled(words, heard, patients, self.lexicon, self._personal)
         return Draft(tuple(words), tuple(find_gaps(emissions, words)), round(emissions.duration, 2))
 
-    def previews(self, pieces: Iterable[Emissions]) -> Iterator[tuple[Emissions, Draft]]:
+    def previews(
+        self, pieces: Iterable[Emissions], patients: Patients = NO_PATIENTS
+    ) -> Iterator[tuple[Emissions, Draft]]:
         """Each piece as it comes, with the draft up to its end."""
         findings: Iterator[Findings] = map(as_heard, pieces)
         if searcher := self.searcher:
@@ -66,7 +81,8 @@ class Drafter:
         words: list[Word] = []
         frames = 0
         for found in findings:
-            words += draft_words(found, frames)
+            chosen, heard = (list(draft_words(each, frames)) for each in (found, as_heard(found.piece)))
+            words += with_names_settled(chosen, heard, patients, self.lexicon, self._personal)
             frames += len(found.piece)
             yield found.piece, Draft(tuple(words), (), round(frames * found.piece.frame_seconds, 2))
 
@@ -116,6 +132,7 @@ def drafter_of(
 ) -> Drafter:
     if len(models) + starter > MODELS:
         raise EarmarkError(f"A draft can use at most {MODELS - 1} language models beside the starter model.")
+    withheld, shared = names_in(models)
     models = [*models, load_model(starter_model_path())] if starter else models
     words, habits = vocabulary(), habits or NO_HABITS
     corrected = {term.text for term in habits.terms}
@@ -124,7 +141,11 @@ def drafter_of(
         for heard, meant in habits.mishearings
     ]
     aliases += aliases_of([*habits.terms, *terms])
-    return Drafter(Lexicon(WordList(words.spellings, words.general, words.medical), models, aliases), habits)
+    lexicon = Lexicon(WordList(words.spellings, words.general, words.medical), models, aliases, withheld)
+    nouns = proper_nouns()
+    learned = {name_key(word) for word in (*corrected, *(meant for _, meant in habits.mishearings))}
+    shared |= {key for key in (learned & nouns.listed) - nouns.words if not is_medical(key)}
+    return Drafter(lexicon, habits, withheld | shared)
 
 
 @lru_cache(maxsize=2)

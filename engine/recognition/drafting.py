@@ -11,6 +11,7 @@ from engine.audio.reading import Recording
 from engine.draft import Draft, Term
 from engine.progress import SILENT, Progress
 from engine.recognition.habits import Habits
+from engine.recognition.patients import NO_PATIENTS, Patients
 
 if TYPE_CHECKING:
     from engine.recognition.drafter import Drafter
@@ -35,6 +36,7 @@ class Setup:
     plain: bool = False
     ear: Ear = PLAIN_EAR
     habits: Habits | None = None
+    patients: Patients = NO_PATIENTS
 
 
 def draft_recording(
@@ -48,11 +50,11 @@ def draft_recording(
     if emissions is None:
         pieces = listen(recording, progress, setup.ear)
         emissions = Emissions.joined(
-            list(_previewed(pieces, drafter, progress) if progress.wants_partials else pieces)
+            list(_previewed(pieces, drafter, setup.patients, progress) if progress.wants_partials else pieces)
         )
         if cache:
             cache.put(recording.fingerprint, *setup.ear.key, emissions.to_bytes())
-    return drafter.draft(emissions, progress)
+    return drafter.draft(emissions, progress, setup.patients)
 
 
 def cached_emissions(
@@ -83,9 +85,11 @@ def hear(recording: Recording, ear: Ear, *, progress: Progress = SILENT) -> Emis
     return Emissions.joined(list(listen(recording, progress, ear)))
 
 
-def _previewed(pieces: Iterator[Emissions], drafter: "Drafter", progress: Progress) -> Iterator[Emissions]:
+def _previewed(
+    pieces: Iterator[Emissions], drafter: "Drafter", patients: Patients, progress: Progress
+) -> Iterator[Emissions]:
     delivered = 0.0
-    for piece, draft in drafter.previews(pieces):
+    for piece, draft in drafter.previews(pieces, patients):
         if draft.duration >= delivered * _GROWTH:
             progress.deliver(draft)
             delivered = draft.duration

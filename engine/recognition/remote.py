@@ -17,6 +17,7 @@ from engine.lm.model import Model
 from engine.progress import SILENT, Progress
 from engine.recognition.drafter import Drafter, drafter_of
 from engine.recognition.drafting import EmissionCache, Setup, cached_emissions, hear
+from engine.recognition.patients import NO_PATIENTS, Patients
 
 Label = TypeVar("Label")
 
@@ -59,7 +60,13 @@ def draft_remotely(
             if emissions is None:
                 require(setup.ear.source)
             sent.append((label, recording.fingerprint, setup.ear))
-            yield recording if emissions is None else emissions, packed(setup), *map(model, setup.models)
+            shared = packed(replace(setup, patients=NO_PATIENTS))
+            yield (
+                recording if emissions is None else emissions,
+                shared,
+                setup.patients,
+                *map(model, setup.models),
+            )
 
     for outcome, heard in workers.map(_drafted, calls(), "Drafting on the cluster", total, progress):
         label, fingerprint, ear = sent.popleft()
@@ -69,13 +76,13 @@ def draft_remotely(
 
 
 def _drafted(
-    speech: Recording | Emissions, packed: _Packed, *models: Model, progress: Progress
+    speech: Recording | Emissions, packed: _Packed, patients: Patients, *models: Model, progress: Progress
 ) -> tuple[Draft | AudioError, bytes | None]:
     """With the emissions, where they are new."""
     if isinstance(speech, Emissions):
-        return packed.drafter(models).draft(speech), None
+        return packed.drafter(models).draft(speech, patients=patients), None
     try:
         emissions = hear(speech, packed.setup.ear, progress=progress)
     except AudioError as error:
         return error, None
-    return packed.drafter(models).draft(emissions), emissions.to_bytes()
+    return packed.drafter(models).draft(emissions, patients=patients), emissions.to_bytes()

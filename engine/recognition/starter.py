@@ -6,7 +6,7 @@ from engine import text
 from engine.lm import storage
 from engine.progress import SILENT, Progress
 from engine.recognition.built import built_once
-from engine.recognition.starter_text import starter_files
+from engine.text.starter import starter_files
 
 
 def starter_model_path(*, progress: Progress = SILENT) -> Path:

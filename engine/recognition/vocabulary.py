@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 
 from engine.recognition.built import built_once
-from engine.recognition.starter_text import starter_files
 from engine.search.spellings import LONGEST_SPELLING, SPELLING
 from engine.text.files import read_text
+from engine.text.starter import starter_files
 
 _WORD = re.compile(r"[a-z]+(?:'[a-z]+)?")
 

@@ -11,6 +11,7 @@ from engine.draft import Word
 from engine.report import dates, figures, numerals
 from engine.report.corrections import corrected
 from engine.report.hearing import heard
+from engine.report.names import with_names
 from engine.report.pieces import Piece, Rule, rewrite
 from engine.report.safety import unsafe_forms
 from engine.report.slots import slotted
@@ -81,6 +82,7 @@ def _with_figures(pieces: list[Piece], style: Style) -> list[Piece]:
     pieces = rewrite(pieces, [partial(figures.chain, hyphen_ranges=style.hyphen_ranges)])
     pieces = rewrite(pieces, [figures.prefixed], _PREFIXES)
     pieces = rewrite(pieces, [dates.half_of_day, partial(figures.measured, rules=rules)])
+    pieces = with_names(pieces, style.patient, style.knowledge.habits.cases)
     pieces = rewrite(pieces, [vocabulary.title, vocabulary.phrase], vocabulary.starts)
     return rewrite(pieces, [figures.neighbours])
 

@@ -2,14 +2,18 @@
 
 import io
 import json
+import re
 import zipfile
 import zlib
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Set
+from dataclasses import asdict, dataclass, fields, replace
+from typing import Any
 
 import numpy as np
 
 from engine.errors import EarmarkError
 from engine.report.tagger import Tagger
+from engine.text.proper_nouns import name_key
 
 # Raise it when what is stored, or what it means, changes.
 VERSION = 4
@@ -33,6 +37,19 @@ class Habits:
     padded_dates: bool
     hyphen_ranges: bool
     blank_lines: bool
+
+    def without(self, words: Set[str]) -> "Habits":
+        """With no entry that holds any of these words, which are given as name keys."""
+
+        def is_clear(entry: str) -> bool:
+            return words.isdisjoint(map(name_key, re.findall(r"[^\W\d_]+(?:'[^\W\d_]+)?|\d{4,}", entry)))
+
+        tables: dict[str, Any] = {
+            name: {key: value for key, value in table.items() if is_clear(key)}
+            for name, table in vars(self).items()
+            if isinstance(table, dict)
+        }
+        return replace(self, **tables, short_words=" ".join(filter(is_clear, self.short_words.split())))
 
 
 @dataclass(frozen=True)

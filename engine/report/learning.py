@@ -12,6 +12,7 @@ from engine.report.knowledge import Habits, Knowledge
 from engine.report.safety import unsafe_forms
 from engine.report.starter import starter_reports
 from engine.report.tokens import Form, Gap, keys_of, read_report
+from engine.text.names import PLACEHOLDER, NameRemover
 
 # More teaches little, so a larger archive is sampled evenly. About three million words.
 MAX_CHARACTERS = 20_000_000
@@ -29,9 +30,10 @@ _WORD_RANGE = re.compile(r" (?<!from )\d[\d.]* to \d")
 _COMPOUND = re.compile(r"[A-Za-z]+\d{1,3}[A-Za-z]?|[A-Z]+&[A-Z]+|[a-z]/[a-z]")
 
 
-def learn(texts: Iterable[str], *, progress: Progress = SILENT) -> Knowledge:
-    """The starter text is always learned too, so a few reports are enough."""
+def learn(texts: Iterable[str], patients: Iterable[str] = (), *, progress: Progress = SILENT) -> Knowledge:
+    """The starter text is always learned too, so a few reports are enough. No patient's name is."""
     reports = _sample(sorted(set(texts)))
+    reports = list(map(NameRemover(reports, patients), reports))
     counts = _Counts()
     hashes, labels = [], []
     voted = [(report, 1) for report in starter_reports()] + [(report, _OFFICE_VOTES) for report in reports]
@@ -42,7 +44,8 @@ def learn(texts: Iterable[str], *, progress: Progress = SILENT) -> Knowledge:
         hashes.append(tagger.hashed(keys_of(tokens)))
         labels.append(np.column_stack([bytearray(_EDGE + bytes(row) + _EDGE) for row in (gaps, forms)]))
     trained = tagger_training.train(np.concatenate(hashes), np.concatenate(labels), progress)
-    return Knowledge(counts.habits("\n".join(reports or starter_reports())), trained)
+    habits = counts.habits("\n".join(reports or starter_reports()))
+    return Knowledge(habits.without({PLACEHOLDER.lower()}) if reports else habits, trained)
 
 
 def _sample(reports: list[str]) -> list[str]:

@@ -4,28 +4,23 @@ import hashlib
 import os
 from contextlib import suppress
 from functools import cache
-from importlib.resources import files
-from pathlib import Path
 
 from engine.errors import EarmarkError
 from engine.paths import cache_folder
 from engine.report.knowledge import VERSION, Knowledge
 from engine.text.files import read_text
-
-
-def _starter_files() -> list[Path]:
-    return sorted(Path(str(files("resources") / "starter")).rglob("*.txt"))
+from engine.text.starter import starter_files
 
 
 @cache
 def starter_reports() -> tuple[str, ...]:
-    return tuple(map(read_text, _starter_files()))
+    return tuple(map(read_text, starter_files()))
 
 
 @cache
 def starter_knowledge() -> Knowledge:
     """Learned on first use, which takes a few seconds, and then kept in the user's cache."""
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in _starter_files())).hexdigest()
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in starter_files())).hexdigest()
     path = cache_folder() / "style" / f"starter-{VERSION}-{digest[:16]}.npz"
     with suppress(OSError, EarmarkError):
         return Knowledge.from_bytes(path.read_bytes())

@@ -1,7 +1,7 @@
 """Everything that decides how a report is written."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from engine.report.house import HouseStyle, house_style
@@ -17,6 +17,7 @@ class Style:
     rules: HouseStyle
     knowledge: Knowledge
     terms: tuple[str, ...] = ()
+    patient: str = field(default="", repr=False)  # Of the job that is being written.
 
     @cached_property
     def vocabulary(self) -> Vocabulary:

@@ -11,6 +11,7 @@ from engine.report.pieces import Kind, Piece, Row, word_set
 from engine.report.safety import REWRITES, SULFATES
 from engine.report.tokens import key_of
 from engine.text.numbers import MONTHS
+from engine.text.patient import capitalized
 
 _LONGEST_PHRASE = 6
 _ALWAYS_CAPITAL = word_set(
@@ -85,15 +86,15 @@ class Vocabulary:
 
     def title(self, row: Row, at: int) -> list[Piece] | None:
         name = row[at + 1]
-        if row.text(at) not in self._titles or name.kind is not Kind.WORD or name.text in _NO_NAME:
+        named = name.kind is Kind.FIXED and not name.text.islower()
+        if row.text(at) not in self._titles or not (named or name.kind is Kind.WORD) or name.text in _NO_NAME:
             return None
-        written = self._cases.get(name.text, "")
+        written = name.text if named else self._cases.get(name.text, "")
         if row.text(at - 1) in _BEFORE_A_NOUN and not (written and row.text(at - 1) in ("to", "that")):
             return None
         title = row.merged(at, at + 1, self._titles[row.text(at)], Kind.FIXED)
         title.tie = " "
-        plain = re.sub(r"^(o'|mc)?(.)", lambda start: (start[1] or "").title() + start[2].upper(), name.text)
-        return [title, row.merged(at + 1, at + 2, written or plain, Kind.FIXED)]
+        return [title, row.merged(at + 1, at + 2, written or capitalized(name.text), Kind.FIXED)]
 
     def cased(self, previous: str, word: str, following: str) -> str:
         """A word's case in the middle of a sentence."""

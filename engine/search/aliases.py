@@ -7,7 +7,6 @@ from engine.text.marks import MARKS, SENTENCE_MARKS
 # Kinds of reading. A mark is punctuation, spoken or silent; a break is "new line" and the like.
 WORD, TERM, FILLER, SPOKEN_MARK, SILENT_MARK, BREAK = range(6)
 PUNCTUATION = ".:,"
-PATIENT_TITLES = frozenset({"mister", "missus", "miss", "mr", "mrs", "ms"})
 
 _FILLERS = [("um", "um", 1.0), ("uh", "uh", 1.0), ("ah", "uh", 0.3), ("hmm", "hmm", 0.01)]
 _MISHEARD_FILLERS = {"a": "uh", "r": "uh", "er": "uh", "m": "um", "am": "um"}

@@ -11,13 +11,14 @@ import numpy as np
 from engine.acoustic.emissions import Emissions
 from engine.jit import kernel
 from engine.search import trie
-from engine.search.aliases import PATIENT_TITLES, TERM, WORD
+from engine.search.aliases import TERM, WORD
 from engine.search.greedy import Heard
 from engine.search.lexicon import Lexicon
 from engine.search.memory import HINT
 from engine.search.sounds import COSTS, sounds_of
 from engine.search.spellings import LONGEST_SPELLING, SPELLING
 from engine.search.trie import Trie
+from engine.text.names import TITLES
 
 _LONGEST = 24  # In sounds.
 _SHORTEST = 4  # In letters.
@@ -116,7 +117,7 @@ class Hinter:
             between_words * sounds["sureness"] * (readings.general[heard] > 1e-4)
         )
         # A model knows other patients' names, and a likeness is no reason to write one of those.
-        after_title = np.array([False, *(word.text in PATIENT_TITLES for word in words)])
+        after_title = np.array([False, *(word.text in TITLES for word in words)])
         cost[after_title[word_of_sound[first]] & ~is_term] = _HOPELESS
 
         hints = np.zeros(len(found), HINT)

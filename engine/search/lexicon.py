@@ -1,7 +1,7 @@
 """Every word that the search can find, and what the language models call it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from engine.lm.model import Model
 from engine.search import trie
 from engine.search.aliases import PUNCTUATION, SILENT_MARK, TERM, WORD, Alias, standing_aliases
 from engine.search.spellings import as_spellings, fits
+from engine.text.proper_nouns import name_key
 
 MODELS = 3  # The most that one search mixes.
 
@@ -50,9 +51,18 @@ class Readings(NamedTuple):
 
 
 class Lexicon:
-    """Readings are numbered like `spellings`, and then like the aliases."""
+    """Readings are numbered like `spellings`, and then like the aliases.
 
-    def __init__(self, word_list: WordList, models: Sequence[Model], aliases: Sequence[Alias] = ()) -> None:
+    The models are taken not to know the names whose keys are `withheld`.
+    """
+
+    def __init__(
+        self,
+        word_list: WordList,
+        models: Sequence[Model],
+        aliases: Sequence[Alias] = (),
+        withheld: Collection[str] = (),
+    ) -> None:
         self.models = tuple(models)
         silent = [mark for mark in PUNCTUATION if mark == "." or any(mark in model.index for model in models)]
         self._aliases = [alias for alias in (*standing_aliases(), *aliases) if fits(alias.heard)]
@@ -63,7 +73,7 @@ class Lexicon:
 
         common = word_list.spellings[word_list.general > _COMMON]
         contractions = [word.decode() for word in common[np.strings.find(common, b"'") >= 0]]
-        spelled = [_spelled_words(model, contractions) for model in self.models]
+        spelled = [_spelled_words(model, contractions, withheld) for model in self.models]
         words = word_list.including([as_spellings([""]), self.alias_spellings, *(own for own, _ in spelled)])
         self.spellings = words.spellings
         self.trie, ends = trie.build(self.spellings)
@@ -109,6 +119,14 @@ class Lexicon:
         return np.logical_or.reduce(list(known))
 
     @cached_property
+    def taught(self) -> np.ndarray:
+        """By reading: whether a model or a list of terms, and not just everyday English, has the word."""
+        taught = self.seen.copy()
+        taught[self.find([word for alias in self._aliases for word in alias.text.split()])] = True
+        taught[UNKNOWN] = False
+        return taught
+
+    @cached_property
     def lookahead(self) -> np.ndarray:
         """By node: the log probability of the likeliest word below it. The last is for unlisted words."""
         probability = 0.1 * (self.readings.general + self.readings.medical)
@@ -128,11 +146,13 @@ class Lexicon:
         return np.where(self.spellings.take(places, mode="clip") == wanted, places, UNKNOWN)
 
 
-def _spelled_words(model: Model, contractions: list[str]) -> tuple[np.ndarray, np.ndarray]:
+def _spelled_words(
+    model: Model, contractions: list[str], withheld: Collection[str]
+) -> tuple[np.ndarray, np.ndarray]:
     """The model's words as the recognizer spells them, and their ids. It may hold contractions in parts."""
     words = {word.lower() for word in model.words if not word.startswith("<")}
     words |= {word for word in contractions if model.unknown not in model.ids(word)}
-    spelled = [word for word in words if fits(word)]
+    spelled = [word for word in words if fits(word) and name_key(word) not in withheld]
     return as_spellings(spelled), np.array([_ids(model, word) for word in spelled], np.int32).reshape(-1, 2)
 
 

@@ -1,8 +1,13 @@
 """English spelling as rough sounds, and how easily one sound is taken for another over a telephone."""
 
+import re
+from functools import lru_cache
+
 import numpy as np
 
 from engine.jit import kernel
+from engine.search.spellings import LONGEST_SPELLING, SPELLING
+from engine.text.proper_nouns import name_key
 
 # A spelling and its sounds; the first rule that fits wins. ^ is the start of the word, V is any
 # vowel, and a spelling after / must follow but is not used up. S is "sh", C "ch" and T "th".
@@ -21,6 +26,16 @@ _NEIGHBOURS = {
     " sC tC dj nd nl mb hf hT hp hk ts",
 }
 _FAINT = {0.35: _VOWELS + "h", 0.55: "rlwy", 0.7: "tdsznTfvpbk"}
+# Where names are not spelled like words.
+_IN_NAMES = [
+    rule.split(">")
+    for rule in """
+    ñ>ny ^mc>mac ^geo(?=[fr])>je ^sean$>shawn ^siobh>shiv ^nguyen$>win sch>sh cz>ch sz>sh dt>t mps>ms ew>u
+    eigh$>ee ei(?=[dl]$|th$)>ee ae(?=[^aeiou]e)>a ohe>o (?<=[aeiou])ph(?=en)>v (?<![cgpst])h(?![aeiouy])>
+    (?<=.{3})er(?=[iy]n)>r (?<=i)a$>ha
+    """.split()
+]
+_SYLLABLE = 0.7  # A name with one more is another name.
 
 
 def _table(rule: str) -> list[bytes]:
@@ -53,6 +68,39 @@ def sounds_of(spellings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     rows = np.ascontiguousarray(spellings).view(np.uint8).reshape(-1, spellings.itemsize)
     sounds, places = _sound_out(rows, RULES, IS_VOWEL)
     return sounds.view(spellings.dtype).ravel(), places
+
+
+def name_difference(heard: str, name: str) -> float:
+    """How differently two spellings of a name sound, for each sound. The first vowel counts most."""
+    ours, theirs = _sounds_of_name(heard), _sounds_of_name(name)
+    if not (ours and theirs):
+        return float(heard != name)
+    stressed = next((at for at, sound in enumerate(theirs) if IS_VOWEL[sound]), -1)
+    dropped, added = _costs_of_omitting(ours), _costs_of_omitting(theirs)
+    row = np.cumsum([0, *added]).tolist()
+    for sound, drop in zip(ours, dropped, strict=True):
+        above, row = row, [row[0] + drop]
+        for at, other in enumerate(theirs):
+            swap = float(COSTS[sound, other])
+            if IS_VOWEL[sound] and IS_VOWEL[other] and sound != other:
+                swap = swap + 0.25 if at == stressed else 0.15
+            row.append(min(above[at] + swap, above[at + 1] + drop, row[at] + added[at]))
+    return row[-1] / min(max(len(ours), len(theirs)), 8)
+
+
+@lru_cache(maxsize=4096)
+def _sounds_of_name(name: str) -> bytes:
+    for spelling, sounds in _IN_NAMES:
+        name = re.sub(spelling, sounds, name)
+    return sounds_of(np.array([name_key(name).encode()[:LONGEST_SPELLING]], SPELLING))[0][0]
+
+
+def _costs_of_omitting(sounds: bytes) -> list[float]:
+    vowels = [False, *IS_VOWEL[list(sounds)], False]
+    return [
+        (0.2 if before or after else _SYLLABLE) if vowel else float(COSTS[0, sound])
+        for sound, before, vowel, after in zip(sounds, vowels, vowels[1:], vowels[2:], strict=False)
+    ]
 
 
 @kernel(inline="always")

@@ -68,7 +68,7 @@ def run_studies(
     from engine.workspace.store import Workspace
 
     others = read_other_text(other_text, progress) if any(STUDIES[key].takes_text for key in keys) else []
-    with Workspace(location) as workspace:
+    with Workspace(location, create=False) as workspace:
         lab = Lab(workspace, doctors, progress)
         return [_result(lab, STUDIES[key], [others] if STUDIES[key].takes_text else []) for key in keys]
 

@@ -11,7 +11,6 @@ from engine.draft import Term
 from engine.errors import EarmarkError
 from engine.learning import jobs
 from engine.learning.corrections import Corrections, corrections_of, terms_and_mishearings
-from engine.learning.names import patient_names
 from engine.office.setups import choose_setup
 from engine.recognition.drafter import drafter_for
 from engine.workspace.profiles import Part, in_effect
@@ -79,13 +78,6 @@ def test_one_patients_name_is_not_written_for_another(correct, drafted, written,
         )
     for other in ("kowalski", "kovalchuk"):
         assert "kowalczyk" not in drafted(said.format(other))
-
-
-def test_names_are_told_from_terms():
-    report = "PATIENT: Tobias Renquist\nThe patient, Ilse Marchetti, takes Xarelto. This is a 60-year-old."
-    assert patient_names([report], ["O'Dwyer, Maeve"]) == {
-        *("tobias", "renquist", "ilse", "marchetti", "o'dwyer", "maeve")
-    }
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,56 @@
+"""Writes people's names: the job's patient's as the job has it, and others with a capital."""
+
+from collections.abc import Container
+
+from engine.report.pieces import Kind, Piece, Row, rewrite
+from engine.text.names import SURE_TITLES, TITLES, is_doctors, spoken_cue
+from engine.text.patient import NamePart, capitalized, parts_of_patient
+from engine.text.proper_nouns import name_key, proper_nouns
+
+
+def with_names(pieces: list[Piece], patient: str, cased: Container[str]) -> list[Piece]:
+    """`cased` are the words whose capitals the office's reports have taught."""
+    nouns, parts = proper_nouns(), parts_of_patient(patient)
+    parts += tuple(
+        NamePart(word, (word.lower(),))
+        for part in parts
+        if len(part.spoken) > 1
+        for word in part.written.split()[-1].split("-")
+    )
+    own = {name_key(word) for part in parts for word in part.spoken}
+    texts = [piece.text for piece in pieces]
+    keys = list(map(name_key, texts))
+
+    def patients(row: Row, at: int) -> list[Piece] | None:
+        for part in parts:
+            end, wanted = at + len(part.spoken), list(map(name_key, part.spoken))
+            if keys[at:end] != wanted or is_doctors(texts, at):
+                continue
+            if len(wanted) == 1 and wanted[0] in nouns.words:
+                cue = spoken_cue(texts, at, end)
+                in_full = own.intersection([*keys[max(0, at - 1) : at], *keys[end : end + 1]]) - {keys[at]}
+                sure = cue in ("title", "label", "age") or row.text(at - 1) in TITLES
+                if not (sure or in_full or (cue and keys[at] not in nouns.plain)):
+                    continue
+            return [row.merged(at, end, part.written + "'s" * texts[end - 1].endswith("'s"), Kind.FIXED)]
+        return None
+
+    def is_name(at: int) -> bool:
+        key = keys[at]
+        if key in nouns.plain or len(key) < 3:
+            return False
+        if at and texts[at - 1] in SURE_TITLES:
+            return True
+        if key not in nouns.listed or key in nouns.medical:
+            return False
+        after_a_name = at > 0 and at - 1 in named
+        return after_a_name or spoken_cue(texts, at, at + 1) != ""
+
+    named: set[int] = set()
+    for at, piece in enumerate(pieces):
+        if piece.kind is Kind.WORD and keys[at] not in own and is_name(at):
+            named.add(at)
+            if keys[at] not in cased:
+                piece.text, piece.kind = capitalized(piece.text), Kind.FIXED
+    starts = {text for text, key in zip(texts, keys, strict=True) if key in own}
+    return rewrite(pieces, [patients], starts) if starts else pieces
