@@ -28,8 +28,12 @@ def is_encrypted(start: bytes) -> bool:
 
 def fault(file: BinaryIO) -> str:
     """How its size shows that it is not whole."""
+    return PART_FRAME if _length(file) % _BLOCK_BYTES else ""
+
+
+def _length(file: BinaryIO) -> int:
     source = Source(file)
-    return PART_FRAME if source.size % _BLOCK_BYTES and source.before_tags(source.size) % _BLOCK_BYTES else ""
+    return source.before_tags(source.size) if source.size % _BLOCK_BYTES else source.size
 
 
 def stated_duration(start: bytes) -> float:
@@ -55,15 +59,26 @@ def _text(field: bytes) -> str:
 
 def decode(file: BinaryIO, password: str | None) -> Iterator[tuple[np.ndarray, int]]:
     """Blocks of samples by channels, each with its rate."""
-    file.seek(0)
-    encrypted = is_encrypted(file.read(4))
+    source, length, start = Source(file), _length(file), 0
+    while start < length:  # Files can be joined end to end.
+        stop = start + _BLOCK_BYTES
+        while (stop := source.find(source.read(start, 4), stop)) < length and stop % _BLOCK_BYTES:
+            stop += 1
+        yield from _decode_one(source, start, min(stop, length), password)
+        start = stop
+
+
+def _decode_one(
+    source: Source, start: int, stop: int, password: str | None
+) -> Iterator[tuple[np.ndarray, int]]:
+    encrypted = is_encrypted(source.read(start, 4))
     if encrypted and not password:
         raise PasswordNeeded("it is encrypted and needs its password")
-    file.seek(0)
     decoder = pydsscodec.DecryptingDecoderStreamer(password if encrypted else None)
     try:
         while True:
-            data = file.read(_BYTES_AT_A_TIME)
+            data = source.read(start, min(_BYTES_AT_A_TIME, stop - start))
+            start += len(data)
             if samples := decoder.push(data) if data else decoder.finish():
                 yield np.asarray(samples, np.float32)[:, None] / 32768, decoder.native_rate() or 0
             if not data:

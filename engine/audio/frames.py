@@ -97,7 +97,8 @@ def _next_run(source: Source, position: int, format: str) -> int:
     while (position := source.after_tags(position)) < source.size:
         data = source.read(position, (_SURE_RUN + 2) * _LONGEST_FRAME)
         for found in re.finditer(rb"\xff[\xe0-\xfe]", data[: _LONGEST_FRAME + 1]):
-            at, kinds = found.start(), []
+            at = found.start()
+            kinds: list[tuple[int, ...]] = []
             while len(kinds) < _SURE_RUN and (frame := parse(data[at : at + width])):
                 at += frame.size
                 kinds.append(frame.kind)

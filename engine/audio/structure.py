@@ -199,7 +199,8 @@ def _asf(source: Source, start: int) -> tuple[Part, int]:
 
 def _matroska(source: Source, start: int) -> tuple[Part, int]:
     """A live recording gives no size for its segment and clusters, but does for the blocks in them."""
-    position, patches = start, {}
+    position = start
+    patches: dict[int, bytes] = {}
     while (head := source.read(position, 12)) and source.after_tags(position) == position:
         if head.startswith(_EBML) and position > start:
             return Part(patched(start, position, patches)), position

@@ -142,8 +142,11 @@ def test_damage_is_not_skipped(kind, length):
 
 
 @pytest.mark.parametrize("name", ["sp.dss", "grundig_digta7_qp7.ds2", "encrypted_aes128.ds2"])
-def test_a_cut_dss_file_is_refused(shared, name):
+def test_a_dss_file_is_refused_if_cut_but_not_if_tagged_or_joined(shared, name):
     data = (shared / "audio-formats" / name).read_bytes()
+    whole = Recording(data, password="1234").samples()
+    assert np.array_equal(Recording(data + ID3V1, password="1234").samples(), whole)
+    assert len(Recording(data * 2, password="1234").samples()) == pytest.approx(2 * len(whole), abs=2)
     for length in (len(data) - 100, len(data) // 1024 * 512):
         with pytest.raises(AudioError, match=r"damaged|cut short"):
             Recording(data[:length], password="1234").samples()
@@ -188,7 +191,9 @@ def test_other_understated_lengths_lose_no_sound():
         made("mka").rindex(bytes.fromhex("1f43b675")) - made("mka").index(bytes.fromhex("18538067")) - 12
     )
     mka = with_number(made("mka"), bytes.fromhex("18538067"), 8, ">I", clusters)
-    for kind, data in [("sphere", sphere), ("flac", flac), ("webm", webm), ("mka", mka)]:
+    aiff = with_number(with_number(made("aiff"), b"SSND", 4, ">I", 0x7F000008), b"COMM", 10, ">I", 0x3F800000)
+    assert Recording(aiff).duration == pytest.approx(SECONDS, abs=0.01)
+    for kind, data in [("aiff", aiff), ("sphere", sphere), ("flac", flac), ("webm", webm), ("mka", mka)]:
         assert np.array_equal(heard(data), heard(made(kind))), kind
     mp3 = with_number(made("mp3"), b"Info", 8, ">I", 50)
     m4a = with_number(with_number(made("m4a"), b"mdhd", 20, ">I", 16_000), b"mvhd", 20, ">I", 1000)
