@@ -88,11 +88,14 @@ def chunked(source: Source, start: int) -> tuple[Part, int]:
         patches[start + layout.name_width] = layout.size_bytes(stop - start - layout.header)
     if b"ds64" in chunks:
         patches = {chunks[b"ds64"] + 16: length.to_bytes(8, "little") + bytes(8)}
-    # Its count of samples is as wrong, and FFmpeg does without.
+    # Its count of samples is as wrong. FFmpeg takes 0 for unknown.
     if b"fact" in chunks and layout.size(source, chunks[b"fact"]) >= 4:
         patches[chunks[b"fact"] + layout.header] = bytes(4)
     if b"COMM" in chunks:
-        patches[chunks[b"COMM"] + layout.header + 2] = bytes(4)
+        common = chunks[b"COMM"] + layout.header
+        width = source.number(common, 2) * -(-source.number(common + 6, 2) // 8)
+        count = (length - 8) // width if width and source.read(start + 8, 4) == b"AIFF" else 0
+        patches[common + 2] = min(max(count, 0), 0xFFFFFFFF).to_bytes(4)
     return Part((*patched(start, end, patches), more, range(end, resumed), range(more.stop, stop))), stop
 
 

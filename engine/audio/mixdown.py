@@ -22,6 +22,8 @@ _PHASE_REACH = 8
 _SPEECH_DB = 7.0  # Steady noise rises less.
 _CLEAR_DB = 16.0  # A channel that rises so far is heard in full, whatever the others hold.
 _HARMLESS = 1e-3  # The power of noise, to that of speech, at which it needs no turning down.
+_OVER_NOISE = 10.0
+_MOST_LIFT = 30.0
 
 
 def mixed_down(blocks: Iterable[np.ndarray], rate: int) -> Iterator[np.ndarray]:
@@ -88,7 +90,10 @@ def _weights(frames: np.ndarray, step: int, rate: int, last: np.ndarray | None) 
     speech = _around(np.max, _speech(power, steady), _WORD_REACH) * speaking
     clearest = np.take_along_axis(speech, clarity.argmax(axis=0)[None], axis=0)
     needed = speaking * np.clip((clarity - np.minimum(clarity.max(axis=0) - 3, _CLEAR_DB)) / 4 + 1, 0, 1)
-    weights = np.maximum(needed, np.minimum(1, _HARMLESS * clearest / steady.sum(axis=2)))
+    noise = steady.sum(axis=2)
+    weights = np.maximum(
+        needed * _lifts(needed > 0.5, speech, noise), np.minimum(1, _HARMLESS * clearest / noise)
+    )
     # Speech keeps the level that it has on its loudest channel, however many carry it.
     amplitude = weights * np.sqrt(speech) + _SILENCE
     weights *= amplitude.max(axis=0) / amplitude.sum(axis=0) * _signs(spectra, bands)
@@ -96,6 +101,19 @@ def _weights(frames: np.ndarray, step: int, rate: int, last: np.ndarray | None) 
     # A pause is mixed like the speech nearest to it, so that no noise swells up between words.
     nearest = np.rint(np.interp(np.arange(count), spoken, np.arange(len(spoken)))).astype(int)
     return np.ascontiguousarray(weights.T[spoken[nearest]], np.float32)
+
+
+def _lifts(needed: np.ndarray, speech: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    """Raises a quiet voice over the noise that comes with another's turns, or it would pass for a pause."""
+    lifts = np.ones((len(needed), 1))
+    used = np.flatnonzero(needed.sum(axis=1) > _STEADY_REACH)
+    if len(used) > 1:
+        voices, noises = (
+            np.array([np.median(of[each, needed[each]]) for each in used]) for of in (speech, noise)
+        )
+        wanted = min(_OVER_NOISE * noises.max(), voices.max())
+        lifts[used, 0] = np.clip(np.sqrt(wanted / (voices + _SILENCE)), 1, _MOST_LIFT)
+    return lifts
 
 
 def _are_alike(samples: np.ndarray) -> bool:

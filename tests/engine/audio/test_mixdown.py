@@ -74,3 +74,8 @@ def test_equal_channels_give_that_channel(length):
 
 def test_one_channel_is_untouched():
     assert np.array_equal(mixed(QUIET), QUIET.astype(np.float32))
+
+
+def test_a_quiet_voice_is_not_left_under_the_hum_of_the_other_turns():
+    phrases = mixed(VOICE * FIRST_TURNS + 0.3 * HUM, 3 * QUIET * ~FIRST_TURNS).reshape(20, -1)
+    assert phrases[:, : SAMPLE_RATE * 3 // 2].std(axis=1).min() > (0.3 * HUM).std()
