@@ -9,7 +9,7 @@ from engine.acoustic.voice import Voice
 NO_PROFILE = ""
 _FOREIGN_KEY = "ctc-1"  # Change it with anything that changes other models' emissions.
 # Change it with anything that changes what a model is given: the pieces, their conditioning or the features.
-_FRONT_END = "front-2"
+_FRONT_END = "front-3"
 
 
 @dataclass(frozen=True)

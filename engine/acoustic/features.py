@@ -10,6 +10,7 @@ from engine.audio.reading import SAMPLE_RATE
 BANDS = 80
 _HOP, _WINDOW, _FFT = 160, 400, 512
 _PREEMPHASIS = np.float32(0.97)
+_LEAST_SPREAD = np.float32(0.2)  # Speech varies far more. An empty band's residue is not magnified to match.
 
 
 def log_mel(samples: np.ndarray) -> np.ndarray:
@@ -21,7 +22,7 @@ def log_mel(samples: np.ndarray) -> np.ndarray:
     # Band by band: a matrix product would wake BLAS threads that then compete with the model's.
     bands = np.stack([np.einsum("ij,j->i", power[:, bins], weights) for bins, weights in _filters()], axis=1)
     logs = np.log(bands + np.float32(2**-24))
-    return (logs - logs.mean(axis=0)) / (logs.std(axis=0, ddof=1) + np.float32(1e-5))
+    return (logs - logs.mean(axis=0)) / np.maximum(logs.std(axis=0, ddof=1), _LEAST_SPREAD)
 
 
 @cache

@@ -13,7 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from engine.audio.activity import FRAME_SAMPLES, FRAME_SECONDS, Activity, decibels, without_peaks
 from engine.audio.reading import SAMPLE_RATE
 
-_BLOCK, _RINGING = 2**14, 2**10  # Samples.
+_BLOCK, _RINGING, _FADE = 2**14, 2**10, 80  # Samples.
 _RUMBLE_HZ = 15, 35
 _ROLL_OFF_HZ = 3520, 3800  # Resamplers agree up to here.
 _UPPER_SPEECH_HZ, _ABOVE_TELEPHONE_HZ = (2000, 3400), (4600, 6500)
@@ -28,15 +28,19 @@ _SHORTFALL_DB, _LIFT_DB = (-60, -16, -8, 8, 16, 60), (-56, -12, 0, 0, 14, 58)
 _HEADROOM_DB = 10.0
 
 
-def conditioned(samples: np.ndarray, found: Activity) -> np.ndarray:
-    """Whole frames with all speech near one level, no offset, and nothing above a telephone call's band."""
+def conditioned(samples: np.ndarray, found: Activity, kept: np.ndarray) -> np.ndarray:
+    """The frames in `kept`, with all speech near one level, no offset, and nothing above a call's band."""
     gains = 10 ** (_gains_db(found) / 20)
     ramps = np.linspace(0, 1, FRAME_SAMPLES, endpoint=False, dtype=np.float32)
     # Each frame's edges take the lower of the gains that meet there, so that a loud sound is never lifted.
     edges = np.minimum(np.append(gains[0], gains), np.append(gains, gains[-1])).astype(np.float32)
     envelope = edges[:-1, None] + np.diff(edges)[:, None] * ramps
-    filtered = _filtered(samples, _narrowband(found.power))
-    return np.pad(filtered, (0, envelope.size - len(filtered))) * envelope.ravel()
+    # An abrupt start or end is a click, which would be the loudest thing in an empty band.
+    fade = np.hanning(2 * _FADE)[:_FADE]
+    envelope[np.setdiff1d(kept, kept + 1), :_FADE] *= fade
+    envelope[np.setdiff1d(kept, kept - 1), -_FADE:] *= fade[::-1]
+    whole = np.pad(samples, (0, envelope.size - len(samples)), "edge")
+    return (_filtered(whole, _narrowband(found.power)).reshape(envelope.shape) * envelope)[kept].ravel()
 
 
 def _narrowband(power: np.ndarray) -> bool:

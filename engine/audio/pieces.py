@@ -73,7 +73,7 @@ def _piece(samples: np.ndarray, found: Activity, shared_with_next: int) -> Piece
         _KEPT_SILENCE:-_KEPT_SILENCE
     ]
     sounding = np.flatnonzero(near_sound * (np.count_nonzero(rise > _SOUND_DB) >= 2))
-    if not len(sounding):
-        return Piece(rise, sounding, samples[:0], shared_with_next)
-    frames = conditioned(samples[: len(rise) * FRAME_SAMPLES], found).reshape(-1, FRAME_SAMPLES)
-    return Piece(rise, sounding, frames[sounding].ravel(), shared_with_next)
+    own = samples[: len(rise) * FRAME_SAMPLES]
+    return Piece(
+        rise, sounding, conditioned(own, found, sounding) if len(sounding) else own[:0], shared_with_next
+    )
