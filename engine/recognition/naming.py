@@ -306,7 +306,7 @@ class _Speller:
             return _ANOTHER_NAME if spelled else _NO_NAME
         if cue and len(heard) == 1 and heard[0] not in nouns.plain and not any(map(_is_term, heard)):
             return _ANOTHER_NAME if spelled or any(map(_is_term, keys)) else _NO_NAME
-        return None if any(meaningful) else _ANOTHER_NAME
+        return None if any(meaningful) or max(map(len, keys)) < 4 else _ANOTHER_NAME  # "ROS"
 
 
 def _respelled(words: list[Word], name: tuple[str, ...], difference: float) -> list[Word]:

@@ -34,7 +34,7 @@ RELATIVES = _words(
 )
 BEFORE_A_NAME = RELATIVES | _words(
     """patient baby child name named called re regarding seeing saw evaluating examining referring sending
-    meeting met"""
+    meeting met dear boy girl sons daughters children"""
 )
 AFTER_A_NAME = _words(
     """returns returned presents presented comes came states stated reports says said tells told denies denied
@@ -54,7 +54,7 @@ _ANY_TITLE = rf"(?:{_TITLE}|Drs?|DRS?|Doctor|DOCTOR|Prof|MR|MS)\b"
 # Capitalized words side by side, with the initials and particles between them.
 _RUN = re.compile(
     rf"[{_UPPER}](?<![^\W\d_].)(?<=(?!{_ANY_TITLE}).)[^\W\d_]*(?:['’][^\W\d_]+)?"
-    rf"(?:(?:-|(?<=\b[A-Z])\. ?| {{1,2}}|\xa0)(?:(?:{'|'.join(PARTICLES)})[ -]){{0,2}}"
+    rf"(?:(?:-|(?:(?<=\b[A-Z])|(?<=\bSt))\. ?| {{1,2}}|\xa0)(?:(?:{'|'.join(PARTICLES)})[ -]){{0,2}}"
     rf"(?!{_ANY_TITLE}){_CAPITALIZED}){{0,11}}"
 )
 _COMMA, _COLON = "(?:,|[ ]comma)", "(?:[ ]?:|[ ]colon)"
@@ -66,7 +66,7 @@ _CUE_BEFORE = re.compile(
         |(?i:drs\.?|doctors)\ \w+,?(?:\ and)?)
     |(?P<title>{_TITLE}\.?|m(?:rs?\.?|ister|issus))
     |(?P<label>(?i:(?:patient|pt|name|surname|re|regarding|subject|examinee|client|resident|contact|kin){_COLON}
-        |(?:patient|name)\t|name\ is|patient(?:'s)?\ name))
+        |(?:patient|name)(?:\t|\ [|–-])|name\ is|patient(?:'s)?\ name))
     |(?P<shout>M[RS]\.?)
     |(?P<hint>(?i:(?:{"|".join(BEFORE_A_NAME)}|miss|ms\.?){_COMMA}?)\ ?\(?)
     |(?P<thing>(?i:{"|".join(BEFORE_A_THING)}|st\.|saint)|\d[\d.-]*)
@@ -76,7 +76,7 @@ _CUE_BEFORE = re.compile(
 _CUE_AFTER = re.compile(
     rf"""(?P<doctor>,?\ (?:M\.?\ ?D|D\.O|Ph\.?D|R\.?N|N\.?P|PA-C|FNP|CRNA|DPM|DDS)\b|,\ (?:DO|PA)\b|\ m\ ?d\b)
     |(?i:(?P<age>(?:{_COMMA}|\ who|,\ who)?(?:\ is|\ was)?\ an?\ [^.\n]{{0,30}}?
-        (?:(?:year|month|week)s?.old|y/?o\b))
+        (?:(?:year|month|week)s?.old|y/?o\b|\b(?:lady|gentleman|woman|man|girl|boy)\b)|,\ (?:age\ )?\d\d?,)
     |(?P<hint>[\s,(|]+(?:dob|mrn|date\ of\ birth)\b
         |\ (?:{"|".join(AFTER_A_NAME)}|(?:is|was)\ (?:here|seen|admitted))\b)
     |(?P<thing>[ -](?:{"|".join(EPONYM_NOUNS)}|(?:was|is)\ (?:used|placed|added|administered|discontinued))\b
@@ -92,6 +92,8 @@ _OBJECT = re.compile(
 )
 _WRITTEN_TITLES = ("Mr. ", "Mrs. ", "Ms. ", "Mr ", "Mrs ", "Ms ", "Miss ", "mister ", "missus ")
 _BESIDE_A_NAME = TITLES | DOCTOR_TITLES | _words("jr sr ii iii mrn")
+_OPEN_A_NAME = RELATIVES | _words("dear patient baby")
+_ACRONYM = re.compile(r"\b[A-Z]{2}")
 _NEAR = 32  # Characters.
 _ENDS_A_NAME = _words("the a an and is was has this he she it his her who in on of for with dob mrn date age")
 
@@ -165,29 +167,42 @@ class NameRemover:
         found = _Found(set(), set(), set(), set())
         if caseless := _is_caseless(text):
             text = _with_capitals(text)
-        named_until = -1
+        named_until = -_NEAR
         for run in _RUN.finditer(text):
             start, end = run.span()
             if self._is_ordinary(run[0]) and not text.endswith(_WRITTEN_TITLES, 0, start):
                 continue
             before, after = _cues(text, start, end)
-            keys = [key for key in map(_key, _PART.findall(run[0])) if len(key) > 1]
+            keys = [key for key in map(_key, _PART.findall(run[0])) if len(key) > 1 and key != "st"]
             found.capitalized.update(keys)
             if text[end : end + 1] == ":" and not before:
                 keys = keys[:-1]  # A heading.
-            if text[named_until:start] in (", ", ",") and before != "doctor":
-                before = "hint"  # The first name, after the last.
+            if (
+                0 < start - named_until < 6
+                and text[named_until:start] in (", ", ",", " and ")
+                and before != "doctor"
+            ):
+                before = "hint"  # The first name after the last, or another relative.
+            if not before and len(keys) > 1 and keys[0] in _OPEN_A_NAME:
+                before, keys = "hint", keys[1:]
+            acronym = bool(_ACRONYM.search(run[0]))
+            full_name = sum(key not in self._nouns.words for key in keys) > 1 and not acronym
+            if before == "thing" and full_name and after in ("age", "hint"):
+                before = ""
             if "doctor" in (before, after):
                 found.others.update(keys)
             elif names := self._names_in(keys, before, after, run[0].isupper(), caseless):
                 found.names.update(names)
-                named_until = end if before == "label" else -1
+                named_until = end if before in ("label", "hint") else -_NEAR
             elif "thing" in (before, after) or not EPONYM_NOUNS.isdisjoint(keys):
                 found.others.update(keys)
             elif last_first := self._last_first(text, start, end):
                 found.names.update(last_first)
+            elif full_name and not caseless and len(keys) < 5:
+                found.maybe.update(key for key in keys if key not in self._nouns.words)
             elif rare := self._proper(keys, run[0].isupper(), caseless):
                 full_name = len(keys) > 1 and self._nouns.plain.isdisjoint(keys[-2:])
+                full_name &= run[0].isupper() or not acronym
                 subject = _SUBJECT.match(text, end - 2 * run[0].endswith(("'s", "’s")))
                 if full_name or subject or _OBJECT.search(text, max(0, start - _NEAR), start):
                     found.maybe.update(rare)
@@ -236,7 +251,8 @@ class NameRemover:
         alone = text[start - 1 : start] in ("", "\n") and re.match(
             r"\s*$|\s{2}|[\n\t]", text[rest.end() :][:9]
         )
-        header = alone and not nouns.medical.issuperset(pair)
+        first_line = not start and nouns.words.isdisjoint(pair)
+        header = first_line or (alone and not nouns.medical.issuperset(pair))
         labelled = _cues(text, *rest.span())[1] in ("hint", "age") or {"MRN", "DOB"} & set(rest[0].split())
         known = first != last and first in self._namesakes.get(last, ())
         return pair if known or (nouns.plain.isdisjoint(pair) and (header or labelled)) else []
@@ -295,7 +311,17 @@ def _cues(text: str, start: int, end: int, within_a_name: bool = False) -> tuple
 @lru_cache(maxsize=50_000)
 def _may_end_a_cue(word: str) -> bool:
     """Spares most places the whole search."""
-    inner = word.lower().strip(":,") in ("", "by", "is", "and", "colon", "comma") or word.endswith(",")
+    inner = word.lower().strip(":,") in (
+        "",
+        "by",
+        "is",
+        "|",
+        "-",
+        "–",
+        "and",
+        "colon",
+        "comma",
+    ) or word.endswith(",")
     return inner or word in PARTICLES or bool(_cue_before(f"{word} "))
 
 
