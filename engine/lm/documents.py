@@ -57,30 +57,33 @@ class Document:
             return self.whole
         if self.form is Form.TOKENS:
             lines = self.text if self.text.endswith("\n") or not self.text else self.text + "\n"
-        elif self.language != ENGLISH:
-            lines = plain_lines(self.nameless or self.text, self.language)
-        else:
-            from engine.text.spoken import literal_lines, spoken_lines
-
-            text = self.nameless or self.text
-            lines = literal_lines(text) if self.form is Form.TRUTH else spoken_lines(text.strip())
-            if stops and lines:
-                lines = lines.replace("\n", f" {STOP} ") + "\n"
+            return lines.encode(errors="replace")
+        lines = self._spoken(self.text)
         if self.nameless:
-            from engine.text.names import PLACEHOLDER
+            from engine.text.names import PLACEHOLDER, carried_over
 
+            # Any change in a report changes how all its numbers are read, so the names go last if they can.
+            lines = carried_over(self.text, self.nameless, lines) or self._spoken(self.nameless)
             lines = re.sub(rf"{PLACEHOLDER.lower()}\S*", NAME, lines)
+        if stops and lines and self.has_spoken_form:
+            lines = lines.replace("\n", f" {STOP} ") + "\n"
         return lines.encode(errors="replace")
 
+    def _spoken(self, text: str) -> str:
+        if self.language != ENGLISH:
+            return plain_lines(text, self.language)
+        from engine.text.spoken import literal_lines, spoken_lines
 
-def without_names(documents: Iterable[Document], patients: Iterable[str] = ()) -> list[Document]:
-    documents = list(documents)
+        return literal_lines(text) if self.form is Form.TRUTH else spoken_lines(text.strip())
+
+
+def remover_for(documents: Sequence[Document], patients: Iterable[str] = ()) -> "NameRemover | None":
+    """None if all are tokenized, and so left alone. `patients` are full names to remove as well."""
     if not (texts := [document.text for document in documents if document.form is not Form.TOKENS]):
-        return documents
+        return None
     from engine.text.names import NameRemover
 
-    remover = NameRemover(texts, patients)
-    return [document.without_names(remover) for document in documents]
+    return NameRemover(texts, patients)
 
 
 def read_documents(

@@ -4,14 +4,18 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from engine.lm.documents import Document, Form, read_documents, without_names
+from engine.lm.documents import Document, Form, read_documents, remover_for
 from engine.lm.estimation import estimate_model
 from engine.lm.gathering import choose_words, gather_documents
 from engine.lm.info import ModelInfo
 from engine.lm.model import Model
 from engine.lm.recipe import Recipe
 from engine.progress import SILENT, Progress
+
+if TYPE_CHECKING:
+    from engine.text.names import NameRemover
 
 DEFAULT = Recipe()
 
@@ -30,13 +34,16 @@ def train_sentences(
 def train_documents(
     documents: Iterable[Document],
     recipe: Recipe = DEFAULT,
-    patients: Iterable[str] = (),
+    remover: "NameRemover | None" = None,
     *,
     progress: Progress = SILENT,
 ) -> Model:
-    """Without patients' names, except in tokenized text. `patients` are full names to remove as well."""
+    """Without patients' names, except in tokenized text. A `remover` must be for these documents."""
     began = time.perf_counter()
-    gathered = gather_documents(without_names(documents, patients), stops=True)
+    documents = list(documents)
+    if remover := remover or remover_for(documents):
+        documents = [document.without_names(remover) for document in documents]
+    gathered = gather_documents(documents, stops=True)
     words, text = choose_words(gathered.corpus, recipe)
     info = ModelInfo(
         "words",

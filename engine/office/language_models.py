@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 
 from engine.errors import EarmarkError
 from engine.lm import storage
-from engine.lm.documents import Document, Form, read_documents
+from engine.lm.documents import Document, Form, read_documents, remover_for
 from engine.lm.info import ModelInfo
 from engine.lm.recipe import Recipe
 from engine.private_files import clear_unfinished
@@ -71,21 +71,16 @@ def train_model(
     from engine.lm.training import train_documents
 
     _check_destination(location, out, bool(recipe.classes or recipe.class_tags))
-    reports: list[Document] = []
-
-    def noting_reports() -> Iterator[Document]:
-        for document in documents(location, text, progress):
-            if document.form is Form.REPORT and document.has_spoken_form:
-                reports.append(document)
-            yield document
-
-    model = train_documents(noting_reports(), recipe, _patients(location), progress=progress)
+    read = list(documents(location, text, progress))
+    reports = [document for document in read if document.form is Form.REPORT and document.has_spoken_form]
+    remover = remover_for(read, _patients(location))
+    model = train_documents(read, recipe, remover, progress=progress)
     saved = _save(location, model, out, progress, from_reports=bool(reports))
     if from_files := [report.text for report in reports if report.from_file]:
         from engine.office.style import remember_reports
 
         with _open(location, create=True) as workspace:
-            remember_reports(workspace, from_files)
+            remember_reports(workspace, from_files, remover)
     return saved
 
 

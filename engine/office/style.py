@@ -52,12 +52,12 @@ def update_style(location: str, *, progress: Progress = SILENT) -> None:
         office_style(workspace, progress=progress)
 
 
-def remember_reports(workspace: Workspace, texts: Iterable[str], *, progress: Progress = SILENT) -> None:
+def remember_reports(workspace: Workspace, texts: Iterable[str], remover: NameRemover | None = None) -> None:
     """Keep reports that a model was trained on, without patients' names, to learn the style from."""
     earlier = _remembered(workspace)
-    new = {mark: text for text in _newest(list(texts)) if (mark := _fingerprint(text)) not in earlier}
-    if new:
-        _remember(workspace, earlier | new)
+    if new := {mark: text for text in texts if (mark := _fingerprint(text)) not in earlier}:
+        remover = remover or NameRemover(new.values(), patient_fields(workspace))
+        _remember(workspace, earlier | {mark: remover(text).strip() for mark, text in new.items()})
 
 
 def forget_texts(workspace: Workspace, texts: Iterable[str], patients: Iterable[str] = ()) -> None:
@@ -70,7 +70,7 @@ def forget_texts(workspace: Workspace, texts: Iterable[str], patients: Iterable[
     if earlier := _remembered(workspace):
         gone = set(map(_fingerprint, texts))
         kept = {mark: text for mark, text in earlier.items() if mark not in gone}
-        _remember(workspace, kept, texts, patients)
+        _remember(workspace, _nameless(workspace, kept, texts, patients))
     if stored := workspace.settings.get(_KNOWLEDGE):
         workspace.settings.put(_KNOWLEDGE, _without(stored, texts, names))
         # What other reports teach of the same words comes back with the next learning.
@@ -135,7 +135,7 @@ def _learn(workspace: Workspace, progress: Progress) -> None:
     from engine.report.learning import learn
 
     if copies := _remembered(workspace):
-        _remember(workspace, copies)  # Jobs may have named more patients since.
+        _remember(workspace, _nameless(workspace, copies))  # Jobs may have named more patients since.
     sources = _sources(workspace)
     reports = {_fingerprint(text): text for text in _newest(workspace.reports.texts(newest=20_000))}
     texts = list((_remembered(workspace) | reports).values())
@@ -151,15 +151,19 @@ def _load(workspace: Workspace, _revision: int, rules: str, terms: tuple[str, ..
     return load_style(knowledge.Knowledge.from_bytes(stored) if stored else None, rules, terms)
 
 
-def _remember(
+def _nameless(
     workspace: Workspace, copies: dict[str, str], deleted: Iterable[str] = (), patients: Iterable[str] = ()
-) -> None:
+) -> dict[str, str]:
     """Without the names of the workspace's patients, of those in the copies, and of these others."""
     remover = NameRemover([*copies.values(), *deleted], [*patients, *patient_fields(workspace)])
+    return {mark: remover(text) for mark, text in copies.items()}
+
+
+def _remember(workspace: Workspace, copies: dict[str, str]) -> None:
     kept, room = [], MAX_CHARACTERS
     for mark, text in reversed(copies.items()):
         if room > 0:
-            kept.append((mark, remover(text)))
+            kept.append((mark, text[:room]))
         room -= len(text)
     stored = zlib.compress(json.dumps(dict(reversed(kept))).encode(), 1)
     if stored != workspace.settings.get(_TEXTS):

@@ -116,6 +116,7 @@ class NameRemover:
             for key in keys:
                 self._namesakes[key].update(keys)
         self._ordinary: dict[str, bool] = {}
+        self._removed: dict[str, str] = {}
         self._found = {text: self._find(text) for text in texts}
         found = self._found.values()
         named = set().union(*(each.names for each in found), self._namesakes)
@@ -134,6 +135,11 @@ class NameRemover:
 
     def __call__(self, text: str) -> str:
         """One of the texts, with the placeholder for each word of a name."""
+        if text not in self._removed:
+            self._removed[text] = self._remove(text)
+        return self._removed[text]
+
+    def _remove(self, text: str) -> str:
         own, _, _, capitalized = self._found[text]
         if (
             not own
@@ -191,7 +197,7 @@ class NameRemover:
                 before = ""
             if "doctor" in (before, after):
                 found.others.update(keys)
-            elif names := self._names_in(keys, before, after, run[0].isupper(), caseless):
+            elif names := self._names_in(keys, before, after, acronym, caseless):
                 found.names.update(names)
                 named_until = end if before in ("label", "hint") else -_NEAR
             elif "thing" in (before, after) or not EPONYM_NOUNS.isdisjoint(keys):
@@ -200,7 +206,7 @@ class NameRemover:
                 found.names.update(last_first)
             elif full_name and not caseless and len(keys) < 5:
                 found.maybe.update(key for key in keys if key not in self._nouns.words)
-            elif rare := self._proper(keys, run[0].isupper(), caseless):
+            elif rare := self._proper(keys, acronym, caseless):
                 full_name = len(keys) > 1 and self._nouns.plain.isdisjoint(keys[-2:])
                 full_name &= run[0].isupper() or not acronym
                 subject = _SUBJECT.match(text, end - 2 * run[0].endswith(("'s", "’s")))
@@ -230,7 +236,7 @@ class NameRemover:
         elif "thing" in (before, after) or not EPONYM_NOUNS.isdisjoint(keys):
             pass
         elif after == "age":
-            names += possible[-3:]
+            names += [key for key in possible[-3:] if len(key) > 2 or not shouted]
         elif "hint" in (before, after):
             known = [key for key in possible if key in nouns.listed or key in self._namesakes]
             known = [] if shouted and len(keys) == 1 and len(keys[0]) < 4 else known
@@ -252,18 +258,35 @@ class NameRemover:
             r"\s*$|\s{2}|[\n\t]", text[rest.end() :][:9]
         )
         first_line = not start and nouns.words.isdisjoint(pair)
-        header = first_line or (alone and not nouns.medical.issuperset(pair))
+        acronyms = max(map(len, pair)) < 4 and nouns.listed.isdisjoint(pair)
+        header = (first_line or (alone and not nouns.medical.issuperset(pair))) and not acronyms
         labelled = _cues(text, *rest.span())[1] in ("hint", "age") or {"MRN", "DOB"} & set(rest[0].split())
         known = first != last and first in self._namesakes.get(last, ())
         return pair if known or (nouns.plain.isdisjoint(pair) and (header or labelled)) else []
 
     def _proper(self, keys: list[str], shouted: bool, caseless: bool) -> list[str]:
         nouns = self._nouns
-        rare = [key for key in keys if key not in nouns.plain and key not in nouns.medical]
+        rare = [key for key in keys if len(key) > 2 and key not in nouns.plain and key not in nouns.medical]
         if caseless:
             return [key for key in rare if key in nouns.listed and key not in nouns.words]
         listed = any(key in nouns.listed and key not in nouns.plain for key in keys)
         return rare if listed and not (shouted and len("".join(rare)) < 6) else []
+
+
+def carried_over(written: str, nameless: str, spoken: str) -> str | None:
+    """`spoken`, the words said for `written`, without the same names. None if they are not found in it."""
+    words, kept = _PART.findall(written), _PART.findall(nameless)
+    keys = {_key(word) for word, other in zip(words, kept, strict=False) if word != other}
+    ours = [
+        (_key(word), word != other) for word, other in zip(words, kept, strict=False) if _key(word) in keys
+    ]
+    said = spoken.replace("\n", " \n ").split(" ")
+    places = [at for at, word in enumerate(said) if _key(word) in keys]
+    if len(words) != len(kept) or [_key(said[at]) for at in places] != [key for key, _ in ours]:
+        return None
+    for at, (_, removed) in zip(places, ours, strict=True):
+        said[at] = PLACEHOLDER.lower() if removed else said[at]
+    return " ".join(said).replace(" \n ", "\n")
 
 
 def name_parts(name: str) -> list[str]:

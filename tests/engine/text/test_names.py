@@ -33,6 +33,7 @@ def removed(*texts, patients=()):
         "This is Dr. Lee dictating on [Ngozi] [Okafuro], MRN 5.",
         "[Zubin] is a pleasant man. Mr. St. [Clair] came with his sons [Cyrus] and [Anoush].",
         "Dear [Ngozi],\nBaby Boy [Okafuro] was born. He got Primaxin IV.",
+        "ELISA was negative. ADLs presented no trouble.\nFNF, HKS\n",
         "I told [Gregory] to rest.",
         "[Maria] tolerated it well.",
         "Mr. [Brown] has brown sputum. Mrs. [Rose] [White]'s white count rose.",
@@ -66,7 +67,13 @@ def test_a_model_lacks_the_names_and_knows_its_reports_unless_the_text_is_raw():
     model = train_documents([Document(report)])
     assert "abernathy" in model.words and not any("petross" in word for word in model.words)
     assert model.trained_on(report)
-    assert "Petrossian's" in train_documents([Document(report, Form.TOKENS)], patients=["Petrossian"]).words
+    assert "Petrossian's" in train_documents([Document(report, Form.TOKENS)]).words
+
+
+def test_removing_a_name_changes_no_other_word_of_the_training_text():
+    report = Document("Mr. Brown has brown sputum. " + "BP 120/80 on 01/02/2003, 250 mg b.i.d. " * 20)
+    nameless = report.without_names(NameRemover([report.text]))
+    assert nameless.lines() == report.lines().replace(b"mister brown", b"mister <name>") != report.lines()
 
 
 @pytest.mark.parametrize(
