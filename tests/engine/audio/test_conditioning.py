@@ -132,6 +132,25 @@ def test_spoiled_speech_is_drafted_whole(said, name):
 
 
 @pytest.mark.speech
+@pytest.mark.parametrize("decibels", [24, 32])
+def test_a_caller_who_turns_away_is_drafted_whole(decibels):
+    call = np.concatenate(list(telephone().blocks()))
+    words, turned = drafted(recording(call)).text.split(), call * 10 ** (-decibels / 20 * (TIME > 12))
+    assert count(words, drafted(recording(turned)).text.split()).errors <= 2
+
+
+@pytest.mark.speech
+@pytest.mark.parametrize(
+    ("name", "ending"),
+    [("drop24", "so there was no"), ("dc02_quiet20", "so there was no"), ("turns_quiet20", "mass procedure")],
+)
+def test_the_reported_recordings_are_drafted_to_their_end(shared, name, ending):
+    draft = drafted(Recording(shared / "cases" / "audio" / f"{name}.wav"))
+    assert draft.text.endswith(ending)
+    assert len(draft.words) >= (32 if name == "turns_quiet20" else 43)
+
+
+@pytest.mark.speech
 def test_a_call_has_the_same_draft_as_mu_law_and_as_pcm():
     call = telephone()
     words = drafted(call).text.split()
