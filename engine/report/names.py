@@ -1,6 +1,7 @@
 """Writes people's names: the job's patient's as the job has it, and others with a capital."""
 
 from collections.abc import Container
+from itertools import pairwise
 
 from engine.report.pieces import Kind, Piece, Row, rewrite
 from engine.text.names import SURE_TITLES, TITLES, is_doctors, spoken_cue
@@ -35,22 +36,22 @@ def with_names(pieces: list[Piece], patient: str, cased: Container[str]) -> list
             return [row.merged(at, end, part.written + "'s" * texts[end - 1].endswith("'s"), Kind.FIXED)]
         return None
 
-    def is_name(at: int) -> bool:
-        key = keys[at]
-        if key in nouns.plain or len(key) < 3:
-            return False
-        if at and texts[at - 1] in SURE_TITLES:
-            return True
-        if key not in nouns.listed or key in nouns.medical:
-            return False
-        after_a_name = at > 0 and at - 1 in named
-        return after_a_name or spoken_cue(texts, at, at + 1) != ""
-
-    named: set[int] = set()
-    for at, piece in enumerate(pieces):
-        if piece.kind is Kind.WORD and keys[at] not in own and is_name(at):
-            named.add(at)
-            if keys[at] not in cased:
-                piece.text, piece.kind = capitalized(piece.text), Kind.FIXED
+    for at in _other_names(texts, keys):
+        if pieces[at].kind is Kind.WORD and keys[at] not in own and keys[at] not in cased:
+            pieces[at].text, pieces[at].kind = capitalized(texts[at]), Kind.FIXED
     starts = {text for text, key in zip(texts, keys, strict=True) if key in own}
     return rewrite(pieces, [patients], starts) if starts else pieces
+
+
+def _other_names(texts: list[str], keys: list[str]) -> set[int]:
+    nouns = proper_nouns()
+    titled = {key for title, key in pairwise(keys) if title in SURE_TITLES}
+    named = set()
+    for at, key in enumerate(keys):
+        if key in nouns.plain or key in nouns.medical or len(key) < 3 or not key.replace("'", "").isalpha():
+            continue
+        if key in titled or (key in nouns.listed and (at - 1 in named or spoken_cue(texts, at, at + 1))):
+            named.add(at)
+    # A given name that no list has.
+    unknown = (at - 1 for at in named if at and keys[at - 1] not in nouns.words and keys[at - 1].isalpha())
+    return named | {at for at in unknown if spoken_cue(texts, at, at + 2)}

@@ -122,6 +122,11 @@ def test_a_name_that_is_a_word_has_a_capital_only_as_a_name():
     assert written.endswith("whose white count rose.")
 
 
+def test_a_name_that_the_style_never_learned_has_its_capitals():
+    written = format_text("i enjoyed seeing darl peterson and mister peterson is well", load_style())
+    assert "Darl Peterson and Mr. Peterson" in written
+
+
 def test_training_uses_the_workspaces_patient_fields(workspace, tmp_path, spelled):
     job_with(workspace, tmp_path, spelled("well"), "Okafuro, Ngozi")
     (report := tmp_path / "report.txt").write_text(f"{REPORT} Labs for Okafuro are normal.")
