@@ -80,6 +80,9 @@ class _Guard:
         self._draft, self._heard, self._lexicon, self._personal = draft, heard, lexicon, personal
         self._own = {name_key(word) for part in parts_of_patient(patients.own) for word in part.spoken}
         self._patients, self._nouns = patients.all, proper_nouns()
+        # What is a name after a title is one anywhere in the dictation.
+        titled = {name_key(word) for before, word in pairwise(heard.texts) if before in SURE_TITLES}
+        self._titled = {key for key in titled - self._nouns.words if len(key) > 4}
 
     def words(self) -> list[Word]:
         draft, heard = self._draft, self._heard
@@ -118,7 +121,6 @@ class _Guard:
         heard, draft, nouns = self._heard, self._draft, self._nouns
         keys = list(map(name_key, heard.texts))
         places = [draft.around(word.start, word.end) for word in heard.words]
-        after_titles = {key for before, key in pairwise(keys) if before in SURE_TITLES} - nouns.words
         named = set()
         for at, key in enumerate(keys):
             first = places[at].start
@@ -130,8 +132,8 @@ class _Guard:
                     yield at - 1, title
             elif key in nouns.plain or len(key) < 3 or is_doctors(draft.texts, first):
                 continue
-            elif key in nouns.listed or key in after_titles:
-                sure = before in TITLES or at - 1 in named or (key in after_titles and len(key) > 4)
+            elif key in nouns.listed or key in self._titled:
+                sure = before in TITLES or at - 1 in named or key in self._titled
                 if sure or (spoken_cue(heard.texts, at, at + 1) and not self._has_term(places[at])):
                     named.add(at)
             elif at and keys[at - 1] in RELATIVES and key not in nouns.words and not is_medical(key):
@@ -189,13 +191,14 @@ class _Guard:
         heard = [name_key(self._heard.texts[to]) for to in self._heard.around(start, end)]
         if key in heard or key == "".join(heard):
             return False
+        titled = titled or not self._titled.isdisjoint(heard)
         patient = key in self._patients
         if key in self._personal or (patient and key not in nouns.words and not is_medical(key)):
             return True
         first = at - (at > 0 and name_key(texts[at - 1]) not in nouns.plain)
         last = at + 1 + (at + 1 < len(texts) and name_key(texts[at + 1]) not in nouns.plain)
         cue = spoken_cue(texts, at, at + 1) or spoken_cue(texts, first, last)
-        if not cue or (len(key) < 4 and not titled and key not in nouns.listed):
+        if not titled and (not cue or (len(key) < 4 and key not in nouns.listed)):
             return False
         if (
             _is_term(key)
