@@ -123,7 +123,7 @@ class Recording:
         """All of it, as int16."""
         whole = bytearray()
         for block in self.blocks():
-            whole += np.clip(np.rint(block * 32768), -32768, 32767).astype(np.int16).tobytes()
+            whole += as_int16(block).tobytes()
         return np.frombuffer(whole, np.int16)
 
     @contextmanager
@@ -139,6 +139,10 @@ class Recording:
             raise AudioError(f"Cannot read {self.name}: {error.strerror}.") from error
         except AudioError as error:
             raise type(error)(f"Cannot read {self.name}: {error}.") from error
+
+
+def as_int16(block: np.ndarray) -> np.ndarray:
+    return np.clip(np.rint(block * 32768), -32768, 32767).astype(np.int16)
 
 
 def _check_length(seconds: float) -> None:

@@ -68,7 +68,7 @@ class Hearing:
         return emissions
 
     def _recording(self, case: Case) -> Recording:
-        return Recording(self._workspace.dictations.audio(case.id), case.name)
+        return Recording(self._workspace.dictations.audio(case.id), case.name, accept_cut=True)
 
     def _stored(self, case: Case, ear: Ear, emissions: Emissions) -> Emissions:
         if self._workspace.dictations.get(case.id).audio_fingerprint != case.audio_fingerprint:

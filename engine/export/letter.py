@@ -6,8 +6,10 @@ from datetime import date
 
 from engine.errors import EarmarkError
 from engine.office.importing import UNASSIGNED
+from engine.office.patients import is_someone_else, patient_in_report
 from engine.office.placeholders import filled_lines
 from engine.office.settings import logo, office_settings
+from engine.workspace.identity import patient_label
 from engine.workspace.records import Dictation, Status
 from engine.workspace.store import Workspace
 
@@ -52,6 +54,12 @@ def edited_report(workspace: Workspace, dictation: Dictation) -> str:
     if snapshot is None or not snapshot.report.strip():
         raise EarmarkError(
             f"{dictation.name} has no report yet. Open it in the editor, check it and save it."
+        )
+    patient = patient_label(dictation.job)
+    if patient and is_someone_else(named := patient_in_report(snapshot.report), dictation.job):
+        raise EarmarkError(
+            f"Job {dictation.id} is for {patient}, but its report names {patient_label(named)}. "
+            "Correct the job's details or the report."
         )
     return snapshot.report
 

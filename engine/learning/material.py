@@ -109,7 +109,7 @@ class Listener:
             yield from zip(cases, results, strict=True)
 
     def recording(self, case: Case) -> Recording:
-        return Recording(self._workspace.dictations.audio(case.id), f"Dictation {case.id}")
+        return Recording(self._workspace.dictations.audio(case.id), f"Dictation {case.id}", accept_cut=True)
 
     def keep(self, case: Case, ear: Ear, emissions: Emissions) -> None:
         stored = self._workspace.emissions

@@ -12,10 +12,11 @@ from pathlib import Path
 
 from engine.errors import EarmarkError
 from engine.office.importing import is_recording
-from engine.office.job_fields import job_from, patient_in_report
+from engine.office.job_fields import job_from
+from engine.office.patients import patient_in_report
 from engine.workspace.identity import patient_label, patients_differ
 from engine.workspace.provenance import text_digest
-from engine.workspace.records import Dictation
+from engine.workspace.records import Dictation, Job
 from engine.workspace.searching import name_key
 from engine.workspace.store import Workspace
 
@@ -60,7 +61,8 @@ class Folder:
             stems = {file.stem for file in others} - {recording.stem}
             texts = [file for file in texts if stem_of(file) not in stems]
             if all(stem_of(file) == recording.stem for file in texts):
-                others = [file for file in others if file.stem == recording.stem]
+                served = {stem_of(file) for file in self.texts_named_like(recording)} - {recording.stem}
+                others = [file for file in others if file.stem not in served]
         if len({name_key(file.name) for file in texts}) < len(texts):
             raise EarmarkError(f"{recording}: it is ambiguous which of {_names(texts)} go with it.")
         if texts and (rivals := [file for file in others if not filecmp.cmp(file, recording, shallow=False)]):
@@ -95,11 +97,14 @@ def _objection(workspace: Workspace, dictation: Dictation, recording: Path, comp
         job = provenance.job_with(owners)
         whose = f"job {job}'s text" if job else "the text of a job that has been deleted or split"
         return f"it is {whose}, from another recording of this name. {_REMEDY}"
-    if patients_differ(dictation.job, named := patient_in_report(companion.text)):
-        return f"it names {patient_label(named)}, and the job is for {patient_label(dictation.job)}."
+    patient = patient_label(dictation.job)
+    named = patient_in_report(companion.text, or_mentioned=True) if patient else Job()
+    if patients_differ(dictation.job, named):
+        return f"it names {patient_label(named)}, and the job is for {patient}."
     from_here = provenance.recordings_at(recording)
-    if from_here - {own} and companion.file.stat().st_mtime < recording.stat().st_mtime - _COPYING_SECONDS:
-        return f"it is older than this recording, which has replaced another of the same name. {_REMEDY}"
+    reused = (from_here | provenance.recordings_named(recording.stem)) - {own}
+    if reused and companion.file.stat().st_mtime < recording.stat().st_mtime - _COPYING_SECONDS:
+        return f"it is older than this recording, whose name another has had before. {_REMEDY}"
     if own in from_here:
         return ""
     held = workspace.edits.current(dictation.id)
@@ -112,7 +117,7 @@ def _objection(workspace: Workspace, dictation: Dictation, recording: Path, comp
     ):
         return f"the same sound came before as {dictation.name}, with another text."
     renamed = name_key(recording.stem) != name_key(dictation.name)
-    if renamed and (patient := patient_label(dictation.job)):
+    if renamed and patient:
         agreeing = (job_from(recording.stem, {}, dictation.dictated_on), named)
         if not any(map(patient_label, agreeing)):
             return f"the same sound came before as {dictation.name}, for {patient}."

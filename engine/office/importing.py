@@ -1,12 +1,13 @@
 """Taking one recording into the workspace."""
 
+import hashlib
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
-from engine.audio.reading import AUDIO_SUFFIXES, SAMPLE_RATE, AudioError, Recording
+from engine.audio.reading import AUDIO_SUFFIXES, SAMPLE_RATE, AudioError, Recording, as_int16
 from engine.errors import EarmarkError
 from engine.office.job_fields import job_from, match_pattern, recorded_on
 from engine.office.settings import OfficeSettings, office_settings
@@ -49,9 +50,11 @@ def import_recording(
     if known := workspace.dictations.find(recording.fingerprint):
         _check_patient(workspace, workspace.dictations.get(known), path, job)
         return Imported(known, new=False)
-    audio = _stored_form(path, recording)
+    audio, sound = _stored_form(path, recording)
     if _state(path) != before:
         raise AudioError(f"Cannot read {path.name}: it is still being written.")
+    if twin := workspace.provenance.job_with(workspace.provenance.recordings_sounding(sound)):
+        _check_patient(workspace, workspace.dictations.get(twin), path, job)
     dictation_id = workspace.dictations.add(
         path.stem,
         _doctor_named(workspace, path, recording, settings) if doctor is None else doctor,
@@ -64,6 +67,7 @@ def import_recording(
     stored = workspace.dictations.get(dictation_id)
     _check_patient(workspace, stored, path, job)  # Another PC may have added it just now.
     workspace.provenance.note_path(path, stored.audio_fingerprint)
+    workspace.provenance.note_sound(sound, stored.audio_fingerprint)
     return Imported(dictation_id, new=True)
 
 
@@ -111,14 +115,20 @@ def _state(path: Path) -> tuple[int, int]:
     return status.st_size, status.st_mtime_ns
 
 
-def _stored_form(path: Path, recording: Recording) -> Audio:
-    """Reads it to the end, so that damage shows now, while the sender can still be asked."""
+def _stored_form(path: Path, recording: Recording) -> tuple[Audio, str]:
+    """With a digest of its samples. It is read to the end, so that damage shows while the sender can help."""
     if recording.encrypted or path.stat().st_size > MAX_BYTES_KEPT_AS_IS:
         from engine.audio.writing import flac_bytes
 
         samples = recording.samples()
-        return Audio(flac_bytes(samples), len(samples) / SAMPLE_RATE)
-    return Audio(path.read_bytes(), sum(map(len, recording.blocks())) / SAMPLE_RATE)
+        return Audio(flac_bytes(samples), len(samples) / SAMPLE_RATE), hashlib.sha256(
+            samples.data
+        ).hexdigest()
+    digest, length = hashlib.sha256(), 0
+    for block in map(as_int16, recording.blocks()):
+        digest.update(block.data)
+        length += len(block)
+    return Audio(path.read_bytes(), length / SAMPLE_RATE), digest.hexdigest()
 
 
 def _doctor_named(workspace: Workspace, path: Path, recording: Recording, settings: OfficeSettings) -> str:

@@ -48,6 +48,7 @@ PATTERN_FIELDS = {
 # Words end at anything but a letter or a digit: `\b` would run on through an underscore.
 _START, _END = r"(?<![^\W_])", r"(?![^\W_])"
 _RECORD = rf"{_START}(?:mrn|mr#)[ _:=#-]*([a-z]{{0,3}}\d+[a-z]?(?:-(?!{_ISO_DATE}{_END})\d+)*){_END}"
+_RECORD += r"(?![ -]\d{2,5}(?![\d./-]))"  # In "MRN 123 456", the number may go on.
 _PATIENT = rf"{_START}(?:patient|pt) ?[:=] ?((?:(?!{_START}(?:patient|pt) ?[:=]).)*)"
 _TIME = r"(\d\d[.:h]?\d\d)(?:\d\d)?(z?)"
 _DATE = rf"{_START}(?:(dos|dob|born|due)[ _:=-]*)?({_ISO_DATE})(?:[T _-](?!{_ISO_DATE}){_TIME})?{_END}"
@@ -69,7 +70,6 @@ _ABOUT_THE_JOB = set(
     physical post pre redo referral report results right scan shoulder spine summary surgery test
     ultrasound us visit x-ray xr xray""".split()
 )
-_NAME_IN_REPORT = re.compile(r"(?im:^[ \t]*(?:patient(?:'s)?(?: name)?|name)[ \t]*:[ \t]*)([^\n\t]+)")
 _RECORD_IN_REPORT = _RECORD.replace("mr#", "mr ?#|(?:medical )?record (?:number|no\\.?)")
 
 # An older date with no label is as likely to be a date of birth.
@@ -97,13 +97,8 @@ def job_from(stem: str, header: Mapping[str, str], dictated_on: date, pattern: s
     )
 
 
-def patient_in_report(report: str) -> Job:
-    """The name and the record number that its head labels as the patient's, where it is certain."""
-    head = report[:1000]
-    lines = [re.split(r"\s{2,}", line)[0] for line in _NAME_IN_REPORT.findall(head)]
-    name = _only(map(_name_at_start, lines)) or ""
-    anonymous = len(name.split()) < 2 or not name[0].isupper() or re.match(r"(?i)(?:an?|the|this) ", name)
-    return Job("" if anonymous else name, _only(_found(_RECORD_IN_REPORT, [head])) or "")
+def record_numbers_in(report: str) -> list[str]:
+    return _found(_RECORD_IN_REPORT, [report.replace("\t", " ")])
 
 
 def compile_pattern(pattern: str) -> tuple[re.Pattern[str], re.Pattern[str]]:

@@ -27,7 +27,7 @@ def split_dictation(
 ) -> int:
     """The dictation keeps what comes before `seconds`. Returns the id of the rest, whose times start at 0."""
     dictation = workspace.dictations.get(session.dictation_id)
-    samples = Recording(workspace.dictations.audio(dictation.id), dictation.name).samples()
+    samples = Recording(workspace.dictations.audio(dictation.id), dictation.name, accept_cut=True).samples()
     duration = len(samples) / SAMPLE_RATE
     if not SHORTEST_PART_SECONDS <= seconds <= duration - SHORTEST_PART_SECONDS:
         raise EarmarkError("That would leave one part with no sound. Split where the next patient begins.")

@@ -117,7 +117,7 @@ class FolderWatch:
 def _is_start_of(part: bytes, whole: bytes) -> bool:
     """By their sound, since recorders rewrite a header on closing. Too little sound proves nothing."""
     try:
-        start = np.trim_zeros(Recording(part).samples(), "b")[:-_RAGGED_SAMPLES]
+        start = np.trim_zeros(Recording(part, accept_cut=True).samples(), "b")[:-_RAGGED_SAMPLES]
     except AudioError:
         return False
     if len(start) < _RAGGED_SAMPLES or np.ptp(start.astype(int)) < 64:

@@ -36,9 +36,13 @@ def with_names(pieces: list[Piece], patient: str, cased: Container[str]) -> list
             return [row.merged(at, end, part.written + "'s" * texts[end - 1].endswith("'s"), Kind.FIXED)]
         return None
 
-    for at in _other_names(texts, keys):
+    for at in (named := _other_names(texts, keys)):
         if pieces[at].kind is Kind.WORD and keys[at] not in own and keys[at] not in cased:
             pieces[at].text, pieces[at].kind = capitalized(texts[at]), Kind.FIXED
+    for at, text in enumerate(texts[:-1]):  # Before anything but a name, MR is a scan or a valve's leak.
+        key = keys[at + 1]
+        if text in ("mr", "mrs") and (key in own or (at + 1 in named and key in nouns.listed)):
+            pieces[at].text, pieces[at].kind = f"{text.title()}.", Kind.FIXED
     starts = {text for text, key in zip(texts, keys, strict=True) if key in own}
     return rewrite(pieces, [patients], starts) if starts else pieces
 

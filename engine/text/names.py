@@ -174,6 +174,7 @@ class NameRemover:
         if caseless := _is_caseless(text):
             text = _with_capitals(text)
         named_until = -_NEAR
+        surname_alone = False
         for run in _RUN.finditer(text):
             start, end = run.span()
             if self._is_ordinary(run[0]) and not text.endswith(_WRITTEN_TITLES, 0, start):
@@ -188,7 +189,8 @@ class NameRemover:
                 and text[named_until:start] in (", ", ",", " and ")
                 and before != "doctor"
             ):
-                before = "hint"  # The first name after the last, or another relative.
+                # The first name after the last, or another relative.
+                before = "label" if surname_alone and text[named_until] == "," else "hint"
             if not before and len(keys) > 1 and keys[0] in _OPEN_A_NAME:
                 before, keys = "hint", keys[1:]
             acronym = bool(_ACRONYM.search(run[0]))
@@ -200,6 +202,7 @@ class NameRemover:
             elif names := self._names_in(keys, before, after, acronym, caseless):
                 found.names.update(names)
                 named_until = end if before in ("label", "hint") else -_NEAR
+                surname_alone = before == "label" and len(keys) == 1
             elif "thing" in (before, after) or not EPONYM_NOUNS.isdisjoint(keys):
                 found.others.update(keys)
             elif last_first := self._last_first(text, start, end):

@@ -34,6 +34,17 @@ class Provenance:
         """Those that were imported from this path."""
         return self._recordings(_path_digest(path))
 
+    def recordings_named(self, stem: str) -> set[str]:
+        """The one that was first to have this name, if any."""
+        return self._recordings(_digest("stem", name_key(stem)))
+
+    def note_sound(self, sound_digest: str, recording: str) -> None:
+        self._note(sound_digest, recording)
+
+    def recordings_sounding(self, sound_digest: str) -> set[str]:
+        """Those whose decoded samples have this digest, whatever their files' formats and tags."""
+        return self._recordings(sound_digest)
+
     def note_text(self, stem: str, text: str, recording: str) -> None:
         """A file with this stem held this recording's report or truth."""
         self._note(text_digest(stem, text), recording)

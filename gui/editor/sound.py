@@ -54,4 +54,6 @@ class SoundLink(QObject):
 def _read(workspace: Workspace, dictation: Dictation) -> Sound:
     from engine.audio.reading import Recording
 
-    return Sound(Recording(workspace.dictations.audio(dictation.id), dictation.name).samples())
+    return Sound(
+        Recording(workspace.dictations.audio(dictation.id), dictation.name, accept_cut=True).samples()
+    )

@@ -181,7 +181,9 @@ class Reader(Dialog):
         player.failed.connect(self._explain_silence, Qt.ConnectionType.QueuedConnection)
 
         def sound() -> Sound:
-            return Sound(Recording(context.workspace.dictations.audio(case.id), case.name).samples())
+            return Sound(
+                Recording(context.workspace.dictations.audio(case.id), case.name, accept_cut=True).samples()
+            )
 
         context.background.run(sound, done=player.load, failed=self.complain, owner=self)
 

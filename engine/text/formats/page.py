@@ -19,6 +19,7 @@ _SCAN_INCHES, _CAPTION_WORDS = 4, 50  # A picture this tall, with so little text
 _LETTER_INCHES = 0.3  # One this small may be a symbol or a fraction.
 _FIGURES = "0123456789+-−–=()"
 _ABOVE, _BELOW = str.maketrans(_FIGURES, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾"), str.maketrans(_FIGURES, "₀₁₂₃₄₅₆₇₈₉₊₋₋₋₌₍₎")
+_WITH_BAR = str.maketrans("<>+", "≤≥±")
 _PICTURE_AS_TEXT = re.compile(rf"\w[^\t\n\w]{{0,3}}{_SMALL_PICTURE}[^\t\n\w]{{0,3}}\w")
 _PAGE_COUNT = re.compile(
     rf"(?i)(\b(page|pg|p)\b[.:]? *|- *)?{PAGE_NUMBER}( *(of|/) *[{PAGE_NUMBER}\d]+| *-)?"
@@ -38,6 +39,7 @@ class Position(Enum):
     SUPERSCRIPT = auto()
     SUBSCRIPT = auto()
     RAISED = auto()  # By some points: an exponent, or just layout.
+    UNDERLINED = auto()  # On the baseline. It is how typists make ≥, ≤ and ±.
 
 
 class Line:
@@ -56,7 +58,9 @@ class Line:
         line = ""
         for position, runs in groupby(self.runs, lambda run: run[1]):
             text = "".join(text for text, _ in runs)
-            if position is not Position.BASELINE and (core := text.strip()):
+            if position is Position.UNDERLINED:
+                text = text.translate(_WITH_BAR) if text.strip() in ("<", ">", "+") else text
+            elif position is not Position.BASELINE and (core := text.strip()):
                 before = (line + text[: text.index(core)])[-1:]
                 text = text.replace(core, _off_the_line(core, position, before))
             line += text

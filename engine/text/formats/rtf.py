@@ -125,7 +125,7 @@ class _Group:
 
 
 _PARAGRAPH_MARKS = frozenset({"intbl", "itap", "ls", "s", "cbpat", "pn"})
-_MARKS = _UNSEEN | _SHADING | _PARAGRAPH_MARKS | {"f", "cs", "cf", "caps"}
+_MARKS = _UNSEEN | _SHADING | _PARAGRAPH_MARKS | {"f", "cs", "cf", "caps", "ul"}
 
 
 class _Reader:
@@ -274,6 +274,8 @@ class _Reader:
                 group.position = Position.BASELINE
             case _, "pard":
                 group.marks = {name: n for name, n in group.marks.items() if name not in _PARAGRAPH_MARKS}
+            case _, "ulnone":
+                group.marks = group.marks | {"ul": 0}
             case _, "up" if group.position in (Position.BASELINE, Position.RAISED):
                 raised = number >= _RAISED_HALF_POINTS or number == 1  # Alone, it means 6.
                 group.position = Position.RAISED if raised else Position.BASELINE
@@ -341,7 +343,9 @@ class _Reader:
                     text = drawn(self._decoded(source, self._encoding(number, font)), font)
                     if text.strip() and self._is_white():
                         raise refusal(*WHITE_TEXT)
-                    group.story.line.add(text, group.position, group.on("caps") and font is None)
+                    underlined = group.on("ul") and group.position is Position.BASELINE
+                    position = Position.UNDERLINED if underlined else group.position
+                    group.story.line.add(text, position, group.on("caps") and font is None)
 
     def _check_style(self) -> None:
         """RTF must repeat a style's formatting where it is used. If it does not, programs disagree."""

@@ -82,12 +82,13 @@ class Styles:
         hidden, struck, twice_struck, capitals = (is_on(settings.get(name)) for name in _TOGGLES)
         lift = re.match(r"(\d*)(.*pt)?", settings.get("position", ""))
         raised = lift and int(lift[1] or 0) * (2 if lift[2] else 1) >= _RAISED_HALF_POINTS
+        level = Position.BASELINE if settings.get("u", "none") == "none" else Position.UNDERLINED
         return Look(
             hidden,
             struck or twice_struck,
             capitals,
             settings.get("color", "").upper() == "FFFFFF" and not {"shd", "highlight"} & settings.keys(),
-            _POSITIONS.get(settings.get("vertAlign", ""), Position.RAISED if raised else Position.BASELINE),
+            _POSITIONS.get(settings.get("vertAlign", ""), Position.RAISED if raised else level),
             (self.symbol_font(settings.get("ascii")), self.symbol_font(settings.get("hAnsi"))),
         )
 

@@ -73,7 +73,7 @@ def test_a_report_older_than_the_recording_that_replaced_its_own_is_refused(work
     import_recording(workspace, arrive(inbox, "DS1.wav", 1, ANN), "Dr. Lee")
     os.utime(inbox / "DS1.final.txt", (0, time.time() - 3600))
     arrive(inbox, "DS1.wav", 2)
-    assert "older than this recording" in take().problems[0]
+    assert "older than this recording" in take(inbox.rename(inbox.with_name("moved"))).problems[0]
     assert report(workspace, 2) is None
 
 
@@ -157,6 +157,18 @@ def test_one_patient_may_be_named_in_two_ways(inbox, take):
     [
         ("Patient: Bob Jones", False),
         ("PATIENT NAME: JONES, BOB    DOB: 1/2/1960", False),
+        ("RE: Robert Miller", False),
+        ("Re: Mr. Robert Miller, DOB 1/2/1960", False),
+        ("MILLER, ROBERT  MRN", False),
+        ("patient: robert miller", False),
+        ("Patient:\nRobert Miller", False),
+        ("PATIENT NAME\tMILLER, ROBERT", False),
+        ("Robert Miller is a 70-year-old man.", False),
+        ("I saw Mr. Miller today.", False),
+        ("MRN\t888", False),
+        ("RE: Left Knee Arthroscopy", True),
+        ("The Patient is a 70-year-old woman.", True),
+        ("Mrs. Smith came with Mr. Miller.", True),
         ("MRN: 888", False),
         ("Record number: 888", False),
         ("Patient: Ann B. Smith\nMRN: 0777", True),
@@ -166,6 +178,20 @@ def test_one_patient_may_be_named_in_two_ways(inbox, take):
 def test_a_report_must_not_name_another_patient(workspace, inbox, take, head, joined):
     arrive(inbox, "pt=Smith, Ann MRN777.wav", 1, f"{head}\nNo edema.")
     assert (not take().problems, bool(report(workspace, 1))) == (joined, joined)
+
+
+def test_a_report_on_someone_else_is_not_exported(workspace, inbox, take, tmp_path):
+    take(arrive(inbox, "DS1.wav", 1, "Patient: Bob Miller\nNo edema."))
+    workspace.dictations.update(1, Job("Doe, Jane"))
+    (problem,) = export_to_folder(workspace, [1], Format.TEXT, tmp_path / "out").problems
+    assert "Doe, Jane" in problem and "Bob Miller" in problem
+    workspace.dictations.update(1, Job("Miller, Robert"))
+    assert "No edema." in export(workspace, 1, tmp_path / "out").read_text()
+
+
+def test_the_same_sound_in_another_format_is_not_another_patients(inbox, take):
+    take(arrive(inbox, "pt=Smith, Ann.wav", 1))
+    assert "Smith, Ann" in take(arrive(inbox, "pt=Jones, Bob.flac", 1)).problems[0]
 
 
 @pytest.mark.parametrize("his", [1, 2])

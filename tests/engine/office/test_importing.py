@@ -74,7 +74,7 @@ def test_a_batch_sorts_its_files_and_outlives_bad_ones(workspace, tmp_path):
     batch = Batch(workspace, "Dr. Lee", dated=date(2024, 1, 2))
     outcome = batch.run([folder, tmp_path / "missing.wav"])
     assert outcome.counts == {"recordings": 2, "reports": 2, "truths": 1}
-    assert (len(outcome.problems), len(outcome.notes)) == (3, 3)
+    assert (len(outcome.problems), len(outcome.notes)) == (4, 2)
     assert workspace.edits.current(1) == Snapshot(
         None, "No edema, 37°C.", "no edema period", TruthKind.VERIFIED
     )

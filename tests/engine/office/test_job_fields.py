@@ -23,6 +23,7 @@ PATTERN = "{last}_{first}_{record}_{date}_{type}"
         ("MRN 12-34-56 op note STAT", Job("", "12-34-56", None, "Operative report", None, Priority.STAT)),
         ("MRN20260314", Job("", "20260314")),
         ("MRN1_MRN2", Job()),
+        ("MRN 123 456", Job()),
         ("patient=O'Neil, Zoë_DOS 2020-01-02", Job("O'Neil, Zoë", "", date(2020, 1, 2))),
         ("pt=Ann Drew MRN7", Job("Ann Drew", "7")),
         ("PT eval statin urgent care", Job()),

@@ -120,7 +120,9 @@ def word_file(body):
 
 
 BOX = f"<w:txbxContent>{p('ALLERGIES: None.')}</w:txbxContent>"
+UNDERLINED = '<w:u w:val="single"/>'
 WORD = {
+    "a typist's signs": (p("K ", r(">", UNDERLINED), " 5, ", r("Na > 9", UNDERLINED)), "K ≥ 5, Na > 9"),
     "inserted symbols": (p("50 ", sym("Symbol", "F06D"), "g ", sym("Symbol", "F0A3"), " 5"), "50 µg ≤ 5"),
     "the Symbol font": (p("50 ", r("m", SYMBOL), "g ", r("³", SYMBOL), " 5"), "50 µg ≥ 5"),
     "Symbol by style": (p("50 ", r("\uf06d", styled("Greek")), "g ", r("b", styled("Greek"))), "50 µg β"),
@@ -328,6 +330,7 @@ def rtf_file(body):
 
 
 RTF = {
+    "a typist's signs": (r"K \ul <\ulnone  3 {\ul +}2, Na < 9", "K ≤ 3 ±2, Na < 9"),
     "the Symbol font": (r"50 {\f1 m}g \f1\'b3\plain  5 {\f1\u-3987\'3f}g", "50 µg ≥ 5 µg"),
     "a symbol field": (r'50 {\field{\*\fldinst SYMBOL 109 \\f "Symbol" \\s 12}{\fldrslt\f1 m}}g', "50 µg"),
     "tracked changes": (
