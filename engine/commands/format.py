@@ -31,7 +31,7 @@ def format_spoken(
     from engine.workspace.failures import NoWorkspace
     from engine.workspace.store import Workspace
 
-    spoken = read_text(file) if file and str(file) != "-" else read_stream(sys.stdin.buffer)
+    spoken = read_text(file, margins=False) if file and str(file) != "-" else read_stream(sys.stdin.buffer)
     if len(spoken.split(maxsplit=MAX_WORDS)) > MAX_WORDS:
         raise EarmarkError(f"more than {MAX_WORDS:,} words; format one dictation at a time")
     try:
@@ -68,7 +68,7 @@ def style(
     if bool(file) + reset + default > 1:
         raise EarmarkError("give only one of --set, --reset and --default")
     if file or reset:
-        rules = read_text(file) if file else ""
+        rules = read_text(file, margins=False) if file else ""
         with Workspace(workspace) as opened:
             set_house_style(opened, rules)
         tell("House style saved. It applies to drafts from now on.")

@@ -96,6 +96,8 @@ def announce(saved: "Saved") -> None:
     from engine.lm.describing import model_facts
     from engine.office.language_models import names_a_file
 
+    for reason in saved.left_out:
+        tell(f"Left out. {reason}")
     print_facts(model_facts(saved.info, saved.size))
     if names_a_file(saved.name):
         tell(f"Saved to {saved.name}.")

@@ -15,6 +15,7 @@ from engine.lm.languages import ENGLISH, language_of, plain_lines
 from engine.lm.layout import NAME, STOP
 from engine.progress import SILENT, Progress
 from engine.text.files import MAX_BYTES, TEXT_SUFFIXES, read_text, text_files, text_of
+from engine.text.formats.page import UnreadableDocument
 
 if TYPE_CHECKING:
     from engine.text.names import NameRemover
@@ -87,11 +88,17 @@ def remover_for(documents: Sequence[Document], patients: Iterable[str] = ()) -> 
 
 
 def read_documents(
-    paths: Sequence[Path], raw: bool = False, *, progress: Progress = SILENT
+    paths: Sequence[Path],
+    raw: bool = False,
+    left_out: list[str] | None = None,
+    *,
+    progress: Progress = SILENT,
 ) -> Iterator[Document]:
+    """A document in a folder that cannot be read as written is passed over, and named in `left_out`."""
     files = text_files(paths, {*TEXT_SUFFIXES, ".conllu"})
     if paths and not files:
         raise EarmarkError(f"There are no TXT, DOCX or RTF files in {', '.join(map(str, paths))}.")
+    unread = 0
     for done, file in enumerate(files):
         progress.update("Reading text", done, len(files))
         name = file.name.lower().removesuffix(".gz")
@@ -101,7 +108,13 @@ def read_documents(
             yield large
         else:
             form = Form.TOKENS if raw else Form.TRUTH if name.endswith(".truth.txt") else Form.REPORT
-            yield Document(read_text(file, exact=raw), form, from_file=True)
+            try:
+                yield Document(read_text(file, exact=raw, margins=False), form, from_file=True)
+            except UnreadableDocument as error:
+                if file in paths or (unread := unread + 1) == len(files):
+                    raise
+                if left_out is not None:
+                    left_out.append(str(error))
 
 
 def _large_utf8(file: Path) -> Document | None:

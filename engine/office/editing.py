@@ -116,7 +116,9 @@ def cache_emissions(location: str, dictation_id: int, *, progress: Progress = SI
     """A job for a dictation that has a draft but no emissions, such as a part of a split recording."""
     with Workspace(location) as workspace:
         recording = Recording(
-            workspace.dictations.audio(dictation_id), workspace.dictations.get(dictation_id).name
+            workspace.dictations.audio(dictation_id),
+            workspace.dictations.get(dictation_id).name,
+            accept_cut=True,
         )
         draft_recording(recording, Setup(plain=True), workspace.emissions, progress=progress)
         try:

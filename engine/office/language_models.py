@@ -8,7 +8,7 @@ import re
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache
 from pathlib import Path
@@ -54,6 +54,7 @@ class Saved:
     info: ModelInfo
     size: int
     is_default: bool = False
+    left_out: tuple[str, ...] = ()  # Why each document that was not trained on could not be read.
 
 
 def names_a_file(model: str) -> bool:
@@ -71,7 +72,8 @@ def train_model(
     from engine.lm.training import train_documents
 
     _check_destination(location, out, bool(recipe.classes or recipe.class_tags))
-    read = list(documents(location, text, progress))
+    left_out: list[str] = []
+    read = list(documents(location, text, progress, left_out))
     reports = [document for document in read if document.form is Form.REPORT and document.has_spoken_form]
     remover = remover_for(read, _patients(location))
     model = train_documents(read, recipe, remover, progress=progress)
@@ -81,7 +83,7 @@ def train_model(
 
         with _open(location, create=True) as workspace:
             remember_reports(workspace, from_files, remover)
-    return saved
+    return replace(saved, left_out=tuple(left_out))
 
 
 def mix_models(
@@ -156,12 +158,14 @@ def open_model(location: str | None, model: str, progress: Progress = SILENT) ->
         return load_model(model_file(workspace, model), progress=progress)
 
 
-def documents(location: str | None, text: Text, progress: Progress = SILENT) -> Iterator[Document]:
+def documents(
+    location: str | None, text: Text, progress: Progress = SILENT, left_out: list[str] | None = None
+) -> Iterator[Document]:
     if not text:
         raise EarmarkError("Name some text: files, folders, or the workspace's reports or truth.")
     if text.reports or text.truth:
         yield from _stored_documents(location, text)
-    yield from read_documents(text.paths, text.raw, progress=progress)
+    yield from read_documents(text.paths, text.raw, left_out, progress=progress)
 
 
 def _patients(location: str | None) -> Iterator[str]:

@@ -198,6 +198,10 @@ class ModelsScreen(Screen):
 
     def _saved(self, saved: Saved) -> None:
         self.fits.pop(saved.name, None)
+        if saved.left_out:
+            self.context.notices.warn(
+                " ".join([f"Files left out: {len(saved.left_out):,}.", *saved.left_out[:3]])
+            )
         self.context.notices.info(
             f"{saved.name} is ready." + " It is now the office's default." * saved.is_default, key="models"
         )

@@ -188,3 +188,12 @@ def test_training_replaces_an_arpa_file_only_when_told_to(earmark, tmp_path):
     assert theirs.read_text() == "theirs"
     assert earmark("lm", "train", "--raw", text, "--out", theirs, "--overwrite").returncode == 0
     assert "-grams:" in theirs.read_text()
+
+
+def test_training_names_a_document_that_it_cannot_read_and_goes_on(earmark, tmp_path):
+    (folder := tmp_path / "reports").mkdir()
+    (folder / "scan.pdf").write_bytes(b"%PDF-1.4")
+    assert earmark("lm", "train", folder, "--out", tmp_path / "a.elm").returncode == 1
+    (folder / "knee.txt").write_text("The left knee is sore.")
+    trained = earmark("lm", "train", folder, "--out", tmp_path / "a.elm")
+    assert trained.returncode == 0 and "scan.pdf" in trained.stderr

@@ -19,6 +19,7 @@ def removed(*texts, patients=()):
         "Mrs. dos [Santos] is well.",
         "RE: [Tobias] [Renquist]\nDear Dr. Abernathy,",
         "PATIENT: [RENQUIST], [TOBIAS] J.   DOB: 01/02/1950\nHISTORY: Cough.",
+        "PATIENT NAME\t[ZUBROWSKI], [KALINDA]\nChest pain.",
         "Patient Name:\t[Ilse] [Marchetti]\tMRN: 123",
         "[RENQUIST], [TOBIAS]\nCHEST X-RAY: Normal.",
         "[Tobias] [Renquist]   MRN 4455\nNormal chest.",
