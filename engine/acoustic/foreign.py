@@ -13,6 +13,7 @@ from engine.acoustic.emissions import IMPOSSIBLE, MOST_TOKENS, Emissions
 from engine.acoustic.seams import spliced
 from engine.acoustic.sources import Source, check_kind, need_transformers
 from engine.audio.activity import FRAME_SECONDS
+from engine.audio.conditioning import levelled
 from engine.audio.pieces import Piece, pieces
 from engine.audio.reading import SAMPLE_RATE
 from engine.errors import EarmarkError
@@ -58,7 +59,7 @@ class ForeignModel:
         self._steps = math.ceil(FRAME_SECONDS / self.frame_seconds - 0.02)
 
     def listen(self, blocks: Iterable[np.ndarray]) -> Iterator[Emissions]:
-        return spliced(map(self._hear, pieces(blocks)))
+        return spliced(map(self._hear, pieces(blocks, levelled)))
 
     def _hear(self, piece: Piece) -> tuple[Emissions, int]:
         tokens, steps, seconds = self.alphabet.tokens, self._steps, FRAME_SECONDS / self._steps

@@ -30,17 +30,32 @@ _HEADROOM_DB = 10.0
 
 def conditioned(samples: np.ndarray, found: Activity, kept: np.ndarray) -> np.ndarray:
     """The frames in `kept`, with all speech near one level, no offset, and nothing above a call's band."""
-    gains = 10 ** (_gains_db(found) / 20)
-    ramps = np.linspace(0, 1, FRAME_SAMPLES, endpoint=False, dtype=np.float32)
-    # Each frame's edges take the lower of the gains that meet there, so that a loud sound is never lifted.
-    edges = np.minimum(np.append(gains[0], gains), np.append(gains, gains[-1])).astype(np.float32)
-    envelope = edges[:-1, None] + np.diff(edges)[:, None] * ramps
+    usual, lift = _levels_db(found)
+    envelope = _envelope(_TARGET_DB - usual + lift)
     # An abrupt start or end is a click, which would be the loudest thing in an empty band.
     fade = np.hanning(2 * _FADE)[:_FADE]
     envelope[np.setdiff1d(kept, kept + 1), :_FADE] *= fade
     envelope[np.setdiff1d(kept, kept - 1), -_FADE:] *= fade[::-1]
     whole = np.pad(samples, (0, envelope.size - len(samples)), "edge")
     return (_filtered(whole, _narrowband(found.power)).reshape(envelope.shape) * envelope)[kept].ravel()
+
+
+def levelled(samples: np.ndarray, found: Activity, kept: np.ndarray) -> np.ndarray:
+    """The frames in `kept`, for a model with its own features. Even speech stays exactly as it is."""
+    _, lift = _levels_db(found)
+    samples = samples - samples.mean() if lift.any() else samples  # An offset would be lifted into steps.
+    envelope = _envelope(lift)
+    return (np.pad(samples, (0, envelope.size - len(samples))).reshape(envelope.shape) * envelope)[
+        kept
+    ].ravel()
+
+
+def _envelope(gains_db: np.ndarray) -> np.ndarray:
+    """A factor for each sample, by frame. Where frames meet the lower holds, to lift no loud sound."""
+    gains = 10 ** (gains_db / 20)
+    edges = np.minimum(np.append(gains[0], gains), np.append(gains, gains[-1])).astype(np.float32)
+    ramp = np.linspace(0, 1, FRAME_SAMPLES, endpoint=False, dtype=np.float32)
+    return edges[:-1, None] + np.diff(edges)[:, None] * ramp
 
 
 def _narrowband(power: np.ndarray) -> bool:
@@ -74,15 +89,16 @@ def _response(narrowband: bool) -> np.ndarray:
     return np.fft.rfft(np.fft.ifftshift(taps)).real.astype(np.float32)
 
 
-def _gains_db(found: Activity) -> np.ndarray:
+def _levels_db(found: Activity) -> tuple[float, np.ndarray]:
+    """The usual level of the speech, and what each frame needs to come near it."""
     level, speech = found.level_db, np.flatnonzero(found.rise_db > _SPEECH_DB)
     if not len(speech):
-        return np.full(len(level), _TARGET_DB - level.max())
+        return level.max(), np.zeros(len(level))
     phrases = _phrase_levels(level[speech], np.flatnonzero(np.diff(speech) > _PAUSE_FRAMES) + 1)
     usual = np.percentile(phrases, 80)
     lift = np.interp(np.arange(len(level)), speech, np.interp(usual - phrases, _SHORTFALL_DB, _LIFT_DB))
     # A click or a beep in a quiet stretch is not lifted with it.
-    return _TARGET_DB - usual + np.minimum(lift, np.maximum(0, usual + _HEADROOM_DB - level))
+    return usual, np.minimum(lift, np.maximum(0, usual + _HEADROOM_DB - level))
 
 
 def _phrase_levels(levels: np.ndarray, after_pauses: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Cuts a stream of samples into pieces short enough for the acoustic model. Positions count frames."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,10 +17,12 @@ _PAUSE = 4
 _SOUND_DB, _MAYBE_SOUND_DB = 7.0, 5.5  # Steady noise stays under the first; whispers go over.
 _KEPT_SILENCE = 6
 
+Conditioner = Callable[[np.ndarray, Activity, np.ndarray], np.ndarray]
+
 
 @dataclass(frozen=True)
 class Piece:
-    """Only the frames in `sounding` may hold speech, and `samples` are theirs, filtered and levelled."""
+    """Only the frames in `sounding` may hold speech, and `samples` are theirs, conditioned."""
 
     rise_db: np.ndarray
     sounding: np.ndarray
@@ -28,14 +30,14 @@ class Piece:
     shared_with_next: int
 
 
-def pieces(blocks: Iterable[np.ndarray]) -> Iterator[Piece]:
+def pieces(blocks: Iterable[np.ndarray], condition: Conditioner = conditioned) -> Iterator[Piece]:
     """Neighbours meet in a pause, or overlap where there is none."""
     held = np.zeros(0, np.float32)
     lead = 0  # The model hears two pieces at once. This is how much more one side has been given.
     for block in blocks:
         held = np.concatenate([held, block])
         while len(held) > (_LONGEST + _SHORTEST) * FRAME_SAMPLES:
-            piece, held = _cut(held, _SHORTEST, _LONGEST)
+            piece, held = _cut(held, _SHORTEST, _LONGEST, condition)
             lead = abs(lead - len(piece.sounding))
             yield piece
 
@@ -45,16 +47,18 @@ def pieces(blocks: Iterable[np.ndarray]) -> Iterator[Piece]:
     even = (frames + lead) // 2
     if frames > _LONGEST or (frames > 2 * _SHORTEST_LAST + 50 and even < latest):
         even = min(even, latest)
-        piece, held = _cut(held, max(earliest, even - 30), min(latest, even + 30))
+        piece, held = _cut(held, max(earliest, even - 30), min(latest, even + 30), condition)
         yield piece
     if len(held):
-        yield _piece(held, activity(held), 0)
+        yield _piece(held, activity(held), 0, condition)
 
 
-def _cut(held: np.ndarray, earliest: int, latest: int) -> tuple[Piece, np.ndarray]:
+def _cut(held: np.ndarray, earliest: int, latest: int, condition: Conditioner) -> tuple[Piece, np.ndarray]:
     found = activity(held[: MAX_PIECE_FRAMES * FRAME_SAMPLES])
     cut, overlap = _best_cut(found.rise_db, earliest, latest)
-    return _piece(held, found[: cut + overlap], 2 * overlap), held[(cut - overlap) * FRAME_SAMPLES :]
+    return _piece(held, found[: cut + overlap], 2 * overlap, condition), held[
+        (cut - overlap) * FRAME_SAMPLES :
+    ]
 
 
 def _best_cut(rise: np.ndarray, earliest: int, latest: int) -> tuple[int, int]:
@@ -66,7 +70,7 @@ def _best_cut(rise: np.ndarray, earliest: int, latest: int) -> tuple[int, int]:
     return cut, 0 if paused else _OVERLAP
 
 
-def _piece(samples: np.ndarray, found: Activity, shared_with_next: int) -> Piece:
+def _piece(samples: np.ndarray, found: Activity, shared_with_next: int, condition: Conditioner) -> Piece:
     """Long silences are left out: they cost time, and normalized features make them look like speech."""
     rise = found.rise_db
     near_sound = np.convolve(rise > _MAYBE_SOUND_DB, np.ones(2 * _KEPT_SILENCE + 1))[
@@ -75,5 +79,5 @@ def _piece(samples: np.ndarray, found: Activity, shared_with_next: int) -> Piece
     sounding = np.flatnonzero(near_sound * (np.count_nonzero(rise > _SOUND_DB) >= 2))
     own = samples[: len(rise) * FRAME_SAMPLES]
     return Piece(
-        rise, sounding, conditioned(own, found, sounding) if len(sounding) else own[:0], shared_with_next
+        rise, sounding, condition(own, found, sounding) if len(sounding) else own[:0], shared_with_next
     )

@@ -13,6 +13,7 @@ from engine.acoustic.catalog import DEFAULT_KEY
 from engine.acoustic.ear import PLAIN_EAR
 from engine.acoustic.features import log_mel
 from engine.audio.activity import FRAME_SAMPLES
+from engine.audio.conditioning import levelled
 from engine.audio.pieces import pieces
 from engine.audio.reading import SAMPLE_RATE, Recording
 from engine.recognition.drafting import Setup, draft_recording
@@ -102,6 +103,12 @@ def test_a_call_has_the_same_features_as_mu_law_and_as_pcm(how, gain):
     call = telephone(gain)
     ours, theirs = (log_mel(next(pieces(each.blocks())).samples) for each in (call, resampled(call, how)))
     assert np.abs(ours - theirs).mean() < 0.025
+
+
+def test_other_models_get_the_levelling_too():
+    (piece,) = pieces([turned_away(24).astype(np.float32)], levelled)
+    loud, quiet = np.array_split(piece.samples, 2)
+    assert abs(loudness_db(loud) - loudness_db(quiet)) < 6
 
 
 def test_a_wideband_recording_keeps_its_top():
