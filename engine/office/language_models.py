@@ -154,8 +154,13 @@ def open_model(location: str | None, model: str, progress: Progress = SILENT) ->
         from engine.recognition.starter import starter_model_path
 
         return load_model(starter_model_path(progress=progress))
-    with _open(location) as workspace:
-        return load_model(model_file(workspace, model), progress=progress)
+    from engine.workspace.failures import NoWorkspace
+
+    try:
+        with _open(location) as workspace:
+            return load_model(model_file(workspace, model), progress=progress)
+    except NoWorkspace as error:
+        raise NoWorkspace(f"{model} is neither a model file nor a workspace's model. {error}") from None
 
 
 def documents(
