@@ -27,10 +27,3 @@ def set_role(widget: QWidget, role: str) -> None:
 def plain_tip(text: str) -> str:
     """Tooltips guess whether their text is HTML, so this leaves nothing to guess."""
     return f"<p style='white-space: pre-wrap'>{html.escape(text)}</p>" if text else ""
-
-
-def clock(seconds: float) -> str:
-    """A time in a recording: 1:05, or 2:01:05."""
-    minutes, second = divmod(int(seconds), 60)
-    hours, minute = divmod(minutes, 60)
-    return f"{hours}:{minute:02}:{second:02}" if hours else f"{minute}:{second:02}"

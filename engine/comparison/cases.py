@@ -7,7 +7,6 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 import engine
-from engine.acoustic.catalog import DEFAULT_KEY
 from engine.acoustic.ear import PLAIN_EAR, Ear
 from engine.acoustic.emissions import Emissions
 from engine.acoustic.model import require_ear
@@ -94,4 +93,4 @@ def _recognizer() -> str:
     sources = [file for name in packages for file in sorted((root / name).glob("*.py"))]
     sources += [Path(__file__).with_name(name) for name in ("grades.py", "leakage.py")]
     code = hashlib.sha256(b"".join(file.read_bytes() for file in sources)).hexdigest()
-    return f"{DEFAULT_KEY} {starter_model_path().parent.name} {code}"
+    return f"{PLAIN_EAR.key[0]} {starter_model_path().parent.name} {code}"

@@ -6,10 +6,11 @@ from itertools import compress
 
 import numpy as np
 
+from engine.document.loose_ends import unheard_gaps
 from engine.document.passages import middle
 from engine.document.timeline import Flags, Timeline
 from engine.document.truth import LONGEST_CORRECTION, Deriver, Truth
-from engine.draft import Draft
+from engine.draft import Draft, expected_accuracy
 from engine.scoring.counts import Counts
 from engine.scoring.words import literal_words
 
@@ -62,7 +63,8 @@ class Review:
         self._counted = {texts: self._counted.get(texts) or _count(*texts) for texts in sections}
         counts = sum((self._counted[texts] for texts in sections), Counts())
         rest = self._confidences[~flags[self._owners]]
-        predicted = float(rest.mean()) if len(rest) else None
+        gaps = () if self._deriver.checked else unheard_gaps(self._deriver)
+        predicted = expected_accuracy(len(rest), float((1 - rest).sum()), gaps)
         return Figures(counts, len(self._owners) - len(rest), len(self._owners), predicted, sections)
 
     def _sections(self, said: list[str], flags: list[bool]) -> Iterator[tuple[str, str]]:

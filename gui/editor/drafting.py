@@ -146,7 +146,8 @@ class Drafting(QObject):
         self.complete.emit()
         draft, notices = work.document.draft, self._context.notices
         if not draft.words and not work.document.text:
-            notices.info("No speech was found in this recording.", key=_NOTICE)
+            found = "No words were made out" if draft.gaps else "No speech was found"
+            notices.info(f"{found} in this recording.", key=_NOTICE)
         elif draft.poor and not (work.begun or work.viewing) and work.session.snapshot is None:
             notices.warn(
                 f"This draft is poor: only about {draft.predicted_accuracy:.0%} of it is likely to be "

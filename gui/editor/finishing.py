@@ -10,13 +10,14 @@ from engine.document.loose_ends import LooseEnd, loose_ends
 from engine.document.splitting import split
 from engine.document.stored import Writer
 from engine.document.truth import Deriver
+from engine.draft import clock
 from engine.errors import EarmarkError
 from engine.office.editing import snapshot_of
 from engine.office.truth_files import TruthFiles
 from gui.dialogs import Dialog, confirm
 from gui.editor.work import Work
 from gui.team.dialogs import ReviewDialog
-from gui.widgets import clock, label
+from gui.widgets import label
 
 if TYPE_CHECKING:
     from gui.editor.screen import EditorScreen

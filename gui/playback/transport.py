@@ -4,8 +4,9 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QSlider, QWidget
 
+from engine.draft import clock
 from gui.context import Context
-from gui.widgets import clock, label
+from gui.widgets import label
 
 _STEPS_PER_SECOND = 10
 

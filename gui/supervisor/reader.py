@@ -18,6 +18,7 @@ from PySide6.QtWidgets import QComboBox, QGridLayout, QPushButton, QTextEdit
 from engine.audio.reading import Recording
 from engine.comparison.jobs import read_drafts
 from engine.comparison.outcome import Reading
+from engine.draft import clock
 from engine.errors import EarmarkError
 from engine.listening.sound import Sound
 from engine.workspace.grading import Case
@@ -29,7 +30,7 @@ from gui.playback.outlet import Rerouted
 from gui.playback.output import NoSound
 from gui.playback.player import Player
 from gui.theme import Theme
-from gui.widgets import clock, label
+from gui.widgets import label
 
 _LEAD_IN = 0.15  # A word's first frame comes a little after its first sound.
 _HINT = (

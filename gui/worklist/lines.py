@@ -4,13 +4,14 @@ from datetime import date
 
 from PySide6.QtWidgets import QHBoxLayout
 
+from engine.draft import clock
 from engine.export.tables import Table, work_table
 from engine.workspace.log import Action
 from engine.workspace.productivity import LINE_CHARACTERS, Work
 from gui.context import Context
 from gui.dialogs import Dialog
 from gui.export.dialog import save_table
-from gui.widgets import clock, label
+from gui.widgets import label
 from gui.worklist.fields import choice, periods, side_button
 from gui.worklist.tables import Cells, RowTable
 

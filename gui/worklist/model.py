@@ -8,11 +8,12 @@ from typing import Any
 from PySide6.QtCore import QAbstractTableModel, Qt, Signal
 from PySide6.QtGui import QFont
 
+from engine.draft import clock
 from engine.office.teamwork import whose
 from engine.workspace.records import Dictation, Priority, Status
 from engine.workspace.worklist import Listing, Order
 from gui.context import Context
-from gui.widgets import clock, plain_tip
+from gui.widgets import plain_tip
 from gui.worklist.tables import DISPLAY, ROOT, Index
 
 PAGE_ROWS = 100

@@ -92,7 +92,7 @@ def test_only_what_was_played_or_edited_is_scored():
     deriver.document.hear(0, 2)
     figures = review.figures()
     assert (figures.counts, figures.reviewed_words) == (Counts(hits=4, substitutions=1), 5)
-    assert figures.predicted == pytest.approx(0.95)
+    assert figures.predicted == pytest.approx(deriver.document.draft.predicted_accuracy)
 
 
 def test_after_another_model_its_draft_is_the_one_scored():

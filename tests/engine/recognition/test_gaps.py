@@ -5,6 +5,7 @@ import pytest
 
 from engine.document.document import Document
 from engine.document.loose_ends import loose_ends
+from engine.document.review import Review
 from engine.document.truth import Deriver
 from engine.draft import Draft, Gap, Word
 from engine.recognition.gaps import find_gaps
@@ -66,3 +67,13 @@ def test_finishing_lists_a_cut_end_after_the_last_word():
     (end,) = loose_ends(Deriver(document))
     assert "may be cut short" in end.why
     assert document.text[: end.start].endswith("aspirin")
+
+
+def test_the_panel_counts_a_gap_until_it_is_heard():
+    document = Document()
+    deliver(document, draft_of("she takes _ _ _ _ _ _ aspirin daily", [Gap(1.1, 3.9)]))
+    review = Review(Deriver(document))
+    assert review.figures().predicted == pytest.approx(document.draft.predicted_accuracy)
+    assert review.figures().predicted < 0.5
+    document.hear(1.1, 3.9)
+    assert review.figures().predicted > 0.9
