@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from engine.errors import EarmarkError
+from engine.office.style import forget_texts
 from engine.office.truth_files import remove_truth_files
 from engine.workspace.grading import Case
+from engine.workspace.records import Report
 from engine.workspace.rights import rights_of
 from engine.workspace.schema import dictations
 from engine.workspace.store import Workspace
@@ -21,10 +23,8 @@ def delete_dictations(workspace: Workspace, ids: Sequence[int]) -> str:
             unreadable.append(name)
         elif seen:
             trained.append(name)
-    if cases:
-        from engine.office.style import forget_texts
-
-        forget_texts(workspace, [text for case in cases for text in (case.report, *case.earlier_texts)])
+    patients = [workspace.dictations.get(each).job.patient for each in ids]
+    forget_texts(workspace, [text for case in cases for text in (case.report, *case.earlier_texts)], patients)
     left = remove_truth_files(workspace, ids)
     for dictation_id in ids:
         trained += workspace.dictations.delete(dictation_id)
@@ -38,6 +38,12 @@ def delete_dictations(workspace: Workspace, ids: Sequence[int]) -> str:
     if not trained and not unreadable:
         said.append(f"No model was trained on {them}.")
     return " ".join(said)
+
+
+def delete_report(workspace: Workspace, report: Report) -> None:
+    """An imported one, with what the formatter learned from it."""
+    workspace.reports.remove(report.id)
+    forget_texts(workspace, [report.text])
 
 
 def _language_models(workspace: Workspace, cases: Sequence[Case]) -> Iterator[tuple[str, bool | None]]:

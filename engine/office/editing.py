@@ -91,9 +91,8 @@ def _read(workspace: Workspace, session: EditSession, sent: dict[int, bool]) -> 
     return Opened(dictation, session, document, writer, model, mine, sent, referral, reviewing)
 
 
-def formatted(workspace: Workspace, draft: Draft, dictation_id: int | None = None) -> FormattedDraft:
-    style = stored_style(workspace) if dictation_id is None else job_style(workspace, dictation_id)
-    return format_draft(draft, style)
+def formatted(workspace: Workspace, draft: Draft, dictation_id: int) -> FormattedDraft:
+    return format_draft(draft, job_style(workspace, dictation_id))
 
 
 def snapshot_of(deriver: Deriver, writer: Writer) -> Snapshot:

@@ -106,7 +106,13 @@ class Drafting(QObject):
             (draft, model), self._waiting, self._formatting = self._waiting, None, True
             done, failed = partial(self._take, work, model), partial(self._stopped, work, self._request)
             self._context.background.run(
-                formatted, self._context.workspace, draft, done=done, failed=failed, owner=work
+                formatted,
+                self._context.workspace,
+                draft,
+                work.dictation.id,
+                done=done,
+                failed=failed,
+                owner=work,
             )
 
     def _take(self, work: Work, model: str | None, draft: FormattedDraft) -> None:

@@ -9,7 +9,7 @@ from engine.document.review import Review
 from engine.document.truth import Deriver
 from engine.document.verbatim import VerbatimPage
 from engine.office.editing import Opened, snapshot_of
-from engine.office.style import stored_style
+from engine.office.style import job_style
 from engine.workspace.records import Snapshot
 from engine.workspace.store import Workspace
 
@@ -25,7 +25,7 @@ class Work(QObject):
         self.deriver = Deriver(self.document)
         self.review = Review(self.deriver)
         self.report = TimedReport(self.deriver)
-        self.style = cache(partial(stored_style, workspace))
+        self.style = cache(partial(job_style, workspace, opened.dictation.id))
         self.verbatim = VerbatimPage(self.deriver, self.style)
         self.viewing = not self.session.claimed  # Another window had it first.
         self._played_before = int(self.document.timeline.played.sum())

@@ -7,6 +7,7 @@ from PySide6.QtCore import QRegularExpression, Qt
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QHBoxLayout, QPlainTextEdit, QSplitter, QTextEdit
 
+from engine.comparison.deleting import delete_report
 from engine.workspace.records import Report
 from engine.workspace.reports import MAX_FOUND
 from engine.workspace.searching import query_words
@@ -151,5 +152,6 @@ class EarlierReports(Dialog):
     def _remove(self) -> None:
         report = self.found[self.table.currentIndex().row()]
         if confirm(self, f"Remove the imported report {report.name} from the workspace?", "Remove"):
-            remove = self._context.workspace.reports.remove
-            self._context.background.run(remove, report.id, done=lambda _: self._ask(), owner=self)
+            self._context.background.run(
+                delete_report, self._context.workspace, report, done=lambda _: self._ask(), owner=self
+            )

@@ -65,7 +65,7 @@ def test_the_house_style_and_the_learned_style_apply(office):
     office_style(office.sue)
     said = "continue zorvex ten milligrams bid".split()
     draft = Draft(tuple(Word(text, at, at + 1) for at, text in enumerate(said)), (), len(said))
-    written = "".join(each.before + each.text for each in formatted(office.sue, draft).passages)
+    written = "".join(each.before + each.text for each in formatted(office.sue, draft, 1).passages)
     assert "Zorvex 10 mg BID" in written
 
 
