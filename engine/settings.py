@@ -14,7 +14,7 @@ VERSION = 1
 Value = TypeVar("Value")
 
 
-class Settings:
+class Preferences:
     """A JSON file that is saved on every change. `problem` says why, if it could not be read or saved."""
 
     def __init__(self, path: Path | None = None) -> None:

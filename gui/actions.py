@@ -8,7 +8,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QSizePolicy, QToolBar, QToolButton, QWidget
 
 from engine.errors import EarmarkError
-from engine.settings import Settings
+from engine.settings import Preferences
 from gui.keys import objection, portable, readable
 from gui.theme import Theme
 
@@ -17,7 +17,7 @@ STRETCH = "<->"
 
 
 @dataclass
-class Entry:
+class ActionEntry:
     id: str
     text: str
     menu: str
@@ -32,7 +32,7 @@ class Entry:
     def name(self) -> str:
         return self.text.replace("&", "").removesuffix("…")
 
-    def meets(self, other: "Entry") -> bool:
+    def meets(self, other: "ActionEntry") -> bool:
         """Whether both can be live at once."""
         return other is not self and (self.screen == other.screen or None in (self.screen, other.screen))
 
@@ -41,9 +41,9 @@ class Actions(QObject):
     keys_changed = Signal()
     added = Signal(object)
 
-    def __init__(self, window: QWidget, settings: Settings, theme: Theme) -> None:
+    def __init__(self, window: QWidget, settings: Preferences, theme: Theme) -> None:
         super().__init__(window)
-        self.entries: dict[str, Entry] = {}
+        self.entries: dict[str, ActionEntry] = {}
         self._window, self._settings, self._theme = window, settings, theme
         self._screen: str | None = None
         self._new_groups: set[str] = set()
@@ -68,7 +68,7 @@ class Actions(QObject):
         """With a `screen`, it is live only there. A `native` key is listed, but its widget handles it."""
         defaults = tuple(portable(key) for key in ((keys,) if isinstance(keys, str) else keys))
         action = QAction(text, self)
-        entry = Entry(id, text, menu, screen, defaults, native, action, menu in self._new_groups)
+        entry = ActionEntry(id, text, menu, screen, defaults, native, action, menu in self._new_groups)
         self._check_defaults(entry)
         self._new_groups.discard(menu)
         self.entries[id] = entry
@@ -92,10 +92,10 @@ class Actions(QObject):
         """The next action in `menu` starts a new group."""
         self._new_groups.add(menu)
 
-    def in_menu(self, menu: str) -> list[Entry]:
+    def in_menu(self, menu: str) -> list[ActionEntry]:
         """In one order, whichever screen was built first: the window's own, the screens', then Quit."""
 
-        def rank(entry: Entry) -> tuple[bool, str]:
+        def rank(entry: ActionEntry) -> tuple[bool, str]:
             part = entry.id.partition(".")[0]
             return entry.id == "app.quit", "" if part in ("app", "playback") else part
 
@@ -109,7 +109,7 @@ class Actions(QObject):
         for entry in self.entries.values():
             entry.action.setVisible(self._live(entry))
 
-    def holders(self, id: str, key: str) -> list[Entry]:
+    def holders(self, id: str, key: str) -> list[ActionEntry]:
         """The actions that would lose `key` if action `id` took it."""
         entry, key = self.entries[id], portable(key)
         return [other for other in self.entries.values() if other.meets(entry) and key in other.keys]
@@ -156,10 +156,10 @@ class Actions(QObject):
                 bar.addAction(self[id])
         return bar
 
-    def _live(self, entry: Entry) -> bool:
+    def _live(self, entry: ActionEntry) -> bool:
         return self._screen is None or entry.screen in (None, self._screen)
 
-    def _check_defaults(self, entry: Entry) -> None:
+    def _check_defaults(self, entry: ActionEntry) -> None:
         if entry.id in self.entries or entry.menu not in MENUS or not entry.defaults:
             raise ValueError(f"{entry.id} needs an id of its own, a key and one of the menus {MENUS}")
         for key in entry.defaults:

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication
 
 from engine.errors import EarmarkError
 from engine.paths import remember_workspace, workspace_location
-from engine.settings import Settings
+from engine.settings import Preferences
 from engine.workspace.failures import PasswordMissing
 from engine.workspace.records import NotFound, Status
 from engine.workspace.store import Workspace
@@ -35,7 +35,7 @@ def run(workspace: str | None, recording: Path | None) -> int:
     application = QApplication(["earmark"])
     application.setApplicationName("Earmark")
     try:
-        settings = Settings()
+        settings = Preferences()
     except EarmarkError as error:
         if _unseen():
             dialog = Dialog(None, "Earmark cannot start", ok="Close", cancel=None)
@@ -57,7 +57,7 @@ def _unseen() -> bool:
     return not (sys.stderr and sys.stderr.isatty()) and QApplication.platformName() != "offscreen"
 
 
-def _open(location: str, settings: Settings, create: bool = False) -> tuple[Workspace, str]:
+def _open(location: str, settings: Preferences, create: bool = False) -> tuple[Workspace, str]:
     """If it does not open, the user can sign in, try again, choose another or restore a backup."""
     try:
         with ExitStack() as refused:
@@ -84,7 +84,7 @@ def _open(location: str, settings: Settings, create: bool = False) -> tuple[Work
 
 
 def _work_in(
-    workspace: Workspace, settings: Settings, recording: Path | None, remark: str
+    workspace: Workspace, settings: Preferences, recording: Path | None, remark: str
 ) -> tuple[str, str] | None:
     with workspace:
         # Qt's own file dialog keeps a history of folders, and their names can be patients'.

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QAction
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QMenuBar, QProgressBar, QPushButton, QSizePolicy, QWidget
 
-from gui.actions import MENUS, Entry
+from gui.actions import MENUS, ActionEntry
 from gui.context import Context
 from gui.widgets import label, set_role
 
@@ -24,7 +24,7 @@ class MenuBar(QMenuBar):
         context.actions.added.connect(self._add)
         context.screens.shown.connect(self._hide_empty)
 
-    def _add(self, entry: Entry) -> None:
+    def _add(self, entry: ActionEntry) -> None:
         menu, ids = self._menus[entry.menu], [each.id for each in self._context.actions.in_menu(entry.menu)]
         following = [self._first[id] for id in ids[ids.index(entry.id) :] if id in self._first]
         if following:

@@ -7,17 +7,17 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from engine.jobs.process import EngineLost, EngineProcess, Event, Kind
+from engine.jobs.process import EngineLost, EngineProcess, Event, EventKind
 from gui.background import Failed, gone
 from gui.notices import LostJob
 
 
 @dataclass
-class Job:
+class EngineJob:
     number: int
     label: str
     owner: QObject | None
-    callbacks: dict[Kind, Callable[..., object] | None]
+    callbacks: dict[EventKind, Callable[..., object] | None]
     name: str
     again: Callable[[], object]
     resubmit: Callable[..., int]
@@ -32,7 +32,7 @@ class EngineBridge(QObject):
     def __init__(self, report: Failed, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self._report = report
-        self._jobs: dict[int, Job] = {}
+        self._jobs: dict[int, EngineJob] = {}
         self._lost: set[str] = set()  # The names of the jobs whose last run ended with the engine's death.
         self._running = 0
         self._closed = False
@@ -44,7 +44,7 @@ class EngineBridge(QObject):
         return not self._jobs
 
     @property
-    def shown_job(self) -> Job | None:
+    def shown_job(self) -> EngineJob | None:
         """The job for the status bar: of those with a label, the one that is running, else the next."""
         labelled = [job for job in self._jobs.values() if job.label]
         return min(labelled, key=lambda job: job.number != self._running, default=None)
@@ -70,12 +70,12 @@ class EngineBridge(QObject):
         offers it again. An owner that keeps track of the job passes `again`, its own way to start it.
         """
         number = self._process.submit(function, *arguments, background=background)
-        callbacks: dict[Kind, Callable[..., object] | None] = {
-            Kind.DONE: done,
-            Kind.FAILED: failed or self._report,
-            Kind.PROGRESS: progress,
-            Kind.PARTIAL: partial,
-            Kind.CANCELLED: cancelled,
+        callbacks: dict[EventKind, Callable[..., object] | None] = {
+            EventKind.DONE: done,
+            EventKind.FAILED: failed or self._report,
+            EventKind.PROGRESS: progress,
+            EventKind.PARTIAL: partial,
+            EventKind.CANCELLED: cancelled,
         }
         name = name or label or "Background work"
         resubmit = functools.partial(
@@ -90,7 +90,7 @@ class EngineBridge(QObject):
             cancelled=cancelled,
             owner=owner,
         )
-        self._jobs[number] = Job(number, label, owner, callbacks, name, again, resubmit)
+        self._jobs[number] = EngineJob(number, label, owner, callbacks, name, again, resubmit)
         self.jobs_changed.emit()
         return number
 
@@ -112,12 +112,12 @@ class EngineBridge(QObject):
         if self._closed:
             return
         job = self._jobs.pop(event.job) if event.final else self._jobs[event.job]
-        arguments = () if event.kind is Kind.CANCELLED else (event.value,)
-        if event.kind is Kind.PROGRESS:
+        arguments = () if event.kind is EventKind.CANCELLED else (event.value,)
+        if event.kind is EventKind.PROGRESS:
             arguments = job.stage, done, total = event.value
             job.fraction = done / total if total else None
             self._running = job.number
-        elif event.kind is Kind.DONE:
+        elif event.kind is EventKind.DONE:
             self._lost.discard(job.name)
         self.jobs_changed.emit()
         if isinstance(event.value, EngineLost):
@@ -125,11 +125,11 @@ class EngineBridge(QObject):
         elif (callback := job.callbacks[event.kind]) and not gone(job.owner):
             callback(*arguments)
 
-    def _lose(self, job: Job, cause: EngineLost) -> None:
+    def _lose(self, job: EngineJob, cause: EngineLost) -> None:
         """Said even if its owner has gone, since what a job stores outlasts the screen that began it."""
         repeated = job.name in self._lost
         self._lost.add(job.name)
         message = f"“{job.name}” was lost{' again' * repeated}. {cause} Your edits are safe."
         lost = LostJob(message, lambda: job.resubmit() if gone(job.owner) else job.again(), repeated)
-        failed = None if gone(job.owner) else job.callbacks[Kind.FAILED]
+        failed = None if gone(job.owner) else job.callbacks[EventKind.FAILED]
         (failed or self._report)(lost)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from engine.settings import Settings
+from engine.settings import Preferences
 from gui.actions import Actions
 from gui.background import Background
 from gui.bridge import EngineBridge
@@ -29,7 +29,7 @@ class Context(QObject):
     speech_model_ready = Signal()
     closing = Signal()
 
-    def __init__(self, window: QWidget, workspace: "Workspace", settings: Settings, sound: SoundSystem):
+    def __init__(self, window: QWidget, workspace: "Workspace", settings: Preferences, sound: SoundSystem):
         super().__init__(window)
         self.window = window
         self.workspace = workspace

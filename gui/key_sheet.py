@@ -12,7 +12,7 @@ from PySide6.QtWidgets import (
 )
 
 from engine.errors import EarmarkError
-from gui.actions import MENUS, Actions, Entry
+from gui.actions import MENUS, ActionEntry, Actions
 from gui.dialogs import Dialog, confirm
 from gui.keys import objection, pressed_key, readable
 from gui.screen import SCREENS
@@ -25,7 +25,7 @@ _LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_Page
 class KeyCatcher(Dialog):
     """Waits for one key that an action may have."""
 
-    def __init__(self, parent: QWidget, entry: Entry) -> None:
+    def __init__(self, parent: QWidget, entry: ActionEntry) -> None:
         super().__init__(parent, "Change a key", ok="Cancel", cancel=None)
         self.key = ""
         self.body.addWidget(label(f"Press the new key for “{entry.name}”, or Esc to leave it.", wrap=True))
@@ -113,7 +113,7 @@ class KeySheet(Dialog):
         if found:
             self.table.setCurrentItem(found[0])
 
-    def _current(self) -> Entry | None:
+    def _current(self) -> ActionEntry | None:
         row = self.table.currentItem()
         return self._actions.entries.get(row.data(0, _ID)) if row and not row.isHidden() else None
 
@@ -136,7 +136,7 @@ class KeySheet(Dialog):
             self._actions.reset_keys()
             self._show_keys()
 
-    def _remap(self, entry: Entry, key: str | None) -> None:
+    def _remap(self, entry: ActionEntry, key: str | None) -> None:
         self.complain("")
         for wanted in (key,) if key else entry.defaults:
             names = " and ".join(f"“{holder.name}”" for holder in self._actions.holders(entry.id, wanted))

@@ -25,14 +25,16 @@ def ask_and_add(context: Context, paths: Sequence[Path], open_first: bool) -> No
         dialog = AddDialog(context, recordings, "Open" if open_first else "Add")
         if dialog.ask():
             context.settings.set("open.doctor", dialog.doctor_name or "")
-            Batch(context, recordings, dialog.doctor_name, dialog.model.currentData(), open_first).go_on()
+            ImportQueue(
+                context, recordings, dialog.doctor_name, dialog.model.currentData(), open_first
+            ).go_on()
 
     if paths := paths or _browse(context):
         context.background.run(recordings_in, paths, done=ask)
 
 
 def add_without_asking(context: Context, recording: Path) -> None:
-    Batch(context, [recording], None, None, open_first=True).go_on()
+    ImportQueue(context, [recording], None, None, open_first=True).go_on()
 
 
 def _browse(context: Context) -> list[Path]:
@@ -82,7 +84,7 @@ class AddDialog(Dialog):
         self.model.setItemText(0, f"The doctor’s default ({BUILT_IN_NAMES.get(name, name)})")
 
 
-class Batch:
+class ImportQueue:
     """Adds one file after another. One that fails does not stop the rest."""
 
     def __init__(

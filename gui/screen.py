@@ -12,18 +12,18 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Listing:
+class ScreenEntry:
     title: str
     key: str
     screen_class: str
 
 
 SCREENS = {
-    "editor": Listing("Editor", "Ctrl+1", "gui.editor.screen:EditorScreen"),
-    "worklist": Listing("Worklist", "Ctrl+2", "gui.worklist.screen:WorklistScreen"),
-    "models": Listing("Models", "Ctrl+3", "gui.models.screen:ModelsScreen"),
-    "supervisor": Listing("Supervisor", "Ctrl+4", "gui.supervisor.screen:SupervisorScreen"),
-    "office": Listing("Office", "Ctrl+5", "gui.team.screen:OfficeScreen"),
+    "editor": ScreenEntry("Editor", "Ctrl+1", "gui.editor.screen:EditorScreen"),
+    "worklist": ScreenEntry("Worklist", "Ctrl+2", "gui.worklist.screen:WorklistScreen"),
+    "models": ScreenEntry("Models", "Ctrl+3", "gui.models.screen:ModelsScreen"),
+    "supervisor": ScreenEntry("Supervisor", "Ctrl+4", "gui.supervisor.screen:SupervisorScreen"),
+    "office": ScreenEntry("Office", "Ctrl+5", "gui.team.screen:OfficeScreen"),
 }
 
 

@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
-from engine.settings import Settings
+from engine.settings import Preferences
 from gui.colors import COLORS
 from gui.icons import ICONS, ThemedIcon
 from resources import FOLDER
@@ -30,7 +30,7 @@ _ROLES = {
 class Theme(QObject):
     changed = Signal()
 
-    def __init__(self, settings: Settings, parent: QObject | None = None) -> None:
+    def __init__(self, settings: Preferences, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self._settings = settings
         self._icons: dict[str, QIcon] = {}

@@ -10,7 +10,7 @@ from PySide6.QtGui import QCloseEvent, QDropEvent, QIcon, QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QSizePolicy, QVBoxLayout, QWidget
 
 from engine.errors import EarmarkError
-from engine.settings import Settings
+from engine.settings import Preferences
 from gui.bars import JobProgress, MenuBar, NoticeBar
 from gui.context import Context
 from gui.dialogs import Dialog, confirm
@@ -28,7 +28,7 @@ USUAL_SIZE = QSize(1440, 900)
 
 
 class MainWindow(QMainWindow):
-    def __init__(self, workspace: "Workspace", settings: Settings, sound: SoundSystem) -> None:
+    def __init__(self, workspace: "Workspace", settings: Preferences, sound: SoundSystem) -> None:
         super().__init__()
         self.context = context = Context(self, workspace, settings, sound)
         self._closed = False

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from engine.acoustic.ear import PLAIN_EAR
-from engine.lm.documents import Document
+from engine.acoustic.ear import BUILT_IN
+from engine.lm.documents import TrainingText
 from engine.lm.recipe import Recipe
 from engine.lm.training import train_documents
 from engine.workspace.records import Audio, Snapshot, TruthKind
@@ -33,7 +33,7 @@ class GradedOffice:
         return [self._one(doctor, day, kind, length) for _ in range(count)]
 
     def train(self, name, drug="zorvex", size=200, also=(), order=3):
-        documents = [Document(sentences(f"text {size}", size, drug)), *map(Document, also)]
+        documents = [TrainingText(sentences(f"text {size}", size, drug)), *map(TrainingText, also)]
         return self.add(name, train_documents(documents, Recipe(order=order)))
 
     def add(self, name, model):
@@ -53,7 +53,7 @@ class GradedOffice:
         )
         workspace.dictations.add_texts(job, Snapshot(None, f"{truth.capitalize()}.", truth, kind))
         fingerprint = workspace.dictations.get(job).audio_fingerprint
-        workspace.emissions.put(fingerprint, *PLAIN_EAR.key, emissions.to_bytes())
+        workspace.emissions.put(fingerprint, *BUILT_IN.key, emissions.to_bytes())
         self.said[job] = truth
         return job
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from engine.acoustic.catalog import DEFAULT_KEY
-from engine.acoustic.sources import Source
-from engine.acoustic.voice import Voice
+from engine.acoustic.sources import SpeechModelSource
+from engine.acoustic.voice import SpeakerAdapter
 
 NO_PROFILE = ""
 _FOREIGN_KEY = "ctc-1"  # Change it with anything that changes other models' emissions.
@@ -13,11 +13,11 @@ _FRONT_END = "front-3"
 
 
 @dataclass(frozen=True)
-class Ear:
+class AcousticConfig:
     """A speech model. Only the built-in one takes a voice profile."""
 
-    voice: Voice | None = None
-    source: Source | None = None  # None is the built-in model.
+    voice: SpeakerAdapter | None = None
+    source: SpeechModelSource | None = None  # None is the built-in model.
 
     @property
     def built_in(self) -> bool:
@@ -31,4 +31,4 @@ class Ear:
         return f"{DEFAULT_KEY}-{_FRONT_END}", self.voice.key if self.voice else NO_PROFILE
 
 
-PLAIN_EAR = Ear()
+BUILT_IN = AcousticConfig()

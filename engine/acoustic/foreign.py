@@ -11,10 +11,10 @@ import numpy as np
 from engine.acoustic.alphabet import Alphabet
 from engine.acoustic.emissions import IMPOSSIBLE, MOST_TOKENS, Emissions
 from engine.acoustic.seams import spliced
-from engine.acoustic.sources import Source, check_kind, need_transformers
+from engine.acoustic.sources import SpeechModelSource, check_kind, need_transformers
 from engine.audio.activity import FRAME_SECONDS
 from engine.audio.conditioning import levelled
-from engine.audio.pieces import Piece, pieces
+from engine.audio.pieces import Segment, segments
 from engine.audio.reading import SAMPLE_RATE
 from engine.errors import EarmarkError
 
@@ -22,7 +22,7 @@ _TRAINING_ONLY = "masked_spec_embed"
 
 
 class ForeignModel:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: SpeechModelSource) -> None:
         need_transformers()
         folder = source.files()
         check_kind(folder, source.name)
@@ -59,9 +59,9 @@ class ForeignModel:
         self._steps = math.ceil(FRAME_SECONDS / self.frame_seconds - 0.02)
 
     def listen(self, blocks: Iterable[np.ndarray]) -> Iterator[Emissions]:
-        return spliced(map(self._hear, pieces(blocks, levelled)))
+        return spliced(map(self._hear, segments(blocks, levelled)))
 
-    def _hear(self, piece: Piece) -> tuple[Emissions, int]:
+    def _hear(self, piece: Segment) -> tuple[Emissions, int]:
         tokens, steps, seconds = self.alphabet.tokens, self._steps, FRAME_SECONDS / self._steps
         dense = np.full((len(piece.rise_db) * steps, len(tokens) + 1), IMPOSSIBLE, np.float32)
         dense[:, -1] = 0
@@ -84,5 +84,5 @@ class ForeignModel:
 
 
 @lru_cache(maxsize=1)
-def foreign_model(source: Source) -> ForeignModel:
+def foreign_model(source: SpeechModelSource) -> ForeignModel:
     return ForeignModel(source)

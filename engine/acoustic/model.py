@@ -14,14 +14,14 @@ from engine.acoustic.catalog import (
     model_folder,
     speech_model_ready,
 )
-from engine.acoustic.ear import Ear
+from engine.acoustic.ear import AcousticConfig
 from engine.acoustic.emissions import IMPOSSIBLE, Emissions
 from engine.acoustic.features import log_mel
 from engine.acoustic.foreign import foreign_model
 from engine.acoustic.seams import spliced
 from engine.acoustic.sources import need_transformers
-from engine.acoustic.voice import Voice
-from engine.audio.pieces import Piece, pieces
+from engine.acoustic.voice import SpeakerAdapter
+from engine.audio.pieces import Segment, segments
 from engine.errors import EarmarkError
 from engine.progress import SILENT, Progress
 
@@ -47,22 +47,24 @@ class AcousticModel:
             tokens = json.loads((folder / "tokens.json").read_bytes())
         self.tokens = tuple("" if token == "<unk>" else token.replace("▁", " ") for token in tokens)
 
-    def scores(self, samples: np.ndarray, voice: Voice | None = None) -> np.ndarray:
+    def scores(self, samples: np.ndarray, voice: SpeakerAdapter | None = None) -> np.ndarray:
         """Log probabilities by frame and token, with the blank last."""
         changes = voice.changes if voice else {}
         return self._session.run(None, {"features": log_mel(samples)[None, None], **changes})[0]
 
-    def listen(self, blocks: Iterable[np.ndarray], voice: Voice | None = None) -> Iterator[Emissions]:
+    def listen(
+        self, blocks: Iterable[np.ndarray], voice: SpeakerAdapter | None = None
+    ) -> Iterator[Emissions]:
         """Consecutive pieces that cover the whole recording."""
         return spliced(self._overlapping(blocks, voice))
 
     def _overlapping(
-        self, blocks: Iterable[np.ndarray], voice: Voice | None
+        self, blocks: Iterable[np.ndarray], voice: SpeakerAdapter | None
     ) -> Iterator[tuple[Emissions, int]]:
         pool = ThreadPoolExecutor(_PIECES_AT_ONCE)
         running: deque[Future[tuple[Emissions, int]]] = deque()
         try:
-            for piece in pieces(blocks):
+            for piece in segments(blocks):
                 running.append(pool.submit(self._hear, piece, voice))
                 if len(running) > 2 * _PIECES_AT_ONCE:
                     yield running.popleft().result()
@@ -71,7 +73,7 @@ class AcousticModel:
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
-    def _hear(self, piece: Piece, voice: Voice | None) -> tuple[Emissions, int]:
+    def _hear(self, piece: Segment, voice: SpeakerAdapter | None) -> tuple[Emissions, int]:
         dense = np.full((len(piece.rise_db), len(self.tokens) + 1), IMPOSSIBLE, np.float32)
         dense[:, -1] = 0
         if len(piece.samples):
@@ -91,19 +93,21 @@ def acoustic_model(progress: Progress = SILENT) -> AcousticModel:
     return _loaded[0]
 
 
-def heard_by(ear: Ear, blocks: Iterable[np.ndarray], progress: Progress = SILENT) -> Iterator[Emissions]:
-    if ear.source is None:
-        return acoustic_model(progress).listen(blocks, ear.voice)
+def stream_emissions(
+    acoustic_config: AcousticConfig, blocks: Iterable[np.ndarray], progress: Progress = SILENT
+) -> Iterator[Emissions]:
+    if acoustic_config.source is None:
+        return acoustic_model(progress).listen(blocks, acoustic_config.voice)
     need_transformers()
-    ear.source.fetch(progress)
+    acoustic_config.source.fetch(progress)
     progress.update("Loading the speech model")
-    return foreign_model(ear.source).listen(blocks)
+    return foreign_model(acoustic_config.source).listen(blocks)
 
 
-def require_ear(ear: Ear) -> None:
+def require_speech_model(acoustic_config: AcousticConfig) -> None:
     """For a cluster's workers, which download nothing."""
-    if ear.source:
+    if acoustic_config.source:
         need_transformers()
-        ear.source.files()
+        acoustic_config.source.files()
     elif not speech_model_ready():
         raise EarmarkError("It has no speech model. Run `earmark setup` there.")

@@ -9,7 +9,7 @@ from safetensors import safe_open
 
 from engine.acoustic.features import BANDS
 from engine.acoustic.graph import Graph
-from engine.acoustic.voice import Voice, norm_statistics
+from engine.acoustic.voice import SpeakerAdapter, norm_statistics
 from engine.audio.pieces import MAX_PIECE_FRAMES
 from engine.progress import Progress
 
@@ -68,12 +68,12 @@ class _Parakeet:
         return self._graph.linear(even, weight * scale, bias + weight @ mean)
 
     def _voiced(self, source: str, norm: str, gain: np.ndarray, shift: np.ndarray, spread: np.ndarray) -> str:
-        """A layer norm with the changes of a `Voice`. Its output is `spread` times the standardized one."""
+        """A layer norm with the changes of a `SpeakerAdapter`. Its output is `spread` times the standardized one."""
         op, width = self._op, self._width
         shapes: list[list[int | str]] = [[width], [width], [width, "rank"], ["rank", width]]
         more, moved, down, up = (
             self._graph.adjustable(f"{norm}.{kind}", shape)
-            for kind, shape in zip(Voice.KINDS, shapes, strict=True)
+            for kind, shape in zip(SpeakerAdapter.KINDS, shapes, strict=True)
         )
         factor = op("Add", more, 1.0)
         shifted = op("Add", op("Mul", factor, shift), op("Mul", moved, spread))

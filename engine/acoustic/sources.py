@@ -19,7 +19,7 @@ _SUFFIXES = (".json", ".txt", ".model", ".safetensors")
 
 
 @dataclass(frozen=True)
-class Source:
+class SpeechModelSource:
     """One version of a CTC model. Its name has a slash, which no language model's has."""
 
     name: str
@@ -55,24 +55,26 @@ def is_hub_name(text: str) -> bool:
     return bool(_HUB_NAME.fullmatch(text)) and not Path(text).parent.exists()
 
 
-def source_at_hand(text: str) -> Source | None:
+def source_at_hand(text: str) -> SpeechModelSource | None:
     """A folder, or a model that was downloaded before. Never asks the network."""
     if is_model_folder(text):
         folder = Path(text).expanduser().resolve()
         if not any(folder.glob("*.safetensors")):
             raise _no_safetensors(text)
-        return Source(f"{folder.parent.name}/{folder.name}", _digest(folder), _size(folder), str(folder))
+        return SpeechModelSource(
+            f"{folder.parent.name}/{folder.name}", _digest(folder), _size(folder), str(folder)
+        )
     found = _downloaded(text, None) if is_hub_name(text) else None
-    return Source(text, found.name, _size(found)) if found else None
+    return SpeechModelSource(text, found.name, _size(found)) if found else None
 
 
-def find_source(text: str, progress: Progress = SILENT) -> Source:
+def find_source(text: str, progress: Progress = SILENT) -> SpeechModelSource:
     """Only for what the user called a speech model, since the hub gets to see the name."""
     check_name(text)
     if source := source_at_hand(name := text.removeprefix(_HUB)):
         return source
     found = _download(name, None, progress)
-    return Source(name, found.name, _size(found))
+    return SpeechModelSource(name, found.name, _size(found))
 
 
 def check_name(text: str) -> None:

@@ -15,7 +15,7 @@ import resources
 
 
 @dataclass(frozen=True)
-class Voice:
+class SpeakerAdapter:
     """`data` is a safetensors file with one array for each adjustable input of the graph."""
 
     KINDS = ("gain", "shift", "down", "up")
@@ -23,12 +23,12 @@ class Voice:
     data: bytes = field(repr=False)
 
     @classmethod
-    def of(cls, changes: dict[str, np.ndarray]) -> "Voice":
+    def of(cls, changes: dict[str, np.ndarray]) -> "SpeakerAdapter":
         halved = {name: array.astype(np.float16) for name, array in changes.items()}
         return cls(safetensors.numpy.save(halved))
 
     @classmethod
-    def untrained(cls, rank: int) -> "Voice":
+    def untrained(cls, rank: int) -> "SpeakerAdapter":
         """It changes nothing, since `up` is zero."""
         random = np.random.default_rng(0)
         changes: dict[str, np.ndarray] = {}

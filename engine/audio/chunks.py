@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from engine.audio.parts import Part, Source, lacking, part, patched
+from engine.audio.parts import AudioPart, ByteSource, lacking, part, patched
 
 _METADATA = re.compile(
     rb"LIST|list|id3 |ID3[ \2\3\4]|cue |bext|iXML|_PMX|smpl|inst|fact|cart|DISP|JUNK|junk|PAD |FLLR|PEAK|levl"
@@ -16,7 +16,7 @@ _SLACK = 64  # Bytes. Some writers count their header as sound, and some leave a
 
 
 @dataclass(frozen=True)
-class Layout:
+class ChunkLayout:
     """How a family of files lays out its chunks."""
 
     order: Literal["little", "big"]
@@ -32,7 +32,7 @@ class Layout:
     def header(self) -> int:
         return self.name_width + self.size_width
 
-    def size(self, source: Source, chunk: int) -> int:
+    def size(self, source: ByteSource, chunk: int) -> int:
         return max(0, source.number(chunk + self.name_width, self.size_width, self.order) - self.counted)
 
     def size_bytes(self, size: int) -> bytes:
@@ -40,13 +40,13 @@ class Layout:
 
 
 LAYOUTS = {
-    b"RIFF": Layout("little", 12),
-    b"RF64": Layout("little", 12),
-    b"BW64": Layout("little", 12),
-    b"RIFX": Layout("big", 12),
-    b"riff": Layout("little", 40, name_width=16, size_width=8, alignment=8, counted=24),
-    b"FORM": Layout("big", 12, sound=b"SSND"),
-    b"caff": Layout("big", 8, size_width=8, alignment=1, sized=False),
+    b"RIFF": ChunkLayout("little", 12),
+    b"RF64": ChunkLayout("little", 12),
+    b"BW64": ChunkLayout("little", 12),
+    b"RIFX": ChunkLayout("big", 12),
+    b"riff": ChunkLayout("little", 40, name_width=16, size_width=8, alignment=8, counted=24),
+    b"FORM": ChunkLayout("big", 12, sound=b"SSND"),
+    b"caff": ChunkLayout("big", 8, size_width=8, alignment=1, sized=False),
 }
 
 
@@ -55,7 +55,7 @@ def is_placeholder(size: int) -> bool:
     return size >= 1 << 62 or any(0 <= limit - size <= 1 << 25 for limit in (0x80001000, 0xFFFFFFFF))
 
 
-def chunked(source: Source, start: int) -> tuple[Part, int]:
+def chunked(source: ByteSource, start: int) -> tuple[AudioPart, int]:
     """The file that starts here, with its true length in its header, and where it ends."""
     signature = source.read(start, 4)
     layout = LAYOUTS[signature]
@@ -96,10 +96,10 @@ def chunked(source: Source, start: int) -> tuple[Part, int]:
         width = source.number(common, 2) * -(-source.number(common + 6, 2) // 8)
         count = (length - 8) // width if width and source.read(start + 8, 4) == b"AIFF" else 0
         patches[common + 2] = min(max(count, 0), 0xFFFFFFFF).to_bytes(4)
-    return Part((*patched(start, end, patches), more, range(end, resumed), range(more.stop, stop))), stop
+    return AudioPart((*patched(start, end, patches), more, range(end, resumed), range(more.stop, stop))), stop
 
 
-def _chunks_to_sound(source: Source, layout: Layout, start: int) -> Iterator[tuple[bytes, int]]:
+def _chunks_to_sound(source: ByteSource, layout: ChunkLayout, start: int) -> Iterator[tuple[bytes, int]]:
     position = start + layout.first
     while position + layout.header <= source.size and _is_name(name := source.read(position, 4)):
         yield name, position
@@ -115,13 +115,13 @@ def _is_name(name: bytes) -> bool:
     return bool(re.fullmatch(rb"[\w(][ -~]{3}", name))
 
 
-def _ends_file(source: Source, position: int) -> bool:
+def _ends_file(source: ByteSource, position: int) -> bool:
     head = source.read(position, 12)
     joined = head[:4] in LAYOUTS and (head[8:] in (b"WAVE", b"AIFF", b"AIFC", b"desc") or head[:4] == b"riff")
     return joined or source.after_zeros(position) >= source.size
 
 
-def _after_metadata(source: Source, layout: Layout, position: int, padding: int) -> int:
+def _after_metadata(source: ByteSource, layout: ChunkLayout, position: int, padding: int) -> int:
     """Past the chunks and tags that start here. Sound can spell a name, so a strange one must lead on."""
     sure = position
     while not _ends_file(source, position):
@@ -145,14 +145,14 @@ def _after_metadata(source: Source, layout: Layout, position: int, padding: int)
     return min(position, source.size)
 
 
-def _next_file(source: Source, start: int, position: int) -> int:
+def _next_file(source: ByteSource, start: int, position: int) -> int:
     signature = source.read(start, 4)
     while not _ends_file(source, position := source.find(signature, position)):
         position += 1
     return position
 
 
-def _before_metadata(source: Source, layout: Layout, start: int, stop: int) -> int:
+def _before_metadata(source: ByteSource, layout: ChunkLayout, start: int, stop: int) -> int:
     """Where the chunks and tags that run on to `stop` start."""
     start = max(start, stop - _MOST_METADATA)
     tail = source.read(start, stop - start)

@@ -11,7 +11,7 @@ import av
 import numpy as np
 
 from engine.audio.errors import AudioError, CutShort, check_complete
-from engine.audio.parts import PART_FRAME, Part, PartFile, Source, part
+from engine.audio.parts import PART_FRAME, AudioPart, ByteSource, PartFile, part
 from engine.audio.structure import has_signature, parts_of
 from engine.immortals import renew_reserve
 
@@ -31,14 +31,14 @@ _FEW_PACKETS = {"max_size": "65536", "max_probe_packets": "1"}
 
 @dataclass(frozen=True)
 class Contents:
-    parts: list[Part]
+    parts: list[AudioPart]
     duration: float
     fields: dict[str, str]  # The recorder's.
     guessed: bool  # Nothing in the file says which format it has.
 
 
 def describe(file: BinaryIO) -> Contents:
-    source = Source(file)
+    source = ByteSource(file)
     format, tags = None, {}
     if not has_signature(source):
         with _opened(source, part(0, source.size)) as container:
@@ -58,7 +58,7 @@ def describe(file: BinaryIO) -> Contents:
 
 
 @contextmanager
-def _opened(source: Source, part: Part) -> Iterator[Any]:
+def _opened(source: ByteSource, part: AudioPart) -> Iterator[Any]:
     renew_reserve()
     file, options = PartFile(source, part), {"format_whitelist": _FORMATS}
     if re.match(rb"(?s)RIFF....WAVEfmt ....[\1\3\6\7]\0", file.read(22)):  # Plain samples.
@@ -98,9 +98,9 @@ def _date(tags: Mapping[str, str]) -> str:
     return stated[0] if stated else ""
 
 
-def decode(file: BinaryIO, parts: list[Part]) -> Iterator[tuple[np.ndarray, int]]:
+def decode(file: BinaryIO, parts: list[AudioPart]) -> Iterator[tuple[np.ndarray, int]]:
     """Blocks of samples by channels, each with its rate."""
-    source, seconds = Source(file), 0.0
+    source, seconds = ByteSource(file), 0.0
     for each in parts:
         with _opened(source, each) as container:
             began = seconds

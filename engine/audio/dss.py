@@ -8,7 +8,7 @@ import numpy as np
 import pydsscodec
 
 from engine.audio.errors import AudioError, PasswordNeeded
-from engine.audio.parts import PART_FRAME, Source
+from engine.audio.parts import PART_FRAME, ByteSource
 
 _AUTHOR = slice(0x0C, 0x1C)
 _STARTED = slice(0x26, 0x32)
@@ -32,7 +32,7 @@ def fault(file: BinaryIO) -> str:
 
 
 def _length(file: BinaryIO) -> int:
-    source = Source(file)
+    source = ByteSource(file)
     return source.before_tags(source.size) if source.size % _BLOCK_BYTES else source.size
 
 
@@ -59,7 +59,7 @@ def _text(field: bytes) -> str:
 
 def decode(file: BinaryIO, password: str | None) -> Iterator[tuple[np.ndarray, int]]:
     """Blocks of samples by channels, each with its rate."""
-    source, length, start = Source(file), _length(file), 0
+    source, length, start = ByteSource(file), _length(file), 0
     while start < length:  # Files can be joined end to end.
         stop = start + _BLOCK_BYTES
         while (stop := source.find(source.read(start, 4), stop)) < length and stop % _BLOCK_BYTES:
@@ -69,7 +69,7 @@ def decode(file: BinaryIO, password: str | None) -> Iterator[tuple[np.ndarray, i
 
 
 def _decode_one(
-    source: Source, start: int, stop: int, password: str | None
+    source: ByteSource, start: int, stop: int, password: str | None
 ) -> Iterator[tuple[np.ndarray, int]]:
     encrypted = is_encrypted(source.read(start, 4))
     if encrypted and not password:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
-from engine.audio.parts import PART_FRAME, Part, Source, part
+from engine.audio.parts import PART_FRAME, AudioPart, ByteSource, part
 
 _BYTES_AT_A_TIME = 1 << 20
 _LONGEST_FRAME = 1 << 13
@@ -63,7 +63,7 @@ def _adts(head: bytes) -> Frame | None:
 _HEADERS: dict[str, tuple[Callable[[bytes], Frame | None], int]] = {"mp3": (_mpeg, 4), "aac": (_adts, 6)}
 
 
-def mpeg_parts(source: Source, start: int, format: str) -> list[Part]:
+def mpeg_parts(source: ByteSource, start: int, format: str) -> list[AudioPart]:
     """The recordings in an MP3 or AAC file. Damage between frames stays in, for the decoder to refuse."""
     parts = []
     first = _next_run(source, start, format)
@@ -79,19 +79,19 @@ def mpeg_parts(source: Source, start: int, format: str) -> list[Part]:
         fault = PART_FRAME if stop > source.size or ends_in_header else ""
         if count < stated - 1:
             fault = f"it is damaged or cut short: {count:,} of its {stated:,} frames are there"
-        parts.append(Part((range(start, min(stop, source.size)),), fault, format, seconds))
+        parts.append(AudioPart((range(start, min(stop, source.size)),), fault, format, seconds))
         start = first = following
     return parts or [part(start, source.size)]
 
 
-def _is_filler(source: Source, start: int, stop: int) -> bool:
+def _is_filler(source: ByteSource, start: int, stop: int) -> bool:
     """Nothing but tags and padding, or too little to have held a frame."""
     return source.before_tags(stop) - source.after_tags(source.after_zeros(start)) < 8 or (
         source.after_zeros(source.after_tags(start)) >= stop
     )
 
 
-def _next_run(source: Source, position: int, format: str) -> int:
+def _next_run(source: ByteSource, position: int, format: str) -> int:
     """The next of several frames in a row, or the file's size."""
     parse, width = _HEADERS[format]
     while (position := source.after_tags(position)) < source.size:
@@ -108,7 +108,7 @@ def _next_run(source: Source, position: int, format: str) -> int:
     return source.size
 
 
-def _run(source: Source, start: int, format: str) -> tuple[int, int, Frame]:
+def _run(source: ByteSource, start: int, format: str) -> tuple[int, int, Frame]:
     """Where the frames of one recording that follow each other from here end, their number, and the first."""
     parse, width = _HEADERS[format]
     first = parse(source.read(start, width))
@@ -128,7 +128,7 @@ def _run(source: Source, start: int, format: str) -> tuple[int, int, Frame]:
     return position, count, first
 
 
-def _stated_frames(source: Source, position: int, format: str) -> int:
+def _stated_frames(source: ByteSource, position: int, format: str) -> int:
     data = source.read(position, 64)
     if format == "mp3" and (frame := _mpeg(data[:4])):
         tag = data[frame.count_at :]
@@ -139,7 +139,7 @@ def _stated_frames(source: Source, position: int, format: str) -> int:
     return 0
 
 
-def amr(source: Source, start: int) -> tuple[Part, int]:
+def amr(source: ByteSource, start: int) -> tuple[AudioPart, int]:
     signature = source.read(start, 9).partition(b"\n")[0] + b"\n"
     if signature not in _AMR_SIZES:
         return part(start, source.size), source.size
@@ -157,9 +157,9 @@ def amr(source: Source, start: int) -> tuple[Part, int]:
         return part(start, source.size, PART_FRAME), source.size
     stop = source.find(b"#!AMR", position)
     fault = "" if _is_filler(source, position, stop) else "it is damaged part-way"
-    return Part((range(start, stop if fault else position),), fault, "amr", count / 50), stop
+    return AudioPart((range(start, stop if fault else position),), fault, "amr", count / 50), stop
 
 
-def gsm_parts(source: Source, start: int) -> list[Part]:
+def gsm_parts(source: ByteSource, start: int) -> list[AudioPart]:
     stop = source.before_tags(source.size)
-    return [Part((range(start, stop),), PART_FRAME if (stop - start) % _GSM_SIZE else "", "gsm")]
+    return [AudioPart((range(start, stop),), PART_FRAME if (stop - start) % _GSM_SIZE else "", "gsm")]

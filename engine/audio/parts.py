@@ -11,7 +11,7 @@ _BYTES_AT_A_TIME = 1 << 20
 
 
 @dataclass(frozen=True)
-class Part:
+class AudioPart:
     """One of the recordings joined in a file: stretches of the file, and bytes that correct its header."""
 
     spans: tuple[range | bytes, ...]
@@ -20,8 +20,8 @@ class Part:
     seconds: float | None = None  # Where its frames were counted.
 
 
-def part(start: int, stop: int, fault: str = "") -> Part:
-    return Part((range(start, stop),), fault)
+def part(start: int, stop: int, fault: str = "") -> AudioPart:
+    return AudioPart((range(start, stop),), fault)
 
 
 def lacking(there: int, stated: int) -> str:
@@ -37,7 +37,7 @@ def patched(start: int, stop: int, patches: dict[int, bytes]) -> tuple[range | b
     return (*spans, range(start, stop))
 
 
-class Source:
+class ByteSource:
     """A file's bytes by position. It is not mapped, since a mapped file that shrinks kills the process."""
 
     def __init__(self, file: BinaryIO) -> None:
@@ -96,7 +96,7 @@ class Source:
 class PartFile(io.RawIOBase):
     """A part as a file of its own."""
 
-    def __init__(self, source: Source, part: Part) -> None:
+    def __init__(self, source: ByteSource, part: AudioPart) -> None:
         self._source, self._spans = source, part.spans
         self._size = sum(map(len, part.spans))
         self._position = 0

@@ -21,7 +21,7 @@ Conditioner = Callable[[np.ndarray, Activity, np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True)
-class Piece:
+class Segment:
     """Only the frames in `sounding` may hold speech, and `samples` are theirs, conditioned."""
 
     rise_db: np.ndarray
@@ -30,7 +30,7 @@ class Piece:
     shared_with_next: int
 
 
-def pieces(blocks: Iterable[np.ndarray], condition: Conditioner = conditioned) -> Iterator[Piece]:
+def segments(blocks: Iterable[np.ndarray], condition: Conditioner = conditioned) -> Iterator[Segment]:
     """Neighbours meet in a pause, or overlap where there is none."""
     held = np.zeros(0, np.float32)
     lead = 0  # The model hears two pieces at once. This is how much more one side has been given.
@@ -53,7 +53,7 @@ def pieces(blocks: Iterable[np.ndarray], condition: Conditioner = conditioned) -
         yield _piece(held, activity(held), 0, condition)
 
 
-def _cut(held: np.ndarray, earliest: int, latest: int, condition: Conditioner) -> tuple[Piece, np.ndarray]:
+def _cut(held: np.ndarray, earliest: int, latest: int, condition: Conditioner) -> tuple[Segment, np.ndarray]:
     found = activity(held[: MAX_PIECE_FRAMES * FRAME_SAMPLES])
     cut, overlap = _best_cut(found.rise_db, earliest, latest)
     return _piece(held, found[: cut + overlap], 2 * overlap, condition), held[
@@ -70,7 +70,7 @@ def _best_cut(rise: np.ndarray, earliest: int, latest: int) -> tuple[int, int]:
     return cut, 0 if paused else _OVERLAP
 
 
-def _piece(samples: np.ndarray, found: Activity, shared_with_next: int, condition: Conditioner) -> Piece:
+def _piece(samples: np.ndarray, found: Activity, shared_with_next: int, condition: Conditioner) -> Segment:
     """Long silences are left out: they cost time, and normalized features make them look like speech."""
     rise = found.rise_db
     near_sound = np.convolve(rise > _MAYBE_SOUND_DB, np.ones(2 * _KEPT_SILENCE + 1))[
@@ -78,6 +78,6 @@ def _piece(samples: np.ndarray, found: Activity, shared_with_next: int, conditio
     ]
     sounding = np.flatnonzero(near_sound * (np.count_nonzero(rise > _SOUND_DB) >= 2))
     own = samples[: len(rise) * FRAME_SAMPLES]
-    return Piece(
+    return Segment(
         rise, sounding, condition(own, found, sounding) if len(sounding) else own[:0], shared_with_next
     )

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from engine.audio import chunks, frames
 from engine.audio.errors import AudioError
-from engine.audio.parts import PART_FRAME, Part, Source, lacking, part, patched
+from engine.audio.parts import PART_FRAME, AudioPart, ByteSource, lacking, part, patched
 
 MAX_PARTS = 10_000
 
@@ -21,13 +21,13 @@ _SEGMENT = bytes.fromhex("18538067")
 _SEGMENT_CHILDREN = tuple(map(bytes.fromhex, ("1f43b675", "114d9b74", "1549a966", "1654ae6b")))
 _REVERSED_BITS = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
-Reader = Callable[[Source, int], tuple[Part, int]]
+Reader = Callable[[ByteSource, int], tuple[AudioPart, int]]
 
 
-def parts_of(source: Source, format: str | None) -> list[Part]:
+def parts_of(source: ByteSource, format: str | None) -> list[AudioPart]:
     """The recordings joined in a file. `format` is FFmpeg's guess, for a file that has no signature."""
     position = source.after_tags(0)
-    parts: list[Part] = []
+    parts: list[AudioPart] = []
     while reader := _reader(source.read(position, 16)):
         found, stop = reader(source, position)
         parts.append(found)
@@ -42,11 +42,11 @@ def parts_of(source: Source, format: str | None) -> list[Part]:
     return frames.gsm_parts(source, position) if format == "gsm" else [part(0, source.size)]
 
 
-def has_signature(source: Source) -> bool:
+def has_signature(source: ByteSource) -> bool:
     return _reader(source.read(source.after_tags(0), 16)) is not None
 
 
-def _check_count(parts: list[Part]) -> list[Part]:
+def _check_count(parts: list[AudioPart]) -> list[AudioPart]:
     if len(parts) > MAX_PARTS:
         raise AudioError(f"it is damaged, or joins more than the limit of {MAX_PARTS:,} recordings")
     return parts
@@ -71,7 +71,7 @@ def _reader(head: bytes) -> Reader | None:
     return next((reader for signature, reader in readers.items() if head.startswith(signature)), None)
 
 
-def _samples_until(source: Source, start: int, stated_end: int) -> tuple[Part, int]:
+def _samples_until(source: ByteSource, start: int, stated_end: int) -> tuple[AudioPart, int]:
     """For formats that have only samples after their header, which FFmpeg reads to the file's end."""
     if stated_end > source.size:
         return part(start, source.size, lacking(source.size, stated_end)), source.size
@@ -81,16 +81,16 @@ def _samples_until(source: Source, start: int, stated_end: int) -> tuple[Part, i
     return part(start, source.before_tags(source.size)), source.size
 
 
-def _au(source: Source, start: int) -> tuple[Part, int]:
+def _au(source: ByteSource, start: int) -> tuple[AudioPart, int]:
     size = source.number(start + 8, 4)
     body = start + source.number(start + 4, 4)
     found, stop = _samples_until(source, start, body + (0 if chunks.is_placeholder(size) else size))
     if stop > body + size:
-        found = Part(patched(start, source.before_tags(stop), {start + 8: b"\xff" * 4}))
+        found = AudioPart(patched(start, source.before_tags(stop), {start + 8: b"\xff" * 4}))
     return found, stop
 
 
-def _sphere(source: Source, start: int) -> tuple[Part, int]:
+def _sphere(source: ByteSource, start: int) -> tuple[AudioPart, int]:
     header = source.read(start, 4096).partition(b"end_head")[0]
     fields = {name: int(value) for name, value in re.findall(rb"(\w+) -(?:i|s\d+) (\d{1,18})\s", header)}
     header_size = re.match(rb"NIST_1A\s+(\d{1,9})", header)
@@ -100,7 +100,7 @@ def _sphere(source: Source, start: int) -> tuple[Part, int]:
     return _samples_until(source, start, start + int(header_size[1]) + size)
 
 
-def _voc(source: Source, start: int) -> tuple[Part, int]:
+def _voc(source: ByteSource, start: int) -> tuple[AudioPart, int]:
     position = start + source.number(start + 20, 2, "little")
     while 0 < source.number(position, 1) < 10:  # A block's type.
         position += 4 + source.number(position + 1, 3, "little")
@@ -110,7 +110,7 @@ def _voc(source: Source, start: int) -> tuple[Part, int]:
     return part(start, source.before_tags(stop)), stop
 
 
-def _wavpack(source: Source, start: int) -> tuple[Part, int]:
+def _wavpack(source: ByteSource, start: int) -> tuple[AudioPart, int]:
     position = start
     while source.read(position, 4) == b"wvpk":
         position += 8 + source.number(position + 4, 4, "little")
@@ -119,7 +119,7 @@ def _wavpack(source: Source, start: int) -> tuple[Part, int]:
     return part(start, position), position
 
 
-def _flac(source: Source, start: int) -> tuple[Part, int]:
+def _flac(source: ByteSource, start: int) -> tuple[AudioPart, int]:
     """Its length is in samples, so a missing end shows as it is decoded."""
     stop = source.find(b"fLaC", start + 4)
     while stop < source.size and source.number(stop + 4, 4) & 0x7FFFFFFF != 34:
@@ -127,7 +127,7 @@ def _flac(source: Source, start: int) -> tuple[Part, int]:
     return part(start, source.before_tags(stop)), stop
 
 
-def _ogg(source: Source, start: int) -> tuple[Part, int]:
+def _ogg(source: ByteSource, start: int) -> tuple[AudioPart, int]:
     """One link of a chain: its pages, until every stream in it has ended."""
     position = start
     unended: dict[bytes, int] = {}  # The number of each stream's next page.
@@ -159,7 +159,7 @@ def _ogg_page_is_intact(page: bytes) -> bool:
     return checksum.to_bytes(4).translate(_REVERSED_BITS) == page[22:26]
 
 
-def _mp4(source: Source, start: int) -> tuple[Part, int]:
+def _mp4(source: ByteSource, start: int) -> tuple[AudioPart, int]:
     position, last = start, b""
     while position + 8 <= source.size:
         size, name = source.number(position, 4), source.read(position + 4, 4)
@@ -177,7 +177,7 @@ def _mp4(source: Source, start: int) -> tuple[Part, int]:
     return part(start, source.size, PART_FRAME if last == b"moof" else ""), source.size
 
 
-def _asf(source: Source, start: int) -> tuple[Part, int]:
+def _asf(source: ByteSource, start: int) -> tuple[AudioPart, int]:
     data = start + source.number(start + 16, 8, "little")
     properties = source.find(_ASF_PROPERTIES, start)
     packet = source.number(properties + 96, 4, "little")
@@ -194,16 +194,16 @@ def _asf(source: Source, start: int) -> tuple[Part, int]:
     if end == stated_end:
         return part(start, stop), stop
     spans = patched(start, min(end, stop), {data + 16: (end - data).to_bytes(8, "little")})
-    return Part(spans, PART_FRAME if end > source.size else ""), stop
+    return AudioPart(spans, PART_FRAME if end > source.size else ""), stop
 
 
-def _matroska(source: Source, start: int) -> tuple[Part, int]:
+def _matroska(source: ByteSource, start: int) -> tuple[AudioPart, int]:
     """A live recording gives no size for its segment and clusters, but does for the blocks in them."""
     position = start
     patches: dict[int, bytes] = {}
     while (head := source.read(position, 12)) and source.after_tags(position) == position:
         if head.startswith(_EBML) and position > start:
-            return Part(patched(start, position, patches)), position
+            return AudioPart(patched(start, position, patches)), position
         name_width = 9 - head[0].bit_length()
         size_width = 9 - head[name_width].bit_length() if name_width < len(head) else 1
         if name_width > 4 or size_width > 8:
@@ -221,4 +221,4 @@ def _matroska(source: Source, start: int) -> tuple[Part, int]:
                 stop = source.find(_EBML, end)
                 return part(start, stop), stop
         position = end
-    return Part(patched(start, source.size, patches)), source.size
+    return AudioPart(patched(start, source.size, patches)), source.size

@@ -49,11 +49,16 @@ def compare(
     """
     from engine.comparison import presenting
     from engine.comparison.jobs import compare_models
-    from engine.comparison.outcome import Request, Truth
+    from engine.comparison.outcome import ComparisonRequest, TruthChoice
 
     check_before_work(workspace, out, overwrite)
-    request = Request(
-        tuple(doctor or ()), tuple(model or ()), Truth(truth), day_of(since), thorough, tuple(acoustic or ())
+    request = ComparisonRequest(
+        tuple(doctor or ()),
+        tuple(model or ()),
+        TruthChoice(truth),
+        day_of(since),
+        thorough,
+        tuple(acoustic or ()),
     )
     with ProgressBar() as progress:
         comparison = compare_models(workspace, request, cluster, progress=progress)

@@ -52,6 +52,9 @@ def learn(
         elif not status:
             with workers_at(cluster) as workers, ProgressBar() as progress:
                 jobs.learn(
-                    workspace, jobs.Request(doctors, model, voice, unsupervised), workers, progress=progress
+                    workspace,
+                    jobs.LearningRequest(doctors, model, voice, unsupervised),
+                    workers,
+                    progress=progress,
                 )
         show([profiles_result(opened, doctors, voices_wanted=voice and not cluster)], as_json)

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from engine.commands import lm_library, lm_options
-from engine.commands.lm_options import MaxSize, ModelArgument, Out, Reading, TextArgument, with_reading
+from engine.commands.lm_options import MaxSize, ModelArgument, Out, TextArgument, TextOptions, with_reading
 from engine.commands.terminal import (
     JsonOption,
     OverwriteOption,
@@ -51,7 +51,7 @@ def _keep_arpa_file(out: str, overwrite: bool) -> None:
 
 @with_reading
 def train(
-    reading: Reading,
+    reading: TextOptions,
     out: Out,
     text: TextArgument = None,
     order: Annotated[int, typer.Option(help="The longest word sequence, 1 to 6.")] = Recipe.order,
@@ -103,7 +103,7 @@ def train(
 
 @with_reading
 def evaluate(
-    reading: Reading,
+    reading: TextOptions,
     model: ModelArgument,
     text: TextArgument = None,
     as_json: JsonOption = False,
@@ -129,7 +129,7 @@ def evaluate(
 
 @with_reading
 def mix(
-    reading: Reading,
+    reading: TextOptions,
     models: Annotated[list[str], typer.Argument(metavar="MODEL...", help="Two or more names or files.")],
     out: Out,
     weights: Annotated[str, typer.Option(metavar="W,W...", help="One for each model, such as 0.7,0.3.")] = "",

@@ -19,7 +19,7 @@ from engine.commands.terminal import (
 
 if TYPE_CHECKING:
     from engine.lm.info import ModelInfo
-    from engine.office.model_list import Entry
+    from engine.office.model_list import ModelEntry
 
 NameArgument = Annotated[str, typer.Argument(help="A name in the workspace.")]
 
@@ -91,7 +91,7 @@ def list_models(workspace: WorkspaceOption = None) -> None:
     print_entries(entries)
 
 
-def print_entries(entries: "list[Entry]") -> None:
+def print_entries(entries: "list[ModelEntry]") -> None:
     from engine.lm.describing import megabytes
 
     width = max((len(entry.name) for entry in entries), default=0)

@@ -15,7 +15,7 @@ from engine.commands.terminal import tell
 from engine.errors import EarmarkError
 
 if TYPE_CHECKING:
-    from engine.office.language_models import Saved, Text
+    from engine.office.language_models import Saved, TextSources
 
 Number = TypeVar("Number", int, float)
 
@@ -34,7 +34,7 @@ MaxSize = Annotated[float | None, typer.Option(metavar="MB", help="Prune to this
 
 
 @dataclass(frozen=True)
-class Reading:
+class TextOptions:
     """The options that say how text is read, and which of the workspace's is added."""
 
     raw: Annotated[
@@ -49,28 +49,28 @@ class Reading:
     since: SinceOption = None
     until: UntilOption = None
 
-    def text(self, paths: list[Path] | None) -> "Text":
-        from engine.office.language_models import Text
+    def text(self, paths: list[Path] | None) -> "TextSources":
+        from engine.office.language_models import TextSources
 
         if (self.doctors or self.since or self.until) and not (self.reports or self.truth):
             raise EarmarkError(
                 "--doctor, --since and --until choose from the workspace: add --reports or --truth."
             )
         chosen = tuple(self.doctors or ()), day_of(self.since), day_of(self.until)
-        return Text(tuple(paths or ()), self.raw, self.reports, self.truth, *chosen)
+        return TextSources(tuple(paths or ()), self.raw, self.reports, self.truth, *chosen)
 
 
 def with_reading(command: Callable[..., None]) -> Callable[..., None]:
-    """Shows typer the fields of `Reading` in place of the command's first parameter."""
-    shared = inspect.signature(Reading).parameters
+    """Shows typer the fields of `TextOptions` in place of the command's first parameter."""
+    shared = inspect.signature(TextOptions).parameters
 
     @functools.wraps(command)
     def call(**options: Any) -> None:
-        command(Reading(**{name: options.pop(name) for name in shared}), **options)
+        command(TextOptions(**{name: options.pop(name) for name in shared}), **options)
 
     _, *own = inspect.signature(command).parameters.values()
     cast(Any, call).__signature__ = inspect.Signature([*own, *shared.values()])
-    call.__annotations__ = Reading.__annotations__ | command.__annotations__
+    call.__annotations__ = TextOptions.__annotations__ | command.__annotations__
     return call
 
 

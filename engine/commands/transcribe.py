@@ -32,14 +32,14 @@ from engine.report.spans import Span, report_text
 
 if TYPE_CHECKING:
     from engine.audio.reading import Recording
-    from engine.recognition.drafting import EmissionCache, Setup
+    from engine.recognition.drafting import DecodingConfig, EmissionCache
     from engine.report.style import Style
     from engine.workspace.store import Workspace
 
 Outcomes = Iterator[tuple[Path, Draft | AudioError]]
 
 
-class Format(StrEnum):
+class DraftFormat(StrEnum):
     REPORT = "report"
     VERBATIM = "verbatim"
     JSON = "json"
@@ -58,8 +58,8 @@ def transcribe(
     ] = None,
     doctor: Annotated[str | None, typer.Option(help="Use this doctor's model and word list.")] = None,
     form: Annotated[
-        Format, typer.Option("--format", help="`verbatim` is every word as said.")
-    ] = Format.REPORT,
+        DraftFormat, typer.Option("--format", help="`verbatim` is every word as said.")
+    ] = DraftFormat.REPORT,
     out: Annotated[
         Path | None, typer.Option(help="Write one file for each recording to this folder.")
     ] = None,
@@ -73,7 +73,7 @@ def transcribe(
 
     A recording that cannot be read is reported, and the others still run.
     """
-    from engine.office.setups import choose_setup
+    from engine.office.setups import choose_config
     from engine.office.speech_models import named_source
     from engine.office.style import office_style
 
@@ -83,22 +83,22 @@ def transcribe(
     with workers_at(cluster) as workers, _office(workspace) as (opened, cache):
         with ProgressBar() as progress:
             source = named_source(opened, acoustic, progress) if acoustic else None
-            setup = choose_setup(opened, model, doctor, source)
+            config = choose_config(opened, model, doctor, source)
         paths = [
             path
             for path, target in targets.items()
-            if overwrite or not _refused_unheard(path, target, password, setup, cache)
+            if overwrite or not _refused_unheard(path, target, password, config, cache)
         ]
         if not paths:
             raise typer.Exit(1)
         with ProgressBar() as progress:
-            style = office_style(opened, progress=progress) if form is Format.REPORT else None
+            style = office_style(opened, progress=progress) if form is DraftFormat.REPORT else None
         if doctor and not opened.doctors.find(doctor):
             tell(f"This workspace has no doctor named {doctor}; using the office's model and words.")
-        if setup.ear.source:
-            tell(f"With {setup.ear.source.name}, confidences are only a rough guide.")
+        if config.acoustic_config.source:
+            tell(f"With {config.acoustic_config.source.name}, confidences are only a rough guide.")
         drafting = partial(_drafts_there, workers) if workers.remote else _drafts_here
-        for path, draft in drafting(paths, password, setup, cache):
+        for path, draft in drafting(paths, password, config, cache):
             if isinstance(draft, AudioError):
                 complain(draft)
                 continue
@@ -108,7 +108,7 @@ def transcribe(
                 if not _saved(text, target, overwrite):
                     continue
             else:
-                if len(targets) > 1 and form in (Format.REPORT, Format.VERBATIM):
+                if len(targets) > 1 and form in (DraftFormat.REPORT, DraftFormat.VERBATIM):
                     print("\n" * bool(drafted) + f"==> {path} <==")
                 print(text, flush=True)
             for warning in _warnings(draft, spans):
@@ -149,13 +149,15 @@ def _office(location: str | None) -> Iterator[tuple["Workspace", "EmissionCache"
         yield opened, cache
 
 
-def _drafts_here(paths: list[Path], password: str | None, setup: "Setup", cache: "EmissionCache") -> Outcomes:
+def _drafts_here(
+    paths: list[Path], password: str | None, config: "DecodingConfig", cache: "EmissionCache"
+) -> Outcomes:
     from engine.recognition.drafting import draft_recording
 
     for path, recording, _ in _readable(paths, password):
         try:
             with ProgressBar(path.name) as progress:
-                draft = draft_recording(recording, setup, cache, progress=progress)
+                draft = draft_recording(recording, config, cache, progress=progress)
         except AudioError as error:
             yield path, error
         else:
@@ -163,14 +165,18 @@ def _drafts_here(paths: list[Path], password: str | None, setup: "Setup", cache:
 
 
 def _drafts_there(
-    workers: Workers, paths: list[Path], password: str | None, setup: "Setup", cache: "EmissionCache"
+    workers: Workers,
+    paths: list[Path],
+    password: str | None,
+    config: "DecodingConfig",
+    cache: "EmissionCache",
 ) -> Outcomes:
     from engine.audio.reading import Recording
     from engine.recognition.remote import draft_remotely
 
     # Passwords are asked for before a bar takes the terminal.
     recordings = list(_readable(paths, password))
-    jobs = ((path, Recording(path.read_bytes(), path.name, key), setup) for path, _, key in recordings)
+    jobs = ((path, Recording(path.read_bytes(), path.name, key), config) for path, _, key in recordings)
     with ProgressBar() as progress:
         yield from draft_remotely(workers, jobs, cache, len(recordings), progress)
 
@@ -184,14 +190,14 @@ def _readable(paths: list[Path], password: str | None) -> Iterator[tuple[Path, "
             complain(error)
 
 
-def _targets(audio: list[Path], out: Path | None, form: Format) -> dict[Path, Path | None]:
+def _targets(audio: list[Path], out: Path | None, form: DraftFormat) -> dict[Path, Path | None]:
     if out is None:
         return dict.fromkeys(audio)
     stems = Counter(path.stem.lower() for path in set(audio))
     if repeated := [stem for stem, count in stems.items() if count > 1]:
         raise EarmarkError(f"Several recordings are named {repeated[0]}; one draft would overwrite another.")
     out.mkdir(parents=True, exist_ok=True)
-    suffix = form.value if form in (Format.JSON, Format.CTM) else "txt"
+    suffix = form.value if form in (DraftFormat.JSON, DraftFormat.CTM) else "txt"
     return {path: out / f"{path.stem}.{suffix}" for path in audio}
 
 
@@ -240,14 +246,14 @@ def _warnings(draft: Draft, spans: list[Span]) -> Iterator[str]:
             yield f'Check "{shown or passage.text}" {place}: {why}'
 
 
-def _rendered(draft: Draft, spans: list[Span], form: Format, name: str) -> str:
-    if form is Format.REPORT:
+def _rendered(draft: Draft, spans: list[Span], form: DraftFormat, name: str) -> str:
+    if form is DraftFormat.REPORT:
         return report_text(spans)
-    if form is Format.CTM:
+    if form is DraftFormat.CTM:
         from engine.export.truth import ctm
 
         return ctm(name, draft.words).rstrip("\n")
-    if form is Format.VERBATIM:
+    if form is DraftFormat.VERBATIM:
         return draft.text
     result = asdict(draft)
     result.update(predicted_accuracy=draft.predicted_accuracy, poor=draft.poor)
@@ -257,7 +263,7 @@ def _rendered(draft: Draft, spans: list[Span], form: Format, name: str) -> str:
 
 
 def _refused_unheard(
-    path: Path, target: Path | None, password: str | None, setup: "Setup", cache: "EmissionCache"
+    path: Path, target: Path | None, password: str | None, config: "DecodingConfig", cache: "EmissionCache"
 ) -> bool:
     """Refuses, without drafting, a file that is in the way of a recording that was never drafted here."""
     from engine.audio.reading import Recording
@@ -269,7 +275,7 @@ def _refused_unheard(
         fingerprint = Recording(path, password=password).fingerprint
     except AudioError:
         return False  # Drafting names the cause, or asks for the password.
-    if cached_emissions(fingerprint, cache, setup.ear) is not None:
+    if cached_emissions(fingerprint, cache, config.acoustic_config) is not None:
         return False
     _refuse(target)
     return True

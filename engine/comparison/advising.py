@@ -1,6 +1,6 @@
 """Which model to recommend to one doctor, and how sure that is."""
 
-from engine.comparison.outcome import Advice, Cell, Certainty, Grade, Verdict, pooled
+from engine.comparison.outcome import Advice, Cell, Certainty, Score, Verdict, pooled
 from engine.comparison.statistics import LEVEL, Difference, accuracy_interval, matched_segments, paired
 
 # With fewer dictations the paired test misses even large gaps, which would hand the win to the cheapest.
@@ -13,7 +13,7 @@ def finalists(verdict: Verdict) -> list[Cell]:
     """The screened models that have yet to be run at the drafting beam before the advice can stand."""
     if not (cells := _ranked(verdict)):
         return []
-    chosen, rival, _ = _contest(cells)
+    chosen, rival, _ = _network(cells)
     wanted = [chosen]
     # A wider beam helps every model, but not plain decoding.
     if rival and (chosen.drafted is chosen.screened or _CLOSE_CALL[0] < _p(chosen, rival) < _CLOSE_CALL[1]):
@@ -24,7 +24,7 @@ def finalists(verdict: Verdict) -> list[Cell]:
 def advise(verdict: Verdict) -> Advice:
     if not (cells := _ranked(verdict)):
         return Advice(Certainty.UNGRADED)
-    chosen, rival, level = _contest(cells)
+    chosen, rival, level = _network(cells)
     interval = accuracy_interval([grade.counts for grade in chosen.grades])
     if rival is None:
         return Advice(Certainty.UNOPPOSED, chosen.model, interval)
@@ -33,7 +33,7 @@ def advise(verdict: Verdict) -> Advice:
     else:
         # Beating every rival in turn needs no correction for the number of tests.
         clear = all(_difference(chosen, cell).significant for cell in cells if cell is not chosen)
-        flattered = any(not case.verified and case.drafted_by == chosen.model for case in verdict.cases)
+        flattered = any(not item.verified and item.drafted_by == chosen.model for item in verdict.items)
         certainty = Certainty.CLEAR if clear and not flattered else Certainty.PROVISIONAL
     tied = tuple(cell.model for cell in level) if len(level) > 1 else ()
     return Advice(certainty, chosen.model, interval, tied, rival.model, **vars(_difference(chosen, rival)))
@@ -49,7 +49,7 @@ def _ranked(verdict: Verdict) -> list[Cell]:
     return cells
 
 
-def _contest(ranked: list[Cell]) -> tuple[Cell, Cell | None, list[Cell]]:
+def _network(ranked: list[Cell]) -> tuple[Cell, Cell | None, list[Cell]]:
     """The cheapest of the models that are level with the leader, its strongest rival, and those models."""
     leader, *others = ranked
     level = [
@@ -73,7 +73,7 @@ def _difference(first: Cell, second: Cell) -> Difference:
     return paired(ours, theirs)
 
 
-def _at_one_beam(first: Cell, second: Cell) -> tuple[list[Grade], list[Grade]]:
+def _at_one_beam(first: Cell, second: Cell) -> tuple[list[Score], list[Score]]:
     if first.drafted and second.drafted:
         return first.drafted, second.drafted
     return first.screened, second.screened

@@ -7,17 +7,17 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 import engine
-from engine.acoustic.ear import PLAIN_EAR, Ear
+from engine.acoustic.ear import BUILT_IN, AcousticConfig
 from engine.acoustic.emissions import Emissions
-from engine.acoustic.model import require_ear
+from engine.acoustic.model import require_speech_model
 from engine.audio.reading import Recording
 from engine.cluster.workers import Workers
 from engine.errors import EarmarkError
 from engine.progress import SILENT, Progress
-from engine.recognition.drafting import cached_emissions, hear
+from engine.recognition.drafting import cached_emissions, compute_emissions
 from engine.recognition.starter import starter_model_path
 from engine.scoring.words import literal_words
-from engine.workspace.grading import Case as Case
+from engine.workspace.grading import EvalItem as EvalItem
 from engine.workspace.records import NotFound
 from engine.workspace.store import Workspace
 
@@ -25,14 +25,14 @@ LATEST = 200  # Per doctor. More would tell models little further apart, and old
 _HELD_EMISSIONS = 64  # About 200 kB for each minute of speech.
 
 
-def load_cases(
+def load_items(
     workspace: Workspace, doctors: Sequence[str] = (), since: date | None = None, latest: int = LATEST
-) -> dict[str, list[Case]]:
+) -> dict[str, list[EvalItem]]:
     """By doctor, oldest first. With no doctor named, all who have any."""
     names = [workspace.doctors.existing(name) for name in doctors]
     return {
-        name: [case for case in workspace.grading.cases(name, since, latest) if literal_words(case.truth)]
-        for name in names or workspace.grading.counts()
+        name: [item for item in workspace.evaluations.items(name, since, latest) if literal_words(item.truth)]
+        for name in names or workspace.evaluations.counts()
     }
 
 
@@ -43,42 +43,54 @@ class Hearing:
         self._workspace = workspace
         self._cached = lru_cache(_HELD_EMISSIONS)(self._read)
 
-    def emissions(self, case: Case, progress: Progress = SILENT, ear: Ear = PLAIN_EAR) -> Emissions:
+    def emissions(
+        self, item: EvalItem, progress: Progress = SILENT, acoustic_config: AcousticConfig = BUILT_IN
+    ) -> Emissions:
         """Runs the acoustic model, once, where it has never heard the recording."""
         try:
-            return self._cached(case.audio_fingerprint, ear)
+            return self._cached(item.audio_fingerprint, acoustic_config)
         except NotFound:
-            return self._stored(case, ear, hear(self._recording(case), ear, progress=progress))
+            return self._stored(
+                item,
+                acoustic_config,
+                compute_emissions(self._recording(item), acoustic_config, progress=progress),
+            )
 
-    def prepare(self, cases: Iterable[Case], ear: Ear, workers: Workers, progress: Progress) -> None:
-        """Has the workers hear all that `ear` has not heard yet."""
+    def prepare(
+        self, items: Iterable[EvalItem], acoustic_config: AcousticConfig, workers: Workers, progress: Progress
+    ) -> None:
+        """Has the workers hear all that `acoustic_config` has not heard yet."""
         stored = self._workspace.emissions
-        distinct = {case.audio_fingerprint: case for case in cases}
-        if unheard := [case for key, case in distinct.items() if cached_emissions(key, stored, ear) is None]:
-            workers.require(require_ear, ear)
-            calls = ((self._recording(case), ear) for case in unheard)
-            heard = workers.map(hear, calls, "Listening on the cluster", len(unheard), progress)
-            for case, emissions in zip(unheard, heard, strict=True):
-                self._stored(case, ear, emissions)
+        distinct = {item.audio_fingerprint: item for item in items}
+        if unheard := [
+            item for key, item in distinct.items() if cached_emissions(key, stored, acoustic_config) is None
+        ]:
+            workers.require(require_speech_model, acoustic_config)
+            calls = ((self._recording(item), acoustic_config) for item in unheard)
+            heard = workers.map(compute_emissions, calls, "Listening on the cluster", len(unheard), progress)
+            for item, emissions in zip(unheard, heard, strict=True):
+                self._stored(item, acoustic_config, emissions)
 
-    def _read(self, audio_fingerprint: str, ear: Ear) -> Emissions:
-        if (emissions := cached_emissions(audio_fingerprint, self._workspace.emissions, ear)) is None:
+    def _read(self, audio_fingerprint: str, acoustic_config: AcousticConfig) -> Emissions:
+        if (
+            emissions := cached_emissions(audio_fingerprint, self._workspace.emissions, acoustic_config)
+        ) is None:
             raise NotFound
         return emissions
 
-    def _recording(self, case: Case) -> Recording:
-        return Recording(self._workspace.dictations.audio(case.id), case.name, accept_cut=True)
+    def _recording(self, item: EvalItem) -> Recording:
+        return Recording(self._workspace.dictations.audio(item.id), item.name, accept_cut=True)
 
-    def _stored(self, case: Case, ear: Ear, emissions: Emissions) -> Emissions:
-        if self._workspace.dictations.get(case.id).audio_fingerprint != case.audio_fingerprint:
-            raise EarmarkError(f"Dictation {case.id} was split meanwhile. Run this again.")
-        self._workspace.emissions.put(case.audio_fingerprint, *ear.key, emissions.to_bytes())
+    def _stored(self, item: EvalItem, acoustic_config: AcousticConfig, emissions: Emissions) -> Emissions:
+        if self._workspace.dictations.get(item.id).audio_fingerprint != item.audio_fingerprint:
+            raise EarmarkError(f"Dictation {item.id} was split meanwhile. Run this again.")
+        self._workspace.emissions.put(item.audio_fingerprint, *acoustic_config.key, emissions.to_bytes())
         return emissions
 
 
-def texts_of(case: Case) -> list[str]:
+def texts_of(item: EvalItem) -> list[str]:
     """Every form in which a model may have been trained on it."""
-    return [text for text in (case.truth, case.report, *case.earlier_texts) if text]
+    return [text for text in (item.truth, item.report, *item.earlier_texts) if text]
 
 
 def key_of(*inputs: object) -> str:
@@ -93,4 +105,4 @@ def _recognizer() -> str:
     sources = [file for name in packages for file in sorted((root / name).glob("*.py"))]
     sources += [Path(__file__).with_name(name) for name in ("grades.py", "leakage.py")]
     code = hashlib.sha256(b"".join(file.read_bytes() for file in sources)).hexdigest()
-    return f"{PLAIN_EAR.key[0]} {starter_model_path().parent.name} {code}"
+    return f"{BUILT_IN.key[0]} {starter_model_path().parent.name} {code}"

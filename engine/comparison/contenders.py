@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from engine.acoustic.ear import PLAIN_EAR, Ear
-from engine.acoustic.sources import Source
-from engine.comparison.outcome import Request
+from engine.acoustic.ear import BUILT_IN, AcousticConfig
+from engine.acoustic.sources import SpeechModelSource
+from engine.comparison.outcome import ComparisonRequest
 from engine.lm.loading import load_model
-from engine.lm.model import Model
+from engine.lm.model import LanguageModel
 from engine.office.setups import (
     NO_MODEL,
     STARTER,
@@ -27,24 +27,28 @@ from engine.recognition.starter import starter_model_path
 from engine.workspace.searching import tidy
 from engine.workspace.store import Workspace
 
-_OWN_EAR = 1 << 40  # Another speech model is slower, and takes no voice profile: it has to win outright.
+_OWN_ACOUSTIC_CONFIG = (
+    1 << 40
+)  # Another speech model is slower, and takes no voice profile: it has to win outright.
 
 
 @dataclass(frozen=True, eq=False)
-class Contender:
+class System:
     name: str
-    model: Model | None = None
+    model: LanguageModel | None = None
     identity: str = ""  # Changes whenever the model does.
     size: int = 0
     added_on: date | None = None
     starter: bool = False
-    ear: Ear = PLAIN_EAR  # Never with a voice profile, which was trained on the dictations to be graded.
+    acoustic_config: AcousticConfig = (
+        BUILT_IN  # Never with a voice profile, which was trained on the dictations to be graded.
+    )
 
     @property
     def cost(self) -> int:
         """The bytes that it adds to a draft. The starter model is there behind every other."""
         return (1 if self.starter else self.size) + (
-            _OWN_EAR + self.ear.source.size if self.ear.source else 0
+            _OWN_ACOUSTIC_CONFIG + self.acoustic_config.source.size if self.acoustic_config.source else 0
         )
 
     def may_have_seen(self, dictated_on: date) -> bool:
@@ -53,9 +57,7 @@ class Contender:
         return unrecorded and (self.added_on is None or dictated_on <= self.added_on)
 
 
-def load_contenders(
-    workspace: Workspace, names: Sequence[str], progress: Progress = SILENT
-) -> list[Contender]:
+def load_systems(workspace: Workspace, names: Sequence[str], progress: Progress = SILENT) -> list[System]:
     """With no names, all of the workspace's choices."""
     held = {model.name for model in workspace.models.all()}
     chosen = (tidy(name) if tidy(name) in held else model_in_effect(workspace, name) for name in names)
@@ -63,7 +65,9 @@ def load_contenders(
     return _loaded(workspace, parts, progress)
 
 
-def with_other_ears(workspace: Workspace, request: Request, progress: Progress = SILENT) -> list[Contender]:
+def with_other_speech_models(
+    workspace: Workspace, request: ComparisonRequest, progress: Progress = SILENT
+) -> list[System]:
     """Each speech model alone, and with the language models named, or else with the office's."""
     sources = [named_source(workspace, name, progress) for name in request.acoustic]
     parts = [
@@ -78,14 +82,17 @@ def with_other_ears(workspace: Workspace, request: Request, progress: Progress =
 
 
 def _loaded(
-    workspace: Workspace, parts: Sequence[tuple[Source | None, str]], progress: Progress
-) -> list[Contender]:
+    workspace: Workspace, parts: Sequence[tuple[SpeechModelSource | None, str]], progress: Progress
+) -> list[System]:
     added = {model.name: model.created_at.date() for model in workspace.models.all()}
-    contenders = []
+    systems = []
     for source, language in parts:
-        name, ear = choice_of(source.name, language) if source else language, Ear(source=source)
+        name, acoustic_config = (
+            choice_of(source.name, language) if source else language,
+            AcousticConfig(source=source),
+        )
         if language == NO_MODEL:
-            contenders.append(Contender(name, ear=ear))
+            systems.append(System(name, acoustic_config=acoustic_config))
             continue
         starter = language == STARTER
         file = starter_model_path(progress=progress) if starter else model_file(workspace, language)
@@ -93,8 +100,10 @@ def _loaded(
         # The workspace gives each new model a new file name.
         identity = file.name if language in added else _digest(file)
         model = load_model(file, progress=progress)
-        contenders.append(Contender(name, model, identity, model.size, added.get(language), starter, ear))
-    return contenders
+        systems.append(
+            System(name, model, identity, model.size, added.get(language), starter, acoustic_config)
+        )
+    return systems
 
 
 def _digest(file: Path) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from engine.errors import EarmarkError
 from engine.office.style import forget_texts
 from engine.office.truth_files import remove_truth_files
-from engine.workspace.grading import Case
+from engine.workspace.grading import EvalItem
 from engine.workspace.records import Report
 from engine.workspace.rights import rights_of
 from engine.workspace.schema import dictations
@@ -16,15 +16,15 @@ def delete_dictations(workspace: Workspace, ids: Sequence[int]) -> str:
     """Returns what to tell the user."""
     workspace.database.require_supervisor(rights_of(dictations).what)
     ids = list(dict.fromkeys(ids))
-    cases = [case for case in map(workspace.grading.texts, ids) if case]
+    items = [item for item in map(workspace.evaluations.texts, ids) if item]
     trained, unreadable = [], []
-    for name, seen in _language_models(workspace, cases):
+    for name, seen in _language_models(workspace, items):
         if seen is None:
             unreadable.append(name)
         elif seen:
             trained.append(name)
     patients = [workspace.dictations.get(each).job.patient for each in ids]
-    forget_texts(workspace, [text for case in cases for text in (case.report, *case.earlier_texts)], patients)
+    forget_texts(workspace, [text for item in items for text in (item.report, *item.earlier_texts)], patients)
     left = remove_truth_files(workspace, ids)
     for dictation_id in ids:
         trained += workspace.dictations.delete(dictation_id)
@@ -46,15 +46,15 @@ def delete_report(workspace: Workspace, report: Report) -> None:
     forget_texts(workspace, [report.text])
 
 
-def _language_models(workspace: Workspace, cases: Sequence[Case]) -> Iterator[tuple[str, bool | None]]:
+def _language_models(workspace: Workspace, items: Sequence[EvalItem]) -> Iterator[tuple[str, bool | None]]:
     """Whether each has seen any of them. A damaged model must not stand in the way of deleting."""
-    for stored in workspace.models.all() if cases else ():
+    for stored in workspace.models.all() if items else ():
         from engine.comparison.leakage import has_seen
         from engine.lm.loading import load_model
 
         try:
             if file := workspace.models.path(stored.name):
                 model = load_model(file)
-                yield stored.name, any(has_seen(model, case) for case in cases)
+                yield stored.name, any(has_seen(model, item) for item in items)
         except (EarmarkError, OSError):
             yield stored.name, None

@@ -16,7 +16,7 @@ _MOST_CATEGORIES = 14
 
 
 @dataclass(frozen=True)
-class Mark:
+class PlotMark:
     """`x` is a logarithm on a logarithmic axis."""
 
     x: float
@@ -26,7 +26,7 @@ class Mark:
     tip: str
 
 
-def marks_of(plot: Plot) -> list[list[Mark]]:
+def marks_of(plot: Plot) -> list[list[PlotMark]]:
     """By series. Bars, and points that share a category, stand side by side."""
     marks = []
     for number, series in enumerate(plot.series):
@@ -41,7 +41,7 @@ def marks_of(plot: Plot) -> list[list[Mark]]:
             place = plot.categories[round(x)] if plot.categories else plot.x.show(x)
             names = [series.name, *series.labels[at : at + 1], f"{plot.x.name}: {place}"]
             tip = "\n".join([*filter(None, names), f"{plot.y.name}: {plot.y.show(y)}"])
-            found.append(Mark(along(plot, x) + shift, y, low, high, tip))
+            found.append(PlotMark(along(plot, x) + shift, y, low, high, tip))
         marks.append(found)
     return marks
 

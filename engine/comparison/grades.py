@@ -12,13 +12,13 @@ from itertools import chain
 
 from engine.acoustic.emissions import Emissions
 from engine.cluster.workers import HERE, Workers
-from engine.comparison.cases import Case, Hearing, key_of, texts_of
-from engine.comparison.contenders import Contender
+from engine.comparison.cases import EvalItem, Hearing, key_of, texts_of
+from engine.comparison.contenders import System
 from engine.comparison.leakage import has_seen
-from engine.comparison.outcome import Grade
+from engine.comparison.outcome import Score
 from engine.draft import Term
 from engine.progress import SILENT, Progress
-from engine.recognition.drafter import Drafter, drafter_of
+from engine.recognition.drafter import Recognizer, recognizer_of
 from engine.scoring.alignment import align, count
 from engine.scoring.counts import Counts
 from engine.scoring.words import literal_words
@@ -33,7 +33,7 @@ _BATCH = 25  # Dictations in one task on a cluster, which builds a lexicon for t
 class Transcript:
     """A grade with the words that earned it, and the seconds at which they begin."""
 
-    grade: Grade
+    grade: Score
     words: list[str]
     starts: list[float]
 
@@ -45,14 +45,14 @@ class Transcript:
     @classmethod
     def from_bytes(cls, stored: bytes) -> "Transcript":
         (counts, characters, _, seconds), wrong, words, starts = json.loads(stored)
-        return cls(Grade(Counts(*counts), Counts(*characters), tuple(wrong), seconds), words, starts)
+        return cls(Score(Counts(*counts), Counts(*characters), tuple(wrong), seconds), words, starts)
 
 
 @dataclass(frozen=True)
 class _Pair:
-    contender: Contender
+    system: System
     terms: tuple[Term, ...]
-    case: Case
+    item: EvalItem
     slot: str
     key: str
 
@@ -65,38 +65,38 @@ class Grader:
         self._terms = cache(workspace.words.in_effect)
         self.computed = self.reused = 0
 
-    def seen_by(self, contender: Contender, cases: Sequence[Case]) -> set[int]:
+    def seen_by(self, system: System, items: Sequence[EvalItem]) -> set[int]:
         """The cases that the model was trained on."""
-        if contender.model is None or contender.starter:
+        if system.model is None or system.starter:
             return set()
-        slot, grading = f"seen by {contender.name}", self._workspace.grading
-        keys = {case.id: key_of(contender.identity, sorted(texts_of(case))) for case in cases}
-        verdicts, new = grading.kept(slot, keys), []
-        for case in cases:
-            if case.id not in verdicts:
+        slot, evaluations = f"seen by {system.name}", self._workspace.evaluations
+        keys = {item.id: key_of(system.identity, sorted(texts_of(item))) for item in items}
+        verdicts, new = evaluations.kept(slot, keys), []
+        for item in items:
+            if item.id not in verdicts:
                 self._progress.update("Looking for training text")
-                verdicts[case.id] = bytes([has_seen(contender.model, case)])
-                new.append((slot, case, keys[case.id], verdicts[case.id]))
-        grading.keep_all(new)
-        return {case_id for case_id, seen in verdicts.items() if seen[0]}
+                verdicts[item.id] = bytes([has_seen(system.model, item)])
+                new.append((slot, item, keys[item.id], verdicts[item.id]))
+        evaluations.keep_all(new)
+        return {item_id for item_id, seen in verdicts.items() if seen[0]}
 
     def transcripts(
-        self, wanted: Sequence[tuple[Contender, Sequence[Case]]], screening: bool, stage: str
-    ) -> Iterator[tuple[Contender, Case, Transcript]]:
+        self, wanted: Sequence[tuple[System, Sequence[EvalItem]]], screening: bool, stage: str
+    ) -> Iterator[tuple[System, EvalItem, Transcript]]:
         """Each model on its cases, which are one doctor's. What was kept comes first."""
-        missing: dict[tuple[Contender, tuple[Term, ...]], list[_Pair]] = defaultdict(list)
-        for contender, cases in wanted:
-            terms = self._terms(cases[0].doctor) if contender.model else ()
-            slot = f"{'screened' if screening else 'drafted'} by {contender.name}"
-            setup = key_of(contender.identity, contender.ear.key, terms)
-            keys = {case.id: key_of(setup, case.audio_fingerprint, case.truth) for case in cases}
-            kept = self._workspace.grading.kept(slot, keys)
+        missing: dict[tuple[System, tuple[Term, ...]], list[_Pair]] = defaultdict(list)
+        for system, items in wanted:
+            terms = self._terms(items[0].doctor) if system.model else ()
+            slot = f"{'screened' if screening else 'drafted'} by {system.name}"
+            config = key_of(system.identity, system.acoustic_config.key, terms)
+            keys = {item.id: key_of(config, item.audio_fingerprint, item.truth) for item in items}
+            kept = self._workspace.evaluations.kept(slot, keys)
             self.reused += len(kept)
-            for case in cases:
-                if case.id in kept:
-                    yield contender, case, Transcript.from_bytes(kept[case.id])
+            for item in items:
+                if item.id in kept:
+                    yield system, item, Transcript.from_bytes(kept[item.id])
                 else:
-                    missing[contender, terms].append(_Pair(contender, terms, case, slot, keys[case.id]))
+                    missing[system, terms].append(_Pair(system, terms, item, slot, keys[item.id]))
         total = sum(map(len, missing.values()))
         unkept, groups = [], list(missing.values())
         computing = (
@@ -104,32 +104,34 @@ class Grader:
         )
         try:
             for done, (pair, transcript) in enumerate(computing, 1):
-                unkept.append((pair.slot, pair.case, pair.key, transcript.to_bytes()))
+                unkept.append((pair.slot, pair.item, pair.key, transcript.to_bytes()))
                 self.computed += 1
                 if len(unkept) == _KEPT_AT_A_TIME:
-                    self._workspace.grading.keep_all(unkept)
+                    self._workspace.evaluations.keep_all(unkept)
                     unkept.clear()
                 if not self._workers.remote:  # A cluster counts its batches.
                     self._progress.update(stage, done, total)
-                yield pair.contender, pair.case, transcript
+                yield pair.system, pair.item, transcript
         finally:  # After a cancel too, so that the next run goes on from here.
-            self._workspace.grading.keep_all(unkept)
+            self._workspace.evaluations.keep_all(unkept)
 
     def _here(self, groups: list[list[_Pair]], screening: bool) -> Iterator[tuple[_Pair, Transcript]]:
         """The pairs of a group share a lexicon, which is built while the group before is searched."""
         running: deque[tuple[_Pair, Future[Transcript]]] = deque()
         pool = ThreadPoolExecutor(_THREADS)
         try:
-            coming = [pool.submit(_drafter, group[0].contender, group[0].terms) for group in groups[:1]]
+            coming = [pool.submit(_recognizer, group[0].system, group[0].terms) for group in groups[:1]]
             for at, group in enumerate(groups, 1):
-                drafter = coming.pop().result
+                recognizer = coming.pop().result
                 coming += [
-                    pool.submit(_drafter, later[0].contender, later[0].terms) for later in groups[at : at + 1]
+                    pool.submit(_recognizer, later[0].system, later[0].terms) for later in groups[at : at + 1]
                 ]
                 for pair in group:
-                    emissions = self._hearing.emissions(pair.case, self._progress, pair.contender.ear)
+                    emissions = self._hearing.emissions(
+                        pair.item, self._progress, pair.system.acoustic_config
+                    )
                     running.append(
-                        (pair, pool.submit(_transcript, drafter, emissions, pair.case.truth, screening))
+                        (pair, pool.submit(_transcript, recognizer, emissions, pair.item.truth, screening))
                     )
                     if len(running) > 4 * _THREADS:
                         oldest, future = running.popleft()
@@ -142,16 +144,19 @@ class Grader:
         self, groups: list[list[_Pair]], screening: bool, stage: str
     ) -> Iterator[tuple[_Pair, Transcript]]:
         pairs = [pair for group in groups for pair in group]
-        for ear in {pair.contender.ear for pair in pairs}:
-            cases = (pair.case for pair in pairs if pair.contender.ear == ear)
-            self._hearing.prepare(cases, ear, self._workers, self._progress)
+        for acoustic_config in {pair.system.acoustic_config for pair in pairs}:
+            items = (pair.item for pair in pairs if pair.system.acoustic_config == acoustic_config)
+            self._hearing.prepare(items, acoustic_config, self._workers, self._progress)
         batches = [group[at : at + _BATCH] for group in groups for at in range(0, len(group), _BATCH)]
         calls = (
             (
-                self._shared(batch[0].contender),
+                self._shared(batch[0].system),
                 batch[0].terms,
                 [
-                    (self._hearing.emissions(pair.case, ear=pair.contender.ear), pair.case.truth)
+                    (
+                        self._hearing.emissions(pair.item, acoustic_config=pair.system.acoustic_config),
+                        pair.item.truth,
+                    )
                     for pair in batch
                 ],
                 screening,
@@ -163,26 +168,28 @@ class Grader:
 
 
 def _transcripts(
-    contender: Contender,
+    system: System,
     terms: tuple[Term, ...],
     batch: list[tuple[Emissions, str]],
     screening: bool,
     **_: Progress,
 ) -> list[Transcript]:
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        drafter = pool.submit(_drafter, contender, terms).result
-        return list(pool.map(lambda case: _transcript(drafter, case[0], case[1], screening), batch))
+        recognizer = pool.submit(_recognizer, system, terms).result
+        return list(pool.map(lambda item: _transcript(recognizer, item[0], item[1], screening), batch))
 
 
-def _drafter(contender: Contender, terms: tuple[Term, ...]) -> Drafter:
-    model = contender.model
-    return drafter_of([model], terms, not contender.starter) if model else Drafter(None)
+def _recognizer(system: System, terms: tuple[Term, ...]) -> Recognizer:
+    model = system.model
+    return recognizer_of([model], terms, not system.starter) if model else Recognizer(None)
 
 
-def _transcript(built: Callable[[], Drafter], emissions: Emissions, said: str, screening: bool) -> Transcript:
-    drafter, began = built(), time.thread_time()
+def _transcript(
+    built: Callable[[], Recognizer], emissions: Emissions, said: str, screening: bool
+) -> Transcript:
+    recognizer, began = built(), time.thread_time()
     # The narrow beam would cost a model with letters far more than its rivals.
-    heard = drafter.words(emissions, screening and not emissions.foreign)
+    heard = recognizer.words(emissions, screening and not emissions.foreign)
     seconds = time.thread_time() - began
     timed = [
         (text, word.start * emissions.frame_seconds) for word in heard for text in literal_words(word.text)
@@ -192,7 +199,7 @@ def _transcript(built: Callable[[], Drafter], emissions: Emissions, said: str, s
     return Transcript(grade, words, [round(start, 2) for _, start in timed])
 
 
-def grade_words(truth: Sequence[str], words: Sequence[str], seconds: float = 0.0) -> Grade:
+def grade_words(truth: Sequence[str], words: Sequence[str], seconds: float = 0.0) -> Score:
     pairs = align(truth, words)
     wrong, place, hits = [], 0, 0
     # Letters are aligned only between the words that are right, which is far quicker than all at once.
@@ -211,4 +218,4 @@ def grade_words(truth: Sequence[str], words: Sequence[str], seconds: float = 0.0
     deletions, insertions = len(pairs) - len(words), len(pairs) - len(truth)
     counts = Counts(hits, len(truth) - hits - deletions, deletions, insertions)
     characters = sum((count(*stretch) for stretch in stretches if any(stretch)), Counts(right_letters))
-    return Grade(counts, characters, tuple(wrong), seconds)
+    return Score(counts, characters, tuple(wrong), seconds)

@@ -4,19 +4,23 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from engine.cluster.workers import workers_at
-from engine.comparison.outcome import Comparison, Reading, Request
+from engine.comparison.outcome import AlignedDrafts, Comparison, ComparisonRequest
 from engine.comparison.presenting import everything
 from engine.comparison.results import Result
 from engine.errors import EarmarkError
 from engine.office.setups import model_choices
 from engine.progress import SILENT, Progress
-from engine.workspace.grading import Case
+from engine.workspace.grading import EvalItem
 from engine.workspace.log import Action
 from engine.workspace.store import Workspace
 
 
 def compare_models(
-    location: str | None, request: Request, cluster: str | None = None, *, progress: Progress = SILENT
+    location: str | None,
+    request: ComparisonRequest,
+    cluster: str | None = None,
+    *,
+    progress: Progress = SILENT,
 ) -> Comparison:
     from engine.comparison.comparing import compare
 
@@ -24,20 +28,22 @@ def compare_models(
         return compare(workspace, request, progress, workers)
 
 
-def read_drafts(location: str, case: Case, models: Sequence[str], *, progress: Progress = SILENT) -> Reading:
+def read_drafts(
+    location: str, item: EvalItem, models: Sequence[str], *, progress: Progress = SILENT
+) -> AlignedDrafts:
     from engine.comparison.reading import read_together
 
     with Workspace(location) as workspace:
-        return read_together(workspace, case, models, progress)
+        return read_together(workspace, item, models, progress)
 
 
 def on_offer(workspace: Workspace) -> tuple[dict[str, int], list[str]]:
     """The doctors, each with the number of dictations that have a truth, and the models."""
-    return workspace.grading.counts(), model_choices(workspace)
+    return workspace.evaluations.counts(), model_choices(workspace)
 
 
 def kept_finding(workspace: Workspace, study: str) -> Result | None:
-    kept = workspace.grading.finding(study)
+    kept = workspace.evaluations.finding(study)
     return Result.from_bytes(kept[1]) if kept else None
 
 

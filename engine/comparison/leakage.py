@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from functools import lru_cache
 
-from engine.comparison.cases import Case, texts_of
-from engine.lm.documents import Document, Form
+from engine.comparison.cases import EvalItem, texts_of
+from engine.lm.documents import TextForm, TrainingText
 from engine.lm.gathering import Gathered, gather_documents
 from engine.lm.measures import encode
-from engine.lm.model import Model
+from engine.lm.model import LanguageModel
 from engine.lm.scanning import BEGIN, scan
 
 # By length: a model that has this share of a text's n-grams has read it, whatever its fingerprints say.
@@ -15,30 +15,30 @@ _RECITED = {2: 0.98, 3: 0.92, 4: 0.85}
 _SHORTEST = 40  # Words. A shorter text can be all stock phrases.
 
 
-def has_seen(model: Model, case: Case) -> bool:
+def has_seen(model: LanguageModel, item: EvalItem) -> bool:
     """Fingerprints miss a report inside a larger file or under a letterhead, and ARPA files have none."""
-    return any(map(model.trained_on, texts_of(case))) or any(
+    return any(map(model.trained_on, texts_of(item))) or any(
         _recites(model, _gathered(text, form, model.spans_sentences))
-        for text, form in ((case.report, Form.REPORT), (case.truth, Form.TRUTH))
+        for text, form in ((item.report, TextForm.REPORT), (item.truth, TextForm.TRUTH))
         if text
     )
 
 
-def fair_ground(cases: set[int], seen: Mapping[str, set[int]]) -> tuple[set[int], list[str]]:
+def fair_ground(items: set[int], seen: Mapping[str, set[int]]) -> tuple[set[int], list[str]]:
     """The cases that no model has seen, and the models that had to be set aside to leave any."""
     remaining = sorted(seen, key=lambda model: len(seen[model]))
     aside = []
-    while not (unseen := cases.difference(*(seen[model] for model in remaining))) and remaining:
+    while not (unseen := items.difference(*(seen[model] for model in remaining))) and remaining:
         aside.append(remaining.pop())
     return unseen, aside
 
 
 @lru_cache(maxsize=1024)
-def _gathered(text: str, form: Form, stops: bool) -> Gathered:
-    return gather_documents([Document(text, form)], stops)
+def _gathered(text: str, form: TextForm, stops: bool) -> Gathered:
+    return gather_documents([TrainingText(text, form)], stops)
 
 
-def _recites(model: Model, text: Gathered) -> bool:
+def _recites(model: LanguageModel, text: Gathered) -> bool:
     length = min(model.order, max(_RECITED))
     # A class model has nearly every sequence of its few classes.
     if length not in _RECITED or model.info.classes or not text.corpus.sentences:

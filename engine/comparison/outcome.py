@@ -7,10 +7,10 @@ from enum import StrEnum
 from typing import Literal
 
 from engine.scoring.counts import Counts
-from engine.workspace.grading import Case
+from engine.workspace.grading import EvalItem
 
 
-class Truth(StrEnum):
+class TruthChoice(StrEnum):
     """Which truth to grade on."""
 
     BEST = "best"  # Verified alone, for a doctor who has enough of it.
@@ -19,31 +19,31 @@ class Truth(StrEnum):
 
 
 @dataclass(frozen=True)
-class Request:
+class ComparisonRequest:
     """No doctors or no models means all of them."""
 
     doctors: tuple[str, ...] = ()
     models: tuple[str, ...] = ()
-    truth: Truth = Truth.BEST
+    truth: TruthChoice = TruthChoice.BEST
     since: date | None = None
     thorough: bool = False  # Every model at the drafting beam.
     acoustic: tuple[str, ...] = ()  # More speech models, which may have to be downloaded.
 
 
 @dataclass(frozen=True)
-class Grade:
+class Score:
     counts: Counts
     characters: Counts  # Each word's letters and the space after it.
     wrong: tuple[int, ...]  # For each error, its place in the truth.
     seconds: float  # Of one processor, for the search.
 
 
-def pooled(grades: Iterable[Grade]) -> Counts:
+def pooled(grades: Iterable[Score]) -> Counts:
     return sum((grade.counts for grade in grades), Counts())
 
 
 @dataclass(frozen=True)
-class Fit:
+class TextFit:
     perplexity: float
     oov_rate: float
     hit_rates: tuple[float | None, ...]
@@ -51,7 +51,7 @@ class Fit:
 
 @dataclass
 class Cell:
-    """One model on one doctor's dictations. Both lists of grades follow `Verdict.cases`, or are empty."""
+    """One model on one doctor's dictations. Both lists of grades follow `Verdict.items`, or are empty."""
 
     model: str
     size: int
@@ -59,12 +59,12 @@ class Cell:
     seen: int = 0  # How many of the doctor's dictations it was trained on.
     aside: bool = False  # Too many of them for it to be graded.
     unrecorded: bool = False  # It may have been trained on those that it is graded on.
-    screened: list[Grade] = field(default_factory=list)
-    drafted: list[Grade] = field(default_factory=list)
-    fit: Fit | None = None
+    screened: list[Score] = field(default_factory=list)
+    drafted: list[Score] = field(default_factory=list)
+    fit: TextFit | None = None
 
     @property
-    def grades(self) -> list[Grade]:
+    def grades(self) -> list[Score]:
         return self.drafted or self.screened
 
     @property
@@ -111,13 +111,13 @@ class Week:
 
 @dataclass
 class Verdict:
-    """One doctor's part. `cases` are those graded; `left_out` were training text."""
+    """One doctor's part. `items` are those graded; `left_out` were training text."""
 
     doctor: str
     default: str
     cells: dict[str, Cell]
-    cases: list[Case]
-    left_out: list[Case]
+    items: list[EvalItem]
+    left_out: list[EvalItem]
     derived_unused: int = 0
     advice: Advice = Advice(Certainty.UNGRADED)
     weeks: list[Week] = field(default_factory=list)
@@ -139,7 +139,7 @@ class Token:
 
 
 @dataclass(frozen=True)
-class Reading:
+class AlignedDrafts:
     """Each line has a stretch of the truth, then what each model made of it."""
 
     models: list[str]

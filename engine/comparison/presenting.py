@@ -5,7 +5,7 @@ from dataclasses import asdict
 from datetime import timedelta
 from typing import Any
 
-from engine.comparison.outcome import Cell, Comparison, Grade, Verdict, Week, pooled
+from engine.comparison.outcome import Cell, Comparison, Score, Verdict, Week, pooled
 from engine.comparison.results import Column, Plot, Result, Series, Table, Value
 from engine.comparison.wording import caveats, overall, recommendation
 from engine.scoring.counts import Counts
@@ -39,8 +39,8 @@ def figures(verdict: Verdict, cell: Cell) -> dict[str, Any]:
     if cell.grades:
         found |= _counted(cell.grades) | {"screened_accuracy": pooled(cell.screened).accuracy}
         for name, verified in (("verified_accuracy", True), ("derived_accuracy", False)):
-            pairs = zip(verdict.cases, cell.grades, strict=True)
-            found[name] = pooled(grade for case, grade in pairs if case.verified == verified).accuracy
+            pairs = zip(verdict.items, cell.grades, strict=True)
+            found[name] = pooled(grade for item, grade in pairs if item.verified == verified).accuracy
     if cell.fit:
         found |= {"perplexity": cell.fit.perplexity, "oov_rate": cell.fit.oov_rate}
         found |= {f"hit_rate_{order}": rate for order, rate in enumerate(cell.fit.hit_rates, 1)}
@@ -63,8 +63,8 @@ def as_json(comparison: Comparison) -> dict[str, Any]:
             "finding": recommendation(verdict),
             "notes": caveats(verdict),
             "default": verdict.default,
-            "graded": [case.id for case in verdict.cases],
-            "left_out": [case.id for case in verdict.left_out],
+            "graded": [item.id for item in verdict.items],
+            "left_out": [item.id for item in verdict.left_out],
             "models": {
                 name: {"standing": standing(cell), "trained_on": cell.seen, **figures(verdict, cell)}
                 for name, cell in verdict.cells.items()
@@ -109,12 +109,12 @@ def dictations_table(cells: list[tuple[Verdict, Cell]]) -> Table:
     """Jobs go by number, since a recording may be named after its patient."""
     rows: list[list[Value]] = [
         [
-            *(verdict.doctor, cell.model, case.id, str(case.dictated_on)),
-            "verified" if case.verified else "derived",
+            *(verdict.doctor, cell.model, item.id, str(item.dictated_on)),
+            "verified" if item.verified else "derived",
             *map(_counted([grade]).get, ("words", *_COUNTED)),
         ]
         for verdict, cell in cells
-        for case, grade in zip(verdict.cases, cell.grades, strict=False)
+        for item, grade in zip(verdict.items, cell.grades, strict=False)
     ]
     described = [_DOCTOR, _MODEL, Column("Job"), Column("Date"), Column("Truth"), _WORDS]
     return Table("Dictations", [*described, *(MEASURES[name] for name in _COUNTED)], rows)
@@ -180,13 +180,13 @@ def _advice_table(verdicts: list[Verdict]) -> Table:
     for verdict in verdicts:
         advice = verdict.advice
         accuracy = pooled(verdict.cells[advice.model].grades).accuracy if advice.model else None
-        chosen = verdict.doctor, advice.model, advice.certainty.value, len(verdict.cases), accuracy
+        chosen = verdict.doctor, advice.model, advice.certainty.value, len(verdict.items), accuracy
         test = advice.rival, advice.gain, advice.low, advice.high, advice.p
         rows.append([*chosen, *(advice.interval or (None, None)), *test])
     return Table("Recommendations", columns, rows)
 
 
-def _counted(grades: list[Grade]) -> dict[str, Any]:
+def _counted(grades: list[Score]) -> dict[str, Any]:
     characters = sum((grade.characters for grade in grades), Counts())
     seconds = sum(grade.seconds for grade in grades)
     return pooled(grades).as_dict() | {"cer": characters.wer, "decoding_seconds": seconds}

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from engine.comparison.cases import Case
-from engine.comparison.contenders import load_contenders
+from engine.comparison.cases import EvalItem
+from engine.comparison.contenders import load_systems
 from engine.comparison.grades import Grader, Transcript
-from engine.comparison.outcome import Reading, Token
+from engine.comparison.outcome import AlignedDrafts, Token
 from engine.progress import SILENT, Progress
 from engine.scoring.alignment import align
 from engine.scoring.words import literal_words
@@ -15,14 +15,14 @@ _LINE_WORDS = 12
 
 
 def read_together(
-    workspace: Workspace, case: Case, models: Sequence[str], progress: Progress = SILENT
-) -> Reading:
+    workspace: Workspace, item: EvalItem, models: Sequence[str], progress: Progress = SILENT
+) -> AlignedDrafts:
     """At the drafting beam, even for a model that the comparison only screened."""
-    contenders = [load_contenders(workspace, [name], progress)[0] for name in models]
-    wanted = [(contender, [case]) for contender in contenders]
+    systems = [load_systems(workspace, [name], progress)[0] for name in models]
+    wanted = [(system, [item]) for system in systems]
     found = {by: made for by, _, made in Grader(workspace, progress).transcripts(wanted, False, "Drafting")}
-    drafts = [found[contender] for contender in contenders]
-    truth = literal_words(case.truth)
+    drafts = [found[system] for system in systems]
+    truth = literal_words(item.truth)
     columns = [_by_place(truth, draft) for draft in drafts]
     lines: list[list[list[Token]]] = []
     start = 0.0
@@ -34,7 +34,7 @@ def read_together(
         lines[-1][0].append(Token(word, start))
         for side, column in zip(lines[-1][1:], columns, strict=True):
             side += column[place]
-    return Reading([each.name for each in contenders], [draft.grade.counts for draft in drafts], lines)
+    return AlignedDrafts([each.name for each in systems], [draft.grade.counts for draft in drafts], lines)
 
 
 def _by_place(truth: list[str], draft: Transcript) -> list[list[Token]]:

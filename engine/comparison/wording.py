@@ -12,11 +12,11 @@ _MOST_NAMED = 4
 def recommendation(verdict: Verdict) -> str:
     advice = verdict.advice
     if advice.model is None:
-        reason = "none of them can be graded" if verdict.cases or verdict.left_out else "no truth to grade on"
+        reason = "none of them can be graded" if verdict.items or verdict.left_out else "no truth to grade on"
         return f"No model is recommended: {reason}."
     counts = pooled(verdict.cells[advice.model].grades)
     interval = " (95% interval {:.1%} to {:.1%})".format(*advice.interval) if advice.interval else ""
-    dictations = counted(len(verdict.cases), "dictation")
+    dictations = counted(len(verdict.items), "dictation")
     tied = _listed(advice.tied) if len(advice.tied) <= _MOST_NAMED else f"the {len(advice.tied)} best"
     opening = {
         Certainty.CLEAR: f"Use {advice.model}: it is more accurate than every other model graded.",
@@ -62,11 +62,11 @@ def caveats(verdict: Verdict) -> list[str]:
             f"Shown but not recommended, as the training text is unknown: {_listed(unrecorded)}. "
             "A model in the workspace counts on dictations made after the day it was added."
         )
-    if derived := Counter(case.drafted_by for case in verdict.cases if not case.verified):
-        drafters = _listed([f"{model or 'unknown'} ({times})" for model, times in derived.most_common()])
+    if derived := Counter(item.drafted_by for item in verdict.items if not item.verified):
+        recognizers = _listed([f"{model or 'unknown'} ({times})" for model, times in derived.most_common()])
         notes.append(
-            f"{derived.total()} of {len(verdict.cases)} truths are derived, and lean toward the model "
-            f"that drafted them: {drafters}."
+            f"{derived.total()} of {len(verdict.items)} truths are derived, and lean toward the model "
+            f"that drafted them: {recognizers}."
         )
     if verdict.derived_unused:
         notes.append(f"Verified truth only: {counted(verdict.derived_unused, 'derived truth')} not used.")

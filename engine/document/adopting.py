@@ -9,7 +9,7 @@ from engine.document.document import Document
 from engine.document.history import History
 from engine.document.merging import format_draft, take_draft
 from engine.document.passages import spread
-from engine.document.truth import Deriver, derivation_key
+from engine.document.truth import TruthBuilder, derivation_key
 from engine.draft import Draft, Word
 from engine.report.style import Style
 from engine.scoring.alignment import align
@@ -46,7 +46,7 @@ def adopt(draft: Draft, style: Style, report: str, truth: str, checked: bool) ->
         for correction in find_changes(document).corrections:
             shares = tuple(passage.words for passage in timeline.passages[correction.first : correction.last])
             document.derivations[derivation_key(timeline, correction)] = shares or ((),)
-        document.state.checked = Deriver(document).truth.digest if checked else ""
+        document.state.checked = TruthBuilder(document).truth.digest if checked else ""
     document.history, document.state.written_elsewhere = History(), True
     return document
 

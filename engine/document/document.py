@@ -25,7 +25,7 @@ Derivations = dict[tuple[float, float, int, str], tuple[tuple[Word, ...], ...]]
 
 
 @dataclass
-class State:
+class DocumentState:
     """Where the work on a document stands."""
 
     model: str | None = None
@@ -44,7 +44,7 @@ class Document:
         self.timeline = Timeline()
         self.draft = Draft()  # The latest one: what the scores are about.
         self.derivations: Derivations = {}
-        self.state = State()
+        self.state = DocumentState()
         self.history = History()
         self.copied = NOTHING
         self.revision = 0

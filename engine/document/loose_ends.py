@@ -7,7 +7,7 @@ from typing import NamedTuple
 from engine.document.anchors import Fragment, Origin, numbers, origins, runs
 from engine.document.document import Document
 from engine.document.pages import Page, ReportPage
-from engine.document.truth import Deriver, Truth
+from engine.document.truth import Truth, TruthBuilder
 from engine.draft import Gap
 from engine.report.safety import unsafe_forms
 
@@ -16,7 +16,7 @@ FIELD = re.compile(r"\[\[[^\[\]\n]*\]\]")
 _OPEN = re.compile(rf"_{{3,}}|{FIELD.pattern}")
 
 
-class LooseEnd(NamedTuple):
+class UnresolvedItem(NamedTuple):
     start: int
     end: int
     time: float | None
@@ -34,13 +34,13 @@ def filled_template(template: str, values: dict[str, str], near: int) -> Fragmen
     return Fragment.of(text, Origin.TEMPLATE, near)
 
 
-def blanks(document: Document, start: int = 0, end: int | None = None) -> Iterator[LooseEnd]:
+def blanks(document: Document, start: int = 0, end: int | None = None) -> Iterator[UnresolvedItem]:
     """Blanks that were typed as underscores count too, though they have no time."""
     for found in _OPEN.finditer(document.text, start, len(document.text) if end is None else end):
         _, _, values = runs(document.content.anchors[found.start() : found.end()])
         times = numbers(values[origins(values) == Origin.BLANK])
         why = "Open blank" if found[0][0] == "_" else "Field not filled in"
-        yield LooseEnd(*found.span(), int(times[0]) / 100 if len(times) else None, why)
+        yield UnresolvedItem(*found.span(), int(times[0]) / 100 if len(times) else None, why)
 
 
 def open_gaps(truth: Truth, gaps: Sequence[Gap]) -> list[Gap]:
@@ -58,14 +58,14 @@ def open_gaps(truth: Truth, gaps: Sequence[Gap]) -> list[Gap]:
     return [gap for gap in gaps if not filled(gap)]
 
 
-def unheard_gaps(deriver: Deriver) -> list[Gap]:
+def unheard_gaps(truth_builder: TruthBuilder) -> list[Gap]:
     """The open ones that nobody has played."""
-    document = deriver.document
+    document = truth_builder.document
 
     def heard(gap: Gap) -> bool:
         return any(start <= (gap.start + gap.end) / 2 <= end for start, end in document.state.heard)
 
-    return open_gaps(deriver.truth, [gap for gap in document.draft.gaps if not heard(gap)])
+    return open_gaps(truth_builder.truth, [gap for gap in document.draft.gaps if not heard(gap)])
 
 
 def gap_position(page: Page, gap: Gap) -> int:
@@ -74,21 +74,21 @@ def gap_position(page: Page, gap: Gap) -> int:
     return before[1] if before else 0
 
 
-def loose_ends(deriver: Deriver) -> list[LooseEnd]:
+def unresolved_items(truth_builder: TruthBuilder) -> list[UnresolvedItem]:
     """What a person should look at before finishing, in the order of the text."""
-    document, page = deriver.document, ReportPage(deriver.document)
+    document, page = truth_builder.document, ReportPage(truth_builder.document)
     found = list(blanks(document))
     for start, end, index, passage in page.spots(0, len(page.text), marked=True):
         if passage.must_check and not document.timeline.played[index]:
             found.append(
-                LooseEnd(
+                UnresolvedItem(
                     start, end, passage.start, f"Must check, not heard: {passage.must_check}", passage.end
                 )
             )
-    for gap in unheard_gaps(deriver):
+    for gap in unheard_gaps(truth_builder):
         position = gap_position(page, gap)
         why = "The recording may be cut short" if document.draft.cut_off(gap) else "Speech with no words"
-        found.append(LooseEnd(position, position, gap.start, f"{why}, not heard", gap.end))
+        found.append(UnresolvedItem(position, position, gap.start, f"{why}, not heard", gap.end))
     for unsafe in unsafe_forms(page.text):
-        found.append(LooseEnd(unsafe.start, unsafe.end, None, unsafe.reason))
+        found.append(UnresolvedItem(unsafe.start, unsafe.end, None, unsafe.reason))
     return sorted(found, key=lambda end: end.start)

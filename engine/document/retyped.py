@@ -5,7 +5,7 @@ from bisect import bisect_right
 from typing import NamedTuple
 
 from engine.document.pages import ReportPage
-from engine.document.truth import Deriver, Truth
+from engine.document.truth import Truth, TruthBuilder
 
 # A shorter correction plays well enough from its start.
 SHORTEST = 4
@@ -22,13 +22,13 @@ class _Tie(NamedTuple):
 class TimedReport(ReportPage):
     """Looks for each typed word among the words of the truth."""
 
-    def __init__(self, deriver: Deriver) -> None:
-        super().__init__(deriver.document)
-        self._deriver = deriver
+    def __init__(self, truth_builder: TruthBuilder) -> None:
+        super().__init__(truth_builder.document)
+        self._truth_builder = truth_builder
         self._found: tuple[Truth, int, list[_Tie]] | None = None
 
     def time_at(self, position: int) -> float | None:
-        for (first, last), (start, end) in self._deriver.truth.changes.places.items():
+        for (first, last), (start, end) in self._truth_builder.truth.changes.places.items():
             if start <= position <= end and (ties := self._ties(first, last)):
                 at = bisect_right(ties, position, key=lambda tie: tie.start)
                 if at and (position < end or end == len(self.text)):
@@ -37,8 +37,8 @@ class TimedReport(ReportPage):
 
     def range_at(self, time: float) -> tuple[int, int] | None:
         index = self.document.timeline.latest(time)
-        if not self._deriver.truth.changes.standing[index]:
-            for first, last in self._deriver.truth.changes.places:
+        if not self._truth_builder.truth.changes.standing[index]:
+            for first, last in self._truth_builder.truth.changes.places:
                 if first <= index < last and (ties := self._ties(first, last)):
                     return ties[max(0, bisect_right(ties, time, key=lambda tie: tie.time) - 1)][:2]
         return super().range_at(time)
@@ -46,7 +46,7 @@ class TimedReport(ReportPage):
     def _ties(self, first: int, last: int) -> list[_Tie]:
         from engine.scoring.alignment import align
 
-        truth = self._deriver.truth
+        truth = self._truth_builder.truth
         if last - first < SHORTEST:
             return []
         if not (self._found and self._found[0] is truth and self._found[1] == first):

@@ -9,7 +9,7 @@ import numpy as np
 from engine.document.loose_ends import unheard_gaps
 from engine.document.passages import middle
 from engine.document.timeline import Flags, Timeline
-from engine.document.truth import LONGEST_CORRECTION, Deriver, Truth
+from engine.document.truth import LONGEST_CORRECTION, Truth, TruthBuilder
 from engine.draft import Draft, expected_accuracy
 from engine.scoring.counts import Counts
 from engine.scoring.words import literal_words
@@ -22,7 +22,7 @@ AGREEMENT = 8
 
 
 @dataclass(frozen=True)
-class Figures:
+class LiveScore:
     """`sections` has the truth and the draft of each stretch that was aligned on its own."""
 
     counts: Counts
@@ -47,25 +47,25 @@ def reviewed(truth: Truth) -> Flags:
     return flags
 
 
-class Review:
+class LiveScorer:
     """The latest draft is scored, even where the text still stands as an earlier model wrote it."""
 
-    def __init__(self, deriver: Deriver) -> None:
-        self._deriver = deriver
+    def __init__(self, truth_builder: TruthBuilder) -> None:
+        self._truth_builder = truth_builder
         self._prepared: tuple[Draft, Timeline] | None = None
         self._counted: dict[tuple[str, str], Counts] = {}
 
-    def figures(self) -> Figures:
-        truth = self._deriver.truth
-        self._prepare(self._deriver.document.draft, truth.timeline)
-        flags = np.ones(len(truth.timeline), bool) if self._deriver.checked else reviewed(truth)
+    def figures(self) -> LiveScore:
+        truth = self._truth_builder.truth
+        self._prepare(self._truth_builder.document.draft, truth.timeline)
+        flags = np.ones(len(truth.timeline), bool) if self._truth_builder.checked else reviewed(truth)
         sections = tuple(self._sections(truth.pieces, flags.tolist()))
         self._counted = {texts: self._counted.get(texts) or _count(*texts) for texts in sections}
         counts = sum((self._counted[texts] for texts in sections), Counts())
         rest = self._confidences[~flags[self._owners]]
-        gaps = () if self._deriver.checked else unheard_gaps(self._deriver)
+        gaps = () if self._truth_builder.checked else unheard_gaps(self._truth_builder)
         predicted = expected_accuracy(len(rest), float((1 - rest).sum()), gaps)
-        return Figures(counts, len(self._owners) - len(rest), len(self._owners), predicted, sections)
+        return LiveScore(counts, len(self._owners) - len(rest), len(self._owners), predicted, sections)
 
     def _sections(self, said: list[str], flags: list[bool]) -> Iterator[tuple[str, str]]:
         def texts(first: int, last: int) -> tuple[str, str]:

@@ -36,7 +36,7 @@ _PHRASE = rf"(?:(?:{_MONTH}|q\.) )?(?:{_NUMBER} (?:x )?){{0,3}}(?:{_NUMBER}|{_WO
 _CHUNK = re.compile(rf"(?P<item>^ *\d\d?[.)](?!\S))|\n\s*|{_PHRASE}|\S", re.MULTILINE)
 
 
-class Speaker:
+class Verbalizer:
     """Without a `fit`, the audio has no say: typed text counts as said, and deleted text as not."""
 
     def __init__(self, fit: Fit | None = None) -> None:

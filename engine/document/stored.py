@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 
 from engine.document.anchors import Fragment, runs
-from engine.document.document import Document, State
+from engine.document.document import Document, DocumentState
 from engine.document.passages import Passage
 from engine.document.timeline import Timeline
-from engine.document.truth import Deriver
+from engine.document.truth import TruthBuilder
 from engine.draft import Alternative, Draft, Gap, Risk, Word
 from engine.errors import EarmarkError
 
 VERSION = 1
 
 
-class Writer:
+class DocumentWriter:
     """Stores one document again and again, at little cost when little has changed."""
 
     def __init__(self, document: Document) -> None:
@@ -58,7 +58,7 @@ class Writer:
 
 
 def dumps(document: Document) -> bytes:
-    return Writer(document).dumps()
+    return DocumentWriter(document).dumps()
 
 
 def loads(stored: bytes) -> Document:
@@ -73,11 +73,11 @@ def report_text(stored: bytes) -> str:
 
 
 def truth_words(stored: bytes) -> list[Word]:
-    return Deriver(loads(stored)).truth.words
+    return TruthBuilder(loads(stored)).truth.words
 
 
 def truth_text(stored: bytes) -> str:
-    return Deriver(loads(stored)).truth.file_text
+    return TruthBuilder(loads(stored)).truth.file_text
 
 
 _FLAGS = ("played", "touched")
@@ -103,7 +103,7 @@ def _read(first_line: bytes, *lines: bytes) -> Document:
         getattr(timeline, name)[:] = np.unpackbits(bits, count=len(timeline))
     for key, shares in map(json.loads, derivations):
         document.derivations[tuple(key)] = tuple(tuple(map(_word, share)) for share in shares)
-    document.state = State(**header["state"] | {"heard": [*map(tuple, header["state"]["heard"])]})
+    document.state = DocumentState(**header["state"] | {"heard": [*map(tuple, header["state"]["heard"])]})
     return document
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from engine.document.corrections import Changes, Correction, find_changes
 from engine.document.document import Derivations, Document
 from engine.document.passages import middle, respoken, spoken
-from engine.document.speaking import Fit, Speaker
+from engine.document.speaking import Fit, Verbalizer
 from engine.document.timeline import Flags, Timeline
 from engine.draft import Word
 from engine.scoring.words import literal_words
@@ -22,7 +22,7 @@ REACH = 30.0
 # Replacing more passages than this at a stroke is no sign that anyone listened to them.
 LONGEST_CORRECTION = 12
 
-_TRUSTING = Speaker()
+_TRUSTING = Verbalizer()
 
 
 @dataclass(frozen=True)
@@ -76,18 +76,18 @@ class Truth:
         return hashlib.sha256(" ".join(self.text.split()).encode(errors="replace")).hexdigest()
 
 
-class Deriver:
+class TruthBuilder:
     """Keeps a document's truth up to date. Each correction is worked out once and stored with it."""
 
     def __init__(self, document: Document, fit: Fit | None = None) -> None:
         self.document = document
-        self._speaker = Speaker(fit)
+        self._speaker = Verbalizer(fit)
         self._provisional: Derivations = {}  # Made without the audio, so not to be kept.
         self._recent: Derivations = {}  # Out of use, until an undo.
         self._latest: tuple[int, Truth] | None = None
 
     def listen_with(self, fit: Fit) -> None:
-        self._speaker, self._provisional = Speaker(fit), {}
+        self._speaker, self._provisional = Verbalizer(fit), {}
         self.document.announce([])
 
     @property
@@ -153,7 +153,7 @@ class Deriver:
         document.derivations, self._provisional = kept, provisional
         return Truth(timeline, changes, derived)
 
-    def _shares(self, correction: Correction, speaker: Speaker) -> tuple[tuple[Word, ...], ...]:
+    def _shares(self, correction: Correction, speaker: Verbalizer) -> tuple[tuple[Word, ...], ...]:
         """The words said, dealt out among the correction's passages."""
         timeline = self.document.timeline
         first, last, written = correction

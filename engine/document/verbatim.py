@@ -12,7 +12,7 @@ from engine.document.document import MAX_CHARACTERS, TOO_LONG
 from engine.document.pages import Spot
 from engine.document.passages import Passage, middle, respoken, spoken
 from engine.document.rewriting import rewrite, written_form
-from engine.document.truth import Deriver, Truth
+from engine.document.truth import Truth, TruthBuilder
 from engine.draft import Alternative, Word
 from engine.errors import EarmarkError
 from engine.report.style import Style
@@ -22,21 +22,21 @@ _WORD = re.compile(r"\S+")
 
 
 class VerbatimPage:
-    def __init__(self, deriver: Deriver, style: Callable[[], Style]) -> None:
-        self.document = deriver.document
-        self._deriver, self._style = deriver, style
+    def __init__(self, truth_builder: TruthBuilder, style: Callable[[], Style]) -> None:
+        self.document = truth_builder.document
+        self._truth_builder, self._style = truth_builder, style
         self._measured: tuple[Truth, NDArray[np.intp]] | None = None
 
     @property
     def text(self) -> str:
-        return self._deriver.truth.text
+        return self._truth_builder.truth.text
 
     def replace(self, start: int, end: int, new: str | Fragment) -> None:
         """The passage where the edit begins takes the new text, and any word that it runs into."""
         new = new if isinstance(new, str) else new.text
         if len(self.text) + len(new) > MAX_CHARACTERS:
             raise EarmarkError(TOO_LONG)
-        truth, edges = self._deriver.truth, self._edges()
+        truth, edges = self._truth_builder.truth, self._edges()
         first = self._owner(start)
         last = self._owner(end - 1) if end > start else first
         said = self.text[edges[first] : start] + new + self.text[end : edges[last + 1]]
@@ -50,7 +50,7 @@ class VerbatimPage:
                 if index and index not in truth.derived:
                     self._respeak(index, piece)
             # What is left lies in a correction of the report, or beside one that has now shifted.
-            earlier, truth = truth, self._deriver.truth
+            earlier, truth = truth, self._truth_builder.truth
             for index in {*pieces, *truth.derived, *earlier.derived}:
                 wanted = pieces.get(index, earlier.pieces[index])
                 if truth.pieces[index] != wanted:
@@ -60,7 +60,7 @@ class VerbatimPage:
 
     def covered_by(self, alternative: Alternative) -> list[Spot]:
         """The words that it would replace. None, if a person has corrected any of them."""
-        timeline, truth = self.document.timeline, self._deriver.truth
+        timeline, truth = self.document.timeline, self._truth_builder.truth
         first, last = timeline.nearest(np.array([alternative.start, alternative.end])).tolist()
         nearby = self.spots(*self._edges()[[first, last + 1]].tolist())
         covered = [spot for spot in nearby if alternative.start <= middle(spot.passage) <= alternative.end]
@@ -71,7 +71,7 @@ class VerbatimPage:
             self.replace(covered[0].start, covered[-1].end + (not alternative.text), alternative.text)
 
     def spots(self, start: int, end: int, marked: bool = False) -> Iterator[Spot]:
-        truth, edges = self._deriver.truth, self._edges()
+        truth, edges = self._truth_builder.truth, self._edges()
         indices = np.arange(self._owner(max(0, start - 1)), self._owner(end) + 1)
         for index in (indices[truth.timeline.marked[indices]] if marked else indices).tolist():
             passage, offset = truth.timeline[index], int(edges[index])
@@ -94,7 +94,7 @@ class VerbatimPage:
         return (begun[-1].start, begun[-1].end) if begun else None
 
     def _edges(self) -> NDArray[np.intp]:
-        truth = self._deriver.truth
+        truth = self._truth_builder.truth
         if self._measured is None or self._measured[0] is not truth:
             self._measured = truth, np.append(0, np.fromiter(map(len, truth.pieces), np.intp).cumsum())
         return self._measured[1]

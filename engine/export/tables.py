@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 
 from engine.draft import Term
-from engine.workspace.log import Entry
-from engine.workspace.productivity import Work
+from engine.workspace.log import LogEntry
+from engine.workspace.productivity import WorkDone
 from engine.workspace.records import Dictation
 from engine.workspace.store import Workspace
 
@@ -66,7 +66,7 @@ def jobs_table(dictations: Iterable[Dictation]) -> Table:
     return table
 
 
-def log_table(entries: Iterable[Entry]) -> Table:
+def log_table(entries: Iterable[LogEntry]) -> Table:
     rows = (
         (f"{each.at:%Y-%m-%d %H:%M:%S}", each.author, each.action, each.dictation_id, each.detail)
         for each in entries
@@ -89,6 +89,6 @@ def work_table(workspace: Workspace, per_report: bool, since: date | None, until
     return table
 
 
-def _work_cells(work: Work) -> tuple[float, float, int | None]:
+def _work_cells(work: WorkDone) -> tuple[float, float, int | None]:
     pace = work.lines_per_hour
     return round(work.lines, 1), round(work.seconds / 60, 1), None if pace is None else round(pace)

@@ -21,7 +21,7 @@ class EngineLost(EarmarkError):
     """The process ended, or could not be started, with a job in hand."""
 
 
-class Kind(Enum):
+class EventKind(Enum):
     PROGRESS = auto()  # value: (stage, done, total)
     PARTIAL = auto()  # value: what the job delivered
     DONE = auto()  # value: what the job returned
@@ -32,12 +32,12 @@ class Kind(Enum):
 @dataclass(frozen=True)
 class Event:
     job: int
-    kind: Kind
+    kind: EventKind
     value: Any = None
 
     @property
     def final(self) -> bool:
-        return self.kind not in (Kind.PROGRESS, Kind.PARTIAL)
+        return self.kind not in (EventKind.PROGRESS, EventKind.PARTIAL)
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class EngineProcess:
             if job is None:
                 return
             self._waiting.remove(job)
-        self._listener(Event(number, Kind.CANCELLED))
+        self._listener(Event(number, EventKind.CANCELLED))
 
     def close(self) -> None:
         with self._changed:
@@ -103,7 +103,7 @@ class EngineProcess:
         while job := self._next_job():
             event = self._run(job)
             with self._changed:
-                again = self._giving_way and event.kind is Kind.CANCELLED
+                again = self._giving_way and event.kind is EventKind.CANCELLED
                 self._running, self._giving_way, self._stop.value = None, False, 0
                 if again:
                     self._waiting.appendleft(job)
@@ -143,7 +143,9 @@ class EngineProcess:
                 self._listener(event)
         except (EOFError, OSError) as error:
             if self._child is None:
-                return Event(job.number, Kind.FAILED, EngineLost(f"The engine could not start: {error}."))
+                return Event(
+                    job.number, EventKind.FAILED, EngineLost(f"The engine could not start: {error}.")
+                )
             self._child.join(_DYING_SECONDS)
             cause = _cause(self._child.exitcode)
         except Exception as error:  # From pickle. It must not end this thread, which all later jobs need.
@@ -152,7 +154,7 @@ class EngineProcess:
             return event
         self._child.kill()
         self._child.join()
-        return Event(job.number, Kind.FAILED, EngineLost(f"The engine stopped unexpectedly ({cause})."))
+        return Event(job.number, EventKind.FAILED, EngineLost(f"The engine stopped unexpectedly ({cause})."))
 
 
 def _cause(exit_code: int | None) -> str:
@@ -172,10 +174,10 @@ class _PipeProgress(Progress):
     def update(self, stage: str, done: float = 0, total: float | None = None) -> None:
         if self._stop.value == self._job:
             raise Cancelled
-        self._pipe.send(Event(self._job, Kind.PROGRESS, (stage, done, total)))
+        self._pipe.send(Event(self._job, EventKind.PROGRESS, (stage, done, total)))
 
     def deliver(self, partial: object) -> None:
-        self._pipe.send(Event(self._job, Kind.PARTIAL, partial))
+        self._pipe.send(Event(self._job, EventKind.PARTIAL, partial))
 
 
 def _serve(pipe: Any, stop: Any) -> None:
@@ -200,12 +202,12 @@ def _end_with_the_window() -> None:
 
 def _outcome(job: _Job, progress: Progress) -> Event:
     try:
-        return Event(job.number, Kind.DONE, job.function(*job.arguments, progress=progress))
+        return Event(job.number, EventKind.DONE, job.function(*job.arguments, progress=progress))
     except Cancelled:
-        return Event(job.number, Kind.CANCELLED)
+        return Event(job.number, EventKind.CANCELLED)
     except EarmarkError as error:
-        return Event(job.number, Kind.FAILED, error)
+        return Event(job.number, EventKind.FAILED, error)
     except OSError as error:
-        return Event(job.number, Kind.FAILED, EarmarkError(in_words(error)))
+        return Event(job.number, EventKind.FAILED, EarmarkError(in_words(error)))
     except Exception as error:
-        return Event(job.number, Kind.FAILED, EarmarkError(f"{type(error).__name__}: {error}"))
+        return Event(job.number, EventKind.FAILED, EarmarkError(f"{type(error).__name__}: {error}"))

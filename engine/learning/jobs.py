@@ -15,13 +15,13 @@ from engine.office.profiles import stored_voice
 from engine.office.setups import NO_MODEL, STARTER, language_model_in_effect, model_file, model_in_effect
 from engine.progress import SILENT, Progress
 from engine.workspace.failures import Refused
-from engine.workspace.profiles import Part, in_effect, is_paused
+from engine.workspace.profiles import ProfilePart, in_effect, is_paused
 from engine.workspace.records import Conflict, NotFound
 from engine.workspace.store import Workspace
 
 if TYPE_CHECKING:
-    from engine.acoustic.voice import Voice
-    from engine.recognition.drafting import Setup
+    from engine.acoustic.voice import SpeakerAdapter
+    from engine.recognition.drafting import DecodingConfig
 
 _QUICK_TRIAL_SECONDS = 6 * 60  # The next draft waits for this learning.
 HOW_TO_INSTALL = (
@@ -30,7 +30,7 @@ HOW_TO_INSTALL = (
 
 
 @dataclass(frozen=True)
-class Request:
+class LearningRequest:
     """No `doctors` means all who have a corrected dictation."""
 
     doctors: Sequence[str] = ()
@@ -49,11 +49,11 @@ def require_training() -> None:
 
 
 def learn(
-    location: str | None, request: Request, workers: Workers = HERE, *, progress: Progress = SILENT
+    location: str | None, request: LearningRequest, workers: Workers = HERE, *, progress: Progress = SILENT
 ) -> None:
     """Where this machine cannot train voices, it learns their words."""
-    from engine.acoustic.ear import PLAIN_EAR
-    from engine.acoustic.model import require_ear
+    from engine.acoustic.ear import BUILT_IN
+    from engine.acoustic.model import require_speech_model
 
     with Workspace(location) as workspace:
         if not workspace.is_supervisor:
@@ -64,7 +64,7 @@ def learn(
             )
         if request.model and model_in_effect(workspace, request.model) == NO_MODEL:
             raise EarmarkError("A profile builds on a language model. Name one, or starter.")
-        workers.require(require_ear, PLAIN_EAR)
+        workers.require(require_speech_model, BUILT_IN)
         if request.voice:
             workers.require(require_training)
         request = replace(request, voice=request.voice and (workers.remote or can_learn_voices()))
@@ -89,33 +89,33 @@ def learn_from_report(location: str, dictation_id: int, *, progress: Progress = 
 
 
 def doctors_named(workspace: Workspace, names: Sequence[str]) -> list[str]:
-    return list(dict.fromkeys(map(workspace.doctors.existing, names)) or workspace.grading.counts())
+    return list(dict.fromkeys(map(workspace.doctors.existing, names)) or workspace.evaluations.counts())
 
 
 def roll_back(workspace: Workspace, doctor: str) -> str:
     workspace.profiles.roll_back(doctor := workspace.doctors.existing(doctor))
-    earlier = any(in_effect(workspace.profiles.history(doctor), part) for part in Part)
+    earlier = any(in_effect(workspace.profiles.history(doctor), part) for part in ProfilePart)
     now = "the profile before it" if earlier else "no profile"
     return f"Rolled back: {doctor} now has {now}. Nothing more is learned until you ask."
 
 
 def _learn_one(
-    workspace: Workspace, doctor: str, request: Request, workers: Workers, progress: Progress
+    workspace: Workspace, doctor: str, request: LearningRequest, workers: Workers, progress: Progress
 ) -> None:
-    from engine.acoustic.voice import Voice
+    from engine.acoustic.voice import SpeakerAdapter
     from engine.learning.material import Listener, material_of, uncorrected_of
     from engine.learning.voices import VoiceLearner
     from engine.learning.words import learn_words
 
     material = material_of(workspace, doctor)
-    if not (material.cases or workspace.reports.count(doctor)):
+    if not (material.items or workspace.reports.count(doctor)):
         raise EarmarkError(f"{doctor} has no corrected dictation or finished report to learn from yet.")
     base, parts = _base(workspace, doctor, request.model, _voice_in_use(workspace, doctor)), []
     if request.voice:
         uncorrected = uncorrected_of(workspace, doctor) if request.unsupervised else []
         if voice := VoiceLearner(workspace, workers, progress).learn(material, base, uncorrected):
             parts.append(voice)
-            base = _base(workspace, doctor, request.model, Voice(voice.data)) if voice.data else base
+            base = _base(workspace, doctor, request.model, SpeakerAdapter(voice.data)) if voice.data else base
     parts.append(learn_words(workspace, material, base, Listener(workspace, workers, progress), progress))
     workspace.profiles.add(doctor, parts)
     if request.model:
@@ -135,16 +135,23 @@ def _make_default(workspace: Workspace, model: str, doctor: str) -> None:
     choose_default(workspace, model_in_effect(workspace, model), doctor)
 
 
-def _base(workspace: Workspace, doctor: str, model: str | None, voice: "Voice | None") -> "Setup":
+def _base(
+    workspace: Workspace, doctor: str, model: str | None, voice: "SpeakerAdapter | None"
+) -> "DecodingConfig":
     """The office's model and word lists, with this voice and none of the doctor's learned words."""
-    from engine.acoustic.ear import Ear
-    from engine.recognition.drafting import Setup
-    from engine.recognition.habits import Habits
+    from engine.acoustic.ear import AcousticConfig
+    from engine.recognition.drafting import DecodingConfig
+    from engine.recognition.habits import SpeakerParams
 
     model = language_model_in_effect(workspace, model, doctor)
     files = () if model in (STARTER, NO_MODEL) else (model_file(workspace, model),)
-    return Setup(files, workspace.words.in_effect(doctor), ear=Ear(voice), habits=Habits(voiced=bool(voice)))
+    return DecodingConfig(
+        files,
+        workspace.words.in_effect(doctor),
+        acoustic_config=AcousticConfig(voice),
+        habits=SpeakerParams(voiced=bool(voice)),
+    )
 
 
-def _voice_in_use(workspace: Workspace, doctor: str) -> "Voice | None":
-    return stored_voice(workspace, in_effect(workspace.profiles.history(doctor), Part.VOICE))
+def _voice_in_use(workspace: Workspace, doctor: str) -> "SpeakerAdapter | None":
+    return stored_voice(workspace, in_effect(workspace.profiles.history(doctor), ProfilePart.VOICE))

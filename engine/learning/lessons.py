@@ -10,7 +10,7 @@ import numpy as np
 from engine.acoustic.emissions import Emissions
 from engine.acoustic.features import log_mel
 from engine.audio.activity import FRAME_SAMPLES
-from engine.audio.pieces import pieces
+from engine.audio.pieces import segments
 from engine.scoring.alignment import align
 from engine.search.greedy import greedy_words
 
@@ -21,7 +21,7 @@ _ASTRAY = 3  # More words than this, said but not heard or the reverse, and the 
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
+class TrainingSegment:
     features: np.ndarray = field(repr=False)
     text: str = field(repr=False)
 
@@ -30,20 +30,20 @@ class Lesson:
         return len(self.features) / 100
 
 
-def lessons_of(
+def segments_of(
     samples: np.ndarray, emissions: Emissions, said: Sequence[str], unsure: Collection[int] = ()
-) -> Iterator[Lesson]:
+) -> Iterator[TrainingSegment]:
     """Leaves out the stretches that hold a word of `said` whose position is in `unsure`."""
     unsure = {*unsure, *(at for at, word in enumerate(said) if not _SPELLABLE.fullmatch(word))}
     sounds: list[np.ndarray] = []
     words: list[str] = []
     for (first, _, start), (last, _, end) in _stretches(emissions, said, unsure):
         if sum(map(len, sounds)) > (_FULL - (end - start)) * FRAME_SAMPLES:
-            yield from _lesson(sounds, words)
+            yield from _segment(sounds, words)
             sounds, words = [], []
         sounds.append(samples[start * FRAME_SAMPLES : end * FRAME_SAMPLES])
         words += said[first:last]
-    yield from _lesson(sounds, words)
+    yield from _segment(sounds, words)
 
 
 _Cut = tuple[int, int, int]  # The words said, the words heard and the frames before it.
@@ -71,7 +71,7 @@ def _stretches(
             yield start, end
 
 
-def _lesson(sounds: list[np.ndarray], words: list[str]) -> Iterator[Lesson]:
+def _segment(sounds: list[np.ndarray], words: list[str]) -> Iterator[TrainingSegment]:
     """With long silences shortened, as in drafting."""
-    if words and len(samples := np.concatenate([piece.samples for piece in pieces(sounds)])):
-        yield Lesson(log_mel(samples).astype(np.float16), " ".join(words).replace("-", " "))
+    if words and len(samples := np.concatenate([piece.samples for piece in segments(sounds)])):
+        yield TrainingSegment(log_mel(samples).astype(np.float16), " ".join(words).replace("-", " "))

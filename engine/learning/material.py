@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from engine.acoustic.ear import Ear
+from engine.acoustic.ear import AcousticConfig
 from engine.acoustic.emissions import Emissions
 from engine.audio.reading import Recording
 from engine.cluster.workers import Workers
-from engine.comparison.cases import LATEST, Case, load_cases
+from engine.comparison.cases import LATEST, EvalItem, load_items
 from engine.progress import SILENT, Progress
-from engine.recognition.drafting import cached_emissions, hear
-from engine.workspace.profiles import Part, in_effect
+from engine.recognition.drafting import cached_emissions, compute_emissions
+from engine.workspace.profiles import ProfilePart, in_effect
 from engine.workspace.records import NotFound, Status
 from engine.workspace.store import Workspace
 from engine.workspace.worklist import Listing
@@ -21,36 +21,36 @@ LONGEST_SECONDS = 30 * 60  # A longer recording is a meeting or a batch, and wou
 
 
 @dataclass(frozen=True)
-class Material:
+class AdaptationSet:
     """Newest first."""
 
     doctor: str
-    cases: list[Case]
-    held: list[Case]
+    items: list[EvalItem]
+    held: list[EvalItem]
 
     @property
-    def training(self) -> list[Case]:
-        return [case for case in self.cases if case not in self.held]
+    def training(self) -> list[EvalItem]:
+        return [item for item in self.items if item not in self.held]
 
 
-def material_of(workspace: Workspace, doctor: str) -> Material:
+def material_of(workspace: Workspace, doctor: str) -> AdaptationSet:
     """No voice that is in use, or that a new one starts from, has learned from a held-out dictation."""
-    [(doctor, cases)] = load_cases(workspace, [doctor]).items()
-    cases = [case for case in reversed(cases) if case.duration <= LONGEST_SECONDS]
-    voices = (in_effect(workspace.profiles.history(owner), Part.VOICE) for owner in (doctor, None))
+    [(doctor, items)] = load_items(workspace, [doctor]).items()
+    items = [item for item in reversed(items) if item.duration <= LONGEST_SECONDS]
+    voices = (in_effect(workspace.profiles.history(owner), ProfilePart.VOICE) for owner in (doctor, None))
     taught = {number for voice in voices if voice for number in voice.dictation_ids}
-    fresh = [case for case in cases if case.id not in taught]
-    wanted = max(1, round(len(cases) / _HELD_EVERY))
+    fresh = [item for item in items if item.id not in taught]
+    wanted = max(1, round(len(items) / _HELD_EVERY))
     held = fresh[:: -max(1, len(fresh) // wanted)][:wanted][::-1]
-    return Material(doctor, cases, up_to(held, _MOST_HELD_SECONDS))
+    return AdaptationSet(doctor, items, up_to(held, _MOST_HELD_SECONDS))
 
 
-def uncorrected_of(workspace: Workspace, doctor: str) -> list[Case]:
+def uncorrected_of(workspace: Workspace, doctor: str) -> list[EvalItem]:
     """Newest first, as cases with no truth."""
     untouched = Listing(doctor=doctor, statuses=(Status.WAITING, Status.READY))
     found = workspace.worklist.page(sorted(workspace.worklist.ids(untouched))[-LATEST:]).values()
     return [
-        Case(
+        EvalItem(
             each.id,
             each.name,
             doctor,
@@ -68,18 +68,18 @@ def uncorrected_of(workspace: Workspace, doctor: str) -> list[Case]:
     ]
 
 
-def up_to(cases: Sequence[Case], seconds: float) -> list[Case]:
+def up_to(items: Sequence[EvalItem], seconds: float) -> list[EvalItem]:
     """The first ones, until they last that long."""
     chosen = []
-    for case in cases:
+    for item in items:
         if seconds > 0:
-            chosen.append(case)
-        seconds -= case.duration
+            chosen.append(item)
+        seconds -= item.duration
     return chosen
 
 
-def minutes_of(cases: Sequence[Case]) -> float:
-    return round(sum(case.duration for case in cases) / 60, 1)
+def minutes_of(items: Sequence[EvalItem]) -> float:
+    return round(sum(item.duration for item in items) / 60, 1)
 
 
 class Listener:
@@ -88,34 +88,38 @@ class Listener:
     def __init__(self, workspace: Workspace, workers: Workers | None, progress: Progress = SILENT) -> None:
         self._workspace, self._workers, self._progress = workspace, workers, progress
 
-    def cached(self, cases: Sequence[Case], ear: Ear | None = None) -> Iterator[tuple[Case, Emissions]]:
-        """With no `ear`, by any voice of the built-in model."""
+    def cached(
+        self, items: Sequence[EvalItem], acoustic_config: AcousticConfig | None = None
+    ) -> Iterator[tuple[EvalItem, Emissions]]:
+        """With no `acoustic_config`, by any voice of the built-in model."""
         missing = []
-        for case in cases:
-            emissions = cached_emissions(case.audio_fingerprint, self._workspace.emissions, ear)
+        for item in items:
+            emissions = cached_emissions(item.audio_fingerprint, self._workspace.emissions, acoustic_config)
             if emissions is None or emissions.foreign:
-                missing.append(case)
+                missing.append(item)
             else:
-                yield case, emissions
-        for case, emissions in self.heard(missing, ear or Ear()):
-            self.keep(case, ear or Ear(), emissions)
-            yield case, emissions
+                yield item, emissions
+        for item, emissions in self.heard(missing, acoustic_config or AcousticConfig()):
+            self.keep(item, acoustic_config or AcousticConfig(), emissions)
+            yield item, emissions
 
-    def heard(self, cases: Sequence[Case], ear: Ear) -> Iterator[tuple[Case, Emissions]]:
-        if self._workers and cases:
-            shared = self._workers.share(ear)
-            calls = ((self.recording(case), shared) for case in cases)
-            results = self._workers.map(hear, calls, "Listening", len(cases), self._progress)
-            yield from zip(cases, results, strict=True)
+    def heard(
+        self, items: Sequence[EvalItem], acoustic_config: AcousticConfig
+    ) -> Iterator[tuple[EvalItem, Emissions]]:
+        if self._workers and items:
+            shared = self._workers.share(acoustic_config)
+            calls = ((self.recording(item), shared) for item in items)
+            results = self._workers.map(compute_emissions, calls, "Listening", len(items), self._progress)
+            yield from zip(items, results, strict=True)
 
-    def recording(self, case: Case) -> Recording:
-        return Recording(self._workspace.dictations.audio(case.id), f"Dictation {case.id}", accept_cut=True)
+    def recording(self, item: EvalItem) -> Recording:
+        return Recording(self._workspace.dictations.audio(item.id), f"Dictation {item.id}", accept_cut=True)
 
-    def keep(self, case: Case, ear: Ear, emissions: Emissions) -> None:
+    def keep(self, item: EvalItem, acoustic_config: AcousticConfig, emissions: Emissions) -> None:
         stored = self._workspace.emissions
-        stored.put(case.audio_fingerprint, *ear.key, emissions.to_bytes())
+        stored.put(item.audio_fingerprint, *acoustic_config.key, emissions.to_bytes())
         try:
-            self._workspace.dictations.get(case.id)
+            self._workspace.dictations.get(item.id)
         except NotFound:  # Deleted meanwhile, and this would outlive it.
-            stored.forget(case.audio_fingerprint)
+            stored.forget(item.audio_fingerprint)
             raise

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from engine.comparison.results import Column, Plot, Result, Series, Table, Value
 from engine.learning.jobs import HOW_TO_INSTALL, can_learn_voices
-from engine.workspace.profiles import Learned, Part, in_effect, is_paused
+from engine.workspace.profiles import ProfilePart, ProfileVersion, in_effect, is_paused
 from engine.workspace.store import Workspace
 
 _COLUMNS = (
@@ -26,10 +26,10 @@ _NOTES = (
 
 def profiles_result(workspace: Workspace, doctors: Sequence[str] = (), voices_wanted: bool = True) -> Result:
     """With no `doctors`, all who have a corrected dictation."""
-    histories = {name: workspace.profiles.history(name) for name in doctors or workspace.grading.counts()}
+    histories = {name: workspace.profiles.history(name) for name in doctors or workspace.evaluations.counts()}
     latest: list[Sequence[Value]] = []
     for doctor, history in histories.items():
-        newest = [next((each for each in history if each.part is part), None) for part in Part]
+        newest = [next((each for each in history if each.part is part), None) for part in ProfilePart]
         shown = [each for each in history if each in newest or each == in_effect(history, each.part)]
         latest += [_row(doctor, each, history) for each in shown[::-1]]
         latest += [(doctor, *[None] * 6, "nothing learned yet")] * (not history)
@@ -42,34 +42,34 @@ def profiles_result(workspace: Workspace, doctors: Sequence[str] = (), voices_wa
     return Result("Profiles", finding, tables, _plots(histories), _NOTES)
 
 
-def _row(doctor: str, learned: Learned, history: Sequence[Learned]) -> Sequence[Value]:
+def _row(doctor: str, learned: ProfileVersion, history: Sequence[ProfileVersion]) -> Sequence[Value]:
     trial = learned.trial
     rates = [errors / trial.words if trial.words else None for errors in (trial.before, trial.after)]
     when = f"{learned.made_at:%Y-%m-%d %H:%M}"
     return doctor, learned.part.value, when, trial.minutes, trial.words, *rates, _outcome(learned, history)
 
 
-def _outcome(learned: Learned, history: Sequence[Learned]) -> str:
+def _outcome(learned: ProfileVersion, history: Sequence[ProfileVersion]) -> str:
     if learned.rolled_back:
         return "rolled back"
     if learned != in_effect(history, learned.part):
-        return "replaced" if learned.won or learned.part is Part.WORDS else "no better: not used"
+        return "replaced" if learned.won or learned.part is ProfilePart.WORDS else "no better: not used"
     if learned.won:
         return "in use"
     return f"{'no better' if learned.trial.words else 'too little to try'}: corrected terms only"
 
 
-def _finding(histories: dict[str, list[Learned]]) -> str:
+def _finding(histories: dict[str, list[ProfileVersion]]) -> str:
     if not any(histories.values()):
         return "Nothing has been learned yet."
     used = [
         sum(bool((each := in_effect(history, part)) and each.won) for history in histories.values())
-        for part in Part
+        for part in ProfilePart
     ]
     if len(histories) == 1:
         [doctor], parts = (
             histories,
-            " and ".join(part for part, count in zip(Part, used, strict=True) if count),
+            " and ".join(part for part, count in zip(ProfilePart, used, strict=True) if count),
         )
         finding = (
             f"Drafts for {doctor} use the learned {parts}."
@@ -82,9 +82,9 @@ def _finding(histories: dict[str, list[Learned]]) -> str:
     return finding + (f" Learning is paused, after a roll-back, for {', '.join(paused)}." if paused else "")
 
 
-def _plots(histories: dict[str, list[Learned]]) -> list[Plot]:
+def _plots(histories: dict[str, list[ProfileVersion]]) -> list[Plot]:
     plots = []
-    for part in Part:
+    for part in ProfilePart:
         found = {doctor: in_effect(history, part) for doctor, history in histories.items()}
         if trials := {doctor: each.trial for doctor, each in found.items() if each and each.won}:
             before, after = zip(

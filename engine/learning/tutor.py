@@ -15,13 +15,13 @@ from tokenizers import Tokenizer
 from transformers import AutoConfig, ParakeetForCTC
 from transformers.utils import logging
 
-from engine.acoustic.voice import Voice, norm_statistics
+from engine.acoustic.voice import SpeakerAdapter, norm_statistics
 from engine.audio.pieces import MAX_PIECE_FRAMES
-from engine.learning.lessons import Lesson
+from engine.learning.lessons import TrainingSegment
 from engine.progress import SILENT, Progress
 
 _RANK = 8
-_RATES = 0.005, 0.005, 0.0002, 0.001  # For each of `Voice.KINDS`.
+_RATES = 0.005, 0.005, 0.0002, 0.001  # For each of `SpeakerAdapter.KINDS`.
 _WARMING_UP = 15  # Steps.
 # Training learns the lessons by heart. This share of its changes drafts new dictations best.
 _KEPT = 0.6
@@ -29,7 +29,7 @@ _LENGTH_STEP = 64  # Rows of features. torch compiles and keeps kernels for each
 _AT_ONCE = 2
 
 
-class Tutor:
+class AdapterTrainer:
     def __init__(self, published: Path) -> None:
         logging.disable_progress_bar()
         torch.set_num_threads(max(1, min(4, (os.cpu_count() or 1) // _AT_ONCE)))
@@ -54,31 +54,35 @@ class Tutor:
         self._model.encoder.subsampling.register_forward_hook(lambda _, __, output: output.float())
 
     def teach(
-        self, lessons: Sequence[Lesson], passes: int, start: Voice | None, progress: Progress = SILENT
-    ) -> Voice:
+        self,
+        segments: Sequence[TrainingSegment],
+        passes: int,
+        start: SpeakerAdapter | None,
+        progress: Progress = SILENT,
+    ) -> SpeakerAdapter:
         """The same lessons give the same voice. From a `start`, only the gains and shifts move."""
-        began = (start or Voice.untrained(_RANK)).changes
+        began = (start or SpeakerAdapter.untrained(_RANK)).changes
         changes = {name: torch.tensor(array) for name, array in began.items()}
-        rates = list(zip(Voice.KINDS, _RATES, strict=True))[: 2 if start else None]
+        rates = list(zip(SpeakerAdapter.KINDS, _RATES, strict=True))[: 2 if start else None]
         groups = {kind: [name for name in changes if name.endswith(kind)] for kind, _ in rates}
         optimizer = torch.optim.Adam(
             [{"params": [changes[name] for name in groups[kind]], "lr": rate} for kind, rate in rates],
             betas=(0.85, 0.99),
             fused=True,
         )
-        steps = passes * len(lessons)
+        steps = passes * len(segments)
         schedule = torch.optim.lr_scheduler.LambdaLR(
             optimizer, lambda step: min((step + 1) / _WARMING_UP, 1, 1.5 * (1 - step / steps))
         )
         moving = [name for names in groups.values() for name in names]
-        for step, gradients in enumerate(self._lagging_gradients(lessons, passes, changes, moving)):
+        for step, gradients in enumerate(self._lagging_gradients(segments, passes, changes, moving)):
             progress.update("", step, steps)
             for name, gradient in zip(moving, gradients, strict=True):
                 changes[name].grad = gradient
             torch.nn.utils.clip_grad_norm_(changes.values(), 1.0)
             optimizer.step()
             schedule.step()
-        return Voice.of(
+        return SpeakerAdapter.of(
             {
                 name: began[name] + (1 if name.endswith("down") else _KEPT) * (value.numpy() - began[name])
                 for name, value in changes.items()
@@ -86,15 +90,19 @@ class Tutor:
         )
 
     def _lagging_gradients(
-        self, lessons: Sequence[Lesson], passes: int, changes: dict[str, torch.Tensor], moving: list[str]
+        self,
+        segments: Sequence[TrainingSegment],
+        passes: int,
+        changes: dict[str, torch.Tensor],
+        moving: list[str],
     ) -> Iterator[Sequence[torch.Tensor]]:
         """Two lessons side by side waste less time than one on twice the threads. Each lags two steps."""
         random = np.random.default_rng(0)
         running: deque[Future[Sequence[torch.Tensor]]] = deque()
         with ThreadPoolExecutor(_AT_ONCE) as pool:
-            for chosen in np.concatenate([random.permutation(len(lessons)) for _ in range(passes)]):
+            for chosen in np.concatenate([random.permutation(len(segments)) for _ in range(passes)]):
                 now = changes | {name: changes[name].clone().requires_grad_() for name in moving}
-                features, text = _varied(lessons[chosen].features, random), lessons[chosen].text
+                features, text = _varied(segments[chosen].features, random), segments[chosen].text
                 running.append(pool.submit(self._gradients, now, moving, features, text))
                 if len(running) > _AT_ONCE:
                     yield running.popleft().result()
@@ -116,7 +124,7 @@ class Tutor:
     def _adapted(
         self, norm: str, mean: torch.Tensor, spread: torch.Tensor, _: object, __: object, output: torch.Tensor
     ) -> torch.Tensor:
-        gain, shift, down, up = (self._thread.changes[f"{norm}.{kind}"] for kind in Voice.KINDS)
+        gain, shift, down, up = (self._thread.changes[f"{norm}.{kind}"] for kind in SpeakerAdapter.KINDS)
         standard = torch.addcmul(shift, output - mean, (1 + gain) / spread)
         return torch.addcmul(mean, standard + standard @ down @ up, spread)
 

@@ -5,24 +5,24 @@ from dataclasses import replace
 from itertools import chain, zip_longest
 
 from engine.acoustic import catalog
-from engine.acoustic.ear import PLAIN_EAR, Ear
+from engine.acoustic.ear import BUILT_IN, AcousticConfig
 from engine.acoustic.emissions import Emissions
-from engine.acoustic.voice import Voice
+from engine.acoustic.voice import SpeakerAdapter
 from engine.audio.reading import Recording
 from engine.cluster.workers import Workers
-from engine.comparison.cases import Case
+from engine.comparison.cases import EvalItem
 from engine.draft import Draft
-from engine.learning.lessons import Lesson, lessons_of
-from engine.learning.material import Listener, Material, material_of, minutes_of, up_to
+from engine.learning.lessons import TrainingSegment, segments_of
+from engine.learning.material import AdaptationSet, Listener, material_of, minutes_of, up_to
 from engine.learning.stages import Staged
 from engine.learning.trials import score, trial_of
 from engine.office.profiles import stored_voice
 from engine.progress import SILENT, Progress
-from engine.recognition.drafter import Drafter, drafter_for
-from engine.recognition.drafting import Setup
-from engine.recognition.habits import Habits
+from engine.recognition.drafter import Recognizer, recognizer_for
+from engine.recognition.drafting import DecodingConfig
+from engine.recognition.habits import SpeakerParams
 from engine.scoring.words import literal_words
-from engine.workspace.profiles import Learned, Part, Trial, in_effect
+from engine.workspace.profiles import ProfilePart, ProfileVersion, Trial, in_effect
 from engine.workspace.store import Workspace
 
 # The newest speech up to these lengths, so that the time to learn has a bound.
@@ -34,18 +34,22 @@ _CONFIDENT = 0.9
 
 
 def teach(
-    lessons: Sequence[Lesson], passes: int, start: Voice | None, *, progress: Progress = SILENT
-) -> Voice:
-    from engine.learning.tutor import Tutor
+    segments: Sequence[TrainingSegment],
+    passes: int,
+    start: SpeakerAdapter | None,
+    *,
+    progress: Progress = SILENT,
+) -> SpeakerAdapter:
+    from engine.learning.tutor import AdapterTrainer
 
     folder = catalog.published_folder(progress)
     progress.update("Loading the speech model for training")
-    return Tutor(folder).teach(lessons, passes, start, progress)
+    return AdapterTrainer(folder).teach(segments, passes, start, progress)
 
 
-def confident_lessons(recording: Recording, emissions: Emissions, draft: Draft) -> Iterator[Lesson]:
+def confident_segments(recording: Recording, emissions: Emissions, draft: Draft) -> Iterator[TrainingSegment]:
     unsure = {at for at, word in enumerate(draft.words) if word.confidence < _CONFIDENT}
-    return lessons_of(recording.samples(), emissions, [word.text for word in draft.words], unsure)
+    return segments_of(recording.samples(), emissions, [word.text for word in draft.words], unsure)
 
 
 class VoiceLearner:
@@ -53,75 +57,81 @@ class VoiceLearner:
         self._workspace, self._workers, self._progress = workspace, workers, progress
         self._listener = Listener(workspace, workers, progress)
 
-    def learn(self, material: Material, base: Setup, uncorrected: Sequence[Case] = ()) -> Learned | None:
+    def learn(
+        self, material: AdaptationSet, base: DecodingConfig, uncorrected: Sequence[EvalItem] = ()
+    ) -> ProfileVersion | None:
         """`base` has the voice now in use, if any. None where there is nothing new to learn from."""
         if not material.held:
             return None
-        in_use = in_effect(self._workspace.profiles.history(material.doctor), Part.VOICE)
+        in_use = in_effect(self._workspace.profiles.history(material.doctor), ProfilePart.VOICE)
         if self._has_heard_deleted(in_use):  # It has to go, so the new one need only beat no voice.
-            base = replace(base, ear=PLAIN_EAR, habits=None)
-        office, drafter = self._office(material), drafter_for(base, self._progress)
+            base = replace(base, acoustic_config=BUILT_IN, habits=None)
+        office, recognizer = self._office(material), recognizer_for(base, self._progress)
         start = stored_voice(self._workspace, office)
         # Going over the same speech again for the doctor alone gains nothing.
         known = set(office.dictation_ids if office else ())
         own = up_to(
-            [case for case in (*material.training, *uncorrected) if case.id not in known], DOCTOR_SECONDS
+            [item for item in (*material.training, *uncorrected) if item.id not in known], DOCTOR_SECONDS
         )
         voice = start
-        if lessons := self._lessons(own, drafter):
-            voice = self._taught(lessons, start, "Learning the doctor's voice")
-        if voice is None or voice == base.ear.voice:
+        if segments := self._segments(own, recognizer):
+            voice = self._taught(segments, start, "Learning the doctor's voice")
+        if voice is None or voice == base.acoustic_config.voice:
             return None
 
-        exam = list(self._listener.cached(material.held, base.ear))
-        heard = list(self._listener.heard(material.held, ear := Ear(voice)))
-        voiced = drafter_for(replace(base, habits=Habits(voiced=True)), self._progress)
-        before, after = score(drafter, exam, self._progress), score(voiced, heard, self._progress)
+        held_out = list(self._listener.cached(material.held, base.acoustic_config))
+        heard = list(self._listener.heard(material.held, acoustic_config := AcousticConfig(voice)))
+        voiced = recognizer_for(replace(base, habits=SpeakerParams(voiced=True)), self._progress)
+        before, after = score(recognizer, held_out, self._progress), score(voiced, heard, self._progress)
         won = after.beats(before)
-        for case, emissions in heard if won else ():
-            self._listener.keep(case, ear, emissions)
-        taught = sorted(known | {case.id for case in own})
-        minutes = minutes_of([case for case in (*material.cases, *uncorrected) if case.id in taught])
-        trial = trial_of(minutes, exam, before, after)
-        return Learned(Part.VOICE, won, trial, taught, voice.data if won else None)
+        for item, emissions in heard if won else ():
+            self._listener.keep(item, acoustic_config, emissions)
+        taught = sorted(known | {item.id for item in own})
+        minutes = minutes_of([item for item in (*material.items, *uncorrected) if item.id in taught])
+        trial = trial_of(minutes, held_out, before, after)
+        return ProfileVersion(ProfilePart.VOICE, won, trial, taught, voice.data if won else None)
 
-    def _office(self, material: Material) -> Learned | None:
+    def _office(self, material: AdaptationSet) -> ProfileVersion | None:
         """It is only where a doctor's voice starts from, so it has no trial of its own."""
         workspace = self._workspace
-        counts = workspace.grading.counts()
+        counts = workspace.evaluations.counts()
         others = sorted(counts.keys() - {material.doctor}, key=lambda name: (-counts[name], name))
         theirs = [material_of(workspace, name).training for name in others[:_OFFICE_DOCTORS]]
-        in_turn = [case for case in chain(*zip_longest(material.training, *theirs)) if case]
-        cases = up_to(in_turn, OFFICE_SECONDS)
-        current = in_effect(workspace.profiles.history(None), Part.VOICE)
+        in_turn = [item for item in chain(*zip_longest(material.training, *theirs)) if item]
+        items = up_to(in_turn, OFFICE_SECONDS)
+        current = in_effect(workspace.profiles.history(None), ProfilePart.VOICE)
         known = set(current.dictation_ids if current else ())
-        new = minutes_of([case for case in cases if case.id not in known])
+        new = minutes_of([item for item in items if item.id not in known])
         grown = new >= (_GROWTH - 1) * (current.trial.minutes if current else 0)
         due = (any(theirs) and grown) or self._has_heard_deleted(current)
-        if due and (lessons := self._lessons(cases)):
-            voice = self._taught(lessons, None, "Learning the office's line and voices")
-            trial, ids = Trial(minutes_of(cases)), [case.id for case in cases]
-            workspace.profiles.add(None, [Learned(Part.VOICE, True, trial, ids, voice.data)])
-        return in_effect(workspace.profiles.history(None), Part.VOICE)
+        if due and (segments := self._segments(items)):
+            voice = self._taught(segments, None, "Learning the office's line and voices")
+            trial, ids = Trial(minutes_of(items)), [item.id for item in items]
+            workspace.profiles.add(None, [ProfileVersion(ProfilePart.VOICE, True, trial, ids, voice.data)])
+        return in_effect(workspace.profiles.history(None), ProfilePart.VOICE)
 
-    def _has_heard_deleted(self, voice: Learned | None) -> bool:
+    def _has_heard_deleted(self, voice: ProfileVersion | None) -> bool:
         heard = voice.dictation_ids if voice else ()
         return len(self._workspace.worklist.page(heard)) < len(heard)
 
-    def _lessons(self, cases: Sequence[Case], drafter: Drafter | None = None) -> list[Lesson]:
+    def _segments(
+        self, items: Sequence[EvalItem], recognizer: Recognizer | None = None
+    ) -> list[TrainingSegment]:
         """A case with no truth teaches the confident words of its draft."""
-        lessons: list[Lesson] = []
-        for case, emissions in self._listener.cached(cases, PLAIN_EAR):
+        segments: list[TrainingSegment] = []
+        for item, emissions in self._listener.cached(items, BUILT_IN):
             self._progress.update("Listening")
-            recording = self._listener.recording(case)
-            if drafter and not case.truth:
-                lessons += confident_lessons(recording, emissions, drafter.draft(emissions))
+            recording = self._listener.recording(item)
+            if recognizer and not item.truth:
+                segments += confident_segments(recording, emissions, recognizer.draft(emissions))
             else:
-                lessons += lessons_of(recording.samples(), emissions, literal_words(case.truth))
-        return lessons
+                segments += segments_of(recording.samples(), emissions, literal_words(item.truth))
+        return segments
 
-    def _taught(self, lessons: list[Lesson], start: Voice | None, stage: str) -> Voice:
+    def _taught(
+        self, segments: list[TrainingSegment], start: SpeakerAdapter | None, stage: str
+    ) -> SpeakerAdapter:
         [voice] = self._workers.map(
-            teach, [(lessons, PASSES, start)], stage, 1, Staged(self._progress, unnamed=stage)
+            teach, [(segments, PASSES, start)], stage, 1, Staged(self._progress, unnamed=stage)
         )
         return voice

@@ -13,7 +13,7 @@ from engine.lm.assembling import Listed, assemble
 from engine.lm.corpus import Corpus, spread
 from engine.lm.info import ModelInfo
 from engine.lm.layout import END, MAX_ORDER, MISSING, NEVER, START, UNKNOWN
-from engine.lm.model import Model
+from engine.lm.model import LanguageModel
 from engine.lm.packing import pack
 from engine.lm.storage import ModelError
 from engine.progress import SILENT, Progress
@@ -29,7 +29,7 @@ class _BadLine(Exception):
     """Arguments: a place in the text, how many lines further on, and what is wrong there."""
 
 
-def read_arpa(path: Path, *, progress: Progress = SILENT) -> Model:
+def read_arpa(path: Path, *, progress: Progress = SILENT) -> LanguageModel:
     progress.update("Reading the ARPA file")
     text = b"\n%b\n" % _read(path).encode(errors="replace")
     marks = list(_MARK.finditer(text))

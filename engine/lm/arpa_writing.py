@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from engine.jit import kernel
-from engine.lm.model import Model
+from engine.lm.model import LanguageModel
 from engine.lm.storage import ModelError
 from engine.lm.unpacking import classes_of, list_ngrams
 from engine.private_files import private_file
@@ -22,7 +22,7 @@ _NUMBER_BYTES = 16
 _TAB, _NEWLINE, _SPACE, _MINUS, _POINT, _ZERO = b"\t\n -.0"
 
 
-def write_arpa(model: Model, path: Path, *, progress: Progress = SILENT) -> None:
+def write_arpa(model: LanguageModel, path: Path, *, progress: Progress = SILENT) -> None:
     """Compressed if the name ends in .gz, .bz2 or .xz."""
     if classes_of(model):
         raise ModelError("The ARPA format cannot hold a class model. Keep it in Earmark's format.")

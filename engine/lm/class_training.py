@@ -11,7 +11,7 @@ from engine.lm.estimation import estimate_model
 from engine.lm.info import ClassStep, ModelInfo
 from engine.lm.layout import END, START, UNKNOWN, UNKNOWN_OTHER
 from engine.lm.measures import measure
-from engine.lm.model import Model
+from engine.lm.model import LanguageModel
 from engine.lm.packing import Classes
 from engine.lm.recipe import Recipe
 from engine.lm.scanning import BEGIN
@@ -24,7 +24,7 @@ _SERIES_TOKENS = 4_000_000  # Enough to rank the parts of speech.
 
 def train_classes(
     words: list[str], text: np.ndarray, tags: list[str], info: ModelInfo, recipe: Recipe, progress: Progress
-) -> Model:
+) -> LanguageModel:
     """The classes are those that the recipe names, else those at the knee of the series."""
     chosen = recipe.class_tags
     if absent := set(chosen) - set(tags):
@@ -96,7 +96,7 @@ def class_model(
     info: ModelInfo,
     recipe: Recipe,
     progress: Progress = SILENT,
-) -> Model:
+) -> LanguageModel:
     counts = np.bincount(text, minlength=len(words)).tolist()
     members: dict[str, dict[str, int]] = {tag: {} for tag in chosen}
     plain = []

@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.lm.layout import CLASS_MAP, UNKNOWN, UNKNOWN_OTHER, WORD_COUNT
-from engine.lm.model import Model
+from engine.lm.model import LanguageModel
 from engine.lm.storage import ModelError
 from engine.lm.tagging import tags_of
 
@@ -29,7 +29,9 @@ def is_placeholder(word: str) -> bool:
     return word == UNKNOWN or word.startswith("<unk:")
 
 
-def unseen_word_ids(model: Model, words: Sequence[str], tags: Counter[tuple[str, str]]) -> dict[str, int]:
+def unseen_word_ids(
+    model: LanguageModel, words: Sequence[str], tags: Counter[tuple[str, str]]
+) -> dict[str, int]:
     placeholders = (
         placeholder(model.info.classes, tag) for tag in tags_of(words, tags, model.info.normalization)
     )
@@ -38,7 +40,7 @@ def unseen_word_ids(model: Model, words: Sequence[str], tags: Counter[tuple[str,
     }
 
 
-def add_words(model: Model, words: Sequence[str], tag: str) -> Model:
+def add_words(model: LanguageModel, words: Sequence[str], tag: str) -> LanguageModel:
     """A copy of `model` that knows `words` as members of a class. Words that it knows stay as they are."""
     classes = model.info.classes
     if not (classes and model.table[CLASS_MAP]):
@@ -58,4 +60,6 @@ def add_words(model: Model, words: Sequence[str], tag: str) -> Model:
     class_map = np.column_stack([tokens, within.astype(np.float32).view(np.uint32)])
     table = np.append(model.table[: model.table[CLASS_MAP]], class_map)
     table[WORD_COUNT] += len(new)
-    return Model(replace(model.info, vocabulary=model.info.vocabulary + len(new)), model.words + new, table)
+    return LanguageModel(
+        replace(model.info, vocabulary=model.info.vocabulary + len(new)), model.words + new, table
+    )

@@ -17,7 +17,7 @@ _LINE_END = re.compile(b"\n")
 _SEPARATES = np.isin(np.arange(256), list(b"\0\t\n\r "))  # As for KenLM's lmplz.
 
 
-class _Part(NamedTuple):
+class _Shard(NamedTuple):
     tokens: np.ndarray  # Numbered within this part.
     counts: np.ndarray
     keys: np.ndarray
@@ -78,7 +78,7 @@ def spread(words: Sequence[str]) -> list[str]:
     return [words[word] for word in np.argsort(golden_steps).tolist()]
 
 
-def _read_part(data: np.ndarray) -> _Part:
+def _read_part(data: np.ndarray) -> _Shard:
     tokens = np.empty(2 * len(data) + 1, np.uint32)  # Only the pages that are written take memory.
     spellings = np.empty(len(data), np.uint8)
     slots, counts = np.zeros((1 << 16, 2), np.uint64), np.zeros(1 << 15, np.int64)
@@ -91,7 +91,7 @@ def _read_part(data: np.ndarray) -> _Part:
     keys = np.empty(distinct, np.uint64)
     keys[slots[:, 1]] = slots[:, 0]
     tokens.resize(written - 1, refcheck=False)
-    return _Part(tokens, counts[:distinct], keys[_FIRST_WORD:], spellings[:spelled].tobytes())
+    return _Shard(tokens, counts[:distinct], keys[_FIRST_WORD:], spellings[:spelled].tobytes())
 
 
 @kernel(inline="always")

@@ -24,16 +24,16 @@ _CONLLU_COLUMNS = 10
 _BEGINNING = 1 << 21  # As much as a fingerprint reads.
 
 
-class Form(Enum):
+class TextForm(Enum):
     REPORT = auto()  # As written.
     TRUTH = auto()  # Every word said.
     TOKENS = auto()  # One sentence a line, to be split on spaces and otherwise left alone.
 
 
 @dataclass(frozen=True)
-class Document:
+class TrainingText:
     text: str
-    form: Form = Form.REPORT
+    form: TextForm = TextForm.REPORT
     tags: Counter[tuple[str, str]] = field(default_factory=Counter)  # (word, part of speech), if known.
     from_file: bool = False
     whole: memoryview | None = None  # Of a large tokenized file, undecoded. `text` is then its beginning.
@@ -45,18 +45,18 @@ class Document:
 
     @property
     def has_spoken_form(self) -> bool:
-        return self.form is not Form.TOKENS and self.language == ENGLISH
+        return self.form is not TextForm.TOKENS and self.language == ENGLISH
 
-    def without_names(self, remover: "NameRemover") -> "Document":
+    def without_names(self, remover: "NameRemover") -> "TrainingText":
         """Every name is read as one and the same word, so a model learns where names come and not which."""
-        nameless = self.text if self.form is Form.TOKENS else remover(self.text)
+        nameless = self.text if self.form is TextForm.TOKENS else remover(self.text)
         return self if nameless == self.text else replace(self, nameless=nameless)
 
     def lines(self, stops: bool = False) -> bytes | memoryview:
         """UTF-8 with a line feed after each sentence, or with `stops` a spoken form as one line."""
         if self.whole:
             return self.whole
-        if self.form is Form.TOKENS:
+        if self.form is TextForm.TOKENS:
             lines = self.text if self.text.endswith("\n") or not self.text else self.text + "\n"
             return lines.encode(errors="replace")
         lines = self._spoken(self.text)
@@ -75,12 +75,12 @@ class Document:
             return plain_lines(text, self.language)
         from engine.text.spoken import literal_lines, spoken_lines
 
-        return literal_lines(text) if self.form is Form.TRUTH else spoken_lines(text.strip())
+        return literal_lines(text) if self.form is TextForm.TRUTH else spoken_lines(text.strip())
 
 
-def remover_for(documents: Sequence[Document], patients: Iterable[str] = ()) -> "NameRemover | None":
+def remover_for(documents: Sequence[TrainingText], patients: Iterable[str] = ()) -> "NameRemover | None":
     """None if all are tokenized, and so left alone. `patients` are full names to remove as well."""
-    if not (texts := [document.text for document in documents if document.form is not Form.TOKENS]):
+    if not (texts := [document.text for document in documents if document.form is not TextForm.TOKENS]):
         return None
     from engine.text.names import NameRemover
 
@@ -93,7 +93,7 @@ def read_documents(
     left_out: list[str] | None = None,
     *,
     progress: Progress = SILENT,
-) -> Iterator[Document]:
+) -> Iterator[TrainingText]:
     """A document in a folder that cannot be read as written is passed over, and named in `left_out`."""
     files = text_files(paths, {*TEXT_SUFFIXES, ".conllu"})
     if paths and not files:
@@ -107,9 +107,11 @@ def read_documents(
         elif raw and (large := _large_utf8(file)):
             yield large
         else:
-            form = Form.TOKENS if raw else Form.TRUTH if name.endswith(".truth.txt") else Form.REPORT
+            form = (
+                TextForm.TOKENS if raw else TextForm.TRUTH if name.endswith(".truth.txt") else TextForm.REPORT
+            )
             try:
-                yield Document(read_text(file, exact=raw, margins=False), form, from_file=True)
+                yield TrainingText(read_text(file, exact=raw, margins=False), form, from_file=True)
             except UnreadableDocument as error:
                 if file in paths or (unread := unread + 1) == len(files):
                     raise
@@ -117,7 +119,7 @@ def read_documents(
                     left_out.append(str(error))
 
 
-def _large_utf8(file: Path) -> Document | None:
+def _large_utf8(file: Path) -> TrainingText | None:
     """Decoding a large file, only to encode it again, would take longer than scoring it."""
     import numpy as np  # Its large arrays take fewer page faults than `bytes`.
 
@@ -137,10 +139,10 @@ def _large_utf8(file: Path) -> Document | None:
         except (UnicodeDecodeError, EarmarkError):
             return None
     whole[size] = ord("\n")
-    return Document(beginning, Form.TOKENS, whole=whole[: size + (whole[size - 1] != whole[size])])
+    return TrainingText(beginning, TextForm.TOKENS, whole=whole[: size + (whole[size - 1] != whole[size])])
 
 
-def from_conllu(text: str, name: str, raw: bool = False) -> Document:
+def from_conllu(text: str, name: str, raw: bool = False) -> TrainingText:
     """Unless `raw`, the words are put in lower case and punctuation is left out, as in speech."""
     sentences: list[list[str]] = [[]]
     tags: Counter[tuple[str, str]] = Counter()
@@ -156,4 +158,6 @@ def from_conllu(text: str, name: str, raw: bool = False) -> Document:
             word = "_".join((columns[1] if raw else columns[1].lower()).split())
             sentences[-1].append(word)
             tags[word, "_".join(columns[3].split()) or "_"] += 1
-    return Document("".join(" ".join(words) + "\n" for words in sentences if words), Form.TOKENS, tags)
+    return TrainingText(
+        "".join(" ".join(words) + "\n" for words in sentences if words), TextForm.TOKENS, tags
+    )

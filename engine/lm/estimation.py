@@ -5,7 +5,7 @@ import numpy as np
 from engine.lm.counting import count_ngrams
 from engine.lm.info import ModelInfo
 from engine.lm.layout import END, START
-from engine.lm.model import Model
+from engine.lm.model import LanguageModel
 from engine.lm.ngrams import keep
 from engine.lm.packing import Classes, pack
 from engine.lm.pruning import prune
@@ -21,7 +21,7 @@ def estimate_model(
     recipe: Recipe,
     progress: Progress = SILENT,
     classes: Classes | None = None,
-) -> Model:
+) -> LanguageModel:
     start, end, token_count = words.index(START), words.index(END), len(words)
     if classes:
         start, end = int(classes.tokens[start]), int(classes.tokens[end])

@@ -3,13 +3,13 @@
 import numpy as np
 
 from engine.lm.layout import ARC_CELLS, ARCS, EMPTY_STATE, MAX_CELLS, NEXT
-from engine.lm.model import Model
+from engine.lm.model import LanguageModel
 
 
 class Followers:
     """Only n-grams that the model holds count, with no backing off. A class stands for no word."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: LanguageModel) -> None:
         self._model = model
         alone = np.bincount(model.tokens)[model.tokens] == 1
         self._words = {int(model.tokens[word]): model.words[word] for word in np.flatnonzero(alone).tolist()}

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.lm.corpus import Corpus, spread
-from engine.lm.documents import Document, Form
+from engine.lm.documents import TextForm, TrainingText
 from engine.lm.info import fingerprint
 from engine.lm.languages import ENGLISH
 from engine.lm.layout import END, START, STOP, UNKNOWN
@@ -20,12 +20,12 @@ class Gathered:
     corpus: Corpus
     fingerprints: tuple[str, ...]
     tags: Counter[tuple[str, str]]
-    forms: set[Form]
+    forms: set[TextForm]
     taggable: bool  # Whether all the text without tags is in English.
     stops: int  # How many were put between sentences.
 
 
-def gather_documents(documents: Iterable[Document], stops: bool) -> Gathered:
+def gather_documents(documents: Iterable[TrainingText], stops: bool) -> Gathered:
     pieces, fingerprints, forms, taggable, added = [], set(), set(), True, 0
     tags: Counter[tuple[str, str]] = Counter()
     for document in documents:

@@ -3,16 +3,16 @@
 from pathlib import Path
 
 from engine.lm import storage
-from engine.lm.model import Model
+from engine.lm.model import LanguageModel
 from engine.progress import SILENT, Progress
 
 
-def load_model(path: Path, *, progress: Progress = SILENT) -> Model:
+def load_model(path: Path, *, progress: Progress = SILENT) -> LanguageModel:
     if not storage.is_model_file(path):
         from engine.lm.arpa_reading import read_arpa
 
         return read_arpa(path, progress=progress)
     try:
-        return Model(*storage.read_parts(path))
+        return LanguageModel(*storage.read_parts(path))
     except ValueError:
         raise storage.damaged(path) from None

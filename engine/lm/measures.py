@@ -10,10 +10,10 @@ import numpy as np
 
 from engine.jit import kernel
 from engine.lm.classes import is_placeholder, unseen_word_ids
-from engine.lm.documents import Document, Form
+from engine.lm.documents import TextForm, TrainingText
 from engine.lm.gathering import Gathered, gather_documents
 from engine.lm.layout import UNKNOWN_OTHER
-from engine.lm.model import Model
+from engine.lm.model import LanguageModel
 from engine.lm.parallel import each
 from engine.lm.scanning import BEGIN, scan, sentence_spans
 from engine.lm.storage import ModelError
@@ -58,11 +58,11 @@ class Measures:
         return asdict(self) | {name: getattr(self, name) for name in derived}
 
 
-def evaluate(model: Model, documents: Iterable[Document]) -> Measures:
+def evaluate(model: LanguageModel, documents: Iterable[TrainingText]) -> Measures:
     return evaluate_text(model, gather_text(documents, model.spans_sentences))
 
 
-def evaluate_text(model: Model, text: Gathered) -> Measures:
+def evaluate_text(model: LanguageModel, text: Gathered) -> Measures:
     found = measure(model, encode(model, text))
     return replace(
         found,
@@ -72,16 +72,16 @@ def evaluate_text(model: Model, text: Gathered) -> Measures:
     )
 
 
-def gather_text(documents: Iterable[Document], stops: bool = False) -> Gathered:
+def gather_text(documents: Iterable[TrainingText], stops: bool = False) -> Gathered:
     text = gather_documents(documents, stops)
     if not text.corpus.sentences:
         raise ModelError("There are no words in that text.")
     return text
 
 
-def encode(model: Model, text: Gathered) -> np.ndarray:
+def encode(model: LanguageModel, text: Gathered) -> np.ndarray:
     """Text that was tokenized by its user keeps its case; spoken form is matched in any case."""
-    spell = model.info.normalization if text.forms == {Form.TOKENS} else model.normalize
+    spell = model.info.normalization if text.forms == {TextForm.TOKENS} else model.normalize
     parts, index = list(map(spell, text.corpus.words)), model.index
     if model.info.classes:
         unseen = sorted({word for spelled in parts for word in spelled if word not in index})
@@ -90,7 +90,7 @@ def encode(model: Model, text: Gathered) -> np.ndarray:
     return text.corpus.encode(ids, [BEGIN], [model.sentence_end])
 
 
-def measure(model: Model, text: np.ndarray) -> Measures:
+def measure(model: LanguageModel, text: np.ndarray) -> Measures:
     kinds = np.full(len(model.words), _KNOWN, np.uint8)
     kinds[model.unknown] = _UNKNOWN
     if model.info.classes:

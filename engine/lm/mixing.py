@@ -14,12 +14,12 @@ import numpy as np
 from engine.jit import kernel
 from engine.lm.assembling import Listed, assemble
 from engine.lm.corpus import spread
-from engine.lm.documents import Document
+from engine.lm.documents import TrainingText
 from engine.lm.info import ModelInfo, fingerprint
 from engine.lm.kernel import score
 from engine.lm.layout import EMPTY_STATE, END, NEVER, START, STOP, UNKNOWN
 from engine.lm.measures import gather_text
-from engine.lm.model import Model
+from engine.lm.model import LanguageModel
 from engine.lm.ngrams import set_backoffs, token_rows
 from engine.lm.packing import pack
 from engine.lm.parallel import each, spans
@@ -30,13 +30,13 @@ from engine.progress import SILENT, Progress
 _LEAST_WEIGHT = 1e-4  # A model with no weight at all would make its own words impossible.
 
 
-class _Part:
+class _Component:
     """A model as it looks in the mixture's word ids.
 
     If the mixture has stops and this model has none, its sentence marks stand in for them.
     """
 
-    def __init__(self, model: Model, index: dict[str, int]) -> None:
+    def __init__(self, model: LanguageModel, index: dict[str, int]) -> None:
         self.model, self._start = model, index[START]
         self._merged_ids = np.array([index[word] for word in _spellings(model)], np.uint32)
         self._stop = None if model.spans_sentences else index.get(STOP)
@@ -56,18 +56,18 @@ class _Part:
 
 
 def mix(
-    models: Sequence[Model],
+    models: Sequence[LanguageModel],
     weights: Sequence[float] = (),
-    held_out: Iterable[Document] = (),
+    held_out: Iterable[TrainingText] = (),
     *,
     progress: Progress = SILENT,
-) -> Model:
+) -> LanguageModel:
     """With `weights` as given, else fitted on `held_out`, else equal."""
     began = time.perf_counter()
     _check(models, weights)
     words = spread(list(dict.fromkeys(word for model in models for word in _spellings(model))))
     index = dict(zip(words, range(len(words)), strict=True))
-    parts = [_Part(model, index) for model in models]
+    parts = [_Component(model, index) for model in models]
 
     fingerprints = {mark for model in models for mark in model.info.fingerprints}
     if not weights and (held_out := list(held_out)):
@@ -103,7 +103,7 @@ def mix(
     return mixture
 
 
-def _check(models: Sequence[Model], weights: Sequence[float]) -> None:
+def _check(models: Sequence[LanguageModel], weights: Sequence[float]) -> None:
     if len(models) < 2:
         raise ModelError("A mixture needs at least two models.")
     if weights and len(weights) != len(models):
@@ -116,14 +116,14 @@ def _check(models: Sequence[Model], weights: Sequence[float]) -> None:
         raise ModelError("These models normalize words differently. Train them with the same word options.")
 
 
-def _spellings(model: Model) -> list[str]:
+def _spellings(model: LanguageModel) -> list[str]:
     """A model in capitals throughout is put in lower case, to share its words with the others."""
     capitals = all(word.upper() == word or word.startswith("<") for word in model.words)
     lower = [word.lower() for word in model.words]
     return lower if capitals and len(set(lower)) == len(lower) else model.words
 
 
-def _every_ngram(parts: list[_Part], word_count: int) -> list[Listed]:
+def _every_ngram(parts: list[_Component], word_count: int) -> list[Listed]:
     by_order: list[list[np.ndarray]] = [[] for _ in range(max(part.model.order for part in parts))]
     by_order[0].append(np.arange(word_count, dtype=np.uint32)[:, None])
     for part in parts:
@@ -132,7 +132,7 @@ def _every_ngram(parts: list[_Part], word_count: int) -> list[Listed]:
     return [Listed(rows, *np.zeros((2, len(rows)), np.float32)) for rows in map(np.concatenate, by_order)]
 
 
-def _fit(parts: list[_Part], index: dict[str, int], held_out: list[Document]) -> list[float]:
+def _fit(parts: list[_Component], index: dict[str, int], held_out: list[TrainingText]) -> list[float]:
     """Expectation maximization, over the words that at least one model knows."""
     corpus, unknown = gather_text(held_out, stops=STOP in index).corpus, index[UNKNOWN]
     spelled = map(parts[0].model.info.normalization, corpus.words)

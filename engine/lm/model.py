@@ -10,7 +10,7 @@ from engine.lm.info import ModelInfo, fingerprint
 from engine.lm.layout import ARC_CELLS, ARCS, EMPTY_STATE
 
 
-class Model:
+class LanguageModel:
     empty_state = EMPTY_STATE
 
     def __init__(self, info: ModelInfo, words: list[str], table: np.ndarray) -> None:

@@ -11,7 +11,7 @@ from engine.lm import layout
 from engine.lm.info import ModelInfo
 from engine.lm.integers import signed
 from engine.lm.layout import ARC_CELLS, ARCS, BACKOFF, EMPTY_STATE, LOG_PROB, NEXT, SHORTER
-from engine.lm.model import Model
+from engine.lm.model import LanguageModel
 from engine.lm.ngrams import Level
 from engine.lm.parallel import gather, over_groups
 from engine.lm.storage import ModelError
@@ -24,7 +24,9 @@ class Classes(NamedTuple):
     log_probs: np.ndarray  # Within its token.
 
 
-def pack(levels: list[Level], words: list[str], info: ModelInfo, classes: Classes | None = None) -> Model:
+def pack(
+    levels: list[Level], words: list[str], info: ModelInfo, classes: Classes | None = None
+) -> LanguageModel:
     """Uses up `levels`, to bound the memory taken."""
     counts = tuple(map(len, levels))
     class_map = table_cells(levels)
@@ -53,7 +55,7 @@ def pack(levels: list[Level], words: list[str], info: ModelInfo, classes: Classe
         states, backoffs, shorter = after, level.backoffs, suffix_states
     vocabulary = len(words) - 3 - len(info.classes)
     info = replace(info, counts=counts, first_states=tuple(first_states), vocabulary=vocabulary)
-    return Model(info, words, table)
+    return LanguageModel(info, words, table)
 
 
 def table_cells(levels: list[Level]) -> int:

@@ -7,14 +7,14 @@ import numpy as np
 
 from engine.lm.info import ModelInfo
 from engine.lm.layout import ARC_CELLS, ARCS, EMPTY_STATE, MAX_CELLS
-from engine.lm.model import Model
+from engine.lm.model import LanguageModel
 from engine.lm.ngrams import Level, keep, set_backoffs
 from engine.lm.packing import Classes, pack, table_cells
 from engine.lm.storage import ModelError, file_size
 from engine.lm.unpacking import classes_of, unpack
 
 
-def prune_model(model: Model, max_bytes: int) -> Model:
+def prune_model(model: LanguageModel, max_bytes: int) -> LanguageModel:
     """Without the counts, the model's own probabilities say how common each n-gram is."""
     levels, classes = unpack(model), classes_of(model)
     chances = [10 ** levels[0].log_probs]

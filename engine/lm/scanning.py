@@ -9,7 +9,7 @@ from engine.jit import kernel
 from engine.lm.integers import signed
 from engine.lm.kernel import finite, step, token_of
 from engine.lm.layout import MAX_ORDER
-from engine.lm.model import Model
+from engine.lm.model import LanguageModel
 from engine.lm.parallel import each, spans
 from engine.lm.prefetching import HALF_A_LINE, prefetch, prefetch_arcs
 
@@ -27,7 +27,7 @@ class Scan(NamedTuple):
     lengths: np.ndarray  # Of the n-gram that gave the score.
 
 
-def scan(model: Model, text: np.ndarray) -> Scan:
+def scan(model: LanguageModel, text: np.ndarray) -> Scan:
     result = Scan(np.empty(len(text), np.float32), np.empty(len(text), np.uint8))
     # Where the states with one, two... words of history begin. One length, so that it compiles once.
     longer_states = (*model.info.first_states[1:], *[BEGIN] * MAX_ORDER)[: MAX_ORDER - 1]

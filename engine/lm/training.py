@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from engine.lm.documents import Document, Form, read_documents, remover_for
+from engine.lm.documents import TextForm, TrainingText, read_documents, remover_for
 from engine.lm.estimation import estimate_model
 from engine.lm.gathering import choose_words, gather_documents
 from engine.lm.info import ModelInfo
-from engine.lm.model import Model
+from engine.lm.model import LanguageModel
 from engine.lm.recipe import Recipe
 from engine.progress import SILENT, Progress
 
@@ -20,24 +20,24 @@ if TYPE_CHECKING:
 DEFAULT = Recipe()
 
 
-def train(paths: Sequence[Path], recipe: Recipe = DEFAULT, *, progress: Progress = SILENT) -> Model:
+def train(paths: Sequence[Path], recipe: Recipe = DEFAULT, *, progress: Progress = SILENT) -> LanguageModel:
     return train_documents(read_documents(paths, recipe.raw, progress=progress), recipe, progress=progress)
 
 
 def train_sentences(
     sentences: Iterable[str | Sequence[str]], recipe: Recipe = DEFAULT, *, progress: Progress = SILENT
-) -> Model:
+) -> LanguageModel:
     text = "".join((words if isinstance(words, str) else " ".join(words)) + "\n" for words in sentences)
-    return train_documents([Document(text, Form.TOKENS)], recipe, progress=progress)
+    return train_documents([TrainingText(text, TextForm.TOKENS)], recipe, progress=progress)
 
 
 def train_documents(
-    documents: Iterable[Document],
+    documents: Iterable[TrainingText],
     recipe: Recipe = DEFAULT,
     remover: "NameRemover | None" = None,
     *,
     progress: Progress = SILENT,
-) -> Model:
+) -> LanguageModel:
     """Without patients' names, except in tokenized text. A `remover` must be for these documents."""
     began = time.perf_counter()
     documents = list(documents)

@@ -8,7 +8,7 @@ from engine.jit import kernel
 from engine.lm.assembling import Listed, assemble
 from engine.lm.integers import signed
 from engine.lm.layout import ARC_CELLS, ARCS, BACKOFF, CLASS_MAP, EMPTY_STATE, LOG_PROB, NEXT
-from engine.lm.model import Model
+from engine.lm.model import LanguageModel
 from engine.lm.ngrams import Level
 from engine.lm.packing import Classes
 from engine.lm.storage import ModelError
@@ -16,15 +16,15 @@ from engine.lm.storage import ModelError
 _DAMAGED = "The model is damaged. Train it again."
 
 
-def unpack(model: Model) -> list[Level]:
+def unpack(model: LanguageModel) -> list[Level]:
     return assemble(list_ngrams(model))
 
 
-def classes_of(model: Model) -> Classes | None:
+def classes_of(model: LanguageModel) -> Classes | None:
     return Classes(model.tokens, model.within_class) if model.table[CLASS_MAP] else None
 
 
-def list_ngrams(model: Model) -> list[Listed]:
+def list_ngrams(model: LanguageModel) -> list[Listed]:
     """Each order's n-grams, sorted."""
     table, bounds = model.table, [*model.info.first_states, model.info.first_states[-1]]
     if bounds != sorted(bounds) or bounds[0] != EMPTY_STATE:

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 from engine.audio.reading import AudioError, Recording
 from engine.cluster.workers import Workers
 from engine.office.drafting import draft_dictation
-from engine.office.setups import choose_setup, model_in_effect
+from engine.office.setups import choose_config, model_in_effect
 from engine.progress import SILENT, Progress
 from engine.workspace.records import Conflict, Dictation, NotFound, StoredDraft
 from engine.workspace.store import Workspace
 
 if TYPE_CHECKING:
-    from engine.recognition.drafting import Setup
+    from engine.recognition.drafting import DecodingConfig
 
 
 def draft_here(
@@ -36,7 +36,7 @@ def draft_on_cluster(
     numbers = workspace.worklist.to_draft() if ids is None else list(dict.fromkeys(ids))
     unreadable: list[AudioError] = []
 
-    def jobs() -> Iterator[tuple[tuple[Dictation, str], Recording, "Setup"]]:
+    def jobs() -> Iterator[tuple[tuple[Dictation, str], Recording, "DecodingConfig"]]:
         for number in numbers:
             try:
                 dictation = workspace.dictations.get(number)
@@ -48,8 +48,8 @@ def draft_on_cluster(
                 unreadable.append(error)
                 continue
             chosen = model_in_effect(workspace, dictation.model, dictation.doctor)
-            setup = choose_setup(workspace, chosen, dictation.doctor, patient=dictation.job.patient)
-            yield (dictation, chosen), recording, setup
+            config = choose_config(workspace, chosen, dictation.doctor, patient=dictation.job.patient)
+            yield (dictation, chosen), recording, config
 
     for (dictation, chosen), draft in draft_remotely(
         workers, jobs(), workspace.emissions, len(numbers), progress

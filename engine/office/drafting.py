@@ -1,7 +1,7 @@
 """Drafting a stored dictation, as a job for the engine process."""
 
 from engine.audio.reading import AudioError, Recording
-from engine.office.setups import choose_setup, model_in_effect
+from engine.office.setups import choose_config, model_in_effect
 from engine.progress import SILENT, Progress
 from engine.workspace.records import Conflict, NotFound, StoredDraft
 from engine.workspace.store import Workspace
@@ -16,11 +16,11 @@ def draft_dictation(
     with Workspace(location) as workspace:
         dictation = workspace.dictations.get(dictation_id)
         chosen = model_in_effect(workspace, model or dictation.model, dictation.doctor)
-        setup = choose_setup(workspace, chosen, dictation.doctor, patient=dictation.job.patient)
+        config = choose_config(workspace, chosen, dictation.doctor, patient=dictation.job.patient)
         audio = workspace.dictations.audio(dictation_id)
         try:
             recording = Recording(audio, dictation.name)
-            draft = draft_recording(recording, setup, workspace.emissions, progress=progress)
+            draft = draft_recording(recording, config, workspace.emissions, progress=progress)
             stored = workspace.drafts.add(dictation, chosen, draft)
         except AudioError as error:
             workspace.drafts.fail(dictation_id, str(error))

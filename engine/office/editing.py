@@ -9,14 +9,14 @@ from engine.document.document import Document
 from engine.document.merging import FormattedDraft, format_draft, take_draft
 from engine.document.snippets import read_snippets, snippet_bytes
 from engine.document.speaking import Fit
-from engine.document.stored import Writer, loads
-from engine.document.truth import Deriver
+from engine.document.stored import DocumentWriter, loads
+from engine.document.truth import TruthBuilder
 from engine.draft import Draft
 from engine.office.setups import model_in_effect
 from engine.office.style import job_style, stored_style
 from engine.office.teamwork import author_under_review
 from engine.progress import SILENT, Progress
-from engine.recognition.drafting import Setup, cached_emissions, draft_recording
+from engine.recognition.drafting import DecodingConfig, cached_emissions, draft_recording
 from engine.scoring.words import literal_words
 from engine.workspace.records import Dictation, NotFound, Snapshot, Status, TruthKind
 from engine.workspace.referrals import Referral
@@ -27,13 +27,13 @@ TEMPLATES, ABBREVIATIONS = "editor.templates", "editor.abbreviations"
 
 
 @dataclass(frozen=True)
-class Opened:
+class LoadedDictation:
     """`mine` is false for a finished report and for another person's, which listening must not change."""
 
     dictation: Dictation
     session: EditSession
     document: Document
-    writer: Writer
+    writer: DocumentWriter
     model: str
     mine: bool
     sent: dict[int, bool]  # What became of edits that had been set aside for it.
@@ -46,7 +46,7 @@ class Opened:
         return not self.document.state.complete or (unedited and self.dictation.needs_draft)
 
 
-def open_for_editing(workspace: Workspace, dictation_id: int, force: bool = False) -> Opened:
+def open_for_editing(workspace: Workspace, dictation_id: int, force: bool = False) -> LoadedDictation:
     """Claims it, unless another window has it. The caller closes the session."""
     sent = workspace.edits.send_unsent(dictation_id)
     session = workspace.edits.open(dictation_id, claim=True, force=force)
@@ -57,7 +57,7 @@ def open_for_editing(workspace: Workspace, dictation_id: int, force: bool = Fals
         raise
 
 
-def _read(workspace: Workspace, session: EditSession, sent: dict[int, bool]) -> Opened:
+def _read(workspace: Workspace, session: EditSession, sent: dict[int, bool]) -> LoadedDictation:
     dictation_id = session.dictation_id
     dictation, saved = workspace.dictations.get(dictation_id), session.snapshot
     document = loads(saved.state) if saved and saved.state else Document()
@@ -80,7 +80,7 @@ def _read(workspace: Workspace, session: EditSession, sent: dict[int, bool]) -> 
         take_draft(document, formatted(workspace, stored.draft, dictation_id))
     if stored:
         document.state = replace(document.state, model=stored.model, complete=True)
-    writer = Writer(document)
+    writer = DocumentWriter(document)
     writer.dumps()  # The first one is the slow one, and this is not the window's thread.
     model = document.state.model or model_in_effect(workspace, dictation.model, dictation.doctor)
     mine = not finished and (
@@ -88,16 +88,19 @@ def _read(workspace: Workspace, session: EditSession, sent: dict[int, bool]) -> 
     )
     referral = next(iter(workspace.team.about(dictation_id)), None)
     reviewing = author_under_review(workspace, dictation_id)
-    return Opened(dictation, session, document, writer, model, mine, sent, referral, reviewing)
+    return LoadedDictation(dictation, session, document, writer, model, mine, sent, referral, reviewing)
 
 
 def formatted(workspace: Workspace, draft: Draft, dictation_id: int) -> FormattedDraft:
     return format_draft(draft, job_style(workspace, dictation_id))
 
 
-def snapshot_of(deriver: Deriver, writer: Writer) -> Snapshot:
-    truth, kind = deriver.truth.file_text, TruthKind.VERIFIED if deriver.checked else TruthKind.DERIVED
-    return Snapshot(writer.dumps(), deriver.document.text, truth, kind)
+def snapshot_of(truth_builder: TruthBuilder, writer: DocumentWriter) -> Snapshot:
+    truth, kind = (
+        truth_builder.truth.file_text,
+        TruthKind.VERIFIED if truth_builder.checked else TruthKind.DERIVED,
+    )
+    return Snapshot(writer.dumps(), truth_builder.document.text, truth, kind)
 
 
 def acoustic_fit(workspace: Workspace, dictation: Dictation) -> Fit | None:
@@ -119,7 +122,7 @@ def cache_emissions(location: str, dictation_id: int, *, progress: Progress = SI
             workspace.dictations.get(dictation_id).name,
             accept_cut=True,
         )
-        draft_recording(recording, Setup(plain=True), workspace.emissions, progress=progress)
+        draft_recording(recording, DecodingConfig(plain=True), workspace.emissions, progress=progress)
         try:
             kept = workspace.dictations.get(dictation_id).audio_fingerprint == recording.fingerprint
         except NotFound:
@@ -135,7 +138,7 @@ def load_aligner() -> None:
 
 
 @dataclass(frozen=True)
-class Vocabulary:
+class EditorVocabulary:
     general: frozenset[str]
     own: frozenset[str]
 
@@ -150,11 +153,11 @@ def _general_words() -> frozenset[str]:
     return known_words()
 
 
-def vocabulary_for(workspace: Workspace, dictation: Dictation) -> Vocabulary:
+def vocabulary_for(workspace: Workspace, dictation: Dictation) -> EditorVocabulary:
     """With the word lists, the names and brands of the office's reports, and this job's names."""
     terms = [term.text for term in workspace.words.in_effect(dictation.doctor)]
     own = " ".join([*terms, dictation.doctor, dictation.job.patient]).replace("-", " ")
-    return Vocabulary(
+    return EditorVocabulary(
         _general_words(), frozenset([*literal_words(own), *stored_style(workspace).knowledge.habits.cases])
     )
 

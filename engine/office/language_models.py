@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 
 from engine.errors import EarmarkError
 from engine.lm import storage
-from engine.lm.documents import Document, Form, read_documents, remover_for
+from engine.lm.documents import TextForm, TrainingText, read_documents, remover_for
 from engine.lm.info import ModelInfo
 from engine.lm.recipe import Recipe
 from engine.private_files import clear_unfinished
@@ -24,7 +24,7 @@ from engine.progress import SILENT, Progress
 
 if TYPE_CHECKING:
     from engine.lm.measures import Measures
-    from engine.lm.model import Model
+    from engine.lm.model import LanguageModel
     from engine.workspace.store import Workspace
 
 _FILE_NAME = re.compile(r"[/\\]|\.[a-z][a-z0-9]*$", re.IGNORECASE)
@@ -33,7 +33,7 @@ _FROM_REPORTS = "from_reports"
 
 
 @dataclass(frozen=True)
-class Text:
+class TextSources:
     """Files and folders, and the workspace's reports and truth for some doctors (or all) and dates."""
 
     paths: tuple[Path, ...] = ()
@@ -67,14 +67,14 @@ def names_arpa(model: str) -> bool:
 
 
 def train_model(
-    location: str | None, text: Text, recipe: Recipe, out: str, *, progress: Progress = SILENT
+    location: str | None, text: TextSources, recipe: Recipe, out: str, *, progress: Progress = SILENT
 ) -> Saved:
     from engine.lm.training import train_documents
 
     _check_destination(location, out, bool(recipe.classes or recipe.class_tags))
     left_out: list[str] = []
     read = list(documents(location, text, progress, left_out))
-    reports = [document for document in read if document.form is Form.REPORT and document.has_spoken_form]
+    reports = [document for document in read if document.form is TextForm.REPORT and document.has_spoken_form]
     remover = remover_for(read, _patients(location))
     model = train_documents(read, recipe, remover, progress=progress)
     saved = _save(location, model, out, progress, from_reports=bool(reports))
@@ -90,7 +90,7 @@ def mix_models(
     location: str | None,
     models: Sequence[str],
     weights: Sequence[float],
-    held_out: Text,
+    held_out: TextSources,
     out: str,
     *,
     progress: Progress = SILENT,
@@ -129,7 +129,7 @@ def add_class_words(
 
 
 def measure_models(
-    location: str | None, models: Sequence[str], text: Text, *, progress: Progress = SILENT
+    location: str | None, models: Sequence[str], text: TextSources, *, progress: Progress = SILENT
 ) -> dict[str, "Measures"]:
     from engine.lm.measures import evaluate_text, gather_text
 
@@ -143,7 +143,7 @@ def measure_models(
     return measured
 
 
-def open_model(location: str | None, model: str, progress: Progress = SILENT) -> "Model":
+def open_model(location: str | None, model: str, progress: Progress = SILENT) -> "LanguageModel":
     from engine.lm.loading import load_model
 
     if names_a_file(model):
@@ -164,8 +164,8 @@ def open_model(location: str | None, model: str, progress: Progress = SILENT) ->
 
 
 def documents(
-    location: str | None, text: Text, progress: Progress = SILENT, left_out: list[str] | None = None
-) -> Iterator[Document]:
+    location: str | None, text: TextSources, progress: Progress = SILENT, left_out: list[str] | None = None
+) -> Iterator[TrainingText]:
     if not text:
         raise EarmarkError("Name some text: files, folders, or the workspace's reports or truth.")
     if text.reports or text.truth:
@@ -182,17 +182,17 @@ def _patients(location: str | None) -> Iterator[str]:
         yield from patient_fields(workspace)
 
 
-def _stored_documents(location: str | None, text: Text) -> list[Document]:
-    found: list[Document] = []
+def _stored_documents(location: str | None, text: TextSources) -> list[TrainingText]:
+    found: list[TrainingText] = []
     with _open(location) as workspace:
         if strangers := [name for name in text.doctors if not workspace.doctors.find(name)]:
             raise EarmarkError(f"There is no doctor named {strangers[0]} in this workspace.")
         for doctor in dict.fromkeys(map(workspace.doctors.find, text.doctors)) or [None]:
             chosen = doctor, text.since, text.until
             if text.reports:
-                found += map(Document, workspace.reports.texts(*chosen))
+                found += map(TrainingText, workspace.reports.texts(*chosen))
             if text.truth:
-                found += (Document(truth, Form.TRUTH) for truth in workspace.edits.truths(*chosen))
+                found += (TrainingText(truth, TextForm.TRUTH) for truth in workspace.edits.truths(*chosen))
     if not found and not text.paths:
         wanted = " or ".join(["reports"] * text.reports + ["truth"] * text.truth)
         narrowed = " for those doctors and dates" * bool(text.doctors or text.since or text.until)
@@ -221,7 +221,7 @@ def _check_destination(location: str | None, out: str, classes: bool = False) ->
 
 
 def _save(
-    location: str | None, model: "Model", out: str, progress: Progress, from_reports: bool = False
+    location: str | None, model: "LanguageModel", out: str, progress: Progress, from_reports: bool = False
 ) -> Saved:
     progress.update("Saving the model")
     if names_a_file(out):

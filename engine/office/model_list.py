@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from engine.acoustic.sources import Source
+from engine.acoustic.sources import SpeechModelSource
 from engine.errors import EarmarkError
 from engine.lm.describing import kind_of
 from engine.lm.info import ModelInfo
@@ -16,13 +16,13 @@ from engine.workspace.store import Workspace
 
 
 @dataclass(frozen=True)
-class Entry:
+class ModelEntry:
     name: str
     created_at: datetime | None
     size: int
     default_for: tuple[str, ...]
     info: ModelInfo | None  # None if the file cannot be read, and for a speech model.
-    source: Source | None = None
+    source: SpeechModelSource | None = None
 
     @property
     def mixable(self) -> bool:
@@ -35,11 +35,11 @@ class Entry:
 
 @dataclass(frozen=True)
 class Overview:
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[ModelEntry] = field(default_factory=list)
     doctors: list[str] = field(default_factory=list)
     default: str | None = None
     has_reports: bool = False
-    speech_models: list[Entry] = field(default_factory=list)
+    speech_models: list[ModelEntry] = field(default_factory=list)
 
 
 def overview(workspace: Workspace) -> Overview:
@@ -54,7 +54,7 @@ def checked_new_name(name: str) -> str:
     return name
 
 
-def list_models(workspace: Workspace) -> list[Entry]:
+def list_models(workspace: Workspace) -> list[ModelEntry]:
     defaults = _defaults(workspace)
     entries = []
     for model in workspace.models.all():
@@ -67,14 +67,14 @@ def list_models(workspace: Workspace) -> list[Entry]:
             for user, choice in defaults
             if choice == model.name or ("/" in choice and choice.endswith(WITH + model.name))
         )
-        entries.append(Entry(model.name, model.created_at, model.size, users, info))
+        entries.append(ModelEntry(model.name, model.created_at, model.size, users, info))
     return entries
 
 
-def list_speech_models(workspace: Workspace) -> list[Entry]:
+def list_speech_models(workspace: Workspace) -> list[ModelEntry]:
     defaults = _defaults(workspace)
     return [
-        Entry(
+        ModelEntry(
             name,
             None,
             source.size,

@@ -6,38 +6,42 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from engine.private_files import private_file
-from engine.workspace.profiles import Learned, Part, in_effect
+from engine.workspace.profiles import ProfilePart, ProfileVersion, in_effect
 from engine.workspace.store import Workspace
 
 if TYPE_CHECKING:
-    from engine.acoustic.voice import Voice
-    from engine.recognition.drafting import Setup
+    from engine.acoustic.voice import SpeakerAdapter
+    from engine.recognition.drafting import DecodingConfig
 
 
-def with_profile(workspace: Workspace, setup: "Setup", doctor: str | None) -> "Setup":
+def with_profile(workspace: Workspace, config: "DecodingConfig", doctor: str | None) -> "DecodingConfig":
     """Another speech model gets the doctor's language model and terms, and nothing else."""
-    from engine.recognition.habits import Habits
+    from engine.recognition.habits import SpeakerParams
 
     history = workspace.profiles.history(doctor) if doctor else []
     if not history:
-        return setup
-    words = in_effect(history, Part.WORDS)
-    habits = Habits.from_json(words.habits) if words else Habits()
+        return config
+    words = in_effect(history, ProfilePart.WORDS)
+    habits = SpeakerParams.from_json(words.habits) if words else SpeakerParams()
     if words and words.key:
-        setup = replace(setup, models=(*setup.models, _model_file(workspace, words)))
-    if not setup.ear.built_in:
-        return replace(setup, habits=Habits(habits.terms, rates=habits.rates))
-    voice = stored_voice(workspace, in_effect(history, Part.VOICE))
-    return replace(setup, ear=replace(setup.ear, voice=voice), habits=replace(habits, voiced=bool(voice)))
+        config = replace(config, models=(*config.models, _model_file(workspace, words)))
+    if not config.acoustic_config.built_in:
+        return replace(config, habits=SpeakerParams(habits.terms, rates=habits.rates))
+    voice = stored_voice(workspace, in_effect(history, ProfilePart.VOICE))
+    return replace(
+        config,
+        acoustic_config=replace(config.acoustic_config, voice=voice),
+        habits=replace(habits, voiced=bool(voice)),
+    )
 
 
-def stored_voice(workspace: Workspace, learned: Learned | None) -> "Voice | None":
-    from engine.acoustic.voice import Voice
+def stored_voice(workspace: Workspace, learned: ProfileVersion | None) -> "SpeakerAdapter | None":
+    from engine.acoustic.voice import SpeakerAdapter
 
-    return Voice(workspace.profiles.data(learned)) if learned else None
+    return SpeakerAdapter(workspace.profiles.data(learned)) if learned else None
 
 
-def _model_file(workspace: Workspace, words: Learned) -> Path:
+def _model_file(workspace: Workspace, words: ProfileVersion) -> Path:
     """A model is memory-mapped, so this PC keeps a copy: one for each doctor."""
     data, folder = workspace.profiles.data(words), workspace.folder / "derived"
     file = folder / f"words-{words.doctor_id}-{words.id}.elm"

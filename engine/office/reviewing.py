@@ -6,7 +6,7 @@ from collections import Counter
 from contextlib import closing
 
 from engine.document.adopting import correct_to
-from engine.document.truth import Deriver
+from engine.document.truth import TruthBuilder
 from engine.errors import EarmarkError
 from engine.export.letter import PRELIMINARY, Letter, letter_for
 from engine.office.changes import Stretch, changes
@@ -43,11 +43,11 @@ def review_report(
             text = _report_on_page(text, letter_for(workspace, opened.dictation), dictation_id)
             if not text.strip():
                 raise EarmarkError("The corrected report is empty.")
-            deriver = Deriver(opened.document)
+            truth_builder = TruthBuilder(opened.document)
             if fit := acoustic_fit(workspace, opened.dictation):
-                deriver.listen_with(fit)
+                truth_builder.listen_with(fit)
             correct_to(opened.document, text)
-            snapshot = snapshot_of(deriver, opened.writer)
+            snapshot = snapshot_of(truth_builder, opened.writer)
         session.finish(snapshot, session.position, comment)
     return opened.reviewing, changes(before, snapshot.report)
 

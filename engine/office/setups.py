@@ -6,7 +6,7 @@ A choice names a language model, or another speech model alone, or both: "OWNER/
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from engine.acoustic.sources import Source, is_hub_name, source_at_hand
+from engine.acoustic.sources import SpeechModelSource, is_hub_name, source_at_hand
 from engine.errors import EarmarkError
 from engine.office.profiles import with_profile
 from engine.office.speech_models import WITH, added_sources
@@ -16,7 +16,7 @@ from engine.workspace.patients import patient_fields
 from engine.workspace.store import Workspace
 
 if TYPE_CHECKING:
-    from engine.recognition.drafting import Setup
+    from engine.recognition.drafting import DecodingConfig
 
 BUILT_IN_NAMES = {STARTER: "Starter model", NO_MODEL: "No language model"}
 
@@ -36,7 +36,7 @@ def choice_of(speech_model: str, language_model: str) -> str:
     return speech_model if language_model == NO_MODEL else f"{speech_model}{WITH}{language_model}"
 
 
-def parts_of(workspace: Workspace, choice: str) -> tuple[Source | None, str]:
+def parts_of(workspace: Workspace, choice: str) -> tuple[SpeechModelSource | None, str]:
     """The speech model, None for the built-in one, and the language model. Never asks the network."""
     if choice not in _language_models(workspace) and not Path(choice).expanduser().is_file():
         added = added_sources(workspace)
@@ -71,27 +71,32 @@ def model_file(workspace: Workspace, model: str) -> Path:
     raise EarmarkError(message)
 
 
-def choose_setup(
+def choose_config(
     workspace: Workspace,
     model: str | None = None,
     doctor: str | None = None,
-    source: Source | None = None,
+    source: SpeechModelSource | None = None,
     patient: str = "",
-) -> "Setup":
+) -> "DecodingConfig":
     """`source` takes the place of the choice's speech model."""
-    from engine.acoustic.ear import Ear
-    from engine.recognition.drafting import Setup
+    from engine.acoustic.ear import AcousticConfig
+    from engine.recognition.drafting import DecodingConfig
     from engine.recognition.patients import Patients
     from engine.text.names import name_keys
 
     chosen, model = parts_of(workspace, model_in_effect(workspace, model, doctor))
-    ear = Ear(source=source or chosen)
+    acoustic_config = AcousticConfig(source=source or chosen)
     if model == NO_MODEL:
-        return Setup(plain=True, ear=ear, patients=Patients(patient))
+        return DecodingConfig(plain=True, acoustic_config=acoustic_config, patients=Patients(patient))
     files = () if model == STARTER else (model_file(workspace, model),)
     patients = Patients(patient, name_keys(patient_fields(workspace)))
-    setup = Setup(models=files, terms=workspace.words.in_effect(doctor), ear=ear, patients=patients)
-    return with_profile(workspace, setup, doctor)
+    config = DecodingConfig(
+        models=files,
+        terms=workspace.words.in_effect(doctor),
+        acoustic_config=acoustic_config,
+        patients=patients,
+    )
+    return with_profile(workspace, config, doctor)
 
 
 def _language_models(workspace: Workspace) -> list[str]:

@@ -3,7 +3,7 @@
 import json
 from dataclasses import astuple
 
-from engine.acoustic.sources import Source, find_source
+from engine.acoustic.sources import SpeechModelSource, find_source
 from engine.errors import EarmarkError
 from engine.progress import SILENT, Progress
 from engine.workspace.store import Workspace
@@ -12,17 +12,17 @@ WITH = " + "  # Between a speech model and a language model, in the name of a ch
 _KEY = "models.speech"
 
 
-def added_sources(workspace: Workspace) -> dict[str, Source]:
+def added_sources(workspace: Workspace) -> dict[str, SpeechModelSource]:
     stored = json.loads(workspace.settings.get(_KEY) or b"[]")
-    return {fields[0]: Source(*fields) for fields in sorted(stored, key=lambda fields: fields[0])}
+    return {fields[0]: SpeechModelSource(*fields) for fields in sorted(stored, key=lambda fields: fields[0])}
 
 
-def named_source(workspace: Workspace, text: str, progress: Progress = SILENT) -> Source:
+def named_source(workspace: Workspace, text: str, progress: Progress = SILENT) -> SpeechModelSource:
     """The workspace's of that name, else a folder's, else the hub's."""
     return added_sources(workspace).get(text) or find_source(text, progress)
 
 
-def add_source(location: str | None, text: str, *, progress: Progress = SILENT) -> Source:
+def add_source(location: str | None, text: str, *, progress: Progress = SILENT) -> SpeechModelSource:
     """A job. The model is run once, so that one which cannot be is never on offer."""
     from engine.acoustic.foreign import foreign_model
 
@@ -49,5 +49,5 @@ def is_heard_by(choice: str, name: str) -> bool:
     return choice == name or choice.startswith(name + WITH)
 
 
-def _store(workspace: Workspace, sources: dict[str, Source]) -> None:
+def _store(workspace: Workspace, sources: dict[str, SpeechModelSource]) -> None:
     workspace.settings.put(_KEY, json.dumps([astuple(source) for source in sources.values()]).encode())

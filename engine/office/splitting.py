@@ -10,7 +10,7 @@ from engine.errors import EarmarkError
 from engine.office.style import forget_texts
 from engine.workspace.records import Audio, Snapshot
 from engine.workspace.session import EditSession
-from engine.workspace.splitting import Part, store_parts
+from engine.workspace.splitting import SplitPart, store_parts
 from engine.workspace.store import Workspace
 
 SHORTEST_PART_SECONDS = 0.5
@@ -33,13 +33,13 @@ def split_dictation(
         raise EarmarkError("That would leave one part with no sound. Split where the next patient begins.")
     stored = workspace.drafts.latest(dictation.id)
 
-    def part(start: float, end: float, snapshot: Snapshot | None) -> Part:
+    def part(start: float, end: float, snapshot: Snapshot | None) -> SplitPart:
         sound = samples[round(start * SAMPLE_RATE) : round(end * SAMPLE_RATE)]
         draft = stored and replace(stored, draft=draft_between(stored.draft, start, end))
-        return Part(Audio(flac_bytes(sound), end - start), draft, snapshot)
+        return SplitPart(Audio(flac_bytes(sound), end - start), draft, snapshot)
 
     parts = part(0, seconds, first), part(seconds, duration, second)
-    whole = workspace.grading.texts(dictation.id)
+    whole = workspace.evaluations.texts(dictation.id)
     second_id = store_parts(workspace.database, workspace.author, session, *parts)
     if whole:  # A copy of both patients' text would match neither part when that is deleted.
         forget_texts(workspace, [whole.report, *whole.earlier_texts])

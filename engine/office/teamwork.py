@@ -6,9 +6,9 @@ from datetime import date, timedelta
 
 from engine.errors import EarmarkError
 from engine.workspace.failures import Refused
-from engine.workspace.productivity import Work
+from engine.workspace.productivity import WorkDone
 from engine.workspace.records import Dictation
-from engine.workspace.referrals import Kind, Referral
+from engine.workspace.referrals import Referral, ReferralKind
 from engine.workspace.searching import name_key
 from engine.workspace.store import Workspace
 
@@ -55,7 +55,9 @@ def author_under_review(workspace: Workspace, dictation_id: int) -> str | None:
     if not workspace.is_supervisor:
         return None
     for referral in workspace.team.about(dictation_id):
-        if not referral.returned_at and (referral.kind == Kind.REVIEW or referral.author != workspace.author):
+        if not referral.returned_at and (
+            referral.kind == ReferralKind.REVIEW or referral.author != workspace.author
+        ):
             return referral.author
     finisher, _ = workspace.reports.finisher(dictation_id)
     return None if finisher == workspace.author else finisher
@@ -64,7 +66,7 @@ def author_under_review(workspace: Workspace, dictation_id: int) -> str | None:
 def text_under_review(workspace: Workspace, dictation_id: int) -> str:
     """As its author sent it up, or else finished it."""
     for referral in workspace.team.about(dictation_id):
-        if referral.kind == Kind.QUESTION and not referral.returned_at:
+        if referral.kind == ReferralKind.QUESTION and not referral.returned_at:
             return workspace.team.texts(referral.id)[0]
     return workspace.team.finished_text(dictation_id)
 
@@ -77,7 +79,7 @@ def overseen(workspace: Workspace) -> str | None:
 def people_table(workspace: Workspace, since: date | None, until: date | None) -> Table:
     """What each person has now, and what they finished in this period."""
     loads, holders = workspace.worklist.loads(), workspace.team.holders()
-    done: dict[str, Work] = defaultdict(Work)
+    done: dict[str, WorkDone] = defaultdict(WorkDone)
     for day in workspace.productivity.per_day(since, until):
         done[day.author] += day.work
     reviewed = Counter(workspace.team.reviewed_authors(since, until))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.recognition.confidence import confidences, kind_of
-from engine.recognition.findings import Findings
+from engine.recognition.findings import SegmentResult
 from engine.search.foreign import has_letters
 
 # Never sure enough to leave a number, a drug, a negation or a side unmarked.
@@ -12,7 +12,7 @@ _SUREST = 0.99
 _WITH_LETTERS = {"plain": (1.42, 0.89), "lattice": (0.87, 0.50)}
 
 
-def cautious_confidences(findings: Findings) -> np.ndarray:
+def cautious_confidences(findings: SegmentResult) -> np.ndarray:
     sureness = confidences(findings.evidence)
     if not findings.piece.foreign:
         return sureness

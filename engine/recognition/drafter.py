@@ -13,12 +13,12 @@ from engine.acoustic.emissions import Emissions
 from engine.draft import Draft, Term, Word
 from engine.errors import EarmarkError
 from engine.lm.loading import load_model
-from engine.lm.model import Model
+from engine.lm.model import LanguageModel
 from engine.progress import SILENT, Progress
 from engine.recognition.confidence import LEANING
-from engine.recognition.findings import Findings, as_heard, weighed
+from engine.recognition.findings import SegmentResult, greedy_result, lattice_result
 from engine.recognition.gaps import find_gaps
-from engine.recognition.habits import NO_HABITS, Habits
+from engine.recognition.habits import DEFAULT_PARAMS, SpeakerParams
 from engine.recognition.model_names import names_in
 from engine.recognition.naming import with_names_settled
 from engine.recognition.patients import NO_PATIENTS, Patients
@@ -28,32 +28,32 @@ from engine.recognition.terms import aliases_of
 from engine.recognition.vocabulary import vocabulary
 from engine.recognition.wording import draft_words
 from engine.search.aliases import WORD, Alias
-from engine.search.decoder import Tuning
-from engine.search.greedy import Heard, greedy_words
-from engine.search.hints import HintCosts
+from engine.search.decoder import SearchParams
+from engine.search.greedy import FrameWord, greedy_words
+from engine.search.hints import CandidateCosts
 from engine.search.lexicon import MODELS, Lexicon, WordList
-from engine.search.mixture import Weights
-from engine.search.searcher import SCREENING, Searched, Searcher
-from engine.search.tempering import Trust
+from engine.search.mixture import LmWeights
+from engine.search.searcher import SCREENING, Searcher, SearchResult
+from engine.search.tempering import AcousticScale
 from engine.text.proper_nouns import name_key, proper_nouns
 
 if TYPE_CHECKING:
-    from engine.recognition.drafting import Setup
+    from engine.recognition.drafting import DecodingConfig
 
 _CORRECTED = 0.003  # How likely a lately corrected term is, where no language model expects what was heard.
 # A speech model with a voice knows more medical words, and needs less help with them.
-_VOICED = Tuning(
-    weights=Weights(general=0.3, filler=0.5, blank_scale=1.4),
-    trust=Trust(unseen=1.3),
-    hints=HintCosts(base=6.0),
+_VOICED = SearchParams(
+    weights=LmWeights(general=0.3, filler=0.5, blank_scale=1.4),
+    trust=AcousticScale(unseen=1.3),
+    hints=CandidateCosts(base=6.0),
 )
 
 
-class Drafter:
+class Recognizer:
     """Without a lexicon, it writes what the acoustic model heard. `personal` are the keys of its names."""
 
     def __init__(
-        self, lexicon: Lexicon | None, habits: Habits = NO_HABITS, personal: Collection[str] = ()
+        self, lexicon: Lexicon | None, habits: SpeakerParams = DEFAULT_PARAMS, personal: Collection[str] = ()
     ) -> None:
         self._personal = personal
         self.lexicon, self.tuning, self._sureness = lexicon, tuning_for(habits), habits.sureness
@@ -67,7 +67,7 @@ class Drafter:
         for found, start in zip(self.findings(emissions), (0, *emissions.ends), strict=False):
             progress.update("Choosing the words", start, len(emissions))
             words += draft_words(found, start)
-            heard += draft_words(as_heard(found.piece), start)
+            heard += draft_words(greedy_result(found.piece), start)
         words = with_names_settled(words, heard, patients, self.lexicon, self._personal)
         return Draft(tuple(words), tuple(find_gaps(emissions, words)), round(emissions.duration, 2))
 
@@ -75,66 +75,69 @@ class Drafter:
         self, pieces: Iterable[Emissions], patients: Patients = NO_PATIENTS
     ) -> Iterator[tuple[Emissions, Draft]]:
         """Each piece as it comes, with the draft up to its end."""
-        findings: Iterator[Findings] = map(as_heard, pieces)
+        findings: Iterator[SegmentResult] = map(greedy_result, pieces)
         if searcher := self.searcher:
             findings = self._weighed(searcher.search_live(pieces, self.tuning), searcher.lexicon)
         words: list[Word] = []
         frames = 0
         for found in findings:
-            chosen, heard = (list(draft_words(each, frames)) for each in (found, as_heard(found.piece)))
+            chosen, heard = (list(draft_words(each, frames)) for each in (found, greedy_result(found.piece)))
             words += with_names_settled(chosen, heard, patients, self.lexicon, self._personal)
             frames += len(found.piece)
             yield found.piece, Draft(tuple(words), (), round(frames * found.piece.frame_seconds, 2))
 
-    def findings(self, emissions: Emissions) -> Iterator[Findings]:
+    def findings(self, emissions: Emissions) -> Iterator[SegmentResult]:
         """For each piece."""
         if searcher := self.searcher:
             return self._weighed(searcher.search_ahead(emissions, self.tuning), searcher.lexicon)
-        return map(as_heard, emissions.pieces())
+        return map(greedy_result, emissions.pieces())
 
-    def words(self, emissions: Emissions, screening: bool = False) -> list[Heard]:
+    def words(self, emissions: Emissions, screening: bool = False) -> list[FrameWord]:
         """The draft's words alone, on this thread, with frames counted from the start of the recording."""
-        by_piece: Iterable[list[Heard]] = map(greedy_words, emissions.pieces())
+        by_piece: Iterable[list[FrameWord]] = map(greedy_words, emissions.pieces())
         if self.searcher:
             tuning = replace(SCREENING if screening else self.tuning, depth=0.1)
             by_piece = (found.words for found in self.searcher.search(emissions, tuning))
         return [
-            Heard(text, word.start + start, word.heard + start, word.end + start)
+            FrameWord(text, word.start + start, word.heard + start, word.end + start)
             for words, start in zip(by_piece, (0, *emissions.ends), strict=False)
             for word in words
             for text in word.text.split()
         ]
 
-    def _weighed(self, pieces: Iterable[Searched], lexicon: Lexicon) -> Iterator[Findings]:
-        for found in map(weighed, pieces, repeat(lexicon)):
+    def _weighed(self, pieces: Iterable[SearchResult], lexicon: Lexicon) -> Iterator[SegmentResult]:
+        for found in map(lattice_result, pieces, repeat(lexicon)):
             found.evidence[LEANING] = np.full(len(found.words), self._sureness)
             yield found
 
 
-def tuning_for(habits: Habits) -> Tuning:
-    tuning = _VOICED if habits.voiced else Tuning()
+def tuning_for(habits: SpeakerParams) -> SearchParams:
+    tuning = _VOICED if habits.voiced else SearchParams()
     weights = tuning.weights
     model, word = weights.model + habits.model_weight, weights.word + habits.word_bonus
     return replace(tuning, weights=weights._replace(model=model, word=word))
 
 
-def drafter_for(setup: "Setup", progress: Progress = SILENT) -> Drafter:
-    if setup.plain:
-        return Drafter(None)
+def recognizer_for(config: "DecodingConfig", progress: Progress = SILENT) -> Recognizer:
+    if config.plain:
+        return Recognizer(None)
     starter_model_path(progress=progress)
     progress.update("Loading the language model")
-    versions = tuple((file.stat().st_mtime_ns, file.stat().st_size) for file in setup.models)
-    return _loaded(setup.models, versions, setup.terms, setup.habits)
+    versions = tuple((file.stat().st_mtime_ns, file.stat().st_size) for file in config.models)
+    return _loaded(config.models, versions, config.terms, config.habits)
 
 
-def drafter_of(
-    models: Sequence[Model], terms: Iterable[Term] = (), starter: bool = True, habits: Habits | None = None
-) -> Drafter:
+def recognizer_of(
+    models: Sequence[LanguageModel],
+    terms: Iterable[Term] = (),
+    starter: bool = True,
+    habits: SpeakerParams | None = None,
+) -> Recognizer:
     if len(models) + starter > MODELS:
         raise EarmarkError(f"A draft can use at most {MODELS - 1} language models beside the starter model.")
     withheld, shared = names_in(models)
     models = [*models, load_model(starter_model_path())] if starter else models
-    words, habits = vocabulary(), habits or NO_HABITS
+    words, habits = vocabulary(), habits or DEFAULT_PARAMS
     corrected = {term.text for term in habits.terms}
     aliases = [
         Alias(heard, meant, WORD, medical=_CORRECTED * (meant in corrected))
@@ -145,11 +148,11 @@ def drafter_of(
     nouns = proper_nouns()
     learned = {name_key(word) for word in (*corrected, *(meant for _, meant in habits.mishearings))}
     shared |= {key for key in (learned & nouns.listed) - nouns.words if not is_medical(key)}
-    return Drafter(lexicon, habits, withheld | shared)
+    return Recognizer(lexicon, habits, withheld | shared)
 
 
 @lru_cache(maxsize=2)
 def _loaded(
-    files: tuple[Path, ...], _versions: object, terms: tuple[Term, ...], habits: Habits | None
-) -> Drafter:
-    return drafter_of([load_model(file) for file in files], terms, habits=habits)
+    files: tuple[Path, ...], _versions: object, terms: tuple[Term, ...], habits: SpeakerParams | None
+) -> Recognizer:
+    return recognizer_of([load_model(file) for file in files], terms, habits=habits)

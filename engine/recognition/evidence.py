@@ -8,15 +8,15 @@ from engine.acoustic.emissions import Emissions
 from engine.audio.activity import FRAME_SECONDS
 from engine.draft import FILLERS
 from engine.search.aliases import WORD
-from engine.search.greedy import Heard
+from engine.search.greedy import FrameWord
 from engine.search.lattice import Lattice
 from engine.search.lexicon import UNKNOWN, Lexicon
-from engine.search.rivals import Contest
+from engine.search.rivals import ConfusionNetwork
 
 Evidence = dict[str, np.ndarray]
 
 
-def acoustic_evidence(piece: Emissions, words: Sequence[Heard]) -> Evidence:
+def acoustic_evidence(piece: Emissions, words: Sequence[FrameWord]) -> Evidence:
     starts, heard, ends = (
         np.array([(word.start, word.heard, word.end) for word in words], int).reshape(-1, 3).T
     )
@@ -43,14 +43,14 @@ def acoustic_evidence(piece: Emissions, words: Sequence[Heard]) -> Evidence:
 
 def lattice_evidence(
     lattice: Lattice,
-    contest: Contest,
-    words: Sequence[Heard],
-    greedy: Sequence[Heard],
+    network: ConfusionNetwork,
+    words: Sequence[FrameWord],
+    greedy: Sequence[FrameWord],
     lexicon: Lexicon,
     strength: float,
 ) -> Evidence:
-    arcs, readings = contest.chosen, lattice.reading[contest.chosen]
-    odds = np.log((contest.posterior + 1e-3) / (1.001 - contest.posterior))
+    arcs, readings = network.chosen, lattice.reading[network.chosen]
+    odds = np.log((network.posterior + 1e-3) / (1.001 - network.posterior))
     heard_at = {(word.text, word.start + shift) for word in greedy for shift in (-1, 0, 1)}
     as_heard = np.array([(word.text, word.start) in heard_at for word in words], float)
     worth = np.clip(lattice.worth[arcs], -12, 4)
@@ -59,8 +59,8 @@ def lattice_evidence(
     return {
         "odds": odds,
         "odds_beside": _beside(odds, np.minimum),
-        "margin": np.sqrt(contest.margin.clip(0)),
-        "margin_by_strength": np.sqrt(contest.margin.clip(0)) * strength,
+        "margin": np.sqrt(network.margin.clip(0)),
+        "margin_by_strength": np.sqrt(network.margin.clip(0)) * strength,
         "as_heard": as_heard,
         "as_heard_beside": _beside(as_heard, np.minimum),
         "acoustic": np.sqrt(np.clip(-lattice.acoustic[arcs], 0, 30)),

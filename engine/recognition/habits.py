@@ -10,7 +10,7 @@ _FORMAT = 1
 
 
 @dataclass(frozen=True)
-class Habits:
+class SpeakerParams:
     terms: tuple[Term, ...] = ()  # Corrected lately, and favoured like those of a word list.
     mishearings: tuple[tuple[str, str], ...] = ()  # What was heard, and what it may mean. Context decides.
     rates: tuple[float, float] | None = None  # Of fillers and of spoken punctuation, as in `Fit`.
@@ -23,7 +23,7 @@ class Habits:
         return json.dumps({"format": _FORMAT, **asdict(self)})
 
     @classmethod
-    def from_json(cls, stored: str) -> "Habits":
+    def from_json(cls, stored: str) -> "SpeakerParams":
         data = json.loads(stored)
         if data.pop("format") > _FORMAT:
             raise EarmarkError("This doctor's profile was learned by a newer Earmark. Upgrade Earmark.")
@@ -33,4 +33,4 @@ class Habits:
         return cls(**data)
 
 
-NO_HABITS = Habits()
+DEFAULT_PARAMS = SpeakerParams()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from engine.lm.followers import Followers
-from engine.lm.model import Model
+from engine.lm.model import LanguageModel
 from engine.recognition.rarity import is_medical
 from engine.text import names
 from engine.text.numbers import ONES, TENS
@@ -13,7 +13,7 @@ from engine.text.proper_nouns import name_key, proper_nouns
 _DERIVED = re.compile(r".{4}(?:ed|ing|ly|izes|ive|ity|ist|tion|gram|ose)$")
 
 
-def names_in(models: Iterable[Model]) -> tuple[set[str], set[str]]:
+def names_in(models: Iterable[LanguageModel]) -> tuple[set[str], set[str]]:
     """As keys: the names that mean nothing else, and those that are also a doctor's or a thing's."""
     found: set[str] = set()
     shared: set[str] = set()
@@ -24,7 +24,7 @@ def names_in(models: Iterable[Model]) -> tuple[set[str], set[str]]:
     return found - shared, found & shared
 
 
-def _people_and_others(model: Model) -> tuple[set[str], set[str]]:
+def _people_and_others(model: LanguageModel) -> tuple[set[str], set[str]]:
     nouns, followers = proper_nouns(), Followers(model)
 
     def after(*history: str) -> set[str]:

@@ -38,7 +38,7 @@ _EVERYDAY = 2e-5
 _USUAL = 3e-7  # A name this frequent in everyday English was spelled, not guessed at.
 
 
-class _Words:
+class _TimedWords:
     """Words in order, found by their middles."""
 
     def __init__(self, words: Sequence[Word]) -> None:
@@ -64,18 +64,23 @@ def with_names_settled(
     personal: Collection[str] = (),
 ) -> list[Word]:
     """`heard` is the speech model's own words. `personal` are the keys of the names that the lexicon has."""
-    greedy = _Words(heard)
+    greedy = _TimedWords(heard)
     if lexicon:
-        draft = _Guard(_Words(draft), greedy, patients, lexicon, personal).words()
+        draft = _Guard(_TimedWords(draft), greedy, patients, lexicon, personal).words()
     parts = parts_of_patient(patients.own)
-    return _Speller(_Words(draft), greedy, parts, patients.all).words() if parts else list(draft)
+    return _Speller(_TimedWords(draft), greedy, parts, patients.all).words() if parts else list(draft)
 
 
 class _Guard:
     """Puts back what was heard."""
 
     def __init__(
-        self, draft: _Words, heard: _Words, patients: Patients, lexicon: Lexicon, personal: Collection[str]
+        self,
+        draft: _TimedWords,
+        heard: _TimedWords,
+        patients: Patients,
+        lexicon: Lexicon,
+        personal: Collection[str],
     ) -> None:
         self._draft, self._heard, self._lexicon, self._personal = draft, heard, lexicon, personal
         self._own = {name_key(word) for part in parts_of_patient(patients.own) for word in part.spoken}
@@ -106,7 +111,7 @@ class _Guard:
                 replaced.update(places)
                 put_back.append(replace(word, text=text, alternatives=self._offered(places, word)))
         kept = [word for at, word in enumerate(draft.words) if at not in replaced]
-        settled = _Words(
+        settled = _TimedWords(
             sorted([*kept, *put_back], key=lambda word: word.start) if replaced or put_back else kept
         )
         return [self._with_safe_alternatives(settled, word) for word in settled.words]
@@ -208,11 +213,11 @@ class _Guard:
             return False
         return patient or bool(self._lexicon.taught[self._lexicon.find([texts[at], key])].any())
 
-    def _with_safe_alternatives(self, settled: _Words, word: Word) -> Word:
+    def _with_safe_alternatives(self, settled: _TimedWords, word: Word) -> Word:
         safe = tuple(other for other in word.alternatives if self._is_safe(settled, other))
         return word if len(safe) == len(word.alternatives) else replace(word, alternatives=safe)
 
-    def _is_safe(self, settled: _Words, other: Alternative) -> bool:
+    def _is_safe(self, settled: _TimedWords, other: Alternative) -> bool:
         places, own = settled.within(other.start, other.end), other.text.split()
         before = settled.texts[max(0, places.start - 5) : places.start]
         texts = [*before, *own, *settled.texts[places.stop : places.stop + 9]]
@@ -233,7 +238,7 @@ class _Speller:
     """Writes the patient's name where something that sounds like it stands in a name's place."""
 
     def __init__(
-        self, draft: _Words, heard: _Words, parts: Sequence[NamePart], patients: Collection[str]
+        self, draft: _TimedWords, heard: _TimedWords, parts: Sequence[NamePart], patients: Collection[str]
     ) -> None:
         self._patients = patients
         self._draft, self._heard, self._nouns = draft, heard, proper_nouns()

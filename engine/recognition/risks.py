@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from engine.draft import FILLERS, Risk
 from engine.recognition.vocabulary import drug_names
-from engine.search.rivals import Rival
+from engine.search.rivals import PathAlternative
 
 _SURE = 0.995  # A word that carries a clinical fact is marked unless it is surer than this.
 _UNCLEAR = 0.5
@@ -68,19 +68,23 @@ def risk_between(first: str, second: str) -> Risk | None:
     )[0]
 
 
-def must_check(texts: list[str], confidences: list[float], rivals: list[list[Rival]]) -> list[Risk | None]:
+def must_check(
+    texts: list[str], confidences: list[float], rivals: list[list[PathAlternative]]
+) -> list[Risk | None]:
     """For each word, how it may be wrong in a way that matters. `rivals` are each word's own."""
     return [_risk(texts, *word) for word in zip(["", *texts], texts, confidences, rivals, strict=False)]
 
 
-def _risk(texts: list[str], before: str, text: str, confidence: float, rivals: list[Rival]) -> Risk | None:
+def _risk(
+    texts: list[str], before: str, text: str, confidence: float, rivals: list[PathAlternative]
+) -> Risk | None:
     fact = meaning(text)
     if fact and (confidence < _SURE or _TREACHEROUS.match(text)):
         return fact[0]
     if before in _BEFORE_NUMBER and confidence < 0.98:
         return Risk.NUMBER
     for rival in rivals:
-        close = rival.regret < (_CLOSE if fact or confidence < 0.95 else _CLOSE_TO_PLAIN)
+        close = rival.score_delta < (_CLOSE if fact or confidence < 0.95 else _CLOSE_TO_PLAIN)
         replaced = texts[rival.first : rival.last]
         if not fact and any(map(meaning, replaced)):
             continue  # The mark belongs on the word that carries the fact.

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.report.pieces import Piece
 from engine.report.tagger import Floats, Tagger
-from engine.report.tokens import Gap, keys_of
+from engine.report.tokens import Boundary, keys_of
 
 # Pauses fall into classes at these lengths, in seconds.
 _PAUSE_EDGES = (0.05, 0.14, 0.28, 0.52)
@@ -28,7 +28,7 @@ _TRUST_IN_WORDS = 0.8
 
 
 def chances(pieces: Sequence[Piece], tagger: Tagger) -> tuple[Floats, Floats]:
-    """For each piece, the probabilities of each `Gap` after it and of each `Form`."""
+    """For each piece, the probabilities of each `Boundary` after it and of each `Form`."""
     gaps, forms = tagger.predict(keys_of([piece.text for piece in pieces]))
     pauses = np.array([piece.pause for piece in pieces[1:]])
     if pauses.any():
@@ -37,7 +37,7 @@ def chances(pieces: Sequence[Piece], tagger: Tagger) -> tuple[Floats, Floats]:
 
 
 def sentence_end_chances(pieces: Sequence[Piece], tagger: Tagger) -> Floats:
-    return chances(pieces, tagger)[0][:, Gap.STOP :].sum(1)
+    return chances(pieces, tagger)[0][:, Boundary.STOP :].sum(1)
 
 
 def _with_pauses(gaps: Floats, classes: np.ndarray) -> Floats:

@@ -2,7 +2,7 @@
 
 from engine.report.breaks import sentence_end_chances
 from engine.report.number_words import VALUES
-from engine.report.pieces import Kind, Piece, Row, word_set
+from engine.report.pieces import Piece, PieceKind, Row, word_set
 from engine.report.tagger import Tagger
 from engine.text.marks import SENTENCE_MARKS, Command
 
@@ -27,13 +27,13 @@ def corrected(pieces: list[Piece], tagger: Tagger) -> list[Piece]:
     row = Row(pieces)
     scratched = False
     for at, piece in enumerate(pieces):
-        if piece.kind is Kind.COMMAND and piece.text == Command.SCRATCH.name:
+        if piece.kind is PieceKind.COMMAND and piece.text == Command.SCRATCH.name:
             recent = kept[-_MOST_SCRATCHED:]
-            following = [word.text for word in pieces[at + 1 : at + 4] if word.kind is Kind.WORD]
+            following = [word.text for word in pieces[at + 1 : at + 4] if word.kind is PieceKind.WORD]
             del kept[len(kept) - len(recent) + _scratch_from(recent, following, tagger) :]
             scratched = True
             continue
-        if scratched and piece.kind is Kind.WORD:
+        if scratched and piece.kind is PieceKind.WORD:
             piece.check, scratched = (
                 "Words before this were scratched. Check that the right ones went.",
                 False,
@@ -56,7 +56,7 @@ def _changes_value(row: Row, at: int) -> bool:
 def _scratch_from(recent: list[Piece], following: list[str], tagger: Tagger) -> int:
     """From where the new words take over, or else from the start of the sentence."""
     end = len(recent)
-    while end and recent[end - 1].kind is Kind.MARK:
+    while end and recent[end - 1].kind is PieceKind.MARK:
         end -= 1
     start = _sentence_start(recent[:end], tagger)
     said = [piece.text for piece in recent[start:end]]
@@ -80,7 +80,7 @@ def _scratch_from(recent: list[Piece], following: list[str], tagger: Tagger) -> 
 
 def _sentence_start(recent: list[Piece], tagger: Tagger) -> int:
     for at in range(len(recent), 0, -1):
-        if recent[at - 1].kind is not Kind.WORD and recent[at - 1].text in (
+        if recent[at - 1].kind is not PieceKind.WORD and recent[at - 1].text in (
             *SENTENCE_MARKS,
             ":",
             "NEXT_NUMBER",

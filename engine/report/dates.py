@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from engine.report import cues, number_words
-from engine.report.number_words import VALUES, Reading
+from engine.report.number_words import VALUES, NumberReading
 from engine.report.numerals import TWO_WAYS
-from engine.report.pieces import Kind, Piece, Row, word_set
+from engine.report.pieces import Piece, PieceKind, Row, word_set
 from engine.text.numbers import MONTHS
 
 _ALSO_VERBS = word_set("may march")
@@ -18,13 +18,13 @@ def named_date(row: Row, at: int) -> list[Piece] | None:
     """January 5, 2010; January 5th; January 2010."""
     if row.text(at) not in MONTHS:
         return None
-    month = row.merged(at, at + 1, row.text(at).title(), Kind.FIXED)
+    month = row.merged(at, at + 1, row.text(at).title(), PieceKind.FIXED)
     start = at + 1 + (row.text(at + 1) == "the")
     days = list(_days(row, start))
     for day in days:
         comma = row.text(day.end) == ","
         if year := number_words.year(row, day.end + comma):
-            written = row.merged(at + 1, day.end, str(day.value), Kind.FIGURE)
+            written = row.merged(at + 1, day.end, str(day.value), PieceKind.FIGURE)
             written.tie = None if comma else ", "
             return [month, written, *[row[day.end]] * comma, _figure(row, day.end + comma, year)]
     if year := number_words.year(row, at + 1):
@@ -32,13 +32,13 @@ def named_date(row: Row, at: int) -> list[Piece] | None:
     if row.text(at) in _ALSO_VERBS and row.text(at - 1) not in _BEFORE_A_MONTH:
         return None
     if days and (short := _short_year(row, days[0])):
-        written = row.merged(at + 1, days[0].end, str(days[0].value), Kind.FIGURE)
+        written = row.merged(at + 1, days[0].end, str(days[0].value), PieceKind.FIGURE)
         written.tie = ", "
-        return [month, written, row.merged(days[0].end, short.end, f"'{short.value:02}", Kind.FIGURE)]
+        return [month, written, row.merged(days[0].end, short.end, f"'{short.value:02}", PieceKind.FIGURE)]
     if days and days[0] == number_words.ordinal_at(row, start):
         return [
             month,
-            row.merged(at + 1, days[0].end, number_words.ordinal_digits(days[0].value), Kind.FIGURE),
+            row.merged(at + 1, days[0].end, number_words.ordinal_digits(days[0].value), PieceKind.FIGURE),
         ]
     if days and days[0] == number_words.cardinal(row, at + 1) and row.text(days[0].end) not in cues.UNITS:
         return [month, _figure(row, at + 1, days[0])]
@@ -63,7 +63,7 @@ def numeric_date(row: Row, at: int, padded: bool) -> list[Piece] | None:
             width = 2 if padded or row.text(at) in ("oh", "zero") else 1
             text = f"{month.value:0{width}}/{day.value:0{width}}/{year.value:02}"
             check = None if parted or year.value > 99 else "These numbers were read as a date."
-            return [row.merged(at, year.end, text, Kind.FIGURE, check)]
+            return [row.merged(at, year.end, text, PieceKind.FIGURE, check)]
     return None
 
 
@@ -85,13 +85,13 @@ def clock_time(row: Row, at: int) -> list[Piece] | None:
         if row.text(at - 1) != "at" or not (in_the or colon or (hour >= 10 and minute.value)):
             return None
         check = None if in_the or colon else TWO_WAYS
-    return [row.merged(at, minute.end, f"{hour}:{minute.value:02}", Kind.FIGURE, check)]
+    return [row.merged(at, minute.end, f"{hour}:{minute.value:02}", PieceKind.FIGURE, check)]
 
 
 def half_of_day(row: Row, at: int) -> list[Piece] | None:
     if row[at].numeric and (end := _half_of_day(row, at + 1)):
-        hour = row.merged(at, at + 1, row.text(at), Kind.FIGURE)
-        return [hour, row.merged(at + 1, end, f"{row.text(at + 1)[0]}.m.", Kind.FIXED)]
+        hour = row.merged(at, at + 1, row.text(at), PieceKind.FIGURE)
+        return [hour, row.merged(at + 1, end, f"{row.text(at + 1)[0]}.m.", PieceKind.FIXED)]
     return None
 
 
@@ -102,7 +102,7 @@ def _half_of_day(row: Row, at: int) -> int:
     return at + 2 if row.text(at) in ("a", "p") and row.text(at + 1) == "m" else 0
 
 
-def _short_year(row: Row, day: Reading) -> Reading | None:
+def _short_year(row: Row, day: NumberReading) -> NumberReading | None:
     """ "Oh six" or "ninety five" straight after a day."""
     year = _two_digits(row, day.end)
     if not year or row.text(year.end) in cues.UNITS | _BETWEEN | {"point", "hundred", "thousand", "to"}:
@@ -110,19 +110,19 @@ def _short_year(row: Row, day: Reading) -> Reading | None:
     return year if row.text(day.end) == "oh" or year.value >= 70 else None
 
 
-def _figure(row: Row, at: int, reading: Reading) -> Piece:
-    return row.merged(at, reading.end, str(reading.value), Kind.FIGURE)
+def _figure(row: Row, at: int, reading: NumberReading) -> Piece:
+    return row.merged(at, reading.end, str(reading.value), PieceKind.FIGURE)
 
 
-def _two_digits(row: Row, at: int) -> Reading | None:
+def _two_digits(row: Row, at: int) -> NumberReading | None:
     if row.text(at) in ("oh", "zero") and row.text(at + 1) in number_words.DIGITS:
-        return Reading(int(number_words.DIGITS[row.text(at + 1)]), at + 2)
+        return NumberReading(int(number_words.DIGITS[row.text(at + 1)]), at + 2)
     return number_words.below_hundred(row, at)
 
 
-def _days(row: Row, at: int, ordinals: bool = True) -> Iterator[Reading]:
+def _days(row: Row, at: int, ordinals: bool = True) -> Iterator[NumberReading]:
     """Longest first: "twenty two thousand ten" starts with the 22nd or the 20th."""
-    tens = Reading(VALUES[row.text(at)], at + 1) if row.text(at) in ("twenty", "thirty") else None
+    tens = NumberReading(VALUES[row.text(at)], at + 1) if row.text(at) in ("twenty", "thirty") else None
     for day in (number_words.ordinal_at(row, at) if ordinals else None, _two_digits(row, at), tens):
         if day and 1 <= day.value <= 31:
             yield day

@@ -5,7 +5,7 @@ import re
 from engine.report import cues
 from engine.report.house import HouseStyle
 from engine.report.numerals import TWO_WAYS
-from engine.report.pieces import Kind, Piece, Row, word_set
+from engine.report.pieces import Piece, PieceKind, Row, word_set
 from engine.report.safety import safe_dose
 
 VERTEBRAE = {"c": 8, "t": 12, "l": 6, "s": 5}
@@ -31,12 +31,12 @@ def spinal_level(row: Row, at: int) -> list[Piece] | None:
         return None
     if following := _level(row, at + 2):
         if (level, following) in _JUNCTIONS or (level[0] != "S" and following == _below(level)):
-            return [row.merged(at, at + 4, f"{level}-{following}", Kind.FIGURE)]
+            return [row.merged(at, at + 4, f"{level}-{following}", PieceKind.FIGURE)]
     else:
         short = at + 2 + (row.text(at + 2) in ("to", "-"))
         if f"{level[0]}{row[short].whole}" == _below(level) and row.text(short + 1) not in cues.UNITS:
-            return [row.merged(at, short + 1, f"{level}-{row.text(short)}", Kind.FIGURE)]
-    return [row.merged(at, at + 2, level, Kind.FIGURE)]
+            return [row.merged(at, short + 1, f"{level}-{row.text(short)}", PieceKind.FIGURE)]
+    return [row.merged(at, at + 2, level, PieceKind.FIGURE)]
 
 
 def _level(row: Row, at: int) -> str:
@@ -55,11 +55,11 @@ def _below(level: str) -> str:
 
 def chain(row: Row, at: int, hyphen_ranges: bool) -> list[Piece] | None:
     """A number and all that is written on to it without a space."""
-    if row[at].kind is not Kind.NUMBER:
+    if row[at].kind is not PieceKind.NUMBER:
         return None
     text, end = row.text(at), at + 1
     if suture := _suture_end(row, at):
-        return [row.merged(at, suture, f"{text}-0", Kind.FIGURE)]
+        return [row.merged(at, suture, f"{text}-0", PieceKind.FIGURE)]
     while link := _link(row, at, end, text, hyphen_ranges):
         text, end = text + link[0], link[1]
     if row.text(end) == "percent":
@@ -75,7 +75,7 @@ def chain(row: Row, at: int, hyphen_ranges: bool) -> list[Piece] | None:
         and row.holds(at - 4, at, ("vision", "acuity"))
     ):
         text, end = f"20/{row.text(end)}", end + 1
-    return [row.merged(at, end, text, Kind.FIGURE)] if end > at + 1 else None
+    return [row.merged(at, end, text, PieceKind.FIGURE)] if end > at + 1 else None
 
 
 def _suture_end(row: Row, at: int) -> int:
@@ -93,7 +93,7 @@ def _link(row: Row, start: int, at: int, text: str, hyphen_ranges: bool) -> tupl
     """What the words at `at` add to the figure so far, and where they end."""
     word, after = row.text(at), row[at + 1]
     if word == "plus" and text[-1] != "+" and row[at - 1].whole in range(5):
-        adds = after.kind is Kind.NUMBER and row.text(at + 2) != "plus"
+        adds = after.kind is PieceKind.NUMBER and row.text(at + 2) != "plus"
         return None if adds else ("+", at + 1)
     if word == "minus" and after.text == "over" and row[at + 2].whole == 5:
         return "-", at + 1
@@ -108,7 +108,7 @@ def _link(row: Row, start: int, at: int, text: str, hyphen_ranges: bool) -> tupl
         end = at + 1 + (word in ("to", ":", "colon", "in"))
         if row.holds(start - 5, end + 4, ("epinephrine", "epi", "adrenaline", "dilution", "titer")):
             return f":{row.text(end - 1)}", end
-    if after.kind is not Kind.NUMBER:
+    if after.kind is not PieceKind.NUMBER:
         return None
     if word == "/" or (word == "over" and row.text(at + 2) not in cues.TIME_UNITS):
         return f"/{after.text}", at + 2
@@ -142,20 +142,26 @@ def prefixed(row: Row, at: int) -> list[Piece] | None:
     if word == "number":
         if row.text(at - 1) in _NOT_NUMBER_SIGN and not (0 <= after.whole <= 15 or after.text.endswith("-0")):
             return None
-        return [row.merged(at, at + 2, f"#{after.text}", Kind.FIGURE)]
+        return [row.merged(at, at + 2, f"#{after.text}", PieceKind.FIGURE)]
     if word == "q" and row.text(at + 2) in ("h", "hour", "hours"):
-        return [row.merged(at, at + 3, f"q.{after.text}h.", Kind.FIXED)]
+        return [row.merged(at, at + 3, f"q.{after.text}h.", PieceKind.FIXED)]
     if word == "q":
-        return [row.merged(at, at + 1, "q.", Kind.FIXED), row.merged(at + 1, at + 2, after.text, Kind.FIGURE)]
+        return [
+            row.merged(at, at + 1, "q.", PieceKind.FIXED),
+            row.merged(at + 1, at + 2, after.text, PieceKind.FIGURE),
+        ]
     sized = row[at - 2].numeric and row.text(at - 1).startswith(("centimeter", "millimeter"))
     if word in ("x", "by") and (sized or _PLAIN_FIGURE.fullmatch(row.text(at - 1).strip(".,/-"))):
         if word == "by" and row.text(at + 2) in cues.TIME_UNITS | cues.DOSE_UNITS | {"am", "pm", "o'clock"}:
             return None
-        return [row.merged(at, at + 1, "x", Kind.UNIT), row.merged(at + 1, at + 2, after.text, after.kind)]
+        return [
+            row.merged(at, at + 1, "x", PieceKind.UNIT),
+            row.merged(at + 1, at + 2, after.text, after.kind),
+        ]
     if word in ("x", "times") and not row[at - 1].numeric and row.text(at - 1) not in _HOW_MANY_TIMES:
         if row.text(at - 1) in ("doctor", "mister", "missus", "miss", "factor") or after.whole < 0:
             return None
-        return [row.merged(at, at + 2, f"x{after.text}", Kind.FIGURE)]
+        return [row.merged(at, at + 2, f"x{after.text}", PieceKind.FIGURE)]
     return None
 
 
@@ -165,14 +171,16 @@ def measured(row: Row, at: int, rules: HouseStyle) -> list[Piece] | None:
         return None
     amount = row.merged(at, at + 1, row.text(at), row[at].kind)
     if row.text(at + 1) in ("year", "month", "week", "day") and row.text(at + 2) == "old":
-        return [row.merged(at, at + 3, f"{amount.text}-{row.text(at + 1)}-old", Kind.FIGURE)]
+        return [row.merged(at, at + 3, f"{amount.text}-{row.text(at + 1)}-old", PieceKind.FIGURE)]
     unit, end = rules.unit_at(row, at + 1)
     if (unit, row.text(end)) in (("mg", "percent"), ("g", "percent")):
         unit, end = f"{unit}%", end + 1
     if row.text(at + 1) == "u":
         unit, end = "unit" if amount.text == "1" else "units", at + 2
     if not unit:
-        if row.text(at + 1) in cues.MEASURES or (row[at + 1].kind is Kind.UNIT and row.text(at + 1) == "x"):
+        if row.text(at + 1) in cues.MEASURES or (
+            row[at + 1].kind is PieceKind.UNIT and row.text(at + 1) == "x"
+        ):
             amount.text = safe_dose(
                 " ".join(row.texts(at - 4, at)), amount.text, " ".join(row.texts(at + 1, at + 4))
             )
@@ -190,17 +198,17 @@ def measured(row: Row, at: int, rules: HouseStyle) -> list[Piece] | None:
             break
         unit, end = f"{unit}/{per}", after
     amount.text = safe_dose(" ".join(row.texts(at - 4, at)), amount.text, unit)
-    return [amount, row.merged(at + 1, end, unit, Kind.UNIT)]
+    return [amount, row.merged(at + 1, end, unit, PieceKind.UNIT)]
 
 
 def neighbours(row: Row, at: int) -> list[Piece] | None:
     """Two numbers in a row must not look like one: "two 200 mg tablets"."""
     piece, after = row[at], row[at + 1]
     if piece.spelled and row[at - 1].spelled and not after.numeric:
-        return [row.merged(at, at + 1, piece.spelled, Kind.WORD)]
-    if piece.kind is not Kind.NUMBER or not after.numeric or not after.text[0].isdecimal() or piece.tie:
+        return [row.merged(at, at + 1, piece.spelled, PieceKind.WORD)]
+    if piece.kind is not PieceKind.NUMBER or not after.numeric or not after.text[0].isdecimal() or piece.tie:
         return None
-    if piece.spelled and row[at - 1].kind is not Kind.UNIT:
+    if piece.spelled and row[at - 1].kind is not PieceKind.UNIT:
         clear = after.whole >= 100 or (after.whole < 0 and not after.text.endswith("%"))
-        return [row.merged(at, at + 1, piece.spelled, Kind.WORD, None if clear else TWO_WAYS)]
-    return [row.merged(at, at + 1, piece.text, Kind.NUMBER, "Two numbers follow each other.")]
+        return [row.merged(at, at + 1, piece.spelled, PieceKind.WORD, None if clear else TWO_WAYS)]
+    return [row.merged(at, at + 1, piece.text, PieceKind.NUMBER, "Two numbers follow each other.")]

@@ -5,7 +5,7 @@ import numpy as np
 from engine.report.slots import Slot
 from engine.report.style import Style
 from engine.report.tagger import Floats
-from engine.report.tokens import LONGEST_HEADING, Form, Gap, key_of
+from engine.report.tokens import LONGEST_HEADING, Boundary, Casing, key_of
 from engine.text.marks import SENTENCE_MARKS
 
 _CANDIDATE_FROM = 0.05
@@ -16,13 +16,13 @@ _ENDS = SENTENCE_MARKS | {":"}
 
 def find_headings(slots: list[Slot], gaps: Floats, forms: Floats, style: Style) -> None:
     """The best candidates are taken first, and none may overlap another."""
-    inside = (forms[:, Form.HEADING] + forms[:, Form.SUBHEADING]).tolist()
-    opens = [1.0, *gaps[:, Gap.STOP :].sum(1).tolist()]
+    inside = (forms[:, Casing.HEADING] + forms[:, Casing.SUBHEADING]).tolist()
+    opens = [1.0, *gaps[:, Boundary.STOP :].sum(1).tolist()]
     candidates = []
-    for end in np.flatnonzero(gaps[:, Gap.COLON] > _CANDIDATE_FROM).tolist():
-        colon, key, broken = float(gaps[end, Gap.COLON]), "", 0.0
+    for end in np.flatnonzero(gaps[:, Boundary.COLON] > _CANDIDATE_FROM).tolist():
+        colon, key, broken = float(gaps[end, Boundary.COLON]), "", 0.0
         for start in range(end, max(end - LONGEST_HEADING, -1), -1):
-            if slots[start].form is Form.ITEM or (start < end and slots[start].said(_ENDS)):
+            if slots[start].form is Casing.ITEM or (start < end and slots[start].said(_ENDS)):
                 break
             key = f"{key_of(slots[start].piece.text)} {key}".strip()
             known = key in style.vocabulary.headings
@@ -38,24 +38,24 @@ def find_headings(slots: list[Slot], gaps: Floats, forms: Floats, style: Style) 
             _make_heading(slots, start, end, _form(forms[start : end + 1], key, style))
     for at, slot in enumerate(slots):
         # Outside a heading, a colon stays only if it was said or something is announced.
-        stray = slot.gap is Gap.COLON and at not in taken and gaps[at, Gap.COLON] < 1
+        stray = slot.gap is Boundary.COLON and at not in taken and gaps[at, Boundary.COLON] < 1
         if stray and slot.piece.text not in ("follows", "following"):
-            slot.gap = Gap.SPACE if gaps[at, Gap.STOP] < 0.25 else Gap.STOP
+            slot.gap = Boundary.SPACE if gaps[at, Boundary.STOP] < 0.25 else Boundary.STOP
 
 
-def _form(forms: Floats, key: str, style: Style) -> Form:
-    upper, mixed = forms[:, Form.HEADING].mean(), forms[:, Form.SUBHEADING].mean()
+def _form(forms: Floats, key: str, style: Style) -> Casing:
+    upper, mixed = forms[:, Casing.HEADING].mean(), forms[:, Casing.SUBHEADING].mean()
     if upper + mixed < 0.3:
         upper, mixed = style.vocabulary.headings.get(key, "A").isupper(), 0.5
-    return Form.HEADING if upper >= mixed or style.rules.heading_case == "upper" else Form.SUBHEADING
+    return Casing.HEADING if upper >= mixed or style.rules.heading_case == "upper" else Casing.SUBHEADING
 
 
-def _make_heading(slots: list[Slot], start: int, end: int, form: Form) -> None:
+def _make_heading(slots: list[Slot], start: int, end: int, form: Casing) -> None:
     for slot in slots[start : end + 1]:
         slot.form = form
-        if slot.gap >= Gap.STOP:
-            slot.gap = Gap.SPACE
+        if slot.gap >= Boundary.STOP:
+            slot.gap = Boundary.SPACE
     slots[start].starts_heading = True
-    slots[end].gap = Gap.COLON
-    if start and slots[start - 1].gap < Gap.STOP:
-        slots[start - 1].gap = Gap.STOP
+    slots[end].gap = Boundary.COLON
+    if start and slots[start - 1].gap < Boundary.STOP:
+        slots[start - 1].gap = Boundary.STOP

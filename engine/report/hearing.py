@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from engine.draft import FILLERS, Word
 from engine.report.cues import SUTURES
 from engine.report.number_words import VALUES
-from engine.report.pieces import Kind, Piece, Row, rewrite, word_set
+from engine.report.pieces import Piece, PieceKind, Row, rewrite, word_set
 from engine.text.marks import COMMANDS, MARKS, WORD_AFTER, WORD_BEFORE, Command, is_plain_word
 
 _STARTS = frozenset(said[0] for said in [*MARKS, *COMMANDS])
@@ -30,9 +30,9 @@ def heard(words: Sequence[Word], mark_pairs: dict[str, list[int]]) -> list[Piece
     pieces = []
     for at, word in enumerate(words):
         if word.text and word.text not in FILLERS:
-            kind = Kind.MARK if word.text in _WRITTEN_MARKS else Kind.WORD
+            kind = PieceKind.MARK if word.text in _WRITTEN_MARKS else PieceKind.WORD
             if word.text.lstrip("+-")[:1].isdecimal():
-                kind = Kind.NUMBER if word.text.replace(".", "", 1).isdecimal() else Kind.FIGURE
+                kind = PieceKind.NUMBER if word.text.replace(".", "", 1).isdecimal() else PieceKind.FIGURE
             pieces.append(Piece(word.text, at, at + 1, kind, pause=_pause_before(words, at)))
     pieces = rewrite(pieces, [_mark_or_command], _STARTS)
     _settle_colons_and_periods(Row(pieces), mark_pairs)
@@ -67,9 +67,9 @@ def _mark_or_command(row: Row, at: int) -> list[Piece] | None:
                 return None
             if command is Command.NEXT_NUMBER and after in VALUES and row.holds(end + 1, end + 5, _SIZED):
                 return None  # "Next, number four oh Vicryl was used."
-            return [row.merged(at, end, command.name, Kind.COMMAND)]
+            return [row.merged(at, end, command.name, PieceKind.COMMAND)]
         if said in MARKS and not is_plain_word(before, " ".join(said), after):
-            return [row.merged(at, end, MARKS[said], Kind.MARK)]
+            return [row.merged(at, end, MARKS[said], PieceKind.MARK)]
     return None
 
 
@@ -79,7 +79,7 @@ def _settle_colons_and_periods(row: Row, mark_pairs: dict[str, list[int]]) -> No
         for at, piece in enumerate(row.pieces)
         if piece.text in _ALWAYS_WORDS
     }
-    marks = sum(piece.kind is Kind.MARK for piece in row.pieces) + sum(odd < 1 for odd in odds.values())
+    marks = sum(piece.kind is PieceKind.MARK for piece in row.pieces) + sum(odd < 1 for odd in odds.values())
     speaks_marks = marks * _WORDS_PER_MARK >= len(row.pieces)
     for at, odd in odds.items():
         piece = row[at]
@@ -87,7 +87,7 @@ def _settle_colons_and_periods(row: Row, mark_pairs: dict[str, list[int]]) -> No
         if 1 / _CLEAR_ODDS < odd < _CLEAR_ODDS or row.texts(at - 1, at + 1) == ["no", "period"]:
             piece.check = f'"{piece.text.title()}" may be a word or a punctuation mark here.'
         if odd < 1:
-            piece.text, piece.kind = MARKS[piece.text,], Kind.MARK
+            piece.text, piece.kind = MARKS[piece.text,], PieceKind.MARK
 
 
 def _odds_of_word(row: Row, at: int, mark_pairs: dict[str, list[int]]) -> float:
@@ -97,7 +97,7 @@ def _odds_of_word(row: Row, at: int, mark_pairs: dict[str, list[int]]) -> float:
         return 1e6
     if before == name:  # In "the colon colon" and "this period period", the second is the mark.
         return 1e-6
-    after_mark = row[at - 1].kind is Kind.MARK and before not in (")", "”")
+    after_mark = row[at - 1].kind is PieceKind.MARK and before not in (")", "”")
     after_mark = after_mark or (before == "period" and row.text(at - 2) not in _ALWAYS_WORDS["period"])
     if after == name or (after_mark and name == "colon"):
         return 1e6

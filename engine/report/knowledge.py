@@ -20,7 +20,7 @@ VERSION = 4
 
 
 @dataclass(frozen=True)
-class Habits:
+class WritingHabits:
     """Keys are in lower case, with spaces between words."""
 
     # Words that are not written in lower case, and pairs in which a word departs from its usual case.
@@ -38,7 +38,7 @@ class Habits:
     hyphen_ranges: bool
     blank_lines: bool
 
-    def without(self, words: Set[str]) -> "Habits":
+    def without(self, words: Set[str]) -> "WritingHabits":
         """With no entry that holds any of these words, which are given as name keys."""
 
         def is_clear(entry: str) -> bool:
@@ -54,7 +54,7 @@ class Habits:
 
 @dataclass(frozen=True)
 class Knowledge:
-    habits: Habits
+    habits: WritingHabits
     tagger: Tagger
 
     def to_bytes(self) -> bytes:
@@ -72,6 +72,6 @@ class Knowledge:
                 if described["version"] > VERSION:
                     raise EarmarkError("the office's style was learned by a newer Earmark; update this one")
                 tagger = Tagger(**{field.name: arrays[field.name] for field in fields(Tagger)})
-            return cls(Habits(**described["habits"]), tagger)
+            return cls(WritingHabits(**described["habits"]), tagger)
         except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
             raise EarmarkError("what was learned of the office's style is damaged") from error

@@ -8,10 +8,10 @@ import numpy as np
 
 from engine.progress import SILENT, Progress
 from engine.report import tagger, tagger_training
-from engine.report.knowledge import Habits, Knowledge
+from engine.report.knowledge import Knowledge, WritingHabits
 from engine.report.safety import unsafe_forms
 from engine.report.starter import starter_reports
-from engine.report.tokens import Form, Gap, keys_of, read_report
+from engine.report.tokens import Boundary, Casing, keys_of, read_report
 from engine.text.names import PLACEHOLDER, NameRemover
 
 # More teaches little, so a larger archive is sampled evenly. About three million words.
@@ -20,10 +20,14 @@ MAX_CHARACTERS = 20_000_000
 # One of the office's reports outvotes this many of the starter's.
 _OFFICE_VOTES = 4
 
-_MARK_NAMES = {Gap.STOP.value: "period", Gap.COLON.value: "colon"}
+_MARK_NAMES = {Boundary.STOP.value: "period", Boundary.COLON.value: "colon"}
 _NAMES = frozenset({"period", "colon", "Colon"})
 # Plain numbers, which are quicker than enum members in the loop over every token.
-_HEADINGS, _ITEM, _STOP = (Form.HEADING.value, Form.SUBHEADING.value), Form.ITEM.value, Gap.STOP.value
+_HEADINGS, _ITEM, _STOP = (
+    (Casing.HEADING.value, Casing.SUBHEADING.value),
+    Casing.ITEM.value,
+    Boundary.STOP.value,
+)
 _EDGE = bytes([tagger_training.UNLABELLED] * tagger.PADDING)
 _HYPHEN_RANGE = re.compile(r" \d[\d.]*-[1-9][\d.]* ")
 _WORD_RANGE = re.compile(r" (?<!from )\d[\d.]* to \d")
@@ -69,8 +73,8 @@ class _Counts:
         pairs: set[tuple[str, str]] = set()
         for token, following, gap, form in zip(tokens, [*tokens[1:], ""], gaps, forms, strict=False):
             if form in _HEADINGS:
-                heading += token + {Gap.HYPHEN: "-", Gap.SLASH: "/"}.get(Gap(gap), " ")
-                if gap == Gap.COLON:
+                heading += token + {Boundary.HYPHEN: "-", Boundary.SLASH: "/"}.get(Boundary(gap), " ")
+                if gap == Boundary.COLON:
                     self._headings[heading.strip()] += votes
                     heading = ""
             elif token.islower() or _shows_case(token, free, previous, following):
@@ -91,14 +95,14 @@ class _Counts:
             for pair in (f"{word} {name}", f"{name} {after}", name):
                 self._beside_marks[pair] += 1
         if token in _NAMES:
-            after = name or ("comma" if gap == Gap.COMMA else after)
+            after = name or ("comma" if gap == Boundary.COMMA else after)
             self._beside_names.update((f"{previous.lower()} {word}", f"{word} {after}", word))
 
-    def habits(self, text: str) -> Habits:
+    def habits(self, text: str) -> WritingHabits:
         usual = _commonest(self._words)
         cases = {lower: form for lower, form in usual.items() if form != lower and form[0].isalpha()}
         padded, plain = (len(re.findall(rf"\b{start}\d/\d\d?/\d\d", text)) for start in ("0", "(?!0)"))
-        return Habits(
+        return WritingHabits(
             cases=cases,
             pair_cases=self._pair_cases(usual),
             short_words=" ".join(word for word, form in usual.items() if len(word) < 5 and form == word),

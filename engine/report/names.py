@@ -3,7 +3,7 @@
 from collections.abc import Container
 from itertools import pairwise
 
-from engine.report.pieces import Kind, Piece, Row, rewrite
+from engine.report.pieces import Piece, PieceKind, Row, rewrite
 from engine.text.names import SURE_TITLES, TITLES, is_doctors, spoken_cue
 from engine.text.patient import NamePart, capitalized, parts_of_patient
 from engine.text.proper_nouns import name_key, proper_nouns
@@ -33,16 +33,16 @@ def with_names(pieces: list[Piece], patient: str, cased: Container[str]) -> list
                 sure = cue in ("title", "label", "age") or row.text(at - 1) in TITLES
                 if not (sure or in_full or (cue and keys[at] not in nouns.plain)):
                     continue
-            return [row.merged(at, end, part.written + "'s" * texts[end - 1].endswith("'s"), Kind.FIXED)]
+            return [row.merged(at, end, part.written + "'s" * texts[end - 1].endswith("'s"), PieceKind.FIXED)]
         return None
 
     for at in (named := _other_names(texts, keys)):
-        if pieces[at].kind is Kind.WORD and keys[at] not in own and keys[at] not in cased:
-            pieces[at].text, pieces[at].kind = capitalized(texts[at]), Kind.FIXED
+        if pieces[at].kind is PieceKind.WORD and keys[at] not in own and keys[at] not in cased:
+            pieces[at].text, pieces[at].kind = capitalized(texts[at]), PieceKind.FIXED
     for at, text in enumerate(texts[:-1]):  # Before anything but a name, MR is a scan or a valve's leak.
         key = keys[at + 1]
         if text in ("mr", "mrs") and (key in own or (at + 1 in named and key in nouns.listed)):
-            pieces[at].text, pieces[at].kind = f"{text.title()}.", Kind.FIXED
+            pieces[at].text, pieces[at].kind = f"{text.title()}.", PieceKind.FIXED
     starts = {text for text, key in zip(texts, keys, strict=True) if key in own}
     return rewrite(pieces, [patients], starts) if starts else pieces
 

@@ -14,7 +14,7 @@ MULTIPLIERS = frozenset(["hundred", *SCALES])
 _LONG_PAUSE = 1.0
 
 
-class Reading(NamedTuple):
+class NumberReading(NamedTuple):
     value: int
     end: int
 
@@ -24,27 +24,29 @@ def next_word(row: Row, at: int) -> str:
     return row.text(at) if row[at].pause < _LONG_PAUSE else ""
 
 
-def below_hundred(row: Row, at: int) -> Reading | None:
+def below_hundred(row: Row, at: int) -> NumberReading | None:
     value = VALUES.get(row.text(at))
     if value is None:
         return None
     ones = VALUES.get(next_word(row, at + 1), 0)
-    return Reading(value + ones, at + 2) if value >= 20 and 0 < ones < 10 else Reading(value, at + 1)
+    return (
+        NumberReading(value + ones, at + 2) if value >= 20 and 0 < ones < 10 else NumberReading(value, at + 1)
+    )
 
 
-def _below_thousand(row: Row, at: int) -> Reading | None:
+def _below_thousand(row: Row, at: int) -> NumberReading | None:
     """Also "fifteen hundred", but not "twenty hundred"."""
     if row.text(at) == "a" and row.text(at + 1) in MULTIPLIERS:
-        head: Reading | None = Reading(1, at + 1)
+        head: NumberReading | None = NumberReading(1, at + 1)
     else:
-        head = Reading(1, at) if row.text(at) == "hundred" else below_hundred(row, at)
+        head = NumberReading(1, at) if row.text(at) == "hundred" else below_hundred(row, at)
     if not head or row.text(head.end) != "hundred" or head.value in (0, *TENS):
         return head
     start = _after_multiplier(row, head.end)
     rest = below_hundred(row, start) if start else None
     if rest and rest.value and row.text(rest.end) != "hundred":
-        return Reading(head.value * 100 + rest.value, rest.end)
-    return Reading(head.value * 100, head.end + 1)
+        return NumberReading(head.value * 100 + rest.value, rest.end)
+    return NumberReading(head.value * 100, head.end + 1)
 
 
 def _after_multiplier(row: Row, at: int) -> int:
@@ -53,42 +55,42 @@ def _after_multiplier(row: Row, at: int) -> int:
     return start if next_word(row, start) in VALUES else 0
 
 
-def cardinal(row: Row, at: int) -> Reading | None:
+def cardinal(row: Row, at: int) -> NumberReading | None:
     """The longest ordinary number that starts here."""
     total, group, smallest = None, _below_thousand(row, at), 10**12
     while group:
         so_far, size = total.value if total else 0, SCALES.get(row.text(group.end), 1)
         if total and not 0 < group.value * size < smallest:
             break  # It starts the next number, as in "one thousand two thousand".
-        total = Reading(so_far + group.value * size, group.end + (size > 1))
+        total = NumberReading(so_far + group.value * size, group.end + (size > 1))
         start = _after_multiplier(row, group.end) if size > 1 else 0
         group, smallest = _below_thousand(row, start) if start else None, size
     return total
 
 
-def pair_tail(row: Row, at: int) -> Reading | None:
+def pair_tail(row: Row, at: int) -> NumberReading | None:
     """The last two digits of a number said in pairs: "twenty five", "oh five"."""
     if next_word(row, at) in ("oh", "o") and 0 < VALUES.get(row.text(at + 1), 0) < 10:
-        tail: Reading | None = Reading(VALUES[row.text(at + 1)], at + 2)
+        tail: NumberReading | None = NumberReading(VALUES[row.text(at + 1)], at + 2)
     else:
         tail = below_hundred(row, at) if VALUES.get(next_word(row, at), 0) >= 10 else None
     return tail if tail and row.text(tail.end) not in MULTIPLIERS else None
 
 
-def year(row: Row, at: int) -> Reading | None:
+def year(row: Row, at: int) -> NumberReading | None:
     century = VALUES.get(row.text(at), 0)
     if century in (19, 20) and (tail := pair_tail(row, at + 1)):
-        found: Reading | None = Reading(century * 100 + tail.value, tail.end)
+        found: NumberReading | None = NumberReading(century * 100 + tail.value, tail.end)
     else:
         found = cardinal(row, at)
     return found if found and 1900 <= found.value < 2060 else None
 
 
-def ordinal_at(row: Row, at: int) -> Reading | None:
+def ordinal_at(row: Row, at: int) -> NumberReading | None:
     tens, ones = VALUES.get(row.text(at), 0), ORDINALS.get(row.text(at + 1), 10)
     if tens >= 20 and ones < 10:
-        return Reading(tens + ones, at + 2)
-    return Reading(ORDINALS[row.text(at)], at + 1) if row.text(at) in ORDINALS else None
+        return NumberReading(tens + ones, at + 2)
+    return NumberReading(ORDINALS[row.text(at)], at + 1) if row.text(at) in ORDINALS else None
 
 
 def ordinal_digits(value: int) -> str:

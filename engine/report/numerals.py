@@ -6,7 +6,7 @@ from engine.report.number_words import (
     MULTIPLIERS,
     ORDINALS,
     VALUES,
-    Reading,
+    NumberReading,
     cardinal,
     next_word,
     ordinal_at,
@@ -14,7 +14,7 @@ from engine.report.number_words import (
     pair_tail,
     year,
 )
-from engine.report.pieces import Kind, Piece, Row, word_set
+from engine.report.pieces import Piece, PieceKind, Row, word_set
 from engine.text.numbers import TENS
 
 DECADES = {word[:-1] + "ies": value for value, word in TENS.items()}
@@ -41,13 +41,13 @@ def large_ordinal(row: Row, at: int) -> list[Piece] | None:
     # "A thirty second pause", "twenty first degree burns".
     if found.end - at == 2 and (row.text(at - 1) not in ("the", "his", "her") or found.value == 32):
         return None
-    return [row.merged(at, found.end, ordinal_digits(found.value), Kind.FIGURE)]
+    return [row.merged(at, found.end, ordinal_digits(found.value), PieceKind.FIGURE)]
 
 
 def decade(row: Row, at: int) -> list[Piece] | None:
     head = {"one": "1", "two": "2", "nineteen": "19"}.get(row.text(at), "")
     value = DECADES.get(row.text(at + bool(head)))
-    return [row.merged(at, at + 1 + bool(head), f"{head}{value}s", Kind.FIGURE)] if value else None
+    return [row.merged(at, at + 1 + bool(head), f"{head}{value}s", PieceKind.FIGURE)] if value else None
 
 
 def digit_string(row: Row, at: int) -> list[Piece] | None:
@@ -61,13 +61,13 @@ def digit_string(row: Row, at: int) -> list[Piece] | None:
         return None
     digits = "".join(DIGITS[word] for word in row.texts(at, end))
     unsure = (end - at < 5 and row.text(at - 1) != "para") or row.text(end) in cues.UNITS
-    return [row.merged(at, end, digits, Kind.FIGURE, TWO_WAYS if unsure else None)]
+    return [row.merged(at, end, digits, PieceKind.FIGURE, TWO_WAYS if unsure else None)]
 
 
 def leading_zero(row: Row, at: int) -> list[Piece] | None:
     """ "Oh seven", as in a year."""
     if row.text(at) == "oh" and row.text(at + 1) in DIGITS and row.text(at - 1) not in VALUES:
-        return [row.merged(at, at + 2, f"0{DIGITS[row.text(at + 1)]}", Kind.FIGURE)]
+        return [row.merged(at, at + 2, f"0{DIGITS[row.text(at + 1)]}", PieceKind.FIGURE)]
     return None
 
 
@@ -83,13 +83,15 @@ def number(row: Row, at: int) -> list[Piece] | None:
         found, check = paired
     elif found.end - at > 1 and (count := _count_at_end(row, found.end)):
         end = found.end - 1 - (row.text(found.end - 2) == "and")
-        found, check = Reading(found.value - count, end), TWO_WAYS
+        found, check = NumberReading(found.value - count, end), TWO_WAYS
     text, end = f"{found.value:,}" if found.value >= 10_000 else str(found.value), found.end
     if row.text(end) == "point" and (decimals := _decimals(row, end + 1)):
         if row.texts(at - 1, end) == ["at", "one"] and row.text(decimals[1]) not in cues.MEASURES:
             check = '"At one point" may be words here, not a decimal.'
         text, end, check = f"{text}.{decimals[0]}", decimals[1], check or decimals[2]
-    piece = row.merged(at, end, text, Kind.NUMBER, check or (TWO_WAYS if _may_be_two(row, at, end) else None))
+    piece = row.merged(
+        at, end, text, PieceKind.NUMBER, check or (TWO_WAYS if _may_be_two(row, at, end) else None)
+    )
     if end - at == 1 and found.value <= 10:
         piece.spelled = word
     return [piece]
@@ -137,13 +139,13 @@ def _time_may_start_at(row: Row, start: int, last: int) -> bool:
     return row.holds(start - 3, start, cues.MEASURED) or (row.text(last + 2) in _AFTER_A_TIME and not usual)
 
 
-def _paired(row: Row, at: int, head: Reading) -> tuple[Reading, str | None] | None:
+def _paired(row: Row, at: int, head: NumberReading) -> tuple[NumberReading, str | None] | None:
     """ "One twenty" is 120 and "nineteen ninety" a year, but "two twenty gauge needles" is two numbers."""
     tail = pair_tail(row, head.end)
     if not tail or not head.value:
         return None
     both, before, after = (
-        Reading(head.value * 100 + tail.value, tail.end),
+        NumberReading(head.value * 100 + tail.value, tail.end),
         row.text(at - 1),
         row.text(tail.end),
     )
@@ -190,9 +192,9 @@ def _bare_decimal(row: Row, at: int) -> list[Piece] | None:
         doubt = '"Point" may be a decimal point here.'
         # "A point five centimeter mass", but "a point five centimeters from the anus".
         if before not in ("a", "the") or row.text(end).endswith("s"):
-            return [row.merged(at, at + 1, "point", Kind.WORD, doubt)]
+            return [row.merged(at, at + 1, "point", PieceKind.WORD, doubt)]
         check = doubt
-    return [row.merged(at, end, f"0.{digits}", Kind.NUMBER, check)]
+    return [row.merged(at, end, f"0.{digits}", PieceKind.NUMBER, check)]
 
 
 def _decimals(row: Row, at: int) -> tuple[str, int, str | None] | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 
-class Kind(Enum):
+class PieceKind(Enum):
     WORD = auto()  # Still to be cased.
     NUMBER = auto()  # One number, in digits.
     FIGURE = auto()  # Digits with something more: 120/80, L4, 2+.
@@ -15,7 +15,7 @@ class Kind(Enum):
     COMMAND = auto()
 
 
-_NUMERIC = (Kind.NUMBER, Kind.FIGURE)
+_NUMERIC = (PieceKind.NUMBER, PieceKind.FIGURE)
 
 
 @dataclass(slots=True)
@@ -23,7 +23,7 @@ class Piece:
     text: str
     first: int
     last: int
-    kind: Kind = Kind.WORD
+    kind: PieceKind = PieceKind.WORD
     check: str | None = None
     pause: float = 0.0  # Seconds of silence before it.
     spelled: str = ""  # A small number's word, while it may still be written either way.
@@ -37,10 +37,12 @@ class Piece:
     def whole(self) -> int:
         """Its value if it is a whole number, else -1."""
         digits = self.text.replace(",", "")
-        return int(digits) if self.kind is Kind.NUMBER and digits.isdecimal() and len(digits) < 16 else -1
+        return (
+            int(digits) if self.kind is PieceKind.NUMBER and digits.isdecimal() and len(digits) < 16 else -1
+        )
 
 
-_NOTHING = Piece("", 0, 0, Kind.MARK)
+_NOTHING = Piece("", 0, 0, PieceKind.MARK)
 
 
 def word_set(words: str) -> frozenset[str]:
@@ -66,7 +68,7 @@ class Row:
     def holds(self, start: int, end: int, words: Container[str]) -> bool:
         return any(text in words for text in self.texts(start, end))
 
-    def merged(self, start: int, end: int, text: str, kind: Kind, check: str | None = None) -> Piece:
+    def merged(self, start: int, end: int, text: str, kind: PieceKind, check: str | None = None) -> Piece:
         """One piece in place of several. A must-check mark on any of them is kept."""
         parts = self.pieces[start:end]
         check = check or next((part.check for part in parts if part.check), None)

@@ -3,8 +3,8 @@
 from collections.abc import Container
 from dataclasses import dataclass, field
 
-from engine.report.pieces import Kind, Piece
-from engine.report.tokens import Form, Gap
+from engine.report.pieces import Piece, PieceKind
+from engine.report.tokens import Boundary, Casing
 from engine.text.marks import Command
 
 
@@ -14,8 +14,8 @@ class Slot:
 
     piece: Piece
     marks: list[Piece] = field(default_factory=list)
-    gap: Gap = Gap.SPACE
-    form: Form = Form.PLAIN
+    gap: Boundary = Boundary.SPACE
+    form: Casing = Casing.PLAIN
     starts_heading: bool = False
 
     def said(self, marks: Container[str]) -> bool:
@@ -27,11 +27,11 @@ def slotted(pieces: list[Piece]) -> tuple[list[Piece], list[Slot]]:
     leading: list[Piece] = []
     slots: list[Slot] = []
     for piece in pieces:
-        if piece.kind is Kind.MARK:
+        if piece.kind is PieceKind.MARK:
             (slots[-1].marks if slots else leading).append(piece)
-        elif piece.kind is not Kind.COMMAND:
+        elif piece.kind is not PieceKind.COMMAND:
             slots.append(Slot(piece))
         elif piece.text == Command.NEXT_NUMBER.name:
             piece.text = "#2"  # What the tagger knows a list item by. It is numbered later.
-            slots.append(Slot(piece, form=Form.ITEM))
+            slots.append(Slot(piece, form=Casing.ITEM))
     return leading, slots

@@ -7,11 +7,11 @@ import numpy as np
 from engine.report.breaks import chances
 from engine.report.cues import MEASURES
 from engine.report.headings import find_headings
-from engine.report.pieces import Kind, Piece, word_set
+from engine.report.pieces import Piece, PieceKind, word_set
 from engine.report.slots import Slot
 from engine.report.style import Style
 from engine.report.tagger import Floats
-from engine.report.tokens import Form, Gap
+from engine.report.tokens import Boundary, Casing
 from engine.text.marks import SENTENCE_MARKS
 
 _SENTENCE_FROM = 0.45
@@ -30,7 +30,7 @@ _NEGATIONS = word_set("no not without denies denied negative never nor")
 _SUBJECTS = word_set("the he she it we i they there this his her patient normal positive if in at on after")
 # A doctor who says this share of the expected marks of a kind is given no more of that kind.
 _SAYS_THEM = 0.5
-_CERTAIN = np.eye(len(Gap))
+_CERTAIN = np.eye(len(Boundary))
 
 
 def decide(slots: list[Slot], style: Style) -> None:
@@ -45,9 +45,9 @@ def decide(slots: list[Slot], style: Style) -> None:
     find_headings(slots, gaps, forms, style)
     _number_items(slots)
     _mark_cut_negations(slots, gaps)
-    for at in np.flatnonzero(forms[:, Form.DIGITS] > 0.5).tolist():
-        if slots[at].form is Form.PLAIN:
-            slots[at].form = Form.DIGITS
+    for at in np.flatnonzero(forms[:, Casing.DIGITS] > 0.5).tolist():
+        if slots[at].form is Casing.PLAIN:
+            slots[at].form = Casing.DIGITS
 
 
 def _hear_marks(slots: list[Slot], gaps: Floats) -> None:
@@ -56,15 +56,15 @@ def _hear_marks(slots: list[Slot], gaps: Floats) -> None:
     for at, slot in enumerate(slots):
         if slot.marks:
             bare_break = slot.said(("\n", "\n\n")) and not slot.said((".", ","))
-            if slot.said((":",)) or (bare_break and gaps[at, Gap.COLON] > 0.5):
-                said[at] = Gap.COLON
+            if slot.said((":",)) or (bare_break and gaps[at, Boundary.COLON] > 0.5):
+                said[at] = Boundary.COLON
             elif slot.said(SENTENCE_MARKS):
-                said[at] = Gap.STOP
+                said[at] = Boundary.STOP
             elif slot.said((",", ";", "-", "/")):
-                said[at] = Gap.SPACE if slot.said(("-", "/")) else Gap.COMMA
+                said[at] = Boundary.SPACE if slot.said(("-", "/")) else Boundary.COMMA
         elif slot.piece.tie is not None:
-            said[at] = Gap.SPACE
-    for gap, mark in ((Gap.COMMA, ","), (Gap.STOP, "."), (Gap.COLON, ":")):
+            said[at] = Boundary.SPACE
+    for gap, mark in ((Boundary.COMMA, ","), (Boundary.STOP, "."), (Boundary.COLON, ":")):
         count = sum(slot.said((mark,)) for slot in slots if slot.marks)
         if count and count >= _SAYS_THEM * gaps[:, gap].sum():
             gaps[:, gap] *= 0.02 if count > 2 else 0.3
@@ -75,18 +75,18 @@ def _hear_marks(slots: list[Slot], gaps: Floats) -> None:
 def _choose_gaps(slots: list[Slot], gaps: Floats) -> None:
     rows = gaps.tolist()
     for slot, following, row in zip(slots, slots[1:], rows, strict=False):
-        before_unit = following.piece.kind is Kind.UNIT
+        before_unit = following.piece.kind is PieceKind.UNIT
         before_unit = before_unit or (following.piece.text in MEASURES and slot.piece.numeric)
-        if row[Gap.STOP] + row[Gap.COLON] > _SENTENCE_FROM and not before_unit:
-            slot.gap = Gap.COLON if row[Gap.COLON] > row[Gap.STOP] else Gap.STOP
-        elif row[Gap.COMMA] + row[Gap.STOP] > _COMMA_FROM and not before_unit:
-            slot.gap = Gap.COMMA
+        if row[Boundary.STOP] + row[Boundary.COLON] > _SENTENCE_FROM and not before_unit:
+            slot.gap = Boundary.COLON if row[Boundary.COLON] > row[Boundary.STOP] else Boundary.STOP
+        elif row[Boundary.COMMA] + row[Boundary.STOP] > _COMMA_FROM and not before_unit:
+            slot.gap = Boundary.COMMA
         elif not slot.marks and _may_join(slot.piece, following.piece):
-            if row[Gap.HYPHEN] > _JOIN_FROM:
-                slot.gap = Gap.HYPHEN
-            elif row[Gap.SLASH] > _JOIN_FROM and not slot.piece.numeric:
-                slot.gap = Gap.SLASH
-    slots[-1].gap = Gap.COLON if rows[-1][Gap.COLON] > 0.9 else Gap.STOP
+            if row[Boundary.HYPHEN] > _JOIN_FROM:
+                slot.gap = Boundary.HYPHEN
+            elif row[Boundary.SLASH] > _JOIN_FROM and not slot.piece.numeric:
+                slot.gap = Boundary.SLASH
+    slots[-1].gap = Boundary.COLON if rows[-1][Boundary.COLON] > 0.9 else Boundary.STOP
 
 
 def _may_join(piece: Piece, following: Piece) -> bool:
@@ -96,15 +96,23 @@ def _may_join(piece: Piece, following: Piece) -> bool:
 
 def _drop_fragments(slots: list[Slot], gaps: Floats) -> None:
     """Two doubtful ends around one word, or around "at this time", are one end whose place is in doubt."""
-    ends = [at for at, slot in enumerate(slots) if slot.gap is Gap.STOP]
+    ends = [at for at, slot in enumerate(slots) if slot.gap is Boundary.STOP]
     for first, second in pairwise(ends):
         adverbial = second - first <= _LONGEST_ADVERBIAL and slots[first + 1].piece.text in _OPEN_ADVERBIALS
         adverbial = adverbial and not any(slot.piece.text in _VERBS for slot in slots[first + 1 : second + 1])
-        if slots[first].gap is Gap.STOP and second + 1 < len(slots) and (adverbial or second - first == 1):
-            weaker = min(first, second, key=lambda at: gaps[at, Gap.STOP :].sum())
-            if gaps[weaker, Gap.STOP :].sum() < (_ADVERBIAL_FROM if adverbial else _ONE_WORD_SENTENCE_FROM):
+        if (
+            slots[first].gap is Boundary.STOP
+            and second + 1 < len(slots)
+            and (adverbial or second - first == 1)
+        ):
+            weaker = min(first, second, key=lambda at: gaps[at, Boundary.STOP :].sum())
+            if gaps[weaker, Boundary.STOP :].sum() < (
+                _ADVERBIAL_FROM if adverbial else _ONE_WORD_SENTENCE_FROM
+            ):
                 slots[weaker].gap = (
-                    Gap.COMMA if gaps[weaker, Gap.COMMA] > gaps[weaker, Gap.SPACE] else Gap.SPACE
+                    Boundary.COMMA
+                    if gaps[weaker, Boundary.COMMA] > gaps[weaker, Boundary.SPACE]
+                    else Boundary.SPACE
                 )
 
 
@@ -114,9 +122,9 @@ def _mark_cut_negations(slots: list[Slot], gaps: Floats) -> None:
     for at, (slot, following) in enumerate(pairwise(slots)):
         if slot.piece.text in _NEGATIONS:
             negated = at
-        if slot.gap < Gap.STOP:
+        if slot.gap < Boundary.STOP:
             continue
-        doubtful = gaps[at, Gap.STOP :].sum() < _SURE_AFTER_NEGATION and following.form is Form.PLAIN
+        doubtful = gaps[at, Boundary.STOP :].sum() < _SURE_AFTER_NEGATION and following.form is Casing.PLAIN
         if doubtful and at - negated < _NEGATION_REACH and following.piece.text not in _NEGATIONS | _SUBJECTS:
             following.piece.check = following.piece.check or "The negation before may apply to this too."
         negated = -_NEGATION_REACH
@@ -125,23 +133,23 @@ def _mark_cut_negations(slots: list[Slot], gaps: Floats) -> None:
 def _find_items(slots: list[Slot], gaps: Floats, forms: Floats) -> None:
     last = 0
     for at, slot in enumerate(slots):
-        if slot.form is Form.ITEM:
+        if slot.form is Casing.ITEM:
             last += 1
-        elif slot.piece.numeric and (number := _item_number(slots, at, last, forms[at, Form.ITEM])):
+        elif slot.piece.numeric and (number := _item_number(slots, at, last, forms[at, Casing.ITEM])):
             last, slot.piece.text = number, f"#{number}"
         else:
             continue
-        slot.form, slot.gap = Form.ITEM, Gap.SPACE
-        gaps[at] = _CERTAIN[Gap.SPACE]
-        if at and slots[at - 1].gap < Gap.STOP:
-            slots[at - 1].gap = Gap.COLON if last == 1 else Gap.STOP
+        slot.form, slot.gap = Casing.ITEM, Boundary.SPACE
+        gaps[at] = _CERTAIN[Boundary.SPACE]
+        if at and slots[at - 1].gap < Boundary.STOP:
+            slots[at - 1].gap = Boundary.COLON if last == 1 else Boundary.STOP
             gaps[at - 1] = _CERTAIN[slots[at - 1].gap]
 
 
 def _item_number(slots: list[Slot], at: int, last: int, chance: float) -> int:
     """The number of the list item that "number two" or "two period" starts here, or 0."""
     piece, before = slots[at].piece, slots[at - 1] if at else None
-    opens = before is None or before.gap >= Gap.STOP
+    opens = before is None or before.gap >= Boundary.STOP
     if at + 1 == len(slots) or (before and not opens and before.piece.text in ("with", "a", "using")):
         return 0
     if piece.text[0] == "#" and piece.text[1:].isdecimal() and len(piece.text) < 4:
@@ -160,7 +168,7 @@ def _number_items(slots: list[Slot]) -> None:
     """ "Next number" goes on from the last item, or starts again under a new heading."""
     last = 0
     for before, slot in zip([None, *slots], slots, strict=False):
-        if slot.form is Form.ITEM:
-            if slot.piece.kind is Kind.COMMAND:
-                slot.piece.text = "#1" if before and before.gap is Gap.COLON else f"#{last + 1}"
+        if slot.form is Casing.ITEM:
+            if slot.piece.kind is PieceKind.COMMAND:
+                slot.piece.text = "#1" if before and before.gap is Boundary.COLON else f"#{last + 1}"
             last = int(slot.piece.text[1:])

@@ -7,7 +7,7 @@ from functools import cached_property
 from engine.report.house import HouseStyle, house_style
 from engine.report.knowledge import Knowledge
 from engine.report.starter import starter_knowledge
-from engine.report.vocabulary import Vocabulary
+from engine.report.vocabulary import Spellings
 
 
 @dataclass(frozen=True)
@@ -20,8 +20,8 @@ class Style:
     patient: str = field(default="", repr=False)  # Of the job that is being written.
 
     @cached_property
-    def vocabulary(self) -> Vocabulary:
-        return Vocabulary(self.rules, self.knowledge.habits, self.terms)
+    def vocabulary(self) -> Spellings:
+        return Spellings(self.rules, self.knowledge.habits, self.terms)
 
     @property
     def padded_dates(self) -> bool:

@@ -1,4 +1,4 @@
-"""Predicts each token's `Gap` and `Form` from the tokens around it.
+"""Predicts each token's `Boundary` and `Casing` from the tokens around it.
 
 Two models vote. A linear one over hashed word n-grams remembers set phrases, and a small
 convolutional network over words and their endings generalizes.
@@ -14,13 +14,13 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
-from engine.report.tokens import Form, Gap
+from engine.report.tokens import Boundary, Casing
 
 Floats = NDArray[np.float32]
 Hashes = NDArray[np.uint32]
 Rows = NDArray[np.intp]
 
-OUTPUTS = len(Gap) + len(Form)
+OUTPUTS = len(Boundary) + len(Casing)
 PADDING = 4
 DILATIONS = (1, 1, 2, 4)
 
@@ -52,7 +52,7 @@ class Tagger:
     output: Floats
 
     def predict(self, keys: Sequence[str]) -> tuple[Floats, Floats]:
-        """The probabilities of each `Gap` and of each `Form`, a row for each key."""
+        """The probabilities of each `Boundary` and of each `Casing`, a row for each key."""
         hashes = hashed(keys)
         rows = embedding_rows(self.known, hashes)
         scores = np.empty((len(keys), OUTPUTS), np.float32)
@@ -65,7 +65,7 @@ class Tagger:
                 network = forward(embedded, self.layers, self.output)[0][places - first]
             scores[places - PADDING] = _NETWORK_SHARE * network + (1 - _NETWORK_SHARE) * linear
         chances = probabilities(scores)
-        return chances[:, : len(Gap)], chances[:, len(Gap) :]
+        return chances[:, : len(Boundary)], chances[:, len(Boundary) :]
 
 
 def one_thread() -> AbstractContextManager[object]:
@@ -129,7 +129,7 @@ def _with_neighbours(hidden: Floats, distance: int) -> Floats:
 def probabilities(scores: Floats) -> Floats:
     """A softmax over the gaps, beside one over the forms."""
     parts = []
-    for part in np.split(np.ascontiguousarray(scores.T), [len(Gap)]):
+    for part in np.split(np.ascontiguousarray(scores.T), [len(Boundary)]):
         powers = np.exp(np.maximum(part - part.max(0), -25))
         parts.append(powers / powers.sum(0))
     return np.ascontiguousarray(np.concatenate(parts).T)

@@ -23,7 +23,7 @@ from engine.report.tagger import (
     one_thread,
     probabilities,
 )
-from engine.report.tokens import Gap
+from engine.report.tokens import Boundary
 
 Labels = NDArray[np.uint8]
 
@@ -87,7 +87,7 @@ def _errors(scores: Floats, labels: Labels) -> Floats:
     errors, labelled = probabilities(scores), labels[:, 0] != UNLABELLED
     places = np.flatnonzero(labelled)
     errors[places, labels[places, 0]] -= 1
-    errors[places, labels[places, 1] + len(Gap)] -= 1
+    errors[places, labels[places, 1] + len(Boundary)] -= 1
     errors[~labelled] = 0
     return errors
 

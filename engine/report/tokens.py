@@ -8,7 +8,7 @@ from engine.text.abbreviations import TITLES
 from engine.text.numbers import ONES
 
 
-class Gap(IntEnum):
+class Boundary(IntEnum):
     SPACE = 0
     HYPHEN = 1
     SLASH = 2
@@ -17,7 +17,7 @@ class Gap(IntEnum):
     COLON = 5
 
 
-class Form(IntEnum):
+class Casing(IntEnum):
     PLAIN = 0
     DIGITS = 1  # A number up to ten, in digits.
     HEADING = 2
@@ -65,7 +65,7 @@ def keys_of(texts: list[str]) -> list[str]:
 
 
 def read_report(report: str) -> tuple[list[str], list[int], list[int]]:
-    """Tokens, with the `Gap` after each and its `Form`."""
+    """Tokens, with the `Boundary` after each and its `Casing`."""
     texts: list[str] = []
     gaps: list[int] = []
     forms: list[int] = []
@@ -74,46 +74,46 @@ def read_report(report: str) -> tuple[list[str], list[int], list[int]]:
         chunks = line.split()
         if chunks and (item := _ITEM.fullmatch(chunks[0])):
             texts.append(f"#{item[1]}")
-            gaps.append(Gap.SPACE)
-            forms.append(Form.ITEM)
+            gaps.append(Boundary.SPACE)
+            forms.append(Casing.ITEM)
             chunks, start = chunks[1:], start + 1
         for chunk in chunks:
             for text, gap, form in _read_chunk(chunk):
                 if len(texts) > start and gaps[-1] == _AFTER_ABBREVIATION:
-                    gaps[-1] = Gap.STOP if text.istitle() and texts[-1] != "p.o." else Gap.SPACE
+                    gaps[-1] = Boundary.STOP if text.istitle() and texts[-1] != "p.o." else Boundary.SPACE
                 texts.append(text)
                 gaps.append(gap)
                 forms.append(form)
                 if gap == _COLON:
                     _mark_heading(texts, gaps, forms, start)
-        if len(texts) > start and gaps[-1] != Gap.COLON:
-            bare_heading = line.isupper() and gaps[-1] == Gap.SPACE and "," not in line
-            gaps[-1] = Gap.STOP
+        if len(texts) > start and gaps[-1] != Boundary.COLON:
+            bare_heading = line.isupper() and gaps[-1] == Boundary.SPACE and "," not in line
+            gaps[-1] = Boundary.STOP
             if bare_heading and _mark_heading(texts, gaps, forms, start):
-                gaps[-1] = Gap.COLON
+                gaps[-1] = Boundary.COLON
     return texts, gaps, forms
 
 
 _AFTER_ABBREVIATION = -1
-_COLON = Gap.COLON.value  # Quicker to look up, once for every token.
+_COLON = Boundary.COLON.value  # Quicker to look up, once for every token.
 
 
 @lru_cache(maxsize=200_000)
 def _read_chunk(chunk: str) -> list[tuple[str, int, int]]:
     tokens: list[tuple[str, int, int]] = []
     for text, after in _TOKEN.findall(chunk[:200]):
-        gap: int = Gap.SPACE
+        gap: int = Boundary.SPACE
         if ":" in after:
-            gap = Gap.COLON
+            gap = Boundary.COLON
         elif "," in after or ";" in after:
-            gap = Gap.STOP if after.startswith(".") and len(text) > 3 else Gap.COMMA
+            gap = Boundary.STOP if after.startswith(".") and len(text) > 3 else Boundary.COMMA
         elif after == "-" or after == "/":
-            gap = Gap.HYPHEN if after == "-" else Gap.SLASH
+            gap = Boundary.HYPHEN if after == "-" else Boundary.SLASH
         elif text.endswith(".") or (after == "." and len(text) == 1 and text.islower()):
             gap = _AFTER_ABBREVIATION
         elif re.search(r"[.?!]", after) and text not in TITLES:
-            gap = Gap.STOP
-        tokens.append((text, gap, Form.DIGITS if text in _SMALL else Form.PLAIN))
+            gap = Boundary.STOP
+        tokens.append((text, gap, Casing.DIGITS if text in _SMALL else Casing.PLAIN))
     return tokens
 
 
@@ -122,9 +122,9 @@ def _mark_heading(texts: list[str], gaps: list[int], forms: list[int], line_star
     start = end = len(texts)
     start -= 1
     upper = texts[start].isupper()
-    while start > line_start and gaps[start - 1] < Gap.STOP and end - start <= LONGEST_HEADING:
-        if gaps[start - 1] == Gap.COMMA and upper and not texts[start - 1].isupper():
-            gaps[start - 1] = Gap.STOP
+    while start > line_start and gaps[start - 1] < Boundary.STOP and end - start <= LONGEST_HEADING:
+        if gaps[start - 1] == Boundary.COMMA and upper and not texts[start - 1].isupper():
+            gaps[start - 1] = Boundary.STOP
             break
         start -= 1
     words = " ".join(texts[start:end])
@@ -132,5 +132,5 @@ def _mark_heading(texts: list[str], gaps: list[int], forms: list[int], line_star
         return False
     if not words.isupper() and re.search(r"\b(?:is|are|was|were|follows|shows?|includes?|reveals?)\b", words):
         return False
-    forms[start:end] = [Form.HEADING if words.isupper() else Form.SUBHEADING] * (end - start)
+    forms[start:end] = [Casing.HEADING if words.isupper() else Casing.SUBHEADING] * (end - start)
     return True

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 from engine.report import cues
 from engine.report.house import HouseStyle
-from engine.report.knowledge import Habits
+from engine.report.knowledge import WritingHabits
 from engine.report.number_words import VALUES
-from engine.report.pieces import Kind, Piece, Row, word_set
+from engine.report.pieces import Piece, PieceKind, Row, word_set
 from engine.report.safety import REWRITES, SULFATES
 from engine.report.tokens import key_of
 from engine.text.numbers import MONTHS
@@ -29,8 +29,8 @@ _INTERJECTIONS = word_set("oh hi eh ha mm hm mhm ya")
 _VOWEL = re.compile("[aeiouy]")
 
 
-class Vocabulary:
-    def __init__(self, rules: HouseStyle, habits: Habits, terms: Iterable[str]) -> None:
+class Spellings:
+    def __init__(self, rules: HouseStyle, habits: WritingHabits, terms: Iterable[str]) -> None:
         self._titles = rules.titles
         self._pair_cases = habits.pair_cases
         self._short_words = frozenset(habits.short_words.split()) | _INTERJECTIONS
@@ -50,7 +50,7 @@ class Vocabulary:
 
     def phrase(self, row: Row, at: int) -> list[Piece] | None:
         """The longest set phrase here. Its first word may be spelled out in letters."""
-        if row[at].kind is not Kind.WORD:
+        if row[at].kind is not PieceKind.WORD:
             return None
         letters = at
         while letters < at + _LONGEST_PHRASE and len(row.text(letters)) == 1 and row.text(letters).isalpha():
@@ -67,16 +67,16 @@ class Vocabulary:
                 continue
             if written := self._phrases.get(said) or self._phrases.get(joined):
                 check = "Morphine or magnesium? They sound alike." if written in SULFATES.values() else None
-                return [row.merged(at, end, written, Kind.FIXED, check)]
+                return [row.merged(at, end, written, PieceKind.FIXED, check)]
             if (
                 spelled == end > at + 1
                 and self._is_acronym(joined)
                 and not _leaves_a_letter(row, end, letters)
             ):
-                return [row.merged(at, end, joined.upper(), Kind.FIXED)]
+                return [row.merged(at, end, joined.upper(), PieceKind.FIXED)]
         end = letters - (row.text(letters - 1) in ("a", "i"))
         if end - at > 2 and row.text(at) != "a":
-            return [row.merged(at, end, "".join(row.texts(at, end)).upper(), Kind.FIXED)]
+            return [row.merged(at, end, "".join(row.texts(at, end)).upper(), PieceKind.FIXED)]
         return None
 
     def _is_acronym(self, letters: str) -> bool:
@@ -86,15 +86,19 @@ class Vocabulary:
 
     def title(self, row: Row, at: int) -> list[Piece] | None:
         name = row[at + 1]
-        named = name.kind is Kind.FIXED and not name.text.islower()
-        if row.text(at) not in self._titles or not (named or name.kind is Kind.WORD) or name.text in _NO_NAME:
+        named = name.kind is PieceKind.FIXED and not name.text.islower()
+        if (
+            row.text(at) not in self._titles
+            or not (named or name.kind is PieceKind.WORD)
+            or name.text in _NO_NAME
+        ):
             return None
         written = name.text if named else self._cases.get(name.text, "")
         if row.text(at - 1) in _BEFORE_A_NOUN and not (written and row.text(at - 1) in ("to", "that")):
             return None
-        title = row.merged(at, at + 1, self._titles[row.text(at)], Kind.FIXED)
+        title = row.merged(at, at + 1, self._titles[row.text(at)], PieceKind.FIXED)
         title.tie = " "
-        return [title, row.merged(at + 1, at + 2, written or capitalized(name.text), Kind.FIXED)]
+        return [title, row.merged(at + 1, at + 2, written or capitalized(name.text), PieceKind.FIXED)]
 
     def cased(self, previous: str, word: str, following: str) -> str:
         """A word's case in the middle of a sentence."""

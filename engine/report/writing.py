@@ -1,13 +1,19 @@
 """Writes the decided report out as spans."""
 
-from engine.report.pieces import Kind, Piece, word_set
+from engine.report.pieces import Piece, PieceKind, word_set
 from engine.report.slots import Slot
 from engine.report.spans import Span
 from engine.report.style import Style
-from engine.report.tokens import Form, Gap, key_of
+from engine.report.tokens import Boundary, Casing, key_of
 from engine.unspaced import begins_unspaced
 
-_SUPPLIED = {Gap.HYPHEN: "-", Gap.SLASH: "/", Gap.COMMA: ",", Gap.STOP: ".", Gap.COLON: ":"}
+_SUPPLIED = {
+    Boundary.HYPHEN: "-",
+    Boundary.SLASH: "/",
+    Boundary.COMMA: ",",
+    Boundary.STOP: ".",
+    Boundary.COLON: ":",
+}
 _BREAKS = ("\n", "\n\n")
 _OPENING = ("(", "“")
 _JOINING = ("-", "/")
@@ -66,19 +72,24 @@ def written(leading: list[Piece], slots: list[Slot], word_count: int, style: Sty
     _match_ranges(slots)
     for at, slot in enumerate(slots):
         before = slots[at - 1] if at else None
-        if slot.form is Form.ITEM:
+        if slot.form is Casing.ITEM:
             page.new_line("\n")
             page.add(style.rules.list_item.replace("N", slot.piece.text[1:]), slot.piece)
             slot.marks = [mark for mark in slot.marks if mark.text not in _PUNCTUATION]
         else:
-            if slot.starts_heading and before and before.form is not Form.ITEM and page.space not in _BREAKS:
-                main = slot.form is Form.HEADING and before.gap is not Gap.COLON
+            if (
+                slot.starts_heading
+                and before
+                and before.form is not Casing.ITEM
+                and page.space not in _BREAKS
+            ):
+                main = slot.form is Casing.HEADING and before.gap is not Boundary.COLON
                 page.new_line(style.heading_break if main else "\n")
             text = _text(slots, at, style)
             page.add(_capitalized(text, slot.piece) if opens else text, slot.piece)
         _punctuate(page, slot, slots[at + 1].piece if at + 1 < len(slots) else None)
-        ends_heading = slot.form in (Form.HEADING, Form.SUBHEADING) and slot.gap is Gap.COLON
-        opens = slot.gap is Gap.STOP or slot.form is Form.ITEM or ends_heading or page.space in _BREAKS
+        ends_heading = slot.form in (Casing.HEADING, Casing.SUBHEADING) and slot.gap is Boundary.COLON
+        opens = slot.gap is Boundary.STOP or slot.form is Casing.ITEM or ends_heading or page.space in _BREAKS
     page.skip_to(word_count)
     return page.spans
 
@@ -87,7 +98,7 @@ def _match_ranges(slots: list[Slot]) -> None:
     """Both ends of "two to 3 mm" go into digits if either is."""
     for low, between, high in zip(slots, slots[1:], slots[2:], strict=False):
         if between.piece.text in ("to", "or") and low.piece.numeric and high.piece.numeric:
-            ends = [slot for slot in (low, high) if slot.piece.spelled and slot.form is Form.PLAIN]
+            ends = [slot for slot in (low, high) if slot.piece.spelled and slot.form is Casing.PLAIN]
             if len(ends) == 1:
                 ends[0].piece.spelled = ""
 
@@ -111,17 +122,17 @@ def _punctuate(page: _Page, slot: Slot, following: Piece | None) -> None:
 
 def _text(slots: list[Slot], at: int, style: Style) -> str:
     slot, piece = slots[at], slots[at].piece
-    previous = slots[at - 1].piece.text.lower() if at and slots[at - 1].gap < Gap.COMMA else ""
-    following = slots[at + 1].piece.text.lower() if at + 1 < len(slots) and slot.gap < Gap.COMMA else ""
+    previous = slots[at - 1].piece.text.lower() if at and slots[at - 1].gap < Boundary.COMMA else ""
+    following = slots[at + 1].piece.text.lower() if at + 1 < len(slots) and slot.gap < Boundary.COMMA else ""
     if piece.spelled:
         pronoun = piece.spelled == "one" and (previous in _PRONOUN_AFTER or following == "of")
-        digits = {"digits": True, "words": False}.get(style.rules.small, slot.form is Form.DIGITS)
+        digits = {"digits": True, "words": False}.get(style.rules.small, slot.form is Casing.DIGITS)
         return piece.text if digits and not pronoun else piece.spelled
-    if slot.form is Form.HEADING and piece.kind is not Kind.UNIT:
+    if slot.form is Casing.HEADING and piece.kind is not PieceKind.UNIT:
         return piece.text.upper()
-    if piece.kind is not Kind.WORD:
+    if piece.kind is not PieceKind.WORD:
         return piece.text
-    if slot.form is Form.SUBHEADING:
+    if slot.form is Casing.SUBHEADING:
         return _in_subheading(slots, at, style) or style.vocabulary.cased("", piece.text, "")
     return style.vocabulary.cased(previous, piece.text, following)
 
@@ -131,7 +142,7 @@ def _in_subheading(slots: list[Slot], at: int, style: Style) -> str:
     start = end = at
     while not slots[start].starts_heading:
         start -= 1
-    while slots[end].gap is not Gap.COLON:
+    while slots[end].gap is not Boundary.COLON:
         end += 1
     key = " ".join(key_of(slot.piece.text) for slot in slots[start : end + 1])
     usual = style.vocabulary.headings.get(key, "")
@@ -141,5 +152,5 @@ def _in_subheading(slots: list[Slot], at: int, style: Style) -> str:
 
 def _capitalized(text: str, piece: Piece) -> str:
     """pH, mg and p.o. keep their case at the start of a sentence."""
-    keeps = piece.kind in (Kind.UNIT, Kind.FIGURE) or not text.islower() or "." in text
+    keeps = piece.kind in (PieceKind.UNIT, PieceKind.FIGURE) or not text.islower() or "." in text
     return text if keeps else text[0].upper() + text[1:]

@@ -11,9 +11,9 @@ import numpy as np
 from engine.jit import kernel
 from engine.lm.kernel import score
 from engine.search.lexicon import UNKNOWN, Readings
-from engine.search.memory import Memory, context_of, link, prune, push, slot_of, spelled_node
-from engine.search.mixture import AFTER_MARK, Mixture, Weights, worth
-from engine.search.tokens import EITHER, NEW_LETTER, NEW_WORD, NO_DELIMITER, WITHIN_WORD, Spelling
+from engine.search.memory import Arena, context_of, link, prune, push, slot_of, spelled_node
+from engine.search.mixture import AFTER_MARK, LmWeights, Mixture, worth
+from engine.search.tokens import EITHER, NEW_LETTER, NEW_WORD, NO_DELIMITER, WITHIN_WORD, TokenSpellings
 from engine.search.trie import NOWHERE, ROOT, Trie, follow
 
 NO_WORD = -2  # The reading of an arc that only moves on in time.
@@ -41,24 +41,24 @@ class Task(NamedTuple):
     scores: np.ndarray
     blank: np.ndarray
     hints: np.ndarray
-    spelling: Spelling
+    spelling: TokenSpellings
     trie: Trie
     lookahead: np.ndarray  # By node, and one more for unlisted words.
     readings: Readings
     silent_marks: np.ndarray
     mixture: Mixture
-    weights: Weights
+    weights: LmWeights
 
 
 @kernel(score, worth, follow, push, _nrt=False)
-def search(task: Task, beam: Beam, states: np.ndarray, memory: Memory) -> None:
+def search(task: Task, beam: Beam, states: np.ndarray, arena: Arena) -> None:
     """Junction 0 begins the lattice, and those of the frame after the last end it."""
-    tally, first = memory.tally[0], memory.junctions[0]
-    first.score, first.frame, first.context = 0.0, -1, context_of(memory.contexts, states)
+    tally, first = arena.tally[0], arena.junctions[0]
+    first.score, first.frame, first.context = 0.0, -1, context_of(arena.contexts, states)
     tally.junctions, tally.floor = 1, -np.inf
-    push(memory, 0.0, 0.0, 0, first.context, _NOT_BEGUN, _BLANK, 0)
+    push(arena, 0.0, 0.0, 0, first.context, _NOT_BEGUN, _BLANK, 0)
     for frame in range(len(task.blank)):
-        prune(memory, beam.hypotheses, beam.width)
+        prune(arena, beam.hypotheses, beam.width)
         tally.frame, new_junctions = frame, tally.junctions
         peak, ranks, opening = max(task.blank[frame], task.scores[frame, 0]), 0, -np.inf
         while ranks < task.ids.shape[1] and task.scores[frame, ranks] > peak - beam.tokens:
@@ -66,14 +66,14 @@ def search(task: Task, beam: Beam, states: np.ndarray, memory: Memory) -> None:
             ranks += 1
         # The best hypothesis and the new words go first, since they raise the floor for the rest.
         for at in range(tally.alive):
-            _stay_in_word(task, memory, memory.living[at], ranks, peak)
+            _stay_in_word(task, arena, arena.living[at], ranks, peak)
             if at == 0:
-                top = _end_words(task, memory, opening)
-                _begin_words(task, memory, new_junctions, top, ranks)
-                _begin_hints(task, memory, new_junctions, peak)
-    prune(memory, beam.hypotheses, beam.width)
+                top = _end_words(task, arena, opening)
+                _begin_words(task, arena, new_junctions, top, ranks)
+                _begin_hints(task, arena, new_junctions, peak)
+    prune(arena, beam.hypotheses, beam.width)
     tally.frame, tally.width = len(task.blank), beam.width
-    _end_words(task, memory, 0.0)
+    _end_words(task, arena, 0.0)
 
 
 @_step
@@ -91,16 +91,16 @@ def _lookahead(task: Task, node: int) -> float:
 
 
 @_step
-def _stay_in_word(task: Task, memory: Memory, old: Any, ranks: int, peak: float) -> None:
-    tally, weights, size = memory.tally[0], task.weights, len(task.trie.parent)
+def _stay_in_word(task: Task, arena: Arena, old: Any, ranks: int, peak: float) -> None:
+    tally, weights, size = arena.tally[0], task.weights, len(task.trie.parent)
     frame, node = tally.frame, old.node
     if node < _NOT_BEGUN:
         hint = task.hints[_NOT_BEGUN - 1 - node]
         if frame < hint.end:
-            due = _recall(task, memory, old.context, hint.reading).score - old.ahead
+            due = _recall(task, arena, old.context, hint.reading).score - old.ahead
             paid = due / max(1, hint.heard - frame)
             push(
-                memory,
+                arena,
                 old.score + peak + paid,
                 old.ahead + paid,
                 old.junction,
@@ -113,13 +113,13 @@ def _stay_in_word(task: Task, memory: Memory, old: Any, ranks: int, peak: float)
     total = old.score + task.blank[frame] * weights.blank_scale + weights.blank
     delimiter = task.spelling.delimiter
     ended = old.token == delimiter
-    push(memory, total, old.ahead, old.junction, old.context, node, delimiter if ended else _BLANK, old.heard)
+    push(arena, total, old.ahead, old.junction, old.context, node, delimiter if ended else _BLANK, old.heard)
     for rank in range(ranks):
         token, total = task.ids[frame, rank], old.score + task.scores[frame, rank]
         if total <= tally.floor:
             break
         if token == delimiter:
-            push(memory, total, old.ahead, old.junction, old.context, node, token, old.heard)
+            push(arena, total, old.ahead, old.junction, old.context, node, token, old.heard)
         if token == delimiter or node == _NOT_BEGUN:
             continue
         child = node
@@ -133,10 +133,10 @@ def _stay_in_word(task: Task, memory: Memory, old: Any, ranks: int, peak: float)
                 child = follow(task.trie.letter, task.trie.first_child, node, task.spelling.letters, token)
             if child == NOWHERE and rank < _SPELLED_RANKS and not begins:
                 total += weights.unlisted_letter * length
-                child = spelled_node(memory.spelled, size, node, token)
+                child = spelled_node(arena.spelled, size, node, token)
         if child != NOWHERE:
             ahead = _lookahead(task, child)
-            push(memory, total + ahead - old.ahead, ahead, old.junction, old.context, child, token, frame + 1)
+            push(arena, total + ahead - old.ahead, ahead, old.junction, old.context, child, token, frame + 1)
 
 
 @_step
@@ -148,38 +148,38 @@ def _next_word_of_phrase(task: Task, node: int, token: int) -> int:
 
 
 @_step
-def _recall(task: Task, memory: Memory, context: int, reading: int) -> Any:
+def _recall(task: Task, arena: Arena, context: int, reading: int) -> Any:
     key = np.int64(context) << 32 | (reading - NO_WORD)
-    memo = memory.memos[slot_of(key, len(memory.memos))]
+    memo = arena.memos[slot_of(key, len(arena.memos))]
     if memo.key != key:
         memo.key, memo.score, memo.context = key, 0.0, context
         if reading != NO_WORD:
-            states, after = memory.contexts[context], memory.scratch
+            states, after = arena.contexts[context], arena.scratch
             memo.score = worth(task.mixture, task.readings, task.weights, states, reading, after)
-            memo.context = context_of(memory.contexts, after)
+            memo.context = context_of(arena.contexts, after)
     return memo
 
 
 @_step
-def _end_words(task: Task, memory: Memory, opening: float) -> float:
+def _end_words(task: Task, arena: Arena, opening: float) -> float:
     """Ends each word that can end here, bare or with unspoken punctuation. Returns the best score."""
-    tally, top = memory.tally[0], -np.inf
+    tally, top = arena.tally[0], -np.inf
     for at in range(tally.alive):
-        old = memory.living[at]
+        old = arena.living[at]
         needed = max(tally.floor - opening, top - _FIRST_TOKEN - tally.width) - (old.score - old.ahead)
         reading = _first_reading(task, old.node, tally.frame) if needed < _BEST_WORTH else -1
         cut = task.weights.split if _lacks_delimiter(task, old, tally.frame) else 0.0
         while reading != -1:
-            memo = _recall(task, memory, old.context, reading)
+            memo = _recall(task, arena, old.context, reading)
             value, context = memo.score + cut, memo.context
             if value > needed and context >= 0:
-                link(memory, old, reading, value, context)
+                link(arena, old, reading, value, context)
                 top = max(top, old.score - old.ahead + value)
                 value += task.weights.pause * min(2.0, (tally.frame - old.heard) / task.spelling.pause_frames)
-                for mark in range(0 if memory.contexts[context, AFTER_MARK] else len(task.silent_marks)):
-                    memo = _recall(task, memory, context, task.silent_marks[mark])
+                for mark in range(0 if arena.contexts[context, AFTER_MARK] else len(task.silent_marks)):
+                    memo = _recall(task, arena, context, task.silent_marks[mark])
                     if value + memo.score > needed:
-                        link(memory, old, reading, value + memo.score, memo.context)
+                        link(arena, old, reading, value + memo.score, memo.context)
             reading = task.readings.next[reading] if reading > UNKNOWN and old.node >= ROOT else -1
     return top
 
@@ -201,35 +201,35 @@ def _first_reading(task: Task, node: int, frame: int) -> int:
 
 
 @_step
-def _begin_words(task: Task, memory: Memory, first: int, top: float, ranks: int) -> None:
-    tally, size = memory.tally[0], len(task.trie.parent)
+def _begin_words(task: Task, arena: Arena, first: int, top: float, ranks: int) -> None:
+    tally, size = arena.tally[0], len(task.trie.parent)
     for rank in range(ranks):
         token, gain = task.ids[tally.frame, rank], _opening(task, tally.frame, rank)
         if top + gain <= tally.floor:
             continue
         child = follow(task.trie.letter, task.trie.first_child, ROOT, task.spelling.letters, token)
         if child == NOWHERE and rank < _SPELLED_RANKS:
-            child = spelled_node(memory.spelled, size, ROOT, token)
+            child = spelled_node(arena.spelled, size, ROOT, token)
         ahead = _lookahead(task, child)
         if child != NOWHERE and top + gain + ahead > tally.floor:
             for at in range(first, tally.junctions):
-                junction = memory.junctions[at]
+                junction = arena.junctions[at]
                 if junction.token != token:
                     total = junction.score + gain + ahead
-                    push(memory, total, ahead, at, junction.context, child, token, tally.frame + 1)
+                    push(arena, total, ahead, at, junction.context, child, token, tally.frame + 1)
 
 
 @_step
-def _begin_hints(task: Task, memory: Memory, first: int, peak: float) -> None:
+def _begin_hints(task: Task, arena: Arena, first: int, peak: float) -> None:
     """A hinted word takes the best score of each of its frames, less the hint's cost."""
-    tally = memory.tally[0]
+    tally = arena.tally[0]
     while tally.hints < len(task.hints) and task.hints[tally.hints].start == tally.frame:
         hint, node = task.hints[tally.hints], _NOT_BEGUN - 1 - tally.hints
         for at in range(first, tally.junctions):
-            junction = memory.junctions[at]
+            junction = arena.junctions[at]
             total = junction.score + peak + hint.score
             if total - _DEFERRED * hint.score > tally.floor:
-                value = _recall(task, memory, junction.context, hint.reading).score
+                value = _recall(task, arena, junction.context, hint.reading).score
                 ahead = value - _DEFERRED * (value + hint.score)
-                push(memory, total + ahead, ahead, at, junction.context, node, _BLANK, hint.heard)
+                push(arena, total + ahead, ahead, at, junction.context, node, _BLANK, hint.heard)
         tally.hints += 1

@@ -6,16 +6,16 @@ from functools import cache
 
 import numpy as np
 
-from engine.search.greedy import Heard
+from engine.search.greedy import FrameWord
 from engine.search.lexicon import Lexicon
-from engine.search.mixture import Weights
-from engine.search.tempering import Trust
-from engine.search.weighing import Fit
+from engine.search.mixture import LmWeights
+from engine.search.tempering import AcousticScale
+from engine.search.weighing import ModelFit
 from engine.unspaced import begins_unspaced
 
 # Tuned on wav2vec2. A model with letters has less liking for everyday words, so less is taken back.
-LETTER_WEIGHTS = Weights(general=0.2, word=-3.5, unlisted_letter=-1.0)
-LETTER_TRUST = Trust(sure=1.05, keeping=0.0)
+LETTER_WEIGHTS = LmWeights(general=0.2, word=-3.5, unlisted_letter=-1.0)
+LETTER_TRUST = AcousticScale(sure=1.05, keeping=0.0)
 
 _EVERYDAY = 1e-5
 # Another language has more than this share of unfamiliar words, and the language models gain less than this.
@@ -28,7 +28,7 @@ def has_letters(tokens: tuple[str, ...]) -> bool:
     return sum(len(token.strip()) <= 1 for token in tokens) > 0.9 * len(tokens)
 
 
-def refitted(fit: Fit, heard: Sequence[Heard], lexicon: Lexicon) -> Fit | None:
+def refitted(fit: ModelFit, heard: Sequence[FrameWord], lexicon: Lexicon) -> ModelFit | None:
     """A model that misspells much hides how well the language models fit. None in another language."""
     if 2 * sum(begins_unspaced(word.text) for word in heard) > len(heard):
         # Single characters say nothing of how a model of words fits, so it is enough that it knows them.

@@ -8,7 +8,7 @@ from engine.acoustic.emissions import Emissions, delimiter_of
 
 
 @dataclass(frozen=True, slots=True)
-class Heard:
+class FrameWord:
     """A word by frames. Its last token is just before `heard`; the next word begins at `end`."""
 
     text: str
@@ -17,7 +17,7 @@ class Heard:
     end: int
 
 
-def greedy_words(piece: Emissions) -> list[Heard]:
+def greedy_words(piece: Emissions) -> list[FrameWord]:
     path = piece.best_path(delimiters=True)
     frames = np.flatnonzero(path >= 0)
     words: list[tuple[str, int, int]] = []
@@ -33,4 +33,4 @@ def greedy_words(piece: Emissions) -> list[Heard]:
             words[-1] = (words[-1][0] + letters, words[-1][1], frame + 1)
     words = [word for word in words if word[0]]
     ends = [start for _, start, _ in words[1:]] + [len(piece)]
-    return [Heard(*word, end) for word, end in zip(words, ends, strict=False)]
+    return [FrameWord(*word, end) for word, end in zip(words, ends, strict=False)]

@@ -12,7 +12,7 @@ from engine.acoustic.emissions import Emissions
 from engine.jit import kernel
 from engine.search import trie
 from engine.search.aliases import TERM, WORD
-from engine.search.greedy import Heard
+from engine.search.greedy import FrameWord
 from engine.search.lexicon import Lexicon
 from engine.search.memory import HINT
 from engine.search.sounds import COSTS, sounds_of
@@ -32,7 +32,7 @@ _SOUND = np.dtype([("sound", "u1"), ("edge", "?"), ("frame", "i4"), ("heard", "i
 _MATCH = np.dtype([("first", "i4"), ("last", "i4"), ("reading", "i4"), ("difference", "f4")])
 
 
-class HintCosts(NamedTuple):
+class CandidateCosts(NamedTuple):
     """Natural logs. A likeness of sound means more in a long word, and where the spelling is shaky."""
 
     base: float = 3.8
@@ -49,7 +49,7 @@ class HintCosts(NamedTuple):
     misfit: float = 15.0  # Where the language models do not fit at all.
 
 
-class SoundIndex(NamedTuple):
+class PhoneticIndex(NamedTuple):
     trie: Trie
     first: np.ndarray  # By node: the range of `readings` that end there.
     last: np.ndarray
@@ -57,7 +57,7 @@ class SoundIndex(NamedTuple):
     per_sound: float  # How much more difference is allowed with every sound.
 
     @classmethod
-    def of(cls, spellings: np.ndarray, chosen: np.ndarray, per_sound: float) -> "SoundIndex":
+    def of(cls, spellings: np.ndarray, chosen: np.ndarray, per_sound: float) -> "PhoneticIndex":
         readings = np.flatnonzero(chosen)
         readings = readings[np.strings.str_len(spellings[readings]) >= _SHORTEST]
         sounds, _ = sounds_of(spellings[readings])
@@ -72,19 +72,21 @@ class SoundIndex(NamedTuple):
         return found[: _find(self, sounds, origins, COSTS, found)]
 
 
-class Hinter:
+class CandidateFinder:
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon, readings = lexicon, lexicon.readings
         spellings = np.concatenate([lexicon.spellings, lexicon.alias_spellings])
         rare = (lexicon.seen | (readings.medical > _MEDICAL)) & (readings.general < _EVERYDAY)
         self._indexes = [
-            SoundIndex.of(spellings, rare & (readings.kind == WORD), _PER_SOUND),
-            SoundIndex.of(
+            PhoneticIndex.of(spellings, rare & (readings.kind == WORD), _PER_SOUND),
+            PhoneticIndex.of(
                 spellings, readings.kind == TERM, _PER_SOUND_OF_TERM if lexicon.crowding < 3 else _PER_SOUND
             ),
         ]
 
-    def hints(self, piece: Emissions, words: list[Heard], strength: float, costs: HintCosts) -> np.ndarray:
+    def hints(
+        self, piece: Emissions, words: list[FrameWord], strength: float, costs: CandidateCosts
+    ) -> np.ndarray:
         """In the order of their starts."""
         if not words:
             return np.zeros(0, HINT)
@@ -130,7 +132,7 @@ class Hinter:
         return hints[cost < _HOPELESS]
 
 
-def _heard_sounds(piece: Emissions, words: list[Heard]) -> np.ndarray:
+def _heard_sounds(piece: Emissions, words: list[FrameWord]) -> np.ndarray:
     """The sounds of the greedy words, and one more for the end. `edge` marks the first of each token."""
     path = piece.best_path()
     frames = np.flatnonzero(path >= 0)
@@ -156,7 +158,7 @@ def _heard_sounds(piece: Emissions, words: list[Heard]) -> np.ndarray:
 
 @kernel()
 def _find(
-    index: SoundIndex, sounds: np.ndarray, starts: np.ndarray, costs: np.ndarray, found: np.ndarray
+    index: PhoneticIndex, sounds: np.ndarray, starts: np.ndarray, costs: np.ndarray, found: np.ndarray
 ) -> int:
     """An edit distance to every word at once: a row for each step down the trie, until it is hopeless."""
     letter, first_child = index.trie.letter, index.trie.first_child

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.jit import kernel
-from engine.search.greedy import Heard
+from engine.search.greedy import FrameWord
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Lattice:
     acoustic: np.ndarray
     worth: np.ndarray  # What the language models added.
     posterior: np.ndarray
-    regret: np.ndarray  # How far the best path through the arc is below the best of all.
+    score_delta: np.ndarray  # How far the best path through the arc is below the best of all.
     before: np.ndarray  # The arcs on either side on that path, or -1.
     after: np.ndarray
     best: list[int]
@@ -33,10 +33,10 @@ class Lattice:
         """The best path's arcs that hold a word."""
         return np.array([arc for arc in self.best if self.texts[self.word[arc]]], int)
 
-    def words(self) -> list[Heard]:
+    def words(self) -> list[FrameWord]:
         chosen = self.chosen()
         columns = (column[chosen].tolist() for column in (self.word, self.start, self.heard, self.end))
-        return [Heard(self.texts[word], *frames) for word, *frames in zip(*columns, strict=True)]
+        return [FrameWord(self.texts[word], *frames) for word, *frames in zip(*columns, strict=True)]
 
 
 @kernel()
@@ -62,13 +62,20 @@ def weigh(arcs: np.ndarray, junctions: np.ndarray, scale: float, depth: float) -
                 best_to[arc.target], arc_to[arc.target] = best_to[arc.source] + arc.score, at
 
     source, target, score = arcs["source"], arcs["target"], arcs["score"]
-    regret = best_from[0] - (best_to[source] + score + best_from[target])
-    kept = np.flatnonzero(regret < depth)
+    score_delta = best_from[0] - (best_to[source] + score + best_from[target])
+    kept = np.flatnonzero(score_delta < depth)
     place = np.full(len(arcs) + 1, -1)
     place[kept] = np.arange(len(kept))
     source, target = source[kept], target[kept]
     posterior = np.exp(all_to[source] + scale * score[kept] + all_from[target] - all_from[0])
-    return kept, posterior, regret[kept], place[arc_to[source]], place[arc_from[target]], place[arc_from[:1]]
+    return (
+        kept,
+        posterior,
+        score_delta[kept],
+        place[arc_to[source]],
+        place[arc_from[target]],
+        place[arc_from[:1]],
+    )
 
 
 @kernel(inline="always")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.lm.model import Model
+from engine.lm.model import LanguageModel
 from engine.search import trie
 from engine.search.aliases import PUNCTUATION, SILENT_MARK, TERM, WORD, Alias, standing_aliases
 from engine.search.spellings import as_spellings, fits
@@ -59,7 +59,7 @@ class Lexicon:
     def __init__(
         self,
         word_list: WordList,
-        models: Sequence[Model],
+        models: Sequence[LanguageModel],
         aliases: Sequence[Alias] = (),
         withheld: Collection[str] = (),
     ) -> None:
@@ -147,7 +147,7 @@ class Lexicon:
 
 
 def _spelled_words(
-    model: Model, contractions: list[str], withheld: Collection[str]
+    model: LanguageModel, contractions: list[str], withheld: Collection[str]
 ) -> tuple[np.ndarray, np.ndarray]:
     """The model's words as the recognizer spells them, and their ids. It may hold contractions in parts."""
     words = {word.lower() for word in model.words if not word.startswith("<")}
@@ -156,7 +156,7 @@ def _spelled_words(
     return as_spellings(spelled), np.array([_ids(model, word) for word in spelled], np.int32).reshape(-1, 2)
 
 
-def _ids(model: Model, text: str, mark: str = "") -> tuple[int, int]:
+def _ids(model: LanguageModel, text: str, mark: str = "") -> tuple[int, int]:
     if mark:
         stop = model.index.get(".", model.sentence_end)
         return model.index.get(mark, NO_ID if mark == "," else stop), NO_ID

@@ -31,7 +31,7 @@ _TALLY = _record("floor width", "frame alive made junctions arcs hints")
 _MEMO = np.dtype([("key", "i8"), ("score", "f4"), ("context", "i4")])
 
 
-class Memory(NamedTuple):
+class Arena(NamedTuple):
     tally: np.ndarray  # One record. Nothing under `floor` is worth making in this frame.
     living: np.ndarray
     made: np.ndarray
@@ -46,7 +46,7 @@ class Memory(NamedTuple):
     bins: np.ndarray
 
     @classmethod
-    def allocate(cls) -> "Memory":
+    def allocate(cls) -> "Arena":
         return cls(
             np.zeros(1, _TALLY),
             np.zeros(_SLOTS // 2, HYPOTHESIS),
@@ -111,16 +111,16 @@ def spelled_node(spelled: np.ndarray, trie_size: int, node: int, token: int) -> 
 
 @kernel(_nrt=False, forceinline=True)
 def push(
-    memory: Memory, total: float, ahead: float, junction: int, context: int, node: int, token: int, heard: int
+    arena: Arena, total: float, ahead: float, junction: int, context: int, node: int, token: int, heard: int
 ) -> None:
     """Makes a hypothesis, or adds its probability to the one with the same context, node and token."""
-    tally = memory.tally[0]
-    if total <= tally.floor or tally.made == len(memory.made):
+    tally = arena.tally[0]
+    if total <= tally.floor or tally.made == len(arena.made):
         return
     tally.floor = max(tally.floor, total - tally.width)
     slot = slot_of((np.int64(context) << 44) + (np.int64(node) << 16) + token, _SLOTS)
-    while memory.slots[slot] >= 0:
-        twin = memory.made[memory.slots[slot]]
+    while arena.slots[slot] >= 0:
+        twin = arena.made[arena.slots[slot]]
         if twin.node == node and twin.context == context and twin.token == token:
             if total > twin.score:
                 twin.junction, twin.heard = junction, heard
@@ -128,26 +128,26 @@ def push(
             twin.score = max(total, twin.score) + (math.log1p(math.exp(-apart)) if apart < 5 else 0.0)
             return
         slot = (slot + 1) & (_SLOTS - 1)
-    new, memory.slots[slot] = memory.made[tally.made], tally.made
+    new, arena.slots[slot] = arena.made[tally.made], tally.made
     new.score, new.ahead, new.junction, new.context = total, ahead, junction, context
     new.node, new.token, new.heard, new.slot = node, token, heard, slot
     tally.made += 1
 
 
 @kernel(_nrt=False, forceinline=True)
-def link(memory: Memory, ended: Any, reading: int, worth: float, context: int) -> None:
+def link(arena: Arena, ended: Any, reading: int, worth: float, context: int) -> None:
     """Adds the word of the hypothesis `ended` as an arc to this frame's junction for `context`."""
-    tally = memory.tally[0]
-    if context < 0 or tally.junctions == len(memory.junctions) or tally.arcs == len(memory.arcs):
+    tally = arena.tally[0]
+    if context < 0 or tally.junctions == len(arena.junctions) or tally.arcs == len(arena.arcs):
         return
-    target = memory.junction_of[context]
-    if target < 0 or memory.junctions[target].frame != tally.frame:
-        target = memory.junction_of[context] = tally.junctions
-        memory.junctions[target].score = -np.inf
+    target = arena.junction_of[context]
+    if target < 0 or arena.junctions[target].frame != tally.frame:
+        target = arena.junction_of[context] = tally.junctions
+        arena.junctions[target].score = -np.inf
         tally.junctions += 1
     junction, arc, total = (
-        memory.junctions[target],
-        memory.arcs[tally.arcs],
+        arena.junctions[target],
+        arena.arcs[tally.arcs],
         ended.score - ended.ahead + worth,
     )
     if total > junction.score:
@@ -157,19 +157,19 @@ def link(memory: Memory, ended: Any, reading: int, worth: float, context: int) -
             context,
             ended.token,
         )
-    arc.score, arc.worth = total - memory.junctions[ended.junction].score, worth
+    arc.score, arc.worth = total - arena.junctions[ended.junction].score, worth
     arc.source, arc.target = ended.junction, target
     arc.reading, arc.node, arc.heard = reading, ended.node, ended.heard
     tally.arcs += 1
 
 
 @kernel(_nrt=False)
-def prune(memory: Memory, most: int, widest: float) -> None:
+def prune(arena: Arena, most: int, widest: float) -> None:
     """Lets about the `most` best of this frame's hypotheses live on, the very best first."""
-    tally, made, bins = memory.tally[0], memory.made, memory.bins
+    tally, made, bins = arena.tally[0], arena.made, arena.bins
     best = 0
     for at in range(tally.made):
-        memory.slots[made[at].slot] = -1
+        arena.slots[made[at].slot] = -1
         best = at if made[at].score > made[best].score else best
     top, step = made[best].score, widest / len(bins)
     bins[:] = 0
@@ -179,9 +179,9 @@ def prune(memory: Memory, most: int, widest: float) -> None:
     for size in bins:
         if within < most:
             within, width = within + size, width + step
-    memory.living[0], tally.alive = made[best], min(1, tally.made)
+    arena.living[0], tally.alive = made[best], min(1, tally.made)
     for at in range(tally.made):
         if at != best and top - made[at].score < width and tally.alive < 2 * most:
-            memory.living[tally.alive] = made[at]
+            arena.living[tally.alive] = made[at]
             tally.alive += 1
     tally.made, tally.floor, tally.width = 0, -np.inf, min(widest, width + widest / 6)

@@ -22,7 +22,7 @@ _UNSEEN = 0.25  # How much a model trusts each word list for a word that it has 
 _LN10 = math.log(10)
 
 
-class Weights(NamedTuple):
+class LmWeights(NamedTuple):
     """For a model that fits well. Bonuses and costs are natural logs, like the acoustic scores."""
 
     model: float = 0.71
@@ -44,7 +44,7 @@ class Weights(NamedTuple):
 
 
 # For speech that no model fits: a slight liking for real words, and little else.
-UNFITTED = Weights(
+UNFITTED = LmWeights(
     model=0.25, general=0.1, word=-0.9, mark=-1.0, filler=0.0, pause=0.0, blank=0.0, blank_scale=1.0,
     lookahead=0.1, unlisted_letter=0.0, join=-9.0, join_letters=-2.0, split=-9.0,
 )  # fmt: skip
@@ -89,7 +89,7 @@ def model_probability(
 
 @kernel(score, _nrt=False)
 def worth(
-    mixture: Mixture, readings: Readings, weights: Weights, context: Any, reading: int, after: Any
+    mixture: Mixture, readings: Readings, weights: LmWeights, context: Any, reading: int, after: Any
 ) -> float:
     """The score that a reading adds in `context`. Writes the next context to `after`."""
     kind, general = readings.kind[reading], readings.general[reading]

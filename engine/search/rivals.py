@@ -6,33 +6,33 @@ from difflib import SequenceMatcher
 
 import numpy as np
 
-from engine.search.greedy import Heard
+from engine.search.greedy import FrameWord
 from engine.search.lattice import Lattice
 
 _WITHIN = 11.0
 _MOST_PER_WORD = 6
-_GREEDY_REGRET = 3.0
+_GREEDY_SCORE_DELTA = 3.0
 
 
 @dataclass(frozen=True, slots=True)
-class Rival:
+class PathAlternative:
     """Other words, or none, for the chosen words from `first` up to `last`."""
 
     first: int
     last: int
     text: str
-    regret: float
+    score_delta: float
 
 
 @dataclass(frozen=True)
-class Contest:
+class ConfusionNetwork:
     chosen: np.ndarray  # The best path's arcs that hold a word.
     posterior: np.ndarray  # By chosen word: the share of all paths that have it there.
     margin: np.ndarray  # By chosen word: the least regret of a path that has not.
-    rivals: list[Rival]  # Closest first.
+    rivals: list[PathAlternative]  # Closest first.
 
 
-def contest(lattice: Lattice) -> Contest:
+def confusion_network(lattice: Lattice) -> ConfusionNetwork:
     spoken = np.array([bool(text) for text in lattice.texts])[lattice.word]
     chosen = lattice.chosen()
     middles = (lattice.start[chosen] + lattice.heard[chosen] - 1) // 2
@@ -41,30 +41,30 @@ def contest(lattice: Lattice) -> Contest:
     agrees = (last - first == 1) & (lattice.word == lattice.word[chosen].take(first, mode="clip"))
     posterior = np.bincount(first[agrees], lattice.posterior[agrees], len(chosen))
 
-    differing = np.flatnonzero(~agrees & (spoken | (last > first)) & (lattice.regret < _WITHIN))
-    differing = differing[np.argsort(lattice.regret[differing], kind="stable")]
+    differing = np.flatnonzero(~agrees & (spoken | (last > first)) & (lattice.score_delta < _WITHIN))
+    differing = differing[np.argsort(lattice.score_delta[differing], kind="stable")]
     kinds = (lattice.word[differing].astype(np.int64) << 32) + (first[differing] << 16) + last[differing]
     differing = differing[np.sort(np.unique(kinds, return_index=True)[1])]
 
     paths = _Paths(lattice, agrees, first, [lattice.texts[word] for word in lattice.word[chosen]])
     margin, offered = np.full(len(chosen), _WITHIN), [0] * (len(chosen) + 1)
-    rivals: dict[tuple[int, int, str], Rival] = {}
-    for arc, place, regret in zip(
-        differing.tolist(), first[differing].tolist(), lattice.regret[differing].tolist(), strict=True
+    rivals: dict[tuple[int, int, str], PathAlternative] = {}
+    for arc, place, score_delta in zip(
+        differing.tolist(), first[differing].tolist(), lattice.score_delta[differing].tolist(), strict=True
     ):
         if offered[place] < _MOST_PER_WORD and (key := paths.detour(arc)) and key not in rivals:
             offered[place] += 1
-            rivals[key] = Rival(*key, regret)
-            np.minimum(margin[key[0] : key[1]], regret, out=margin[key[0] : key[1]])
-    return Contest(chosen, np.minimum(posterior, 1), margin, list(rivals.values()))
+            rivals[key] = PathAlternative(*key, score_delta)
+            np.minimum(margin[key[0] : key[1]], score_delta, out=margin[key[0] : key[1]])
+    return ConfusionNetwork(chosen, np.minimum(posterior, 1), margin, list(rivals.values()))
 
 
-def unlike_greedy(words: Sequence[Heard], greedy: Sequence[Heard]) -> list[Rival]:
+def unlike_greedy(words: Sequence[FrameWord], greedy: Sequence[FrameWord]) -> list[PathAlternative]:
     """What the acoustic model alone would have written instead."""
     ours, theirs = [word.text for word in words], [word.text for word in greedy]
     matcher = SequenceMatcher(None, ours, theirs, autojunk=False)
     return [
-        Rival(first, last, " ".join(theirs[start:end]), _GREEDY_REGRET)
+        PathAlternative(first, last, " ".join(theirs[start:end]), _GREEDY_SCORE_DELTA)
         for change, first, last, start, end in matcher.get_opcodes()
         if change != "equal" and "".join(ours[first:last]).replace(" ", "") != "".join(theirs[start:end])
     ]

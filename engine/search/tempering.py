@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.acoustic.emissions import Emissions
-from engine.search.greedy import Heard
+from engine.search.greedy import FrameWord
 from engine.search.lexicon import Lexicon
 from engine.search.weighing import UNWRITTEN
 
 _AROUND_SECONDS = 0.24
 
 
-class Trust(NamedTuple):
+class AcousticScale(NamedTuple):
     """Factors on the acoustic scores. Doubt runs from 0 to 1."""
 
     sure: float = 1.3
@@ -25,7 +25,7 @@ class Trust(NamedTuple):
 
 
 def tempered(
-    piece: Emissions, heard: list[Heard], lexicon: Lexicon, strength: float, trust: Trust
+    piece: Emissions, heard: list[FrameWord], lexicon: Lexicon, strength: float, trust: AcousticScale
 ) -> Emissions:
     scores, blank = piece.scores.astype(np.float32), piece.blank.astype(np.float32)
     hesitation = 1 - np.exp(np.maximum(scores[:, 0], blank))

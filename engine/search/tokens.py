@@ -14,7 +14,7 @@ NO_DELIMITER = -2
 WITHIN_WORD, NEW_WORD, NEW_LETTER, EITHER = range(4)
 
 
-class Spelling(NamedTuple):
+class TokenSpellings(NamedTuple):
     letters: np.ndarray
     lengths: np.ndarray
     start: np.ndarray
@@ -23,11 +23,11 @@ class Spelling(NamedTuple):
 
 
 @cache
-def spelling_for(tokens: tuple[str, ...], frame_seconds: float) -> Spelling:
+def spelling_for(tokens: tuple[str, ...], frame_seconds: float) -> TokenSpellings:
     encoded = np.array([token.strip().encode() for token in tokens])
     letters = encoded.astype(f"S{encoded.itemsize + 1}").view(np.uint8).reshape(len(tokens), -1)
     delimiter = delimiter_of(tokens)
-    return Spelling(
+    return TokenSpellings(
         letters,
         np.strings.str_len(encoded),
         np.array([_start(token) for token in tokens], np.uint8),

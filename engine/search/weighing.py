@@ -8,9 +8,9 @@ import numpy as np
 from engine.draft import FILLERS
 from engine.jit import kernel
 from engine.lm.kernel import score
-from engine.search.greedy import Heard
+from engine.search.greedy import FrameWord
 from engine.search.lexicon import MODELS, UNKNOWN, Lexicon, Readings
-from engine.search.mixture import BEGIN_STATE, UNFITTED, Mixture, Weights, model_probability
+from engine.search.mixture import BEGIN_STATE, UNFITTED, LmWeights, Mixture, model_probability
 
 _SURE_MARKS = frozenset({"period", "comma", "paragraph"})
 UNWRITTEN = FILLERS | _SURE_MARKS | {"colon"}
@@ -23,7 +23,7 @@ _SHARE_CORRECTION = np.array([1.0] * MODELS + [0.35, 7.0])
 
 
 @dataclass(frozen=True)
-class Fit:
+class ModelFit:
     shares: np.ndarray  # As in `Mixture`.
     gain: float  # By how much the mixture predicts a heard word better than everyday English does.
     filler_rate: float
@@ -33,14 +33,14 @@ class Fit:
     def strength(self) -> float:
         return min(1.0, max(0.0, (self.gain - _NO_FIT) / (_FULL_FIT - _NO_FIT)))
 
-    def weights(self, full: Weights) -> Weights:
+    def weights(self, full: LmWeights) -> LmWeights:
         between = (low + self.strength * (high - low) for low, high in zip(UNFITTED, full, strict=True))
-        return Weights(*between)._replace(filler_rate=self.filler_rate, mark_rate=self.mark_rate)
+        return LmWeights(*between)._replace(filler_rate=self.filler_rate, mark_rate=self.mark_rate)
 
 
 def measure_fits(
-    lexicon: Lexicon, pieces: Sequence[Sequence[Heard]], usual_rates: tuple[float, float] | None = None
-) -> list[Fit]:
+    lexicon: Lexicon, pieces: Sequence[Sequence[FrameWord]], usual_rates: tuple[float, float] | None = None
+) -> list[ModelFit]:
     """For each piece of a recording, from the greedy words of all of them."""
     heard = [word.text for piece in pieces for word in piece]
     readings = lexicon.find(heard)
@@ -58,7 +58,7 @@ def measure_fits(
     by_piece = (totals + _RECORDING_WORDS * overall) / (counts + _RECORDING_WORDS)
 
     rates = spoken_rates(heard, usual_rates)
-    return [Fit(_faded(shares, gain), gain, *rates) for gain in by_piece.tolist()]
+    return [ModelFit(_faded(shares, gain), gain, *rates) for gain in by_piece.tolist()]
 
 
 def spoken_rates(words: Sequence[str], usual: tuple[float, float] | None = None) -> tuple[float, float]:

@@ -48,13 +48,13 @@ class Breakdown:
         self._regions = {
             word: bisect_left(RANKS, rank) for rank, (word, _) in enumerate(seen.most_common(), 1)
         }
-        for case in lab.cases:
+        for item in lab.items:
             lab.tick()
-            said, drafted = lab.said[case.id], grades.drafts[case.id]
+            said, drafted = lab.said[item.id], grades.drafts[item.id]
             confusions, errors = compare(said, drafted)
-            self.confusions[case.doctor].update(confusions)
+            self.confusions[item.doctor].update(confusions)
             by_word = zip(errors, compare(roots(said), roots(drafted))[1], strict=True)
-            for sentence in sentences(case.truth):
+            for sentence in sentences(item.truth):
                 self._add(sentence, [next(by_word) for _ in sentence])
 
     def _add(self, sentence: list[str], errors: list[tuple[int, int]]) -> None:

@@ -80,8 +80,8 @@ def _result(lab: "Lab", study: Study, arguments: list[object]) -> Result:
     module = importlib.import_module(f"{__package__}.{study.module}")
     code = hashlib.sha256(b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py"))))
     own_inputs = module.inputs(lab) if hasattr(module, "inputs") else None
-    key = key_of(code.hexdigest(), lab.cases, lab.reports, arguments, own_inputs)
-    kept = lab.workspace.grading.finding(study.key)
+    key = key_of(code.hexdigest(), lab.items, lab.reports, arguments, own_inputs)
+    kept = lab.workspace.evaluations.finding(study.key)
     if kept and kept[0] == key:
         return Result.from_bytes(kept[1])
     try:
@@ -91,5 +91,5 @@ def _result(lab: "Lab", study: Study, arguments: list[object]) -> Result:
         return Result(study.title, f"The data are too few to tell: {lack}.")
     result = replace(result, title=study.title, notes=[*result.notes, *lab.notes()])
     stored = result.to_bytes()
-    lab.workspace.grading.keep_finding(study.key, lab.cases, key, stored)
+    lab.workspace.evaluations.keep_finding(study.key, lab.items, key, stored)
     return Result.from_bytes(stored)

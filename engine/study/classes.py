@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from engine.comparison.cases import Case
+from engine.comparison.cases import EvalItem
 from engine.comparison.results import Column, Plot, Result, Series, Table
 from engine.lm.measures import Measures
-from engine.lm.model import Model
+from engine.lm.model import LanguageModel
 from engine.lm.recipe import Recipe
 from engine.scoring.counts import Counts
 from engine.study.lab import FEWEST_TRAINING_WORDS, SCREENED, Lab, TooFew
-from engine.study.texts import Text, truth_of, words_in
+from engine.study.texts import StudyText, truth_of, words_in
 from engine.study.verdicts import ACCURACY, DOCTOR, KNOWN_PERPLEXITY, Contrast, contrast_table
 
 LEVELS = ALL_CLASSES, MIXED, NOUNS, WORDS = "All classes", "Mixed", "Nouns as a class", "Words"
@@ -55,23 +55,23 @@ def run(lab: Lab) -> Result:
     for doctor in able:
         neighbour = names[(names.index(doctor) + 1) % len(names)]
         sets = conditions(lab.doctors[doctor], lab.doctors[neighbour] if neighbour != doctor else [])
-        models = _models(lab, own[doctor], [Text.of(truth_of(case)) for case in sets.get(CLOSED, [])])
+        models = _models(lab, own[doctor], [StudyText.of(truth_of(item)) for item in sets.get(CLOSED, [])])
         chosen.append((doctor, ", ".join(models[MIXED].info.classes), neighbour if OTHER in sets else None))
         for level, model in models.items():
-            grades = lab.grade(model, [case for cases in sets.values() for case in cases])
-            for condition, cases in sets.items():
-                cells[condition, level].fits.append(lab.fit(model, cases))
-                cells[condition, level].counts += grades.of(cases)
+            grades = lab.grade(model, [item for items in sets.values() for item in items])
+            for condition, items in sets.items():
+                cells[condition, level].fits.append(lab.fit(model, items))
+                cells[condition, level].counts += grades.of(items)
     return _result(cells, chosen)
 
 
-def conditions(own: Sequence[Case], others: Sequence[Case]) -> dict[str, list[Case]]:
+def conditions(own: Sequence[EvalItem], others: Sequence[EvalItem]) -> dict[str, list[EvalItem]]:
     closed = own[_CLOSED_EVERY - 1 :: _CLOSED_EVERY]
-    sets = {CLOSED: list(closed), SAME: [case for case in own if case not in closed], OTHER: list(others)}
-    return {condition: cases for condition, cases in sets.items() if cases}
+    sets = {CLOSED: list(closed), SAME: [item for item in own if item not in closed], OTHER: list(others)}
+    return {condition: items for condition, items in sets.items() if items}
 
 
-def _models(lab: Lab, reports: list[Text], closed: list[Text]) -> dict[str, Model]:
+def _models(lab: Lab, reports: list[StudyText], closed: list[StudyText]) -> dict[str, LanguageModel]:
     texts = closed + reports  # The last tenth, which ranks the parts of speech, is reports.
     mixed = lab.train(texts, Recipe(2, classes=True))
     every = mixed.info.series[0].classes

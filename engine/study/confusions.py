@@ -26,7 +26,7 @@ _ALIKE = (
 _GROUP = {word: group for group in _ALIKE.split("|") for word in group.split()}
 
 
-class Kind(StrEnum):
+class ErrorKind(StrEnum):
     FILLER = "Filler or punctuation"
     SPACING = "Same letters, other spaces"
     ROOT = "Same root"
@@ -46,18 +46,18 @@ class Confusion:
         return max(len(self.said), len(self.drafted))
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> ErrorKind:
         if any(side and all(word in FILLERS for word in side) for side in (self.said, self.drafted)):
-            return Kind.FILLER
+            return ErrorKind.FILLER
         if not (self.said and self.drafted):
             if " ".join(self.said + self.drafted) in _MARKS:
-                return Kind.FILLER
-            return Kind.DROPPED if self.said else Kind.ADDED
+                return ErrorKind.FILLER
+            return ErrorKind.DROPPED if self.said else ErrorKind.ADDED
         if "".join(self.said) == "".join(self.drafted):
-            return Kind.SPACING
+            return ErrorKind.SPACING
         if sound_alike("".join(self.said), "".join(self.drafted)):
-            return Kind.HOMOPHONE
-        return Kind.ROOT if roots(self.said) == roots(self.drafted) else Kind.OTHER
+            return ErrorKind.HOMOPHONE
+        return ErrorKind.ROOT if roots(self.said) == roots(self.drafted) else ErrorKind.OTHER
 
 
 def compare(said: Sequence[str], drafted: Sequence[str]) -> tuple[list[Confusion], list[int]]:

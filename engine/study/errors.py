@@ -5,16 +5,16 @@ from collections.abc import Iterator, Mapping
 
 from engine.comparison.results import Column, Result, Table
 from engine.draft import FILLERS, Term
-from engine.lm.documents import Document, Form
+from engine.lm.documents import TextForm, TrainingText
 from engine.lm.measures import evaluate
-from engine.lm.model import Model
+from engine.lm.model import LanguageModel
 from engine.lm.recipe import Recipe
-from engine.recognition.drafter import drafter_of
+from engine.recognition.drafter import recognizer_of
 from engine.recognition.vocabulary import vocabulary
 from engine.report.number_words import VALUES
 from engine.search.spellings import as_spellings
 from engine.study.breakdown import RANKS, REGIONS, UNSEEN, UNWRITTEN, Breakdown
-from engine.study.confusions import Confusion, Kind
+from engine.study.confusions import Confusion, ErrorKind
 from engine.study.lab import Lab, joined
 from engine.study.verdicts import DOCTOR, KNOWN_PERPLEXITY, WER, bar_plot
 from engine.text.marks import MARKS
@@ -38,14 +38,14 @@ def run(lab: Lab) -> Result:
     grades = joined(
         [
             lab.grade(
-                drafter_of([model], own), [case for case in lab.cases if terms[case.doctor] == own], False
+                recognizer_of([model], own), [item for item in lab.items if terms[item.doctor] == own], False
             )
             for own in dict.fromkeys(terms.values())
         ]
     )
     found = Breakdown(lab, grades)
     everyone = sum(found.confusions.values(), Counter[Confusion]())
-    kinds = Counter[Kind]()
+    kinds = Counter[ErrorKind]()
     for confusion, times in everyone.items():
         kinds[confusion.kind] += times * confusion.errors
     commonest = [
@@ -68,7 +68,7 @@ def run(lab: Lab) -> Result:
             Table(
                 "Homophones",
                 [_SAID, _DRAFTED, _TIMES],
-                [row[:3] for row in commonest if row[3] == Kind.HOMOPHONE][:_MOST_SHOWN],
+                [row[:3] for row in commonest if row[3] == ErrorKind.HOMOPHONE][:_MOST_SHOWN],
             ),
             Table(
                 "Kinds of error",
@@ -95,13 +95,13 @@ def run(lab: Lab) -> Result:
     )
 
 
-def _finding(found: Breakdown, kinds: Counter[Kind], confusions: Counter[Confusion]) -> str:
+def _finding(found: Breakdown, kinds: Counter[ErrorKind], confusions: Counter[Confusion]) -> str:
     _, wer, root_wer = found.all.cells()
     if found.all.errors < _FEWEST_ERRORS:
         return f"The WER is {wer:.2%}. The errors are too few to tell what causes them."
     told = [
         f"The WER is {wer:.2%}, and {root_wer:.2%} on root forms.",
-        f"Homophones are {kinds[Kind.HOMOPHONE] / kinds.total():.0%} of the errors.",
+        f"Homophones are {kinds[ErrorKind.HOMOPHONE] / kinds.total():.0%} of the errors.",
     ]
     edge = RANKS.index(_RARE_FROM) + 1
     groups = {
@@ -117,7 +117,7 @@ def _finding(found: Breakdown, kinds: Counter[Kind], confusions: Counter[Confusi
     swaps = (
         pair
         for pair in confusions.most_common()
-        if pair[0].said and pair[0].drafted and pair[0].kind != Kind.FILLER
+        if pair[0].said and pair[0].drafted and pair[0].kind != ErrorKind.FILLER
     )
     if (commonest := next(swaps, None)) and commonest[1] > 1:
         said, drafted = _cells(commonest[0])
@@ -159,8 +159,10 @@ def _cells(confusion: Confusion) -> tuple[str, str]:
     return " ".join(confusion.said) or "(nothing)", " ".join(confusion.drafted) or "(nothing)"
 
 
-def _perplexity(model: Model, lines: list[str]) -> float | None:
+def _perplexity(model: LanguageModel, lines: list[str]) -> float | None:
     text = "\n".join(lines)
     return (
-        evaluate(model, [Document(text, Form.TRUTH)]).perplexity_without_oov if literal_lines(text) else None
+        evaluate(model, [TrainingText(text, TextForm.TRUTH)]).perplexity_without_oov
+        if literal_lines(text)
+        else None
     )

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from engine.comparison.cases import Case
+from engine.comparison.cases import EvalItem
 from engine.comparison.results import Column, Plot, Result, Series, Table
 from engine.lm.recipe import Recipe
-from engine.study.lab import DRAFTED, Lab, Trial
+from engine.study.lab import DRAFTED, Lab, ModelTrial
 from engine.study.order import higher_order_gain, perplexities
 from engine.study.speech import Speech
 from engine.study.verdicts import CORRELATION, DOCTOR, Correlation
@@ -40,19 +40,19 @@ def run(lab: Lab) -> Result:
     gains = list(map(higher_order_gain, perplexities({3: trigram.fits, 4: higher.fits, **longest}).values()))
 
     ratings = inputs(lab)
-    speech = {case.id: Speech.of(case.truth, lab.emissions[case.id]) for case in lab.cases}
+    speech = {item.id: Speech.of(item.truth, lab.emissions[item.id]) for item in lab.items}
 
-    def reading(cases: Sequence[Case], scores: Sequence[list[int]]) -> _Reading:
-        pooled = sum((speech[case.id] for case in cases), Speech())
-        return _Reading(pooled, _accuracy(trigram, cases), fmean(map(fmean, scores)) if scores else None)
+    def reading(items: Sequence[EvalItem], scores: Sequence[list[int]]) -> _Reading:
+        pooled = sum((speech[item.id] for item in items), Speech())
+        return _Reading(pooled, _accuracy(trigram, items), fmean(map(fmean, scores)) if scores else None)
 
     rated = {doctor: ratings.get(doctor, {}) for doctor in lab.doctors}
-    doctors = [reading(cases, list(rated[doctor].values())) for doctor, cases in lab.doctors.items()]
+    doctors = [reading(items, list(rated[doctor].values())) for doctor, items in lab.doctors.items()]
     dictations = [
-        reading([case], [rated[case.doctor][case.id]]) for case in lab.cases if case.id in rated[case.doctor]
+        reading([item], [rated[item.doctor][item.id]]) for item in lab.items if item.id in rated[item.doctor]
     ]
     meters = [each.meter for each in doctors]
-    accuracy_gains = [_accuracy(higher, cases) - _accuracy(trigram, cases) for cases in lab.doctors.values()]
+    accuracy_gains = [_accuracy(higher, items) - _accuracy(trigram, items) for items in lab.doctors.values()]
     links = {
         ("the meter", "the perplexity gain from a higher order"): Correlation.of(meters, gains),
         ("the meter", "the 4-gram's gain in accuracy"): Correlation.of(meters, accuracy_gains),
@@ -107,8 +107,8 @@ def run(lab: Lab) -> Result:
     )
 
 
-def _accuracy(trial: Trial, cases: Sequence[Case]) -> float:
-    return trial.grades.total(cases).accuracy or 0.0
+def _accuracy(trial: ModelTrial, items: Sequence[EvalItem]) -> float:
+    return trial.grades.total(items).accuracy or 0.0
 
 
 def _with_ratings(unit: str, readings: Sequence[_Reading]) -> dict[tuple[str, str], Correlation]:

@@ -9,21 +9,21 @@ from itertools import accumulate
 from typing import TypeVar
 
 from engine.acoustic.emissions import Emissions
-from engine.comparison.cases import Case, Hearing, load_cases
-from engine.lm.documents import Document, Form
+from engine.comparison.cases import EvalItem, Hearing, load_items
+from engine.lm.documents import TextForm, TrainingText
 from engine.lm.measures import Measures, evaluate
-from engine.lm.model import Model
+from engine.lm.model import LanguageModel
 from engine.lm.parallel import THREADS
 from engine.lm.recipe import Recipe
 from engine.lm.training import train_documents
 from engine.office.batch import counted
 from engine.progress import SILENT, Progress
-from engine.recognition.drafter import Drafter, drafter_of
+from engine.recognition.drafter import Recognizer, recognizer_of
 from engine.scoring.alignment import count
 from engine.scoring.counts import Counts
 from engine.scoring.words import literal_words
-from engine.search.greedy import Heard
-from engine.study.texts import MOST_CHARACTERS, Copies, Text, shuffled, truth_of, words_in
+from engine.search.greedy import FrameWord
+from engine.study.texts import MOST_CHARACTERS, Copies, StudyText, shuffled, truth_of, words_in
 from engine.workspace.archive import newest_reports
 from engine.workspace.store import Workspace
 
@@ -53,15 +53,15 @@ class Grades:
     counts: dict[int, Counts]
     seconds: float  # Of the processor, for all of them.
 
-    def of(self, cases: Iterable[Case] | None = None) -> list[Counts]:
-        return list(self.counts.values()) if cases is None else [self.counts[case.id] for case in cases]
+    def of(self, items: Iterable[EvalItem] | None = None) -> list[Counts]:
+        return list(self.counts.values()) if items is None else [self.counts[item.id] for item in items]
 
-    def total(self, cases: Iterable[Case] | None = None) -> Counts:
-        return sum(self.of(cases), Counts())
+    def total(self, items: Iterable[EvalItem] | None = None) -> Counts:
+        return sum(self.of(items), Counts())
 
 
 @dataclass(frozen=True)
-class Trial:
+class ModelTrial:
     """All that is kept of a model that was graded on every dictation."""
 
     grades: Grades
@@ -80,14 +80,14 @@ class Lab:
     def __init__(self, workspace: Workspace, doctors: Sequence[str], progress: Progress = SILENT) -> None:
         self.workspace, self.progress = workspace, progress
         latest = {
-            doctor: _held_out(cases, workspace.reports.count(doctor))
-            for doctor, cases in load_cases(workspace, doctors).items()
+            doctor: _held_out(items, workspace.reports.count(doctor))
+            for doctor, items in load_items(workspace, doctors).items()
         }
-        self.doctors = {doctor: cases for doctor, cases in latest.items() if cases}
-        self.cases = [case for cases in self.doctors.values() for case in cases]
-        self.said = {case.id: literal_words(case.truth) for case in self.cases}
+        self.doctors = {doctor: items for doctor, items in latest.items() if items}
+        self.items = [item for items in self.doctors.values() for item in items]
+        self.said = {item.id: literal_words(item.truth) for item in self.items}
         self.reports = newest_reports(workspace.database, MOST_CHARACTERS)
-        self._trials: dict[tuple[Recipe, bool, int], Trial] = {}
+        self._trials: dict[tuple[Recipe, bool, int], ModelTrial] = {}
         self._stage, self._steps, self._done = "", 0, 0
 
     def begin(self, stage: str, steps: int) -> None:
@@ -99,10 +99,10 @@ class Lab:
         self.progress.update(self._stage, min(self._done + share_of_step, self._steps), self._steps)
 
     def check_size(self) -> None:
-        if len(self.cases) < FEWEST_DICTATIONS:
+        if len(self.items) < FEWEST_DICTATIONS:
             raise TooFew(
                 f"a study needs {FEWEST_DICTATIONS} dictations with a truth file, and as many other reports "
-                f"by the same doctors to train on. There are {len(self.cases)}"
+                f"by the same doctors to train on. There are {len(self.items)}"
             )
         if (words := words_in(self.texts)) < FEWEST_TRAINING_WORDS:
             raise TooFew(
@@ -112,32 +112,32 @@ class Lab:
 
     @cached_property
     def copies(self) -> Copies:
-        return Copies(self.cases)
+        return Copies(self.items)
 
     @cached_property
-    def texts(self) -> list[Text]:
+    def texts(self) -> list[StudyText]:
         """Every report but those of the graded dictations, shuffled."""
         texts = []
         for done, report in enumerate(self.reports):
             self.progress.update("Reading the reports", done, len(self.reports))
             if report.dictation_id not in self.said:
-                text = Text.of(Document(report.text), report.doctor, report.written_on)
+                text = StudyText.of(TrainingText(report.text), report.doctor, report.written_on)
                 texts += [text] if text.words and text not in self.copies else []
         return shuffled(texts)
 
     @cached_property
     def emissions(self) -> dict[int, Emissions]:
         hearing, found = Hearing(self.workspace), {}
-        for done, case in enumerate(self.cases):
-            self.progress.update("Loading the dictations", done, len(self.cases))
-            found[case.id] = hearing.emissions(case, self.progress)
+        for done, item in enumerate(self.items):
+            self.progress.update("Loading the dictations", done, len(self.items))
+            found[item.id] = hearing.emissions(item, self.progress)
         return found
 
     def notes(self) -> list[str]:
-        derived = sum(not case.verified for case in self.cases)
-        minutes = sum(case.duration for case in self.cases) / 60
+        derived = sum(not item.verified for item in self.items)
+        minutes = sum(item.duration for item in self.items) / 60
         return [
-            f"Graded on the latest {counted(len(self.cases), 'dictation')} of "
+            f"Graded on the latest {counted(len(self.items), 'dictation')} of "
             f"{counted(len(self.doctors), 'doctor')}: {minutes:,.0f} minutes, "
             f"{sum(map(len, self.said.values())):,} words. Fillers and spoken punctuation count.",
             f"Training text: {counted(len(self.texts), 'report')}, {words_in(self.texts):,} words. Left out "
@@ -146,51 +146,55 @@ class Lab:
             * bool(derived),
         ]
 
-    def train(self, texts: Iterable[Text], recipe: Recipe = TRIGRAM) -> Model:
+    def train(self, texts: Iterable[StudyText], recipe: Recipe = TRIGRAM) -> LanguageModel:
         self.tick()
-        return train_documents([Document("".join(text.spoken for text in texts), Form.TOKENS)], recipe)
+        return train_documents(
+            [TrainingText("".join(text.spoken for text in texts), TextForm.TOKENS)], recipe
+        )
 
-    def fit(self, model: Model, cases: Iterable[Case]) -> Measures:
-        return evaluate(model, map(truth_of, cases))
+    def fit(self, model: LanguageModel, items: Iterable[EvalItem]) -> Measures:
+        return evaluate(model, map(truth_of, items))
 
-    def fits(self, model: Model) -> dict[str, Measures]:
-        return {doctor: self.fit(model, cases) for doctor, cases in self.doctors.items()}
+    def fits(self, model: LanguageModel) -> dict[str, Measures]:
+        return {doctor: self.fit(model, items) for doctor, items in self.doctors.items()}
 
     def each(
-        self, work: Callable[[Emissions], Outcome], cases: Sequence[Case]
+        self, work: Callable[[Emissions], Outcome], items: Sequence[EvalItem]
     ) -> list[tuple[Outcome, float]]:
         """One step. Gives what came of each dictation, with the processor time that it took."""
         emissions, outcomes = self.emissions, []
 
-        def timed(case: Case) -> tuple[Outcome, float]:
+        def timed(item: EvalItem) -> tuple[Outcome, float]:
             began = time.thread_time()
-            return work(emissions[case.id]), time.thread_time() - began
+            return work(emissions[item.id]), time.thread_time() - began
 
         pool = ThreadPoolExecutor(THREADS)
         try:
-            for outcome in pool.map(timed, cases):
+            for outcome in pool.map(timed, items):
                 outcomes.append(outcome)
-                self.tick(len(outcomes) / len(cases))
+                self.tick(len(outcomes) / len(items))
         finally:
             pool.shutdown(cancel_futures=True)
         self._done += 1
         return outcomes
 
-    def scored(self, cases: Sequence[Case], drafts: Sequence[tuple[list[Heard], float]]) -> Grades:
+    def scored(self, items: Sequence[EvalItem], drafts: Sequence[tuple[list[FrameWord], float]]) -> Grades:
         words = {
-            case.id: literal_words(" ".join(word.text for word in heard))
-            for case, (heard, _) in zip(cases, drafts, strict=True)
+            item.id: literal_words(" ".join(word.text for word in heard))
+            for item, (heard, _) in zip(items, drafts, strict=True)
         }
         counts = {number: count(self.said[number], draft) for number, draft in words.items()}
         return Grades(words, counts, sum(seconds for _, seconds in drafts))
 
-    def grade(self, by: Model | Drafter, cases: Sequence[Case] = (), screening: bool = True) -> Grades:
-        drafter, cases = by if isinstance(by, Drafter) else alone(by), cases or self.cases
-        return self.scored(cases, self.each(lambda emissions: drafter.words(emissions, screening), cases))
+    def grade(
+        self, by: LanguageModel | Recognizer, items: Sequence[EvalItem] = (), screening: bool = True
+    ) -> Grades:
+        recognizer, items = by if isinstance(by, Recognizer) else alone(by), items or self.items
+        return self.scored(items, self.each(lambda emissions: recognizer.words(emissions, screening), items))
 
     def trial(
-        self, recipe: Recipe = TRIGRAM, texts: Sequence[Text] | None = None, screening: bool = True
-    ) -> Trial:
+        self, recipe: Recipe = TRIGRAM, texts: Sequence[StudyText] | None = None, screening: bool = True
+    ) -> ModelTrial:
         """Of all the reports unless `texts` are given. Studies that run together share their trials."""
         texts = self.texts if texts is None else texts
         if (key := (recipe, screening, hash(tuple(texts)))) in self._trials:
@@ -199,14 +203,14 @@ class Lab:
             began = time.process_time()
             model = self.train(texts, recipe)
             costs = words_in(texts), model.size / 1e6, time.process_time() - began
-            fit, fits = self.fit(model, self.cases), self.fits(model)
-            self._trials[key] = Trial(self.grade(model, screening=screening), fit, fits, *costs)
+            fit, fits = self.fit(model, self.items), self.fits(model)
+            self._trials[key] = ModelTrial(self.grade(model, screening=screening), fit, fits, *costs)
         return self._trials[key]
 
 
-def alone(model: Model) -> Drafter:
+def alone(model: LanguageModel) -> Recognizer:
     """The starter model would blunt the differences that the studies look for."""
-    return drafter_of([model], starter=False)
+    return recognizer_of([model], starter=False)
 
 
 def joined(parts: Sequence[Grades]) -> Grades:
@@ -217,9 +221,9 @@ def joined(parts: Sequence[Grades]) -> Grades:
     )
 
 
-def _held_out(cases: list[Case], reports: int) -> list[Case]:
+def _held_out(items: list[EvalItem], reports: int) -> list[EvalItem]:
     """A doctor's latest dictations. At least half of their reports remain to train on."""
-    latest = cases[::-1][: (max(reports, len(cases)) + 1) // 2]
-    later_seconds = accumulate((case.duration for case in latest), initial=0.0)
+    latest = items[::-1][: (max(reports, len(items)) + 1) // 2]
+    later_seconds = accumulate((item.duration for item in latest), initial=0.0)
     pairs = zip(latest, later_seconds, strict=False)
-    return [case for case, seconds in pairs if seconds < 60 * MINUTES_A_DOCTOR][::-1]
+    return [item for item, seconds in pairs if seconds < 60 * MINUTES_A_DOCTOR][::-1]

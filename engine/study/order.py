@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 
-from engine.comparison.cases import Case
+from engine.comparison.cases import EvalItem
 from engine.comparison.results import Column, Plot, Result, Series, Table
 from engine.lm.measures import Measures
 from engine.lm.recipe import Recipe, Smoothing
 from engine.office.batch import counted
-from engine.study.lab import DRAFTED, Lab, Trial
+from engine.study.lab import DRAFTED, Lab, ModelTrial
 from engine.study.verdicts import (
     ACCURACY,
     DOCTOR,
@@ -45,8 +45,8 @@ def run(lab: Lab) -> Result:
         *(rule_sentence(name, found.values()) for name, found in reversed(by_smoothing.items())),
     ]
     accuracies = {
-        doctor: [trial.grades.total(cases).accuracy for trial in trials.values()]
-        for doctor, cases in lab.doctors.items()
+        doctor: [trial.grades.total(items).accuracy for trial in trials.values()]
+        for doctor, items in lab.doctors.items()
     }
     own = {doctor: list(found.values()) for doctor, found in by_smoothing["Kneser-Ney"].items()}
     by_order = Column("Order", ".0f")
@@ -59,8 +59,8 @@ def run(lab: Lab) -> Result:
                 "Accuracy by doctor",
                 [DOCTOR, *_order_columns(".2%"), Column("p, 4-gram against 3-gram", ".3f")],
                 [
-                    (doctor, *accuracies[doctor], _step(trials, 4, 3, cases).difference.p)
-                    for doctor, cases in lab.doctors.items()
+                    (doctor, *accuracies[doctor], _step(trials, 4, 3, items).difference.p)
+                    for doctor, items in lab.doctors.items()
                 ],
             ),
             *(_rule_table(name, found) for name, found in by_smoothing.items()),
@@ -118,8 +118,10 @@ def rule_sentence(smoothing: str, doctors: Iterable[Perplexities]) -> str:
     return f"With {smoothing}, the paper's rule {verdict} (perplexity falls at a higher order for {gains})."
 
 
-def _step(trials: Mapping[int, Trial], higher: int, lower: int, cases: list[Case] | None = None) -> Contrast:
-    first, second = (trials[order].grades.of(cases) for order in (higher, lower))
+def _step(
+    trials: Mapping[int, ModelTrial], higher: int, lower: int, items: list[EvalItem] | None = None
+) -> Contrast:
+    first, second = (trials[order].grades.of(items) for order in (higher, lower))
     return Contrast(f"the {higher}-gram", first, f"the {lower}-gram", second)
 
 
@@ -127,7 +129,7 @@ def _order_columns(number_format: str) -> list[Column]:
     return [Column(f"{order}-gram", number_format) for order in ORDERS]
 
 
-def _cost_table(trials: Mapping[int, Trial]) -> Table:
+def _cost_table(trials: Mapping[int, ModelTrial]) -> Table:
     rows = [
         (
             order,

@@ -8,17 +8,17 @@ import numpy as np
 from engine.jit import kernel
 from engine.lm.kernel import score
 from engine.search.beam import NO_WORD
-from engine.search.greedy import Heard
+from engine.search.greedy import FrameWord
 from engine.search.lexicon import Lexicon, Readings
-from engine.search.mixture import AFTER_MARK, BEGIN_STATE, Mixture, Weights, worth
-from engine.search.searcher import Searched
+from engine.search.mixture import AFTER_MARK, BEGIN_STATE, LmWeights, Mixture, worth
+from engine.search.searcher import SearchResult
 from engine.search.tokens import PAUSE_SECONDS
 from engine.search.weighing import measure_fits
 
 _HISTORIES = 8  # Kept at each junction.
 
 
-def rescored(pieces: Sequence[Searched], lexicon: Lexicon, weights: Weights) -> list[Heard]:
+def rescored(pieces: Sequence[SearchResult], lexicon: Lexicon, weights: LmWeights) -> list[FrameWord]:
     """`lexicon` has the same words as the one that made the lattices. Frames count within each piece."""
     words = []
     context = np.append(Mixture.of(lexicon, np.zeros(0)).marks[:, BEGIN_STATE], True).astype(np.int32)
@@ -52,7 +52,7 @@ def _best_path(
     mixture: Mixture,
     readings: Readings,
     silent_marks: np.ndarray,
-    weights: Weights,
+    weights: LmWeights,
     context: np.ndarray,
 ) -> list[int]:
     """Unspoken punctuation is decided anew. `context` is the path's first, and becomes its last."""

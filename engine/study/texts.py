@@ -8,8 +8,8 @@ from itertools import accumulate, takewhile
 from pathlib import Path
 from zlib import crc32
 
-from engine.comparison.cases import Case, texts_of
-from engine.lm.documents import Document, Form, read_documents
+from engine.comparison.cases import EvalItem, texts_of
+from engine.lm.documents import TextForm, TrainingText, read_documents
 from engine.lm.info import fingerprint
 from engine.lm.layout import STOP
 from engine.progress import Progress
@@ -22,7 +22,7 @@ _COPY_SHARE = 0.6
 
 
 @dataclass(frozen=True)
-class Text:
+class StudyText:
     written: str
     spoken: str
     words: int
@@ -30,34 +30,34 @@ class Text:
     day: date = date.min
 
     @classmethod
-    def of(cls, document: Document, doctor: str = "", day: date = date.min) -> "Text":
+    def of(cls, document: TrainingText, doctor: str = "", day: date = date.min) -> "StudyText":
         spoken = bytes(document.lines(stops=True)).decode()
         return cls(document.text, spoken, len(spoken.split()) - spoken.count(f" {STOP}"), doctor, day)
 
 
-def truth_of(case: Case) -> Document:
-    return Document(case.truth, Form.TRUTH)
+def truth_of(item: EvalItem) -> TrainingText:
+    return TrainingText(item.truth, TextForm.TRUTH)
 
 
-def read_other_text(paths: Sequence[Path], progress: Progress) -> list[Document]:
+def read_other_text(paths: Sequence[Path], progress: Progress) -> list[TrainingText]:
     documents, room = [], MOST_CHARACTERS
     for document in read_documents(paths, progress=progress):
-        documents.append(Document(document.text[:room], document.form))
+        documents.append(TrainingText(document.text[:room], document.form))
         if (room := room - len(document.text)) <= 0:
             break
     return documents
 
 
-def words_in(texts: Iterable[Text]) -> int:
+def words_in(texts: Iterable[StudyText]) -> int:
     return sum(text.words for text in texts)
 
 
-def shuffled(texts: Iterable[Text]) -> list[Text]:
+def shuffled(texts: Iterable[StudyText]) -> list[StudyText]:
     """In the same order every time, whatever else the archive holds."""
     return sorted(texts, key=lambda text: crc32(text.spoken.encode()))
 
 
-def first_words(texts: Sequence[Text], words: int) -> list[Text]:
+def first_words(texts: Sequence[StudyText], words: int) -> list[StudyText]:
     """Whole texts from the start, until they have that many words."""
     before = accumulate((text.words for text in texts), initial=0)
     return [text for text, _ in takewhile(lambda pair: pair[1] < words, zip(texts, before, strict=False))]
@@ -66,19 +66,19 @@ def first_words(texts: Sequence[Text], words: int) -> list[Text]:
 class Copies:
     """Recognizes the graded dictations under any name, also with a letterhead or a few corrections."""
 
-    def __init__(self, cases: Iterable[Case]) -> None:
+    def __init__(self, items: Iterable[EvalItem]) -> None:
         self._fingerprints: set[str] = set()
         self._holders: dict[tuple[str, ...], list[int]] = defaultdict(list)
         self._sizes: list[int] = []
-        for case in cases:
-            self._fingerprints.update(map(fingerprint, texts_of(case)))
-            for document in (truth_of(case), Document(case.report)):
-                runs = set(_runs(Text.of(document)))
+        for item in items:
+            self._fingerprints.update(map(fingerprint, texts_of(item)))
+            for document in (truth_of(item), TrainingText(item.report)):
+                runs = set(_runs(StudyText.of(document)))
                 for run in runs:
                     self._holders[run].append(len(self._sizes))
                 self._sizes.append(len(runs))
 
-    def __contains__(self, text: Text) -> bool:
+    def __contains__(self, text: StudyText) -> bool:
         if fingerprint(text.written) in self._fingerprints:
             return True
         found = set(filter(self._holders.__contains__, _runs(text)))
@@ -89,6 +89,6 @@ class Copies:
         )
 
 
-def _runs(text: Text) -> Iterable[tuple[str, ...]]:
+def _runs(text: StudyText) -> Iterable[tuple[str, ...]]:
     words = text.spoken.replace(f" {STOP}", "").split()
     return zip(*(words[first:] for first in range(_RUN)), strict=False)

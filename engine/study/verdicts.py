@@ -61,7 +61,7 @@ def bar_plot(table: Table, rates: Sequence[Column]) -> Plot:
 
 
 @dataclass
-class Part:
+class StudyPart:
     """Of a study that asks several questions."""
 
     sentences: list[str] = field(default_factory=list)
@@ -70,7 +70,7 @@ class Part:
     contrasts: list[Contrast] = field(default_factory=list)
 
 
-def assembled(parts: Sequence[Part], notes: Sequence[str]) -> Result:
+def assembled(parts: Sequence[StudyPart], notes: Sequence[str]) -> Result:
     return Result(
         "",
         " ".join(sentence for part in parts for sentence in part.sentences),

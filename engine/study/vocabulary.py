@@ -9,20 +9,20 @@ import numpy as np
 
 from engine.acoustic.emissions import Emissions
 from engine.comparison.results import Column, Plot, Result, Series, Table
-from engine.lm.documents import Document, Form
+from engine.lm.documents import TextForm, TrainingText
 from engine.lm.measures import evaluate
-from engine.lm.model import Model
+from engine.lm.model import LanguageModel
 from engine.lm.normalization import Normalization
 from engine.lm.recipe import Recipe
 from engine.lm.training import train_documents
-from engine.recognition.drafter import Drafter
+from engine.recognition.drafter import Recognizer
 from engine.recognition.vocabulary import vocabulary
-from engine.search.greedy import Heard
+from engine.search.greedy import FrameWord
 from engine.search.lexicon import Lexicon, WordList
 from engine.search.spellings import as_spellings, fits
-from engine.study.lab import SCREENED, TRIGRAM, Lab, Trial, alone
+from engine.study.lab import SCREENED, TRIGRAM, Lab, ModelTrial, alone
 from engine.study.rescoring import rescored
-from engine.study.texts import Text
+from engine.study.texts import StudyText
 from engine.study.verdicts import (
     MEGABYTES,
     OOV,
@@ -30,7 +30,7 @@ from engine.study.verdicts import (
     SEARCH_SECONDS,
     WER,
     Contrast,
-    Part,
+    StudyPart,
     assembled,
     bar_plot,
 )
@@ -42,11 +42,11 @@ _PUNCTUATION = re.compile(r"[;:!?()\[\]\"“”]|[.,](?!\w)")
 _FOLDED = Normalization(fold_case=True, strip_diacritics=True, split_compounds=True)
 
 
-def _punctuation_apart(text: Text) -> str:
+def _punctuation_apart(text: StudyText) -> str:
     return _PUNCTUATION.sub(r" \g<0> ", text.written).replace("\n", " ") + "\n"
 
 
-_LEVELS: dict[str, tuple[Callable[[Text], str], Normalization]] = {
+_LEVELS: dict[str, tuple[Callable[[StudyText], str], Normalization]] = {
     "As written": (lambda text: text.written + "\n", Normalization()),
     "Punctuation apart": (_punctuation_apart, Normalization()),
     "Lower case, compounds split": (_punctuation_apart, _FOLDED),
@@ -68,35 +68,35 @@ def run(lab: Lab) -> Result:
     )
 
 
-def cutoff_trials(lab: Lab) -> dict[str, Trial]:
+def cutoff_trials(lab: Lab) -> dict[str, ModelTrial]:
     """By the counts up to which bigrams and trigrams are dropped."""
     return {f"{each[1]}/{each[2]}": lab.trial(replace(TRIGRAM, cutoffs=each)) for each in CUTOFFS}
 
 
-def own_words_only(model: Model) -> Drafter:
+def own_words_only(model: LanguageModel) -> Recognizer:
     listed = vocabulary()
     own = as_spellings([word for word in {word.lower() for word in model.words} if fits(word)])
     places = np.searchsorted(listed.spellings, own)
     kept = np.sort(places[listed.spellings.take(places, mode="clip") == own])
-    return Drafter(
+    return Recognizer(
         Lexicon(WordList(listed.spellings[kept], listed.general[kept], listed.medical[kept]), [model])
     )
 
 
-def _sizes(lab: Lab) -> Part:
+def _sizes(lab: Lab) -> StudyPart:
     whole = lab.train(lab.texts)
     rows, closed, backed = [], [], []
     for size in [*(size for size in SIZES if size < 0.9 * whole.info.vocabulary), None]:
         model = lab.train(lab.texts, replace(TRIGRAM, vocabulary=size)) if size else whole
         closed.append(lab.grade(own_words_only(model)))
         backed.append(lab.grade(model) if size else lab.trial().grades)
-        oov_rate = lab.fit(model, lab.cases).oov_rate
+        oov_rate = lab.fit(model, lab.items).oov_rate
         rows.append((size or whole.info.vocabulary, oov_rate, closed[-1].total().wer, backed[-1].total().wer))
     words = Column("Vocabulary", ",.0f")
     rates = OOV, Column("WER, own words only", WER.format), Column("WER, with the word lists", WER.format)
     sizes, *lines = zip(*rows, strict=True)
     series = [Series(rate.name, sizes, line) for rate, line in zip(rates, lines, strict=True)]
-    part = Part(
+    part = StudyPart(
         tables=[Table("Vocabulary size", [words, *rates], rows)],
         plots=[Plot("Vocabulary size", words, Column("Rate", ".0%"), series, log_x=True)],
     )
@@ -112,8 +112,8 @@ def _sizes(lab: Lab) -> Part:
     return part
 
 
-def _normalization(lab: Lab) -> Part:
-    reports = [text for case in lab.cases if (text := Text.of(Document(case.report))).words]
+def _normalization(lab: Lab) -> StudyPart:
+    reports = [text for item in lab.items if (text := StudyText.of(TrainingText(item.report))).words]
     rows, grades = [], {}
     for name, (form, normalization) in _LEVELS.items():
         lab.tick()
@@ -125,20 +125,20 @@ def _normalization(lab: Lab) -> Part:
         "spoken form", grades["Spoken form"].of(), "text as written", grades["As written"].of()
     )
     table = Table("Normalization", [Column("Normalization"), Column("Vocabulary", ","), OOV, WER], rows)
-    return Part([str(contrast)], [table], [bar_plot(table, [OOV, WER])], [contrast])
+    return StudyPart([str(contrast)], [table], [bar_plot(table, [OOV, WER])], [contrast])
 
 
-def _tokens(texts: Iterable[str]) -> list[Document]:
-    return [Document("".join(texts), Form.TOKENS)]
+def _tokens(texts: Iterable[str]) -> list[TrainingText]:
+    return [TrainingText("".join(texts), TextForm.TOKENS)]
 
 
-def _oov_rate(model: Model, texts: Iterable[str]) -> float:
+def _oov_rate(model: LanguageModel, texts: Iterable[str]) -> float:
     """Among words. Punctuation that stands alone would make the levels' totals differ."""
     words = (word for text in texts for word in text.split() if any(map(str.isalnum, word)))
     return evaluate(model, _tokens(f"{word} " for word in words)).oov_rate
 
 
-def _cutoffs(lab: Lab) -> Part:
+def _cutoffs(lab: Lab) -> StudyPart:
     whole = lab.trial()
     trials = {"none": whole, **cutoff_trials(lab)}
     contrasts = {
@@ -149,7 +149,7 @@ def _cutoffs(lab: Lab) -> Part:
     sentence = f"{contrasts[told]} It leaves {trials[told].megabytes / whole.megabytes:.0%} of the size."
     rows = [(name, trial.megabytes, trial.fit.perplexity, trial.wer) for name, trial in trials.items()]
     line = Series("Cutoffs", [row[1] for row in rows], [row[3] for row in rows], labels=list(trials))
-    return Part(
+    return StudyPart(
         [sentence],
         [Table("Cutoffs", [Column("Bigram/trigram cutoff"), MEGABYTES, PERPLEXITY, WER], rows)],
         [Plot("Cutoffs", MEGABYTES, WER, [line], log_x=True)],
@@ -157,19 +157,19 @@ def _cutoffs(lab: Lab) -> Part:
     )
 
 
-def _two_passes(lab: Lab) -> Part:
+def _two_passes(lab: Lab) -> StudyPart:
     bigram, higher = (alone(lab.train(lab.texts, Recipe(order))) for order in (2, _RESCORING_ORDER))
 
-    def both_passes(emissions: Emissions) -> tuple[list[Heard], float, list[Heard]]:
+    def both_passes(emissions: Emissions) -> tuple[list[FrameWord], float, list[FrameWord]]:
         assert bigram.searcher and higher.searcher
         began = time.thread_time()
         pieces = list(bigram.searcher.search(emissions, bigram.tuning))
         first = [word for piece in pieces for word in piece.words], time.thread_time() - began
         return *first, rescored(pieces, higher.searcher.lexicon, higher.tuning.weights)
 
-    passes = lab.each(both_passes, lab.cases)
-    first = lab.scored(lab.cases, [(words, seconds) for (words, seconds, _), _ in passes])
-    second = lab.scored(lab.cases, [(words, seconds) for (_, _, words), seconds in passes])
+    passes = lab.each(both_passes, lab.items)
+    first = lab.scored(lab.items, [(words, seconds) for (words, seconds, _), _ in passes])
+    second = lab.scored(lab.items, [(words, seconds) for (_, _, words), seconds in passes])
     single, name = lab.grade(higher, screening=False), f"{_RESCORING_ORDER}-gram"
     named = {"Bigram": first, f"Bigram lattice, rescored by the {name}": second, f"{name}, one pass": single}
     contrasts = [
@@ -178,4 +178,4 @@ def _two_passes(lab: Lab) -> Part:
     ]
     rows = [(search, grades.total().wer, grades.seconds) for search, grades in named.items()]
     table = Table("One pass or two", [Column("Search"), WER, SEARCH_SECONDS], rows)
-    return Part(list(map(str, contrasts)), [table], [], contrasts)
+    return StudyPart(list(map(str, contrasts)), [table], [], contrasts)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from engine.errors import EarmarkError
-from engine.text.formats.page import Page, UnreadableDocument
+from engine.text.formats.page import DocumentText, UnreadableDocument
 
 # Whatever is meant as a document. Content decides whether it is read: many a ".doc" is RTF.
 TEXT_SUFFIXES = frozenset(".txt .text .docx .docm .rtf .doc .odt .pdf .wpd .wps .pages".split())
@@ -164,7 +164,7 @@ def _other_format(kind: str) -> UnreadableDocument:
     return UnreadableDocument(f"this is {kind}; save it as DOCX, RTF or plain text")
 
 
-def _page_text(reader: Callable[[bytes], Page], data: bytes, damaged: str, margins: bool) -> str:
+def _page_text(reader: Callable[[bytes], DocumentText], data: bytes, damaged: str, margins: bool) -> str:
     try:
         text = reader(data).text(margins)
     except (EarmarkError, MemoryError, ImportError):
@@ -175,7 +175,7 @@ def _page_text(reader: Callable[[bytes], Page], data: bytes, damaged: str, margi
     return _plain_lines(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
 
 
-def _docx_page(data: bytes) -> Page:
+def _docx_page(data: bytes) -> DocumentText:
     from engine.text.formats.word import docx_page
 
     archive = zipfile.ZipFile(io.BytesIO(data))
@@ -190,7 +190,7 @@ def _docx_page(data: bytes) -> Page:
     return docx_page(data)
 
 
-def _rtf_page(data: bytes) -> Page:
+def _rtf_page(data: bytes) -> DocumentText:
     from engine.text.formats.rtf import rtf_page
 
     return rtf_page(data)

@@ -33,7 +33,7 @@ _GRADABLE = (
 
 
 @dataclass(frozen=True)
-class Case:
+class EvalItem:
     """A dictation that models can be graded on."""
 
     id: int
@@ -50,7 +50,7 @@ class Case:
     earlier_texts: tuple[str, ...] = ()  # Saved reports and truths, which a model may have been trained on.
 
 
-class Grading:
+class Evaluations:
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -61,7 +61,7 @@ class Grading:
             rows = connection.execute(query.group_by(doctors.c.name, doctors.c.key).order_by(doctors.c.key))
             return dict(rows.all())
 
-    def cases(self, doctor: str, since: date | None = None, latest: int | None = None) -> list[Case]:
+    def items(self, doctor: str, since: date | None = None, latest: int | None = None) -> list[EvalItem]:
         """Oldest first."""
         own = dictations.c.id
         drafted_by = select(drafts.c.model).filter_by(dictation_id=own).order_by(drafts.c.id.desc()).limit(1)
@@ -80,11 +80,13 @@ class Grading:
             rows = connection.execute(query).all()[::-1]
             earlier = _saved_texts(connection, [row.id for row in rows])
         return [
-            replace(Case(*row), earlier_texts=tuple(sorted(earlier[row.id] - {row.truth, row.report, ""})))
+            replace(
+                EvalItem(*row), earlier_texts=tuple(sorted(earlier[row.id] - {row.truth, row.report, ""}))
+            )
             for row in rows
         ]
 
-    def texts(self, dictation_id: int) -> Case | None:
+    def texts(self, dictation_id: int) -> EvalItem | None:
         """As a case, finished or not, with every text that it has been saved with."""
         query = select(*dictations.c["id", "name", "dictated_on", "duration", "audio_fingerprint"])
         query = query.add_columns(versions.c.truth, versions.c.report)
@@ -93,7 +95,7 @@ class Grading:
             row = connection.execute(query.where(dictations.c.id == dictation_id)).first()
             earlier = tuple(sorted(_saved_texts(connection, [dictation_id])[dictation_id] - {""}))
         rest: dict[str, Any] = {"doctor": "", "verified": False, "drafted_by": None, "editing_seconds": None}
-        return None if row is None else Case(**row._asdict() | rest, earlier_texts=earlier)
+        return None if row is None else EvalItem(**row._asdict() | rest, earlier_texts=earlier)
 
     def kept(self, slot: str, keys: Mapping[int, str]) -> dict[int, bytes]:
         """By dictation: what is in its `slot`, where that was computed from the inputs that its key names."""
@@ -104,21 +106,21 @@ class Grading:
             row.dictation_id: zlib.decompress(row.data) for row in rows if row.key == keys[row.dictation_id]
         }
 
-    def keep(self, slot: str, case: Case, key: str, data: bytes) -> None:
-        self.keep_all([(slot, case, key, data)])
+    def keep(self, slot: str, item: EvalItem, key: str, data: bytes) -> None:
+        self.keep_all([(slot, item, key, data)])
 
-    def keep_all(self, entries: Sequence[tuple[str, Case, str, bytes]]) -> None:
+    def keep_all(self, entries: Sequence[tuple[str, EvalItem, str, bytes]]) -> None:
         """Nothing is kept of a recording that has been deleted or split meanwhile."""
         if not entries:
             return
         first = self._database.upsert(results)
         newer = {"key": first.excluded.key, "data": first.excluded.data}
         with self._database.writing() as connection:
-            held = _held(connection, {case.id for _, case, _, _ in entries})
+            held = _held(connection, {item.id for _, item, _, _ in entries})
             if rows := [
-                {"dictation_id": case.id, "slot": slot, "key": key, "data": zlib.compress(data, 1)}
-                for slot, case, key, data in entries
-                if held.get(case.id) == case.audio_fingerprint
+                {"dictation_id": item.id, "slot": slot, "key": key, "data": zlib.compress(data, 1)}
+                for slot, item, key, data in entries
+                if held.get(item.id) == item.audio_fingerprint
             ]:
                 connection.execute(
                     first.on_conflict_do_update(index_elements=["dictation_id", "slot"], set_=newer), rows
@@ -130,9 +132,9 @@ class Grading:
             row = connection.execute(select(findings).filter_by(name=name)).first()
         return None if row is None else (row.key, row.data)
 
-    def keep_finding(self, name: str, cases: Iterable[Case], key: str, data: bytes) -> None:
+    def keep_finding(self, name: str, items: Iterable[EvalItem], key: str, data: bytes) -> None:
         """It may quote its dictations, so it goes when any of them does."""
-        sources = {case.id: case.audio_fingerprint for case in cases}
+        sources = {item.id: item.audio_fingerprint for item in items}
         values = {"key": key, "data": data, "dictation_ids": list(sources)}
         first = self._database.upsert(findings).values(name=name, **values)
         with self._database.writing() as connection:

@@ -25,7 +25,7 @@ class Action(StrEnum):
 
 
 @dataclass(frozen=True)
-class Entry:
+class LogEntry:
     at: datetime
     author: str
     action: str
@@ -68,7 +68,7 @@ class Log:
         action: Action | None = None,
         since: date | None = None,
         limit: int | None = None,
-    ) -> list[Entry]:
+    ) -> list[LogEntry]:
         """Newest first, in local time."""
         wanted = {"dictation_id": dictation_id, "author": author, "action": action}
         query = select(*log.c["at", "author", "action", "dictation_id", "detail"]).filter_by(
@@ -80,4 +80,4 @@ class Log:
             )
         with self._database.reading() as connection:
             rows = connection.execute(query.order_by(log.c.id.desc()).limit(limit))
-            return [Entry(at.replace(tzinfo=UTC).astimezone(), *rest) for at, *rest in rows]
+            return [LogEntry(at.replace(tzinfo=UTC).astimezone(), *rest) for at, *rest in rows]

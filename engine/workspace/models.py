@@ -19,7 +19,7 @@ from engine.workspace.database import Database
 from engine.workspace.doctors import checked_name, doctor_id, owned_by
 from engine.workspace.drafts import request_new_drafts
 from engine.workspace.log import Action, record
-from engine.workspace.records import Model, NotFound
+from engine.workspace.records import NotFound, StoredModel
 from engine.workspace.rights import rights_of
 from engine.workspace.schema import default_models, dictations, doctors, models
 from engine.workspace.searching import tidy
@@ -40,10 +40,10 @@ class Models:
         self._blobs = blobs.Blobs(database)
         self._folder = database.folder / "models"
 
-    def all(self) -> list[Model]:
+    def all(self) -> list[StoredModel]:
         query = select(*models.c["name", "created_at", "size", "details"]).order_by(models.c.name)
         with self._database.reading() as connection:
-            return [Model(*row) for row in connection.execute(query)]
+            return [StoredModel(*row) for row in connection.execute(query)]
 
     def add(self, name: str, file: Path, details: dict[str, Any] | None = None, move: bool = False) -> None:
         """Replaces a model of the same name. The workspace's first model becomes the office's default."""

@@ -15,13 +15,13 @@ LINE_CHARACTERS = 65
 
 
 @dataclass
-class Work:
+class WorkDone:
     reports: int = 0
     characters: int = 0
     seconds: float = 0.0
 
-    def __add__(self, other: "Work") -> "Work":
-        return Work(
+    def __add__(self, other: "WorkDone") -> "WorkDone":
+        return WorkDone(
             self.reports + other.reports, self.characters + other.characters, self.seconds + other.seconds
         )
 
@@ -41,14 +41,14 @@ class ReportWork:
     dictation_id: int
     name: str
     doctor: str
-    work: Work
+    work: WorkDone
 
 
 @dataclass(frozen=True)
 class DayWork:
     day: date
     author: str
-    work: Work
+    work: WorkDone
 
 
 class Productivity:
@@ -72,7 +72,7 @@ class Productivity:
         )
         with self._database.reading() as connection:
             return [
-                ReportWork(day, author, dictation_id, name, doctor, Work(1, characters, seconds or 0.0))
+                ReportWork(day, author, dictation_id, name, doctor, WorkDone(1, characters, seconds or 0.0))
                 for day, author, dictation_id, name, doctor, characters, seconds in connection.execute(query)
             ]
 
@@ -88,16 +88,16 @@ class Productivity:
             .where(within(spent.day, since, until))
             .group_by(spent.day, spent.author)
         )
-        days: dict[tuple[date, str], Work] = defaultdict(Work)
+        days: dict[tuple[date, str], WorkDone] = defaultdict(WorkDone)
         with self._database.reading() as connection:
             for day, author, count, characters in connection.execute(lines):
-                days[day, author] = Work(count, characters)
+                days[day, author] = WorkDone(count, characters)
             for day, author, seconds in connection.execute(time):
                 days[day, author].seconds = seconds
         return [DayWork(day, author, days[day, author]) for day, author in sorted(days, reverse=True)]
 
-    def total(self, since: date | None = None, until: date | None = None) -> Work:
-        return sum((day.work for day in self.per_day(since, until)), Work())
+    def total(self, since: date | None = None, until: date | None = None) -> WorkDone:
+        return sum((day.work for day in self.per_day(since, until)), WorkDone())
 
 
 def count_characters(text: str) -> int:

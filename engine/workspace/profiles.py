@@ -18,7 +18,7 @@ from engine.workspace.schema import dictations, doctors
 KEPT = 10  # Of each part for each doctor, and so how far back a supervisor can roll.
 
 
-class Part(StrEnum):
+class ProfilePart(StrEnum):
     VOICE = "voice"
     WORDS = "words"
 
@@ -35,10 +35,10 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Learned:
+class ProfileVersion:
     """`data` is a voice, or the doctor's language model. `history` leaves it out."""
 
-    part: Part
+    part: ProfilePart
     won: bool
     trial: Trial
     dictation_ids: Sequence[int]
@@ -56,19 +56,19 @@ class Profiles:
     def __init__(self, database: Database, author: str) -> None:
         self._database, self._author = database, author
 
-    def history(self, doctor: str | None) -> list[Learned]:
+    def history(self, doctor: str | None) -> list[ProfileVersion]:
         """Newest first."""
         with self._database.reading() as connection:
             return _history(connection, doctor)
 
-    def data(self, learned: Learned) -> bytes:
+    def data(self, learned: ProfileVersion) -> bytes:
         with self._database.reading() as connection:
             data = connection.scalar(select(profiles.c.data).filter_by(id=learned.id))
         if data is None:
             raise NotFound("The doctor's profile changed just now. Try again.")
         return data
 
-    def add(self, doctor: str | None, parts: Sequence[Learned]) -> None:
+    def add(self, doctor: str | None, parts: Sequence[ProfileVersion]) -> None:
         """They come into effect together, and are rolled back together."""
         now = datetime.now()
         with self._database.writing(alone=True) as connection:
@@ -99,13 +99,13 @@ class Profiles:
             request_new_drafts(connection, doctor)
 
 
-def in_effect(history: Sequence[Learned], part: Part) -> Learned | None:
+def in_effect(history: Sequence[ProfileVersion], part: ProfilePart) -> ProfileVersion | None:
     """Words that lost their trial still hold the corrected terms."""
-    usable = (each for each in history if not each.rolled_back and (each.won or part is Part.WORDS))
+    usable = (each for each in history if not each.rolled_back and (each.won or part is ProfilePart.WORDS))
     return next((each for each in usable if each.part is part), None)
 
 
-def is_paused(history: Sequence[Learned]) -> bool:
+def is_paused(history: Sequence[ProfileVersion]) -> bool:
     """After a roll-back, nothing is learned until a supervisor asks."""
     return bool(history) and history[0].rolled_back
 
@@ -116,9 +116,9 @@ def forget(connection: Connection, dictation_id: int) -> list[str]:
     wholes = _with_wholes(connection, dictation_id)
     drawn = [row for row in connection.execute(query) if wholes.intersection(row.dictation_ids)]
     connection.execute(
-        delete(profiles).where(profiles.c.id.in_([row.id for row in drawn if row.part == Part.WORDS]))
+        delete(profiles).where(profiles.c.id.in_([row.id for row in drawn if row.part == ProfilePart.WORDS]))
     )
-    owners = (row.name or "the office" for row in drawn if row.part == Part.VOICE and row.won)
+    owners = (row.name or "the office" for row in drawn if row.part == ProfilePart.VOICE and row.won)
     return [f"the voice profile of {owner}" for owner in dict.fromkeys(owners)]
 
 
@@ -128,22 +128,22 @@ def _with_wholes(connection: Connection, dictation_id: int) -> set[int]:
     return {dictation_id} | (_with_wholes(connection, whole) if whole else set())
 
 
-def _history(connection: Connection, doctor: str | None) -> list[Learned]:
+def _history(connection: Connection, doctor: str | None) -> list[ProfileVersion]:
     columns = [column for column in profiles.c if column.name not in ("data", "author")]
     query = select(*columns).where(owned_by(profiles.c.doctor_id, doctor)).order_by(profiles.c.id.desc())
     return [
-        replace(Learned(**row._asdict()), part=Part(row.part), trial=Trial(**row.trial))
+        replace(ProfileVersion(**row._asdict()), part=ProfilePart(row.part), trial=Trial(**row.trial))
         for row in connection.execute(query)
     ]
 
 
-def _check_sources(connection: Connection, new: Learned) -> None:
+def _check_sources(connection: Connection, new: ProfileVersion) -> None:
     there = select(func.count()).where(dictations.c.id.in_(new.dictation_ids))
-    if new.part is Part.WORDS and connection.scalar(there) != len(new.dictation_ids):
+    if new.part is ProfilePart.WORDS and connection.scalar(there) != len(new.dictation_ids):
         raise Conflict("A dictation was deleted while its words were being learned. Try again.")
 
 
-def _replaced(history: Sequence[Learned], new: Learned) -> list[int]:
+def _replaced(history: Sequence[ProfileVersion], new: ProfileVersion) -> list[int]:
     same = [each for each in history if each.part is new.part]
     if new.automatic:
         return [each.id for each in same[:1] if each.automatic]

@@ -159,7 +159,7 @@ class Report:
 
 
 @dataclass(frozen=True, slots=True)
-class Model:
+class StoredModel:
     name: str
     created_at: datetime
     size: int

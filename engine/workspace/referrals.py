@@ -15,7 +15,7 @@ MAX_NOTE_LENGTH = 2000
 OPEN = referrals.c.returned_at.is_(None)
 
 
-class Kind(StrEnum):
+class ReferralKind(StrEnum):
     QUESTION = "question"
     REVIEW = "review"
 
@@ -48,7 +48,7 @@ def find_referrals(
 
 
 def open_question(connection: Connection, dictation_id: int) -> Referral | None:
-    asked = OPEN, referrals.c.dictation_id == dictation_id, referrals.c.kind == Kind.QUESTION
+    asked = OPEN, referrals.c.dictation_id == dictation_id, referrals.c.kind == ReferralKind.QUESTION
     return next(iter(find_referrals(connection, *asked)), None)
 
 
@@ -81,7 +81,7 @@ def settle_on_finishing(
 
 def clear_for_split(connection: Connection, dictation_id: int) -> None:
     """That it was reviewed stays. What was written, which may be about either patient, goes."""
-    done = ~OPEN & (referrals.c.kind == Kind.REVIEW)
+    done = ~OPEN & (referrals.c.kind == ReferralKind.REVIEW)
     connection.execute(delete(referrals).filter_by(dictation_id=dictation_id).where(~done))
     emptied = update(referrals).values(comment="", sent_text="", returned_text="")
     connection.execute(emptied.filter_by(dictation_id=dictation_id))
@@ -91,7 +91,7 @@ def _review(connection: Connection, dictation_id: int, supervisor: str, comment:
     reviewed = update(line_counts).filter_by(dictation_id=dictation_id).values(reviewed=True)
     if author := connection.scalar(reviewed.returning(line_counts.c.author)):
         sent = connection.scalar(select(reports.c.text).filter_by(dictation_id=dictation_id)) or text
-        review = {"dictation_id": dictation_id, "kind": Kind.REVIEW}
+        review = {"dictation_id": dictation_id, "kind": ReferralKind.REVIEW}
         connection.execute(delete(referrals).filter_by(**review).where(OPEN))
         new = insert(referrals).values(author=author, sent_at=datetime.now(), **review)
         made = connection.execute(new.values(sent_text=sent).returning(referrals.c.id)).scalar_one()

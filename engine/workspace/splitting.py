@@ -25,13 +25,15 @@ from engine.workspace.versions import add_version, make_current
 
 
 @dataclass(frozen=True)
-class Part:
+class SplitPart:
     audio: Audio
     draft: StoredDraft | None
     snapshot: Snapshot | None
 
 
-def store_parts(database: Database, author: str, session: EditSession, first: Part, second: Part) -> int:
+def store_parts(
+    database: Database, author: str, session: EditSession, first: SplitPart, second: SplitPart
+) -> int:
     """Returns the second part's id. Earlier versions go, since each holds both patients' text."""
     store = blobs.Blobs(database)
     first_columns, second_columns = audio_columns(first.audio), audio_columns(second.audio)
@@ -75,7 +77,7 @@ def store_parts(database: Database, author: str, session: EditSession, first: Pa
     return second_id
 
 
-def _fill(connection: Connection, dictation_id: int, author: str, part: Part) -> None:
+def _fill(connection: Connection, dictation_id: int, author: str, part: SplitPart) -> None:
     if part.draft:
         data = pack(part.draft.draft)
         connection.execute(

@@ -12,7 +12,7 @@ from engine.workspace.doctors import Doctors
 from engine.workspace.drafts import Drafts
 from engine.workspace.edits import Edits
 from engine.workspace.emissions import StoredEmissions
-from engine.workspace.grading import Grading
+from engine.workspace.grading import Evaluations
 from engine.workspace.log import Log
 from engine.workspace.models import Models
 from engine.workspace.people import People
@@ -65,7 +65,7 @@ class Workspace:
         self.emissions = StoredEmissions(database)
         self.settings = Settings(database)
         self.productivity = Productivity(database)
-        self.grading = Grading(database)
+        self.evaluations = Evaluations(database)
         self.ratings = Ratings(database, self.author)
         self.profiles = Profiles(database, self.author)
         self.team = Team(database, self.author)

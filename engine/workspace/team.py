@@ -15,7 +15,15 @@ from engine.workspace.database import Database
 from engine.workspace.dictations import dictation_row
 from engine.workspace.log import Action, record
 from engine.workspace.records import NotFound, Status
-from engine.workspace.referrals import OPEN, Kind, Referral, find_referrals, note, open_question, send_back
+from engine.workspace.referrals import (
+    OPEN,
+    Referral,
+    ReferralKind,
+    find_referrals,
+    note,
+    open_question,
+    send_back,
+)
 from engine.workspace.schema import dictations, line_counts, reports, versions
 from engine.workspace.searching import within
 from engine.workspace.team_schema import assignments, claims, referrals
@@ -47,7 +55,9 @@ class Team:
                 raise EarmarkError(
                     f"Job {row.id} is still waiting for the answer to {earlier.author}'s question."
                 )
-            asked = insert(referrals).values(dictation_id=row.id, kind=Kind.QUESTION, question=note(question))
+            asked = insert(referrals).values(
+                dictation_id=row.id, kind=ReferralKind.QUESTION, question=note(question)
+            )
             connection.execute(
                 asked.values(author=self._author, sent_at=datetime.now(), sent_text=_text(connection, row))
             )
@@ -80,12 +90,16 @@ class Team:
         with self._database.writing(alone=True) as connection:
             for author, dictation_id in connection.execute(finished):
                 by_author[author].append(dictation_id)
-            earlier = set(connection.scalars(select(referrals.c.dictation_id).filter_by(kind=Kind.REVIEW)))
+            earlier = set(
+                connection.scalars(select(referrals.c.dictation_id).filter_by(kind=ReferralKind.REVIEW))
+            )
             for author, ids in by_author.items():
                 left = [each for each in ids if each not in earlier]
                 wanted = math.ceil(len(ids) * percent / 100) - (len(ids) - len(left))
                 if chosen := random.sample(left, max(0, wanted)):
-                    new = insert(referrals).values(kind=Kind.REVIEW, author=author, sent_at=datetime.now())
+                    new = insert(referrals).values(
+                        kind=ReferralKind.REVIEW, author=author, sent_at=datetime.now()
+                    )
                     connection.execute(new, [{"dictation_id": each} for each in chosen])
                     drawn += chosen
         return sorted(drawn)

@@ -13,7 +13,7 @@ from engine.workspace.database import Database
 from engine.workspace.dictations import WITH_DOCTOR, as_dictation
 from engine.workspace.doctors import by_doctor
 from engine.workspace.records import Dictation, Hands, Priority, Status
-from engine.workspace.referrals import OPEN, Kind
+from engine.workspace.referrals import OPEN, ReferralKind
 from engine.workspace.schema import dictations, doctors, line_counts
 from engine.workspace.searching import fold, query_words, within
 from engine.workspace.team_schema import assignments, claims, referrals
@@ -58,7 +58,7 @@ _field = dictations.c
 _URGENCY = (_field.priority, _field.due.nulls_last(), _field.id)
 _ASSIGNEE = select(assignments.c.assignee).where(assignments.c.dictation_id == _field.id).scalar_subquery()
 _HOLDER = select(claims.c.author).where(claims.c.dictation_id == _field.id, LIVE).scalar_subquery()
-_QUESTIONS = select(referrals.c.dictation_id).filter_by(kind=Kind.QUESTION)
+_QUESTIONS = select(referrals.c.dictation_id).filter_by(kind=ReferralKind.QUESTION)
 _ASKED = _field.id.in_(_QUESTIONS.where(OPEN))
 _ANSWERED = _QUESTIONS.where(referrals.c.dictation_id == _field.id, ~OPEN).exists()
 _SORT_KEYS: dict[Order, ColumnElement[Any]] = {

@@ -11,10 +11,10 @@ from engine.errors import EarmarkError
 from engine.workspace.records import Conflict, NotFound, Position, Snapshot
 from engine.workspace.session import EditSession
 from gui.dialogs import Dialog
-from gui.editor.desk import Desk
+from gui.editor.desk import EditorContext
 from gui.editor.saving_state import SavingState
-from gui.editor.spare import Spare
-from gui.editor.work import Work
+from gui.editor.spare import RecoveryWriter
+from gui.editor.work import OpenDictation
 from gui.failures import explained
 from gui.widgets import label
 
@@ -36,41 +36,43 @@ class Autosave(QObject):
     settled = Signal()
     _finished = Signal(object)
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, editor: EditorContext) -> None:
+        super().__init__(editor)
         self.problem: EarmarkError | None = None
         self.last_release: Future | None = None
-        self._desk, self._spare = desk, Spare(self)
+        self._editor, self._spare = editor, RecoveryWriter(self)
         self._thread = ThreadPoolExecutor(1, "autosave")
         self._running: _Save | None = None
         self._unsaved: Snapshot | None = None  # The newest text that is not known to be stored.
         self._text_changed = self._keep = self._slow = False
-        self.state = SavingState(desk.context.notices, self._take_over, self)
+        self.state = SavingState(editor.context.notices, self._take_over, self)
         self._timer, self._late, self._retry = map(self._timer_for, (self._tick, self._set_aside, self._send))
         self._stuck = self._timer_for(self._note_slowness)
         self._finished.connect(self._settle, Qt.ConnectionType.QueuedConnection)
         self._spare.changed.connect(self._tell)
-        desk.opened.connect(self._start_afresh)
-        desk.closed.connect(self.release)
-        desk.altered.connect(self._note_text)
-        desk.view.cursorPositionChanged.connect(self._schedule)
-        desk.context.player.moved.connect(self._schedule)
+        editor.opened.connect(self._start_afresh)
+        editor.closed.connect(self.release)
+        editor.altered.connect(self._note_text)
+        editor.view.cursorPositionChanged.connect(self._schedule)
+        editor.context.player.moved.connect(self._schedule)
 
     def flush(self, keep: bool = False, finish: bool = False, comment: str | None = None) -> bool:
         """Waits until the workspace has it. `keep` makes a lasting version, even of an untouched draft."""
-        work = self._desk.work
+        work = self._editor.work
         if work is None or work.viewing:
             return True
         self._take_text(keep or finish)
-        if not (self._await(self._running) and self._desk.work is work):
+        if not (self._await(self._running) and self._editor.work is work):
             return False
         return (
-            self._await(self._submit(work, finish, comment)) and self._desk.work is work and not self.problem
+            self._await(self._submit(work, finish, comment))
+            and self._editor.work is work
+            and not self.problem
         )
 
     def secure(self, keep: bool = False) -> bool:
         """Whether it is safe to leave: the text is in the workspace, in its history, or set aside."""
-        work = self._desk.work
+        work = self._editor.work
         if work is None or work.viewing:
             return True
         self._take_text(keep)
@@ -127,21 +129,21 @@ class Autosave(QObject):
         self._schedule()
 
     def _schedule(self) -> None:
-        if self._desk.work and not self._desk.work.viewing and not self._timer.isActive():
+        if self._editor.work and not self._editor.work.viewing and not self._timer.isActive():
             self._timer.start(DELAY_MILLISECONDS)
 
     def _take_text(self, keep: bool = False) -> None:
-        work = self._desk.work
+        work = self._editor.work
         if work and keep:
             work.decided = self._text_changed = self._keep = True
         if work and self._text_changed and work.begun:
             self._unsaved = work.snapshot()
         self._text_changed = False
 
-    def _position(self, work: Work) -> Position:
-        player = self._desk.context.player
+    def _position(self, work: OpenDictation) -> Position:
+        player = self._editor.context.player
         return Position(
-            self._desk.report_cursor, player.position if player.sound else work.session.position.seconds
+            self._editor.report_cursor, player.position if player.sound else work.session.position.seconds
         )
 
     def _tick(self) -> None:
@@ -160,15 +162,15 @@ class Autosave(QObject):
     def _send(self) -> None:
         if self._running:
             self._send_later()
-        elif self._desk.work:
-            self._submit(self._desk.work)
+        elif self._editor.work:
+            self._submit(self._editor.work)
 
     def _set_aside(self) -> None:
-        work = self._desk.work
+        work = self._editor.work
         if work and self._unsaved and (self._running or self._refused or self._spare.used):
             self._spare.write(work.session, self._unsaved, self._position(work), self._keep)
 
-    def _submit(self, work: Work, finish: bool = False, comment: str | None = None) -> _Save:
+    def _submit(self, work: OpenDictation, finish: bool = False, comment: str | None = None) -> _Save:
         session, keep = work.session, self._keep
         store = partial(session.finish, comment=comment) if finish else partial(session.save, keep=keep)
         snapshot = work.snapshot() if finish and not self._unsaved else self._unsaved
@@ -191,7 +193,7 @@ class Autosave(QObject):
 
     def _await(self, save: _Save | None) -> bool:
         if not self._arrives(save):
-            dialog = Dialog(self._desk.context.window, "Saving", ok="Stop waiting", cancel=None)
+            dialog = Dialog(self._editor.context.window, "Saving", ok="Stop waiting", cancel=None)
             dialog.body.addWidget(label("Waiting for the workspace to answer…"))
             self.settled.connect(dialog.accept)
             dialog.ask()
@@ -199,7 +201,7 @@ class Autosave(QObject):
         return save is None or save.future.done()
 
     def _settle(self, save: _Save) -> None:
-        work = self._desk.work
+        work = self._editor.work
         if save is not self._running or work is None:
             return
         error = save.future.exception()
@@ -215,7 +217,7 @@ class Autosave(QObject):
         elif save.keep:
             self._keep = False
         if save.finish and not error:
-            self._desk.context.report_finished.emit(work.dictation.id)
+            self._editor.context.report_finished.emit(work.dictation.id)
         self._tell()
         self.settled.emit()
 
@@ -224,10 +226,10 @@ class Autosave(QObject):
         self._tell()
 
     def _tell(self) -> None:
-        work = self._desk.work
+        work = self._editor.work
         self.state.show(bool(work and work.begun), self.problem, self._slow, self._spare.problem)
 
     def _take_over(self) -> None:
-        if self._desk.work:
-            self._desk.work.session.take_over()
+        if self._editor.work:
+            self._editor.work.session.take_over()
             self.secure(keep=True)

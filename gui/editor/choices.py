@@ -9,27 +9,27 @@ from PySide6.QtWidgets import QMenu
 
 from engine.document.pages import Spot
 from engine.draft import Alternative
-from gui.editor.desk import Desk
-from gui.editor.spelling import Spelling
-from gui.editor.work import Work
+from gui.editor.desk import EditorContext
+from gui.editor.spelling import SpellCheck
+from gui.editor.work import OpenDictation
 
 MOST_CHOICES = 9
 
 
-class Choices(QObject):
-    def __init__(self, desk: Desk, spelling: Spelling) -> None:
-        super().__init__(desk)
-        self._desk, self._view, self._spelling = desk, desk.view, spelling
-        self.menu = _NumberedMenu(desk.view)
+class AlternativesMenu(QObject):
+    def __init__(self, editor: EditorContext, spelling: SpellCheck) -> None:
+        super().__init__(editor)
+        self._editor, self._view, self._spelling = editor, editor.view, spelling
+        self.menu = _NumberedMenu(editor.view)
         self.menu.setAccessibleName("Alternatives")
-        desk.action("alternatives", "&Alternatives", "Alt+Down", self._show, "Review", icon="list")
-        desk.altered.connect(self._close_if_stale)
-        desk.opened.connect(self.menu.close)
+        editor.action("alternatives", "&Alternatives", "Alt+Down", self._show, "Review", icon="list")
+        editor.altered.connect(self._close_if_stale)
+        editor.opened.connect(self.menu.close)
         self._view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self._view.customContextMenuRequested.connect(self._show_context)
         self._listed_at = -1
 
-    def _fill(self, work: Work) -> int:
+    def _fill(self, work: OpenDictation) -> int:
         self.menu.clear()
         self._listed_at = work.document.revision
         offers = [*self._alternatives(work), *self._spellings()][:MOST_CHOICES]
@@ -37,34 +37,34 @@ class Choices(QObject):
             self.menu.addAction(f"&{number}  {text.replace('&', '&&')}", take)
         return len(offers)
 
-    def _show(self, work: Work) -> None:
+    def _show(self, work: OpenDictation) -> None:
         if not self._fill(work):
-            self._desk.context.notices.status("The recognizer has no alternatives here.")
+            self._editor.context.notices.status("The recognizer has no alternatives here.")
             return
         self.menu.popup(self._view.viewport().mapToGlobal(self._view.cursorRect().bottomLeft()))
         self.menu.setActiveAction(self.menu.actions()[0])
 
     def _show_context(self, point: QPoint) -> None:
-        if not (work := self._desk.work):
+        if not (work := self._editor.work):
             return
         if not self._view.textCursor().hasSelection():
             self._view.select(self._view.position_at(point), by_user=True)
         self._fill(work)
         for group in (("play_here",), ("undo", "redo"), ("cut", "copy", "paste"), ("term", "office_term")):
             self.menu.addSeparator()
-            self.menu.addActions([self._desk.context.actions[f"editor.{name}"] for name in group])
+            self.menu.addActions([self._editor.context.actions[f"editor.{name}"] for name in group])
         self.menu.popup(self._view.viewport().mapToGlobal(point))
 
     def _close_if_stale(self) -> None:
-        if self._desk.work and self._desk.work.document.revision != self._listed_at:
+        if self._editor.work and self._editor.work.document.revision != self._listed_at:
             self.menu.close()
 
-    def _alternatives(self, work: Work) -> Iterator[tuple[str, Callable[[], None]]]:
+    def _alternatives(self, work: OpenDictation) -> Iterator[tuple[str, Callable[[], None]]]:
         start, end = self._view.selection
-        spots = list(self._desk.page.spots(start, end))
+        spots = list(self._editor.page.spots(start, end))
         spots = [spot for spot in spots if spot.start < end and spot.end > start] or spots
         spots += [
-            spot for spot in self._desk.page.spots(start, end, marked=True) if spot.start == spot.end == end
+            spot for spot in self._editor.page.spots(start, end, marked=True) if spot.start == spot.end == end
         ]
         found = {other: spot for spot in spots for word in spot.passage.words for other in word.alternatives}
         for other in sorted(found, key=lambda other: -other.probability):
@@ -75,9 +75,9 @@ class Choices(QObject):
                 text = f"{other.text or 'Nothing'}{instead}\t{likelihood}"
                 yield text, partial(self._take, work, other, found[other])
 
-    def _take(self, work: Work, alternative: Alternative, spot: Spot) -> None:
+    def _take(self, work: OpenDictation, alternative: Alternative, spot: Spot) -> None:
         work.verbatim.take(alternative)
-        place = self._desk.page.range_at(spot.passage.start)
+        place = self._editor.page.range_at(spot.passage.start)
         self._view.select(place[1] if place else spot.start, by_user=True)
 
     def _spellings(self) -> Iterator[tuple[str, Callable[[], None]]]:

@@ -12,12 +12,12 @@ from engine.document.pages import Page
 from gui.context import Context
 from gui.editor.painting import Painter
 from gui.editor.text_view import TextView
-from gui.editor.work import Work
+from gui.editor.work import OpenDictation
 
 FRAME_SECONDS = 1 / 60
 
 
-class Desk(QObject):
+class EditorContext(QObject):
     opened = Signal()  # Another dictation is open, or none.
     closed = Signal(object)  # Just before that, with the session of the one that was open.
     page_shown = Signal()
@@ -27,7 +27,7 @@ class Desk(QObject):
     def __init__(self, context: Context, parent: QObject) -> None:
         super().__init__(parent)
         self.context = context
-        self.work: Work | None = None
+        self.work: OpenDictation | None = None
         self.view = TextView()
         self.painter = Painter(self.view, context.theme)
         self.view.refused.connect(context.notices.error)
@@ -83,7 +83,7 @@ class Desk(QObject):
     def key(self, name: str) -> str:
         return self.context.actions.key_text(f"editor.{name}")
 
-    def hold(self, work: Work | None) -> None:
+    def hold(self, work: OpenDictation | None) -> None:
         if self.work:
             self.closed.emit(self.work.session)
         earlier, self.work = self.work, work
@@ -105,7 +105,7 @@ class Desk(QObject):
         for action, changes in self._actions.items():
             action.setEnabled(self.work is not None and not (locked and changes))
 
-    def show_verbatim(self, work: Work, verbatim: bool) -> None:
+    def show_verbatim(self, work: OpenDictation, verbatim: bool) -> None:
         """The cursor keeps its place in the audio."""
         if verbatim != self.verbatim:
             time = self.page.time_at(self.view.selection[0])

@@ -7,15 +7,15 @@ from typing import TypeVar
 
 from PySide6.QtCore import QObject
 
-from engine.document.loose_ends import LooseEnd, blanks, gap_position, open_gaps
+from engine.document.loose_ends import UnresolvedItem, blanks, gap_position, open_gaps
 from engine.document.passages import Passage
 from engine.draft import clock
 from engine.report.safety import unsafe_forms
-from gui.editor.desk import Desk
+from gui.editor.desk import EditorContext
 from gui.editor.painting import Look, Mark
-from gui.editor.work import Work
+from gui.editor.work import OpenDictation
 
-Place = TypeVar("Place", Mark, LooseEnd)
+Place = TypeVar("Place", Mark, UnresolvedItem)
 
 CONTEXT_SECONDS = 0.7
 _CONTEXT_CHARACTERS = 100
@@ -24,20 +24,20 @@ _MUST_CHECKS = (Look.MUST_CHECK, Look.UNSAFE, Look.GAP)
 
 
 class Doubts(QObject):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
-        self._desk, self._view = desk, desk.view
-        desk.painter.layers += [self._word_marks, self._gap_marks, self._typed_marks]
+    def __init__(self, editor: EditorContext) -> None:
+        super().__init__(editor)
+        self._editor, self._view = editor, editor.view
+        editor.painter.layers += [self._word_marks, self._gap_marks, self._typed_marks]
         for name, text, key, looks in (
             ("doubt", "doubtful word", "F2", _DOUBTS),
             ("must_check", "must-check mark", "F4", _MUST_CHECKS),
         ):
             icon = "next" if looks is _DOUBTS else "flag"
-            forward = desk.action(
+            forward = editor.action(
                 f"next_{name}", f"Next {text}", key, partial(self._go, looks, 1), "Review", icon=icon
             )
             forward.setIconText("Doubt" if looks is _DOUBTS else "Must check")
-            desk.action(
+            editor.action(
                 f"previous_{name}", f"Previous {text}", f"Shift+{key}", partial(self._go, looks, -1), "Review"
             )
 
@@ -47,7 +47,7 @@ class Doubts(QObject):
         self._view.taken_over.emit()
         self._view.setFocus()
         if first is not None:
-            self._desk.context.player.play_span(
+            self._editor.context.player.play_span(
                 first - CONTEXT_SECONDS, (last or first + 1) + CONTEXT_SECONDS
             )
 
@@ -55,35 +55,35 @@ class Doubts(QObject):
         """The one after the selection, or before it, going round at the ends of the text."""
         order, here = sorted(places, key=lambda place: place[:2])[::direction], self._view.selection
         if not order:
-            self._desk.context.notices.status("Nothing of that kind is left in the text.")
+            self._editor.context.notices.status("Nothing of that kind is left in the text.")
             return None
         ahead = (place for place in order if (place[:2] > here if direction > 0 else place[:2] < here))
         return next(ahead, order[0])
 
     def _word_marks(self, start: int, end: int) -> Iterator[Mark]:
-        timeline = self._desk.page.document.timeline
-        for first, last, index, passage in self._desk.page.spots(start, end, marked=True):
+        timeline = self._editor.page.document.timeline
+        for first, last, index, passage in self._editor.page.spots(start, end, marked=True):
             look = Look.DOUBT
             if passage.must_check:
                 look = Look.CHECKED if timeline.played[index] else Look.MUST_CHECK
             yield Mark(first, last, look, _why(passage), passage.start, passage.end)
 
     def _gap_marks(self, start: int, end: int) -> Iterator[Mark]:
-        work, page = self._desk.work, self._desk.page
+        work, page = self._editor.work, self._editor.page
         if not (work and page.document.draft.gaps):
             return
         around = page.spots(max(0, start - _CONTEXT_CHARACTERS), end + _CONTEXT_CHARACTERS)
         times = [spot.passage.start for spot in around] or [0.0, math.inf]
         first, last = min(times) if start else 0.0, max(times) if end < len(page.text) else math.inf
         near = [gap for gap in page.document.draft.gaps if first <= gap.end and gap.start <= last + 5]
-        for gap in open_gaps(work.deriver.truth, near):
+        for gap in open_gaps(work.truth_builder.truth, near):
             position = gap_position(page, gap)
             yield Mark(position, position, Look.GAP, page.document.draft.describe(gap), gap.start, gap.end)
 
     def _typed_marks(self, start: int, end: int) -> Iterator[Mark]:
-        if self._desk.verbatim:
+        if self._editor.verbatim:
             return
-        document = self._desk.page.document
+        document = self._editor.page.document
         start, end = max(0, start - _CONTEXT_CHARACTERS), end + _CONTEXT_CHARACTERS
         for unsafe in unsafe_forms(document.text[start:end]):
             yield Mark(start + unsafe.start, start + unsafe.end, Look.UNSAFE, unsafe.reason)
@@ -91,7 +91,7 @@ class Doubts(QObject):
             why = blank.why if blank.time is None else f"{blank.why}, at {clock(blank.time)}"
             yield Mark(blank.start, blank.end, Look.BLANK, why, blank.time)
 
-    def _go(self, looks: tuple[Look, ...], direction: int, work: Work) -> None:
+    def _go(self, looks: tuple[Look, ...], direction: int, work: OpenDictation) -> None:
         layers, length = (self._word_marks, self._gap_marks, self._typed_marks), len(self._view.mirror.text)
         marks = [mark for layer in layers for mark in layer(0, length) if mark.look in looks]
         if mark := self.neighbour(marks, direction):

@@ -11,8 +11,8 @@ from engine.errors import EarmarkError
 from engine.office.drafting import draft_dictation
 from engine.office.editing import formatted
 from engine.workspace.records import StoredDraft
-from gui.editor.desk import Desk
-from gui.editor.work import Work
+from gui.editor.desk import EditorContext
+from gui.editor.work import OpenDictation
 
 _NOTICE = "editor.draft"
 
@@ -22,24 +22,24 @@ class Drafting(QObject):
     complete = Signal()  # The open dictation has a whole draft, or a new one.
     reopening = Signal(int)  # Imported text can be tied to its audio now that there is a draft.
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, editor: EditorContext) -> None:
+        super().__init__(editor)
         self.wanted: str | None = None  # The model that a draft is on its way from.
-        self._desk, self._context = desk, desk.context
+        self._editor, self._context = editor, editor.context
         self._job: int | None = None
         self._request = 0
         self._waiting: tuple[Draft, str | None] | None = None
         self._formatting = self._held_back = False
-        desk.context.speech_model_ready.connect(self._release)
-        desk.opened.connect(self._begin)
-        desk.action(
+        editor.context.speech_model_ready.connect(self._release)
+        editor.opened.connect(self._begin)
+        editor.action(
             "redraft", "Draft a&gain", "Ctrl+Shift+R", self.request, "Review", icon="refresh", changes=True
         )
-        desk.action(
+        editor.action(
             "empty", "Start from an &empty page", "Ctrl+Shift+U", self._empty_page, "Review", changes=True
         )
 
-    def request(self, work: Work, model: str | None = None) -> None:
+    def request(self, work: OpenDictation, model: str | None = None) -> None:
         if self._job is not None:
             self._context.engine.cancel(self._job)
         self._request, self._held_back = self._request + 1, False
@@ -60,13 +60,13 @@ class Drafting(QObject):
         )
         self._want(model or work.model)
 
-    def renew(self, work: Work) -> None:
+    def renew(self, work: OpenDictation) -> None:
         """For a draft that has gone out of date while open. Once work has begun, it stays."""
         if not (self.wanted or work.begun or work.viewing or work.session.snapshot):
             self.request(work)
 
     def _begin(self) -> None:
-        work = self._desk.work
+        work = self._editor.work
         self._job, self._waiting, self._formatting, self._held_back = None, None, False, False
         self._context.notices.dismiss(_NOTICE)
         self._want(None)
@@ -81,14 +81,14 @@ class Drafting(QObject):
 
     def _release(self) -> None:
         """On a first run, the draft waits for the speech model, however the user chooses to get that."""
-        if self._held_back and self._desk.work and (self._context.speech_ready or speech_model_ready()):
-            self.request(self._desk.work)
+        if self._held_back and self._editor.work and (self._context.speech_ready or speech_model_ready()):
+            self.request(self._editor.work)
 
     def _want(self, model: str | None) -> None:
         self.wanted = model
         self.changed.emit()
 
-    def _arrived(self, work: Work, request: int, result: Draft | StoredDraft) -> None:
+    def _arrived(self, work: OpenDictation, request: int, result: Draft | StoredDraft) -> None:
         if request != self._request:
             return
         state = work.document.state
@@ -100,7 +100,7 @@ class Drafting(QObject):
             self._waiting = result, None
         self._format_next(work)
 
-    def _format_next(self, work: Work) -> None:
+    def _format_next(self, work: OpenDictation) -> None:
         """One at a time, and only the latest: the engine can deliver faster than this takes them in."""
         if self._waiting and not self._formatting:
             (draft, model), self._waiting, self._formatting = self._waiting, None, True
@@ -115,7 +115,7 @@ class Drafting(QObject):
                 owner=work,
             )
 
-    def _take(self, work: Work, model: str | None, draft: FormattedDraft) -> None:
+    def _take(self, work: OpenDictation, model: str | None, draft: FormattedDraft) -> None:
         self._formatting = False
         state = work.document.state
         again = state.complete
@@ -135,7 +135,7 @@ class Drafting(QObject):
             self._context.notices.status(f"Drafted again with {model}.{places if kept else ''}")
         self._format_next(work)
 
-    def _stopped(self, work: Work, request: int, error: EarmarkError | None = None) -> None:
+    def _stopped(self, work: OpenDictation, request: int, error: EarmarkError | None = None) -> None:
         if request != self._request:
             return
         self._job, self._formatting = None, False
@@ -148,7 +148,7 @@ class Drafting(QObject):
                 "Drafting was stopped before the end of the recording.", again, _NOTICE
             )
 
-    def _announce(self, work: Work) -> None:
+    def _announce(self, work: OpenDictation) -> None:
         self.complete.emit()
         draft, notices = work.document.draft, self._context.notices
         if not draft.words and not work.document.text:
@@ -162,8 +162,8 @@ class Drafting(QObject):
                 _NOTICE,
             )
 
-    def _empty_page(self, work: Work) -> None:
+    def _empty_page(self, work: OpenDictation) -> None:
         self._context.notices.dismiss(_NOTICE)
-        self._desk.show_verbatim(work, False)
-        self._desk.view.put("", (0, len(work.document.text)))
+        self._editor.show_verbatim(work, False)
+        self._editor.view.put("", (0, len(work.document.text)))
         self._context.notices.status("The page is empty. Undo brings the draft back.")

@@ -8,17 +8,17 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QLineEdit, QPushButton, QWidget
 
 from engine.errors import EarmarkError
-from gui.editor.desk import Desk
+from gui.editor.desk import EditorContext
 from gui.editor.mirror import plain
 from gui.editor.painting import Look, Mark
-from gui.editor.work import Work
+from gui.editor.work import OpenDictation
 from gui.widgets import label
 
 
 class FindBar(QWidget):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, editor: EditorContext) -> None:
         super().__init__()
-        self._desk, self._view = desk, desk.view
+        self._editor, self._view = editor, editor.view
         self.wanted, self.replacement = _field("Find"), _field("Replace with")
         self.case, self.whole = QCheckBox("Match case"), QCheckBox("Whole words")
         self.count = label(role="muted")
@@ -38,16 +38,18 @@ class FindBar(QWidget):
             option.toggled.connect(lambda: self.step(0))
         self.wanted.returnPressed.connect(lambda: self.step(1))
         self.replacement.returnPressed.connect(self.replace)
-        desk.painter.layers.append(self._marks)
-        desk.opened.connect(self._forget)
-        desk.view.key_handlers.append(self._escape)
-        desk.action("find", "&Find…", "Ctrl+F", lambda _work: self._open(self.wanted), "Edit", icon="search")
-        desk.action("find_next", "Find &next", "F3", lambda _work: self.step(1), "Edit")
-        desk.action("find_previous", "Find pre&vious", "Shift+F3", lambda _work: self.step(-1), "Edit")
-        desk.action(
+        editor.painter.layers.append(self._marks)
+        editor.opened.connect(self._forget)
+        editor.view.key_handlers.append(self._escape)
+        editor.action(
+            "find", "&Find…", "Ctrl+F", lambda _work: self._open(self.wanted), "Edit", icon="search"
+        )
+        editor.action("find_next", "Find &next", "F3", lambda _work: self.step(1), "Edit")
+        editor.action("find_previous", "Find pre&vious", "Shift+F3", lambda _work: self.step(-1), "Edit")
+        editor.action(
             "replace", "R&eplace…", "Ctrl+R", lambda _work: self._open(self.replacement), "Edit", changes=True
         )
-        desk.action("replace_all", "Replace a&ll", "Alt+Return", self._all_if_open, "Edit")
+        editor.action("replace_all", "Replace a&ll", "Alt+Return", self._all_if_open, "Edit")
 
     def step(self, direction: int) -> None:
         """Select the next match, the previous one, or with 0 the first from the cursor on."""
@@ -69,13 +71,13 @@ class FindBar(QWidget):
     def replace_all(self) -> None:
         if self._view.locked:
             return
-        places, page = self._matches(), self._desk.page
+        places, page = self._matches(), self._editor.page
         try:
             with page.document.step():
                 for start, end in reversed(places):
                     page.replace(start, end, plain(self.replacement.text()))
         except EarmarkError as error:
-            self._desk.context.notices.error(error)
+            self._editor.context.notices.error(error)
         else:
             self.count.setText(f"{len(places)} replaced")
 
@@ -91,7 +93,7 @@ class FindBar(QWidget):
         self._view.viewport().update()
         return True
 
-    def _all_if_open(self, work: Work) -> None:
+    def _all_if_open(self, work: OpenDictation) -> None:
         if self.isHidden():
             self._open(self.replacement)
         else:

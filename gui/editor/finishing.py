@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 
-from engine.document.loose_ends import LooseEnd, loose_ends
+from engine.document.loose_ends import UnresolvedItem, unresolved_items
 from engine.document.splitting import split
-from engine.document.stored import Writer
-from engine.document.truth import Deriver
+from engine.document.stored import DocumentWriter
+from engine.document.truth import TruthBuilder
 from engine.draft import clock
 from engine.errors import EarmarkError
 from engine.office.editing import snapshot_of
 from engine.office.truth_files import TruthFiles
 from gui.dialogs import Dialog, confirm
-from gui.editor.work import Work
+from gui.editor.work import OpenDictation
 from gui.team.dialogs import ReviewDialog
 from gui.widgets import label
 
@@ -28,7 +28,7 @@ _CONTEXT = 18
 class LooseEndsDialog(Dialog):
     """Enter goes to the chosen place. Finishing regardless takes a key of its own."""
 
-    def __init__(self, screen: "EditorScreen", text: str, ends: list[LooseEnd]) -> None:
+    def __init__(self, screen: "EditorScreen", text: str, ends: list[UnresolvedItem]) -> None:
         super().__init__(screen, "Before you finish", ok="Go there")
         self.anyway = False
         self.places = QTreeWidget()
@@ -61,8 +61,8 @@ class LooseEndsDialog(Dialog):
 class Finishing(QObject):
     def __init__(self, screen: "EditorScreen") -> None:
         super().__init__(screen)
-        self._screen, self._desk, self._context = screen, screen.desk, screen.context
-        finish = self._desk.action(
+        self._screen, self._editor, self._context = screen, screen.editor, screen.context
+        finish = self._editor.action(
             "finish",
             "&Finish the report",
             ("Ctrl+Return", "Ctrl+Enter"),
@@ -72,18 +72,18 @@ class Finishing(QObject):
             changes=True,
         )
         finish.setIconText("Finish")
-        self._desk.action(
+        self._editor.action(
             "split", "Sp&lit at the cursor…", "Ctrl+Shift+K", self._split, "File", icon="split", changes=True
         )
 
-    def _finish(self, work: Work) -> None:
+    def _finish(self, work: OpenDictation) -> None:
         self._context.player.stop()
         if not self._may_finish(work):
             return
         author, comment = work.opened.reviewing, None
         if author:
             dialog = ReviewDialog(self._context, work.dictation.id, author, work.document.text)
-            if not (dialog.ask() and self._desk.work is work):
+            if not (dialog.ask() and self._editor.work is work):
                 return
             comment = dialog.text
         work.document.timeline.touched[:] = True  # It has all been let stand, so no later draft changes it.
@@ -98,27 +98,27 @@ class Finishing(QObject):
         else:
             self._screen.move_on("The report is finished.")
 
-    def _may_finish(self, work: Work) -> bool:
+    def _may_finish(self, work: OpenDictation) -> bool:
         unfinished = "The draft does not reach the end of the recording. Finish the report anyway?"
         if not work.document.state.complete and not confirm(self._screen, unfinished, "Finish"):
             return False
-        if not (ends := loose_ends(work.deriver)):
-            return self._desk.work is work
+        if not (ends := unresolved_items(work.truth_builder)):
+            return self._editor.work is work
         dialog = LooseEndsDialog(self._screen, work.document.text, ends)
-        if not dialog.ask() or self._desk.work is not work:
+        if not dialog.ask() or self._editor.work is not work:
             return False
         if not dialog.anyway:
             end = ends[dialog.places.currentIndex().row()]
-            self._desk.show_verbatim(work, False)
+            self._editor.show_verbatim(work, False)
             self._screen.doubts.visit(end.start, end.end, end.time, end.until)
         return dialog.anyway
 
-    def _split(self, work: Work) -> None:
+    def _split(self, work: OpenDictation) -> None:
         from engine.office.splitting import split_dictation
 
         self._context.player.stop()
         try:
-            time, *parts = split(work.document, self._desk.report_cursor)
+            time, *parts = split(work.document, self._editor.report_cursor)
         except EarmarkError as error:
             self._context.notices.error(error)
             return
@@ -126,11 +126,11 @@ class Finishing(QObject):
             f"Split the recording at {clock(time)}? The text from “{parts[1].text[:40]}…” on becomes a "
             "dictation of its own. This cannot be undone."
         )
-        if not (confirm(self._screen, question, "Split") and self._desk.work is work):
+        if not (confirm(self._screen, question, "Split") and self._editor.work is work):
             return
         if not self._screen.autosave.flush(keep=True):
             return
-        snapshots = [snapshot_of(Deriver(part), Writer(part)) for part in parts]
+        snapshots = [snapshot_of(TruthBuilder(part), DocumentWriter(part)) for part in parts]
         session, first = work.session, work.dictation.id
         self._screen.put_away("Splitting the recording…")
         workspace, truth = self._context.workspace, snapshots[0].truth

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSizePolicy, QVBoxLayout, 
 from engine.errors import EarmarkError
 from engine.office.setups import model_choices
 from engine.workspace.records import Dictation, Priority, Status
-from gui.editor.desk import Desk
+from gui.editor.desk import EditorContext
 from gui.editor.drafting import Drafting
-from gui.editor.work import Work
+from gui.editor.work import OpenDictation
 from gui.widgets import label, plain_tip
 
 
@@ -31,7 +31,7 @@ class _Choice(QComboBox):
             self.setToolTip(plain_tip(chosen))
             self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
 
-    def open(self, _work: Work) -> None:
+    def open(self, _work: OpenDictation) -> None:
         self.showPopup()
 
     def wheelEvent(self, event: object) -> None:
@@ -39,9 +39,9 @@ class _Choice(QComboBox):
 
 
 class Header(QWidget):
-    def __init__(self, desk: Desk, drafting: Drafting) -> None:
+    def __init__(self, editor: EditorContext, drafting: Drafting) -> None:
         super().__init__()
-        self._desk, self._drafting = desk, drafting
+        self._editor, self._drafting = editor, drafting
         self._choices: tuple[list[str], list[str]] = [], []
         self.title, self.details = label(role="title"), label(role="muted")
         self.doctor, self.model = _Choice("Doctor"), _Choice("Model")
@@ -60,21 +60,21 @@ class Header(QWidget):
             ("doctor", "C&hoose the doctor", "Ctrl+Shift+M", self.doctor),
             ("model", "Choose the mode&l", "Ctrl+M", self.model),
         ):
-            desk.action(name, text, key, box.open, "Review", changes=True).enabledChanged.connect(
+            editor.action(name, text, key, box.open, "Review", changes=True).enabledChanged.connect(
                 box.setEnabled
             )
         self.doctor.textActivated.connect(self._choose_doctor)
         self.model.textActivated.connect(self._choose_model)
         drafting.changed.connect(self.refresh)
-        desk.context.models_changed.connect(self.refresh)
+        editor.context.models_changed.connect(self.refresh)
 
     def refresh(self) -> None:
-        work, workspace = self._desk.work, self._desk.context.workspace
+        work, workspace = self._editor.work, self._editor.context.workspace
         if work:
             self.title.setText(work.dictation.job.patient or work.dictation.name)
             self.details.setText(_details(work.dictation))
             self._offer()
-            self._desk.context.background.run(
+            self._editor.context.background.run(
                 lambda: (workspace.doctors.names(), model_choices(workspace)),
                 done=self._offer,
                 failed=lambda _: None,  # The earlier choices stay.
@@ -83,16 +83,16 @@ class Header(QWidget):
 
     def _offer(self, choices: tuple[list[str], list[str]] | None = None) -> None:
         self._choices = doctors, models = choices or self._choices
-        if work := self._desk.work:
+        if work := self._editor.work:
             self.doctor.offer(doctors, work.dictation.doctor)
             self.model.offer(models, self._drafting.wanted or work.model)
 
     def _choose_model(self, model: str) -> None:
-        if (work := self._desk.work) and model != (self._drafting.wanted or work.model):
+        if (work := self._editor.work) and model != (self._drafting.wanted or work.model):
             self._drafting.request(work, model)
 
     def _choose_doctor(self, doctor: str) -> None:
-        work, context = self._desk.work, self._desk.context
+        work, context = self._editor.work, self._editor.context
         if not work or doctor == work.dictation.doctor:
             return
 

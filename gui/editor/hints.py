@@ -4,7 +4,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QWidget
 
 from gui.editor.autosave import Autosave
-from gui.editor.desk import Desk
+from gui.editor.desk import EditorContext
 from gui.editor.painting import Look
 from gui.widgets import label, set_role
 
@@ -12,9 +12,9 @@ _URGENT = (Look.MUST_CHECK, Look.UNSAFE)
 
 
 class HintLine(QWidget):
-    def __init__(self, desk: Desk, autosave: Autosave) -> None:
+    def __init__(self, editor: EditorContext, autosave: Autosave) -> None:
         super().__init__()
-        self._desk = desk
+        self._editor = editor
         self.hint, self.saving = label(role="muted"), label(role="muted")
         self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         row = QHBoxLayout(self)
@@ -23,7 +23,7 @@ class HintLine(QWidget):
         row.addWidget(self.saving)
         self._soon = QTimer(self, singleShot=True, interval=120)
         self._soon.timeout.connect(self.refresh)
-        for signal in (desk.changed, desk.page_shown, desk.view.cursorPositionChanged):
+        for signal in (editor.changed, editor.page_shown, editor.view.cursorPositionChanged):
             signal.connect(self._soon.start)
         autosave.state.told.connect(self._show_saving)
 
@@ -31,27 +31,27 @@ class HintLine(QWidget):
         text, role = self._explanation()
         self.hint.setText(text)
         set_role(self.hint, role)
-        self._desk.view.setAccessibleDescription(text)
+        self._editor.view.setAccessibleDescription(text)
 
     def _explanation(self) -> tuple[str, str]:
-        desk, work = self._desk, self._desk.work
+        editor, work = self._editor, self._editor.work
         if work is None:
             return "", "muted"
-        if desk.view.locked:
+        if editor.view.locked:
             return "Read-only, as another window had this dictation first.", "warning"
-        start, end = desk.view.selection
-        if marks := [mark for mark in desk.painter.marks(start, start) if mark.why]:
+        start, end = editor.view.selection
+        if marks := [mark for mark in editor.painter.marks(start, start) if mark.why]:
             urgent = any(mark.look in _URGENT for mark in marks)
             return "  ".join(dict.fromkeys(mark.why for mark in marks)), "error" if urgent else "warning"
-        if not desk.verbatim and work.deriver.rewording_at(work.document.passage_near(start, start)):
+        if not editor.verbatim and work.truth_builder.rewording_at(work.document.passage_near(start, start)):
             return (
-                f"A rewording: the truth keeps what was heard. {desk.key('said')} counts it as said.",
+                f"A rewording: the truth keeps what was heard. {editor.key('said')} counts it as said.",
                 "muted",
             )
-        spots = [spot.passage for spot in desk.page.spots(start, start) if spot.passage.words]
-        if spots and start == end and not desk.context.player.playing:
+        spots = [spot.passage for spot in editor.page.spots(start, start) if spot.passage.words]
+        if spots and start == end and not editor.context.player.playing:
             return f"“{spots[-1].spoken}”: {min(spots[-1].confidence, 0.99):.0%} likely to be right", "muted"
-        return ("Every word said, fillers and commands included." if desk.verbatim else ""), "muted"
+        return ("Every word said, fillers and commands included." if editor.verbatim else ""), "muted"
 
     def _show_saving(self, text: str, role: str) -> None:
         self.saving.setText(text)

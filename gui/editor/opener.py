@@ -7,14 +7,16 @@ from functools import partial
 from PySide6.QtCore import QObject
 
 from engine.errors import EarmarkError
-from engine.office.editing import Opened, open_for_editing
+from engine.office.editing import LoadedDictation, open_for_editing
 from gui.background import Failed
 from gui.context import Context
 from gui.editor.autosave import Autosave
 
 
 class Opener(QObject):
-    def __init__(self, context: Context, autosave: Autosave, show: Callable[[Opened], None], failed: Failed):
+    def __init__(
+        self, context: Context, autosave: Autosave, show: Callable[[LoadedDictation], None], failed: Failed
+    ):
         super().__init__(autosave)
         self._context, self._autosave, self._show, self._failed = context, autosave, show, failed
         self._wanted: tuple[int, bool] | None = None
@@ -30,17 +32,17 @@ class Opener(QObject):
             arguments = self._autosave.last_release, *self._wanted
             self._context.background.run(self._open, *arguments, done=landed, failed=landed, owner=self)
 
-    def _open(self, release: Future | None, dictation_id: int, force: bool) -> Opened:
+    def _open(self, release: Future | None, dictation_id: int, force: bool) -> LoadedDictation:
         wait([release] if release else [])
         return open_for_editing(self._context.workspace, dictation_id, force)
 
-    def _landed(self, asked: tuple[int, bool], result: Opened | EarmarkError) -> None:
+    def _landed(self, asked: tuple[int, bool], result: LoadedDictation | EarmarkError) -> None:
         self._busy = False
         if asked is not self._wanted:
-            if isinstance(result, Opened):
+            if isinstance(result, LoadedDictation):
                 self._autosave.release(result.session)
             self._start()
-        elif isinstance(result, Opened):
+        elif isinstance(result, LoadedDictation):
             self._wanted = None
             self._show(result)
         else:

@@ -5,10 +5,10 @@ from dataclasses import replace
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QProgressBar, QVBoxLayout
 
-from engine.document.review import Figures
+from engine.document.review import LiveScore
 from engine.office.editing import load_aligner
 from engine.scoring.counts import Counts
-from gui.editor.desk import Desk
+from gui.editor.desk import EditorContext
 from gui.editor.doubts import Doubts
 from gui.editor.word_table import WordTable
 from gui.widgets import label, set_role
@@ -23,14 +23,14 @@ _TIPS = {
     "deletions": "Words that were said and are missing from the draft",
     "insertions": "Words in the draft that nobody said",
 }
-_NOTHING = Figures(Counts(), 0, 0, None)
+_NOTHING = LiveScore(Counts(), 0, 0, None)
 
 
 class Panel(QFrame):
-    def __init__(self, desk: Desk, doubts: Doubts) -> None:
+    def __init__(self, editor: EditorContext, doubts: Doubts) -> None:
         super().__init__()
         self.figures = _NOTHING
-        self._desk, self._ready = desk, False
+        self._editor, self._ready = editor, False
         self.setAccessibleName("Scores")
         set_role(self, "panel")
         self.setMinimumWidth(280)
@@ -39,7 +39,7 @@ class Panel(QFrame):
         self._bar = QProgressBar(textVisible=False, maximum=1000)
         self._bar.setAccessibleName("Part reviewed")
         self._bar.setFixedHeight(6)
-        self.words = WordTable(desk, doubts)
+        self.words = WordTable(editor, doubts)
         column = QVBoxLayout(self)
         column.setContentsMargins(12, 10, 12, 12)
         column.addWidget(label("Draft, in the part reviewed", "heading"))
@@ -53,11 +53,11 @@ class Panel(QFrame):
             changing.setMinimumWidth(1)  # Or the panel would widen and narrow with the figures.
         self._pause = QTimer(self, singleShot=True, interval=1000)
         self._pause.timeout.connect(self._confirm)
-        desk.opened.connect(lambda: desk.after_sound(self._warm_up))
-        desk.changed.connect(self.refresh)
+        editor.opened.connect(lambda: editor.after_sound(self._warm_up))
+        editor.changed.connect(self.refresh)
 
     def refresh(self) -> None:
-        work = self._desk.work
+        work = self._editor.work
         self._show(work.review.figures() if work and self._ready else _NOTHING)
         if len(self.figures.sections) > 1:
             self._pause.start()
@@ -71,10 +71,10 @@ class Panel(QFrame):
                 self._show(replace(figures, counts=counts))
 
         if len(figures.sections) > 1:
-            self._desk.context.background.run(figures.whole_counts, done=done, owner=self)
+            self._editor.context.background.run(figures.whole_counts, done=done, owner=self)
 
-    def _show(self, figures: Figures) -> None:
-        work, self.figures = self._desk.work, figures
+    def _show(self, figures: LiveScore) -> None:
+        work, self.figures = self._editor.work, figures
         for name, shown in self.values.items():
             value = getattr(figures.counts, name)
             _set(shown, "–" if value is None else f"{value:.1%}" if name in _RATES else f"{value:,}")
@@ -86,7 +86,7 @@ class Panel(QFrame):
         _set(self.reviewed, reviewed if figures.draft_words else "Nothing to review yet")
         predicted = figures.predicted
         _set(self.predicted, "" if predicted is None else f"Predicted accuracy of the rest: {predicted:.0%}")
-        checked = work is not None and work.deriver.checked
+        checked = work is not None and work.truth_builder.checked
         _set(self.truth, "Truth: checked" if checked else "Truth: derived, not checked")
         set_role(self.truth, "good" if checked else "muted")
 
@@ -112,8 +112,8 @@ class Panel(QFrame):
             self._ready = True
             self.refresh()
 
-        if self._desk.work and not self._ready:
-            self._desk.context.background.run(load_aligner, done=ready, owner=self)
+        if self._editor.work and not self._ready:
+            self._editor.context.background.run(load_aligner, done=ready, owner=self)
 
 
 def _set(shown: QLabel, text: str) -> None:

@@ -8,8 +8,8 @@ from PySide6.QtCore import QObject
 
 from engine.errors import EarmarkError
 from engine.office import teamwork
-from engine.workspace.referrals import Kind, Referral
-from gui.editor.work import Work
+from engine.workspace.referrals import Referral, ReferralKind
+from gui.editor.work import OpenDictation
 from gui.team.dialogs import NoteDialog
 
 if TYPE_CHECKING:
@@ -21,22 +21,22 @@ _NOTICE = "editor.referral"
 class Questions(QObject):
     def __init__(self, screen: "EditorScreen") -> None:
         super().__init__(screen)
-        self._screen, self._desk, self._context = screen, screen.desk, screen.context
+        self._screen, self._editor, self._context = screen, screen.editor, screen.context
         self._unsent = ""  # What was written for a note that failed, so that it need not be typed again.
-        add = partial(self._desk.action, menu="File", changes=True)
+        add = partial(self._editor.action, menu="File", changes=True)
         add("ask", "Send up with a &question…", "Ctrl+Shift+Q", self._ask, icon="question").setIconText("Ask")
         add("answer", "Answer and send &back…", "Ctrl+Shift+B", self._answer)
-        self._desk.opened.connect(self._begin)
+        self._editor.opened.connect(self._begin)
 
     def _begin(self) -> None:
-        work, notices, workspace = self._desk.work, self._context.notices, self._context.workspace
+        work, notices, workspace = self._editor.work, self._context.notices, self._context.workspace
         self._unsent = ""
         notices.dismiss(_NOTICE)
         if work is None:
             return
         latest = work.opened.referral
         said = "   ".join(teamwork.exchange(latest)) if latest else ""
-        if latest and latest.kind == Kind.QUESTION and not latest.returned_at:
+        if latest and latest.kind == ReferralKind.QUESTION and not latest.returned_at:
             may_answer = workspace.is_supervisor and not work.viewing
             notices.info(
                 said,
@@ -44,7 +44,7 @@ class Questions(QObject):
                 _NOTICE,
             )
         elif work.opened.reviewing:
-            how = f"Correct it, and {self._desk.key('finish')} shows your changes to them with a comment."
+            how = f"Correct it, and {self._editor.key('finish')} shows your changes to them with a comment."
             notices.info(f"This is {work.opened.reviewing}'s report. {how}", key=_NOTICE)
         elif latest and latest.returned_at and latest.author == workspace.author:
             notices.info(said, ("Show the changes", partial(self._show_changes, latest)), _NOTICE)
@@ -53,7 +53,7 @@ class Questions(QObject):
     def _show_changes(self, referral: Referral) -> None:
         self._context.screen("office").show_referral(referral)
 
-    def _ask(self, work: Work) -> None:
+    def _ask(self, work: OpenDictation) -> None:
         team, number = self._context.workspace.team, work.dictation.id
         dialog = NoteDialog(self._screen, "Send up with a question", "Your question", "Send up", self._unsent)
         if (selected := " ".join(self._screen.selected_text().split())[:200]) and not self._unsent:
@@ -65,7 +65,7 @@ class Questions(QObject):
 
         self._send(work, dialog, ask, self._screen.move_on)
 
-    def _answer(self, work: Work) -> None:
+    def _answer(self, work: OpenDictation) -> None:
         question, workspace = work.opened.referral, self._context.workspace
         if not (workspace.is_supervisor and question and question.question and not question.returned_at):
             self._context.notices.status("This dictation has no question for you to answer.")
@@ -78,10 +78,10 @@ class Questions(QObject):
         )
 
     def _send(
-        self, work: Work, dialog: NoteDialog, send: Callable[[str], str], then: Callable[[str], None]
+        self, work: OpenDictation, dialog: NoteDialog, send: Callable[[str], str], then: Callable[[str], None]
     ) -> None:
         self._context.player.stop()
-        if not (dialog.ask() and self._desk.work is work):
+        if not (dialog.ask() and self._editor.work is work):
             return
         self._unsent = dialog.text
         if self._screen.autosave.flush(keep=True):

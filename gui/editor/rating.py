@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QSpinBox, QWidget
 
 from engine.workspace.ratings import EASIEST, HARDEST
 from gui.dialogs import Dialog
-from gui.editor.desk import Desk
-from gui.editor.work import Work
+from gui.editor.desk import EditorContext
+from gui.editor.work import OpenDictation
 from gui.widgets import label
 
 _NONE = HARDEST - 1
@@ -26,17 +26,17 @@ class RatingDialog(Dialog):
         self.score.selectAll()
 
 
-def add_rating(desk: Desk) -> None:
-    desk.action("rate", "Rate this dictation…", "Ctrl+Shift+G", partial(_look_up, desk), "Review")
+def add_rating(editor: EditorContext) -> None:
+    editor.action("rate", "Rate this dictation…", "Ctrl+Shift+G", partial(_look_up, editor), "Review")
 
 
-def _look_up(desk: Desk, work: Work) -> None:
-    own, number = desk.context.workspace.ratings.own, work.dictation.id
-    desk.context.background.run(own, number, done=partial(_ask, desk, number), owner=work)
+def _look_up(editor: EditorContext, work: OpenDictation) -> None:
+    own, number = editor.context.workspace.ratings.own, work.dictation.id
+    editor.context.background.run(own, number, done=partial(_ask, editor, number), owner=work)
 
 
-def _ask(desk: Desk, number: int, earlier: int | None) -> None:
-    context = desk.context
+def _ask(editor: EditorContext, number: int, earlier: int | None) -> None:
+    context = editor.context
     dialog = RatingDialog(context.window, earlier)
     if dialog.ask():
         score = dialog.score.value() or None

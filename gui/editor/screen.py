@@ -7,14 +7,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QStackedLayout, QVBoxLayout, QWidget
 
 from engine.errors import EarmarkError
-from engine.office.editing import Opened
+from engine.office.editing import LoadedDictation
 from engine.workspace.records import Dictation, NotFound, Status
 from gui.context import Context
 from gui.editor.acoustics import Acoustics
 from gui.editor.autosave import Autosave
 from gui.editor.basics import add_basics
-from gui.editor.choices import Choices
-from gui.editor.desk import Desk
+from gui.editor.choices import AlternativesMenu
+from gui.editor.desk import EditorContext
 from gui.editor.doubts import Doubts
 from gui.editor.drafting import Drafting
 from gui.editor.finding import FindBar
@@ -29,11 +29,11 @@ from gui.editor.rating import add_rating
 from gui.editor.sharing import Sharing
 from gui.editor.snippets import Snippets
 from gui.editor.sound import SoundLink
-from gui.editor.spelling import Spelling
+from gui.editor.spelling import SpellCheck
 from gui.editor.terms import Terms
 from gui.editor.truth_file import TruthFile
 from gui.editor.versions import restore_version
-from gui.editor.work import Work
+from gui.editor.work import OpenDictation
 from gui.playback.transport import Transport
 from gui.playback.waveform import Waveform
 from gui.screen import Screen
@@ -51,36 +51,38 @@ class EditorScreen(Screen):
         super().__init__(context)
         self.dictation_id: int | None = None
         self._if_taken: Callable[[], None] | None = None
-        self.desk = desk = Desk(context, self)
-        add_basics(desk)
+        self.editor = editor = EditorContext(context, self)
+        add_basics(editor)
         context.actions.separator("Edit")
-        self.find_bar = FindBar(desk)
-        self.autosave = Autosave(desk)
-        self.doubts = Doubts(desk)
-        self.spelling = Spelling(desk)
-        self.choices = Choices(desk, self.spelling)
-        self.panel = Panel(desk, self.doubts)
+        self.find_bar = FindBar(editor)
+        self.autosave = Autosave(editor)
+        self.doubts = Doubts(editor)
+        self.spelling = SpellCheck(editor)
+        self.choices = AlternativesMenu(editor, self.spelling)
+        self.panel = Panel(editor, self.doubts)
         for menu in ("File", "Edit", "View", "Playback", "Review"):
             context.actions.separator(menu)
-        self.following = Following(desk)
-        self.snippets = Snippets(desk, self.doubts)
-        self.truth_file = TruthFile(desk, self.autosave)
+        self.following = Following(editor)
+        self.snippets = Snippets(editor, self.doubts)
+        self.truth_file = TruthFile(editor, self.autosave)
         Finishing(self)
         Questions(self)
         self.sharing = Sharing(self)
         self._opener = Opener(context, self.autosave, self._show, self._failed)
-        desk.action("versions", "Earlier &versions…", "Ctrl+Shift+H", partial(restore_version, desk), "File")
-        desk.action("close", "&Close the dictation", "Ctrl+W", self._close, "File", icon="close")
+        editor.action(
+            "versions", "Earlier &versions…", "Ctrl+Shift+H", partial(restore_version, editor), "File"
+        )
+        editor.action("close", "&Close the dictation", "Ctrl+W", self._close, "File", icon="close")
         context.actions.separator("Review")
-        self.drafting = Drafting(desk)
-        self.header = Header(desk, self.drafting)
-        Terms(desk, self.drafting)
-        add_rating(desk)
-        self.hints = HintLine(desk, self.autosave)
+        self.drafting = Drafting(editor)
+        self.header = Header(editor, self.drafting)
+        Terms(editor, self.drafting)
+        add_rating(editor)
+        self.hints = HintLine(editor, self.autosave)
         self._lay_out()
         self.drafting.changed.connect(self._explain_empty_page)
-        self.drafting.complete.connect(partial(desk.after_sound, self.spelling.reload))
-        self.drafting.complete.connect(partial(desk.after_sound, Acoustics(desk).load))
+        self.drafting.complete.connect(partial(editor.after_sound, self.spelling.reload))
+        self.drafting.complete.connect(partial(editor.after_sound, Acoustics(editor).load))
         self.drafting.reopening.connect(partial(self.open_dictation, again=True))
         context.dictations_changed.connect(self._reread)
         self.put_away()
@@ -128,7 +130,7 @@ class EditorScreen(Screen):
         self._opener.want(None)
         self._if_taken = None
         self.dictation_id = None
-        self.desk.hold(None)
+        self.editor.hold(None)
         self.context.player.load(None)
         self.context.notices.dismiss(_PROBLEM)
         self._entitle()
@@ -141,7 +143,7 @@ class EditorScreen(Screen):
 
     def flush(self) -> bool:
         """Waits until what is on screen is stored, even an untouched draft."""
-        work = self.desk.work
+        work = self.editor.work
         saved = work.session.snapshot if work else None
         unsaved = (
             work is not None and not work.begun and (saved is None or saved.report != work.document.text)
@@ -149,15 +151,15 @@ class EditorScreen(Screen):
         return self.autosave.flush(keep=unsaved)
 
     def selected_text(self) -> str:
-        return self.desk.view.mirror.text[slice(*self.desk.view.selection)]
+        return self.editor.view.mirror.text[slice(*self.editor.view.selection)]
 
     def insert_text(self, text: str) -> None:
-        if self.desk.work:
-            self.desk.show_verbatim(self.desk.work, False)
-            self.desk.view.put(text)
+        if self.editor.work:
+            self.editor.show_verbatim(self.editor.work, False)
+            self.editor.view.put(text)
 
     def activated(self) -> None:
-        self.desk.view.setFocus()
+        self.editor.view.setFocus()
         self.header.refresh()
         self._entitle()
 
@@ -189,12 +191,12 @@ class EditorScreen(Screen):
             self.context.notices.status(said)
         return left
 
-    def _close(self, work: Work) -> None:
+    def _close(self, work: OpenDictation) -> None:
         if self._may_leave():
             self.put_away()
             self.context.show_screen("worklist")
 
-    def _show(self, opened: Opened) -> None:
+    def _show(self, opened: LoadedDictation) -> None:
         taken = opened.session.holder or opened.dictation.status is Status.FINISHED
         if taken and (go_on := self._if_taken):
             self.autosave.release(opened.session)
@@ -202,11 +204,11 @@ class EditorScreen(Screen):
             go_on()
             return
         self._pages.setCurrentIndex(0)
-        self.desk.hold(Work(self.context.workspace, opened, self))
-        self.desk.view.centerCursor()
+        self.editor.hold(OpenDictation(self.context.workspace, opened, self))
+        self.editor.view.centerCursor()
         self._entitle()
         if self.isVisible():
-            self.desk.view.setFocus()
+            self.editor.view.setFocus()
         if opened.dictation.problem:
             self.context.notices.warn(opened.dictation.problem, key=_PROBLEM)
 
@@ -215,7 +217,7 @@ class EditorScreen(Screen):
         self.context.notices.error(error)
 
     def _reread(self) -> None:
-        def show(work: Work, dictation: Dictation) -> None:
+        def show(work: OpenDictation, dictation: Dictation) -> None:
             requested, work.dictation = dictation.draft_requests != work.dictation.draft_requests, dictation
             if requested and dictation.needs_draft:
                 self.drafting.renew(work)
@@ -225,7 +227,7 @@ class EditorScreen(Screen):
             if isinstance(error, NotFound):
                 self.put_away()
 
-        if work := self.desk.work:
+        if work := self.editor.work:
             read = self.context.workspace.dictations.get
             self.context.background.run(
                 read, work.dictation.id, done=partial(show, work), failed=failed, owner=work
@@ -233,12 +235,12 @@ class EditorScreen(Screen):
 
     def _explain_empty_page(self) -> None:
         waiting = "The draft is on its way. You can already listen and type."
-        self.desk.view.setPlaceholderText(waiting if self.drafting.wanted else "")
+        self.editor.view.setPlaceholderText(waiting if self.drafting.wanted else "")
 
     def _lay_out(self) -> None:
         self.waveform = Waveform(self.context)
-        SoundLink(self.desk, self.waveform)
-        text = _column(self.desk.view, self.find_bar, self.hints, stretched=0, margin=0)
+        SoundLink(self.editor, self.waveform)
+        text = _column(self.editor.view, self.find_bar, self.hints, stretched=0, margin=0)
         sides = QSplitter(childrenCollapsible=False, handleWidth=8)
         for stretch, side in enumerate((self.waveform, text, self.panel)):
             sides.addWidget(side)

@@ -11,7 +11,7 @@ from engine.workspace.failures import Offline
 from engine.workspace.records import NotFound
 from engine.workspace.session import has_it
 from gui.dialogs import confirm
-from gui.editor.work import Work
+from gui.editor.work import OpenDictation
 
 if TYPE_CHECKING:
     from gui.editor.screen import EditorScreen
@@ -25,7 +25,7 @@ class Sharing(QObject):
 
     def __init__(self, screen: "EditorScreen") -> None:
         super().__init__(screen)
-        self._screen, self._desk, self._context = screen, screen.desk, screen.context
+        self._screen, self._editor, self._context = screen, screen.editor, screen.context
         self._renewing: Future | None = None
         self._holder: str | None = None
         self._sending, self._failure = False, ""
@@ -33,11 +33,11 @@ class Sharing(QObject):
         self._timer.timeout.connect(self.beat)
         self._timer.start()
         self._renewed.connect(self._take_renewal, Qt.ConnectionType.QueuedConnection)
-        self._desk.opened.connect(self._begin)
+        self._editor.opened.connect(self._begin)
         screen.autosave.settled.connect(self._look, Qt.ConnectionType.QueuedConnection)
 
     def beat(self) -> None:
-        work = self._desk.work
+        work = self._editor.work
         if work and (self._renewing is None or self._renewing.done()):
             self._renewing = self._screen.autosave.in_turn(work.session.renew)
             self._renewing.add_done_callback(partial(self._renewed.emit, work))
@@ -52,16 +52,16 @@ class Sharing(QObject):
     def _begin(self) -> None:
         self._holder = None
         self._context.notices.dismiss(_NOTICE)
-        if work := self._desk.work:
+        if work := self._editor.work:
             self._tell_sent(work.opened.sent)
             self._look()
 
-    def _take_renewal(self, work: Work, renewal: Future) -> None:
-        if work is self._desk.work:
+    def _take_renewal(self, work: OpenDictation, renewal: Future) -> None:
+        if work is self._editor.work:
             self._look(renewal.exception())
 
     def _look(self, error: BaseException | None = None) -> None:
-        work, notices, autosave = self._desk.work, self._context.notices, self._screen.autosave
+        work, notices, autosave = self._editor.work, self._context.notices, self._screen.autosave
         if work and isinstance(error or autosave.problem, NotFound):
             notices.warn(f"Job {work.dictation.id} has been deleted.")
             self._screen.put_away()
@@ -72,7 +72,7 @@ class Sharing(QObject):
         if not (self._holder or work.viewing or autosave.problem):
             work.viewing = True  # Its person may be away, so it does not take the dictation back unasked.
             autosave.release(work.session)
-        self._desk.lock(work.viewing or self._holder is not None)
+        self._editor.lock(work.viewing or self._holder is not None)
         notices.dismiss(_NOTICE)
         reopen = partial(self._screen.open_dictation, work.dictation.id, again=True)
         if self._holder:
@@ -114,7 +114,7 @@ class Sharing(QObject):
             else:
                 self._context.notices.warn(
                     f"Someone else went on with job {job} while your edits were kept on this PC. "
-                    f"Your text is in its earlier versions ({self._desk.key('versions')})."
+                    f"Your text is in its earlier versions ({self._editor.key('versions')})."
                 )
         if sent:
             self._context.dictations_changed.emit()

@@ -10,7 +10,7 @@ from engine.workspace.session import EditSession
 from gui.failures import explained
 
 
-class Spare(QObject):
+class RecoveryWriter(QObject):
     changed = Signal()
     _written = Signal()
 

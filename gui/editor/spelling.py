@@ -5,27 +5,27 @@ from collections.abc import Iterator
 from PySide6.QtCore import QObject
 
 from engine.document.spelling import misspelled, suggestions
-from engine.office.editing import Vocabulary, vocabulary_for
-from gui.editor.desk import Desk
+from engine.office.editing import EditorVocabulary, vocabulary_for
+from gui.editor.desk import EditorContext
 from gui.editor.painting import Look, Mark
-from gui.editor.work import Work
+from gui.editor.work import OpenDictation
 
 _LONGEST_WORD = 60
 
 
-class Spelling(QObject):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
-        self.known: Vocabulary | None = None
-        self._desk, self._view = desk, desk.view
-        desk.painter.layers.append(self._marks)
-        desk.action("next_misspelling", "Next mis&spelling", "Ctrl+G", self._next, "Review")
+class SpellCheck(QObject):
+    def __init__(self, editor: EditorContext) -> None:
+        super().__init__(editor)
+        self.known: EditorVocabulary | None = None
+        self._editor, self._view = editor, editor.view
+        editor.painter.layers.append(self._marks)
+        editor.action("next_misspelling", "Next mis&spelling", "Ctrl+G", self._next, "Review")
 
     def reload(self) -> None:
         """Not before a draft is complete: on a first run the engine process must build the vocabulary."""
-        work = self._desk.work
+        work = self._editor.work
         if work and work.document.state.complete:
-            context = self._desk.context
+            context = self._editor.context
             context.background.run(
                 vocabulary_for, context.workspace, work.dictation, done=self._loaded, owner=work
             )
@@ -38,7 +38,7 @@ class Spelling(QObject):
                 for word in suggestions(self._view.mirror.text[first:last], self.known):
                     yield (first, last), word
 
-    def _loaded(self, known: Vocabulary) -> None:
+    def _loaded(self, known: EditorVocabulary) -> None:
         self.known = known
         self._view.viewport().update()
 
@@ -53,9 +53,9 @@ class Spelling(QObject):
             if last != self._view.typed_to:  # Still being typed.
                 yield Mark(first, last, Look.SPELLING, "Not in the vocabulary")
 
-    def _next(self, work: Work) -> None:
+    def _next(self, work: OpenDictation) -> None:
         places, here = list(self._unknown(0, len(self._view.mirror.text))), self._view.selection
         if places:
             self._view.select(*next((place for place in places if place > here), places[0]), by_user=True)
-        hint = f"{self._desk.key('alternatives')} suggests spellings; {self._desk.key('term')} adds the word."
-        self._desk.context.notices.status(hint if places else "No misspellings were found.")
+        hint = f"{self._editor.key('alternatives')} suggests spellings; {self._editor.key('term')} adds the word."
+        self._editor.context.notices.status(hint if places else "No misspellings were found.")

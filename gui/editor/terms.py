@@ -6,19 +6,19 @@ from functools import partial
 from PySide6.QtCore import QObject
 
 from engine.draft import Term
-from gui.editor.desk import Desk
+from gui.editor.desk import EditorContext
 from gui.editor.drafting import Drafting
-from gui.editor.work import Work
+from gui.editor.work import OpenDictation
 
 MOST_WORDS = 6
 _WORD = re.compile(r"\w+(?:['’-]\w+)*")
 
 
 class Terms(QObject):
-    def __init__(self, desk: Desk, drafting: Drafting) -> None:
-        super().__init__(desk)
-        self._desk, self._drafting = desk, drafting
-        desk.action(
+    def __init__(self, editor: EditorContext, drafting: Drafting) -> None:
+        super().__init__(editor)
+        self._editor, self._drafting = editor, drafting
+        editor.action(
             "term",
             "Add to the doctor's &words",
             "Ctrl+D",
@@ -27,7 +27,7 @@ class Terms(QObject):
             icon="add",
             changes=True,
         )
-        desk.action(
+        editor.action(
             "office_term",
             "Add to the &office's words",
             "Ctrl+Shift+D",
@@ -36,11 +36,11 @@ class Terms(QObject):
             changes=True,
         )
 
-    def _add(self, office: bool, work: Work) -> None:
+    def _add(self, office: bool, work: OpenDictation) -> None:
         context, text, (start, end) = (
-            self._desk.context,
-            self._desk.view.mirror.text,
-            self._desk.view.selection,
+            self._editor.context,
+            self._editor.view.mirror.text,
+            self._editor.view.selection,
         )
         near = _WORD.finditer(text, max(0, start - 100), end + 100)
         words = [
@@ -72,5 +72,5 @@ class Terms(QObject):
 
         from engine.office.missed_terms import add_missed_term
 
-        arguments = context.workspace, work.dictation, work.deriver.truth.words, term, doctor
+        arguments = context.workspace, work.dictation, work.truth_builder.truth.words, term, doctor
         context.background.run(add_missed_term, *arguments, done=added, owner=work)

@@ -13,19 +13,19 @@ from engine.office.companions import TRUTH_SUFFIX
 from engine.office.truth_files import InTheWay, TruthFiles
 from gui.dialogs import confirm
 from gui.editor.autosave import Autosave
-from gui.editor.desk import Desk
-from gui.editor.work import Work
+from gui.editor.desk import EditorContext
+from gui.editor.work import OpenDictation
 
 _FOLDER = "editor.truth_folder"
 
 
 class TruthFile(QObject):
-    def __init__(self, desk: Desk, autosave: Autosave) -> None:
-        super().__init__(desk)
-        self._desk, self._context, self._autosave = desk, desk.context, autosave
+    def __init__(self, editor: EditorContext, autosave: Autosave) -> None:
+        super().__init__(editor)
+        self._editor, self._context, self._autosave = editor, editor.context, autosave
         self._files: TruthFiles | None = None  # The open dictation's, for when the workspace does not answer.
-        desk.action("save", "&Save", "Ctrl+S", self._save, "File", icon="save", changes=True)
-        desk.action(
+        editor.action("save", "&Save", "Ctrl+S", self._save, "File", icon="save", changes=True)
+        editor.action(
             "save_as",
             "Save the truth file &as…",
             "Ctrl+Shift+S",
@@ -33,16 +33,16 @@ class TruthFile(QObject):
             "File",
             changes=True,
         )
-        self._verbatim = desk.action(
+        self._verbatim = editor.action(
             "verbatim",
             "&Verbatim",
             "Ctrl+Shift+V",
-            desk.show_verbatim,
+            editor.show_verbatim,
             "View",
             checkable=True,
             icon="verbatim",
         )
-        self._checked = desk.action(
+        self._checked = editor.action(
             "checked",
             "Truth is chec&ked",
             "Ctrl+K",
@@ -53,15 +53,15 @@ class TruthFile(QObject):
             changes=True,
         )
         self._checked.setIconText("Truth checked")
-        desk.action(
+        editor.action(
             "said", "Count this edit as sa&id", "Ctrl+Shift+A", self._count_as_said, "Review", changes=True
         )
-        desk.opened.connect(self._begin)
+        editor.opened.connect(self._begin)
         autosave.settled.connect(self._send_records)
-        desk.page_shown.connect(self._refresh)
-        desk.changed.connect(self._refresh)
+        editor.page_shown.connect(self._refresh)
+        editor.changed.connect(self._refresh)
 
-    def update_file(self, work: Work) -> None:
+    def update_file(self, work: OpenDictation) -> None:
         """Keeps a truth file that was written earlier from going stale."""
         try:
             files = self._read_files(work)
@@ -87,12 +87,12 @@ class TruthFile(QObject):
             self._files = self._files or files
 
         self._files = None
-        if (work := self._desk.work) and not work.viewing:
+        if (work := self._editor.work) and not work.viewing:
             read = partial(TruthFiles, self._context.workspace, work.dictation.id, work.document)
             # Saving reads them again, and says what is wrong.
             self._context.background.run(read, done=keep, failed=lambda _: None, owner=work)
 
-    def _read_files(self, work: Work) -> TruthFiles:
+    def _read_files(self, work: OpenDictation) -> TruthFiles:
         if self._files:
             self._files.send_records()
         self._files = TruthFiles(self._context.workspace, work.dictation.id, work.document)
@@ -103,7 +103,7 @@ class TruthFile(QObject):
             with suppress(EarmarkError):  # They wait for the next save.
                 self._files.send_records()
 
-    def _save(self, work: Work, ask: bool = False) -> None:
+    def _save(self, work: OpenDictation, ask: bool = False) -> None:
         """The workspace first, so that the edits are kept whatever becomes of the file."""
         notices = self._context.notices
         self._autosave.secure(keep=True)
@@ -112,18 +112,18 @@ class TruthFile(QObject):
         except EarmarkError as error:
             notices.error(error)
             return
-        if file and self._desk.work is work:
+        if file and self._editor.work is work:
             self._context.settings.set(_FOLDER, str(file.parent))
-            whole = work.deriver.checked or reviewed(work.deriver.truth)[1:].all()
-            kind = "checked" if work.deriver.checked else "derived"
+            whole = work.truth_builder.checked or reviewed(work.truth_builder.truth)[1:].all()
+            kind = "checked" if work.truth_builder.checked else "derived"
             caution = "" if whole else " Part of it is the draft, not reviewed."
             notices.status(f"Saved the {kind} truth as {file}.{caution}")
 
-    def _save_file(self, work: Work, ask: bool) -> Path | None:
+    def _save_file(self, work: OpenDictation, ask: bool) -> Path | None:
         autosave, say = self._autosave, self._context.notices.status
         unanswered = autosave.held_up or autosave.sending
         known = self._files if unanswered and not ask else None
-        if known and (file := known.write_offline(work.deriver.truth.file_text)):
+        if known and (file := known.write_offline(work.truth_builder.truth.file_text)):
             return file
         if autosave.held_up:
             say("The truth file can be saved once the workspace answers again.")
@@ -135,10 +135,10 @@ class TruthFile(QObject):
             if file and self._write(work, files, file):
                 return file
             if file:
-                say(f"{file} was left as it is. {self._desk.key('save_as')} saves the truth elsewhere.")
+                say(f"{file} was left as it is. {self._editor.key('save_as')} saves the truth elsewhere.")
         return None
 
-    def _choose_file(self, work: Work, file: Path | None, ask: bool) -> Path | None:
+    def _choose_file(self, work: OpenDictation, file: Path | None, ask: bool) -> Path | None:
         """Asks only until a folder is known, or if another file is in the way."""
         if file is None:
             folder = self._context.settings.get(_FOLDER, "")
@@ -153,41 +153,44 @@ class TruthFile(QObject):
         )
         return Path(name) if name else None
 
-    def _write(self, work: Work, files: TruthFiles, file: Path) -> bool:
+    def _write(self, work: OpenDictation, files: TruthFiles, file: Path) -> bool:
         """False if the user keeps what is there."""
-        if self._desk.work is not work:
+        if self._editor.work is not work:
             return False
         try:
-            files.write(file, work.deriver.truth.file_text)
+            files.write(file, work.truth_builder.truth.file_text)
         except InTheWay as problem:
             replace = confirm(self._context.window, f"{problem} Replace it?", "Replace")
-            if not (replace and self._desk.work is work):
+            if not (replace and self._editor.work is work):
                 return False
-            files.write(file, work.deriver.truth.file_text, overwrite=True)
+            files.write(file, work.truth_builder.truth.file_text, overwrite=True)
         return True
 
     def _refresh(self) -> None:
-        work = self._desk.work
-        self._verbatim.setChecked(self._desk.verbatim)
-        self._checked.setChecked(work is not None and work.deriver.checked)
-        self._desk.view.setAccessibleName("Verbatim text" if self._desk.verbatim else "Report")
+        work = self._editor.work
+        self._verbatim.setChecked(self._editor.verbatim)
+        self._checked.setChecked(work is not None and work.truth_builder.checked)
+        self._editor.view.setAccessibleName("Verbatim text" if self._editor.verbatim else "Report")
 
-    def _check(self, work: Work, checked: bool) -> None:
+    def _check(self, work: OpenDictation, checked: bool) -> None:
         if checked and not work.document.state.complete:
             self._context.notices.status("The truth can be checked once the whole recording is drafted.")
-        elif checked and not self._desk.verbatim:
-            self._desk.show_verbatim(work, True)
-            again = f"Compare this text with the audio, then press {self._desk.key('checked')} again."
+        elif checked and not self._editor.verbatim:
+            self._editor.show_verbatim(work, True)
+            again = f"Compare this text with the audio, then press {self._editor.key('checked')} again."
             self._context.notices.status(again)
         else:
-            work.document.state.checked, work.decided = work.deriver.truth.digest if checked else "", True
-            self._desk.note_change()
+            work.document.state.checked, work.decided = (
+                work.truth_builder.truth.digest if checked else "",
+                True,
+            )
+            self._editor.note_change()
         self._refresh()
 
-    def _count_as_said(self, work: Work) -> None:
-        position = self._desk.report_cursor
-        if correction := work.deriver.rewording_at(work.document.passage_near(position, position)):
+    def _count_as_said(self, work: OpenDictation) -> None:
+        position = self._editor.report_cursor
+        if correction := work.truth_builder.rewording_at(work.document.passage_near(position, position)):
             work.decided = True
-            work.deriver.count_as_said(correction)
+            work.truth_builder.count_as_said(correction)
         else:
             self._context.notices.status("The truth already follows the text here.")

@@ -5,9 +5,9 @@ from PySide6.QtWidgets import QHBoxLayout, QListWidget, QPlainTextEdit
 from engine.workspace.records import Snapshot, Version, VersionKind
 from gui.context import Context
 from gui.dialogs import Dialog
-from gui.editor.desk import Desk
+from gui.editor.desk import EditorContext
 from gui.editor.mirror import plain
-from gui.editor.work import Work
+from gui.editor.work import OpenDictation
 
 _KINDS = {
     VersionKind.AUTOSAVE: "saved automatically",
@@ -51,15 +51,15 @@ class VersionsDialog(Dialog):
         )
 
 
-def restore_version(desk: Desk, work: Work) -> None:
+def restore_version(editor: EditorContext, work: OpenDictation) -> None:
     """As an edit, so that it can be undone and the words that agree stay tied to their audio."""
     from engine.document.adopting import correct_to
 
     def choose(versions: list[Version]) -> None:
-        dialog = VersionsDialog(desk.context, versions, desk.view.locked)
-        if dialog.ask() and desk.work is work and not desk.view.locked:
+        dialog = VersionsDialog(editor.context, versions, editor.view.locked)
+        if dialog.ask() and editor.work is work and not editor.view.locked:
             correct_to(work.document, plain(dialog.report))
 
-    desk.context.background.run(
-        desk.context.workspace.edits.history, work.dictation.id, done=choose, owner=work
+    editor.context.background.run(
+        editor.context.workspace.edits.history, work.dictation.id, done=choose, owner=work
     )

@@ -7,7 +7,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from engine.document.timeline import Timeline
-from gui.editor.desk import Desk
+from gui.editor.desk import EditorContext
 from gui.editor.doubts import Doubts
 
 _Index = QModelIndex | QPersistentModelIndex
@@ -53,9 +53,9 @@ class _Words(QAbstractTableModel):
 
 
 class WordTable(QTableView):
-    def __init__(self, desk: Desk, doubts: Doubts) -> None:
+    def __init__(self, editor: EditorContext, doubts: Doubts) -> None:
         super().__init__()
-        self._desk, self._doubts = desk, doubts
+        self._editor, self._doubts = editor, doubts
         self._words = _Words(self)
         self.setModel(self._words)
         self.setAccessibleName("Words by confidence")
@@ -74,12 +74,12 @@ class WordTable(QTableView):
             header.resizeSection(column, self.fontMetrics().horizontalAdvance(widest) + 20)
         self.clicked.connect(self._visit)
         self.activated.connect(self._visit)
-        desk.changed.connect(self._refresh)
-        desk.action("words", "Words by &confidence", "Ctrl+L", lambda _work: self._enter(), "Review")
+        editor.changed.connect(self._refresh)
+        editor.action("words", "Words by &confidence", "Ctrl+L", lambda _work: self._enter(), "Review")
 
     def keyPressEvent(self, event: Any) -> None:
         if event.key() == Qt.Key.Key_Escape:
-            self._desk.view.setFocus()
+            self._editor.view.setFocus()
         else:
             super().keyPressEvent(event)
 
@@ -88,11 +88,11 @@ class WordTable(QTableView):
         self.selectRow(max(0, self.currentIndex().row()))
 
     def _refresh(self) -> None:
-        work, words = self._desk.work, self._words
+        work, words = self._editor.work, self._words
         timeline = work.document.timeline if work else None
         earlier = words.states
         if work and timeline:
-            words.states = np.where(work.deriver.truth.edited, 3, 2 * timeline.played)
+            words.states = np.where(work.truth_builder.truth.edited, 3, 2 * timeline.played)
         if timeline is not words.timeline:
             words.list_words(timeline)
             return
@@ -107,5 +107,5 @@ class WordTable(QTableView):
     def _visit(self, index: QModelIndex) -> None:
         if self._words.timeline:
             passage = self._words.timeline[self._words.rows[index.row()][0]]
-            place = self._desk.page.range_at(passage.start) or (0, 0)
+            place = self._editor.page.range_at(passage.start) or (0, 0)
             self._doubts.visit(*place, passage.start, passage.end)

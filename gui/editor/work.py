@@ -5,10 +5,10 @@ from functools import cache, partial
 from PySide6.QtCore import QObject
 
 from engine.document.retyped import TimedReport
-from engine.document.review import Review
-from engine.document.truth import Deriver
+from engine.document.review import LiveScorer
+from engine.document.truth import TruthBuilder
 from engine.document.verbatim import VerbatimPage
-from engine.office.editing import Opened, snapshot_of
+from engine.office.editing import LoadedDictation, snapshot_of
 from engine.office.style import job_style
 from engine.workspace.records import Snapshot
 from engine.workspace.store import Workspace
@@ -17,16 +17,16 @@ from engine.workspace.store import Workspace
 PLAYED_TO_BEGIN = 20
 
 
-class Work(QObject):
-    def __init__(self, workspace: Workspace, opened: Opened, parent: QObject) -> None:
+class OpenDictation(QObject):
+    def __init__(self, workspace: Workspace, opened: LoadedDictation, parent: QObject) -> None:
         super().__init__(parent)
         self.opened, self.dictation, self.model = opened, opened.dictation, opened.model
         self.session, self.document = opened.session, opened.document
-        self.deriver = Deriver(self.document)
-        self.review = Review(self.deriver)
-        self.report = TimedReport(self.deriver)
+        self.truth_builder = TruthBuilder(self.document)
+        self.review = LiveScorer(self.truth_builder)
+        self.report = TimedReport(self.truth_builder)
         self.style = cache(partial(job_style, workspace, opened.dictation.id))
-        self.verbatim = VerbatimPage(self.deriver, self.style)
+        self.verbatim = VerbatimPage(self.truth_builder, self.style)
         self.viewing = not self.session.claimed  # Another window had it first.
         self._played_before = int(self.document.timeline.played.sum())
         self.decided = False  # The person has saved, or done something that leaves no undo step.
@@ -44,4 +44,4 @@ class Work(QObject):
         return enough and self.opened.mine and not self.document.state.written_elsewhere
 
     def snapshot(self) -> Snapshot:
-        return snapshot_of(self.deriver, self.opened.writer)
+        return snapshot_of(self.truth_builder, self.opened.writer)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QFormLayout, QFrame, QScrollArea
 
 from engine.lm.describing import fit_facts, flattery, megabytes, model_facts, series_rows
-from engine.office.model_list import Entry
+from engine.office.model_list import ModelEntry
 from gui.widgets import label, plain_tip, set_role
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class Details(QScrollArea):
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setAccessibleName("About the chosen model")
 
-    def describe(self, entry: Entry | None, fit: "Measures | None") -> None:
+    def describe(self, entry: ModelEntry | None, fit: "Measures | None") -> None:
         panel = QFrame()
         set_role(panel, "panel")
         form = QFormLayout(panel)

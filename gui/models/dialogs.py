@@ -18,8 +18,8 @@ from PySide6.QtWidgets import (
 
 from engine.errors import EarmarkError
 from engine.office import language_models as jobs
-from engine.office.language_models import Text
-from engine.office.model_list import Entry, checked_new_name
+from engine.office.language_models import TextSources
+from engine.office.model_list import ModelEntry, checked_new_name
 from gui.dialogs import Dialog, confirm
 from gui.models.options import Options
 from gui.models.text_chooser import TextChooser
@@ -39,7 +39,7 @@ PARTS_OF_SPEECH = {
 }
 
 
-class JobDialog(Dialog):
+class ModelJobDialog(Dialog):
     """Stays open, with a complaint, until its fields make sense."""
 
     def job(self) -> Job:
@@ -58,9 +58,9 @@ class JobDialog(Dialog):
         return True
 
 
-class NewModelDialog(JobDialog):
+class NewModelDialog(ModelJobDialog):
     def __init__(
-        self, parent: QWidget, title: str, ok: str, entries: list[Entry], name: str, taken: Taken
+        self, parent: QWidget, title: str, ok: str, entries: list[ModelEntry], name: str, taken: Taken
     ) -> None:
         super().__init__(parent, title, ok)
         self._taken = lambda: taken() | {entry.name for entry in entries}
@@ -80,7 +80,12 @@ class NewModelDialog(JobDialog):
 
 class TrainDialog(NewModelDialog):
     def __init__(
-        self, parent: QWidget, entries: list[Entry], doctors: list[str], text: Text, taken: Taken = set
+        self,
+        parent: QWidget,
+        entries: list[ModelEntry],
+        doctors: list[str],
+        text: TextSources,
+        taken: Taken = set,
     ) -> None:
         super().__init__(parent, "Train a model", "Train", entries, "Office", taken)
         self.text, self.options = TextChooser(doctors, text), Options()
@@ -95,7 +100,12 @@ class TrainDialog(NewModelDialog):
 
 class MixDialog(NewModelDialog):
     def __init__(
-        self, parent: QWidget, entries: list[Entry], doctors: list[str], text: Text, taken: Taken = set
+        self,
+        parent: QWidget,
+        entries: list[ModelEntry],
+        doctors: list[str],
+        text: TextSources,
+        taken: Taken = set,
     ) -> None:
         super().__init__(parent, "Mix models", "Mix", entries, "Mixture", taken)
         listed = QWidget()
@@ -125,7 +135,7 @@ class MixDialog(NewModelDialog):
         if len(chosen) < 2:
             raise EarmarkError("Tick at least two models.")
         weights, held_out = (
-            ([], self.text.text()) if self.fitted.isChecked() else ([*chosen.values()], Text())
+            ([], self.text.text()) if self.fitted.isChecked() else ([*chosen.values()], TextSources())
         )
         return jobs.mix_models, list(chosen), weights, held_out, self.out()
 
@@ -137,7 +147,7 @@ class MixDialog(NewModelDialog):
 
 class ImportDialog(NewModelDialog):
     def __init__(
-        self, parent: QWidget, entries: list[Entry], file: str, name: str, taken: Taken = set
+        self, parent: QWidget, entries: list[ModelEntry], file: str, name: str, taken: Taken = set
     ) -> None:
         super().__init__(parent, "Import a model", "Import", entries, name, taken)
         self._file = file
@@ -146,8 +156,10 @@ class ImportDialog(NewModelDialog):
         return jobs.copy_model, self._file, self.out()
 
 
-class MeasureDialog(JobDialog):
-    def __init__(self, parent: QWidget, entries: list[Entry], doctors: list[str], text: Text) -> None:
+class MeasureDialog(ModelJobDialog):
+    def __init__(
+        self, parent: QWidget, entries: list[ModelEntry], doctors: list[str], text: TextSources
+    ) -> None:
         super().__init__(parent, "Measure fit", "Measure")
         self._names = [entry.name for entry in entries if entry.info]
         self.text = TextChooser(doctors, text)
@@ -160,7 +172,7 @@ class MeasureDialog(JobDialog):
         return jobs.measure_models, self._names, self.text.text()
 
 
-class WordsDialog(JobDialog):
+class AddWordsDialog(ModelJobDialog):
     def __init__(self, parent: QWidget, model: str, classes: tuple[str, ...]) -> None:
         super().__init__(parent, "Add words to a class", "Add")
         self._model = model

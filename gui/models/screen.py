@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QVBoxLayout
 
-from engine.acoustic.sources import Source
+from engine.acoustic.sources import SpeechModelSource
 from engine.lm.storage import SUFFIX
 from engine.office import language_models as jobs
-from engine.office.language_models import Saved, Text
+from engine.office.language_models import Saved, TextSources
 from engine.office.model_list import Overview, choose_default, overview
 from engine.office.setups import STARTER, choice_of
 from engine.office.speech_models import WITH, remove_source
@@ -41,8 +41,8 @@ class ModelsScreen(Screen):
         self.fits: dict[str, Measures] = {}
         self._known = Overview()
         self._coming: list[str] = []  # The names of the models that are being made.
-        self._training_text: Text | None = None
-        self._test_text: Text | None = None
+        self._training_text: TextSources | None = None
+        self._test_text: TextSources | None = None
 
         commands = [
             ("train", "&Train…", "Ctrl+T", self.train, "add"),
@@ -82,19 +82,19 @@ class ModelsScreen(Screen):
         )
 
     def train(self) -> None:
-        text = self._training_text or Text(reports=self._known.has_reports)
+        text = self._training_text or TextSources(reports=self._known.has_reports)
         dialog = dialogs.TrainDialog(self, self._known.entries, self._known.doctors, text, self._taken)
         if self._ask(dialog, "Training"):
             self._training_text = dialog.text.text()
 
     def mix(self) -> None:
-        text = self._test_text or Text(truth=True)
+        text = self._test_text or TextSources(truth=True)
         self._ask(
             dialogs.MixDialog(self, self._known.entries, self._known.doctors, text, self._taken), "Mixing"
         )
 
     def measure(self) -> None:
-        text = self._test_text or Text(truth=True)
+        text = self._test_text or TextSources(truth=True)
         dialog = dialogs.MeasureDialog(self, self._known.entries, self._known.doctors, text)
         if dialog.ask():
             self._test_text, self.fits = dialog.text.text(), {}
@@ -117,7 +117,7 @@ class ModelsScreen(Screen):
 
     def add_words(self) -> None:
         if (entry := self.table.current) and entry.info:
-            self._ask(dialogs.WordsDialog(self, entry.name, entry.info.classes), "Adding words")
+            self._ask(dialogs.AddWordsDialog(self, entry.name, entry.info.classes), "Adding words")
 
     def import_model(self) -> None:
         kinds = f"Models (*{SUFFIX} *.arpa *.lm *.gz *.bz2 *.xz);;All files (*)"
@@ -150,7 +150,7 @@ class ModelsScreen(Screen):
         """As of now: the table lacks models that are on their way, and those of other windows."""
         return {*self._coming, *(model.name for model in self.context.workspace.models.all())}
 
-    def _ask(self, dialog: dialogs.JobDialog, activity: str) -> bool:
+    def _ask(self, dialog: dialogs.ModelJobDialog, activity: str) -> bool:
         if agreed := dialog.ask():
             self._make(dialog.job(), activity)
         return agreed
@@ -181,7 +181,7 @@ class ModelsScreen(Screen):
             job[0], location, *job[1:], done=done, owner=self, label=activity, name=name, **options
         )
 
-    def _measure(self, names: list[str], text: Text) -> None:
+    def _measure(self, names: list[str], text: TextSources) -> None:
         def measured(fits: dict[str, "Measures"]) -> None:
             if text is self._test_text:
                 self.fits |= fits
@@ -210,7 +210,7 @@ class ModelsScreen(Screen):
         if self._test_text:
             self._measure([saved.name], self._test_text)
 
-    def _added(self, source: Source) -> None:
+    def _added(self, source: SpeechModelSource) -> None:
         self.context.notices.info(f"{source.name} is ready to be compared and chosen.", key="models")
         self.context.models_changed.emit()
         self.refresh(source.name)

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QComboBox, QFileDialog, QHBoxLayout, QLineEdit, QP
 from engine.acoustic.sources import check_name
 from engine.office.setups import BUILT_IN_NAMES
 from engine.office.speech_models import add_source
-from gui.models.dialogs import Job, JobDialog
+from gui.models.dialogs import Job, ModelJobDialog
 from gui.widgets import label
 
 _ABOUT = (
@@ -14,7 +14,7 @@ _ABOUT = (
 )
 
 
-class SpeechModelDialog(JobDialog):
+class SpeechModelDialog(ModelJobDialog):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, "Add a speech model", "Add")
         self.setMinimumWidth(560)

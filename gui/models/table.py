@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from engine.lm.describing import megabytes
-from engine.office.model_list import Entry
+from engine.office.model_list import ModelEntry
 
 if TYPE_CHECKING:
     from engine.lm.measures import Measures
@@ -19,7 +19,7 @@ _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 class ModelTable(QTreeWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.entries: list[Entry] = []
+        self.entries: list[ModelEntry] = []
         self._fits: dict[str, Measures] = {}
         self.setAccessibleName("Models")
         self.setHeaderLabels(COLUMNS)
@@ -33,11 +33,11 @@ class ModelTable(QTreeWidget):
         self.currentItemChanged.connect(self._show_perplexities)
 
     @property
-    def current(self) -> Entry | None:
+    def current(self) -> ModelEntry | None:
         at = self.currentIndex().row()
         return self.entries[at] if 0 <= at < len(self.entries) else None
 
-    def fill(self, entries: list[Entry], fits: dict[str, "Measures"], select: str = "") -> None:
+    def fill(self, entries: list[ModelEntry], fits: dict[str, "Measures"], select: str = "") -> None:
         select = select or (self.current.name if self.current else "")
         self.entries = []
         self.clear()

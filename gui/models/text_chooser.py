@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 )
 
 from engine.errors import EarmarkError
-from engine.office.language_models import Text
+from engine.office.language_models import TextSources
 from gui.widgets import label
 
 _TEXT_FILES = "Text (*.txt *.docx *.rtf *.conllu *.gz);;All files (*)"
@@ -42,7 +42,7 @@ def _day_field(name: str) -> QDateEdit:
 
 
 class TextChooser(QWidget):
-    def __init__(self, doctors: list[str], chosen: Text) -> None:
+    def __init__(self, doctors: list[str], chosen: TextSources) -> None:
         super().__init__()
         self.reports = QCheckBox("Finished &reports")
         self.truth = QCheckBox("Tr&uth files (every word said)")
@@ -87,12 +87,12 @@ class TextChooser(QWidget):
         self.paths.addItems([str(Path(path)) for path in paths if path])
         self.paths.setCurrentRow(self.paths.count() - 1)
 
-    def text(self) -> Text:
+    def text(self) -> TextSources:
         since, until = (
             cast(date, day.date().toPython()) if self.dated.isChecked() else None
             for day in (self.since, self.until)
         )
-        chosen = Text(
+        chosen = TextSources(
             tuple(Path(self.paths.item(at).text()) for at in range(self.paths.count())),
             self.raw.isChecked(),
             self.reports.isChecked(),
@@ -105,7 +105,7 @@ class TextChooser(QWidget):
             raise EarmarkError("Choose some text: tick the workspace's reports or truth, or add a folder.")
         return chosen
 
-    def _show(self, chosen: Text, doctors: list[str]) -> None:
+    def _show(self, chosen: TextSources, doctors: list[str]) -> None:
         self.reports.setChecked(chosen.reports)
         self.truth.setChecked(chosen.truth)
         self.raw.setChecked(chosen.raw)

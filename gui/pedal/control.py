@@ -5,8 +5,8 @@ from PySide6.QtGui import QKeyEvent
 
 from gui.context import Context
 from gui.keys import objection, pressed_key
-from gui.pedal.layouts import PRESETS, Layout, Pedal
-from gui.pedal.usb import Device, Reader, refusal
+from gui.pedal.layouts import PRESETS, Pedal, PedalLayout
+from gui.pedal.usb import Device, PedalReader, refusal
 
 # A held pedal winds at five times real time.
 WIND_SECONDS = 1.0
@@ -22,7 +22,7 @@ class PedalControl(QObject):
         self._context, self._player = context, context.player
         self._held: frozenset[Pedal] = frozenset()
         self._keys_down: dict[int, Pedal] = {}
-        self._reader: Reader | None = None
+        self._reader: PedalReader | None = None
         self._resume = False
         self._winder = QTimer(self, interval=WIND_EVERY_MILLISECONDS)
         self._winder.timeout.connect(self._wind)
@@ -36,12 +36,12 @@ class PedalControl(QObject):
 
     def start(self) -> None:
         settings = self._context.settings
-        learned = Layout.from_settings(settings.get("pedal.layout", {}))
+        learned = PedalLayout.from_settings(settings.get("pedal.layout", {}))
         self._layouts = {(each.vendor, each.product): each for each in (*PRESETS, learned) if each}
         stored: dict[str, object] = settings.get("pedal.keys", {})
         keys = {str(stored[pedal]): pedal for pedal in Pedal if pedal in stored}
         self._keys = {key: pedal for key, pedal in keys.items() if not objection(key)}
-        self._reader = Reader(list(reversed(self._layouts)), self)
+        self._reader = PedalReader(list(reversed(self._layouts)), self)
         self._reader.connected.connect(self._connected)
         self._reader.refused.connect(self._refused)
         self._reader.reported.connect(self._reported)

@@ -9,7 +9,7 @@ from gui.context import Context
 from gui.dialogs import Dialog
 from gui.keys import objection, pressed_key, readable
 from gui.pedal import usb
-from gui.pedal.layouts import PRESETS, Layout, Lesson, Pedal
+from gui.pedal.layouts import PRESETS, LayoutLearner, Pedal, PedalLayout
 from gui.widgets import label, set_role
 
 SETTLE_MILLISECONDS = 300
@@ -19,9 +19,9 @@ class PedalDialog(Dialog):
     def __init__(self, context: Context) -> None:
         super().__init__(context.window, "Foot pedal", ok="Save")
         self._context = context
-        self._reader: usb.Reader | None = None
+        self._reader: usb.PedalReader | None = None
         self._devices: list[usb.Device] = []
-        self._lesson = Lesson()
+        self._lesson = LayoutLearner()
         self._keys: dict[Pedal, str] = {}
         self._waiting: list[Pedal] = []
         self._taught = self._forgotten = False
@@ -50,11 +50,11 @@ class PedalDialog(Dialog):
 
     def teach(self) -> None:
         self._show_stored()
-        self._lesson, self._keys, self._waiting = Lesson(), {}, list(Pedal)
+        self._lesson, self._keys, self._waiting = LayoutLearner(), {}, list(Pedal)
         for pedal in Pedal:
             self._state(pedal, "", "muted")
         if device := self.chosen:
-            self._reader = usb.Reader([(device.vendor, device.product)], self)
+            self._reader = usb.PedalReader([(device.vendor, device.product)], self)
             self._reader.connected.connect(self._settle)
             self._reader.reported.connect(self._hear)
             self._reader.refused.connect(self._refused)
@@ -84,7 +84,7 @@ class PedalDialog(Dialog):
             settings.set("pedal.layout", {})
             settings.set("pedal.keys", {})
         if self._taught and (device := self.chosen):
-            layout = Layout(device.name, device.vendor, device.product, self._lesson.bits())
+            layout = PedalLayout(device.name, device.vendor, device.product, self._lesson.bits())
             settings.set("pedal.layout", layout.to_settings())
         elif self._taught:
             settings.set("pedal.keys", self._keys)
@@ -107,7 +107,9 @@ class PedalDialog(Dialog):
 
     def _source(self, device: usb.Device) -> str:
         learned = (
-            None if self._forgotten else Layout.from_settings(self._context.settings.get("pedal.layout", {}))
+            None
+            if self._forgotten
+            else PedalLayout.from_settings(self._context.settings.get("pedal.layout", {}))
         )
         for layout in (learned, *PRESETS):
             if layout and (layout.vendor, layout.product) == (device.vendor, device.product):

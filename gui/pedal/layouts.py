@@ -24,7 +24,7 @@ class Bits:
 
 
 @dataclass(frozen=True)
-class Layout:
+class PedalLayout:
     name: str
     vendor: int
     product: int
@@ -37,7 +37,7 @@ class Layout:
         return asdict(self)
 
     @classmethod
-    def from_settings(cls, stored: dict[str, Any]) -> "Layout | None":
+    def from_settings(cls, stored: dict[str, Any]) -> "PedalLayout | None":
         try:
             bits = {
                 Pedal(name): Bits(*(int(each[field]) for field in ("byte", "mask", "value")))
@@ -51,13 +51,13 @@ class Layout:
 _LOW_BITS = {Pedal.REWIND: Bits(0, 1, 1), Pedal.PLAY: Bits(0, 2, 2), Pedal.FORWARD: Bits(0, 4, 4)}
 
 PRESETS = (
-    Layout("Infinity IN-USB", 0x05F3, 0x00FF, _LOW_BITS),
-    Layout("Philips foot control", 0x0911, 0x091A, _LOW_BITS),
-    Layout("Philips foot control", 0x0911, 0x1844, _LOW_BITS),
+    PedalLayout("Infinity IN-USB", 0x05F3, 0x00FF, _LOW_BITS),
+    PedalLayout("Philips foot control", 0x0911, 0x091A, _LOW_BITS),
+    PedalLayout("Philips foot control", 0x0911, 0x1844, _LOW_BITS),
 )
 
 
-class Lesson:
+class LayoutLearner:
     """Learns a layout from one press and release of each pedal in turn."""
 
     def __init__(self) -> None:

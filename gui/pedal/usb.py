@@ -58,7 +58,7 @@ def refusal(device: Device) -> str:
     )
 
 
-class Reader(QObject):
+class PedalReader(QObject):
     """Reads the first of the wanted devices that is plugged in, and waits for it again when it goes."""
 
     connected = Signal(object)

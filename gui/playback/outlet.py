@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from engine.settings import Settings
+from engine.settings import Preferences
 from gui.playback.feed import Feed
 from gui.playback.output import NoSound, Output, SoundSystem, Stream
 
@@ -24,7 +24,7 @@ class Rerouted(NoSound):
 class Outlet(QObject):
     broke = Signal(object)  # The NoSound that says why.
 
-    def __init__(self, system: SoundSystem, settings: Settings, parent: QObject | None = None) -> None:
+    def __init__(self, system: SoundSystem, settings: Preferences, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.system = system
         self.feed: Feed | None = None

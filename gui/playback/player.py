@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from engine.listening.rendition import FASTEST, SLOWEST, Manner
 from engine.listening.sound import Sound
-from engine.settings import Settings
+from engine.settings import Preferences
 from gui.playback.feed import Feed
 from gui.playback.outlet import Outlet
 from gui.playback.output import NoSound, SoundSystem
@@ -24,7 +24,7 @@ class Player(QObject):
     manner_changed = Signal()
     failed = Signal(object)  # The NoSound that says why nothing plays.
 
-    def __init__(self, system: SoundSystem, settings: Settings, parent: QObject | None = None) -> None:
+    def __init__(self, system: SoundSystem, settings: Preferences, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.sound: Sound | None = None
         self.position = 0.0

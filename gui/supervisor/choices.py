@@ -13,15 +13,15 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.comparison.outcome import Request, Truth
+from engine.comparison.outcome import ComparisonRequest, TruthChoice
 from engine.errors import EarmarkError
 from engine.office.typed_dates import parse_day
 from gui.widgets import label, plain_tip
 
 _TRUTHS = {
-    "Verified, where there is enough": Truth.BEST,
-    "Verified only": Truth.VERIFIED,
-    "Verified and derived": Truth.ALL,
+    "Verified, where there is enough": TruthChoice.BEST,
+    "Verified only": TruthChoice.VERIFIED,
+    "Verified and derived": TruthChoice.ALL,
 }
 _NAME = Qt.ItemDataRole.UserRole
 
@@ -62,7 +62,7 @@ class Ticks(QListWidget):
             item.setCheckState(Qt.CheckState.Checked if alone or item is chosen else Qt.CheckState.Unchecked)
 
 
-class Choices(QWidget):
+class ComparisonOptions(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.doctors, self.models = Ticks("doctor"), Ticks("model")
@@ -93,6 +93,8 @@ class Choices(QWidget):
         for field in self._comparing_only:
             field.setEnabled(comparing)
 
-    def request(self) -> Request:
+    def request(self) -> ComparisonRequest:
         truth, since = _TRUTHS[self.truth.currentText()], parse_day(self.since.text())
-        return Request(self.doctors.ticked(), self.models.ticked(), truth, since, self.thorough.isChecked())
+        return ComparisonRequest(
+            self.doctors.ticked(), self.models.ticked(), truth, since, self.thorough.isChecked()
+        )

@@ -21,7 +21,7 @@ from engine.comparison.outcome import Cell, Comparison, Verdict
 from engine.comparison.presenting import MEASURES
 from engine.comparison.wording import caveats, recommendation
 from engine.office.speech_models import WITH
-from engine.workspace.grading import Case
+from engine.workspace.grading import EvalItem
 from gui.supervisor.tables import RIGHT, TableView
 from gui.widgets import label, plain_tip, set_role
 
@@ -69,9 +69,9 @@ class Grid(QWidget):
         return list(self.verdict.cells.values())[self.cells.currentColumn()] if self.verdict else None
 
     @property
-    def case(self) -> Case | None:
-        row, cases = self.dictations.current, self.verdict.cases if self.verdict else []
-        return next((case for case in cases if row and case.id == row[0]), None)
+    def item(self) -> EvalItem | None:
+        row, items = self.dictations.current, self.verdict.items if self.verdict else []
+        return next((item for item in items if row and item.id == row[0]), None)
 
     def present(self, comparison: Comparison) -> None:
         self.cells.clear()

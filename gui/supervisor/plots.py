@@ -11,7 +11,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 
 from engine.comparison import drawing
-from engine.comparison.drawing import COLORS, SHAPES, Mark
+from engine.comparison.drawing import COLORS, SHAPES, PlotMark
 from engine.comparison.results import Plot, Series
 from gui.theme import Theme
 from gui.widgets import plain_tip
@@ -111,7 +111,7 @@ class PlotView(pg.PlotWidget):
             if marks:
                 self._add(number, series, marks)
 
-    def _add(self, number: int, series: Series, marks: list[Mark]) -> None:
+    def _add(self, number: int, series: Series, marks: list[PlotMark]) -> None:
         color, bars = COLORS[number % len(COLORS)], series.kind == "bars"
         x, y, low, high = np.array([(mark.x, mark.y, mark.low, mark.high) for mark in marks], float).T
         points = pg.ScatterPlotItem(

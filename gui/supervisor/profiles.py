@@ -17,7 +17,7 @@ from gui.supervisor.tables import TableView
 from gui.widgets import label, set_role
 
 
-class Profiles(QWidget):
+class ProfilesPane(QWidget):
     changed = Signal()
 
     def __init__(self, context: Context, ticked: Callable[[], Sequence[str]]) -> None:
@@ -67,11 +67,11 @@ class Profiles(QWidget):
 
     def learn(self) -> None:
         try:
-            self._learn(jobs.Request(self._ticked(), voice=self.voice.isChecked()))
+            self._learn(jobs.LearningRequest(self._ticked(), voice=self.voice.isChecked()))
         except EarmarkError as error:
             self._context.notices.error(error, key="supervisor")
 
-    def _learn(self, request: jobs.Request) -> None:
+    def _learn(self, request: jobs.LearningRequest) -> None:
         """In a process of its own, so that no draft waits for it and its memory is freed afterwards."""
         context = self._context
         if self.busy:

@@ -17,11 +17,11 @@ from PySide6.QtWidgets import QComboBox, QGridLayout, QPushButton, QTextEdit
 
 from engine.audio.reading import Recording
 from engine.comparison.jobs import read_drafts
-from engine.comparison.outcome import Reading
+from engine.comparison.outcome import AlignedDrafts
 from engine.draft import clock
 from engine.errors import EarmarkError
 from engine.listening.sound import Sound
-from engine.workspace.grading import Case
+from engine.workspace.grading import EvalItem
 from gui.context import Context
 from gui.dialogs import Dialog, confirm
 from gui.notices import LostJob
@@ -46,13 +46,13 @@ class SideBySide(QTextEdit):
         super().__init__(readOnly=True, tabChangesFocus=True)
         self.setAccessibleName("The truth and two drafts")
         self._theme = theme
-        self.reading = Reading([], [], [])
+        self.reading = AlignedDrafts([], [], [])
         self._places: list[int] = []  # In the text, of every word in turn,
         self._starts: list[float] = []  # and in the sound.
         self._truth: list[tuple[float, int, int, int]] = []  # Start, first and last place, line.
         self._line = 0
 
-    def present(self, reading: Reading) -> None:
+    def present(self, reading: AlignedDrafts) -> None:
         self.reading, self._places, self._starts, self._truth = reading, [], [], []
         self.clear()
         looks = {mark: self._look(mark) for mark in ("", "wrong", "extra", "missing")}
@@ -126,10 +126,10 @@ class SideBySide(QTextEdit):
         return look
 
 
-class Reader(Dialog):
-    def __init__(self, context: Context, case: Case, models: Sequence[str], pair: Sequence[str]) -> None:
-        super().__init__(context.window, f"Job {case.id} side by side", ok="Close", cancel=None)
-        self._context, self._case, self._job = context, case, 0
+class DraftReader(Dialog):
+    def __init__(self, context: Context, item: EvalItem, models: Sequence[str], pair: Sequence[str]) -> None:
+        super().__init__(context.window, f"Job {item.id} side by side", ok="Close", cancel=None)
+        self._context, self._item, self._job = context, item, 0
         # Its own player, or the editor would count this listening as a review of its dictation.
         context.player.stop()
         self.player = Player(context.player.outlet.system, context.settings, self)
@@ -137,7 +137,7 @@ class Reader(Dialog):
         self.text, self.play_button = SideBySide(context.theme), QPushButton("Play", autoDefault=False)
         self.pickers, self.scores = [QComboBox(), QComboBox()], [label(role="muted"), label(role="muted")]
         heads = QGridLayout()
-        heads.addWidget(label(f"Truth ({'verified' if case.verified else 'derived'})", "heading"), 0, 0)
+        heads.addWidget(label(f"Truth ({'verified' if item.verified else 'derived'})", "heading"), 0, 0)
         heads.addWidget(self.play_button, 1, 0, Qt.AlignmentFlag.AlignLeft)
         for column, (picker, score, name) in enumerate(zip(self.pickers, self.scores, pair, strict=True), 1):
             picker.setAccessibleName(f"Model {column}")
@@ -163,7 +163,7 @@ class Reader(Dialog):
         super().done(result)
 
     def _connect_sound(self) -> None:
-        context, player, case = self._context, self.player, self._case
+        context, player, item = self._context, self.player, self._item
         step = context.settings.get("playback.skip", SKIP_SECONDS)
         keys: dict[str, Callable[[], None]] = {
             "playback.toggle": player.toggle,
@@ -183,7 +183,7 @@ class Reader(Dialog):
 
         def sound() -> Sound:
             return Sound(
-                Recording(context.workspace.dictations.audio(case.id), case.name, accept_cut=True).samples()
+                Recording(context.workspace.dictations.audio(item.id), item.name, accept_cut=True).samples()
             )
 
         context.background.run(sound, done=player.load, failed=self.complain, owner=self)
@@ -209,11 +209,11 @@ class Reader(Dialog):
         location = self._context.workspace.location
         self._job = engine.submit(
             read_drafts,
-            *(location, self._case, names),
+            *(location, self._item, names),
             done=self._show,
             failed=self._failed,
             owner=self,
-            name=f"Drafting job {self._case.id} side by side",
+            name=f"Drafting job {self._item.id} side by side",
             again=self._read,
         )
 
@@ -225,7 +225,7 @@ class Reader(Dialog):
             self.complain("")
             error.again()
 
-    def _show(self, reading: Reading) -> None:
+    def _show(self, reading: AlignedDrafts) -> None:
         self.text.present(reading)
         for score, counts in zip(self.scores, reading.counts, strict=True):
             errors = f"{counts.substitutions} wrong, {counts.deletions} missing, {counts.insertions} extra"

@@ -15,9 +15,9 @@ from gui.context import Context
 from gui.dialogs import ask_save_file
 from gui.notices import LostJob
 from gui.screen import Screen
-from gui.supervisor.choices import Choices
+from gui.supervisor.choices import ComparisonOptions
 from gui.supervisor.grid import Grid
-from gui.supervisor.profiles import Profiles
+from gui.supervisor.profiles import ProfilesPane
 from gui.supervisor.result_view import ResultView
 from gui.supervisor.studies import Studies
 from gui.widgets import label
@@ -33,9 +33,9 @@ class SupervisorScreen(Screen):
         super().__init__(context)
         self._job: int | None = None
         self._invitation = ""
-        self.choices, self.grid, self.studies = Choices(), Grid(), Studies(context)
+        self.choices, self.grid, self.studies = ComparisonOptions(), Grid(), Studies(context)
         self.figures, self.weeks = ResultView(context), ResultView(context)
-        self.profiles = Profiles(context, self.choices.doctors.ticked)
+        self.profiles = ProfilesPane(context, self.choices.doctors.ticked)
         self.invitation, self.first_page, self.tabs = (
             label(role="muted", wrap=True),
             QStackedWidget(),
@@ -110,14 +110,14 @@ class SupervisorScreen(Screen):
         )
 
     def read(self) -> None:
-        from gui.supervisor.reader import Reader
+        from gui.supervisor.reader import DraftReader
 
-        verdict, cell, case = self.grid.verdict, self.grid.cell, self.grid.case
-        if verdict and cell and case:
+        verdict, cell, item = self.grid.verdict, self.grid.cell, self.grid.item
+        if verdict and cell and item:
             graded = [name for name, other in verdict.cells.items() if other.grades]
             rivals = (verdict.advice.model, verdict.default, verdict.advice.rival, *graded)
             rival = next((name for name in rivals if name in graded and name != cell.model), cell.model)
-            Reader(self.context, case, graded, [cell.model, rival]).ask()
+            DraftReader(self.context, item, graded, [cell.model, rival]).ask()
 
     def export(self) -> None:
         if file := ask_save_file(self, "Export the comparison and the studies", "", _EXPORTS):
@@ -207,7 +207,7 @@ class SupervisorScreen(Screen):
             "default": page is self.first_page
             and verdict
             and verdict.advice.model not in (None, verdict.default),
-            "read": page is self.first_page and self.grid.case,
+            "read": page is self.first_page and self.grid.item,
             "word": page is self.studies and self.studies.view.word,
         }
         for name, allowed in possible.items():

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QVBoxLayout, QWidget
 
 from engine.office.changes import Stretch, changes, summary
 from engine.office.teamwork import exchange, text_under_review
-from engine.workspace.referrals import Kind, Referral
+from engine.workspace.referrals import Referral, ReferralKind
 from gui.context import Context
 from gui.team.changes import ChangesView
 from gui.widgets import label
@@ -81,7 +81,9 @@ class FeedbackWatch(QObject):
     def _read(self) -> list[Referral]:
         workspace = self._context.workspace
         waiting = workspace.team.waiting() if workspace.is_supervisor else []
-        asked = [each for each in waiting if each.kind == Kind.QUESTION and each.author != workspace.author]
+        asked = [
+            each for each in waiting if each.kind == ReferralKind.QUESTION and each.author != workspace.author
+        ]
         return workspace.team.unseen() + asked
 
     def _tell(self, found: list[Referral]) -> None:

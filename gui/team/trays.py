@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from engine.office.teamwork import Table, overseen, whose
-from engine.workspace.referrals import Kind, Referral
+from engine.workspace.referrals import Referral, ReferralKind
 from engine.workspace.store import Workspace
 from engine.workspace.team import MOST_LISTED
 from engine.workspace.worklist import Listing, Order
@@ -28,7 +28,7 @@ def read_trays(workspace: Workspace) -> list[Tray]:
         workspace.team.waiting(overseen(workspace)),
         workspace.team.returned(overseen(workspace)),
     )
-    questions, sample = ([each for each in waiting if each.kind == kind] for kind in Kind)
+    questions, sample = ([each for each in waiting if each.kind == kind] for kind in ReferralKind)
     unseen = sum(not each.seen and each.author == workspace.author for each in returned)
     return [
         _overdue(workspace),

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QHBoxLayout
 from engine.draft import clock
 from engine.export.tables import Table, work_table
 from engine.workspace.log import Action
-from engine.workspace.productivity import LINE_CHARACTERS, Work
+from engine.workspace.productivity import LINE_CHARACTERS, WorkDone
 from gui.context import Context
 from gui.dialogs import Dialog
 from gui.export.dialog import save_table
@@ -53,7 +53,7 @@ class LinesDialog(Dialog):
     def _load(self) -> None:
         workspace, asked = self._context.workspace, self._asked()
 
-        def show(result: tuple[Table, Work]) -> None:
+        def show(result: tuple[Table, WorkDone]) -> None:
             table, total = result
             if asked == self._asked():
                 self.cells.show(table)

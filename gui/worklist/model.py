@@ -40,7 +40,7 @@ def _status(dictation: Dictation) -> str:
 
 
 @dataclass(frozen=True)
-class Column:
+class WorklistColumn:
     """`width` is in characters."""
 
     title: str
@@ -50,19 +50,19 @@ class Column:
 
 
 COLUMNS = (
-    Column("Priority", Order.PRIORITY, 9, lambda row: row.job.priority.label),
-    Column("Due", Order.DUE, 19, _due),
-    Column("Status", Order.STATUS, 10, _status),
-    Column("With", Order.ASSIGNEE, 14, whose),
-    Column("Doctor", Order.DOCTOR, 14, lambda row: row.doctor),
-    Column("Patient", Order.PATIENT, 18, lambda row: row.job.patient),
-    Column("Record no.", Order.RECORD_NUMBER, 12, lambda row: row.job.record_number),
-    Column("Service date", Order.SERVICE_DATE, 13, lambda row: str(row.job.service_date or "")),
-    Column("Work type", Order.WORK_TYPE, 14, lambda row: row.job.work_type),
-    Column("Length", Order.DURATION, 8, lambda row: clock(row.duration)),
-    Column("Dictated", Order.DICTATED_ON, 11, lambda row: str(row.dictated_on)),
-    Column("Job", Order.NUMBER, 6, lambda row: str(row.id)),
-    Column("Recording", Order.NAME, 12, lambda row: row.name),
+    WorklistColumn("Priority", Order.PRIORITY, 9, lambda row: row.job.priority.label),
+    WorklistColumn("Due", Order.DUE, 19, _due),
+    WorklistColumn("Status", Order.STATUS, 10, _status),
+    WorklistColumn("With", Order.ASSIGNEE, 14, whose),
+    WorklistColumn("Doctor", Order.DOCTOR, 14, lambda row: row.doctor),
+    WorklistColumn("Patient", Order.PATIENT, 18, lambda row: row.job.patient),
+    WorklistColumn("Record no.", Order.RECORD_NUMBER, 12, lambda row: row.job.record_number),
+    WorklistColumn("Service date", Order.SERVICE_DATE, 13, lambda row: str(row.job.service_date or "")),
+    WorklistColumn("Work type", Order.WORK_TYPE, 14, lambda row: row.job.work_type),
+    WorklistColumn("Length", Order.DURATION, 8, lambda row: clock(row.duration)),
+    WorklistColumn("Dictated", Order.DICTATED_ON, 11, lambda row: str(row.dictated_on)),
+    WorklistColumn("Job", Order.NUMBER, 6, lambda row: str(row.id)),
+    WorklistColumn("Recording", Order.NAME, 12, lambda row: row.name),
 )
 
 

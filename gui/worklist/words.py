@@ -23,14 +23,14 @@ from gui.worklist.tables import Cells, RowTable, SearchField
 
 def edit_words(context: Context, doctor: str | None = None, new_word: str = "") -> bool:
     """Whether a list was changed."""
-    dialog = WordsDialog(context, doctor, new_word)
+    dialog = WordListDialog(context, doctor, new_word)
     dialog.ask()
     if dialog.changed:
         context.models_changed.emit()
     return dialog.changed
 
 
-class WordsDialog(Dialog):
+class WordListDialog(Dialog):
     def __init__(self, context: Context, doctor: str | None = None, new_word: str = "") -> None:
         super().__init__(context.window, "Word lists", ok="&Add", cancel="Close")
         self.changed = False

@@ -10,11 +10,11 @@ import time
 from collections import Counter
 from contextlib import contextmanager
 
-from engine.acoustic.ear import PLAIN_EAR
+from engine.acoustic.ear import BUILT_IN
 from engine.audio.reading import Recording
 from engine.office.importing import import_recording
-from engine.recognition.drafter import drafter_for
-from engine.recognition.drafting import hear, warm_up
+from engine.recognition.drafter import recognizer_for
+from engine.recognition.drafting import compute_emissions, warm_up
 from engine.workspace.drafts import pack
 from engine.workspace.store import Workspace
 from tests.benchmarks.shared_data import samples, setups
@@ -31,9 +31,9 @@ def timed(step):
 
 def main(count=3):
     warm_up()
-    drafter, hours = drafter_for(setups()["reports"]), 0
+    recognizer, hours = recognizer_for(setups()["reports"]), 0
     chosen = samples("test")[:: len(samples("test")) // count][:count]
-    drafter.draft(chosen[0].emissions)
+    recognizer.draft(chosen[0].emissions)
     with tempfile.TemporaryDirectory() as folder, Workspace(folder) as workspace:
         for sample in chosen:
             job = import_recording(workspace, sample.audio, "Lee").dictation_id
@@ -42,11 +42,11 @@ def main(count=3):
                 recording = Recording(audio)
                 fingerprint = recording.fingerprint
             with timed("worker: listening"):
-                emissions = hear(recording, PLAIN_EAR)
+                emissions = compute_emissions(recording, BUILT_IN)
             with timed("worker: searching"):
-                draft = drafter.draft(emissions)
+                draft = recognizer.draft(emissions)
             with timed("client: storing"):
-                workspace.emissions.put(fingerprint, *PLAIN_EAR.key, stored := emissions.to_bytes())
+                workspace.emissions.put(fingerprint, *BUILT_IN.key, stored := emissions.to_bytes())
                 workspace.drafts.add(workspace.dictations.get(job), "reports", draft)
             hours += recording.duration / 3600
             sizes.update(audio=len(audio), emissions=len(stored), draft=len(pack(draft)))

@@ -15,10 +15,10 @@ from pathlib import Path
 
 import soundfile
 
-from engine.acoustic.ear import PLAIN_EAR
+from engine.acoustic.ear import BUILT_IN
 from engine.acoustic.emissions import Emissions
 from engine.audio.reading import SAMPLE_RATE, Recording
-from engine.recognition.drafting import listen
+from engine.recognition.drafting import segment_emissions
 from engine.workspace.store import Workspace
 from tests.benchmarks.language_models import EARMARK, run
 from tests.proofs.office import SAYINGS
@@ -52,7 +52,7 @@ def timed(minutes, pieces):
     shutil.copy("said.txt", "long.truth.txt")
     with Workspace() as workspace:
         emissions = Emissions.joined(pieces * times).to_bytes()
-        workspace.emissions.put(Recording(Path("long.wav")).fingerprint, *PLAIN_EAR.key, emissions)
+        workspace.emissions.put(Recording(Path("long.wav")).fingerprint, *BUILT_IN.key, emissions)
     print(f"{minutes:g} minutes, {len(said.split()):,} words")
     for line in COMMANDS:
         ran = run([*EARMARK[:-1], *line.split()])
@@ -67,7 +67,7 @@ def timed(minutes, pieces):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--minutes", type=float, nargs="+", default=[24, 240])
-    options, pieces = parser.parse_args(), list(listen(Recording(SAYINGS)))
+    options, pieces = parser.parse_args(), list(segment_emissions(Recording(SAYINGS)))
     for minutes in options.minutes:
         with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
             os.environ["EARMARK_WORKSPACE"] = str(Path(folder, "workspace"))

@@ -12,9 +12,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from engine.acoustic.ear import PLAIN_EAR
+from engine.acoustic.ear import BUILT_IN
 from engine.comparison.comparing import compare
-from engine.comparison.outcome import Request, pooled
+from engine.comparison.outcome import ComparisonRequest, pooled
 from engine.lm.arpa_writing import write_arpa
 from engine.lm.documents import read_documents
 from engine.lm.loading import load_model
@@ -44,9 +44,9 @@ def fill(workspace):
         Batch(workspace, sample.audio.parent.name).run([sample.audio])
     by_name = {sample.audio.stem: sample for sample in DICTATIONS}
     for doctor in workspace.doctors.names():
-        for case in workspace.grading.cases(doctor):
-            emissions = by_name[Path(case.name).stem].emissions.to_bytes()
-            workspace.emissions.put(case.audio_fingerprint, *PLAIN_EAR.key, emissions)
+        for item in workspace.evaluations.items(doctor):
+            emissions = by_name[Path(item.name).stem].emissions.to_bytes()
+            workspace.emissions.put(item.audio_fingerprint, *BUILT_IN.key, emissions)
     reports = list(read_documents([SHARED / "reports"]))
     for name, (recipe, step) in MODELS.items():
         file = CACHE / "grid" / f"{name}.elm"
@@ -88,7 +88,7 @@ def describe(comparison):
     for verdict in comparison.verdicts:
         advice = verdict.advice
         print(
-            f"  {verdict.doctor:12} {advice.model:12} {advice.certainty:12} {len(verdict.cases)} dictations"
+            f"  {verdict.doctor:12} {advice.model:12} {advice.certainty:12} {len(verdict.items)} dictations"
         )
     for name in MODELS:
         cells = [verdict.cells[name] for verdict in comparison.verdicts]
@@ -104,13 +104,15 @@ def main():
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, Workspace(options.keep or scratch) as workspace:
         fill(workspace)
-        compare(workspace, Request(("gastro",), ("starter",)))  # Whatever has to be compiled is, once.
+        compare(
+            workspace, ComparisonRequest(("gastro",), ("starter",))
+        )  # Whatever has to be compiled is, once.
         wall, processor = run_command(workspace.location)
         print(f"earmark compare: {wall:.1f} s, {processor:.1f} s of processor time")
         print(f"again, from kept results: {run_command(workspace.location)[0]:.1f} s")
         for thorough in [False, *[True] * options.thorough]:
             print("Every model at the drafting beam:" if thorough else "Screened:")
-            describe(compare(workspace, Request(models=tuple(MODELS), thorough=thorough)))
+            describe(compare(workspace, ComparisonRequest(models=tuple(MODELS), thorough=thorough)))
     if not options.no_peer:
         with multiprocessing.get_context("spawn").Pool() as pool:
             columns = pool.map(peer_column, MODELS, chunksize=1)

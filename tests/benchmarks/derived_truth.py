@@ -11,8 +11,8 @@ from engine.document.adopting import correct_to
 from engine.document.document import Document
 from engine.document.merging import format_draft, take_draft
 from engine.document.pages import ReportPage
-from engine.document.truth import Deriver
-from engine.recognition.drafter import drafter_for
+from engine.document.truth import TruthBuilder
+from engine.recognition.drafter import recognizer_for
 from engine.report.learning import learn
 from engine.report.style import load_style
 from engine.scoring.alignment import count
@@ -36,7 +36,7 @@ def measure(cases, style):
         document = document_for(draft, style)
         correct_to(document, report.strip())
         drafted += count(literal_words(truth), literal_words(draft.text))
-        derived += count(literal_words(truth), literal_words(Deriver(document, fit).truth.text))
+        derived += count(literal_words(truth), literal_words(TruthBuilder(document, fit).truth.text))
     return drafted, derived
 
 
@@ -55,7 +55,7 @@ def kept_out(cases, style):
             chosen = [spot for spot in spots[5::20] if f" {spot.passage.spoken} " in truth]
             for spot, other in list(zip(chosen, spots[::-7], strict=False))[::-1]:
                 document.replace(spot.start, spot.end, "" if deleting else other.passage.text)
-            pieces = Deriver(document, fit).truth.pieces
+            pieces = TruthBuilder(document, fit).truth.pieces
             kept += sum(pieces[spot.number].strip() == spot.passage.spoken for spot in chosen)
             tried += len(chosen)
         shares.append(kept / tried)
@@ -89,10 +89,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tune", action="store_true", help="try other margins, on the history dictations")
     options = parser.parse_args()
-    drafter = drafter_for(setups()["reports"])
+    recognizer = recognizer_for(setups()["reports"])
     cases = [
         (
-            drafter.draft(sample.emissions),
+            recognizer.draft(sample.emissions),
             partial(fit_scores, sample.emissions),
             read_text(sample.audio.with_suffix(".final.txt")),
             sample.truth,

@@ -8,18 +8,18 @@ import json
 import numpy as np
 
 from engine.recognition.confidence import COEFFICIENTS
-from engine.recognition.drafter import drafter_for
+from engine.recognition.drafter import recognizer_for
 from tests.benchmarks.judging import wrong_words_with_marks
 from tests.benchmarks.shared_data import samples, setups
 
 RIDGE = 3.0
 
 
-def examples(setup):
+def examples(config):
     """Each word's evidence by name, and whether it is right."""
-    drafter = drafter_for(setup)
+    recognizer = recognizer_for(config)
     for sample in samples("history") + samples("librispeech"):
-        pieces = [piece for piece in drafter.findings(sample.emissions) if piece.words]
+        pieces = [piece for piece in recognizer.findings(sample.emissions) if piece.words]
         rows = [
             dict(zip(piece.evidence, row, strict=True))
             for piece in pieces

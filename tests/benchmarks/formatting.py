@@ -10,8 +10,8 @@ import time
 from collections import Counter
 
 from engine.draft import Word
-from engine.recognition.drafter import drafter_for
-from engine.recognition.drafting import Setup
+from engine.recognition.drafter import recognizer_for
+from engine.recognition.drafting import DecodingConfig
 from engine.report.formatter import format_words, typed_words
 from engine.report.knowledge import Knowledge
 from engine.report.learning import learn
@@ -123,7 +123,7 @@ def timed(truth, draft):
 
 def draft_of(truth_path):
     audio = truth_path.with_name(truth_path.name.replace(".truth.txt", ".wav"))
-    return drafter_for(Setup()).draft(Sample(audio).emissions)
+    return recognizer_for(DecodingConfig()).draft(Sample(audio).emissions)
 
 
 def report_row(title, cases, style, show_errors):

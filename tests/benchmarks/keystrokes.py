@@ -23,10 +23,10 @@ KEYS_A_SECOND = 12
 
 def prepare(words):
     """The sample's draft, repeated to that length, all of it played and one word in twenty corrected."""
-    from engine.acoustic.ear import PLAIN_EAR
+    from engine.acoustic.ear import BUILT_IN
     from engine.acoustic.emissions import Emissions
     from engine.document.pages import ReportPage
-    from engine.document.truth import Deriver
+    from engine.document.truth import TruthBuilder
     from engine.draft import Draft
     from engine.office.drafting import draft_dictation
     from engine.office.editing import open_for_editing, snapshot_of
@@ -54,7 +54,7 @@ def prepare(words):
         gaps = tuple(later(gap, by) for by in shifts for gap in once.gaps)
         workspace.drafts.add(dictation, "starter", Draft(repeated, gaps, times * emissions.duration))
         long = Emissions.joined([emissions] * times).to_bytes()
-        workspace.emissions.put(dictation.audio_fingerprint, *PLAIN_EAR.key, long)
+        workspace.emissions.put(dictation.audio_fingerprint, *BUILT_IN.key, long)
         opened = open_for_editing(workspace, number)
         document = opened.document
         spots = [
@@ -63,7 +63,7 @@ def prepare(words):
         for spot in sorted(random.Random(0).sample(spots, int(CORRECTED * words)), reverse=True):
             document.replace(spot.start, spot.end, ("", "other", "two more")[spot.number % 3])
         document.hear(0, document.draft.duration)
-        believing = Deriver(document, lambda start, end, candidates: [0.0] * len(candidates))
+        believing = TruthBuilder(document, lambda start, end, candidates: [0.0] * len(candidates))
         opened.session.save(snapshot_of(believing, opened.writer), Position())
         return number
 
@@ -74,15 +74,15 @@ def type_into(screen, keys, verbatim):
     from PySide6.QtTest import QTest
     from PySide6.QtWidgets import QApplication
 
-    desk, chance, costs = screen.desk, random.Random(1), []
-    desk.show_verbatim(desk.work, verbatim)
+    editor, chance, costs = screen.editor, random.Random(1), []
+    editor.show_verbatim(editor.work, verbatim)
     letters = itertools.cycle("the lungs are clear ")
 
     def key(due):
         cpu = time.thread_time()
         if len(costs) % 20 == 0:
-            desk.view.select(desk.page.text.find(" ", chance.randrange(len(desk.page.text))) + 1)
-        QTest.keyClicks(desk.view, next(letters))
+            editor.view.select(editor.page.text.find(" ", chance.randrange(len(editor.page.text))) + 1)
+        QTest.keyClicks(editor.view, next(letters))
         for _ in range(2):  # The panel's turn, then its painting.
             QApplication.processEvents()
         costs.append((time.perf_counter() - due, time.thread_time() - cpu))
@@ -99,7 +99,7 @@ def type_into(screen, keys, verbatim):
 
 
 def measure(words, keys):
-    from engine.settings import Settings
+    from engine.settings import Preferences
     from gui.application import start
     from gui.playback.portaudio import PortAudio
     from gui.window import MainWindow
@@ -107,7 +107,7 @@ def measure(words, keys):
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         number = pool.submit(prepare, words).result()
     with Workspace() as workspace:
-        window = MainWindow(workspace, Settings(), PortAudio())
+        window = MainWindow(workspace, Preferences(), PortAudio())
         window.resize(1366, 740)
         start(window)
         context = window.context
@@ -116,7 +116,7 @@ def measure(words, keys):
         for turn in ("first", "again"):
             began = time.perf_counter()
             screen.open_dictation(number, again=True)
-            run_until(lambda: screen.desk.work is not None)
+            run_until(lambda: screen.editor.work is not None)
             print(f"{words:,} words: opened ({turn}) in {time.perf_counter() - began:.2f} s")
             run_until(lambda: context.background.idle and screen.panel.figures.draft_words)
 

@@ -70,9 +70,9 @@ def run(command, stdin=os.devnull):
         return Run(seconds, sum(after[2:4]) - sum(before[2:4]), peak, output.read().decode())
 
 
-def best(runs, *contenders):
+def best(runs, *systems):
     """Each one's quickest run, taking turns."""
-    rounds = [[contender() for contender in contenders] for _ in range(runs)]
+    rounds = [[system() for system in systems] for _ in range(runs)]
     return [min(results, key=lambda result: result.seconds) for results in zip(*rounds, strict=True)]
 
 

@@ -18,16 +18,16 @@ from functools import cache
 import psutil
 import soundfile
 
-from engine.acoustic.ear import Ear
+from engine.acoustic.ear import AcousticConfig
 from engine.audio.activity import FRAME_SAMPLES
 from engine.audio.reading import SAMPLE_RATE, Recording
 from engine.comparison.drawing import svg_of
 from engine.comparison.results import Column, Plot, Series
 from engine.learning.lessons import lessons_of
 from engine.learning.voices import PASSES, confident_lessons, teach
-from engine.recognition.drafter import drafter_for
-from engine.recognition.drafting import Setup, hear
-from engine.recognition.habits import Habits
+from engine.recognition.drafter import recognizer_for
+from engine.recognition.drafting import DecodingConfig, compute_emissions
+from engine.recognition.habits import SpeakerParams
 from engine.scoring.alignment import align
 from engine.scoring.words import literal_words
 from engine.search.greedy import greedy_words
@@ -53,11 +53,13 @@ def earmark(workspace, *arguments):
     return process.stdout.read(), time.perf_counter() - started, peak / 1e9
 
 
-def drafts(chosen, setup=None, voice=None):
-    setup = setup or setups()["reports"]
-    drafter = drafter_for(Setup(setup.models, habits=Habits(voiced=bool(voice))))
+def drafts(chosen, config=None, voice=None):
+    config = config or setups()["reports"]
+    recognizer = recognizer_for(DecodingConfig(config.models, habits=SpeakerParams(voiced=bool(voice))))
     return [
-        drafter.draft(hear(Recording(sample.audio), Ear(voice)) if voice else sample.emissions).text
+        recognizer.draft(
+            compute_emissions(Recording(sample.audio), AcousticConfig(voice)) if voice else sample.emissions
+        ).text
         for sample in chosen
     ]
 
@@ -137,7 +139,7 @@ def halves(sample):
 def real():
     """Half of each speaker's speech teaches, and the other half tests. No trial guards these voices."""
     readers, starter = samples("librispeech"), setups()["starter"]
-    drafter = drafter_for(starter)
+    recognizer = recognizer_for(starter)
     for name, (taught, tested) in {
         "Interviews": zip(*map(halves, samples("interviews")), strict=True),
         "LibriSpeech": (readers[::2], readers[1::2]),
@@ -147,7 +149,7 @@ def real():
             lesson
             for sample in taught
             for lesson in confident_lessons(
-                Recording(sample.audio), sample.emissions, drafter.draft(sample.emissions)
+                Recording(sample.audio), sample.emissions, recognizer.draft(sample.emissions)
             )
         ]
         print(f"{name}, no voice: {wer(tested, drafts(tested, starter)):.2f}%")

@@ -9,13 +9,13 @@ import argparse
 
 import numpy as np
 
-from engine.acoustic.ear import Ear
+from engine.acoustic.ear import AcousticConfig
 from engine.acoustic.emissions import Emissions
 from engine.acoustic.sources import find_source
 from engine.audio.reading import Recording
 from engine.recognition.confidence import confidences
-from engine.recognition.drafter import drafter_for
-from engine.recognition.drafting import hear
+from engine.recognition.drafter import recognizer_for
+from engine.recognition.drafting import compute_emissions
 from tests.benchmarks.fit_confidence import fitted
 from tests.benchmarks.judging import wrong_words_with_marks
 from tests.benchmarks.shared_data import CACHE, samples, setups, wer
@@ -35,35 +35,46 @@ SETS = {
 }
 
 
-def kept(sample, ear, suffix, make):
-    path = CACHE / ear.key[0] / f"{sample.audio.stem}.{suffix}"
+def kept(sample, acoustic_config, suffix, make):
+    path = CACHE / acoustic_config.key[0] / f"{sample.audio.stem}.{suffix}"
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(make(Recording(sample.audio)))
     return path.read_bytes()
 
 
-def emissions(sample, ear):
-    return Emissions.from_bytes(kept(sample, ear, "emissions", lambda audio: hear(audio, ear).to_bytes()))
+def emissions(sample, acoustic_config):
+    return Emissions.from_bytes(
+        kept(
+            sample,
+            acoustic_config,
+            "emissions",
+            lambda audio: compute_emissions(audio, acoustic_config).to_bytes(),
+        )
+    )
 
 
-def reference(sample, ear):
+def reference(sample, acoustic_config):
     def text(recording):
-        return greedy_text(ear.source.files(), np.concatenate(list(recording.blocks()))).encode()
+        return greedy_text(acoustic_config.source.files(), np.concatenate(list(recording.blocks()))).encode()
 
-    return kept(sample, ear, "txt", text).decode()
+    return kept(sample, acoustic_config, "txt", text).decode()
 
 
-def fit(ear):
+def fit(acoustic_config):
     examples = {}
-    for setup in setups().values():
+    for config in setups().values():
         for sample in SETS["history"]() + SETS["librispeech"]():
-            pieces = [piece for piece in drafter_for(setup).findings(emissions(sample, ear)) if piece.words]
+            pieces = [
+                piece
+                for piece in recognizer_for(config).findings(emissions(sample, acoustic_config))
+                if piece.words
+            ]
             sure = np.concatenate([confidences(piece.evidence) for piece in pieces])
             texts = [word.text for piece in pieces for word in piece.words]
             for at, wrong in wrong_words_with_marks(sample.truth, texts).items():
                 row = {"slope": np.log(sure[at] / (1 - sure[at])), "shift": 1.0}
-                examples.setdefault("plain" if setup.plain else "lattice", []).append((row, not wrong))
+                examples.setdefault("plain" if config.plain else "lattice", []).append((row, not wrong))
     print({kind: fitted(labelled) for kind, labelled in examples.items()})
 
 
@@ -73,18 +84,18 @@ def main():
     parser.add_argument("--model", default="facebook/wav2vec2-base-960h")
     parser.add_argument("--fit", action="store_true")
     options = parser.parse_args()
-    ear = Ear(source=find_source(options.model))
+    acoustic_config = AcousticConfig(source=find_source(options.model))
     if options.fit:
-        return fit(ear)
+        return fit(acoustic_config)
     print("Speech | Model | WER | Predicted | Least sure tenth | Calibration | Errors marked | Words marked")
     for name in options.sets:
         chosen = SETS[name]()
-        for model, setup in setups().items():
-            drafts = [drafter_for(setup).draft(emissions(sample, ear)) for sample in chosen]
+        for model, config in setups().items():
+            drafts = [recognizer_for(config).draft(emissions(sample, acoustic_config)) for sample in chosen]
             print(name, model, *figures(chosen, drafts), sep=" | ", flush=True)
         if name == "librispeech":  # A dictation is too long for transformers to take whole.
             print(
-                f"{name} | transformers | {wer(chosen, [reference(sample, ear) for sample in chosen]):.2f}%"
+                f"{name} | transformers | {wer(chosen, [reference(sample, acoustic_config) for sample in chosen]):.2f}%"
             )
 
 

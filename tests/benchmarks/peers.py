@@ -6,7 +6,7 @@ import subprocess
 import numpy as np
 
 from engine.acoustic.catalog import REPOSITORY
-from engine.audio.pieces import pieces
+from engine.audio.pieces import segments
 from engine.audio.reading import SAMPLE_RATE, Recording
 from engine.text.files import read_text, text_files
 from engine.text.spoken import spoken_lines
@@ -55,7 +55,7 @@ def parakeet(precision):
 
     def transcribe(path):
         return " ".join(
-            hear(piece.samples) for piece in pieces(Recording(path).blocks()) if len(piece.samples)
+            hear(piece.samples) for piece in segments(Recording(path).blocks()) if len(piece.samples)
         )
 
     transcribe.hear = hear

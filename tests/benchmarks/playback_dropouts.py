@@ -24,9 +24,9 @@ HERTZ = 440
 
 def draft_uncached(*, progress):
     from engine.audio.reading import Recording
-    from engine.recognition.drafting import Setup, draft_recording
+    from engine.recognition.drafting import DecodingConfig, draft_recording
 
-    return draft_recording(Recording(SAMPLE), Setup(), progress=progress).duration
+    return draft_recording(Recording(SAMPLE), DecodingConfig(), progress=progress).duration
 
 
 def prepare(folder, minutes):
@@ -71,7 +71,7 @@ def play(context, dictation_id, server, seconds, speed):
         drafted.append(duration)
         context.engine.submit(draft_uncached, done=draft_again, label="Drafting")
 
-    letters, view = itertools.cycle("the lungs are clear "), context.screen("editor").desk.view
+    letters, view = itertools.cycle("the lungs are clear "), context.screen("editor").editor.view
     typing = QTimer(interval=125, timeout=lambda: QTest.keyClicks(view, next(letters)))
     draft_again(0)
     with null_sink.Recorder(server, "headset") as recorder:
@@ -101,7 +101,7 @@ def play(context, dictation_id, server, seconds, speed):
 def main():
     from PySide6.QtWidgets import QApplication
 
-    from engine.settings import Settings
+    from engine.settings import Preferences
     from gui.application import start
     from gui.playback.portaudio import PortAudio
     from gui.window import MainWindow
@@ -117,7 +117,7 @@ def main():
             dictation_id = pool.submit(prepare, folder, options.minutes * options.speed).result()
         application = QApplication([])
         with Workspace() as workspace:
-            window = MainWindow(workspace, Settings(), PortAudio())
+            window = MainWindow(workspace, Preferences(), PortAudio())
             start(window)
             run_until(lambda: "pedal.set_up" in window.context.actions.entries)
             unbroken = play(window.context, dictation_id, server, options.minutes * 60, options.speed)

@@ -18,7 +18,7 @@ import soundfile
 
 from engine.acoustic.emissions import Emissions
 from engine.audio.reading import SAMPLE_RATE, Recording
-from engine.recognition.drafter import drafter_for
+from engine.recognition.drafter import recognizer_for
 from engine.recognition.drafting import draft_recording, warm_up
 from engine.search.searcher import SCREENING
 from tests.benchmarks import peers
@@ -43,13 +43,13 @@ def whisper_draft(sample):
 
 def speed(options):
     """Audio to draft, with every model already loaded and no cached emissions."""
-    chosen, setup = TEST[:: len(TEST) // options.timed][: options.timed], setups()["reports"]
+    chosen, config = TEST[:: len(TEST) // options.timed][: options.timed], setups()["reports"]
     paths = [sample.audio for sample in chosen]
     seconds = sum(Recording(path).duration for path in paths)
     warm_up()
-    drafts = [drafter_for(setup).draft(sample.emissions).text for sample in TEST]
+    drafts = [recognizer_for(config).draft(sample.emissions).text for sample in TEST]
     print(f"Earmark on all {len(TEST)} dictations: WER {wer(TEST, drafts):.2f}%")
-    drafts, ours = timed(lambda path: draft_recording(Recording(path), setup).text, paths)
+    drafts, ours = timed(lambda path: draft_recording(Recording(path), config).text, paths)
     print(f"{len(paths)} dictations, {seconds:.0f} s\n  Earmark:", row(chosen, drafts, seconds, ours, ours))
 
     def beside(name, transcribe):
@@ -76,10 +76,13 @@ def speed(options):
 
 def search(_):
     """Emissions to words, on one thread."""
-    drafter, seconds = drafter_for(setups()["reports"]), sum(sample.emissions.duration for sample in TEST)
+    recognizer, seconds = (
+        recognizer_for(setups()["reports"]),
+        sum(sample.emissions.duration for sample in TEST),
+    )
 
     def ours(sample):
-        return " ".join(word.text for word in drafter.words(sample.emissions, screening=True))
+        return " ".join(word.text for word in recognizer.words(sample.emissions, screening=True))
 
     decoders = peers.pyctcdecode(TEST[0].emissions.tokens)
     inputs = [
@@ -104,10 +107,10 @@ def redecode(_):
     from engine.recognition.drafter import _loaded
 
     _loaded.cache_clear()
-    drafter_for(chosen["starter"]).draft(pieces[0])
+    recognizer_for(chosen["starter"]).draft(pieces[0])
     for state in ("first use", "loaded"):
         _, took = timed(
-            lambda setup: drafter_for(setup).draft(Emissions.from_bytes(stored)), [chosen["reports"]]
+            lambda config: recognizer_for(config).draft(Emissions.from_bytes(stored)), [chosen["reports"]]
         )
         print(f"Another model on ten minutes, {state}: {took:.2f} s")
 

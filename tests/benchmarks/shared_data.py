@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
-from engine.acoustic.ear import PLAIN_EAR
+from engine.acoustic.ear import BUILT_IN
 from engine.acoustic.emissions import Emissions
 from engine.audio.reading import AUDIO_SUFFIXES, Recording
 from engine.lm.training import train
 from engine.paths import cache_folder
 from engine.recognition.built import built_once
-from engine.recognition.drafting import Setup, listen
+from engine.recognition.drafting import DecodingConfig, segment_emissions
 from engine.recognition.starter import starter_model_path
 
 ROOT = Path(__file__).parents[2]
@@ -39,10 +39,10 @@ class Sample:
 
     @cached_property
     def emissions(self):
-        path = CACHE / PLAIN_EAR.key[0] / f"{self.audio.stem}.emissions"
+        path = CACHE / BUILT_IN.key[0] / f"{self.audio.stem}.emissions"
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(Emissions.joined(list(listen(Recording(self.audio)))).to_bytes())
+            path.write_bytes(Emissions.joined(list(segment_emissions(Recording(self.audio)))).to_bytes())
         return Emissions.from_bytes(path.read_bytes())
 
 
@@ -61,7 +61,11 @@ def reports_model():
 
 
 def setups():
-    return {"none": Setup(plain=True), "starter": Setup(), "reports": Setup((reports_model(),))}
+    return {
+        "none": DecodingConfig(plain=True),
+        "starter": DecodingConfig(),
+        "reports": DecodingConfig((reports_model(),)),
+    }
 
 
 _errors = cache(fair.errors)

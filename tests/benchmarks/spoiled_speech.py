@@ -12,7 +12,7 @@ import numpy as np
 import soundfile
 
 from engine.audio.reading import SAMPLE_RATE, Recording
-from engine.recognition.drafting import Setup, draft_recording
+from engine.recognition.drafting import DecodingConfig, draft_recording
 from engine.scoring.alignment import count
 from tests.benchmarks.shared_data import reports_model, samples, wer
 
@@ -40,19 +40,19 @@ def by_ffmpeg(source, target):
     soundfile.write(target, np.concatenate([frame.to_ndarray()[0] for frame in frames]), SAMPLE_RATE)
 
 
-def drafts_of(chosen, spoil, setup):
+def drafts_of(chosen, spoil, config):
     with tempfile.TemporaryDirectory() as folder:
         for sample in chosen:
             spoil(sample.audio, target := Path(folder) / "spoiled.wav")
-            yield draft_recording(Recording(target), setup).text
+            yield draft_recording(Recording(target), config).text
 
 
 if __name__ == "__main__":
     chosen = [sample for sample in samples("history") if sample.audio.stem in NAMES]
-    setup, plain = Setup((reports_model(),)), None
+    config, plain = DecodingConfig((reports_model(),)), None
     print("| | WER | Words that differ, in each dictation |")
     for spoil in (as_recorded, turning_away, by_sox, by_ffmpeg):
-        texts = list(drafts_of(chosen, spoil, setup))
+        texts = list(drafts_of(chosen, spoil, config))
         plain = plain or texts
         changed = [
             count(ours.split(), theirs.split()).errors for ours, theirs in zip(plain, texts, strict=True)

@@ -8,7 +8,7 @@ import sys
 import numpy as np
 
 from engine.draft import Risk, predicted_accuracy
-from engine.recognition.drafter import drafter_for
+from engine.recognition.drafter import recognizer_for
 from tests.benchmarks.judging import clinical_errors, wrong_words
 from tests.benchmarks.shared_data import samples, setups, wer
 
@@ -54,6 +54,6 @@ if __name__ == "__main__":
         "| Calibration error | Clinical errors marked | Words marked |"
     )
     for name in sys.argv[1:] or ("test", "interviews", "librispeech"):
-        for model, setup in setups().items():
-            drafts = [drafter_for(setup).draft(sample.emissions) for sample in samples(name)]
+        for model, config in setups().items():
+            drafts = [recognizer_for(config).draft(sample.emissions) for sample in samples(name)]
             print("", name, model, *figures(samples(name), drafts), "", sep=" | ", flush=True)

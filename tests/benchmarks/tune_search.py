@@ -6,7 +6,7 @@ python -m tests.benchmarks.tune_search [NAME...]
 import sys
 from dataclasses import replace
 
-from engine.recognition.drafter import drafter_for
+from engine.recognition.drafter import recognizer_for
 from tests.benchmarks.shared_data import samples, setups, wer
 
 STEPS = {
@@ -45,17 +45,17 @@ STEPS = {
 }
 WORTH_KEEPING = 0.025  # Points of WER. Less is noise.
 
-history, drafter = samples("history"), drafter_for(setups()["reports"])
+history, recognizer = samples("history"), recognizer_for(setups()["reports"])
 
 
 def measured(tuning):
-    drafter.tuning = tuning
+    recognizer.tuning = tuning
     return wer(
-        history, [" ".join(word.text for word in drafter.words(sample.emissions)) for sample in history]
+        history, [" ".join(word.text for word in recognizer.words(sample.emissions)) for sample in history]
     )
 
 
-best = drafter.tuning
+best = recognizer.tuning
 lowest = measured(best)
 print(f"start: {lowest:.2f}%")
 for group, steps in STEPS.items():

@@ -30,7 +30,7 @@ def observe(window, launched, dictations, figures):
     context = window.context
 
     def readable():
-        return context.screen("editor").desk.work is not None
+        return context.screen("editor").editor.work is not None
 
     def note(name, condition, since):
         run_until(condition)
@@ -80,7 +80,7 @@ def measured_process(launched, dictations):
 
 
 def main():
-    from engine.settings import Settings
+    from engine.settings import Preferences
     from engine.workspace.store import Workspace
 
     parser = argparse.ArgumentParser(description=__doc__)
@@ -101,7 +101,7 @@ def main():
             dictations = {each: drafted_dictation(workspace, folder, each) for each in options.minutes}
         for _ in range(options.runs):
             launch("-c", EMPTY_WINDOW)
-            Settings().set("last_dictation", {})
+            Preferences().set("last_dictation", {})
             for _screen in ("worklist", "editor"):
                 launch("-m", __spec__.name, "measure", json.dumps(dictations))
     empty = statistics.median(figures["an empty Qt window"])

@@ -77,13 +77,13 @@ def measure(workspace, peer):
     from PySide6.QtGui import QStandardItem, QStandardItemModel
     from PySide6.QtWidgets import QApplication
 
-    from engine.settings import Settings
+    from engine.settings import Preferences
     from engine.workspace.worklist import Listing
     from gui.window import MainWindow
     from gui.worklist.model import COLUMNS
 
     application = QApplication([])
-    window = MainWindow(workspace, Settings(), None)
+    window = MainWindow(workspace, Preferences(), None)
     window.show()
     screen = window.context.screen("worklist")
     screen.queue.stop()

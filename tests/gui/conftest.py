@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
-from engine.settings import Settings
+from engine.settings import Preferences
 from engine.workspace.store import Workspace
 from gui.context import Context
 from gui.playback.output import NoSound, Output
@@ -90,7 +90,7 @@ def speaker():
 def context(qtbot, private_folders, speaker):
     """Everything that a screen is given, with no main window around it."""
     with Workspace() as workspace:
-        context = Context(QWidget(), workspace, Settings(), speaker)
+        context = Context(QWidget(), workspace, Preferences(), speaker)
         speaker.player = context.player
         yield context
         for screen in context.screens.built.values():
@@ -103,7 +103,7 @@ def context(qtbot, private_folders, speaker):
 def window(qtbot, private_folders, speaker):
     """The main window, active and with no screen built yet. `gui.application.start` does the rest."""
     with Workspace() as workspace:
-        window = MainWindow(workspace, Settings(), speaker)
+        window = MainWindow(workspace, Preferences(), speaker)
         speaker.player = window.context.player
         window.resize(1366, 740)
         with qtbot.waitActive(window):

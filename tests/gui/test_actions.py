@@ -4,7 +4,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QPlainTextEdit, QWidget
 
 from engine.errors import EarmarkError
-from engine.settings import Settings
+from engine.settings import Preferences
 from gui.actions import Actions
 from gui.key_sheet import KeySheet
 from gui.keys import objection, pressed_key
@@ -84,7 +84,7 @@ def test_remapping_takes_the_key_from_its_holder_and_is_remembered(window, add, 
     assert calls == ["one"]
     assert context.actions["one"].toolTip() == "one (F21)"
     host = QWidget(window)
-    later = Actions(host, Settings(), context.theme)
+    later = Actions(host, Preferences(), context.theme)
     later.add("two", "two", "F21", print, menu="Edit")
     later.add("one", "one", "F20", print, menu="Edit")
     assert (later.key_text("one"), later.key_text("two")) == ("F21", "")

@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import update
 
 from engine.errors import EarmarkError
-from engine.settings import Settings
+from engine.settings import Preferences
 from engine.workspace.backups import move
 from engine.workspace.schema import emissions
 from engine.workspace.store import Workspace
@@ -25,9 +25,9 @@ def test_emissions_expire_in_a_window_that_is_left_open(context, qtbot, monkeypa
 
 def test_the_window_starts_in_no_workspace_that_is_missing_or_moved(qapp, tmp_path):
     with pytest.raises(EarmarkError, match="no workspace"):
-        application._open(old := str(tmp_path / "old"), Settings())
+        application._open(old := str(tmp_path / "old"), Preferences())
     with Workspace(old) as workspace:
         workspace.doctors.add("Dr. Lee")
     move(old, str(tmp_path / "new"))
     with pytest.raises(EarmarkError, match="was moved"):
-        application._open(old, Settings())
+        application._open(old, Preferences())

@@ -47,7 +47,9 @@ def test_a_bad_file_is_named_and_the_rest_are_added(window, opened, qtbot, tmp_p
     context = window.context
     (tmp_path / "bad.wav").write_text("not a recording")
     good = [recording(tmp_path / f"{hertz}.wav", hertz) for hertz in (200, 300)]
-    opening.Batch(context, [tmp_path / "bad.wav", *good, good[0]], "Okafor", None, open_first=True).go_on()
+    opening.ImportQueue(
+        context, [tmp_path / "bad.wav", *good, good[0]], "Okafor", None, open_first=True
+    ).go_on()
     qtbot.waitUntil(lambda: bool(context.notices.shown))
     assert "bad.wav" in context.notices.shown[0].text
     assert (

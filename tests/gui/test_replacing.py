@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtWidgets import QFileDialog
 
 from engine.lm.recipe import Recipe
-from engine.office.language_models import Text, train_model
+from engine.office.language_models import TextSources, train_model
 from gui.dialogs import Dialog
 from gui.export.dialog import save_table
 from gui.models.dialogs import TrainDialog
@@ -39,7 +39,7 @@ def test_a_model_that_the_table_does_not_list_yet_is_not_replaced_unasked(
     monkeypatch.setattr(context.engine, "submit", lambda *job, **_: submitted.append(job))
     screen = context.screen("models")
     if made_elsewhere:
-        train_model(None, Text((text,), raw=True), Recipe(), "Office")
+        train_model(None, TextSources((text,), raw=True), Recipe(), "Office")
     else:
         screen.train()
     submitted.clear()

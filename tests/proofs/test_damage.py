@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from engine.acoustic import catalog
-from engine.acoustic.ear import PLAIN_EAR
+from engine.acoustic.ear import BUILT_IN
 from engine.audio.reading import Recording
 from engine.workspace.store import Workspace
 from tests.proofs.forks import EFFORT, command, forked, succeed
@@ -77,7 +77,7 @@ def test_a_damaged_speech_model_is_never_run(name, how, office, location, own_ca
 
 def draft_from_damaged_emissions(clip):
     arguments = "transcribe", clip, "--model", "starter", "--format", "json"
-    drafts, key = [succeed(*arguments)], (Recording(clip).fingerprint, *PLAIN_EAR.key)
+    drafts, key = [succeed(*arguments)], (Recording(clip).fingerprint, *BUILT_IN.key)
     with Workspace() as workspace:
         stored = workspace.emissions.get(*key)
         for damaged in (stored[: len(stored) // 2], stored[:-9000] + bytes(2000) + stored[-7000:]):

@@ -21,7 +21,7 @@ from engine.lm import storage
 from engine.lm.arpa_writing import write_arpa
 from engine.lm.classes import add_words
 from engine.lm.describing import model_facts, series_rows
-from engine.lm.documents import Document, Form, from_conllu
+from engine.lm.documents import TextForm, TrainingText, from_conllu
 from engine.lm.loading import load_model
 from engine.lm.measures import evaluate
 from engine.lm.mixing import mix
@@ -40,7 +40,7 @@ from tests.proofs.forks import EFFORT
 
 fuzz = settings(max_examples=80 * EFFORT)
 
-TEXT = [Document("no rain\nno no hail rain\n", Form.TOKENS)]
+TEXT = [TrainingText("no rain\nno no hail rain\n", TextForm.TOKENS)]
 TRN = ";; A comment\nno { chest / @ } pain (a_1)\n(a_2)\nthe left (uh) knee (b_1)\n"
 CONLLU = "# text = No rain.\n" + "\n".join(
     "".join(f"{row}\t_\t_\t0\t_\t_\t_\n".replace(" ", "\t") for row in rows)
@@ -111,7 +111,9 @@ def test_any_arpa_file_scores_as_the_format_defines(folder, entries, sentence):
     said = ("<s>", *sentence, "</s>")
     expected = sum(score(said[:end][-len(entries) :]) for end in range(2, len(said) + 1))
     model = load_model(folder / "model.arpa")
-    assert evaluate(model, [Document(" ".join(sentence), Form.TOKENS)]).log10 == pytest.approx(expected)
+    assert evaluate(model, [TrainingText(" ".join(sentence), TextForm.TOKENS)]).log10 == pytest.approx(
+        expected
+    )
     put_to_use(model, folder)
 
 

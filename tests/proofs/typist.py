@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, qInstallMessageHandler
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from engine.settings import Settings
+from engine.settings import Preferences
 from engine.workspace.store import Workspace
 from gui.window import MainWindow
 from tests.gui.conftest import Speaker
@@ -22,14 +22,14 @@ class Typist:
         qInstallMessageHandler(lambda *_: None)  # The offscreen platform lists what it cannot do.
         QApplication(["earmark"])
         speaker = Speaker()
-        typist = cls(MainWindow(Workspace(location), Settings(), speaker))
+        typist = cls(MainWindow(Workspace(location), Preferences(), speaker))
         typist.speaker, speaker.player = speaker, typist.context.player
         typist.window.show()
         return typist
 
     def open(self, job):
         self.context.open_dictation(job)
-        self.wait(lambda: self.desk.work and self.desk.work.dictation.id == job)
+        self.wait(lambda: self.editor.work and self.editor.work.dictation.id == job)
 
     def wait(self, condition):
         deadline = time.monotonic() + PATIENCE
@@ -47,16 +47,16 @@ class Typist:
 
     def type(self, text):
         """At the end of the report."""
-        QTest.keyClick(self.desk.view, Qt.Key.Key_End, Qt.KeyboardModifier.ControlModifier)
-        QTest.keyClicks(self.desk.view, text)
+        QTest.keyClick(self.editor.view, Qt.Key.Key_End, Qt.KeyboardModifier.ControlModifier)
+        QTest.keyClicks(self.editor.view, text)
 
     @property
-    def desk(self):
-        return self.context.screen("editor").desk
+    def editor(self):
+        return self.context.screen("editor").editor
 
     @property
     def text(self):
-        return self.desk.view.toPlainText()
+        return self.editor.view.toPlainText()
 
     @property
     def problems(self):

@@ -10,14 +10,14 @@ from engine.comparison.grades import Transcript
 from engine.comparison.jobs import kept_finding
 from engine.document.loose_ends import blanks
 from engine.document.stored import loads
-from engine.document.truth import Deriver
-from engine.lm.documents import Document, Form
+from engine.document.truth import TruthBuilder
+from engine.lm.documents import TextForm, TrainingText
 from engine.lm.gathering import gather_documents
 from engine.lm.loading import load_model
 from engine.lm.measures import evaluate_text
 from engine.office.editing import ABBREVIATIONS, TEMPLATES, stored_snippets
 from engine.office.settings import logo, office_settings
-from engine.office.setups import choose_setup, model_file
+from engine.office.setups import choose_config, model_file
 from engine.office.speech_models import added_sources
 from engine.office.style import house_style_text
 from engine.workspace.originals import originals_of
@@ -130,8 +130,8 @@ def setups(workspace):
     """What each doctor's next dictation is drafted with."""
     found = {}
     for doctor in workspace.doctors.names():
-        setup = choose_setup(workspace, doctor=doctor)
-        habits, voice = setup.habits, setup.ear.voice
+        setup = choose_config(workspace, doctor=doctor)
+        habits, voice = setup.habits, setup.acoustic_config.voice
         found[doctor] = {
             "models": [_model(file) for file in setup.models],
             "learned terms": habits and _terms(habits.terms),
@@ -155,7 +155,7 @@ def results(workspace, keys):
     """`keys` name what each result was computed from, by slot and job."""
     found = {}
     for slot, by_job in keys.items():
-        kept = workspace.grading.kept(slot, {int(job): key for job, key in by_job.items()})
+        kept = workspace.evaluations.kept(slot, {int(job): key for job, key in by_job.items()})
         for job, stored in kept.items():
             made = Transcript.from_bytes(stored)
             counts = _values(made.grade.counts, "hits substitutions deletions insertions")
@@ -252,8 +252,8 @@ def _snapshot(snapshot):
         document = loads(snapshot.state)
         found["document"] = _values(document.state, "model complete heard") | {
             "text": document.text,
-            "truth": _words(Deriver(document).truth.words),
-            "checked": Deriver(document).checked,
+            "truth": _words(TruthBuilder(document).truth.words),
+            "checked": TruthBuilder(document).checked,
             "blanks": [_values(blank, "start end time") for blank in blanks(document)],
         }
     return found
@@ -261,7 +261,7 @@ def _snapshot(snapshot):
 
 def _model(file):
     model = load_model(file)
-    measures = evaluate_text(model, gather_documents([Document(_SENTENCE, Form.TOKENS)], False))
+    measures = evaluate_text(model, gather_documents([TrainingText(_SENTENCE, TextForm.TOKENS)], False))
     return {"order": model.order, "words": len(model.words), "log10": round(measures.log10, 2)}
 
 

@@ -7,17 +7,17 @@ import pytest
 
 from engine.document.adopting import correct_to
 from engine.document.stored import loads
-from engine.document.truth import Deriver
+from engine.document.truth import TruthBuilder
 from engine.draft import Draft, Word
 from engine.export.exporting import Exported, export_to_folder, rendered
 from engine.export.formats import Format
 from engine.office.editing import formatted, open_for_editing, snapshot_of
-from engine.office.setups import choose_setup
+from engine.office.setups import choose_config
 from engine.office.style import office_style
-from engine.settings import Settings
+from engine.settings import Preferences
 from engine.workspace.failures import Refused
 from engine.workspace.records import Audio, Position, Status, VersionKind
-from gui.pedal.layouts import Layout, Pedal
+from gui.pedal.layouts import Pedal, PedalLayout
 from tests.released import contents
 
 
@@ -55,10 +55,10 @@ def test_a_review_keeps_both_texts_and_the_authors_lines(office):
 
 
 def test_a_profile_brings_its_words_and_its_voice(office):
-    setup = choose_setup(office.sue, doctor="Dr. Lindqvist")
+    setup = choose_config(office.sue, doctor="Dr. Lindqvist")
     assert {term.text for term in setup.habits.terms} == {"dilaudid", "marcaine"}
     assert len(setup.models) == 1
-    assert len(setup.ear.voice.changes) == 384
+    assert len(setup.acoustic_config.voice.changes) == 384
 
 
 def test_the_house_style_and_the_learned_style_apply(office):
@@ -110,7 +110,7 @@ def test_work_goes_on(working_office, tmp_path):
     opened = open_for_editing(una, 11)
     with closing(opened.session) as session:
         correct_to(opened.document, text := "Weight is 160 pounds and the glucose was 106 fasting.")
-        session.finish(snapshot_of(Deriver(opened.document), opened.writer), session.position)
+        session.finish(snapshot_of(TruthBuilder(opened.document), opened.writer), session.position)
     assert sue.dictations.get(11).status is Status.FINISHED
     paid = {each.dictation_id: (each.author, each.work.characters) for each in sue.productivity.per_report()}
     assert paid == {1: ("tom", 197), 2: ("una", 188), 4: ("tom", 77), 11: ("una", len(text))}
@@ -142,7 +142,7 @@ def test_the_server_keeps_its_people_and_their_rights(working_office):
 
 def test_personal_settings(released, monkeypatch):
     monkeypatch.setenv("EARMARK_SETTINGS", str(released / "settings"))
-    settings = Settings()
+    settings = Preferences()
     assert not settings.problem
     assert settings.get("theme", "system") == "dark"
     assert settings.get("keys", {}) == {"playback.back": "Ctrl+F7"}
@@ -150,4 +150,4 @@ def test_personal_settings(released, monkeypatch):
     assert settings.get("playback.skip_silences", False)
     assert settings.get("export.format", "") == Format.DOCX
     assert settings.get("pedal.keys", {}) == {"play": "F11"}
-    assert Layout.from_settings(settings.get("pedal.layout", {})).held(b"\x02") == {Pedal.PLAY}
+    assert PedalLayout.from_settings(settings.get("pedal.layout", {})).held(b"\x02") == {Pedal.PLAY}

@@ -14,7 +14,7 @@ from transformers import AutoModelForCTC
 
 from engine.acoustic.catalog import REPOSITORY
 from engine.acoustic.features import log_mel
-from engine.audio.pieces import pieces
+from engine.audio.pieces import segments
 from engine.audio.reading import Recording
 
 ROOT = Path(__file__).parents[2]
@@ -28,7 +28,7 @@ for name, layer in model.named_modules():
 
 with torch.inference_mode():
     for path in ("resources/sample/dictation.opus", "tests/speech/sayings.opus"):
-        piece = next(pieces(Recording(ROOT / path).blocks()))
+        piece = next(segments(Recording(ROOT / path).blocks()))
         model(input_features=torch.tensor(log_mel(piece.samples))[None])
 
 rows = {name: np.concatenate(parts) for name, parts in outputs.items()}

@@ -34,7 +34,7 @@ def refusal(feature: str, remedy: str) -> UnreadableDocument:
     return UnreadableDocument(f"it has {feature}. {remedy}, and save it again")
 
 
-class Position(Enum):
+class ScriptPosition(Enum):
     BASELINE = auto()
     SUPERSCRIPT = auto()
     SUBSCRIPT = auto()
@@ -46,9 +46,11 @@ class Line:
     """A paragraph, gathered from runs. Word may cut a run anywhere, even inside a superscript."""
 
     def __init__(self) -> None:
-        self.runs: list[tuple[str, Position]] = []
+        self.runs: list[tuple[str, ScriptPosition]] = []
 
-    def add(self, text: str, position: Position = Position.BASELINE, capitals: bool = False) -> None:
+    def add(
+        self, text: str, position: ScriptPosition = ScriptPosition.BASELINE, capitals: bool = False
+    ) -> None:
         if capitals:  # A capital mu looks like M, which would turn micrograms into milligrams.
             text = "".join(letter if letter in "µμ" else letter.upper() for letter in text)
         if text:
@@ -58,9 +60,9 @@ class Line:
         line = ""
         for position, runs in groupby(self.runs, lambda run: run[1]):
             text = "".join(text for text, _ in runs)
-            if position is Position.UNDERLINED:
+            if position is ScriptPosition.UNDERLINED:
                 text = text.translate(_WITH_BAR) if text.strip() in ("<", ">", "+") else text
-            elif position is not Position.BASELINE and (core := text.strip()):
+            elif position is not ScriptPosition.BASELINE and (core := text.strip()):
                 before = (line + text[: text.index(core)])[-1:]
                 text = text.replace(core, _off_the_line(core, position, before))
             line += text
@@ -68,14 +70,14 @@ class Line:
         return line
 
 
-def _off_the_line(text: str, position: Position, before: str) -> str:
+def _off_the_line(text: str, position: ScriptPosition, before: str) -> str:
     figures = not text.strip(_FIGURES + " ")
-    if position is Position.RAISED:
+    if position is ScriptPosition.RAISED:
         return text.translate(_ABOVE) if figures and before.strip() else text
     if figures:
-        return text.translate(_ABOVE if position is Position.SUPERSCRIPT else _BELOW)
+        return text.translate(_ABOVE if position is ScriptPosition.SUPERSCRIPT else _BELOW)
     runs_into_number = before.isdigit() and text[0].isdigit()
-    if position is Position.SUBSCRIPT:
+    if position is ScriptPosition.SUBSCRIPT:
         return f"_({text})" if runs_into_number else text
     if before.isdigit() and text == "o":
         return "°"
@@ -106,7 +108,7 @@ def row_lines(cells: Sequence[Sequence[str]]) -> list[str]:
 
 
 @dataclass
-class Page:
+class DocumentText:
     """A document's paragraphs, by where they stand."""
 
     headers: list[str] = field(default_factory=list)

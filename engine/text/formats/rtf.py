@@ -11,9 +11,9 @@ from engine.text.formats.page import (
     EMBEDDED,
     EQUATION,
     WHITE_TEXT,
+    DocumentText,
     Line,
-    Page,
-    Position,
+    ScriptPosition,
     UnreadableDocument,
     labelled,
     refusal,
@@ -26,7 +26,11 @@ _TWIPS_AN_INCH = 1440
 _RAISED_HALF_POINTS = 4
 _CODE_PAGES = {"ansi": "cp1252", "mac": "mac_roman", "pc": "cp437", "pca": "cp850"}
 _UNSEEN = frozenset({"v", "deleted", "mvf", "strike", "striked"})
-_POSITIONS = {"super": Position.SUPERSCRIPT, "sub": Position.SUBSCRIPT, "nosupersub": Position.BASELINE}
+_POSITIONS = {
+    "super": ScriptPosition.SUPERSCRIPT,
+    "sub": ScriptPosition.SUBSCRIPT,
+    "nosupersub": ScriptPosition.BASELINE,
+}
 _SHADING = frozenset({"highlight", "chcbpat", "cb", "cbpat"})
 _MARGINS = re.compile(r"(header|footer)[lrf]?")
 _WRAPPERS = frozenset(
@@ -37,11 +41,11 @@ _DOUBLES = frozenset({"nonshppict", "nonesttables", "shprslt"})  # Repeats, for 
 _SKIPPED = "skipped"
 
 
-def rtf_page(data: bytes) -> Page:
+def rtf_page(data: bytes) -> DocumentText:
     return _Reader(data).read()
 
 
-class _Story:
+class _RtfStory:
     """One flow of text, with the tables that are open in it."""
 
     def __init__(self, lines: list[str], in_margin: bool = False) -> None:
@@ -97,7 +101,7 @@ class _Story:
 
 
 @dataclass
-class _Field:
+class _RtfField:
     instruction: str = ""
     form: dict[str, int] = field(default_factory=dict)
     choices: list[str] = field(default_factory=list)
@@ -108,13 +112,13 @@ class _Field:
 class _Group:
     """What holds between two braces. `marks` are the character and paragraph settings that were stated."""
 
-    story: _Story
+    story: _RtfStory
     destination: str = ""
     opened_by: str = ""
     marks: dict[str, int] = field(default_factory=dict)
-    position: Position = Position.BASELINE
+    position: ScriptPosition = ScriptPosition.BASELINE
     skip: int = 1
-    current: _Field = field(default_factory=_Field)
+    current: _RtfField = field(default_factory=_RtfField)
 
     def on(self, *names: str) -> bool:
         return any(self.marks.get(name) for name in names)
@@ -131,8 +135,8 @@ _MARKS = _UNSEEN | _SHADING | _PARAGRAPH_MARKS | {"f", "cs", "cf", "caps", "ul"}
 class _Reader:
     def __init__(self, data: bytes) -> None:
         self._source = data.decode("latin-1")
-        self._page = Page()
-        self._group = _Group(_Story(self._page.body))
+        self._page = DocumentText()
+        self._group = _Group(_RtfStory(self._page.body))
         self._outer: list[_Group] = []
         self._stretch: list[str] = []
         self._code_page, self._default_font = "cp1252", 0
@@ -146,7 +150,7 @@ class _Reader:
         self._has_shapes = "\\shpinst" in self._source
         self._has_numbers = bool(re.search(r"\\levelnfc(?!23|255)\d", self._source))
 
-    def read(self) -> Page:
+    def read(self) -> DocumentText:
         at, optional = self._source.index("{"), False
         while token := _TOKEN.match(self._source, at):
             at, text, word = token.end(), token[0], token[1]
@@ -194,14 +198,18 @@ class _Reader:
             self._outer[-1].marks = self._outer[-1].marks | {"pn": 1}
             group.destination = word
         elif margin:
-            group.story = _Story(self._page.headers if margin[1] == "header" else self._page.footers, True)
+            group.story = _RtfStory(self._page.headers if margin[1] == "header" else self._page.footers, True)
             group.marks = {}
         elif word == "footnote" and seen:
-            group.story, group.marks, group.position = _Story(self._page.notes), {}, Position.BASELINE
+            group.story, group.marks, group.position = (
+                _RtfStory(self._page.notes),
+                {},
+                ScriptPosition.BASELINE,
+            )
         elif word in ("shptxt", "dptxbxtext") and seen:
-            group.story, group.marks = _Story(group.story.boxes, group.story.in_margin), {}
+            group.story, group.marks = _RtfStory(group.story.boxes, group.story.in_margin), {}
         elif word == "field":
-            group.current = _Field()
+            group.current = _RtfField()
         elif word == "fldrslt" and group.current.replaced:
             group.destination = _SKIPPED
         elif word == "upr":  # The text twice: in the code page, then as Unicode in \ud.
@@ -271,19 +279,19 @@ class _Reader:
                 group.skip = number
             case _, "plain":
                 group.marks = {name: n for name, n in group.marks.items() if name in _PARAGRAPH_MARKS}
-                group.position = Position.BASELINE
+                group.position = ScriptPosition.BASELINE
             case _, "pard":
                 group.marks = {name: n for name, n in group.marks.items() if name not in _PARAGRAPH_MARKS}
             case _, "ulnone":
                 group.marks = group.marks | {"ul": 0}
-            case _, "up" if group.position in (Position.BASELINE, Position.RAISED):
+            case _, "up" if group.position in (ScriptPosition.BASELINE, ScriptPosition.RAISED):
                 raised = number >= _RAISED_HALF_POINTS or number == 1  # Alone, it means 6.
-                group.position = Position.RAISED if raised else Position.BASELINE
+                group.position = ScriptPosition.RAISED if raised else ScriptPosition.BASELINE
             case "", _:
                 self._structure(word, number)
         if word in _POSITIONS:
-            group.position = _POSITIONS[word] if number else Position.BASELINE
-            group.marks = group.marks | {"super": int(group.position is Position.SUPERSCRIPT)}
+            group.position = _POSITIONS[word] if number else ScriptPosition.BASELINE
+            group.marks = group.marks | {"super": int(group.position is ScriptPosition.SUPERSCRIPT)}
         if word in _MARKS:
             group.marks = group.marks | {word: number}
 
@@ -343,8 +351,8 @@ class _Reader:
                     text = drawn(self._decoded(source, self._encoding(number, font)), font)
                     if text.strip() and self._is_white():
                         raise refusal(*WHITE_TEXT)
-                    underlined = group.on("ul") and group.position is Position.BASELINE
-                    position = Position.UNDERLINED if underlined else group.position
+                    underlined = group.on("ul") and group.position is ScriptPosition.BASELINE
+                    position = ScriptPosition.UNDERLINED if underlined else group.position
                     group.story.line.add(text, position, group.on("caps") and font is None)
 
     def _check_style(self) -> None:

@@ -18,14 +18,14 @@ from engine.text.formats.page import (
     EMBEDDED,
     EQUATION,
     WHITE_TEXT,
+    DocumentText,
     Line,
-    Page,
     labelled,
     refusal,
     row_lines,
 )
 from engine.text.formats.symbols import drawn, field_text, form_text
-from engine.text.formats.word_styles import VAL, Look, Numbering, Styles, W, is_on, numeral, value
+from engine.text.formats.word_styles import VAL, Numbering, RunStyle, Styles, W, is_on, numeral, value
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _NOT_SHOWN = {"del", "moveFrom", "rt", "pPr", "rPr", "sdtPr", "sdtEndPr", "sectPr", "tcPr", "trPr", "tblPr"}
@@ -33,7 +33,7 @@ _UNDERSTOOD = {"wps", "wpg", "wpc", "wp14", "w14", "a14"}
 _MAX_COLUMNS = 63  # Word's own limit.
 
 
-def docx_page(data: bytes) -> Page:
+def docx_page(data: bytes) -> DocumentText:
     return _Document(Package.open(io.BytesIO(data)).main_document_part).read()
 
 
@@ -69,14 +69,14 @@ def _within(parent: Element, *names: str) -> Iterator[Element]:
 class _Document:
     def __init__(self, part: Part) -> None:
         self._part, self._root = part, _root(part)
-        self.page = Page()
+        self.page = DocumentText()
         self.styles = Styles(
             self._related(RELATIONSHIP_TYPE.STYLES), self._related(RELATIONSHIP_TYPE.FONT_TABLE)
         )
         self.numbering = Numbering(self._related(RELATIONSHIP_TYPE.NUMBERING), self.styles)
         self._cited: dict[str, list[tuple[str, str]]] = {"footnote": [], "endnote": []}
 
-    def read(self) -> Page:
+    def read(self) -> DocumentText:
         (body,) = self._root.findall(f"{W}body")
         self.page.body = _Story(self).read(body)
         for kind, cited in self._cited.items():
@@ -257,11 +257,11 @@ class _Story:
     def _shown(self) -> bool:
         return all(each.shows_result for each in self._fields)
 
-    def _add(self, text: str, look: Look) -> None:
+    def _add(self, text: str, look: RunStyle) -> None:
         if not (look.hidden or look.struck) and self._shown():
             self._line.add(text, look.position, look.capitals and look.fonts == (None, None))
 
-    def _field_mark(self, mark: Element, look: Look) -> None:
+    def _field_mark(self, mark: Element, look: RunStyle) -> None:
         kind = mark.get(f"{W}fldCharType")
         if kind == "begin":
             self._fields.append(_Field(mark.find(f"{W}ffData")))

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from docx.oxml.ns import qn
 from docx.oxml.xmlchemy import BaseOxmlElement as Element
 
-from engine.text.formats.page import Position, refusal
+from engine.text.formats.page import ScriptPosition, refusal
 from engine.text.formats.symbols import bullet, is_symbol_font
 
 W = qn("w:p").removesuffix("p")
 VAL = f"{W}val"
 
 _TOGGLES = ("vanish", "strike", "dstrike", "caps")
-_POSITIONS = {"superscript": Position.SUPERSCRIPT, "subscript": Position.SUBSCRIPT}
+_POSITIONS = {"superscript": ScriptPosition.SUPERSCRIPT, "subscript": ScriptPosition.SUBSCRIPT}
 _RAISED_HALF_POINTS = 4
 
 
@@ -29,14 +29,14 @@ def is_on(setting: str | None) -> bool:
 
 
 @dataclass(frozen=True)
-class Look:
+class RunStyle:
     """`fonts` are the symbol fonts, if any, for ASCII and for other characters."""
 
     hidden: bool
     struck: bool
     capitals: bool
     white: bool
-    position: Position
+    position: ScriptPosition
     fonts: tuple[str | None, str | None]
 
 
@@ -52,7 +52,7 @@ class Styles:
             for font in ([] if fonts is None else fonts)
             if value(font, "charset") == "02"
         }
-        self._looks: dict[object, Look] = {}
+        self._looks: dict[object, RunStyle] = {}
 
     def chain(self, name: str | None) -> Iterator[Element]:
         """A style, then those that it is based on."""
@@ -62,7 +62,7 @@ class Styles:
             yield self._styles[name]
             name = value(self._styles[name], "basedOn")
 
-    def look(self, paragraph_style: str | None, run_properties: Element | None) -> Look:
+    def look(self, paragraph_style: str | None, run_properties: Element | None) -> RunStyle:
         direct = _settings(run_properties)
         key = (paragraph_style, *direct.items())
         if key not in self._looks:
@@ -72,7 +72,7 @@ class Styles:
     def symbol_font(self, font: str | None) -> str | None:
         return font if font and is_symbol_font(font, font in self._declared) else None
 
-    def _resolve(self, paragraph_style: str | None, direct: dict[str, str]) -> Look:
+    def _resolve(self, paragraph_style: str | None, direct: dict[str, str]) -> RunStyle:
         paragraph, character = map(self._inherited, (paragraph_style, direct.get("rStyle")))
         settings = self._defaults | paragraph | character
         for name in ("vanish", "strike", "caps"):  # Set by both styles, these cancel out.
@@ -82,13 +82,13 @@ class Styles:
         hidden, struck, twice_struck, capitals = (is_on(settings.get(name)) for name in _TOGGLES)
         lift = re.match(r"(\d*)(.*pt)?", settings.get("position", ""))
         raised = lift and int(lift[1] or 0) * (2 if lift[2] else 1) >= _RAISED_HALF_POINTS
-        level = Position.BASELINE if settings.get("u", "none") == "none" else Position.UNDERLINED
-        return Look(
+        level = ScriptPosition.BASELINE if settings.get("u", "none") == "none" else ScriptPosition.UNDERLINED
+        return RunStyle(
             hidden,
             struck or twice_struck,
             capitals,
             settings.get("color", "").upper() == "FFFFFF" and not {"shd", "highlight"} & settings.keys(),
-            _POSITIONS.get(settings.get("vertAlign", ""), Position.RAISED if raised else level),
+            _POSITIONS.get(settings.get("vertAlign", ""), ScriptPosition.RAISED if raised else level),
             (self.symbol_font(settings.get("ascii")), self.symbol_font(settings.get("hAnsi"))),
         )
 

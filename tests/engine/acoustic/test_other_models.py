@@ -7,19 +7,19 @@ import soundfile
 
 import resources
 from engine.acoustic.alphabet import Alphabet
-from engine.acoustic.ear import Ear
+from engine.acoustic.ear import AcousticConfig
 from engine.acoustic.emissions import Emissions
 from engine.acoustic.foreign import foreign_model
 from engine.acoustic.sources import find_source
 from engine.audio.reading import Recording
 from engine.comparison.comparing import compare
-from engine.comparison.outcome import Request
+from engine.comparison.outcome import ComparisonRequest
 from engine.errors import EarmarkError
 from engine.office.model_list import choose_default
-from engine.office.setups import choose_setup, model_choices, model_in_effect
+from engine.office.setups import choose_config, model_choices, model_in_effect
 from engine.office.speech_models import add_source, remove_source
-from engine.recognition.drafter import drafter_for
-from engine.recognition.drafting import Setup, draft_recording, hear
+from engine.recognition.drafter import recognizer_for
+from engine.recognition.drafting import DecodingConfig, compute_emissions, draft_recording
 from engine.scoring.alignment import count
 from engine.scoring.words import literal_words
 from engine.search.greedy import greedy_words
@@ -61,16 +61,19 @@ def test_a_model_alone_writes_what_transformers_does(
     tmp_path, no_network, vocabulary, rate, strides, frame_seconds
 ):
     folder, audio = save_model(tmp_path / "model", vocabulary, rate, strides), save_babble(tmp_path / "a.wav")
-    ear = Ear(source=find_source(str(folder)))
-    draft = draft_recording(Recording(audio), Setup(plain=True, ear=ear))
+    acoustic_config = AcousticConfig(source=find_source(str(folder)))
+    draft = draft_recording(Recording(audio), DecodingConfig(plain=True, acoustic_config=acoustic_config))
     expected = greedy_text(folder, soundfile.read(audio, dtype="float32")[0])
     assert len(expected) > 20
     assert draft.text == (expected.replace(" ", "") if vocabulary is MANDARIN else expected)
-    assert hear(Recording(audio), ear).frame_seconds == pytest.approx(frame_seconds)
+    assert compute_emissions(Recording(audio), acoustic_config).frame_seconds == pytest.approx(frame_seconds)
     assert draft.duration == 2.4 and 2.2 < draft.words[-1].end <= 2.4
     # The starter model and the vocabulary are English, and leave another language alone.
     if vocabulary is not PIECES:
-        assert draft_recording(Recording(audio), Setup(ear=ear)).text == draft.text
+        assert (
+            draft_recording(Recording(audio), DecodingConfig(acoustic_config=acoustic_config)).text
+            == draft.text
+        )
 
 
 def test_punctuation_is_dropped_except_within_a_number():
@@ -93,16 +96,20 @@ def test_an_added_model_is_a_choice_like_any_other(office, french, no_network): 
     add_source(None, str(french))
     assert model_choices(workspace) == ["drugs", "starter", "none", "tiny/french + drugs", "tiny/french"]
 
-    (verdict,) = compare(workspace, Request(models=("drugs", "tiny/french", "tiny/french + drugs"))).verdicts
+    (verdict,) = compare(
+        workspace, ComparisonRequest(models=("drugs", "tiny/french", "tiny/french + drugs"))
+    ).verdicts
     errors = {name: cell.grades[0].counts.errors for name, cell in verdict.cells.items()}
     assert errors["drugs"] == 0 < errors["tiny/french"] and verdict.advice.model == "drugs"
-    again = compare(workspace, Request(models=("drugs",), acoustic=(str(french),)))
+    again = compare(workspace, ComparisonRequest(models=("drugs",), acoustic=(str(french),)))
     assert (again.models, again.computed) == (["drugs", "tiny/french + drugs", "tiny/french"], 0)
 
     choose_default(workspace, f"{french} + drugs", "Lee")
-    setup = choose_setup(workspace, None, "Lee")
-    assert setup.ear.source.name == "tiny/french" and setup.models == (workspace.models.path("drugs"),)
-    assert choose_setup(workspace).ear.built_in and choose_setup(workspace, "tiny/french").plain
+    config = choose_config(workspace, None, "Lee")
+    assert config.acoustic_config.source.name == "tiny/french" and config.models == (
+        workspace.models.path("drugs"),
+    )
+    assert choose_config(workspace).acoustic_config.built_in and choose_config(workspace, "tiny/french").plain
     with pytest.raises(EarmarkError, match="no model named drgs"):
         choose_default(workspace, "tiny/french + drgs", None)
     remove_source(workspace, "tiny/french")
@@ -112,15 +119,15 @@ def test_an_added_model_is_a_choice_like_any_other(office, french, no_network): 
 @pytest.mark.parametrize("typo", ["ofice", "modls/jane-doe", "modls/office.elm", "no/model + starter"])
 def test_a_mistyped_model_is_never_looked_up(no_network, typo):
     with Workspace() as workspace, pytest.raises(EarmarkError, match="neither a model file"):
-        choose_setup(workspace, typo)
+        choose_config(workspace, typo)
 
 
 def test_a_changed_folder_is_not_taken_for_the_model_that_was_added(french, tmp_path):
     source = find_source(str(french))
     save_model(french, FRENCH, seed=1)
-    assert Ear(source=find_source(str(french))).key != Ear(source=source).key
+    assert AcousticConfig(source=find_source(str(french))).key != AcousticConfig(source=source).key
     with pytest.raises(EarmarkError, match="has changed"):
-        hear(Recording(save_babble(tmp_path / "a.wav")), Ear(source=source))
+        compute_emissions(Recording(save_babble(tmp_path / "a.wav")), AcousticConfig(source=source))
 
 
 def configure(folder, **changes):
@@ -168,14 +175,14 @@ def test_wav2vec2(tmp_path):
     sample = resources.FOLDER / "sample"
     samples = Recording(sample / "dictation.opus").samples()[: 12 * 16_000]
     soundfile.write(tmp_path / "start.wav", samples, 16_000)
-    recording, ear = Recording(tmp_path / "start.wav"), Ear(source=source)
-    emissions = hear(recording, ear)
-    alone, helped = (drafter_for(Setup(plain=plain)).draft(emissions) for plain in (True, False))
+    recording, acoustic_config = Recording(tmp_path / "start.wav"), AcousticConfig(source=source)
+    emissions = compute_emissions(recording, acoustic_config)
+    alone, helped = (recognizer_for(DecodingConfig(plain=plain)).draft(emissions) for plain in (True, False))
     theirs = greedy_text(source.files(), (samples / 32768).astype(np.float32))
     assert count(list(theirs), list(alone.text)).wer < 0.05  # Pauses are shortened first.
 
     truth = literal_words((sample / "dictation.truth.txt").read_text("utf-8"))[: len(helped.words)]
     assert count(truth, helped.text.split()).errors < count(truth, alone.text.split()).errors
-    built_in = {word.text: word for word in draft_recording(recording, Setup()).words}
+    built_in = {word.text: word for word in draft_recording(recording, DecodingConfig()).words}
     shifts = [word.start - built_in[word.text].start for word in helped.words if word.text in built_in]
     assert len(shifts) > 5 and np.median(np.abs(shifts)) < 0.1

@@ -10,13 +10,13 @@ import soxr
 
 import resources
 from engine.acoustic.catalog import DEFAULT_KEY
-from engine.acoustic.ear import PLAIN_EAR
+from engine.acoustic.ear import BUILT_IN
 from engine.acoustic.features import log_mel
 from engine.audio.activity import FRAME_SAMPLES
 from engine.audio.conditioning import levelled
-from engine.audio.pieces import pieces
+from engine.audio.pieces import segments
 from engine.audio.reading import SAMPLE_RATE, Recording
-from engine.recognition.drafting import Setup, draft_recording
+from engine.recognition.drafting import DecodingConfig, draft_recording
 from engine.scoring.alignment import count
 
 SAMPLE = np.concatenate(list(Recording(resources.FOLDER / "sample" / "dictation.opus").blocks()))
@@ -42,7 +42,7 @@ def recording(samples, rate=SAMPLE_RATE, subtype="PCM_16"):
 
 
 def given(samples):
-    return np.concatenate([piece.samples for piece in pieces([samples.astype(np.float32)])])
+    return np.concatenate([piece.samples for piece in segments([samples.astype(np.float32)])])
 
 
 def loudness_db(samples):
@@ -93,7 +93,7 @@ def test_a_quiet_stretch_is_lifted_to_the_level_of_the_rest(decibels):
 
 @pytest.mark.parametrize("name", ["offset", "hum", "rumble", "faint"])
 def test_no_quiet_speech_is_taken_for_silence_or_a_tone(name):
-    (plain,), (spoiled,) = (pieces([each.astype(np.float32)]) for each in (QUIET, SPOILED[name]))
+    (plain,), (spoiled,) = (segments([each.astype(np.float32)]) for each in (QUIET, SPOILED[name]))
     assert np.count_nonzero(spoiled.rise_db[plain.rise_db > 20] > 7) > 0.85 * np.sum(plain.rise_db > 20)
 
 
@@ -101,12 +101,12 @@ def test_no_quiet_speech_is_taken_for_silence_or_a_tone(name):
 @pytest.mark.parametrize("how", ["rounded", "dithered", "ffmpeg"])
 def test_a_call_has_the_same_features_as_mu_law_and_as_pcm(how, gain):
     call = telephone(gain)
-    ours, theirs = (log_mel(next(pieces(each.blocks())).samples) for each in (call, resampled(call, how)))
+    ours, theirs = (log_mel(next(segments(each.blocks())).samples) for each in (call, resampled(call, how)))
     assert np.abs(ours - theirs).mean() < 0.025
 
 
 def test_other_models_get_the_levelling_too():
-    (piece,) = pieces([turned_away(24).astype(np.float32)], levelled)
+    (piece,) = segments([turned_away(24).astype(np.float32)], levelled)
     loud, quiet = np.array_split(piece.samples, 2)
     assert abs(loudness_db(loud) - loudness_db(quiet)) < 6
 
@@ -118,11 +118,11 @@ def test_a_wideband_recording_keeps_its_top():
 
 
 def test_emissions_cached_before_conditioning_are_not_reused():
-    assert PLAIN_EAR.key[0] != DEFAULT_KEY
+    assert BUILT_IN.key[0] != DEFAULT_KEY
 
 
 def drafted(sound):
-    return draft_recording(sound, Setup())
+    return draft_recording(sound, DecodingConfig())
 
 
 @pytest.fixture(scope="module")

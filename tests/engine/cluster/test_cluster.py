@@ -11,13 +11,13 @@ import pytest
 import soundfile
 from distributed import Client, LocalCluster
 
-from engine.acoustic.ear import PLAIN_EAR
-from engine.acoustic.model import require_ear
+from engine.acoustic.ear import BUILT_IN
+from engine.acoustic.model import require_speech_model
 from engine.audio.reading import SAMPLE_RATE, Recording
 from engine.cluster import remote, tasks
 from engine.cluster.workers import workers_at
 from engine.comparison.jobs import compare_models
-from engine.comparison.outcome import Request
+from engine.comparison.outcome import ComparisonRequest
 from engine.draft import Term
 from engine.errors import EarmarkError
 from engine.lm.loading import load_model
@@ -64,9 +64,9 @@ def test_with_a_worker_killed_every_dictation_is_drafted_once_and_as_it_is_here(
 def test_a_comparison_there_is_the_comparison_here(cluster, office, monkeypatch):
     office.dictate(count=3)
     office.train("drugs")
-    there = compare_models(None, Request(), cluster.address)
+    there = compare_models(None, ComparisonRequest(), cluster.address)
     monkeypatch.setattr("engine.comparison.cases._recognizer", lambda: "so that nothing is reused")
-    here = compare_models(None, Request())
+    here = compare_models(None, ComparisonRequest())
     assert there.computed == here.computed == 9
     for name, cell in here.verdicts[0].cells.items():
         assert [grade.wrong for grade in cell.grades] == [
@@ -119,7 +119,7 @@ def test_no_workers_then_no_speech_model_then_no_scheduler(machines, tmp_path, m
         started.add_worker(EARMARK_CACHE=str(tmp_path / "empty"))
         with workers_at(started.address) as workers:
             with pytest.raises(EarmarkError, match="earmark setup"):
-                workers.require(require_ear, PLAIN_EAR)
+                workers.require(require_speech_model, BUILT_IN)
             started.__exit__()
             with pytest.raises(EarmarkError, match="was lost"):
                 list(workers.map(starter_model_path, [()]))

@@ -1,6 +1,6 @@
 import pytest
 
-from engine.document.truth import Deriver
+from engine.document.truth import TruthBuilder
 from engine.errors import EarmarkError
 from engine.office.editing import open_for_editing, snapshot_of
 from engine.workspace.records import Audio
@@ -25,7 +25,9 @@ def test_from_assigning_to_feedback(run, tmp_path, monkeypatch):  # noqa: F811
         with pytest.raises(EarmarkError, match="neither in the sample"):
             by("sue", "review", 1)
         opened = open_for_editing(tom, job)
-        opened.session.finish(snapshot_of(Deriver(opened.document), opened.writer), opened.session.position)
+        opened.session.finish(
+            snapshot_of(TruthBuilder(opened.document), opened.writer), opened.session.position
+        )
         with pytest.raises(EarmarkError, match="tom has this dictation open"):
             by("sue", "review", 1)
         opened.session.close()

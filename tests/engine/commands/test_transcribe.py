@@ -11,7 +11,7 @@ from engine.acoustic.model import AcousticModel
 from engine.audio.reading import Recording
 from engine.errors import Cancelled
 from engine.progress import Progress
-from engine.recognition.drafting import Setup, draft_recording
+from engine.recognition.drafting import DecodingConfig, draft_recording
 from engine.scoring.alignment import count
 from engine.workspace.store import Workspace
 
@@ -71,8 +71,10 @@ def test_the_draft_arrives_in_pieces_can_be_cancelled_and_is_heard_once(monkeypa
     recording = Recording(resources.FOLDER / "sample" / "dictation.opus")
     with Workspace() as workspace:
         with pytest.raises(Cancelled):
-            draft_recording(recording, Setup(), workspace.emissions, progress=Watching(stop_after=1))
-        draft = draft_recording(recording, Setup(), workspace.emissions, progress=(watching := Watching()))
+            draft_recording(recording, DecodingConfig(), workspace.emissions, progress=Watching(stop_after=1))
+        draft = draft_recording(
+            recording, DecodingConfig(), workspace.emissions, progress=(watching := Watching())
+        )
         lengths = [len(partial.words) for partial in watching.drafts]
         assert len(lengths) >= 3
         assert lengths == sorted(lengths)
@@ -80,4 +82,4 @@ def test_the_draft_arrives_in_pieces_can_be_cancelled_and_is_heard_once(monkeypa
         assert count(truth, draft.text.split()).wer < 0.06
 
         monkeypatch.delattr(AcousticModel, "listen")
-        assert draft_recording(recording, Setup(), workspace.emissions) == draft
+        assert draft_recording(recording, DecodingConfig(), workspace.emissions) == draft

@@ -5,7 +5,7 @@ import pytest
 
 from engine.comparison import cases, presenting
 from engine.comparison.comparing import compare
-from engine.comparison.outcome import Certainty, Request, Truth, pooled
+from engine.comparison.outcome import Certainty, ComparisonRequest, TruthChoice, pooled
 from engine.comparison.reading import read_together
 from engine.comparison.wording import caveats, recommendation
 from engine.draft import Draft, Term, Word
@@ -19,7 +19,7 @@ from tests.graded_office import MONDAY
 
 
 def verdict(office, *models, **options):
-    return compare(office.workspace, Request(models=models, **options)).verdicts[0]
+    return compare(office.workspace, ComparisonRequest(models=models, **options)).verdicts[0]
 
 
 def test_recommends_the_model_that_knows_the_doctors_words(office):
@@ -73,7 +73,7 @@ def test_training_text_is_left_out_for_every_model(office, way):
     if way == "earlier version":
         office.workspace.edits.open(seen).finish(Snapshot(b"", "Amended.", f"{text} amended"), Position())
     found = verdict(office, "leaky", "none")
-    assert [case.id for case in found.cases] == unseen
+    assert [item.id for item in found.items] == unseen
     assert [len(cell.grades) for cell in found.cells.values()] == [2, 2]
     assert caveats(found) == ["Left out for all models: 1 dictation in the training text of leaky."]
 
@@ -82,7 +82,7 @@ def test_a_model_that_saw_everything_is_set_aside(office):
     office.dictate(count=2)
     office.train("leaky", also=office.said.values())
     found = verdict(office, "leaky", "none")
-    assert (found.advice.model, len(found.cases), found.cells["leaky"].grades) == ("none", 2, [])
+    assert (found.advice.model, len(found.items), found.cells["leaky"].grades) == ("none", 2, [])
     assert "Not graded" in caveats(found)[0]
     assert verdict(office, "leaky").advice.model is None
 
@@ -106,15 +106,15 @@ def test_derived_truth_is_told_apart_and_gives_way_to_verified(office):
     found = verdict(office, "knows", "none")
     assert found.advice.certainty is Certainty.PROVISIONAL
     assert "10 of 10 truths are derived" in caveats(found)[0] and "knows (10)" in caveats(found)[0]
-    assert verdict(office, "knows", truth=Truth.VERIFIED).advice.model is None
+    assert verdict(office, "knows", truth=TruthChoice.VERIFIED).advice.model is None
     verified = office.dictate(count=10)
-    assert [case.id for case in verdict(office, "none").cases] == verified
-    assert len(verdict(office, "none", truth=Truth.ALL).cases) == 20
+    assert [item.id for item in verdict(office, "none").items] == verified
+    assert len(verdict(office, "none", truth=TruthChoice.ALL).items) == 20
 
 
 def test_only_new_or_changed_pairs_are_computed(office, monkeypatch):
     def computed():
-        return compare(office.workspace, Request(models=("knows", "none"))).computed
+        return compare(office.workspace, ComparisonRequest(models=("knows", "none"))).computed
 
     first, _ = office.dictate(count=2)
     office.dictate("Kim")
@@ -140,8 +140,8 @@ def test_a_cancelled_comparison_keeps_its_work(office):
 
     office.dictate(count=5)
     with pytest.raises(Cancelled):
-        compare(office.workspace, Request(models=("none",)), Impatient())
-    assert compare(office.workspace, Request(models=("none",))).reused == 2
+        compare(office.workspace, ComparisonRequest(models=("none",)), Impatient())
+    assert compare(office.workspace, ComparisonRequest(models=("none",))).reused == 2
 
 
 def test_weeks_have_the_drafts_accuracy_and_the_editing_time(office, monkeypatch):
@@ -154,7 +154,7 @@ def test_weeks_have_the_drafts_accuracy_and_the_editing_time(office, monkeypatch
     session = workspace.edits.open(job)
     monkeypatch.setattr("engine.workspace.session.monotonic", lambda: 50)
     session.save(None, Position(1))
-    result = presenting.over_the_weeks(compare(workspace, Request(models=("none",))))
+    result = presenting.over_the_weeks(compare(workspace, ComparisonRequest(models=("none",))))
     assert result.tables[0].rows == [
         ["Lee", "2024-03-04", 2, 0.75, None, 7 / 8],
         ["Lee", "2024-03-18", 1, 0.25, 50 / workspace.dictations.get(job).duration, 7 / 8],
@@ -168,8 +168,8 @@ def test_drafts_line_up_with_the_truth(office):
     truth = " ".join([first, *rest, "twice"])
     office.workspace.dictations.add_texts(job, Snapshot(None, "", truth, TruthKind.VERIFIED))
     office.train("knows")
-    (case,) = office.workspace.grading.cases("Lee")
-    ((said, plain, knowing),) = read_together(office.workspace, case, ["none", "knows"]).lines
+    (item,) = office.workspace.evaluations.items("Lee")
+    ((said, plain, knowing),) = read_together(office.workspace, item, ["none", "knows"]).lines
     assert [token.mark for token in knowing if token.mark] == ["extra", "missing"]
     assert "zarvex" in [token.text for token in plain if token.mark == "wrong"]
     assert [token.start for token in said] == sorted(token.start for token in said) and said[-1].start > 3

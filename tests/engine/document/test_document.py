@@ -1,13 +1,13 @@
 import pytest
 
 from engine.document.document import MAX_CHARACTERS, Document
-from engine.document.loose_ends import blank, filled_template, loose_ends
+from engine.document.loose_ends import blank, filled_template, unresolved_items
 from engine.document.pages import ReportPage
 from engine.document.snippets import expansion, read_snippets, snippet_bytes
 from engine.document.spelling import misspelled, suggestions
 from engine.document.splitting import split
 from engine.document.stored import dumps, loads, report_text, truth_words
-from engine.document.truth import Deriver
+from engine.document.truth import TruthBuilder
 from engine.draft import Gap, Risk
 from engine.errors import EarmarkError
 from tests.engine.document.samples import SPOKEN, STEP, deliver, document_of, draft_of, retype
@@ -34,7 +34,7 @@ def test_words_keep_their_audio_through_typing_moving_and_undo():
     document.replace(start, start + 8, "")
     document.replace(0, 0, cut)
     assert (time_of(document, "aspirin"), time_of(document, "ankle")) == (aspirin, knee)
-    assert "aspirin daily" in Deriver(document).truth.text
+    assert "aspirin daily" in TruthBuilder(document).truth.text
     while document.undo():
         pass
     assert (document.text, time_of(document, "knee")) == (text, knee)
@@ -121,7 +121,7 @@ def test_a_split_leaves_none_of_one_part_in_the_other():
     assert second.text.startswith("She")
     assert time_of(second, "knee") == pytest.approx(knee - time)
     assert b"aspirin" not in dumps(first) and b"chest" not in dumps(second)
-    truths = [Deriver(part).truth.text.split() for part in (first, second, document)]
+    truths = [TruthBuilder(part).truth.text.split() for part in (first, second, document)]
     assert truths[0] + truths[1] == truths[2]
     with pytest.raises(EarmarkError, match="cursor"):
         split(document, 0)
@@ -133,12 +133,12 @@ def test_loose_ends_are_what_is_open_or_unheard():
     retype(document, "swollen", blank(12.5))
     retype(document, "daily", "QD")
     document.replace(0, 0, filled_template("[[Patient]], [[age]]\n", {"patient": "A. Roe"}, 0))
-    found = {document.text[end.start : end.end]: end.time for end in loose_ends(Deriver(document))}
+    found = {document.text[end.start : end.end]: end.time for end in unresolved_items(TruthBuilder(document))}
     assert document.text.startswith("A. Roe, [[age]]")
     assert [*found] == ["[[age]]", "", next(text for text in found if "15" in text), "QD.", "____"]
     assert found["____"] == 12.5
     document.hear(0, 99)
-    assert len(loose_ends(Deriver(document))) == 3
+    assert len(unresolved_items(TruthBuilder(document))) == 3
 
 
 def test_spelling():
@@ -159,5 +159,5 @@ def test_an_expansion_follows_the_case_that_was_typed():
 
 def test_a_must_check_word_that_the_report_leaves_out_is_still_listed():
     document = document_of(SPOKEN.replace(" no ", " uh "), uh={"risk": Risk.NEGATION})
-    (end,) = loose_ends(Deriver(document))
+    (end,) = unresolved_items(TruthBuilder(document))
     assert end.start == end.end == document.text.index(" chest")

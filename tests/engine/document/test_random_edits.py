@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from engine.document.pages import ReportPage
-from engine.document.review import Review
-from engine.document.stored import Writer, loads
-from engine.document.truth import Deriver
+from engine.document.review import LiveScorer
+from engine.document.stored import DocumentWriter, loads
+from engine.document.truth import TruthBuilder
 from engine.document.verbatim import VerbatimPage
 from engine.scoring.alignment import count
 from engine.scoring.words import literal_words
@@ -30,9 +30,9 @@ class Editing(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
         self.document = document_of(" ".join(WORDS[:14]))
-        self.deriver = Deriver(self.document, audio_saying(SPOKEN))
-        self.verbatim, self.writer = VerbatimPage(self.deriver, style), Writer(self.document)
-        self.review = Review(self.deriver)
+        self.truth_builder = TruthBuilder(self.document, audio_saying(SPOKEN))
+        self.verbatim, self.writer = VerbatimPage(self.truth_builder, style), DocumentWriter(self.document)
+        self.review = LiveScorer(self.truth_builder)
         self.shown = self.document.text
         self.document.listeners.append(self.mirror)
 
@@ -42,7 +42,7 @@ class Editing(RuleBasedStateMachine):
             self.shown = self.shown[: edit.start] + edit.new.text + self.shown[edit.start + len(edit.old) :]
 
     def state(self):
-        return self.document.text, self.document.content.anchors.tolist(), self.deriver.truth.text
+        return self.document.text, self.document.content.anchors.tolist(), self.truth_builder.truth.text
 
     def undoably(self, edit):
         before, steps = self.state(), len(self.document.history.done)
@@ -117,19 +117,19 @@ class Editing(RuleBasedStateMachine):
 
     @invariant()
     def the_timed_words_are_the_truth_in_order(self):
-        truth = self.deriver.truth
+        truth = self.truth_builder.truth
         assert [word.text for word in truth.words] == literal_words(truth.file_text)
         assert all(word.start <= word.end for word in truth.words)
 
     @invariant()
     def it_survives_being_stored_and_scores_as_its_file_does(self):
-        truth, copy = self.deriver.truth, Deriver(loads(self.writer.dumps()))
+        truth, copy = self.truth_builder.truth, TruthBuilder(loads(self.writer.dumps()))
         assert (copy.document.text, copy.truth.text) == (self.document.text, truth.text)
         assert copy.document.content.anchors.tolist() == self.document.content.anchors.tolist()
-        assert Review(copy).figures() == self.review.figures()
+        assert LiveScorer(copy).figures() == self.review.figures()
         copy.document.hear(0, 99)
         whole = count(literal_words(truth.file_text), literal_words(self.document.draft.text))
-        assert Review(copy).figures().counts == whole
+        assert LiveScorer(copy).figures().counts == whole
 
 
 TestEditing = Editing.TestCase

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from engine.errors import EarmarkError
-from engine.jobs.process import EngineProcess, Kind
+from engine.jobs.process import EngineProcess, EventKind
 from engine.progress import SILENT
 
 
@@ -52,8 +52,8 @@ def test_a_job_delivers_parts_and_then_its_result(engine):
     job = engine.submit(doubled, 4)
     events = engine.next(), engine.next()
     assert [(event.job, event.kind, event.value) for event in events] == [
-        (job, Kind.PARTIAL, 4),
-        (job, Kind.DONE, 8),
+        (job, EventKind.PARTIAL, 4),
+        (job, EventKind.DONE, 8),
     ]
 
 
@@ -71,7 +71,7 @@ def test_running_and_waiting_jobs_can_be_cancelled(engine, tmp_path):
     for job in (waiting, running):
         engine.cancel(job)
         event = engine.outcome()
-        assert (event.job, event.kind) == (job, Kind.CANCELLED)
+        assert (event.job, event.kind) == (job, EventKind.CANCELLED)
 
 
 def test_a_background_job_gives_way_and_runs_again(engine, tmp_path):
@@ -86,7 +86,7 @@ def test_a_background_job_gives_way_and_runs_again(engine, tmp_path):
 def test_what_cannot_cross_between_the_processes_fails_that_job_alone(engine):
     for function, *arguments in [(failing_awkwardly,), (doubled, lambda: 0), (doubled, 1)]:
         engine.submit(function, *arguments)
-    assert [engine.outcome().kind for _ in range(3)] == [Kind.FAILED, Kind.FAILED, Kind.DONE]
+    assert [engine.outcome().kind for _ in range(3)] == [EventKind.FAILED, EventKind.FAILED, EventKind.DONE]
 
 
 def test_an_engine_that_cannot_start_fails_the_job_and_is_tried_for_the_next(engine, monkeypatch):

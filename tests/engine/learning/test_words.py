@@ -6,18 +6,18 @@ import numpy as np
 import pytest
 import soundfile
 
-from engine.acoustic.ear import PLAIN_EAR
+from engine.acoustic.ear import BUILT_IN
 from engine.draft import Term
 from engine.errors import EarmarkError
 from engine.learning import jobs
 from engine.learning.corrections import Corrections, corrections_of, terms_and_mishearings
-from engine.office.setups import choose_setup
-from engine.recognition.drafter import drafter_for
-from engine.workspace.profiles import Part, in_effect
+from engine.office.setups import choose_config
+from engine.recognition.drafter import recognizer_for
+from engine.workspace.profiles import ProfilePart, in_effect
 from engine.workspace.records import Audio, Job, Snapshot, TruthKind
 
 AROUND = "the patient was seen in the clinic today and we will continue {} for the next two weeks"
-WORDS_ONLY = jobs.Request(["Lee"], voice=False)
+WORDS_ONLY = jobs.LearningRequest(["Lee"], voice=False)
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ def correct(office, heard):
         office.said[number] = truth
         workspace.dictations.add_texts(number, Snapshot(None, report or truth, truth, TruthKind.VERIFIED))
         fingerprint = workspace.dictations.get(number).audio_fingerprint
-        workspace.emissions.put(fingerprint, *PLAIN_EAR.key, heard(sounds).to_bytes())
+        workspace.emissions.put(fingerprint, *BUILT_IN.key, heard(sounds).to_bytes())
         jobs.learn_from_report(workspace.location, number)
         return number
 
@@ -42,7 +42,7 @@ def correct(office, heard):
 @pytest.fixture
 def drafted(office, heard):
     return lambda sounds, doctor="Lee": (
-        drafter_for(choose_setup(office.workspace, None, doctor)).draft(heard(sounds)).text
+        recognizer_for(choose_config(office.workspace, None, doctor)).draft(heard(sounds)).text
     )
 
 
@@ -107,10 +107,10 @@ def test_the_truth_of_another_recording_teaches_no_terms():
 def test_the_doctors_model_is_used_only_where_it_wins(office, drafted):
     office.dictate(count=5)
     jobs.learn(office.workspace.location, WORDS_ONLY)
-    words = in_effect(office.workspace.profiles.history("Lee"), Part.WORDS)
+    words = in_effect(office.workspace.profiles.history("Lee"), ProfilePart.WORDS)
     assert words.won and words.trial.after < words.trial.before and words.trial.dictations == 1
-    assert len(choose_setup(office.workspace, None, "Lee").models) == 1
-    assert choose_setup(office.workspace, "none", "Lee").habits is None
+    assert len(choose_config(office.workspace, None, "Lee").models) == 1
+    assert choose_config(office.workspace, "none", "Lee").habits is None
 
 
 def test_words_that_lose_leave_the_offices_model_alone(office, correct):
@@ -119,8 +119,8 @@ def test_words_that_lose_leave_the_offices_model_alone(office, correct):
     for _ in range(4):
         text = " ".join(office.said.values()).replace("zorvex", "zarvex")
         correct(text[:400], text[:400])
-    words = in_effect(office.workspace.profiles.history("Lee"), Part.WORDS)
-    assert not words.won and len(choose_setup(office.workspace, None, "Lee").models) == 1
+    words = in_effect(office.workspace.profiles.history("Lee"), ProfilePart.WORDS)
+    assert not words.won and len(choose_config(office.workspace, None, "Lee").models) == 1
 
 
 def test_rolling_back_pauses_learning_until_someone_asks(correct, drafted, office):

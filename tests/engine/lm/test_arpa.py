@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from engine.errors import EarmarkError
 from engine.lm.arpa_writing import write_arpa
-from engine.lm.documents import Document, Form, read_documents
+from engine.lm.documents import TextForm, TrainingText, read_documents
 from engine.lm.loading import load_model
 from engine.lm.measures import encode, evaluate, gather_text
 from engine.lm.recipe import Recipe, Smoothing
@@ -61,7 +61,7 @@ def load(folder, content):
 
 
 def scanned(model, lines):
-    text = encode(model, gather_text([Document("".join(line + "\n" for line in lines), Form.TOKENS)]))
+    text = encode(model, gather_text([TrainingText("".join(line + "\n" for line in lines), TextForm.TOKENS)]))
     log_probs, lengths = scan(model, text)
     return lengths[text != BEGIN].tolist(), log_probs[text != BEGIN].tolist()
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from engine.lm.arpa_writing import write_arpa
 from engine.lm.class_training import knee
 from engine.lm.classes import add_words
-from engine.lm.documents import Document, Form, read_documents
+from engine.lm.documents import TextForm, TrainingText, read_documents
 from engine.lm.info import ClassStep
 from engine.lm.loading import load_model
 from engine.lm.measures import evaluate
@@ -39,7 +39,7 @@ def model():
     ),
 )
 def test_class_models_sum_to_one(assert_sums_to_one, lines, recipe):
-    trained = train_documents([Document("\n".join(map(" ".join, lines)), Form.TOKENS, TAGS)], recipe)
+    trained = train_documents([TrainingText("\n".join(map(" ".join, lines)), TextForm.TOKENS, TAGS)], recipe)
     assert_sums_to_one(trained)
     assert_sums_to_one(add_words(trained, ["new", "newer"], trained.info.classes[-1]))
 
@@ -58,7 +58,7 @@ def test_a_new_word_is_expected_where_its_class_is(model, scores, tmp_path):
 
 def test_an_unseen_word_keeps_its_context(model, scores):
     assert scores(model, ["she takes warfarin daily"])[3] == scores(model, ["she takes aspirin daily"])[3]
-    found = evaluate(model, [Document("She was seen by Thompson again.")])
+    found = evaluate(model, [TrainingText("She was seen by Thompson again.")])
     assert (found.oov_words, found.coverage) == (1, 1)
 
 
@@ -76,7 +76,7 @@ def test_what_cannot_be_done_is_said(model, tmp_path):
     with pytest.raises(ModelError, match="cannot hold a class model"):
         write_arpa(model, tmp_path / "m.arpa")
     with pytest.raises(ModelError, match="CoNLL-U"):
-        train_documents([Document("Le cœur est régulier et la tension est bonne.")], Recipe(classes=True))
+        train_documents([TrainingText("Le cœur est régulier et la tension est bonne.")], Recipe(classes=True))
 
 
 def test_the_knee_is_where_coverage_starts_to_pay_for_perplexity():

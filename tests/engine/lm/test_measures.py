@@ -6,7 +6,7 @@ import pytest
 from engine.errors import EarmarkError
 from engine.lm import documents, parallel
 from engine.lm.arpa_writing import write_arpa
-from engine.lm.documents import Document, Form, from_conllu
+from engine.lm.documents import TextForm, TrainingText, from_conllu
 from engine.lm.loading import load_model
 from engine.lm.measures import evaluate
 from engine.lm.normalization import Normalization
@@ -15,7 +15,7 @@ from engine.lm.training import train_documents, train_sentences
 
 
 def tokens(*lines):
-    return [Document("".join(line + "\n" for line in lines), Form.TOKENS)]
+    return [TrainingText("".join(line + "\n" for line in lines), TextForm.TOKENS)]
 
 
 def test_totals_equal_querys(prose, kenlm, tmp_path, monkeypatch):
@@ -69,7 +69,7 @@ def test_normalization_is_stored_and_applied_to_what_is_scored(level, word, part
 def test_raw_text_keeps_its_case_and_reports_do_not():
     model = train_sentences(["NO RASH"])
     assert evaluate(model, tokens("no rash")).oov_rate == 1
-    assert evaluate(model, [Document("No rash.")]).oov_rate == 0
+    assert evaluate(model, [TrainingText("No rash.")]).oov_rate == 0
 
 
 @pytest.mark.parametrize(
@@ -83,8 +83,8 @@ def test_raw_text_keeps_its_case_and_reports_do_not():
     ],
 )
 def test_french_and_chinese_reports(written, lines):
-    assert Document(written).lines() == lines.encode()
-    assert evaluate(train_documents([Document(written)]), [Document(written)]).oov_rate == 0
+    assert TrainingText(written).lines() == lines.encode()
+    assert evaluate(train_documents([TrainingText(written)]), [TrainingText(written)]).oov_rate == 0
 
 
 def test_conllu_gives_words_and_tags():
@@ -105,7 +105,7 @@ def test_conllu_gives_words_and_tags():
 
 
 def test_a_report_is_read_as_the_model_was_trained():
-    report = Document("No rash. Lungs clear.")
+    report = TrainingText("No rash. Lungs clear.")
     running, by_sentence = train_documents([report]), train_sentences(["no rash", "lungs clear"])
     assert running.spans_sentences and running.info.training_words == 4
     for model, scored in (running, 7), (by_sentence, 6):

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.lm.arpa_writing import write_arpa
-from engine.lm.documents import Document, Form
+from engine.lm.documents import TextForm, TrainingText
 from engine.lm.measures import evaluate
 from engine.lm.mixing import mix
 from engine.lm.normalization import Normalization
@@ -20,7 +20,7 @@ def models(letters):
 
 
 def tokens(lines):
-    return [Document("\n".join(lines), Form.TOKENS)]
+    return [TrainingText("\n".join(lines), TextForm.TOKENS)]
 
 
 @given(models("abcde"), models("cdefg"), st.floats(0.01, 0.99))

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from engine.lm import storage
 from engine.lm.arpa_writing import write_arpa
-from engine.lm.documents import Document, Form
+from engine.lm.documents import TextForm, TrainingText
 from engine.lm.kernel import score
 from engine.lm.loading import load_model
 from engine.lm.measures import evaluate
@@ -97,7 +97,7 @@ def test_a_wrong_table_with_a_right_checksum_does_no_harm(model, tmp_path_factor
             for word in (-1, 0, 5, len(model.words), 2**40):
                 log_prob, after = score(loaded.table, state, word)
                 assert math.isfinite(log_prob) and 0 <= after < 2**31
-        assert math.isfinite(evaluate(loaded, [Document("\n".join(LINES), Form.TOKENS)]).log10)
+        assert math.isfinite(evaluate(loaded, [TrainingText("\n".join(LINES), TextForm.TOKENS)]).log10)
         write_arpa(loaded, folder / "m.arpa")
         prune_model(loaded, loaded.size - 100)
 

@@ -4,9 +4,9 @@ from engine.audio.reading import AudioError
 from engine.draft import Draft, Term, Word
 from engine.office.drafting import draft_dictation, draft_if_needed
 from engine.office.importing import import_recording
-from engine.office.setups import choose_setup
+from engine.office.setups import choose_config
 from engine.recognition import drafting
-from engine.recognition.drafting import Setup
+from engine.recognition.drafting import DecodingConfig
 from engine.workspace.records import Audio, Status
 from tests.recordings import write_noise
 
@@ -21,34 +21,34 @@ def dictation(workspace, tmp_path):
 def test_the_setup_follows_the_doctor(workspace, tmp_path):
     file = tmp_path / "model.arpa"
     file.write_text("model")
-    assert choose_setup(workspace) == Setup()
+    assert choose_config(workspace) == DecodingConfig()
     for name in ("general", "heart"):
         workspace.models.add(name, file)
     workspace.models.set_default("heart", "Dr. Lee")
     workspace.words.add([Term("Xarelto")], "Dr. Lee")
     path = workspace.models.path
-    assert choose_setup(workspace, None, "Dr. Lee") == Setup((path("heart"),), (Term("Xarelto"),))
-    assert choose_setup(workspace, None, "Dr. New") == Setup((path("general"),))
-    assert choose_setup(workspace, str(file)) == Setup((file,))
-    assert choose_setup(workspace, "starter") == Setup()
-    assert choose_setup(workspace, "NONE", "Dr. Lee") == Setup(plain=True)
+    assert choose_config(workspace, None, "Dr. Lee") == DecodingConfig((path("heart"),), (Term("Xarelto"),))
+    assert choose_config(workspace, None, "Dr. New") == DecodingConfig((path("general"),))
+    assert choose_config(workspace, str(file)) == DecodingConfig((file,))
+    assert choose_config(workspace, "starter") == DecodingConfig()
+    assert choose_config(workspace, "NONE", "Dr. Lee") == DecodingConfig(plain=True)
 
 
 def test_the_queue_drafts_once_and_a_chosen_model_stays_chosen(workspace, dictation, monkeypatch):
     setups = []
     monkeypatch.setattr(
-        drafting, "draft_recording", lambda _, setup, *__, progress: setups.append(setup) or DRAFT
+        drafting, "draft_recording", lambda _, config, *__, progress: setups.append(config) or DRAFT
     )
     draft_if_needed(workspace.location, dictation)
     draft_if_needed(workspace.location, dictation)
     assert workspace.dictations.get(dictation).status is Status.READY
     draft_dictation(workspace.location, dictation, "none")
     assert draft_dictation(workspace.location, dictation).model == "none"
-    assert [setup.plain for setup in setups] == [False, True, True]
+    assert [config.plain for config in setups] == [False, True, True]
 
 
 def test_deleting_during_drafting_leaves_no_cache(workspace, dictation, monkeypatch):
-    def overtaken(recording, setup, cache, progress):
+    def overtaken(recording, config, cache, progress):
         workspace.dictations.delete(dictation)
         cache.put(recording.fingerprint, "model", "", b"speech")
         return DRAFT

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from engine.acoustic.ear import PLAIN_EAR
+from engine.acoustic.ear import BUILT_IN
 from engine.comparison.deleting import delete_dictations
 from engine.draft import Term
 from engine.lm.arpa_writing import write_arpa
@@ -17,9 +17,9 @@ from engine.office import style
 from engine.office.drafting import draft_dictation
 from engine.office.editing import open_for_editing
 from engine.office.importing import import_recording
-from engine.office.language_models import Text, train_model
-from engine.recognition.drafter import drafter_of
-from engine.recognition.habits import Habits
+from engine.office.language_models import TextSources, train_model
+from engine.recognition.drafter import recognizer_of
+from engine.recognition.habits import SpeakerParams
 from engine.report.formatter import format_text
 from engine.report.knowledge import Knowledge
 from engine.report.starter import starter_knowledge
@@ -46,7 +46,7 @@ def with_names(request, tmp_path_factory):
     if request.param == "arpa":
         write_arpa(model, file := tmp_path_factory.mktemp("names") / "foreign.arpa")
         model = load_model(file)
-    return drafter_of([model])
+    return recognizer_of([model])
 
 
 def offered(draft):
@@ -60,7 +60,7 @@ def job_with(workspace, tmp_path, emissions, patient):
     number = import_recording(workspace, write_noise(tmp_path / "a.wav"), "Dr. Lee").dictation_id
     workspace.dictations.update(number, Job(patient))
     fingerprint = workspace.dictations.get(number).audio_fingerprint
-    workspace.emissions.put(fingerprint, *PLAIN_EAR.key, emissions.to_bytes())
+    workspace.emissions.put(fingerprint, *BUILT_IN.key, emissions.to_bytes())
     return number
 
 
@@ -84,10 +84,10 @@ def test_doctors_eponyms_and_a_name_that_was_said_are_still_written(with_names, 
 
 
 def test_a_name_that_a_profile_or_a_word_list_holds_is_not_forced(spelled):
-    habits = Habits((Term("kowalczyk", ("kovalchik",)),), (("kovalchik", "kowalczyk"),))
-    for drafter in (drafter_of([], habits=habits), drafter_of([], habits.terms)):
+    habits = SpeakerParams((Term("kowalczyk", ("kovalchik",)),), (("kovalchik", "kowalczyk"),))
+    for recognizer in (recognizer_of([], habits=habits), recognizer_of([], habits.terms)):
         for lead in ("missus", "her daughter"):
-            assert "kowalczyk" not in offered(drafter.draft(spelled(f"{lead} kovalchik was seen {REST}")))
+            assert "kowalczyk" not in offered(recognizer.draft(spelled(f"{lead} kovalchik was seen {REST}")))
 
 
 @pytest.mark.parametrize(
@@ -130,7 +130,7 @@ def test_a_name_that_the_style_never_learned_has_its_capitals():
 def test_training_uses_the_workspaces_patient_fields(workspace, tmp_path, spelled):
     job_with(workspace, tmp_path, spelled("well"), "Okafuro, Ngozi")
     (report := tmp_path / "report.txt").write_text(f"{REPORT} Labs for Okafuro are normal.")
-    train_model(workspace.location, Text((report,)), Recipe(), str(file := tmp_path / "office.elm"))
+    train_model(workspace.location, TextSources((report,)), Recipe(), str(file := tmp_path / "office.elm"))
     words = set(load_model(file).words)
     assert {"vandersloot", "foley"} <= words
     assert words.isdisjoint({"darrell", "petrossian", "shivanka", "okafuro", "brown"})

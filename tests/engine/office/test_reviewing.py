@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from engine.document.truth import Deriver
+from engine.document.truth import TruthBuilder
 from engine.errors import EarmarkError
 from engine.export.exporting import export_to_folder
 from engine.export.formats import Format
@@ -31,7 +31,7 @@ def sue():
             tom.drafts.add(tom.dictations.get(job), "starter", draft_of())
             opened = open_for_editing(tom, job)
             opened.session.finish(
-                snapshot_of(Deriver(opened.document), opened.writer), opened.session.position
+                snapshot_of(TruthBuilder(opened.document), opened.writer), opened.session.position
             )
             opened.session.close()
     with Workspace(author="sue") as workspace:

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from engine.acoustic.emissions import Emissions
 from engine.draft import Draft, Risk, Term
 from engine.lm.training import train_sentences
-from engine.recognition.drafter import drafter_for
-from engine.recognition.drafting import Setup
+from engine.recognition.drafter import recognizer_for
+from engine.recognition.drafting import DecodingConfig
 from engine.search.fit import fit_scores
 from engine.search.greedy import greedy_words
 from engine.search.weighing import measure_fits
@@ -18,7 +18,7 @@ NOVEL = "whereupon my uncle flung his cloak across the saddle and rode grimly to
 
 @pytest.fixture(scope="module")
 def draft(heard):
-    return lambda text, **setup: drafter_for(Setup(**setup)).draft(heard(text))
+    return lambda text, **config: recognizer_for(DecodingConfig(**config)).draft(heard(text))
 
 
 def word_of(draft, text):
@@ -40,7 +40,7 @@ def test_a_word_in_no_list_is_spelled_as_heard(draft):
 
 
 def test_the_weights_follow_the_fit_down_to_zero(heard, draft):
-    lexicon = drafter_for(Setup()).lexicon
+    lexicon = recognizer_for(DecodingConfig()).lexicon
     clinical, novel = (measure_fits(lexicon, [greedy_words(heard(text))])[0] for text in (CLINICAL, NOVEL))
     assert clinical.strength == 1
     assert novel.strength == 0
@@ -123,7 +123,8 @@ def test_a_garbled_recording_is_a_poor_draft(draft):
 
 def test_the_preview_grows_piece_by_piece(heard):
     previews = [
-        draft for _, draft in drafter_for(Setup()).previews([heard(CLINICAL), heard(""), heard(NOVEL)])
+        draft
+        for _, draft in recognizer_for(DecodingConfig()).previews([heard(CLINICAL), heard(""), heard(NOVEL)])
     ]
     assert [draft.text for draft in previews] == [CLINICAL, CLINICAL, f"{CLINICAL} {NOVEL}"]
 
@@ -135,7 +136,7 @@ def test_any_emissions_give_an_orderly_draft(heard, seed, lengths, flatness):
     dense = [
         np.log(chance.dirichlet(np.full(len(tokens) + 1, flatness), length) + 1e-12) for length in lengths
     ]
-    result = drafter_for(Setup()).draft(
+    result = recognizer_for(DecodingConfig()).draft(
         Emissions.joined([Emissions.of(tokens, d, d[:, 0] + 30) for d in dense])
     )
     times = [time for word in result.words for time in (word.start, word.end)]

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from engine.document.document import Document
-from engine.document.loose_ends import loose_ends
-from engine.document.review import Review
-from engine.document.truth import Deriver
+from engine.document.loose_ends import unresolved_items
+from engine.document.review import LiveScorer
+from engine.document.truth import TruthBuilder
 from engine.draft import Draft, Gap, Word
 from engine.recognition.gaps import find_gaps
 from tests.engine.document.samples import deliver, draft_of
@@ -64,7 +64,7 @@ def test_a_gap_lowers_the_predicted_accuracy():
 def test_finishing_lists_a_cut_end_after_the_last_word():
     document = Document()
     deliver(document, draft_of("she takes aspirin", [Gap(1.0, 1.5)]))
-    (end,) = loose_ends(Deriver(document))
+    (end,) = unresolved_items(TruthBuilder(document))
     assert "may be cut short" in end.why
     assert document.text[: end.start].endswith("aspirin")
 
@@ -72,7 +72,7 @@ def test_finishing_lists_a_cut_end_after_the_last_word():
 def test_the_panel_counts_a_gap_until_it_is_heard():
     document = Document()
     deliver(document, draft_of("she takes _ _ _ _ _ _ aspirin daily", [Gap(1.1, 3.9)]))
-    review = Review(Deriver(document))
+    review = LiveScorer(TruthBuilder(document))
     assert review.figures().predicted == pytest.approx(document.draft.predicted_accuracy)
     assert review.figures().predicted < 0.5
     document.hear(1.1, 3.9)

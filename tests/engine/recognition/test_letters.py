@@ -8,10 +8,10 @@ import pytest
 from engine.acoustic.emissions import Emissions
 from engine.acoustic.seams import spliced
 from engine.draft import Risk
-from engine.lm.documents import Document, Form
+from engine.lm.documents import TextForm, TrainingText
 from engine.lm.recipe import Recipe
 from engine.lm.training import train_documents
-from engine.recognition.drafter import Drafter, drafter_of
+from engine.recognition.drafter import Recognizer, recognizer_of
 from engine.report.formatter import format_words
 from engine.report.spans import report_text
 from engine.report.style import load_style
@@ -37,26 +37,26 @@ def spelled(text, tokens=LETTERS):
     return replace(Emissions.of(tokens, dense, np.zeros(len(dense))), frame_seconds=0.02, foreign=True)
 
 
-def knowing(*sentences, form=Form.REPORT):
-    return drafter_of([train_documents([Document("\n".join(sentences * 20), form)], Recipe(order=3))])
+def knowing(*sentences, form=TextForm.REPORT):
+    return recognizer_of([train_documents([TrainingText("\n".join(sentences * 20), form)], Recipe(order=3))])
 
 
 @pytest.fixture(scope="module")
 def starter():
-    return drafter_of([])
+    return recognizer_of([])
 
 
 def test_a_word_begins_at_its_first_letter_and_ends_before_the_pause(starter):
     emissions = spelled("_" * 25 + "the " + "_" * 50 + "heart_ is " + "_" * 25)
-    for drafter in (Drafter(None), starter):
-        words = drafter.draft(emissions).words
+    for recognizer in (Recognizer(None), starter):
+        words = recognizer.draft(emissions).words
         assert [(word.text, word.start) for word in words] == [("the", 1.0), ("heart", 3.16), ("is", 3.44)]
         assert [word.end for word in words] == pytest.approx([1.2, 3.44, 3.6], abs=0.01)
 
 
 def test_the_language_model_mends_letters_and_spaces(starter):
     emissions = spelled("the patient has a history of hyper[ _]tension and[_ ]chest p[ea]in")
-    assert Drafter(None).draft(emissions).text.endswith("hyper tension andchest pein")
+    assert Recognizer(None).draft(emissions).text.endswith("hyper tension andchest pein")
     assert starter.draft(emissions).text.endswith("hypertension and chest pain")
 
 
@@ -69,8 +69,8 @@ def test_a_french_language_model_mends_accents():
 @pytest.mark.parametrize(
     ("text", "form", "words"),
     [
-        ("病人没有发烧。病人头痛。", Form.REPORT, list("病人没有发烧")),
-        ("病人 没有 发烧", Form.TOKENS, ["病人", "没有", "发烧"]),
+        ("病人没有发烧。病人头痛。", TextForm.REPORT, list("病人没有发烧")),
+        ("病人 没有 发烧", TextForm.TOKENS, ["病人", "没有", "发烧"]),
     ],
 )
 def test_a_mandarin_model_of_characters_or_of_words_chooses_between_homophones(text, form, words):
@@ -81,8 +81,8 @@ def test_a_mandarin_model_of_characters_or_of_words_chooses_between_homophones(t
 
 
 def test_no_clinical_fact_goes_unmarked_on_an_unmeasured_model(starter):
-    for drafter in (Drafter(None), starter):
-        words = drafter.draft(spelled("the left knee has no pain for two days")).words
+    for recognizer in (Recognizer(None), starter):
+        words = recognizer.draft(spelled("the left knee has no pain for two days")).words
         marks = {word.text: word.risk for word in words if word.risk}
         assert marks == {"left": Risk.SIDE, "no": Risk.NEGATION, "two": Risk.NUMBER}
 
@@ -91,7 +91,7 @@ def test_overlapping_pieces_lose_and_double_nothing():
     whole = spelled("all the little cells are well seen in the middle of the film")
     for start in range(20, 60, 3):
         joined = Emissions.joined(list(spliced([(whole[: start + 50], 50), (whole[start:], 0)])))
-        assert Drafter(None).draft(joined).text == Drafter(None).draft(whole).text
+        assert Recognizer(None).draft(joined).text == Recognizer(None).draft(whole).text
 
 
 def test_the_words_that_were_said_fit_best():

@@ -1,7 +1,7 @@
 import pytest
 
 import resources
-from engine.acoustic.ear import PLAIN_EAR
+from engine.acoustic.ear import BUILT_IN
 from engine.draft import Term, Word
 from engine.office.drafting import draft_dictation
 from engine.office.importing import import_recording
@@ -16,7 +16,7 @@ def test_a_term_heard_as_something_else_is_drafted_right_once_added(heard, mishe
             workspace, resources.FOLDER / "sample" / "dictation.opus", "Roe"
         ).dictation_id
         dictation, emissions = workspace.dictations.get(number), heard(f"the {misheard} was released")
-        workspace.emissions.put(dictation.audio_fingerprint, *PLAIN_EAR.key, emissions.to_bytes())
+        workspace.emissions.put(dictation.audio_fingerprint, *BUILT_IN.key, emissions.to_bytes())
         first, *wrong, was, released = draft_dictation(workspace.location, number).draft.words
         truth = [first, Word("tourniquet", wrong[0].start, wrong[-1].end), was, released]
 

@@ -7,7 +7,7 @@ from functools import cache
 
 import pytest
 
-from engine.acoustic.ear import PLAIN_EAR
+from engine.acoustic.ear import BUILT_IN
 from engine.text.spoken import spoken_lines
 from engine.workspace.records import Audio, Snapshot, TruthKind
 from engine.workspace.store import Workspace
@@ -71,7 +71,7 @@ class Office:
         self.workspace.dictations.add_texts(number, Snapshot(None, report, truth, TruthKind.VERIFIED))
         emissions = self._emissions_of(sounds or blurred(truth.replace("\n", " "), self.chance))
         fingerprint = self.workspace.dictations.get(number).audio_fingerprint
-        self.workspace.emissions.put(fingerprint, *PLAIN_EAR.key, emissions.to_bytes())
+        self.workspace.emissions.put(fingerprint, *BUILT_IN.key, emissions.to_bytes())
         self.ids.setdefault(doctor, []).append(number)
         return number
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.scoring.alignment import count
-from engine.study.confusions import Confusion, Kind, compare
+from engine.study.confusions import Confusion, ErrorKind, compare
 from engine.study.lab import Lab, alone
 from engine.study.order import rule_holds, rule_sentence
 from engine.study.rescoring import rescored
@@ -100,18 +100,18 @@ def test_the_meter_runs_from_1_to_10():
 @pytest.mark.parametrize(
     ("said", "drafted", "kind"),
     [
-        ("two", "to", Kind.HOMOPHONE),
-        ("heel", "heal", Kind.HOMOPHONE),
-        ("disk", "disc", Kind.HOMOPHONE),
-        ("note", "not", Kind.OTHER),
-        ("hyper", "hypo", Kind.OTHER),
-        ("lungs", "lung", Kind.ROOT),
-        ("was", "is", Kind.ROOT),
-        ("follow up", "followup", Kind.SPACING),
-        ("uh", "a", Kind.FILLER),
-        ("comma", "", Kind.FILLER),
-        ("no", "", Kind.DROPPED),
-        ("", "the", Kind.ADDED),
+        ("two", "to", ErrorKind.HOMOPHONE),
+        ("heel", "heal", ErrorKind.HOMOPHONE),
+        ("disk", "disc", ErrorKind.HOMOPHONE),
+        ("note", "not", ErrorKind.OTHER),
+        ("hyper", "hypo", ErrorKind.OTHER),
+        ("lungs", "lung", ErrorKind.ROOT),
+        ("was", "is", ErrorKind.ROOT),
+        ("follow up", "followup", ErrorKind.SPACING),
+        ("uh", "a", ErrorKind.FILLER),
+        ("comma", "", ErrorKind.FILLER),
+        ("no", "", ErrorKind.DROPPED),
+        ("", "the", ErrorKind.ADDED),
     ],
 )
 def test_kinds_of_confusion(said, drafted, kind):
@@ -129,8 +129,8 @@ def test_every_error_is_told_once(said, drafted):
 
 def test_rescoring_with_the_same_model_changes_nothing(office):
     lab = Lab(office.fill("Dr. Lee").workspace, ())
-    drafter = alone(lab.train(lab.texts))
+    recognizer = alone(lab.train(lab.texts))
     for emissions in lab.emissions.values():
-        pieces = list(drafter.searcher.search(emissions, drafter.tuning))
-        again = rescored(pieces, drafter.searcher.lexicon, drafter.tuning.weights)
+        pieces = list(recognizer.searcher.search(emissions, recognizer.tuning))
+        again = rescored(pieces, recognizer.searcher.lexicon, recognizer.tuning.weights)
         assert again == [word for piece in pieces for word in piece.words]

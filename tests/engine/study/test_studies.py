@@ -154,7 +154,7 @@ def test_the_latest_half_hour_is_graded_and_the_rest_is_training_text(office):
         office.dictation(LEE, seconds=600, days_ago=days_ago)
         office.dictation(ROE, seconds=10, days_ago=days_ago)
     lab = Lab(office.workspace, ())
-    assert [case.id for case in lab.doctors[LEE]] == office.ids[LEE][2::-1]
+    assert [item.id for item in lab.doctors[LEE]] == office.ids[LEE][2::-1]
     assert len(lab.doctors[ROE]) == 6 and len(lab.texts) == 9 + 6
     assert list(Lab(office.workspace, ["dr. lee"]).doctors) == [LEE]
 
@@ -174,7 +174,7 @@ def test_a_study_can_be_cancelled_and_is_kept_until_its_data_change(office):
     stage = "Trying orders 2 to 6"
     with pytest.raises(Cancelled):
         run_study(office.location, "order", progress=Watcher(stage))
-    assert office.workspace.grading.finding("order") is None
+    assert office.workspace.evaluations.finding("order") is None
 
     def steps():
         run_study(office.location, "order", progress=(watcher := Watcher()))

@@ -1,6 +1,6 @@
 import pytest
 
-from engine.lm.documents import Document, Form
+from engine.lm.documents import TextForm, TrainingText
 from engine.lm.training import train_documents
 from engine.text.names import NameRemover
 from engine.text.patient import parts_of_patient
@@ -65,14 +65,14 @@ def test_patient_fields_find_names_without_a_cue():
 
 def test_a_model_lacks_the_names_and_knows_its_reports_unless_the_text_is_raw():
     report = "Mr. Petrossian's cough is better. He saw Dr. Abernathy."
-    model = train_documents([Document(report)])
+    model = train_documents([TrainingText(report)])
     assert "abernathy" in model.words and not any("petross" in word for word in model.words)
     assert model.trained_on(report)
-    assert "Petrossian's" in train_documents([Document(report, Form.TOKENS)]).words
+    assert "Petrossian's" in train_documents([TrainingText(report, TextForm.TOKENS)]).words
 
 
 def test_removing_a_name_changes_no_other_word_of_the_training_text():
-    report = Document("Mr. Brown has brown sputum. " + "BP 120/80 on 01/02/2003, 250 mg b.i.d. " * 20)
+    report = TrainingText("Mr. Brown has brown sputum. " + "BP 120/80 on 01/02/2003, 250 mg b.i.d. " * 20)
     nameless = report.without_names(NameRemover([report.text]))
     assert nameless.lines() == report.lines().replace(b"mister brown", b"mister <name>") != report.lines()
 

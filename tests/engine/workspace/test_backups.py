@@ -12,7 +12,7 @@ from engine.progress import Progress
 from engine.workspace import copying
 from engine.workspace.backups import back_up, move, restore
 from engine.workspace.database import MOVED_KEY
-from engine.workspace.profiles import Learned, Part, Trial
+from engine.workspace.profiles import ProfilePart, ProfileVersion, Trial
 from engine.workspace.records import Audio, Job, Position, Snapshot
 from engine.workspace.schema import provenance
 from engine.workspace.store import Workspace
@@ -32,7 +32,7 @@ def fill(workspace, folder):
     workspace.reports.add("dr. able", [("old", date(2020, 1, 1), "Earlier.")])
     (folder / "model").write_bytes(SOUND[::-1])
     workspace.models.add("general", folder / "model", {"from_reports": True})
-    workspace.profiles.add(None, [Learned(Part.VOICE, True, Trial(1.5), [job], b"voice")])
+    workspace.profiles.add(None, [ProfileVersion(ProfilePart.VOICE, True, Trial(1.5), [job], b"voice")])
     last = workspace.dictations.add("mistake", "Dr. Müller", Audio(b"other", 1.0))
     workspace.dictations.delete(last)
     return job, last

@@ -7,10 +7,10 @@ from sqlalchemy import text
 
 from engine.export.tables import work_table
 from engine.workspace.failures import Refused
-from engine.workspace.profiles import Learned, Trial
-from engine.workspace.profiles import Part as Kind
+from engine.workspace.profiles import ProfilePart as Kind
+from engine.workspace.profiles import ProfileVersion, Trial
 from engine.workspace.records import Audio, Job, Position, Snapshot
-from engine.workspace.splitting import Part, store_parts
+from engine.workspace.splitting import SplitPart, store_parts
 from engine.workspace.store import Workspace
 from engine.workspace.tables import metadata
 
@@ -29,7 +29,7 @@ def typed_and_reviewed(typist, supervisor):
 
 
 def split(workspace, job):
-    parts = (Part(Audio(report.encode(), 30.0), None, said(report)) for report in (HERS, HIS))
+    parts = (SplitPart(Audio(report.encode(), 30.0), None, said(report)) for report in (HERS, HIS))
     return store_parts(workspace.database, workspace.author, workspace.edits.open(job), *parts)
 
 
@@ -85,7 +85,7 @@ def test_a_server_lets_a_colleague_split_but_not_take_the_lines(office):
 
 def test_words_learned_before_a_split_go_with_either_part(workspace, sue):
     job = typed_and_reviewed(workspace, sue)
-    learned = [Learned(part, True, Trial(), [job], b"vance") for part in Kind]
+    learned = [ProfileVersion(part, True, Trial(), [job], b"vance") for part in Kind]
     workspace.profiles.add("Dr. Lee", learned)
     second = split(workspace, job)
     workspace.dictations.update(second, Job(), "Dr. Kim")

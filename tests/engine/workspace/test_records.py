@@ -12,9 +12,9 @@ from engine.export.exporting import export_to_folder
 from engine.export.formats import Format
 from engine.lm.recipe import Recipe
 from engine.office import style
-from engine.office.language_models import Text, train_model
+from engine.office.language_models import TextSources, train_model
 from engine.workspace import blobs, database, dictations, schema
-from engine.workspace.profiles import Learned, Part, Trial
+from engine.workspace.profiles import ProfilePart, ProfileVersion, Trial
 from engine.workspace.records import Audio, Job, Position, Snapshot
 from engine.workspace.store import Workspace
 
@@ -54,12 +54,12 @@ def test_the_log_on_the_command_line(earmark):
 def test_deleting_names_the_models_that_were_trained_on_it(tmp_path):
     with Workspace() as workspace:
         finish(workspace, "first", "The knee is swollen and tender.")
-        train_model(workspace.location, Text(reports=True), Recipe(order=2), "earlier")
+        train_model(workspace.location, TextSources(reports=True), Recipe(order=2), "earlier")
         job = finish(workspace, "second", "The lungs are clear today.")
-        train_model(workspace.location, Text(reports=True), Recipe(order=2), "later")
+        train_model(workspace.location, TextSources(reports=True), Recipe(order=2), "later")
         (tmp_path / "junk").write_bytes(b"junk")
         workspace.models.add("broken", tmp_path / "junk")
-        workspace.profiles.add("Dr. Lee", [Learned(Part.VOICE, True, Trial(), [job], b"voice")])
+        workspace.profiles.add("Dr. Lee", [ProfileVersion(ProfilePart.VOICE, True, Trial(), [job], b"voice")])
         style.remember_reports(workspace, ["The lungs are\nclear today.", "Another's."])
         said = delete_dictations(workspace, [job])
         assert "Trained on it: later, the voice profile of Dr. Lee." in said and "check: broken." in said

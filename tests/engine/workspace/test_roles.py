@@ -15,10 +15,10 @@ from engine.workspace import session
 from engine.workspace.backups import back_up
 from engine.workspace.failures import Refused
 from engine.workspace.log import Action
-from engine.workspace.profiles import Learned, Trial
-from engine.workspace.profiles import Part as Kind
+from engine.workspace.profiles import ProfilePart as Kind
+from engine.workspace.profiles import ProfileVersion, Trial
 from engine.workspace.records import Audio, Job, Position, Snapshot, Status, WorkspaceError
-from engine.workspace.splitting import Part, store_parts
+from engine.workspace.splitting import SplitPart, store_parts
 from engine.workspace.versions import KEPT_AUTOSAVES
 
 DRAFT = Draft((Word("no", 0.0, 0.2, 0.5),), (), 60.0)
@@ -35,7 +35,9 @@ def finished(workspace, audio=b"sound"):
 
 
 def split(workspace, job):
-    parts = (Part(Audio(f"{name} of {job}".encode(), 30.0), None, said(name)) for name in ("first", "second"))
+    parts = (
+        SplitPart(Audio(f"{name} of {job}".encode(), 30.0), None, said(name)) for name in ("first", "second")
+    )
     return store_parts(workspace.database, workspace.author, workspace.edits.open(job), *parts)
 
 
@@ -71,7 +73,9 @@ def test_a_transcriptionist_can_do_a_whole_day(office, monkeypatch):
     tom.words.remove(["Lamictal"], "Dr. Other")
     style.office_style(tom)
     for _ in range(2):
-        tom.profiles.add("Dr. Other", [Learned(Kind.WORDS, True, Trial(), [job], b"words", automatic=True)])
+        tom.profiles.add(
+            "Dr. Other", [ProfileVersion(Kind.WORDS, True, Trial(), [job], b"words", automatic=True)]
+        )
     second = split(tom, job)
     tom.edits.open(second).finish(said("The rest."), Position())
     assert tom.dictations.get(second).status is Status.FINISHED
@@ -93,7 +97,7 @@ def test_the_server_refuses_a_transcriptionist_every_way_of_deleting(office, tmp
         lambda: tom.models.remove("general"),
         lambda: tom.models.add("other", tmp_path / "model"),
         lambda: tom.models.set_default("none"),
-        lambda: tom.profiles.add("Dr. Lee", [Learned(Kind.VOICE, True, Trial(), [job], b"voice")]),
+        lambda: tom.profiles.add("Dr. Lee", [ProfileVersion(Kind.VOICE, True, Trial(), [job], b"voice")]),
         lambda: tom.settings.put("models.speech", b""),
         lambda: back_up(tom.location, tmp_path),
     ):

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 from sqlalchemy import select
 
-from engine.document.stored import Writer
-from engine.document.truth import Deriver
+from engine.document.stored import DocumentWriter
+from engine.document.truth import TruthBuilder
 from engine.errors import EarmarkError
 from engine.office.batch import import_files
 from engine.office.editing import snapshot_of
@@ -82,11 +82,11 @@ def test_a_file_that_only_an_older_document_names_is_judged_by_the_saved_version
     workspace, dictation, file, changed
 ):
     document, session = document_of(), workspace.edits.open(dictation)
-    saved = snapshot_of(Deriver(document), Writer(document))
+    saved = snapshot_of(TruthBuilder(document), DocumentWriter(document))
     session.save(saved, Position(), keep=True)
     file.write_bytes(saved.truth.encode() + b"more" * changed)
     document.state.truth_file = str(file)
-    later = snapshot_of(Deriver(document), Writer(document))
+    later = snapshot_of(TruthBuilder(document), DocumentWriter(document))
     session.save(replace(later, truth="later\n"), Position())
     assert len(remove_truth_files(workspace, [dictation])) == changed == file.exists()
 

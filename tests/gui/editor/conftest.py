@@ -34,7 +34,7 @@ class Bench:
         self.context.engine.submit = self._submit
         self.context.show_screen("editor")
         self.screen = self.context.screen("editor")
-        self.view = self.screen.desk.view
+        self.view = self.screen.editor.view
 
     def _submit(self, function, location, *arguments, **callbacks):
         self.jobs.append((arguments, callbacks))
@@ -70,7 +70,7 @@ class Bench:
 
     @property
     def work(self):
-        return self.screen.desk.work
+        return self.screen.editor.work
 
     @property
     def text(self):
@@ -97,7 +97,7 @@ class Bench:
 
     def click(self, text):
         start = self.text.index(text)
-        box = next(self.screen.desk.painter.boxes(start, start + len(text)))
+        box = next(self.screen.editor.painter.boxes(start, start + len(text)))
         QTest.mouseClick(self.view.viewport(), Qt.MouseButton.LeftButton, pos=box.center().toPoint())
 
 

@@ -80,7 +80,7 @@ def test_looking_at_a_dictation_does_not_count_as_editing(bench):
 def test_the_truth_is_derived_until_checked_in_the_verbatim_view(bench):
     number = bench.open()
     bench.press("Ctrl+K")
-    assert bench.text.split() == SPOKEN.split() and not bench.work.deriver.checked
+    assert bench.text.split() == SPOKEN.split() and not bench.work.truth_builder.checked
     bench.select("fifteen")
     bench.type("fifty")
     bench.press("Ctrl+K", "Ctrl+Shift+V")

@@ -3,7 +3,7 @@
 import pytest
 from PySide6.QtTest import QTest
 
-from engine.settings import Settings
+from engine.settings import Preferences
 from engine.workspace.records import Status
 from engine.workspace.store import Workspace
 from gui.editor.autosave import DELAY_MILLISECONDS
@@ -16,7 +16,7 @@ from tests.gui.editor.conftest import Bench, answering
 @pytest.fixture
 def sam(bench, qtbot, tmp_path):
     with Workspace(author="sam") as workspace:
-        window = MainWindow(workspace, Settings(), Speaker())
+        window = MainWindow(workspace, Preferences(), Speaker())
         window.show()
         yield Bench(window, qtbot, tmp_path)
         window.close()

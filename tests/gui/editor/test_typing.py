@@ -19,7 +19,7 @@ def when(word):
 
 
 def marks(bench, look):
-    found = bench.screen.desk.painter.marks(0, len(bench.text))
+    found = bench.screen.editor.painter.marks(0, len(bench.text))
     return [bench.text[mark.start : mark.end] for mark in found if mark.look is look]
 
 
@@ -67,7 +67,7 @@ def test_the_cursor_follows_the_audio_until_it_is_moved(bench, speaker):
 @pytest.mark.parametrize("verbatim", [False, True])
 def test_random_keys_keep_the_widget_and_the_document_equal_and_can_all_be_undone(bench, verbatim):
     bench.open()
-    bench.screen.desk.show_verbatim(bench.work, verbatim)
+    bench.screen.editor.show_verbatim(bench.work, verbatim)
     first, chance = bench.text, random.Random(1)
     keys = "A B 5 . Space Return Shift+Return Backspace Del Left Down Up End Shift+Left Ctrl+Shift+Right "
     keys += "Ctrl+Backspace Ctrl+Right Ctrl+X Ctrl+V Ctrl+C Ctrl+Z Ctrl+Y"
@@ -107,7 +107,7 @@ def test_keys_go_to_each_doubt_play_it_and_take_an_alternative(bench):
     bench.press("Alt+Down")
     QTest.keyClick(bench.screen.choices.menu, Qt.Key.Key_1)
     assert "takes 50 mg of" in bench.text and not marks(bench, Look.MUST_CHECK)
-    assert "takes fifty milligrams" in bench.work.deriver.truth.text
+    assert "takes fifty milligrams" in bench.work.truth_builder.truth.text
 
 
 def test_a_click_in_the_list_of_words_goes_to_the_word(bench):

@@ -3,7 +3,7 @@ from PySide6.QtWidgets import QComboBox, QFileDialog, QLabel
 
 from engine.lm.loading import load_model
 from engine.lm.recipe import Recipe, Smoothing
-from engine.office.language_models import Text, train_model
+from engine.office.language_models import TextSources, train_model
 from gui.dialogs import Dialog
 from gui.models.dialogs import TrainDialog
 from tests.tiny_models import FRENCH, save_model
@@ -42,7 +42,7 @@ def use(context, qtbot, monkeypatch):
 
 def shown(context, qtbot, reports, **recipes):
     for name, recipe in recipes.items():
-        train_model(None, Text((reports[name.partition("_")[0]],)), recipe, name)
+        train_model(None, TextSources((reports[name.partition("_")[0]],)), recipe, name)
     context.show_screen("models")
     screen = context.screen("models")
     qtbot.waitUntil(lambda: "drafts with" in screen.summary.text())
@@ -106,7 +106,7 @@ def test_a_class_model_takes_new_words(context, qtbot, reports, use):
 
 
 def test_the_training_dialog_says_what_is_missing_and_keeps_cutoffs_in_order(context):
-    dialog = TrainDialog(context.window, [], ["Dr. Rao"], Text())
+    dialog = TrainDialog(context.window, [], ["Dr. Rao"], TextSources())
     dialog.accept()
     assert "Choose some text" in dialog.complaint.text()
     dialog.text.truth.setChecked(True)
@@ -118,7 +118,7 @@ def test_the_training_dialog_says_what_is_missing_and_keeps_cutoffs_in_order(con
     dialog.options.method.setCurrentIndex(1)
     dialog.options.cutoffs[2].setValue(1)
     assert dialog.job()[1:] == (
-        Text(truth=True, doctors=("Dr. Rao",)),
+        TextSources(truth=True, doctors=("Dr. Rao",)),
         Recipe(4, Smoothing.KATZ, (0, 0, 1, 1)),
         "Rao",
     )

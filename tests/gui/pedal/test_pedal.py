@@ -14,7 +14,7 @@ from gui.pedal import dialog as dialog_module
 from gui.pedal import usb
 from gui.pedal.control import PedalControl
 from gui.pedal.dialog import PedalDialog
-from gui.pedal.layouts import PRESETS, Layout, Lesson, Pedal
+from gui.pedal.layouts import PRESETS, LayoutLearner, Pedal, PedalLayout
 from tests.sounds import pcm, tone
 
 INFINITY, PHILIPS, UNKNOWN = (0x05F3, 0x00FF), (0x0911, 0x1844), (0x07B4, 0x0218)
@@ -74,12 +74,12 @@ def player(context):
 
 
 def taught(presses, rest, idles=False):
-    lesson = Lesson()
+    lesson = LayoutLearner()
     lesson.rest = rest if idles else None
     for pedal, report in zip(Pedal, presses, strict=True):
         reports = [rest] * idles + [report, report, rest]
         assert [lesson.hear(pedal, each) for each in reports][-2:] == [False, True]
-    return Layout("Pedal", 1, 2, lesson.bits())
+    return PedalLayout("Pedal", 1, 2, lesson.bits())
 
 
 def test_hidapi_lists_devices_without_failing():

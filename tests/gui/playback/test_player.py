@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from engine.listening.sound import Sound
-from engine.settings import Settings
+from engine.settings import Preferences
 from gui.playback.output import Output
 from gui.playback.player import Player
 from gui.playback.sound_dialog import SoundDialog
@@ -109,7 +109,7 @@ def test_loading_another_sound_reports_nothing_of_the_old(player, speaker, heard
 def test_speed_is_bounded_and_remembered(context, player, speaker):
     for _ in range(30):
         context.actions["playback.faster"].trigger()
-    assert Player(speaker, Settings()).speed == 2.5
+    assert Player(speaker, Preferences()).speed == 2.5
     for _ in range(30):
         context.actions["playback.slower"].trigger()
     assert player.speed == 0.5

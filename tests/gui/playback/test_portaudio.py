@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from engine.listening.sound import Sound
-from engine.settings import Settings
+from engine.settings import Preferences
 from gui.playback.output import NoSound
 from gui.playback.player import Player
 from gui.playback.portaudio import PortAudio
@@ -27,7 +27,7 @@ def server(monkeypatch):
 
 @pytest.fixture
 def player(server, qapp):
-    player = Player(PortAudio(), Settings())
+    player = Player(PortAudio(), Preferences())
     player.load(Sound(pcm(tone(60, 440))))
     yield player
     player.outlet.close()

@@ -9,7 +9,7 @@ from gui.dialogs import Dialog
 from gui.playback.output import Output
 from gui.playback.portaudio import PortAudio
 from gui.playback.sound_dialog import SoundDialog
-from gui.supervisor.reader import Reader
+from gui.supervisor.reader import DraftReader
 from tests.sounds import pcm, tone
 
 JACK = Output("card", "Headphones – Built-in", "analog-output-headphones")
@@ -105,7 +105,7 @@ def test_the_side_by_side_view_keeps_to_the_editors_headset(context, player, spe
     asked = []
     monkeypatch.setattr(context.engine, "submit", lambda *_, **__: 0)
     monkeypatch.setattr(Dialog, "ask", lambda dialog: asked.append(dialog.ok_button.text()) or True)
-    reader = Reader(context, SimpleNamespace(id=1, name="visit", verified=True), ["a"], ["a", "a"])
+    reader = DraftReader(context, SimpleNamespace(id=1, name="visit", verified=True), ["a"], ["a", "a"])
     reader.player.load(player.sound)
     reader.player.play()
     assert not reader.player.playing

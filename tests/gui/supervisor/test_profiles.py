@@ -1,6 +1,6 @@
 import pytest
 
-from engine.workspace.profiles import Part, in_effect
+from engine.workspace.profiles import ProfilePart, in_effect
 from gui.learning import learn_after_reports
 from gui.supervisor import profiles
 
@@ -29,7 +29,7 @@ def test_learning_and_rolling_back_by_keys(qtbot, window, office, settle, monkey
     monkeypatch.setattr(profiles, "confirm", lambda *_: True)
     qtbot.keySequence(screen, "Ctrl+Shift+B")
     qtbot.waitUntil(lambda: "paused" in page.view.finding.text(), timeout=30_000)
-    assert in_effect(office.workspace.profiles.history("<b>"), Part.WORDS) is None
+    assert in_effect(office.workspace.profiles.history("<b>"), ProfilePart.WORDS) is None
 
 
 def test_a_finished_report_is_learned_from_by_itself(window, office, settle):
@@ -37,4 +37,4 @@ def test_a_finished_report_is_learned_from_by_itself(window, office, settle):
     learn_after_reports(window.context)
     window.context.report_finished.emit(number)
     settle()
-    assert "zorvex" in in_effect(office.workspace.profiles.history("Lee"), Part.WORDS).habits
+    assert "zorvex" in in_effect(office.workspace.profiles.history("Lee"), ProfilePart.WORDS).habits

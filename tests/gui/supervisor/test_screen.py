@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QFileDialog
 from engine.comparison.results import Column, Plot, Result, Series, Table
 from engine.draft import Term
 from gui.supervisor.plots import PlotView
-from gui.supervisor.reader import Reader
+from gui.supervisor.reader import DraftReader
 
 
 @pytest.fixture
@@ -54,7 +54,7 @@ def test_from_comparing_to_a_new_default_by_keys(qtbot, screen, settle, speaker,
         reader.reject()
         read.done = not reader.player.playing
 
-    monkeypatch.setattr(Reader, "ask", read)
+    monkeypatch.setattr(DraftReader, "ask", read)
     screen.read()
     assert read.done and not heard_by_editor
 
@@ -78,7 +78,7 @@ def test_a_kept_study_is_shown_and_offers_its_words(qtbot, screen, settle):
     series = [Series(kind, [1, 10], [0.1, 0.2], kind, low=[0, 0], high=[1, 1]) for kind in ("line", "bars")]
     plot = Plot("Errors", Column("Rank"), Column("WER", ".1%"), series, log_x=True, x_marks=[5])
     result = Result("Errors", "Found it.", [confusions], [plot])
-    context.workspace.grading.keep_finding("errors", [], "key", result.to_bytes())
+    context.workspace.evaluations.keep_finding("errors", [], "key", result.to_bytes())
     screen.tabs.setCurrentWidget(studies)
     studies.chooser.setCurrentIndex(studies.chooser.findData("errors"))
     settle()
