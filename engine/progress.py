@@ -1,5 +1,7 @@
 """How long work reports to whoever started it."""
 
+from dataclasses import dataclass
+
 
 class Progress:
     """Reports to nobody. The terminal and the engine process have subclasses."""
@@ -14,3 +16,13 @@ class Progress:
 
 
 SILENT = Progress()
+
+
+@dataclass
+class Staged(Progress):
+    progress: Progress
+    prefix: str = ""
+    unnamed: str = ""  # For a stage that has no name of its own.
+
+    def update(self, stage: str, done: float = 0, total: float | None = None) -> None:
+        self.progress.update(self.prefix + (stage or self.unnamed), done, total)

@@ -13,18 +13,18 @@ from PySide6.QtWidgets import QApplication
 
 from engine.errors import EarmarkError
 from engine.paths import remember_workspace, workspace_location
-from engine.settings import Preferences
+from engine.preferences import Preferences
 from engine.workspace.failures import PasswordMissing
 from engine.workspace.records import NotFound, Status
 from engine.workspace.store import Workspace
-from gui.context import Context
-from gui.dialogs import Dialog
-from gui.failures import explained
-from gui.learning import learn_after_reports
+from gui.common.background import explained
+from gui.common.context import Context
+from gui.common.dialogs import Dialog
+from gui.common.screen import SCREENS
+from gui.common.theme import Theme
+from gui.common.widgets import label
 from gui.playback.portaudio import PortAudio
-from gui.screen import SCREENS
-from gui.theme import Theme
-from gui.widgets import label
+from gui.services import learn_after_reports
 from gui.window import MainWindow
 
 _BREATH_MILLISECONDS = 60
@@ -138,8 +138,8 @@ def _unfinished_last(context: Context) -> int | None:
 
 
 def _start_speech(context: Context, recording: Path | None) -> None:
-    from gui.opening import add_without_asking
-    from gui.speech import SpeechSetup
+    from gui.importing import add_without_asking
+    from gui.speech_setup import SpeechSetup
 
     SpeechSetup(context).begin()
     if recording:

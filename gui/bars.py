@@ -4,9 +4,9 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QAction
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QMenuBar, QProgressBar, QPushButton, QSizePolicy, QWidget
 
-from gui.actions import MENUS, ActionEntry
-from gui.context import Context
-from gui.widgets import label, set_role
+from gui.common.actions import MENUS, ActionEntry
+from gui.common.context import Context
+from gui.common.widgets import label, set_role
 
 _LONGEST_NOTICE = 600
 

@@ -10,15 +10,14 @@ from PySide6.QtGui import QCloseEvent, QDropEvent, QIcon, QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QSizePolicy, QVBoxLayout, QWidget
 
 from engine.errors import EarmarkError
-from engine.settings import Preferences
+from engine.preferences import Preferences
 from gui.bars import JobProgress, MenuBar, NoticeBar
-from gui.context import Context
-from gui.dialogs import Dialog, confirm
-from gui.icons import ICONS
+from gui.common.context import Context
+from gui.common.dialogs import Dialog, confirm
+from gui.common.screen import SCREENS
+from gui.common.theme import ICONS, MODES
+from gui.common.widgets import label, set_role
 from gui.playback.output import SoundSystem
-from gui.screen import SCREENS
-from gui.theme import MODES
-from gui.widgets import label, set_role
 
 if TYPE_CHECKING:
     from engine.workspace.store import Workspace
@@ -162,7 +161,7 @@ class MainWindow(QMainWindow):
             self.context.notices.warn("Only a supervisor can back up the workspace.")
 
     def _show_keys(self) -> None:
-        from gui.key_sheet import KeySheet
+        from gui.settings.keys import KeySheet
 
         for name in SCREENS:
             self.context.screen(name)

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 import soundfile
 
-from engine.acoustic.ear import BUILT_IN
-from engine.lm.documents import TrainingText
+from engine.acoustic.config import BUILT_IN
 from engine.lm.recipe import Recipe
+from engine.lm.texts import TrainingText
 from engine.lm.training import train_documents
 from engine.workspace.records import Audio, Snapshot, TruthKind
 from engine.workspace.store import Workspace

@@ -90,7 +90,7 @@ def keyring_file(tmp_path, monkeypatch):
     """In place of the system's keyring, here and in child processes."""
     import keyring
 
-    from engine.workspace import server
+    from engine.workspace.postgres import server
     from tests.file_keyring import FileKeyring
 
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "tests.file_keyring.FileKeyring")
@@ -117,7 +117,7 @@ class Office:
         return self.server.url(login, self.database)
 
     def open(self, login):
-        from engine.workspace.server import Server
+        from engine.workspace.postgres.server import Server
 
         self._monkeypatch.setenv("EARMARK_CACHE", str(self._folder / f"{login}'s PC"))
         if login in PASSWORDS:

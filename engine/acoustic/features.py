@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from engine.audio.reading import SAMPLE_RATE
+from engine.audio.recording import SAMPLE_RATE
 
 BANDS = 80
 _HOP, _WINDOW, _FFT = 160, 400, 512

@@ -8,20 +8,19 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 
-from engine.acoustic.catalog import (
+from engine.acoustic.config import AcousticConfig
+from engine.acoustic.emissions import IMPOSSIBLE, Emissions, spliced
+from engine.acoustic.features import log_mel
+from engine.acoustic.foreign import foreign_model
+from engine.acoustic.installation import (
     install_speech_model,
     loading_speech_model,
     model_folder,
     speech_model_ready,
 )
-from engine.acoustic.ear import AcousticConfig
-from engine.acoustic.emissions import IMPOSSIBLE, Emissions
-from engine.acoustic.features import log_mel
-from engine.acoustic.foreign import foreign_model
-from engine.acoustic.seams import spliced
 from engine.acoustic.sources import need_transformers
-from engine.acoustic.voice import SpeakerAdapter
-from engine.audio.pieces import Segment, segments
+from engine.acoustic.speaker_adapter import SpeakerAdapter
+from engine.audio.segmentation import Segment, segments
 from engine.errors import EarmarkError
 from engine.progress import SILENT, Progress
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from engine.acoustic.downloading import fetch_files
+from engine.acoustic.hub import fetch_files
 from engine.errors import EarmarkError
 from engine.progress import SILENT, Progress
 

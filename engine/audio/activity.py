@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from engine.audio.reading import SAMPLE_RATE
+from engine.audio.recording import SAMPLE_RATE
 
 FRAME_SECONDS = 0.08
 FRAME_SAMPLES = round(FRAME_SECONDS * SAMPLE_RATE)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from engine.audio.activity import FRAME_SAMPLES, FRAME_SECONDS, Activity, decibels, without_peaks
-from engine.audio.reading import SAMPLE_RATE
+from engine.audio.recording import SAMPLE_RATE
 
 _BLOCK, _RINGING, _FADE = 2**14, 2**10, 80  # Samples.
 _RUMBLE_HZ = 15, 35

@@ -20,7 +20,7 @@ def register(app: typer.Typer) -> None:
 
 def add(model: Annotated[str, typer.Argument(help=_WHAT)], workspace: WorkspaceOption = None) -> None:
     """Make a speech model one of the workspace's choices."""
-    from engine.office.speech_models import WITH, add_source
+    from engine.office.models.choice import WITH, add_source
 
     with ProgressBar() as progress:
         name = add_source(workspace, model, progress=progress).name
@@ -32,7 +32,7 @@ def add(model: Annotated[str, typer.Argument(help=_WHAT)], workspace: WorkspaceO
 def list_models(workspace: WorkspaceOption = None) -> None:
     """List the workspace's other speech models."""
     from engine.commands.lm_library import print_entries
-    from engine.office.model_list import list_speech_models
+    from engine.office.models.overview import list_speech_models
     from engine.workspace.store import Workspace
 
     with Workspace(workspace, create=False) as opened:
@@ -46,7 +46,7 @@ def remove(
     name: Annotated[str, typer.Argument(help="As listed.")], workspace: WorkspaceOption = None
 ) -> None:
     """Take a speech model out of the workspace's choices. Its files stay."""
-    from engine.office.speech_models import remove_source
+    from engine.office.models.choice import remove_source
     from engine.workspace.store import Workspace
 
     with Workspace(workspace, create=False) as opened:

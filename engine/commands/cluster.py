@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from engine.cluster.workers import need_dask
 from engine.commands.terminal import tell
+from engine.jobs.workers import need_dask
 
 ClusterOption = Annotated[
     str | None,
@@ -27,7 +27,7 @@ def scheduler(
 ) -> None:
     """Run the cluster's scheduler, until Ctrl+C."""
     need_dask()
-    from engine.cluster.serving import serve_scheduler
+    from engine.jobs.serving import serve_scheduler
 
     serve_scheduler(address, lambda at: tell(f"The scheduler is at {at}"))
 
@@ -38,6 +38,6 @@ def worker(
 ) -> None:
     """Work for a scheduler, until Ctrl+C. Run `earmark setup` on this machine first."""
     need_dask()
-    from engine.cluster.serving import serve_worker
+    from engine.jobs.serving import serve_worker
 
     serve_worker(address, tasks, lambda _: tell(f"Working for {address}"))

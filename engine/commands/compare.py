@@ -47,9 +47,9 @@ def compare(
 
     No model is graded on its own training text. Results are kept, and only new pairs are computed.
     """
-    from engine.comparison import presenting
-    from engine.comparison.jobs import compare_models
-    from engine.comparison.outcome import ComparisonRequest, TruthChoice
+    from engine.evaluation.comparison import presenting
+    from engine.evaluation.comparison.jobs import compare_models
+    from engine.evaluation.comparison.outcome import ComparisonRequest, TruthChoice
 
     check_before_work(workspace, out, overwrite)
     request = ComparisonRequest(
@@ -73,7 +73,7 @@ def compare(
 
 
 def note_export(location: str | None, out: list[Path] | None) -> None:
-    from engine.comparison.jobs import log_export
+    from engine.evaluation.comparison.jobs import log_export
     from engine.workspace.store import Workspace
 
     if out:

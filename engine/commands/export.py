@@ -8,7 +8,7 @@ import typer
 from engine.commands import office_options as options
 from engine.commands.terminal import ProgressBar, WorkspaceOption, tell
 from engine.errors import EarmarkError
-from engine.export.formats import Format
+from engine.office.export.formats import Format
 
 
 def register(app: typer.Typer) -> None:
@@ -32,7 +32,7 @@ def export(
     pdf, docx and text are on the office's letterhead, and body is the report alone. truth, trn, stm and ctm
     hold every word said. Without --out, the text formats go to standard output. Days are dictation dates.
     """
-    from engine.export.exporting import Exported, export_to_folder, note_export, rendered
+    from engine.office.export.exporting import Exported, export_to_folder, note_export, rendered
     from engine.workspace.records import Status
     from engine.workspace.store import Workspace
     from engine.workspace.worklist import Listing

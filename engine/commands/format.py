@@ -25,8 +25,8 @@ def format_spoken(
     """Turn spoken words into report text. What must be checked is listed on standard error."""
     from engine.office.style import office_style
     from engine.report.formatter import format_words, typed_words
-    from engine.report.spans import report_text
     from engine.report.style import load_style
+    from engine.report.writing import report_text
     from engine.text.files import read_stream, read_text
     from engine.workspace.failures import NoWorkspace
     from engine.workspace.store import Workspace
@@ -60,7 +60,7 @@ def style(
 ) -> None:
     """Print or change the office's house style, a TOML file."""
     from engine.office.style import house_style_text, set_house_style
-    from engine.report.house import default_toml
+    from engine.report.house_style import default_toml
     from engine.text.files import read_text
     from engine.workspace.failures import NoWorkspace
     from engine.workspace.store import Workspace

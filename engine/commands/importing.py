@@ -32,7 +32,7 @@ def import_(
 
     NAME.truth.txt and NAME.final.txt go with the recording NAME. Other text files are finished reports.
     """
-    from engine.office.batch import Batch
+    from engine.office.importing.batch import Batch
     from engine.workspace.store import Workspace
 
     with Workspace(workspace) as opened, ProgressBar() as bar:

@@ -37,9 +37,9 @@ def learn(
 
     Each part is used only if it wins on dictations held out from its training.
     """
-    from engine.cluster.workers import workers_at
-    from engine.learning import jobs
-    from engine.learning.presenting import profiles_result
+    from engine.adaptation import jobs
+    from engine.adaptation.presenting import profiles_result
+    from engine.jobs.workers import workers_at
     from engine.workspace.store import Workspace
 
     if roll_back and not doctor:

@@ -43,7 +43,7 @@ def _spare_the_collector() -> None:
 
 def _keep_arpa_file(out: str, overwrite: bool) -> None:
     """It may be any toolkit's, so naming one is no request to train it again."""
-    from engine.office.language_models import names_arpa
+    from engine.office.models.language_models import names_arpa
 
     if names_arpa(out):
         refuse_to_replace([Path(out).expanduser()], overwrite)
@@ -79,8 +79,8 @@ def train(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Train a model. Written reports are put into spoken form first."""
-    from engine.lm.normalization import Normalization
-    from engine.office.language_models import train_model
+    from engine.lm.recipe import Normalization
+    from engine.office.models.language_models import train_model
 
     _keep_arpa_file(out, overwrite)
     recipe = Recipe(
@@ -111,7 +111,7 @@ def evaluate(
 ) -> None:
     """Measure how well a model fits a text."""
     from engine.lm.describing import fit_facts, flattery
-    from engine.office.language_models import measure_models
+    from engine.office.models.language_models import measure_models
 
     chosen = reading.text(text)
     with ProgressBar() as progress:
@@ -140,7 +140,7 @@ def mix(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Mix models, with weights that are given, fitted on text that none was trained on, or equal."""
-    from engine.office.language_models import mix_models
+    from engine.office.models.language_models import mix_models
 
     _keep_arpa_file(out, overwrite)
     held_out = reading.text(fit)

@@ -18,8 +18,8 @@ from engine.commands.terminal import (
 )
 
 if TYPE_CHECKING:
-    from engine.lm.info import ModelInfo
-    from engine.office.model_list import ModelEntry
+    from engine.lm.recipe import ModelInfo
+    from engine.office.models.overview import ModelEntry
 
 NameArgument = Annotated[str, typer.Argument(help="A name in the workspace.")]
 
@@ -32,7 +32,7 @@ def copy(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Import, export, convert or prune a model."""
-    from engine.office.language_models import copy_model
+    from engine.office.models.language_models import copy_model
 
     _keep_other_file(model, out, overwrite)
     with ProgressBar() as progress:
@@ -49,7 +49,7 @@ def add_words(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Give new words a class in a class model, without training."""
-    from engine.office.language_models import add_class_words
+    from engine.office.models.language_models import add_class_words
 
     _keep_other_file(model, out, overwrite)
     with ProgressBar() as progress:
@@ -59,7 +59,7 @@ def add_words(
 
 def _keep_other_file(model: str, out: str, overwrite: bool) -> None:
     """Naming one file twice is asking to change it."""
-    from engine.office.language_models import names_a_file
+    from engine.office.models.language_models import names_a_file
 
     if names_a_file(out) and out != model:
         refuse_to_replace([Path(out).expanduser()], overwrite)
@@ -68,7 +68,7 @@ def _keep_other_file(model: str, out: str, overwrite: bool) -> None:
 def info(model: ModelArgument, as_json: JsonOption = False, workspace: WorkspaceOption = None) -> None:
     """Describe a model."""
     from engine.lm.describing import model_facts
-    from engine.office.language_models import open_model
+    from engine.office.models.language_models import open_model
 
     with ProgressBar() as progress:
         opened = open_model(workspace, model, progress)
@@ -81,7 +81,7 @@ def info(model: ModelArgument, as_json: JsonOption = False, workspace: Workspace
 
 def list_models(workspace: WorkspaceOption = None) -> None:
     """List the workspace's models."""
-    from engine.office.model_list import list_models
+    from engine.office.models.overview import list_models
     from engine.workspace.store import Workspace
 
     with Workspace(workspace, create=False) as opened:
@@ -106,8 +106,8 @@ def default(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Choose the model that drafts the office's dictations, or one doctor's."""
-    from engine.office.model_list import choose_default
-    from engine.office.setups import STARTER
+    from engine.office.models.choice import STARTER
+    from engine.office.models.overview import choose_default
     from engine.workspace.store import Workspace
 
     with Workspace(workspace, create=False) as opened:

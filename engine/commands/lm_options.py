@@ -15,7 +15,7 @@ from engine.commands.terminal import tell
 from engine.errors import EarmarkError
 
 if TYPE_CHECKING:
-    from engine.office.language_models import Saved, TextSources
+    from engine.office.models.language_models import Saved, TextSources
 
 Number = TypeVar("Number", int, float)
 
@@ -50,7 +50,7 @@ class TextOptions:
     until: UntilOption = None
 
     def text(self, paths: list[Path] | None) -> "TextSources":
-        from engine.office.language_models import TextSources
+        from engine.office.models.language_models import TextSources
 
         if (self.doctors or self.since or self.until) and not (self.reports or self.truth):
             raise EarmarkError(
@@ -94,7 +94,7 @@ def print_facts(facts: dict[str, str]) -> None:
 
 def announce(saved: "Saved") -> None:
     from engine.lm.describing import model_facts
-    from engine.office.language_models import names_a_file
+    from engine.office.models.language_models import names_a_file
 
     for reason in saved.left_out:
         tell(f"Left out. {reason}")

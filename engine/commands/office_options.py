@@ -47,7 +47,7 @@ def job_ids(workspace: "Workspace", jobs: Sequence[str]) -> list[int]:
 
 
 def print_table(table: Sequence[Sequence[object]], as_csv: bool = False) -> None:
-    from engine.export.tables import csv_text
+    from engine.office.export.tables import csv_text
 
     if as_csv:
         print(csv_text(table), end="")

@@ -12,7 +12,7 @@ from engine.commands.office_options import print_table
 from engine.commands.terminal import refuse_to_replace, tell
 
 if TYPE_CHECKING:
-    from engine.comparison.results import Result
+    from engine.evaluation.results import Result
 
 _LINE = 110
 
@@ -20,7 +20,7 @@ _LINE = 110
 def _checked(files: list[Path] | None) -> list[Path] | None:
     """Before the work rather than after it."""
     for file in files or ():
-        from engine.comparison.exporting import writer_for
+        from engine.evaluation.exporting import writer_for
 
         writer_for(file)
     return files
@@ -49,7 +49,7 @@ def show(results: Sequence["Result"], as_json: bool, out: list[Path] | None = No
 
 
 def export(results: Sequence["Result"], out: list[Path] | None) -> None:
-    from engine.comparison.exporting import export_results
+    from engine.evaluation.exporting import export_results
 
     for file in out or ():
         export_results(results, file)

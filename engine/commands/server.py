@@ -22,7 +22,7 @@ def register(app: typer.Typer) -> None:
 
 def setup(workspace: WorkspaceOption = None) -> None:
     """Make the server enforce roles. Run it as the database's owner."""
-    from engine.workspace.server import names_a_server
+    from engine.workspace.postgres.server import names_a_server
     from engine.workspace.store import Workspace
 
     with Workspace(workspace, create=names_a_server(workspace_location(workspace))) as opened:
@@ -65,7 +65,7 @@ def people(workspace: WorkspaceOption = None) -> None:
 
 def password(workspace: WorkspaceOption = None) -> None:
     """Change your own password."""
-    from engine.workspace.passwords import NoKeyring
+    from engine.workspace.postgres.server import NoKeyring
     from engine.workspace.store import Workspace
 
     with Workspace(workspace, create=False) as opened:
@@ -84,7 +84,7 @@ def original(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Write out the recording and the texts as they were before a transcriptionist split them."""
-    from engine.export.exporting import export_originals
+    from engine.office.export.exporting import export_originals
     from engine.workspace.store import Workspace
 
     refuse_to_replace(out.glob("original-*"), overwrite)

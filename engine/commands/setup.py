@@ -20,7 +20,7 @@ def setup(
     acoustic: AcousticOption = None,
 ) -> None:
     """Get the speech model and prepare the recognizer. After this, Earmark needs no network."""
-    from engine.acoustic.catalog import install_speech_model
+    from engine.acoustic.installation import install_speech_model
     from engine.acoustic.sources import find_source
     from engine.recognition.drafting import warm_up
 

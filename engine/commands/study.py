@@ -33,7 +33,7 @@ def study(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Repeat the papers' experiments on the office's own dictations and reports."""
-    from engine.study.catalog import STUDIES, run_studies
+    from engine.evaluation.studies.catalog import STUDIES, run_studies
 
     if not names:
         print_table([("Study", "Question"), *((key, each.question) for key, each in STUDIES.items())])

@@ -12,7 +12,7 @@ from engine.commands.worklist import CsvOption, JobArgument, JobsArgument, log_e
 from engine.errors import EarmarkError
 
 if TYPE_CHECKING:
-    from engine.workspace.referrals import Referral
+    from engine.workspace.team import Referral
 
 
 def register(app: typer.Typer) -> None:
@@ -27,7 +27,7 @@ def assign(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Assign jobs to a transcriptionist."""
-    from engine.office import teamwork
+    from engine.office import team as teamwork
     from engine.workspace.store import Workspace
 
     if nobody == (to is not None):
@@ -43,7 +43,7 @@ def team(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Each person's jobs, overdue jobs and lines. With no dates, the lines of the last 14 days."""
-    from engine.office.teamwork import people_table
+    from engine.office.team import people_table
     from engine.workspace.store import Workspace
 
     first = options.day_of(since) if since or until else date.today() - timedelta(13)
@@ -64,7 +64,7 @@ def ask(job: JobArgument, question: str, workspace: WorkspaceOption = None) -> N
 
 def answer(job: JobArgument, answer: str, workspace: WorkspaceOption = None) -> None:
     """Answer a job's question, and send it back to whoever asked."""
-    from engine.office import teamwork
+    from engine.office import team as teamwork
     from engine.workspace.store import Workspace
 
     with Workspace(workspace, create=False) as opened:
@@ -79,7 +79,7 @@ def sample(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Draw finished reports at random for review. With no dates, from the last 7 days."""
-    from engine.office import teamwork
+    from engine.office import team as teamwork
     from engine.workspace.store import Workspace
 
     first = options.day_of(since) or (date.min if until else None)
@@ -95,9 +95,8 @@ def review(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Review a finished report. Its author is shown the changes and the comment."""
-    from engine.learning.jobs import learn_from_report
-    from engine.office.changes import summary
-    from engine.office.reviewing import review_report
+    from engine.adaptation.jobs import learn_from_report
+    from engine.office.review import review_report, summary
     from engine.text.files import read_text
     from engine.workspace.store import Workspace
 
@@ -116,8 +115,8 @@ def feedback(
     workspace: WorkspaceOption = None,
 ) -> None:
     """List the questions and reviews that are waiting, and those that have come back."""
-    from engine.office.changes import changes, marked_text, summary
-    from engine.office.teamwork import exchange, overseen
+    from engine.office.review import changes, marked_text, summary
+    from engine.office.team import exchange, overseen
     from engine.workspace.store import Workspace
 
     with Workspace(workspace, create=False) as opened:
@@ -161,7 +160,7 @@ def versions(
 
 
 def _row(referral: "Referral") -> tuple[object, ...]:
-    from engine.office.teamwork import exchange
+    from engine.office.team import exchange
 
     about = referral.dictation_id, referral.kind, referral.author, f"{referral.sent_at:%Y-%m-%d %H:%M}"
     return *about, referral.state, " ".join(exchange(referral))

@@ -7,8 +7,7 @@ from typing import Annotated, Any, Self
 
 import typer
 
-from engine.errors import EarmarkError
-from engine.out_of_memory import lacks_memory, too_little_memory
+from engine.errors import EarmarkError, lacks_memory, too_little_memory
 from engine.progress import Progress
 
 WorkspaceOption = Annotated[

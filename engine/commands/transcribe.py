@@ -14,7 +14,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from engine.audio.errors import AudioError
-from engine.cluster.workers import Workers, workers_at
 from engine.commands.acoustic import AcousticOption
 from engine.commands.cluster import ClusterOption
 from engine.commands.terminal import (
@@ -27,11 +26,12 @@ from engine.commands.terminal import (
 )
 from engine.draft import Draft, clock
 from engine.errors import EarmarkError
-from engine.private_files import private_file
-from engine.report.spans import Span, report_text
+from engine.files import private_file
+from engine.jobs.workers import Workers, workers_at
+from engine.report.writing import Span, report_text
 
 if TYPE_CHECKING:
-    from engine.audio.reading import Recording
+    from engine.audio.recording import Recording
     from engine.recognition.drafting import DecodingConfig, EmissionCache
     from engine.report.style import Style
     from engine.workspace.store import Workspace
@@ -73,8 +73,7 @@ def transcribe(
 
     A recording that cannot be read is reported, and the others still run.
     """
-    from engine.office.setups import choose_config
-    from engine.office.speech_models import named_source
+    from engine.office.models.choice import choose_config, named_source
     from engine.office.style import office_style
 
     targets = _targets(audio, out, form)
@@ -171,7 +170,7 @@ def _drafts_there(
     config: "DecodingConfig",
     cache: "EmissionCache",
 ) -> Outcomes:
-    from engine.audio.reading import Recording
+    from engine.audio.recording import Recording
     from engine.recognition.remote import draft_remotely
 
     # Passwords are asked for before a bar takes the terminal.
@@ -202,7 +201,7 @@ def _targets(audio: list[Path], out: Path | None, form: DraftFormat) -> dict[Pat
 
 
 def _opened(path: Path, password: str | None) -> tuple["Recording", str | None]:
-    from engine.audio.reading import PasswordNeeded, Recording
+    from engine.audio.recording import PasswordNeeded, Recording
 
     while True:
         try:
@@ -228,7 +227,7 @@ def _spans(draft: Draft, style: "Style | None") -> list[Span]:
 
 
 def _warnings(draft: Draft, spans: list[Span]) -> Iterator[str]:
-    from engine.document.passages import passages_of
+    from engine.document.timeline import passages_of
 
     if not draft.words:
         yield f"no {'words were made out' if draft.gaps else 'speech was found'}, so the draft is empty."
@@ -250,7 +249,7 @@ def _rendered(draft: Draft, spans: list[Span], form: DraftFormat, name: str) -> 
     if form is DraftFormat.REPORT:
         return report_text(spans)
     if form is DraftFormat.CTM:
-        from engine.export.truth import ctm
+        from engine.office.export.truth import ctm
 
         return ctm(name, draft.words).rstrip("\n")
     if form is DraftFormat.VERBATIM:
@@ -266,7 +265,7 @@ def _refused_unheard(
     path: Path, target: Path | None, password: str | None, config: "DecodingConfig", cache: "EmissionCache"
 ) -> bool:
     """Refuses, without drafting, a file that is in the way of a recording that was never drafted here."""
-    from engine.audio.reading import Recording
+    from engine.audio.recording import Recording
     from engine.recognition.drafting import cached_emissions
 
     if isinstance(cache, _NoCache) or not (target and target.exists()):

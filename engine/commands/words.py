@@ -58,7 +58,7 @@ def import_(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Add the terms of a text, CSV, Word or Excel file."""
-    from engine.office.batch import counted
+    from engine.office.importing.batch import counted
     from engine.office.word_lists import read_terms
     from engine.workspace.store import Workspace
 
@@ -74,7 +74,7 @@ def list_(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Print a list."""
-    from engine.export.tables import terms_table
+    from engine.office.export.tables import terms_table
     from engine.workspace.store import Workspace
 
     with Workspace(workspace, create=False) as opened:

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from engine.cluster.workers import workers_at
 from engine.commands import office_options as options
 from engine.commands.cluster import ClusterOption
 from engine.commands.terminal import ProgressBar, WorkspaceOption, complain, tell
 from engine.errors import EarmarkError
+from engine.jobs.workers import workers_at
 
 if TYPE_CHECKING:
     from engine.workspace.store import Workspace
@@ -43,8 +43,8 @@ def worklist(
     workspace: WorkspaceOption = None,
 ) -> None:
     """List the unfinished dictations, most urgent first."""
-    from engine.export.tables import jobs_table
-    from engine.office.teamwork import whose
+    from engine.office.export.tables import jobs_table
+    from engine.office.team import whose
     from engine.workspace.store import Workspace
     from engine.workspace.worklist import UNFINISHED, Listing
 
@@ -75,7 +75,7 @@ def job(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Show a job's fields, after changing those given."""
-    from engine.export.tables import jobs_table
+    from engine.office.export.tables import jobs_table
     from engine.workspace.records import Priority
     from engine.workspace.store import Workspace
 
@@ -94,7 +94,7 @@ def draft(
     jobs: options.JobsArgument = None, cluster: ClusterOption = None, workspace: WorkspaceOption = None
 ) -> None:
     """Draft dictations ahead of the window. With no JOB, all that are waiting."""
-    from engine.office.backlog import draft_here, draft_on_cluster
+    from engine.office.transcription import draft_here, draft_on_cluster
     from engine.workspace.store import Workspace
 
     failed = False
@@ -122,7 +122,7 @@ def delete(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Delete dictations for good, with their audio, text, versions and caches."""
-    from engine.comparison.deleting import delete_dictations
+    from engine.office.deleting import delete_dictations
     from engine.workspace.store import Workspace
 
     with Workspace(workspace, create=False) as opened:
@@ -141,7 +141,7 @@ def lines(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Lines of 65 characters and editing time, per day and transcriptionist."""
-    from engine.export.tables import work_table
+    from engine.office.export.tables import work_table
     from engine.workspace.store import Workspace
 
     with Workspace(workspace, create=False) as opened:

@@ -62,7 +62,7 @@ def use(
 
 def sign_in(workspace: WorkspaceOption = None) -> None:
     """Check your database password and keep it in the system's keyring."""
-    from engine.workspace.server import Server
+    from engine.workspace.postgres.server import Server
 
     server = Server(workspace_location(workspace))
     server.sign_in(read_password(f"Password for {server.label}"))
@@ -71,7 +71,7 @@ def sign_in(workspace: WorkspaceOption = None) -> None:
 
 def sign_out(workspace: WorkspaceOption = None) -> None:
     """Take your database password out of the keyring."""
-    from engine.workspace.server import Server
+    from engine.workspace.postgres.server import Server
 
     server = Server(workspace_location(workspace))
     print(f"Signed out of {server.label}." if server.sign_out() else "No password was kept.")
@@ -132,7 +132,7 @@ def log(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Show who opened, changed, exported or deleted what, newest first."""
-    from engine.export.tables import log_table
+    from engine.office.export.tables import log_table
     from engine.workspace.log import Action
     from engine.workspace.store import Workspace
 

@@ -9,8 +9,7 @@ import numpy as np
 
 from engine.document.anchors import NOTHING, Fragment, Origin, anchor, unpack
 from engine.document.history import Change, Edit, History, Step, Swap, inverse
-from engine.document.passages import Passage
-from engine.document.timeline import Timeline
+from engine.document.timeline import Passage, Timeline
 from engine.draft import Draft, Word
 from engine.errors import EarmarkError
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.document.anchors import Fragment
-from engine.document.passages import Passage
+from engine.document.timeline import Passage
 
 MAX_STEPS = 2000
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.document.anchors import Fragment, Origin, anchor, numbers, origins, runs, unpack
 from engine.document.document import Document
-from engine.document.passages import Passage
+from engine.document.timeline import Passage
 
 _LONGEST_PASSAGE = 200  # Characters.
 _LOOK_BACK = 8  # Passages with no text, before nothing counts as being played.

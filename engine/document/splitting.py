@@ -6,8 +6,7 @@ import numpy as np
 
 from engine.document.anchors import Fragment, Origin, anchor, numbers, origins
 from engine.document.document import Document
-from engine.document.passages import Passage, middle
-from engine.document.timeline import Timeline
+from engine.document.timeline import Passage, Timeline, middle
 from engine.draft import Draft, Gap, Word
 from engine.errors import EarmarkError
 

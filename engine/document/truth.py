@@ -10,11 +10,10 @@ import numpy as np
 
 from engine.document.corrections import Changes, Correction, find_changes
 from engine.document.document import Derivations, Document
-from engine.document.passages import middle, respoken, spoken
-from engine.document.speaking import Fit, Verbalizer
-from engine.document.timeline import Flags, Timeline
+from engine.document.timeline import Flags, Timeline, middle, respoken, spoken
+from engine.document.verbalizer import Fit, Verbalizer
 from engine.draft import Word
-from engine.scoring.words import literal_words
+from engine.scoring.counts import literal_words
 
 # How far into silence, with no word beyond it, a missed word is looked for. In seconds.
 REACH = 30.0

@@ -8,12 +8,11 @@ import numpy as np
 from engine.lm.classes import placeholder
 from engine.lm.corpus import spread
 from engine.lm.estimation import estimate_model
-from engine.lm.info import ClassStep, ModelInfo
 from engine.lm.layout import END, START, UNKNOWN, UNKNOWN_OTHER
 from engine.lm.measures import measure
 from engine.lm.model import LanguageModel
 from engine.lm.packing import Classes
-from engine.lm.recipe import Recipe
+from engine.lm.recipe import ClassStep, ModelInfo, Recipe
 from engine.lm.scanning import BEGIN
 from engine.lm.storage import ModelError
 from engine.progress import SILENT, Progress

@@ -1,15 +1,20 @@
-"""Turns text with one sentence a line into word ids. Work on single words is done once per distinct word."""
+"""Reads training texts into one corpus of word ids, and picks a model's words from it."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.jit import kernel
-from engine.lm.integers import signed
-from engine.lm.parallel import each, spans
+from engine.lm.layout import END, START, STOP, UNKNOWN
+from engine.lm.parallel import each, signed, spans
+from engine.lm.recipe import Recipe, fingerprint
+from engine.lm.storage import ModelError
+from engine.lm.texts import ENGLISH, TextForm, TrainingText
 
 _START, _END, _FIRST_WORD = 0, 1, 2
 _NEWLINE = 10
@@ -161,3 +166,49 @@ def _rewrite(tokens: np.ndarray, runs: np.ndarray, ids: np.ndarray, encoded: np.
             for part in range(length):
                 encoded[written + part] = ids[first + part]
         written += length
+
+
+@dataclass
+class Gathered:
+    corpus: Corpus
+    fingerprints: tuple[str, ...]
+    tags: Counter[tuple[str, str]]
+    forms: set[TextForm]
+    taggable: bool  # Whether all the text without tags is in English.
+    stops: int  # How many were put between sentences.
+
+
+def gather_documents(documents: Iterable[TrainingText], stops: bool) -> Gathered:
+    pieces, fingerprints, forms, taggable, added = [], set(), set(), True, 0
+    tags: Counter[tuple[str, str]] = Counter()
+    for document in documents:
+        pieces.append(document.lines(stops))
+        if stops and document.has_spoken_form:
+            added += bytes(pieces[-1]).count(f" {STOP} ".encode())
+        fingerprints.add(fingerprint(document.text))
+        tags.update(document.tags)
+        forms.add(document.form)
+        taggable &= bool(document.tags) or document.language == ENGLISH
+    corpus = Corpus(pieces[0] if len(pieces) == 1 else b"".join(pieces))
+    return Gathered(corpus, tuple(sorted(fingerprints)), tags, forms, taggable, added)
+
+
+def choose_words(corpus: Corpus, recipe: Recipe) -> tuple[list[str], np.ndarray]:
+    """The vocabulary by id, and the text in those ids with <s> and </s> around each sentence."""
+    parts = [() if word in (START, END) else recipe.normalization(word) for word in corpus.words]
+    counts: Counter[str] = Counter()
+    for normalized, count in zip(parts, corpus.counts, strict=True):
+        for word in normalized:
+            counts[word] = counts.get(word, 0) + count
+    counts.pop(UNKNOWN, None)
+    if not counts:
+        raise ModelError("There are no words in that text.")
+    cutoff = recipe.cutoff(1)
+    common = [word for word, count in counts.most_common(recipe.vocabulary) if count > cutoff]
+    if not common:
+        raise ModelError("The cutoff for single words leaves none. Lower it.")
+    words = spread([UNKNOWN, START, END, *common])
+    index = dict(zip(words, range(len(words)), strict=True))
+    unknown = index[UNKNOWN]
+    ids = [[index.get(word, unknown) for word in normalized] for normalized in parts]
+    return words, corpus.encode(ids, [index[START]], [index[END]])

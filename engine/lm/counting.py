@@ -7,9 +7,8 @@ before each place sorts them by (n+1)-gram, and tells each new n-gram's suffix f
 import numpy as np
 
 from engine.jit import kernel
-from engine.lm.integers import signed
 from engine.lm.ngrams import Level, running_total, unigram_level
-from engine.lm.parallel import each, gather, over_groups, spans
+from engine.lm.parallel import each, gather, over_groups, signed, spans
 from engine.progress import Progress
 
 

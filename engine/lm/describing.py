@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from engine.lm.info import ModelInfo
+from engine.lm.recipe import ModelInfo
 
 if TYPE_CHECKING:
     from engine.lm.measures import Measures

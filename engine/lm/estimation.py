@@ -3,13 +3,12 @@
 import numpy as np
 
 from engine.lm.counting import count_ngrams
-from engine.lm.info import ModelInfo
 from engine.lm.layout import END, START
 from engine.lm.model import LanguageModel
 from engine.lm.ngrams import keep
 from engine.lm.packing import Classes, pack
 from engine.lm.pruning import prune
-from engine.lm.recipe import Recipe
+from engine.lm.recipe import ModelInfo, Recipe
 from engine.lm.smoothing import smooth
 from engine.progress import SILENT, Progress
 

@@ -7,7 +7,6 @@ no file can cause a read outside the table, an endless loop or a score that is n
 import numpy as np
 
 from engine.jit import kernel
-from engine.lm.integers import signed
 from engine.lm.layout import (
     ARC_CELLS,
     ARCS,
@@ -22,6 +21,7 @@ from engine.lm.layout import (
     UNKNOWN_ID,
     WORD_COUNT,
 )
+from engine.lm.parallel import signed
 
 
 @kernel(_nrt=False, forceinline=True)

@@ -9,7 +9,7 @@ from engine.progress import SILENT, Progress
 
 def load_model(path: Path, *, progress: Progress = SILENT) -> LanguageModel:
     if not storage.is_model_file(path):
-        from engine.lm.arpa_reading import read_arpa
+        from engine.lm.arpa import read_arpa
 
         return read_arpa(path, progress=progress)
     try:

@@ -10,13 +10,13 @@ import numpy as np
 
 from engine.jit import kernel
 from engine.lm.classes import is_placeholder, unseen_word_ids
-from engine.lm.documents import TextForm, TrainingText
-from engine.lm.gathering import Gathered, gather_documents
+from engine.lm.corpus import Gathered, gather_documents
 from engine.lm.layout import UNKNOWN_OTHER
 from engine.lm.model import LanguageModel
 from engine.lm.parallel import each
 from engine.lm.scanning import BEGIN, scan, sentence_spans
 from engine.lm.storage import ModelError
+from engine.lm.texts import TextForm, TrainingText
 
 _KNOWN, _BY_CLASS, _UNKNOWN = 0, 1, 2
 

@@ -12,19 +12,17 @@ from dataclasses import replace
 import numpy as np
 
 from engine.jit import kernel
-from engine.lm.assembling import Listed, assemble
 from engine.lm.corpus import spread
-from engine.lm.documents import TrainingText
-from engine.lm.info import ModelInfo, fingerprint
 from engine.lm.kernel import score
 from engine.lm.layout import EMPTY_STATE, END, NEVER, START, STOP, UNKNOWN
 from engine.lm.measures import gather_text
 from engine.lm.model import LanguageModel
-from engine.lm.ngrams import set_backoffs, token_rows
-from engine.lm.packing import pack
+from engine.lm.ngrams import Listed, assemble, set_backoffs, token_rows
+from engine.lm.packing import classes_of, list_ngrams, pack
 from engine.lm.parallel import each, spans
+from engine.lm.recipe import ModelInfo, fingerprint
 from engine.lm.storage import ModelError
-from engine.lm.unpacking import classes_of, list_ngrams
+from engine.lm.texts import TrainingText
 from engine.progress import SILENT, Progress
 
 _LEAST_WEIGHT = 1e-4  # A model with no weight at all would make its own words impossible.

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from engine.lm import layout, storage
-from engine.lm.info import ModelInfo, fingerprint
 from engine.lm.layout import ARC_CELLS, ARCS, EMPTY_STATE
+from engine.lm.recipe import ModelInfo, fingerprint
 
 
 class LanguageModel:

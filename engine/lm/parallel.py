@@ -1,12 +1,15 @@
-"""Spreads kernels, which hold no GIL, over the processor's cores."""
+"""What the kernels share: a cast, and spreading them over the processor's cores."""
 
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
+
+# numba makes a float of a signed and an unsigned integer together, and `int` keeps a cell unsigned.
+signed = cast(Callable[[Any], int], np.int64)
 
 Result = TypeVar("Result")
 

@@ -5,13 +5,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from engine.lm.info import ModelInfo
 from engine.lm.layout import ARC_CELLS, ARCS, EMPTY_STATE, MAX_CELLS
 from engine.lm.model import LanguageModel
 from engine.lm.ngrams import Level, keep, set_backoffs
-from engine.lm.packing import Classes, pack, table_cells
+from engine.lm.packing import Classes, classes_of, pack, table_cells, unpack
+from engine.lm.recipe import ModelInfo
 from engine.lm.storage import ModelError, file_size
-from engine.lm.unpacking import classes_of, unpack
 
 
 def prune_model(model: LanguageModel, max_bytes: int) -> LanguageModel:

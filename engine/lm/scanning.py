@@ -1,23 +1,51 @@
-"""Scores a whole text at once."""
+"""Scores a whole text at once, with the model's table fetched ahead of its use."""
 
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 
 from engine.jit import kernel
-from engine.lm.integers import signed
 from engine.lm.kernel import finite, step, token_of
-from engine.lm.layout import MAX_ORDER
+from engine.lm.layout import ARC_CELLS, ARCS, EMPTY_STATE, MAX_ORDER
 from engine.lm.model import LanguageModel
-from engine.lm.parallel import each, spans
-from engine.lm.prefetching import HALF_A_LINE, prefetch, prefetch_arcs
+from engine.lm.parallel import each, signed, spans
+
+HALF_A_LINE = 8  # Of the processor's cache, in cells.
 
 # Stands before each sentence. The word <s> in a text is scored like any other, as KenLM does.
 BEGIN = 2**32 - 1
 
 # A large model is mostly waited for. Many sentences in turn let the waits overlap.
 _LANES = 32
+
+
+def _prefetch(_: Any, table: Any, place: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        cells = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
+        shape = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
+        address = builder.bitcast(builder.gep(cells, [arguments[1]]), pointer)
+        for_reading, keep_near, is_data = flag(0), flag(3), flag(1)
+        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], shape)
+        builder.call(function, [address, for_reading, keep_near, is_data])
+
+    return types.void(table, types.int64), generate
+
+
+prefetch: Any = intrinsic(_prefetch)
+
+
+@kernel(_nrt=False, forceinline=True)
+def prefetch_arcs(table: np.ndarray, state: int, token: int) -> None:
+    """Around where the token's arc is likely to be."""
+    if 0 <= state < len(table):
+        likely = state + ARCS + ARC_CELLS * int(np.float64(token) * table[state] / table[EMPTY_STATE])
+        prefetch(table, likely - HALF_A_LINE)
+        prefetch(table, likely + HALF_A_LINE)
 
 
 class Scan(NamedTuple):

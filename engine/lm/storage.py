@@ -8,11 +8,10 @@ import zlib
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
-from engine.checksums import checksum
 from engine.errors import EarmarkError
-from engine.lm.info import ModelInfo
+from engine.files import checksum, private_file
 from engine.lm.layout import MAX_CELLS, MAX_ORDER
-from engine.private_files import private_file
+from engine.lm.recipe import ModelInfo
 
 if TYPE_CHECKING:
     import numpy as np

@@ -6,12 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from engine.lm.documents import TextForm, TrainingText, read_documents, remover_for
+from engine.lm.corpus import choose_words, gather_documents
 from engine.lm.estimation import estimate_model
-from engine.lm.gathering import choose_words, gather_documents
-from engine.lm.info import ModelInfo
 from engine.lm.model import LanguageModel
-from engine.lm.recipe import Recipe
+from engine.lm.recipe import ModelInfo, Recipe
+from engine.lm.texts import TextForm, TrainingText, read_documents, remover_for
 from engine.progress import SILENT, Progress
 
 if TYPE_CHECKING:
@@ -55,7 +54,7 @@ def train_documents(
     del gathered.corpus
     if recipe.classes or recipe.class_tags:
         from engine.lm.class_training import train_classes
-        from engine.lm.tagging import tags_of
+        from engine.lm.classes import tags_of
 
         progress.update("Finding parts of speech")
         tags = tags_of(words, gathered.tags, recipe.normalization, gathered.taggable)

@@ -4,24 +4,24 @@ from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache, partial
 
-from engine.audio.reading import Recording
+from engine.audio.recording import Recording
 from engine.document.document import Document
 from engine.document.merging import FormattedDraft, format_draft, take_draft
+from engine.document.serialization import DocumentWriter, loads
 from engine.document.snippets import read_snippets, snippet_bytes
-from engine.document.speaking import Fit
-from engine.document.stored import DocumentWriter, loads
 from engine.document.truth import TruthBuilder
+from engine.document.verbalizer import Fit
 from engine.draft import Draft
-from engine.office.setups import model_in_effect
+from engine.office.models.choice import model_in_effect
 from engine.office.style import job_style, stored_style
-from engine.office.teamwork import author_under_review
+from engine.office.team import author_under_review
 from engine.progress import SILENT, Progress
 from engine.recognition.drafting import DecodingConfig, cached_emissions, draft_recording
-from engine.scoring.words import literal_words
+from engine.scoring.counts import literal_words
+from engine.workspace.edits import EditSession
 from engine.workspace.records import Dictation, NotFound, Snapshot, Status, TruthKind
-from engine.workspace.referrals import Referral
-from engine.workspace.session import EditSession
 from engine.workspace.store import Workspace
+from engine.workspace.team import Referral
 
 TEMPLATES, ABBREVIATIONS = "editor.templates", "editor.abbreviations"
 
@@ -66,7 +66,7 @@ def _read(workspace: Workspace, session: EditSession, sent: dict[int, bool]) -> 
     outdated = not finished and dictation.model not in (None, document.state.model)
     stored = workspace.drafts.latest(dictation_id) if outdated or not document.state.complete else None
     if saved and not saved.state:
-        from engine.document.adopting import adopt
+        from engine.document.merging import adopt
 
         draft = stored.draft if stored else Draft(duration=dictation.duration)
         document = adopt(
@@ -105,7 +105,7 @@ def snapshot_of(truth_builder: TruthBuilder, writer: DocumentWriter) -> Snapshot
 
 def acoustic_fit(workspace: Workspace, dictation: Dictation) -> Fit | None:
     """None until the recording has been through the acoustic model. Loads the compiled code too."""
-    from engine.search.fit import fit_scores
+    from engine.search.forced_alignment import fit_scores
 
     emissions = cached_emissions(dictation.audio_fingerprint, workspace.emissions)
     if emissions is None:

@@ -11,8 +11,8 @@ from datetime import UTC, date, datetime, timedelta
 from typing import TypeVar
 
 from engine.errors import EarmarkError
-from engine.office.placeholders import PLACEHOLDER, check_placeholders
-from engine.office.typed_dates import END_OF_DAY
+from engine.text.dates import END_OF_DAY
+from engine.text.placeholders import PLACEHOLDER, check_placeholders
 from engine.workspace.records import Job, Priority
 
 T = TypeVar("T")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from engine.errors import EarmarkError
 from engine.office.job_fields import compile_pattern
-from engine.office.placeholders import check_placeholders
+from engine.text.placeholders import check_placeholders
 from engine.workspace.store import Workspace
 
 _KEY, _LOGO_KEY, _VERSION = "office", "office.logo", 1

@@ -3,13 +3,12 @@
 from dataclasses import replace
 from typing import TypeVar
 
-from engine.audio.reading import SAMPLE_RATE, Recording
-from engine.audio.writing import flac_bytes
+from engine.audio.recording import SAMPLE_RATE, Recording, flac_bytes
 from engine.draft import Alternative, Draft, Gap, Word
 from engine.errors import EarmarkError
 from engine.office.style import forget_texts
+from engine.workspace.edits import EditSession
 from engine.workspace.records import Audio, Snapshot
-from engine.workspace.session import EditSession
 from engine.workspace.splitting import SplitPart, store_parts
 from engine.workspace.store import Workspace
 

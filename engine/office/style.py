@@ -11,7 +11,7 @@ from functools import lru_cache
 from engine.errors import EarmarkError
 from engine.progress import SILENT, Progress
 from engine.report import knowledge
-from engine.report.house import house_style
+from engine.report.house_style import house_style
 from engine.report.style import Style, load_style
 from engine.text.names import NameRemover, name_keys
 from engine.text.proper_nouns import name_key, proper_nouns
@@ -132,7 +132,7 @@ def _learned_from(workspace: Workspace) -> dict[str, int]:
 
 
 def _learn(workspace: Workspace, progress: Progress) -> None:
-    from engine.report.learning import learn
+    from engine.report.training import learn
 
     if copies := _remembered(workspace):
         _remember(workspace, _nameless(workspace, copies))  # Jobs may have named more patients since.

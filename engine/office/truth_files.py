@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from engine.document.document import Document
-from engine.document.stored import loads
+from engine.document.serialization import loads
 from engine.errors import EarmarkError, in_words
-from engine.office.companions import stem_of
+from engine.office.importing.companions import stem_of
 from engine.workspace.log import Action
 from engine.workspace.records import NotFound, WorkspaceError
 from engine.workspace.store import Workspace
@@ -106,7 +106,7 @@ class TruthFiles:
         return left
 
     def _write(self, file: Path, truth: str) -> None:
-        from engine.export.exporting import write_private
+        from engine.office.export.exporting import write_private
 
         write_private(file, truth.encode())
         record = TruthRecord(str(file), platform.node(), _digest(truth))

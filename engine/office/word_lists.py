@@ -1,18 +1,25 @@
-"""Word lists as people keep them: one term a line, or a spreadsheet of terms and how they sound."""
+"""The office's word lists: read as people keep them, and added to from a draft's mistakes."""
 
 import csv
 import io
 import re
 import warnings
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
 
-from engine.draft import Term
+from engine.acoustic.emissions import Emissions
+from engine.draft import Term, Word
 from engine.errors import EarmarkError
+from engine.recognition.drafting import cached_emissions
+from engine.recognition.vocabulary import known_words
+from engine.search.aliases import said_as
+from engine.search.greedy import greedy_words
 from engine.text.files import read_stream, read_text
+from engine.workspace.records import Dictation
 from engine.workspace.searching import tidy
+from engine.workspace.store import Workspace
 
 MAX_TERMS = 50_000
 MAX_TERM_CHARACTERS = 100
@@ -273,3 +280,29 @@ def _terms(entries: list[tuple[int, str, list[str]]]) -> list[Term]:
         except EarmarkError as error:
             raise _ListError(f"line {line}: {error if text else 'the term is missing.'}") from None
     return terms
+
+
+def add_missed_term(
+    workspace: Workspace, dictation: Dictation, truth: Sequence[Word], text: str, doctor: str | None
+) -> Term | None:
+    """A mishearing that is no real word becomes a sounds-like spelling.
+
+    One of real words would replace them wherever they are said, so it is returned for a person to decide.
+    """
+    emissions = cached_emissions(dictation.audio_fingerprint, workspace.emissions)
+    heard = _mishearings(emissions, truth, said_as(text).split()) if emissions else []
+    known = known_words() if heard else frozenset()
+    real = tuple(sound for sound in heard if known.issuperset(sound.split()))
+    workspace.words.add([Term(text, tuple(sound for sound in heard if sound not in real))], doctor)
+    return Term(text, real) if real else None
+
+
+def _mishearings(emissions: Emissions, truth: Sequence[Word], spoken: list[str]) -> list[str]:
+    texts, heard = [word.text for word in truth], []
+    for at in range(len(texts) if spoken else 0):
+        if texts[at : at + len(spoken)] == spoken:
+            times = truth[at].start, truth[at + len(spoken) - 1].end
+            first, last = (round(time / emissions.frame_seconds) for time in times)
+            heard.append(" ".join(word.text for word in greedy_words(emissions[first:last])))
+    # A stray syllable would match everywhere.
+    return [sound for sound in dict.fromkeys(heard) if len(sound) >= 4 and sound.split() != spoken]

@@ -1,15 +1,128 @@
-"""The probability that a word is right: a logistic model, fitted by tests/benchmarks/fit_confidence.py."""
+"""The probability that a word is right: a logistic model over the evidence of the search."""
 
 import json
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
 import resources
-from engine.recognition.evidence import Evidence
+from engine.acoustic.emissions import Emissions
+from engine.audio.activity import FRAME_SECONDS
+from engine.draft import FILLERS
+from engine.search.aliases import WORD
+from engine.search.confusion_network import (
+    ConfusionNetwork,
+    PathAlternative,
+    confusion_network,
+    unlike_greedy,
+)
+from engine.search.decoder import SearchResult, has_letters
+from engine.search.greedy import FrameWord, greedy_words
+from engine.search.lattice import Lattice
+from engine.search.lexicon import UNKNOWN, Lexicon
+
+Evidence = dict[str, np.ndarray]
 
 COEFFICIENTS = resources.FOLDER / "confidence.json"
 LEANING = "leaning"  # A doctor's own correction of the log odds, which takes no coefficient.
+
+# Never sure enough to leave a number, a drug, a negation or a side unmarked.
+_SUREST = 0.99
+# The slope and shift of the log odds on wav2vec2, from tests/benchmarks/other_models.py.
+_WITH_LETTERS = {"plain": (1.42, 0.89), "lattice": (0.87, 0.50)}
+
+
+def acoustic_evidence(piece: Emissions, words: Sequence[FrameWord]) -> Evidence:
+    starts, heard, ends = (
+        np.array([(word.start, word.heard, word.end) for word in words], int).reshape(-1, 3).T
+    )
+    peak = np.maximum(piece.scores[:, 0], piece.blank).astype(float)
+    doubt, loud = (np.append(0, np.cumsum(values)) for values in (-peak, piece.rise_db > 15))
+    loud = loud * (piece.frame_seconds / FRAME_SECONDS)
+    letters = np.array([len(word.text) for word in words])
+    summed = np.log(doubt[ends] - doubt[starts] + 0.003)
+    return {
+        "one": np.ones(len(words)),
+        "doubt": summed,
+        "doubt_beside": _beside(summed, np.maximum),
+        "doubt_of_piece": np.full(len(words), np.log(doubt[-1] / max(1, len(words)) + 0.01)),
+        "first_token": np.log(0.003 - peak[starts]),
+        "letters": np.log(letters),
+        "sound_after": np.log1p(loud[ends] - loud[np.minimum(heard, ends)]),
+        "sound_per_letter": np.log((loud[ends] - loud[starts] + 1) / letters),
+        "filler": np.array([word.text in FILLERS for word in words], float),
+        "repeated": np.array(
+            [bool(at) and word.text == words[at - 1].text for at, word in enumerate(words)], float
+        ),
+    }
+
+
+def lattice_evidence(
+    lattice: Lattice,
+    network: ConfusionNetwork,
+    words: Sequence[FrameWord],
+    greedy: Sequence[FrameWord],
+    lexicon: Lexicon,
+    strength: float,
+) -> Evidence:
+    arcs, readings = network.chosen, lattice.reading[network.chosen]
+    odds = np.log((network.posterior + 1e-3) / (1.001 - network.posterior))
+    heard_at = {(word.text, word.start + shift) for word in greedy for shift in (-1, 0, 1)}
+    as_heard = np.array([(word.text, word.start) in heard_at for word in words], float)
+    worth = np.clip(lattice.worth[arcs], -12, 4)
+    is_word = lexicon.readings.kind[readings] == WORD
+    unseen = ~lexicon.seen[readings] & is_word
+    return {
+        "odds": odds,
+        "odds_beside": _beside(odds, np.minimum),
+        "margin": np.sqrt(network.margin.clip(0)),
+        "margin_by_strength": np.sqrt(network.margin.clip(0)) * strength,
+        "as_heard": as_heard,
+        "as_heard_beside": _beside(as_heard, np.minimum),
+        "acoustic": np.sqrt(np.clip(-lattice.acoustic[arcs], 0, 30)),
+        "worth": worth,
+        "worth_beside": _beside(worth, np.minimum),
+        "rarity": -np.log(lexicon.readings.general[readings]) * is_word,
+        "not_a_word": 1.0 - is_word,
+        "unseen": unseen * strength,
+        "unlisted": (readings == UNKNOWN).astype(float),
+        "strength": np.full(len(arcs), strength),
+    }
+
+
+def _beside(values: np.ndarray, worse: np.ufunc) -> np.ndarray:
+    padded = np.concatenate([values[1:2] if len(values) > 1 else values, values, values[-2:][:1]])
+    return worse(padded[:-2], padded[2:])
+
+
+@dataclass(frozen=True)
+class SegmentResult:
+    piece: Emissions
+    words: list[FrameWord]
+    evidence: Evidence
+    rivals: list[PathAlternative]  # Closest first.
+
+
+def greedy_result(piece: Emissions) -> SegmentResult:
+    words = greedy_words(piece)
+    return SegmentResult(piece, words, acoustic_evidence(piece, words) if words else {}, [])
+
+
+def lattice_result(searched: SearchResult, lexicon: Lexicon) -> SegmentResult:
+    piece, lattice, words = searched.piece, searched.lattice, searched.words
+    if not (lattice and words):
+        return greedy_result(piece)
+    network = confusion_network(lattice)
+    evidence = acoustic_evidence(piece, words)
+    evidence |= lattice_evidence(lattice, network, words, searched.heard, lexicon, searched.fit.strength)
+    rivals: dict[tuple[int, int, str], PathAlternative] = {}
+    for rival in sorted(
+        [*network.rivals, *unlike_greedy(words, searched.heard)], key=lambda rival: rival.score_delta
+    ):
+        rivals.setdefault((rival.first, rival.last, rival.text), rival)
+    return SegmentResult(piece, words, evidence, list(rivals.values()))
 
 
 def kind_of(evidence: Evidence) -> str:
@@ -24,3 +137,13 @@ def confidences(evidence: Evidence) -> np.ndarray:
 @cache
 def _coefficients() -> dict[str, dict[str, float]]:
     return json.loads(COEFFICIENTS.read_bytes())
+
+
+def cautious_confidences(findings: SegmentResult) -> np.ndarray:
+    sureness = confidences(findings.evidence)
+    if not findings.piece.foreign:
+        return sureness
+    if has_letters(findings.piece.tokens):
+        slope, shift = _WITH_LETTERS[kind_of(findings.evidence)]
+        sureness = 1 / (1 + (1 / sureness - 1) ** slope * np.exp(-shift))
+    return np.minimum(sureness, _SUREST)

@@ -5,16 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from engine.acoustic.ear import BUILT_IN, AcousticConfig
+from engine.acoustic.config import BUILT_IN, AcousticConfig
 from engine.acoustic.emissions import Emissions, UnreadableEmissions
-from engine.audio.reading import Recording
+from engine.audio.recording import Recording
 from engine.draft import Draft, Term
 from engine.progress import SILENT, Progress
-from engine.recognition.habits import SpeakerParams
-from engine.recognition.patients import NO_PATIENTS, Patients
+from engine.recognition.config import NO_PATIENTS, Patients, SpeakerParams
 
 if TYPE_CHECKING:
-    from engine.recognition.drafter import Recognizer
+    from engine.recognition.recognizer import Recognizer
 
 _GROWTH = 1.1  # A long draft is handed over only when it has grown by this much.
 
@@ -47,7 +46,7 @@ def draft_recording(
     progress: Progress = SILENT,
 ) -> Draft:
     """Delivers the draft as it grows. Its words can still change, since the weights follow all of it."""
-    from engine.recognition.drafter import recognizer_for
+    from engine.recognition.recognizer import recognizer_for
 
     recognizer = recognizer_for(config, progress)
     emissions = cached_emissions(recording.fingerprint, cache, config.acoustic_config)
@@ -117,10 +116,10 @@ def warm_up(*, progress: Progress = SILENT) -> None:
     import numpy as np
 
     from engine.acoustic.model import acoustic_model
-    from engine.recognition.drafter import recognizer_for
+    from engine.recognition.recognizer import recognizer_for
     from engine.report.starter import starter_knowledge
     from engine.scoring.alignment import count
-    from engine.search.fit import fit_scores
+    from engine.search.forced_alignment import fit_scores
 
     tokens = acoustic_model(progress).tokens
     recognizer = recognizer_for(DecodingConfig(), progress)

@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from typing import Any, TypeVar
 
-from engine.acoustic.ear import AcousticConfig
+from engine.acoustic.config import AcousticConfig
 from engine.acoustic.emissions import Emissions
 from engine.acoustic.model import require_speech_model
-from engine.audio.reading import AudioError, Recording
-from engine.cluster.workers import Workers
+from engine.audio.recording import AudioError, Recording
 from engine.draft import Draft
+from engine.jobs.workers import Workers
 from engine.lm.loading import load_model
 from engine.lm.model import LanguageModel
 from engine.progress import SILENT, Progress
-from engine.recognition.drafter import Recognizer, recognizer_of
+from engine.recognition.config import NO_PATIENTS, Patients
 from engine.recognition.drafting import DecodingConfig, EmissionCache, cached_emissions, compute_emissions
-from engine.recognition.patients import NO_PATIENTS, Patients
+from engine.recognition.recognizer import Recognizer, recognizer_of
 
 Label = TypeVar("Label")
 

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from engine import text
+from engine.files import built_once
 from engine.lm import storage
 from engine.progress import SILENT, Progress
-from engine.recognition.built import built_once
 from engine.text.starter import starter_files
 
 

@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from engine.recognition.built import built_once
-from engine.search.spellings import LONGEST_SPELLING, SPELLING
+from engine.files import built_once
+from engine.search.spellings import LONGEST_SPELLING, SPELLING, as_spellings
 from engine.text.files import read_text
 from engine.text.starter import starter_files
 
@@ -25,6 +25,8 @@ _WELL_SPELLED, _ATTESTED = 2e-6, 3e-8  # Between these, general English is full 
 
 _OF_PLACE = re.compile(r"\w{2,9}(?:al|lar|ior|ic)")
 _PLACES = "antero postero infero supero dorso ventro trans intra extra inter peri para sub"
+
+
 _PLACES += " supra infra retro mid pre"
 
 # Any of a group's endings on a stem makes the group's other endings likely on it too.
@@ -192,3 +194,21 @@ def _drug_weights(general: dict[str, float]) -> dict[str, float]:
             if prescribed or "drugbank_id" in facts or name in general:
                 weights[name] = (1.5 if prescribed else 0.3) * (1 if name in general else 0.15)
     return weights
+
+
+def everyday_share(word: str) -> float:
+    return _looked_up(word, vocabulary().general)
+
+
+def is_medical(word: str) -> bool:
+    return bool(_looked_up(word, vocabulary().medical) and _looked_up(word, vocabulary().is_sure))
+
+
+def is_a_word(word: str) -> bool:
+    return bool(_looked_up(word, vocabulary().is_sure))
+
+
+def _looked_up(word: str, values: np.ndarray) -> float:
+    spellings, [wanted] = vocabulary().spellings, as_spellings([word])
+    place = min(int(spellings.searchsorted(wanted)), len(spellings) - 1)
+    return float(values[place]) if spellings[place] == wanted else 0.0

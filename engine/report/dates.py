@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from engine.report import cues, number_words
+from engine.report import number_words
+from engine.report import number_words as cues
 from engine.report.number_words import VALUES, NumberReading
 from engine.report.numerals import TWO_WAYS
 from engine.report.pieces import Piece, PieceKind, Row, word_set

@@ -10,15 +10,13 @@ from itertools import accumulate
 from engine.draft import Word
 from engine.report import dates, figures, numerals
 from engine.report.corrections import corrected
-from engine.report.hearing import heard
 from engine.report.names import with_names
-from engine.report.pieces import Piece, Rule, rewrite
+from engine.report.pieces import Piece, Rule, rewrite, slotted
 from engine.report.safety import unsafe_forms
-from engine.report.slots import slotted
-from engine.report.spans import Span, report_text
+from engine.report.spoken_commands import heard
 from engine.report.structure import decide
 from engine.report.style import Style
-from engine.report.writing import written
+from engine.report.writing import Span, report_text, written
 from engine.text.numbers import MONTHS
 
 _NUMBER_STARTS = numerals.STARTS | set(MONTHS)

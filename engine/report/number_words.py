@@ -1,8 +1,8 @@
-"""The grammar of number words. Each reader gives a value and where its words end."""
+"""The grammar of number words, and the words that show what a number beside them is."""
 
 from typing import NamedTuple
 
-from engine.report.pieces import Row
+from engine.report.pieces import Row, word_set
 from engine.text.numbers import ONES, SCALES, TENS, ordinal
 
 VALUES = {word: value for value, word in [*enumerate(ONES), *TENS.items()]}
@@ -95,3 +95,38 @@ def ordinal_at(row: Row, at: int) -> NumberReading | None:
 
 def ordinal_digits(value: int) -> str:
     return f"{value}{ordinal(value)[-2:]}"
+
+
+def _with_plurals(words: str) -> frozenset[str]:
+    return frozenset(word + ending for word in words.split() for ending in ("", "s"))
+
+
+DOSE_UNITS = _with_plurals(
+    "milligram microgram gram unit milliequivalent milliliter millimole mg mcg g ml cc meq mike mil"
+) | word_set("u iu mL mEq cc's")
+MEASURES = DOSE_UNITS | _with_plurals(
+    "millimeter centimeter meter kilogram kilo liter pound ounce degree millicurie joule volt beat calorie"
+) | word_set("mm cm kg percent french gauge inch inches foot feet mmHg")  # fmt: skip
+TIME_UNITS = _with_plurals("second minute hour day week month year night")
+UNITS = MEASURES | TIME_UNITS
+
+DOSE_FORMS = _with_plurals("tablet tab capsule cap pill puff drop spray dose vial injection") | word_set(
+    "patch patches suppository suppositories"
+)
+DIRECTIONS = word_set("po p by daily bid b tid t qid q qd qhs prn twice once every")
+COUNTED = DOSE_FORMS | _with_plurals(
+    "port trocar screw needle catheter drain stent incision sheath bag syringe plate pin anchor cannula tube "
+    "portal nodule polyp lesion stone cyst clip wire balloon"
+)
+
+# Three digits said in pairs ("one twenty") are usual after these.
+MEASURED = word_set(
+    "pressure bp pulse rate weight weighs weighed temperature temp fever sodium chloride glucose sugar "
+    "sugars cholesterol ldl triglycerides platelets count systolic diastolic over room height phosphatase"
+)
+
+SUTURES = word_set(
+    "vicryl monocryl prolene nylon silk chromic pds ethibond ethilon dexon maxon polysorb nurolon tycron "
+    "fiberwire gut catgut plain undyed suture sutures stitch stitches ties tie interrupted running "
+    "absorbable subcuticular biosyn novafil surgilon mersilene"
+)

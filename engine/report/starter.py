@@ -24,7 +24,7 @@ def starter_knowledge() -> Knowledge:
     path = cache_folder() / "style" / f"starter-{VERSION}-{digest[:16]}.npz"
     with suppress(OSError, EarmarkError):
         return Knowledge.from_bytes(path.read_bytes())
-    from engine.report.learning import learn
+    from engine.report.training import learn
 
     knowledge = learn(())
     with suppress(OSError):  # A cache that cannot be written only costs time.

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from engine.report.house import HouseStyle, house_style
+from engine.report.house_style import HouseStyle, house_style
 from engine.report.knowledge import Knowledge
+from engine.report.spellings import Spellings
 from engine.report.starter import starter_knowledge
-from engine.report.vocabulary import Spellings
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ import re
 from enum import IntEnum
 from functools import lru_cache
 
-from engine.text.abbreviations import TITLES
 from engine.text.numbers import ONES
+from engine.text.readings import TITLES
 
 
 class Boundary(IntEnum):

@@ -1,8 +1,9 @@
-"""Writes the decided report out as spans."""
+"""Writes the decided report out as spans: text that is tied to the words that were said."""
 
-from engine.report.pieces import Piece, PieceKind, word_set
-from engine.report.slots import Slot
-from engine.report.spans import Span
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from engine.report.pieces import Piece, PieceKind, Slot, word_set
 from engine.report.style import Style
 from engine.report.tokens import Boundary, Casing, key_of
 from engine.unspaced import begins_unspaced
@@ -19,6 +20,25 @@ _OPENING = ("(", "“")
 _JOINING = ("-", "/")
 _PUNCTUATION = tuple(".,:;?!")
 _PRONOUN_AFTER = word_set("the this that no which any each every other another loved new last first only")
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """The written form of `words[first:last]`. A report's spans cover its words in order.
+
+    Fillers, commands and scratched words have no text. Punctuation that nobody said has no words.
+    `before` is the space or line break ahead of the text, and `check` the reason for a must-check mark.
+    """
+
+    text: str
+    before: str
+    first: int
+    last: int
+    check: str | None = None
+
+
+def report_text(spans: Iterable[Span]) -> str:
+    return "".join(span.before + span.text for span in spans)
 
 
 class _Page:

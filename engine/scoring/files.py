@@ -5,8 +5,7 @@ from pathlib import Path
 
 from engine.errors import EarmarkError
 from engine.scoring.alignment import count
-from engine.scoring.counts import Counts
-from engine.scoring.words import literal_words
+from engine.scoring.counts import Counts, literal_words
 from engine.text.files import plain_marks, read_text
 
 MAX_CHOICES = 200  # Each one aligns the whole utterance again.

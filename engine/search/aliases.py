@@ -1,8 +1,12 @@
-"""Spellings that stand for something other than themselves."""
+"""Spellings that stand for something other than themselves, the office's own words among them."""
 
+import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+from engine.draft import Term
 from engine.text.marks import MARKS, SENTENCE_MARKS
+from engine.text.spoken import spoken_forms
 
 # Kinds of reading. A mark is punctuation, spoken or silent; a break is "new line" and the like.
 WORD, TERM, FILLER, SPOKEN_MARK, SILENT_MARK, BREAK = range(6)
@@ -13,6 +17,8 @@ _MISHEARD_FILLERS = {"a": "uh", "r": "uh", "er": "uh", "m": "um", "am": "um"}
 # Where the acoustic model's habits differ from the spoken form of reports.
 _RESPELLED = {"o": "oh", "per cent": "percent", "mr": "mister", "mrs": "missus", "dr": "doctor"}
 _MARK_SHARES = {"period": 1.0, "comma": 1.0, "colon": 1.0, "new paragraph": 0.25, "new line": 0.25}
+
+_SHORT = 3
 
 
 @dataclass(frozen=True)
@@ -37,3 +43,28 @@ def standing_aliases() -> list[Alias]:
         if text != "newline":  # It sounds like "new line".
             aliases.append(Alias(text, text, kind, _MARK_SHARES.get(text, 0.01), mark))
     return aliases
+
+
+def aliases_of(terms: Iterable[Term]) -> list[Alias]:
+    aliases = []
+    for term in terms:
+        if text := said_as(term.text):
+            aliases += [Alias(_plain_letters(said_as(sound)), text) for sound in term.sounds_like]
+            # Favoured like the others, a term as short as "IV" would turn up in every noise.
+            short = len(text) <= _SHORT
+            aliases.append(
+                Alias(_plain_letters(text), text, WORD, medical=0.01)
+                if short
+                else Alias(_plain_letters(text), text)
+            )
+    return list(dict.fromkeys(aliases))
+
+
+def said_as(written: str) -> str:
+    return " ".join(next(iter(spoken_forms(written)), []))
+
+
+def _plain_letters(text: str) -> str:
+    return "".join(
+        letter for letter in unicodedata.normalize("NFD", text) if not unicodedata.combining(letter)
+    )

@@ -1,20 +1,56 @@
-"""The beam search over one piece. It leaves a lattice of the words that it considered.
+"""The beam search over one segment. It leaves a lattice of the words that it considered.
 
 With word pieces, a token says whether it begins a word. With letters, a delimiter ends one, and stays
 the hypothesis's token until the next letter, so that pauses and times mean the same in both.
 """
 
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from engine.acoustic.emissions import delimiter_of
 from engine.jit import kernel
 from engine.lm.kernel import score
+from engine.search.arena import Arena, context_of, link, prune, push, slot_of, spelled_node
 from engine.search.lexicon import UNKNOWN, Readings
-from engine.search.memory import Arena, context_of, link, prune, push, slot_of, spelled_node
 from engine.search.mixture import AFTER_MARK, LmWeights, Mixture, worth
-from engine.search.tokens import EITHER, NEW_LETTER, NEW_WORD, NO_DELIMITER, WITHIN_WORD, TokenSpellings
 from engine.search.trie import NOWHERE, ROOT, Trie, follow
+from engine.unspaced import begins_unspaced
+
+PAUSE_SECONDS = 0.4
+NO_DELIMITER = -2
+# How a token stands to the one before it.
+WITHIN_WORD, NEW_WORD, NEW_LETTER, EITHER = range(4)
+
+
+class TokenSpellings(NamedTuple):
+    letters: np.ndarray
+    lengths: np.ndarray
+    start: np.ndarray
+    delimiter: int
+    pause_frames: float
+
+
+@cache
+def spelling_for(tokens: tuple[str, ...], frame_seconds: float) -> TokenSpellings:
+    encoded = np.array([token.strip().encode() for token in tokens])
+    letters = encoded.astype(f"S{encoded.itemsize + 1}").view(np.uint8).reshape(len(tokens), -1)
+    delimiter = delimiter_of(tokens)
+    return TokenSpellings(
+        letters,
+        np.strings.str_len(encoded),
+        np.array([_start(token) for token in tokens], np.uint8),
+        NO_DELIMITER if delimiter is None else delimiter,
+        PAUSE_SECONDS / frame_seconds,
+    )
+
+
+def _start(token: str) -> int:
+    if not token.startswith(" "):
+        return WITHIN_WORD
+    return EITHER if begins_unspaced(token[1:]) else NEW_LETTER if len(token) <= 2 else NEW_WORD
+
 
 NO_WORD = -2  # The reading of an arc that only moves on in time.
 _NOT_BEGUN = -1  # The node of a hypothesis before its first word. Lower nodes stand for hints.

@@ -6,11 +6,10 @@ from bisect import bisect
 from itertools import accumulate
 
 from engine.draft import FILLERS
-from engine.text.abbreviations import TITLES, UNITS
 from engine.text.files import plain_marks
 from engine.text.marks import COMMANDS, MARKS, SENTENCE_MARKS, is_plain_word, names_of
 from engine.text.numbers import MONTHS, Ways, cardinal
-from engine.text.readings import combine, ranked, readings
+from engine.text.readings import TITLES, UNITS, combine, ranked, readings
 
 _WAYS_IN_TRAINING = 6
 _MOST_REMEMBERED = 500_000

@@ -24,9 +24,8 @@ from engine.workspace.database import FILE_NAME, Database
 from engine.workspace.failures import moved
 from engine.workspace.log import Action
 from engine.workspace.records import WorkspaceError
-from engine.workspace.schema import log
+from engine.workspace.schema import claims, log
 from engine.workspace.store import Workspace
-from engine.workspace.team_schema import claims
 
 SUFFIX = ".backup"
 

@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, extract, func, select, update
 
 from engine.workspace.database import Database
-from engine.workspace.team_schema import claims
+from engine.workspace.schema import claims
 
 LAPSE_SECONDS = 60
 

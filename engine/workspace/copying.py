@@ -16,8 +16,7 @@ from engine.workspace.database import MOVED_KEY, Database
 from engine.workspace.emissions import expired
 from engine.workspace.failures import Refused
 from engine.workspace.records import WorkspaceError
-from engine.workspace.schema import blob_parts, blobs, emissions, models, settings
-from engine.workspace.tables import metadata
+from engine.workspace.schema import blob_parts, blobs, emissions, metadata, models, settings
 
 
 def require_empty(target: Database) -> None:

@@ -11,7 +11,6 @@ from typing import Any
 from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc, inspect, make_url, select
 
 from engine.paths import server_cache_folder
-from engine.workspace import guards
 from engine.workspace.failures import (
     Refused,
     busy,
@@ -24,9 +23,10 @@ from engine.workspace.failures import (
 )
 from engine.workspace.local_disk import why_not_local
 from engine.workspace.migrating import migrate, migration_due
+from engine.workspace.postgres import guards
+from engine.workspace.postgres.server import LOCK_WAIT_SECONDS, Server, names_a_server
 from engine.workspace.records import WorkspaceError
 from engine.workspace.schema import settings
-from engine.workspace.server import LOCK_WAIT_SECONDS, Server, names_a_server
 
 FILE_NAME = "earmark.sqlite"
 PURGE_WAIT_MILLISECONDS = 250

@@ -13,7 +13,7 @@ from engine.workspace.cache import purge_cache, purge_leftovers
 from engine.workspace.database import Database
 from engine.workspace.doctors import MAX_NAME_LENGTH, doctor_id
 from engine.workspace.emissions import forget_emissions
-from engine.workspace.grading import forget_results
+from engine.workspace.evaluations import forget_results
 from engine.workspace.identity import names_another_patient
 from engine.workspace.log import Action, record
 from engine.workspace.originals import forget_originals

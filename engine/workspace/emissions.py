@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 from sqlalchemy import ColumnElement, Connection, delete, exists, insert, select
 
-from engine.private_files import private_file
+from engine.files import private_file
 from engine.workspace import blobs
 from engine.workspace.cache import purge_cache
 from engine.workspace.database import Database

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 from sqlalchemy import Connection, Row, delete, func, insert, select, update
 
 from engine.errors import EarmarkError
-from engine.private_files import private_file
+from engine.files import private_file
 from engine.workspace import blobs
 from engine.workspace.cache import COPY_TIME, purge_leftovers
 from engine.workspace.database import Database
@@ -20,8 +20,7 @@ from engine.workspace.doctors import checked_name, doctor_id, owned_by
 from engine.workspace.drafts import request_new_drafts
 from engine.workspace.log import Action, record
 from engine.workspace.records import NotFound, StoredModel
-from engine.workspace.rights import rights_of
-from engine.workspace.schema import default_models, dictations, doctors, models
+from engine.workspace.schema import default_models, dictations, doctors, models, rights_of
 from engine.workspace.searching import tidy
 
 NO_MODEL = "none"

@@ -8,10 +8,10 @@ from typing import Any
 from sqlalchemy import Connection, text
 
 from engine.errors import EarmarkError
-from engine.workspace import guards
 from engine.workspace.database import Database
 from engine.workspace.failures import Refused
 from engine.workspace.log import Log
+from engine.workspace.postgres import guards
 from engine.workspace.records import NotFound
 
 MAX_LOGIN_BYTES = 63

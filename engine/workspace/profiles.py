@@ -11,9 +11,8 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 from engine.workspace.database import Database
 from engine.workspace.doctors import doctor_id, owned_by
 from engine.workspace.drafts import request_new_drafts
-from engine.workspace.profile_schema import profiles
 from engine.workspace.records import Conflict, NotFound
-from engine.workspace.schema import dictations, doctors
+from engine.workspace.schema import dictations, doctors, profiles
 
 KEPT = 10  # Of each part for each doctor, and so how far back a supervisor can roll.
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from sqlalchemy import Connection, insert, select
 
 from engine.workspace.database import Database
-from engine.workspace.schema import dictations, provenance
+from engine.workspace.schema import dictations, provenance, watched_files
 from engine.workspace.searching import fold, name_key
 
 _UNSAFE_IN_STEMS = re.compile(
@@ -94,3 +94,25 @@ def _digest(*parts: str) -> str:
 
 def _recordings(connection: Connection, digest: str) -> set[str]:
     return set(connection.scalars(select(provenance.c.audio_fingerprint).filter_by(digest=digest)))
+
+
+class WatchedFiles:
+    """A file is known by a hash of its path, as names can name patients, and a stamp of its state."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def stamps(self) -> dict[str, str]:
+        with self._database.reading() as connection:
+            return dict(connection.execute(select(*watched_files.c["path_fingerprint", "stamp"])).all())
+
+    def dictation(self, path_fingerprint: str) -> int | None:
+        query = select(watched_files.c.dictation_id).filter_by(path_fingerprint=path_fingerprint)
+        with self._database.reading() as connection:
+            return connection.scalar(query)
+
+    def note(self, path_fingerprint: str, stamp: str, dictation_id: int) -> None:
+        taken = {"stamp": stamp, "dictation_id": dictation_id}
+        first = self._database.upsert(watched_files).values(path_fingerprint=path_fingerprint, **taken)
+        with self._database.writing() as connection:
+            connection.execute(first.on_conflict_do_update(index_elements=["path_fingerprint"], set_=taken))

@@ -1,5 +1,6 @@
-"""The tables. Any change here needs a migration and a higher `REVISION`."""
+"""The tables, and who may write each on a server. Any change needs a migration and a higher `REVISION`."""
 
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
@@ -23,7 +24,9 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
-from engine.workspace.rights import NOBODY, SUPERVISORS, rights, supervised
+ANYONE = "true"
+SUPERVISORS = "false"
+NOBODY = None  # Not even a supervisor.
 
 REVISION = 6
 
@@ -35,6 +38,33 @@ metadata = MetaData(
         "ix": "%(table_name)s_%(column_0_name)s_ix",
     }
 )
+
+# Words are learned by themselves after each report, under the login of whoever finished it.
+_BY_ITSELF = "{0}.part = 'words' AND {0}.automatic AND NOT {0}.rolled_back"
+
+
+@dataclass(frozen=True)
+class Rights:
+    """Each rule is one of the above, or SQL about OLD and NEW that a transcriptionist's change must meet."""
+
+    insert: str | None = ANYONE
+    update: str | None = ANYONE
+    delete: str | None = ANYONE
+    signed: str | None = None  # A column that the server sets to the login, and that cannot be changed.
+    what: str = "change this"  # Ends the sentence "Only a supervisor can".
+
+
+def rights(**rules: Any) -> dict[str, Rights]:
+    """For a table's `info`."""
+    return {"rights": Rights(**rules)}
+
+
+def supervised(what: str) -> dict[str, Rights]:
+    return rights(insert=SUPERVISORS, update=SUPERVISORS, delete=SUPERVISORS, what=what)
+
+
+def rights_of(table: Table) -> Rights:
+    return table.info.get("rights", Rights())
 
 
 class AnyText(TypeDecorator[str]):
@@ -342,4 +372,74 @@ originals = table(
     link("audio_id", "blobs", None, index=True),
     required("texts", JSON),
     info=rights(insert=NOBODY, update=NOBODY, delete=SUPERVISORS, what="delete what a split replaced"),
+)
+
+
+# The last window to have a dictation, and the revision it reached. `until` is by the database's clock.
+claims = Table(
+    "claims",
+    metadata,
+    link("dictation_id", "dictations", primary_key=True),
+    required("author", AnyText),
+    required("token", Text),
+    required("revision", Integer),
+    required("until", Float, index=True),
+)
+
+assignments = Table(
+    "assignments",
+    metadata,
+    link("dictation_id", "dictations", primary_key=True),
+    required("assignee", AnyText, index=True),
+    info=supervised("assign jobs"),
+)
+
+# An author's report before a supervisor, with a question or for review. It is open until `returned_at`.
+referrals = table(
+    "referrals",
+    link("dictation_id", "dictations", index=True),
+    required("kind", Text),
+    required("author", AnyText),
+    required("sent_at", DateTime),
+    required("question", AnyText, default=""),
+    Column("supervisor", AnyText),
+    Column("returned_at", DateTime, index=True),
+    required("comment", AnyText, default=""),
+    required("seen", Boolean, default=False),
+    required("sent_text", AnyText, default=""),
+    required("returned_text", AnyText, default=""),
+    info=rights(
+        insert="NEW.kind = 'question' AND NEW.author = session_user AND NEW.returned_at IS NULL",
+        update="""CASE
+            WHEN to_jsonb(NEW) - 'seen' = to_jsonb(OLD) - 'seen' AND OLD.author = session_user THEN true
+            WHEN to_jsonb(NEW) = to_jsonb(OLD) || '{"comment": "", "sent_text": "", "returned_text": ""}'
+                THEN earmark_splitting(OLD.dictation_id, NULL)
+        END""",
+        what="answer questions and review reports",
+    ),
+)
+
+
+# A row is one part of a profile as it was learned once. A voice with no doctor is the office's.
+profiles = table(
+    "profiles",
+    link("doctor_id", "doctors", nullable=True, index=True),
+    required("part", Text),
+    required("made_at", DateTime),
+    required("author", AnyText),
+    required("automatic", Boolean),
+    required("won", Boolean),
+    required("rolled_back", Boolean),
+    required("trial", JSON),
+    required("dictation_ids", JSON),
+    required("habits", AnyText),
+    required("key", Text),
+    Column("data", LargeBinary),
+    info=rights(
+        insert=_BY_ITSELF.format("NEW"),
+        update="false",
+        delete=_BY_ITSELF.format("OLD"),
+        signed="author",
+        what="change a doctor's profile",
+    ),
 )

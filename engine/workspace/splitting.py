@@ -15,12 +15,12 @@ from engine.workspace.dictations import (
     release_audio,
 )
 from engine.workspace.drafts import pack
+from engine.workspace.edits import EditSession, has_it
 from engine.workspace.log import Action, record
 from engine.workspace.productivity import divide_lines
 from engine.workspace.records import Audio, Conflict, Job, Snapshot, Status, StoredDraft
-from engine.workspace.referrals import clear_for_split
 from engine.workspace.schema import dictations, drafts, reports, versions
-from engine.workspace.session import EditSession, has_it
+from engine.workspace.team import clear_for_split
 from engine.workspace.versions import add_version, make_current
 
 

@@ -12,19 +12,18 @@ from engine.workspace.doctors import Doctors
 from engine.workspace.drafts import Drafts
 from engine.workspace.edits import Edits
 from engine.workspace.emissions import StoredEmissions
-from engine.workspace.grading import Evaluations
+from engine.workspace.evaluations import Evaluations
 from engine.workspace.log import Log
 from engine.workspace.models import Models
 from engine.workspace.people import People
 from engine.workspace.productivity import Productivity
 from engine.workspace.profiles import Profiles
-from engine.workspace.provenance import Provenance
+from engine.workspace.provenance import Provenance, WatchedFiles
 from engine.workspace.ratings import Ratings
 from engine.workspace.reports import Reports
 from engine.workspace.settings import Settings
 from engine.workspace.team import Team
-from engine.workspace.watched import WatchedFiles
-from engine.workspace.words import WordLists
+from engine.workspace.word_lists import WordLists
 from engine.workspace.worklist import Worklist
 
 

@@ -13,10 +13,9 @@ from engine.workspace.database import Database
 from engine.workspace.dictations import WITH_DOCTOR, as_dictation
 from engine.workspace.doctors import by_doctor
 from engine.workspace.records import Dictation, Hands, Priority, Status
-from engine.workspace.referrals import OPEN, ReferralKind
-from engine.workspace.schema import dictations, doctors, line_counts
+from engine.workspace.schema import assignments, claims, dictations, doctors, line_counts, referrals
 from engine.workspace.searching import fold, query_words, within
-from engine.workspace.team_schema import assignments, claims, referrals
+from engine.workspace.team import OPEN, ReferralKind
 
 UNFINISHED = tuple(status for status in Status if status is not Status.FINISHED)
 

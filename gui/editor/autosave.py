@@ -8,20 +8,103 @@ from functools import partial
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from engine.errors import EarmarkError
+from engine.workspace.edits import EditSession
 from engine.workspace.records import Conflict, NotFound, Position, Snapshot
-from engine.workspace.session import EditSession
-from gui.dialogs import Dialog
-from gui.editor.desk import EditorContext
-from gui.editor.saving_state import SavingState
-from gui.editor.spare import RecoveryWriter
-from gui.editor.work import OpenDictation
-from gui.failures import explained
-from gui.widgets import label
+from gui.common.background import explained
+from gui.common.dialogs import Dialog
+from gui.common.notices import Notices
+from gui.common.widgets import label
+from gui.editor.context import EditorContext, OpenDictation
+
+_NOTICE = "editor.saving"
 
 DELAY_MILLISECONDS = 350
 LATE_MILLISECONDS = 200
 RETRY_MILLISECONDS = 1500
 PATIENCE_SECONDS = 1.5
+
+
+class RecoveryWriter(QObject):
+    changed = Signal()
+    _written = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._thread = ThreadPoolExecutor(1, "spare")
+        self._last: Future | None = None
+        self._held: tuple[Snapshot, bool] | None = None
+        self.problem: EarmarkError | None = None
+        self._written.connect(self._note_result, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def used(self) -> bool:
+        return self._held is not None
+
+    def write(self, session: EditSession, snapshot: Snapshot, position: Position, keep: bool) -> None:
+        if self.problem or self._held != (snapshot, keep):
+            self._held = snapshot, keep
+            self._last = self._thread.submit(session.set_aside, snapshot, position, keep)
+            self._last.add_done_callback(lambda _: self._written.emit())
+
+    def discard(self, session: EditSession) -> None:
+        if self.used:
+            self._held, self._last = None, self._thread.submit(session.file.discard)
+
+    def wait(self) -> bool:
+        """Whether the last write worked."""
+        if self._last:
+            self._last.exception()
+            self._note_result()
+        return self.used and not self.problem
+
+    def forget(self) -> None:
+        self._held = self._last = self.problem = None
+
+    def close(self) -> None:
+        self._thread.shutdown()
+
+    def _note_result(self) -> None:
+        if self._last and self._last.done():
+            error = self._last.exception()
+            self.problem = explained(error) if error else None
+            self.changed.emit()
+
+
+class SavingState(QObject):
+    told = Signal(str, str)  # In a few words, and a role to show them in.
+
+    def __init__(self, notices: Notices, take_over: Callable[[], None], parent: QObject) -> None:
+        super().__init__(parent)
+        self._notices, self._take_over = notices, take_over
+        self._said = ""
+
+    def show(
+        self, begun: bool, problem: EarmarkError | None, slow: bool, unkept: EarmarkError | None
+    ) -> None:
+        """A notice that was dismissed comes back only when there is something new to say."""
+        earlier, cause = self._said, problem or "The workspace is slow to answer."
+        if isinstance(problem, Conflict):
+            state, role, self._said = "Saved in the history only", "error", str(problem)
+        elif not (problem or slow):
+            state, role, self._said = "Saved" * begun, "muted", ""
+        elif unkept:
+            state, role = "Not saved", "error"
+            self._said = f"Your latest edits are not saved; Earmark keeps trying. {cause} {unkept}"
+        else:
+            state, role = "Kept on this PC", "warning"
+            self._said = (
+                f"Go on typing: your edits are kept on this PC until the workspace takes them. {cause}"
+            )
+        self.told.emit(state, role)
+        if not self._said:
+            self._notices.dismiss(_NOTICE)
+        elif self._said != earlier:
+            button = ("Use my text", self._use_own_text) if isinstance(problem, Conflict) else None
+            (self._notices.error if unkept else self._notices.warn)(self._said, key=_NOTICE, button=button)
+
+    def _use_own_text(self) -> None:
+        self._said = ""
+        self._take_over()
 
 
 @dataclass

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtGui import QFont
 
-from gui.editor.desk import EditorContext
+from gui.editor.context import EditorContext
 
 DEFAULT_POINTS, SMALLEST_POINTS, LARGEST_POINTS = 12, 8, 36
 _SIZE = "editor.text_size"

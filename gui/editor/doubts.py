@@ -7,13 +7,12 @@ from typing import TypeVar
 
 from PySide6.QtCore import QObject
 
-from engine.document.loose_ends import UnresolvedItem, blanks, gap_position, open_gaps
-from engine.document.passages import Passage
+from engine.document.timeline import Passage
+from engine.document.unresolved_items import UnresolvedItem, blanks, gap_position, open_gaps
 from engine.draft import clock
 from engine.report.safety import unsafe_forms
-from gui.editor.desk import EditorContext
+from gui.editor.context import EditorContext, OpenDictation
 from gui.editor.painting import Look, Mark
-from gui.editor.work import OpenDictation
 
 Place = TypeVar("Place", Mark, UnresolvedItem)
 

@@ -4,15 +4,15 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from engine.acoustic.catalog import speech_model_ready
+from engine.acoustic.installation import speech_model_ready
 from engine.document.merging import FormattedDraft, take_draft
+from engine.document.verbalizer import Fit
 from engine.draft import Draft
 from engine.errors import EarmarkError
-from engine.office.drafting import draft_dictation
-from engine.office.editing import formatted
+from engine.office.editing import acoustic_fit, cache_emissions, formatted
+from engine.office.transcription import draft_dictation
 from engine.workspace.records import StoredDraft
-from gui.editor.desk import EditorContext
-from gui.editor.work import OpenDictation
+from gui.editor.context import EditorContext, OpenDictation
 
 _NOTICE = "editor.draft"
 
@@ -167,3 +167,27 @@ class Drafting(QObject):
         self._editor.show_verbatim(work, False)
         self._editor.view.put("", (0, len(work.document.text)))
         self._context.notices.status("The page is empty. Undo brings the draft back.")
+
+
+class Acoustics(QObject):
+    def __init__(self, editor: EditorContext) -> None:
+        super().__init__(editor)
+        self._editor, self._context = editor, editor.context
+        self._asked_for: OpenDictation | None = None
+        editor.context.speech_model_ready.connect(self.load)
+
+    def load(self) -> None:
+        work, context = self._editor.work, self._context
+        if work and work.document.state.complete and not work.truth_builder.listening:
+            done = partial(self._loaded, work)
+            context.background.run(acoustic_fit, context.workspace, work.dictation, done=done, owner=work)
+
+    def _loaded(self, work: OpenDictation, fit: Fit | None) -> None:
+        context = self._context
+        if fit:
+            work.truth_builder.listen_with(fit)
+        elif context.speech_ready and work.opened.mine and self._asked_for is not work:
+            self._asked_for = work
+            job = cache_emissions, context.workspace.location, work.dictation.id
+            name = f"Matching job {work.dictation.id} to its audio"
+            context.engine.submit(*job, done=lambda _: self.load(), background=True, owner=work, name=name)

@@ -8,11 +8,10 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QLineEdit, QPushButton, QWidget
 
 from engine.errors import EarmarkError
-from gui.editor.desk import EditorContext
+from gui.common.widgets import label
+from gui.editor.context import EditorContext, OpenDictation
 from gui.editor.mirror import plain
 from gui.editor.painting import Look, Mark
-from gui.editor.work import OpenDictation
-from gui.widgets import label
 
 
 class FindBar(QWidget):

@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 
-from engine.document.loose_ends import UnresolvedItem, unresolved_items
+from engine.document.serialization import DocumentWriter
 from engine.document.splitting import split
-from engine.document.stored import DocumentWriter
 from engine.document.truth import TruthBuilder
+from engine.document.unresolved_items import UnresolvedItem, unresolved_items
 from engine.draft import clock
 from engine.errors import EarmarkError
 from engine.office.editing import snapshot_of
 from engine.office.truth_files import TruthFiles
-from gui.dialogs import Dialog, confirm
-from gui.editor.work import OpenDictation
+from gui.common.dialogs import Dialog, confirm
+from gui.common.widgets import label
+from gui.editor.context import OpenDictation
 from gui.team.dialogs import ReviewDialog
-from gui.widgets import label
 
 if TYPE_CHECKING:
     from gui.editor.screen import EditorScreen

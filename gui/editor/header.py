@@ -6,12 +6,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
 from engine.errors import EarmarkError
-from engine.office.setups import model_choices
+from engine.office.models.choice import model_choices
 from engine.workspace.records import Dictation, Priority, Status
-from gui.editor.desk import EditorContext
+from gui.common.widgets import label, plain_tip
+from gui.editor.context import EditorContext, OpenDictation
 from gui.editor.drafting import Drafting
-from gui.editor.work import OpenDictation
-from gui.widgets import label, plain_tip
 
 
 class _Choice(QComboBox):

@@ -3,10 +3,10 @@
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QWidget
 
+from gui.common.widgets import label, set_role
 from gui.editor.autosave import Autosave
-from gui.editor.desk import EditorContext
+from gui.editor.context import EditorContext
 from gui.editor.painting import Look
-from gui.widgets import label, set_role
 
 _URGENT = (Look.MUST_CHECK, Look.UNSAFE)
 

@@ -1,18 +1,33 @@
 """Keeps a Qt text document and a page of the document model equal, whichever of them changes."""
 
 import re
+from bisect import bisect_left
 
 import numpy as np
 from PySide6.QtGui import QTextCursor, QTextDocument
 
 from engine.document.history import Edit
-from gui.editor.positions import Positions
+
+_WIDE = re.compile("[\U00010000-\U0010ffff]")
 
 # Qt makes paragraphs of these, or frames, and the rest print as boxes or not at all.
 _BREAK = re.compile("\r\n|[\r\v\f\x85\u2028\u2029]")
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f\ufdd0\ufdd1\ufeff\ufffc\ud800-\udfff]")
 
 Splice = tuple[int, int, str]
+
+
+class Positions:
+    def __init__(self, text: str = "") -> None:
+        narrow = text.isascii() or len(text.encode("utf-16-le", "replace")) == 2 * len(text)
+        self._wide = [] if narrow else [found.start() for found in _WIDE.finditer(text)]
+        self._wide_units = [position + before for before, position in enumerate(self._wide)]
+
+    def to_qt(self, position: int) -> int:
+        return position + bisect_left(self._wide, position)
+
+    def from_qt(self, units: int) -> int:
+        return units - bisect_left(self._wide_units, units)
 
 
 def plain(text: str) -> str:

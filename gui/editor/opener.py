@@ -8,8 +8,8 @@ from PySide6.QtCore import QObject
 
 from engine.errors import EarmarkError
 from engine.office.editing import LoadedDictation, open_for_editing
-from gui.background import Failed
-from gui.context import Context
+from gui.common.background import Failed
+from gui.common.context import Context
 from gui.editor.autosave import Autosave
 
 

@@ -8,9 +8,9 @@ from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, QRectF, Qt
 from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QToolTip
 
+from gui.common.theme import Theme
+from gui.common.widgets import plain_tip
 from gui.editor.text_view import TextView
-from gui.theme import Theme
-from gui.widgets import plain_tip
 
 
 class Look(Enum):

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject
 
 from engine.errors import EarmarkError
-from engine.office import teamwork
-from engine.workspace.referrals import Referral, ReferralKind
-from gui.editor.work import OpenDictation
+from engine.office import team as teamwork
+from engine.workspace.team import Referral, ReferralKind
+from gui.editor.context import OpenDictation
 from gui.team.dialogs import NoteDialog
 
 if TYPE_CHECKING:

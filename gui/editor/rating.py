@@ -5,10 +5,9 @@ from functools import partial
 from PySide6.QtWidgets import QSpinBox, QWidget
 
 from engine.workspace.ratings import EASIEST, HARDEST
-from gui.dialogs import Dialog
-from gui.editor.desk import EditorContext
-from gui.editor.work import OpenDictation
-from gui.widgets import label
+from gui.common.dialogs import Dialog
+from gui.common.widgets import label
+from gui.editor.context import EditorContext, OpenDictation
 
 _NONE = HARDEST - 1
 

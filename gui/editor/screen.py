@@ -9,17 +9,18 @@ from PySide6.QtWidgets import QSplitter, QStackedLayout, QVBoxLayout, QWidget
 from engine.errors import EarmarkError
 from engine.office.editing import LoadedDictation
 from engine.workspace.records import Dictation, NotFound, Status
-from gui.context import Context
-from gui.editor.acoustics import Acoustics
+from gui.common.context import Context
+from gui.common.screen import Screen
+from gui.common.widgets import label
+from gui.editor.alternatives import AlternativesMenu
 from gui.editor.autosave import Autosave
 from gui.editor.basics import add_basics
-from gui.editor.choices import AlternativesMenu
-from gui.editor.desk import EditorContext
+from gui.editor.context import EditorContext, OpenDictation
 from gui.editor.doubts import Doubts
-from gui.editor.drafting import Drafting
+from gui.editor.drafting import Acoustics, Drafting
 from gui.editor.finding import FindBar
 from gui.editor.finishing import Finishing
-from gui.editor.following import Following
+from gui.editor.following import Following, SoundLink
 from gui.editor.header import Header
 from gui.editor.hints import HintLine
 from gui.editor.opener import Opener
@@ -28,16 +29,12 @@ from gui.editor.questions import Questions
 from gui.editor.rating import add_rating
 from gui.editor.sharing import Sharing
 from gui.editor.snippets import Snippets
-from gui.editor.sound import SoundLink
 from gui.editor.spelling import SpellCheck
 from gui.editor.terms import Terms
 from gui.editor.truth_file import TruthFile
 from gui.editor.versions import restore_version
-from gui.editor.work import OpenDictation
 from gui.playback.transport import Transport
 from gui.playback.waveform import Waveform
-from gui.screen import Screen
-from gui.widgets import label
 
 _TOOLS = (
     *("save", None, "verbatim", "checked", None, "next_doubt", "next_must_check", "alternatives", None),

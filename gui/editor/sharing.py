@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from engine.errors import EarmarkError
+from engine.workspace.edits import has_it
 from engine.workspace.failures import Offline
 from engine.workspace.records import NotFound
-from engine.workspace.session import has_it
-from gui.dialogs import confirm
-from gui.editor.work import OpenDictation
+from gui.common.dialogs import confirm
+from gui.editor.context import OpenDictation
 
 if TYPE_CHECKING:
     from gui.editor.screen import EditorScreen

@@ -6,9 +6,8 @@ from PySide6.QtCore import QObject
 
 from engine.document.spelling import misspelled, suggestions
 from engine.office.editing import EditorVocabulary, vocabulary_for
-from gui.editor.desk import EditorContext
+from gui.editor.context import EditorContext, OpenDictation
 from gui.editor.painting import Look, Mark
-from gui.editor.work import OpenDictation
 
 _LONGEST_WORD = 60
 
@@ -57,5 +56,6 @@ class SpellCheck(QObject):
         places, here = list(self._unknown(0, len(self._view.mirror.text))), self._view.selection
         if places:
             self._view.select(*next((place for place in places if place > here), places[0]), by_user=True)
-        hint = f"{self._editor.key('alternatives')} suggests spellings; {self._editor.key('term')} adds the word."
+        key = self._editor.key
+        hint = f"{key('alternatives')} suggests spellings; {key('term')} adds the word."
         self._editor.context.notices.status(hint if places else "No misspellings were found.")

@@ -6,9 +6,8 @@ from functools import partial
 from PySide6.QtCore import QObject
 
 from engine.draft import Term
-from gui.editor.desk import EditorContext
+from gui.editor.context import EditorContext, OpenDictation
 from gui.editor.drafting import Drafting
-from gui.editor.work import OpenDictation
 
 MOST_WORDS = 6
 _WORD = re.compile(r"\w+(?:['’-]\w+)*")
@@ -70,7 +69,7 @@ class Terms(QObject):
                 question = f"“{term}” was heard as “{sounds}”. Write “{term}” whenever that is heard?"
                 context.notices.info(question, ("Always", take), key="term")
 
-        from engine.office.missed_terms import add_missed_term
+        from engine.office.word_lists import add_missed_term
 
         arguments = context.workspace, work.dictation, work.truth_builder.truth.words, term, doctor
         context.background.run(add_missed_term, *arguments, done=added, owner=work)

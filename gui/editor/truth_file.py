@@ -7,14 +7,13 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QFileDialog
 
-from engine.document.review import reviewed
+from engine.document.live_score import reviewed
 from engine.errors import EarmarkError
-from engine.office.companions import TRUTH_SUFFIX
+from engine.office.importing.companions import TRUTH_SUFFIX
 from engine.office.truth_files import InTheWay, TruthFiles
-from gui.dialogs import confirm
+from gui.common.dialogs import confirm
 from gui.editor.autosave import Autosave
-from gui.editor.desk import EditorContext
-from gui.editor.work import OpenDictation
+from gui.editor.context import EditorContext, OpenDictation
 
 _FOLDER = "editor.truth_folder"
 

@@ -3,11 +3,10 @@
 from PySide6.QtWidgets import QHBoxLayout, QListWidget, QPlainTextEdit
 
 from engine.workspace.records import Snapshot, Version, VersionKind
-from gui.context import Context
-from gui.dialogs import Dialog
-from gui.editor.desk import EditorContext
+from gui.common.context import Context
+from gui.common.dialogs import Dialog
+from gui.editor.context import EditorContext, OpenDictation
 from gui.editor.mirror import plain
-from gui.editor.work import OpenDictation
 
 _KINDS = {
     VersionKind.AUTOSAVE: "saved automatically",
@@ -53,7 +52,7 @@ class VersionsDialog(Dialog):
 
 def restore_version(editor: EditorContext, work: OpenDictation) -> None:
     """As an edit, so that it can be undone and the words that agree stay tied to their audio."""
-    from engine.document.adopting import correct_to
+    from engine.document.merging import correct_to
 
     def choose(versions: list[Version]) -> None:
         dialog = VersionsDialog(editor.context, versions, editor.view.locked)

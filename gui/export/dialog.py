@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QStandardPaths
 
 from engine.errors import EarmarkError
-from engine.export.formats import Format
+from engine.office.export.formats import Format
 from engine.workspace.records import Status
 from engine.workspace.worklist import Listing
-from gui.context import Context
-from gui.dialogs import Dialog, ask_save_file, confirm
-from gui.widgets import label
-from gui.worklist.fields import FolderField, choice
+from gui.common.context import Context
+from gui.common.dialogs import Dialog, ask_save_file, confirm
+from gui.common.fields import FolderField, choice
+from gui.common.widgets import label
 
 if TYPE_CHECKING:
-    from engine.export.exporting import Exported
+    from engine.office.export.exporting import Exported
 
 # More than this go to the engine process, which shows progress and can be cancelled.
 _MAX_ON_A_THREAD = 10
@@ -74,7 +74,7 @@ class ExportDialog(Dialog):
 
 
 def _export(context: Context, ids: list[int], form: Format, folder: Path, overwrite: bool = False) -> None:
-    from engine.export.exporting import export_job
+    from engine.office.export.exporting import export_job
 
     def done(outcome: "Exported") -> None:
         files, left = outcome.files, len(outcome.existing)
@@ -109,8 +109,8 @@ def _export(context: Context, ids: list[int], form: Format, folder: Path, overwr
 
 def save_table(dialog: Dialog, name: str, table: Sequence[Sequence[object]]) -> bool:
     """Whether it was saved."""
-    from engine.export.exporting import write_private
-    from engine.export.tables import csv_bytes
+    from engine.office.export.exporting import write_private
+    from engine.office.export.tables import csv_bytes
 
     if file := ask_save_file(dialog, "Save as CSV", name, {"CSV files (*.csv)": ".csv"}):
         try:

@@ -20,9 +20,9 @@ from PySide6.QtGui import (
 from PySide6.QtPrintSupport import QPrintDialog, QPrinter
 
 from engine.errors import EarmarkError
-from engine.export.letter import MARGIN, TEXT_SIZE, Letter, letter_for, split_heading
+from engine.office.export.letter import MARGIN, TEXT_SIZE, Letter, letter_for, split_heading
 from engine.workspace.log import Action
-from gui.context import Context
+from gui.common.context import Context
 from gui.export.dialog import sendable
 
 MAX_AT_ONCE = 200

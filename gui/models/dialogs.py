@@ -7,25 +7,30 @@ from typing import Any
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
+    QFileDialog,
     QGridLayout,
+    QHBoxLayout,
     QLineEdit,
     QPlainTextEdit,
+    QPushButton,
     QScrollArea,
     QSpinBox,
     QTabWidget,
     QWidget,
 )
 
+from engine.acoustic.sources import check_name
 from engine.errors import EarmarkError
-from engine.office import language_models as jobs
-from engine.office.language_models import TextSources
-from engine.office.model_list import ModelEntry, checked_new_name
-from gui.dialogs import Dialog, confirm
+from engine.office.models import language_models as jobs
+from engine.office.models.choice import BUILT_IN_NAMES, add_source
+from engine.office.models.language_models import TextSources
+from engine.office.models.overview import ModelEntry, checked_new_name
+from gui.common.dialogs import Dialog, confirm
+from gui.common.widgets import label
 from gui.models.options import Options
 from gui.models.text_chooser import TextChooser
-from gui.widgets import label
 
-# A function of `engine.office.language_models`, then its arguments after the workspace's location.
+# A function of `engine.office.models.language_models`, then its arguments after the workspace's location.
 Job = tuple[Callable[..., Any], *tuple[Any, ...]]
 Taken = Callable[[], set[str]]  # Gives the names in use at this moment, which the listed entries may lack.
 
@@ -37,6 +42,11 @@ PARTS_OF_SPEECH = {
     "ADV": "Adverbs",
     "NUM": "Numbers",
 }
+
+_ABOUT = (
+    "Any CTC model, by its name on the Hugging Face hub or from a folder. It is downloaded once and runs on "
+    "this PC. Drafts stay with the built-in speech model until you choose this one."
+)
 
 
 class ModelJobDialog(Dialog):
@@ -208,3 +218,35 @@ def ask_whose_default(
     if partner is not None:
         dialog.form.addRow("&Language model", partner)
     return dialog.ask(), who.currentText() if who.currentIndex() else None
+
+
+class SpeechModelDialog(ModelJobDialog):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent, "Add a speech model", "Add")
+        self.setMinimumWidth(560)
+        self.model = QLineEdit(placeholderText="facebook/wav2vec2-base-960h")
+        self.model.setAccessibleName("Model")
+        browse, row, caption = QPushButton("&Folder…", autoDefault=False), QHBoxLayout(), label("&Model")
+        browse.clicked.connect(self._browse)
+        row.addWidget(self.model, 1)
+        row.addWidget(browse)
+        caption.setBuddy(self.model)
+        self.form.addRow(caption, row)
+        self.body.insertWidget(0, label(_ABOUT, "muted", wrap=True))
+        self.model.setFocus()
+
+    def job(self) -> Job:
+        check_name(text := self.model.text().strip())
+        return add_source, text
+
+    def _browse(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, "The folder with the model's config.json"):
+            self.model.setText(folder)
+
+
+def language_model_list(names: list[str], chosen: str) -> QComboBox:
+    listed = QComboBox()
+    for name in (*names, *BUILT_IN_NAMES):
+        listed.addItem(BUILT_IN_NAMES.get(name, name), name)
+    listed.setCurrentIndex(max(0, listed.findData(chosen)))
+    return listed

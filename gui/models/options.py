@@ -11,10 +11,9 @@ from PySide6.QtWidgets import (
 )
 
 from engine.lm.layout import MAX_ORDER
-from engine.lm.normalization import Normalization
-from engine.lm.recipe import Recipe, Smoothing
+from engine.lm.recipe import Normalization, Recipe, Smoothing
+from gui.common.widgets import label
 from gui.models.text_chooser import row
-from gui.widgets import label
 
 _METHODS = {
     Smoothing.KNESER_NEY: "Kneser-Ney (recommended)",

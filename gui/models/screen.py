@@ -9,19 +9,17 @@ from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QVBoxLayout
 
 from engine.acoustic.sources import SpeechModelSource
 from engine.lm.storage import SUFFIX
-from engine.office import language_models as jobs
-from engine.office.language_models import Saved, TextSources
-from engine.office.model_list import Overview, choose_default, overview
-from engine.office.setups import STARTER, choice_of
-from engine.office.speech_models import WITH, remove_source
-from gui.context import Context
-from gui.dialogs import ask_save_file, confirm
+from engine.office.models import language_models as jobs
+from engine.office.models.choice import STARTER, WITH, choice_of, remove_source
+from engine.office.models.language_models import Saved, TextSources
+from engine.office.models.overview import Overview, choose_default, overview
+from gui.common.context import Context
+from gui.common.dialogs import ask_save_file, confirm
+from gui.common.screen import Screen
+from gui.common.widgets import label
 from gui.models import dialogs
-from gui.models.details import Details
-from gui.models.speech_dialogs import SpeechModelDialog, language_model_list
-from gui.models.table import ModelTable
-from gui.screen import Screen
-from gui.widgets import label
+from gui.models.dialogs import SpeechModelDialog, language_model_list
+from gui.models.table import Details, ModelTable
 
 if TYPE_CHECKING:
     from engine.lm.measures import Measures

@@ -19,8 +19,8 @@ from PySide6.QtWidgets import (
 )
 
 from engine.errors import EarmarkError
-from engine.office.language_models import TextSources
-from gui.widgets import label
+from engine.office.models.language_models import TextSources
+from gui.common.widgets import label
 
 _TEXT_FILES = "Text (*.txt *.docx *.rtf *.conllu *.gz);;All files (*)"
 

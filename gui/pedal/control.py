@@ -3,10 +3,9 @@
 from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtGui import QKeyEvent
 
-from gui.context import Context
-from gui.keys import objection, pressed_key
-from gui.pedal.layouts import PRESETS, Pedal, PedalLayout
-from gui.pedal.usb import Device, PedalReader, refusal
+from gui.common.actions import objection, pressed_key
+from gui.common.context import Context
+from gui.pedal.devices import PRESETS, Device, Pedal, PedalLayout, PedalReader, refusal
 
 # A held pedal winds at five times real time.
 WIND_SECONDS = 1.0

@@ -5,12 +5,12 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialogButtonBox
 
 from engine.errors import EarmarkError
-from gui.context import Context
-from gui.dialogs import Dialog
-from gui.keys import objection, pressed_key, readable
-from gui.pedal import usb
-from gui.pedal.layouts import PRESETS, LayoutLearner, Pedal, PedalLayout
-from gui.widgets import label, set_role
+from gui.common.actions import objection, pressed_key, readable
+from gui.common.context import Context
+from gui.common.dialogs import Dialog
+from gui.common.widgets import label, set_role
+from gui.pedal import devices as usb
+from gui.pedal.devices import PRESETS, LayoutLearner, Pedal, PedalLayout
 
 SETTLE_MILLISECONDS = 300
 

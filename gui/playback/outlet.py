@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from engine.settings import Preferences
+from engine.preferences import Preferences
 from gui.playback.feed import Feed
 from gui.playback.output import NoSound, Output, SoundSystem, Stream
 

@@ -6,9 +6,8 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from engine.listening.rendition import FASTEST, SLOWEST, Manner
-from engine.listening.sound import Sound
-from engine.settings import Preferences
+from engine.audio.playback import FASTEST, SLOWEST, Manner, Sound
+from engine.preferences import Preferences
 from gui.playback.feed import Feed
 from gui.playback.outlet import Outlet
 from gui.playback.output import NoSound, SoundSystem

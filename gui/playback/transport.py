@@ -5,8 +5,8 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QSlider, QWidget
 
 from engine.draft import clock
-from gui.context import Context
-from gui.widgets import label
+from gui.common.context import Context
+from gui.common.widgets import label
 
 _STEPS_PER_SECOND = 10
 

@@ -8,9 +8,9 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QBrush, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
+from engine.audio.playback import FRAMES_PER_SECOND, Sound
 from engine.draft import clock
-from engine.listening.sound import FRAMES_PER_SECOND, Sound
-from gui.context import Context
+from gui.common.context import Context
 
 Spans = Sequence[tuple[float, float]]
 

@@ -16,14 +16,13 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.comparison import presenting
-from engine.comparison.outcome import Cell, Comparison, Verdict
-from engine.comparison.presenting import MEASURES
-from engine.comparison.wording import caveats, recommendation
-from engine.office.speech_models import WITH
-from engine.workspace.grading import EvalItem
-from gui.supervisor.tables import RIGHT, TableView
-from gui.widgets import label, plain_tip, set_role
+from engine.evaluation.comparison import presenting
+from engine.evaluation.comparison.outcome import Cell, Comparison, Verdict
+from engine.evaluation.comparison.presenting import MEASURES, caveats, recommendation
+from engine.office.models.choice import WITH
+from engine.workspace.evaluations import EvalItem
+from gui.common.widgets import label, plain_tip, set_role
+from gui.supervisor.result_view import RIGHT, TableView
 
 _SIGNS = {"screened": "≈ ", "training unknown": "? "}
 _KEY = "✓ recommended     ≈ screened at a narrower beam     ? training text unknown"

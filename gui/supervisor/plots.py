@@ -10,11 +10,11 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 
-from engine.comparison import drawing
-from engine.comparison.drawing import COLORS, SHAPES, PlotMark
-from engine.comparison.results import Plot, Series
-from gui.theme import Theme
-from gui.widgets import plain_tip
+from engine.evaluation import plots
+from engine.evaluation.plots import COLORS, SHAPES, PlotMark
+from engine.evaluation.results import Plot, Series
+from gui.common.theme import Theme
+from gui.common.widgets import plain_tip
 
 _SYMBOLS = dict(zip(SHAPES, ("o", "s", "t1", "d", "t"), strict=True))
 _FEW, _LEAST_LABEL = 14, 50
@@ -44,7 +44,7 @@ class PlotView(pg.PlotWidget):
     def __init__(self, plot: Plot, theme: Theme) -> None:
         axes = {
             "bottom": _Axis("bottom", self._x_ticks),
-            "left": _Axis("left", lambda low, high, _: drawing.y_ticks(plot, low, high)),
+            "left": _Axis("left", lambda low, high, _: plots.y_ticks(plot, low, high)),
         }
         self.shown_plot, self._theme, self._widest = plot, theme, 1
         super().__init__(axisItems=axes, enableMenu=False)
@@ -65,7 +65,7 @@ class PlotView(pg.PlotWidget):
         self.show_all()
 
     def show_all(self) -> None:
-        across, up = drawing.extent(self.shown_plot)
+        across, up = plots.extent(self.shown_plot)
         self.plotItem.setRange(xRange=across, yRange=up, padding=0)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
@@ -87,7 +87,7 @@ class PlotView(pg.PlotWidget):
         """Many weeks can lose some of their labels, but a few models or doctors each need theirs."""
         plot = self.shown_plot
         room = min(self._widest, _LEAST_LABEL) if len(plot.categories) <= _FEW else self._widest
-        ticks = drawing.x_ticks(plot, low, high, max(1, int(pixels / room)))
+        ticks = plots.x_ticks(plot, low, high, max(1, int(pixels / room)))
         width = int(pixels / max(1, len(ticks))) - 4
         return [
             (x, self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, width)) for x, text in ticks
@@ -106,8 +106,8 @@ class PlotView(pg.PlotWidget):
             axis.setLabel(html.escape(column.name), color=text.name())
         dashed = pg.mkPen(muted, style=Qt.PenStyle.DashLine)
         for x in plot.x_marks:
-            self.plotItem.addItem(pg.InfiniteLine(drawing.along(plot, x), pen=dashed))
-        for number, (series, marks) in enumerate(zip(plot.series, drawing.marks_of(plot), strict=True)):
+            self.plotItem.addItem(pg.InfiniteLine(plots.along(plot, x), pen=dashed))
+        for number, (series, marks) in enumerate(zip(plot.series, plots.marks_of(plot), strict=True)):
             if marks:
                 self._add(number, series, marks)
 
@@ -129,7 +129,7 @@ class PlotView(pg.PlotWidget):
         others: list[Any] = []
         if bars:
             look = {
-                "width": drawing.slot_width(self.shown_plot),
+                "width": plots.slot_width(self.shown_plot),
                 "brush": color,
                 "pen": self._theme.color("base"),
             }

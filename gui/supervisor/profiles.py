@@ -5,16 +5,15 @@ from collections.abc import Callable, Sequence
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QProgressBar, QPushButton, QVBoxLayout, QWidget
 
+from engine.adaptation import jobs
+from engine.adaptation.presenting import profiles_result
 from engine.errors import EarmarkError
-from engine.learning import jobs
-from engine.learning.presenting import profiles_result
-from gui.bridge import EngineBridge
-from gui.context import Context
-from gui.dialogs import confirm
-from gui.notices import LostJob
-from gui.supervisor.result_view import ResultView
-from gui.supervisor.tables import TableView
-from gui.widgets import label, set_role
+from gui.common.bridge import EngineBridge
+from gui.common.context import Context
+from gui.common.dialogs import confirm
+from gui.common.notices import LostJob
+from gui.common.widgets import label, set_role
+from gui.supervisor.result_view import ResultView, TableView
 
 
 class ProfilesPane(QWidget):

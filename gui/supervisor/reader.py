@@ -15,22 +15,22 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QComboBox, QGridLayout, QPushButton, QTextEdit
 
-from engine.audio.reading import Recording
-from engine.comparison.jobs import read_drafts
-from engine.comparison.outcome import AlignedDrafts
+from engine.audio.playback import Sound
+from engine.audio.recording import Recording
 from engine.draft import clock
 from engine.errors import EarmarkError
-from engine.listening.sound import Sound
-from engine.workspace.grading import EvalItem
-from gui.context import Context
-from gui.dialogs import Dialog, confirm
-from gui.notices import LostJob
+from engine.evaluation.comparison.jobs import read_drafts
+from engine.evaluation.comparison.outcome import AlignedDrafts
+from engine.workspace.evaluations import EvalItem
+from gui.common.context import Context
+from gui.common.dialogs import Dialog, confirm
+from gui.common.notices import LostJob
+from gui.common.theme import Theme
+from gui.common.widgets import label
 from gui.playback.controls import SKIP_SECONDS
 from gui.playback.outlet import Rerouted
 from gui.playback.output import NoSound
 from gui.playback.player import Player
-from gui.theme import Theme
-from gui.widgets import label
 
 _LEAD_IN = 0.15  # A word's first frame comes a little after its first sound.
 _HINT = (

@@ -6,21 +6,21 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QTabWidget, QVBoxLayout
 
-from engine.comparison import jobs, presenting
-from engine.comparison.outcome import Comparison
 from engine.errors import EarmarkError
-from engine.office.model_list import choose_default
-from engine.study.catalog import STUDIES, run_study
-from gui.context import Context
-from gui.dialogs import ask_save_file
-from gui.notices import LostJob
-from gui.screen import Screen
-from gui.supervisor.choices import ComparisonOptions
+from engine.evaluation.comparison import jobs, presenting
+from engine.evaluation.comparison.outcome import Comparison
+from engine.evaluation.studies.catalog import STUDIES, run_study
+from engine.office.models.overview import choose_default
+from gui.common.context import Context
+from gui.common.dialogs import ask_save_file
+from gui.common.notices import LostJob
+from gui.common.screen import Screen
+from gui.common.widgets import label
 from gui.supervisor.grid import Grid
+from gui.supervisor.options import ComparisonOptions
 from gui.supervisor.profiles import ProfilesPane
 from gui.supervisor.result_view import ResultView
 from gui.supervisor.studies import Studies
-from gui.widgets import label
 
 _EXPORTS = {"Report (*.html)": ".html", "Spreadsheet (*.csv)": ".csv", "JSON (*.json)": ".json"}
 _NO_TRUTH = (

@@ -4,12 +4,12 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QComboBox, QFileDialog, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
-from engine.comparison.jobs import kept_finding
-from engine.comparison.results import Result
-from engine.study.catalog import STUDIES
-from gui.context import Context
+from engine.evaluation.comparison.jobs import kept_finding
+from engine.evaluation.results import Result
+from engine.evaluation.studies.catalog import STUDIES
+from gui.common.context import Context
+from gui.common.widgets import label, set_role
 from gui.supervisor.result_view import ResultView
-from gui.widgets import label, set_role
 
 
 class Studies(QWidget):

@@ -3,8 +3,8 @@
 from PySide6.QtGui import QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit
 
-from engine.office.changes import Stretch
-from gui.theme import Theme
+from engine.office.review import Stretch
+from gui.common.theme import Theme
 
 
 class ChangesView(QPlainTextEdit):

@@ -8,13 +8,13 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QListWidget, QPlainTextEdit, QSpinBox, QWidget
 
 from engine.errors import EarmarkError
-from engine.office import teamwork
-from engine.office.changes import Stretch, changes, summary
-from engine.workspace.referrals import note
-from gui.context import Context
-from gui.dialogs import Dialog
+from engine.office import team
+from engine.office.review import Stretch, changes, summary
+from engine.workspace.team import note
+from gui.common.context import Context
+from gui.common.dialogs import Dialog
+from gui.common.widgets import label
 from gui.team.changes import ChangesView
-from gui.widgets import label
 
 
 class _NoteField(QPlainTextEdit):
@@ -65,7 +65,7 @@ class ReviewDialog(NoteDialog):
         self.body.insertWidget(1, self.changes, 1)
         self.resize(820, 560)
         context.background.run(
-            lambda: changes(teamwork.text_under_review(context.workspace, dictation_id), report),
+            lambda: changes(team.text_under_review(context.workspace, dictation_id), report),
             done=self._show,
             failed=self.complain,
             owner=self,
@@ -78,7 +78,7 @@ class ReviewDialog(NoteDialog):
 
 def assign_jobs(context: Context, ids: Sequence[int]) -> None:
     def people() -> list[tuple[str, int]]:
-        teamwork.require_supervisor(context.workspace, "assign jobs")
+        team.require_supervisor(context.workspace, "assign jobs")
         loads = context.workspace.worklist.loads()
         return [(name, loads.get(name, (0, 0))[0]) for name in context.workspace.people.names()]
 
@@ -96,15 +96,15 @@ def assign_jobs(context: Context, ids: Sequence[int]) -> None:
         choices.setFocus()
         if dialog.ask():
             name = [*dict(found), None][choices.currentRow()]
-            _change(context, teamwork.assign, ids, name)
+            _change(context, team.assign, ids, name)
 
     context.background.run(people, done=choose)
 
 
 def draw_sample(context: Context) -> bool:
     dialog = Dialog(context.window, "Draw a sample for review", ok="Draw")
-    percent = QSpinBox(minimum=1, maximum=100, suffix="%", value=teamwork.SAMPLE_PERCENT)
-    days = QSpinBox(minimum=1, maximum=366, suffix=" days", value=teamwork.SAMPLE_DAYS)
+    percent = QSpinBox(minimum=1, maximum=100, suffix="%", value=team.SAMPLE_PERCENT)
+    days = QSpinBox(minimum=1, maximum=366, suffix=" days", value=team.SAMPLE_DAYS)
     dialog.form.addRow("&Share of each person's reports", percent)
     dialog.form.addRow("&Finished in the last", days)
     dialog.body.addWidget(
@@ -113,7 +113,7 @@ def draw_sample(context: Context) -> bool:
     percent.setFocus()
     percent.selectAll()
     if drawn := dialog.ask():
-        _change(context, teamwork.draw_sample, percent.value(), date.today() - timedelta(days.value() - 1))
+        _change(context, team.draw_sample, percent.value(), date.today() - timedelta(days.value() - 1))
     return drawn
 
 

@@ -6,12 +6,12 @@ from functools import partial
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QPlainTextEdit, QVBoxLayout, QWidget
 
-from engine.office.changes import Stretch, changes, summary
-from engine.office.teamwork import exchange, text_under_review
-from engine.workspace.referrals import Referral, ReferralKind
-from gui.context import Context
+from engine.office.review import Stretch, changes, summary
+from engine.office.team import exchange, text_under_review
+from engine.workspace.team import Referral, ReferralKind
+from gui.common.context import Context
+from gui.common.widgets import label
 from gui.team.changes import ChangesView
-from gui.widgets import label
 
 WATCH_MILLISECONDS = 15_000
 _NOTICE = "office.feedback"

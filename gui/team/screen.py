@@ -1,5 +1,7 @@
-"""The Office screen: each person's load and lines, what is overdue, questions, reviews and feedback."""
+"""The Office screen: each person's load and lines, what is overdue, questions and reviews."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import date
 from functools import partial
 
@@ -7,18 +9,22 @@ from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QHBoxLayout, QSplitter, QTabBar, QVBoxLayout, QWidget
 
 from engine.errors import EarmarkError
-from engine.office.teamwork import Table, people_table
-from engine.workspace.referrals import Referral
-from gui.actions import STRETCH
-from gui.context import Context
-from gui.screen import Screen
+from engine.office.team import Table, overseen, people_table, whose
+from engine.workspace.store import Workspace
+from engine.workspace.team import MOST_LISTED, Referral, ReferralKind
+from engine.workspace.worklist import Listing, Order
+from gui.common.actions import STRETCH
+from gui.common.context import Context
+from gui.common.fields import choice, periods
+from gui.common.screen import Screen
+from gui.common.tables import Cells, RowTable
+from gui.common.widgets import label
 from gui.team.dialogs import assign_jobs, draw_sample
 from gui.team.feedback import FeedbackPane, FeedbackWatch
-from gui.team.trays import FEEDBACK, QUESTIONS, SAMPLE, TITLES, Tray, read_trays
-from gui.widgets import label
-from gui.worklist.fields import choice, periods
 from gui.worklist.screen import REFRESH_MILLISECONDS
-from gui.worklist.tables import Cells, RowTable
+
+OVERDUE, QUESTIONS, SAMPLE, FEEDBACK = range(4)
+TITLES = ("Overdue", "Questions", "To review", "Feedback")
 
 _EMPTY = (
     "Nothing is overdue.",
@@ -26,6 +32,61 @@ _EMPTY = (
     "No report is waiting for review.",
     "No answer or review has come back yet.",
 )
+
+
+@dataclass(frozen=True)
+class Tray:
+    """`keys` holds each row's dictation and referral. `count` is what its tab shows."""
+
+    table: Table
+    keys: list[tuple[int, int | None]]
+    count: int
+    referrals: Sequence[Referral] = ()
+
+
+def read_trays(workspace: Workspace) -> list[Tray]:
+    waiting, returned = (
+        workspace.team.waiting(overseen(workspace)),
+        workspace.team.returned(overseen(workspace)),
+    )
+    questions, sample = ([each for each in waiting if each.kind == kind] for kind in ReferralKind)
+    unseen = sum(not each.seen and each.author == workspace.author for each in returned)
+    return [
+        _overdue(workspace),
+        _referred(workspace, questions, len(questions)),
+        _referred(workspace, sample, len(sample)),
+        _referred(workspace, returned, unseen),
+    ]
+
+
+def _overdue(workspace: Workspace) -> Tray:
+    ids = workspace.worklist.ids(Listing(order=Order.DUE, overdue=True))
+    found = workspace.worklist.page(ids[:MOST_LISTED])
+    jobs = [found[each] for each in ids[:MOST_LISTED] if each in found]
+    rows = [
+        (
+            each.id,
+            each.job.patient or each.name,
+            whose(each),
+            f"{each.job.due:%Y-%m-%d %H:%M}",
+            each.stage,
+            each.job.priority.label,
+        )
+        for each in jobs
+    ]
+    headings = "Job", "Patient", "With", "Due", "Status", "Priority"
+    return Tray([headings, *rows], [(each.id, None) for each in jobs], len(ids))
+
+
+def _referred(workspace: Workspace, referrals: list[Referral], count: int) -> Tray:
+    jobs = workspace.worklist.page([each.dictation_id for each in referrals])
+    referrals = [each for each in referrals if each.dictation_id in jobs]
+    table: Table = [("Job", "Patient", "Author", "Since", "State", "Note")]
+    for each in referrals:
+        job, when = jobs[each.dictation_id], f"{each.returned_at or each.sent_at:%Y-%m-%d %H:%M}"
+        said = " ".join((each.comment or each.question).split())
+        table.append((job.id, job.job.patient or job.name, each.author, when, each.state, said))
+    return Tray(table, [(each.dictation_id, each.id) for each in referrals], count, referrals)
 
 
 class OfficeScreen(Screen):

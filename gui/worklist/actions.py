@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QToolBar
 
-from gui.actions import STRETCH
-from gui.dialogs import confirm
+from gui.common.actions import STRETCH
+from gui.common.dialogs import confirm
 
 if TYPE_CHECKING:
-    from gui.worklist.earlier import EarlierReports
+    from gui.editor.earlier_reports import EarlierReports
     from gui.worklist.screen import WorklistScreen
 
 
@@ -43,7 +43,7 @@ class OfficeActions:
         question = f"Delete {what} for good, with the audio, the text and every version?"
 
         def delete() -> str:
-            from engine.comparison.deleting import delete_dictations
+            from engine.office.deleting import delete_dictations
 
             return delete_dictations(context.workspace, ids)
 
@@ -187,7 +187,7 @@ class OfficeActions:
             edit_job(self._context, dictation_id)
 
     def _search_reports(self) -> None:
-        from gui.worklist.earlier import EarlierReports
+        from gui.editor.earlier_reports import EarlierReports
 
         dialog = self._earlier = self._earlier or EarlierReports(self._context)
         editor = self._editor()
@@ -196,7 +196,7 @@ class OfficeActions:
         )
 
     def _edit_words(self) -> None:
-        from gui.worklist.words import edit_words
+        from gui.settings.word_lists import edit_words
 
         editor = self._editor()
         self._with_doctor(
@@ -204,17 +204,17 @@ class OfficeActions:
         )
 
     def _show_lines(self) -> None:
-        from gui.worklist.lines import LinesDialog
+        from gui.team.lines import LinesDialog
 
         LinesDialog(self._context).ask()
 
     def _edit_office(self) -> None:
-        from gui.worklist.office_dialog import OfficeDialog
+        from gui.settings.office import OfficeDialog
 
         if OfficeDialog(self._context).ask():
             self._screen.watcher.poke()
 
     def _import_reports(self) -> None:
-        from gui.worklist.archive import ArchiveDialog
+        from gui.importing import ArchiveDialog
 
         ArchiveDialog(self._context, self._screen.doctor.currentData() or "").ask()

@@ -4,12 +4,12 @@ from PySide6.QtWidgets import QLineEdit
 
 from engine.errors import EarmarkError
 from engine.office.job_fields import WORK_TYPES
-from engine.office.typed_dates import parse_day, parse_moment
+from engine.text.dates import parse_day, parse_moment
 from engine.workspace.records import Dictation, Job, Priority
-from gui.context import Context
-from gui.dialogs import Dialog
-from gui.widgets import label
-from gui.worklist.fields import choice, open_choice
+from gui.common.context import Context
+from gui.common.dialogs import Dialog
+from gui.common.fields import choice, open_choice
+from gui.common.widgets import label
 
 
 def edit_job(context: Context, dictation_id: int) -> bool:

@@ -8,15 +8,14 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout
 
 from engine.workspace.records import Status
 from engine.workspace.worklist import UNFINISHED, Listing
-from gui.context import Context
-from gui.screen import Screen
-from gui.widgets import label
+from gui.common.context import Context
+from gui.common.fields import choice
+from gui.common.screen import Screen
+from gui.common.tables import SearchField
+from gui.common.widgets import label
+from gui.services import DraftQueue, Watcher
 from gui.worklist.actions import OfficeActions
-from gui.worklist.fields import choice
-from gui.worklist.intake import DraftQueue, Watcher
-from gui.worklist.model import COLUMNS, WorklistModel
-from gui.worklist.tables import SearchField
-from gui.worklist.view import WorklistView
+from gui.worklist.table import COLUMNS, WorklistModel, WorklistView
 
 # Other windows and commands change the workspace too.
 REFRESH_MILLISECONDS = 5000

@@ -8,13 +8,12 @@ from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QLineEdit, QWidget
 from engine.errors import EarmarkError
 from engine.paths import own_workspace
 from engine.workspace.backups import SUFFIX, restore
-from engine.workspace.passwords import NoKeyring
-from engine.workspace.server import Server, names_a_server, server_url
+from engine.workspace.postgres.server import NoKeyring, Server, names_a_server, server_url
 from engine.workspace.store import Workspace
-from gui.background import Background
-from gui.dialogs import Dialog
-from gui.widgets import label
-from gui.worklist.fields import FolderField, choice, side_button
+from gui.common.background import Background
+from gui.common.dialogs import Dialog
+from gui.common.fields import FolderField, choice, side_button
+from gui.common.widgets import label
 
 
 class WorkspaceDialog(Dialog):

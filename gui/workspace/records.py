@@ -6,15 +6,15 @@ from PySide6.QtCore import QRegularExpression
 from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import QHBoxLayout
 
-from engine.export.tables import Table, log_table
+from engine.office.export.tables import Table, log_table
 from engine.workspace.backups import back_up
 from engine.workspace.log import Action
-from gui.context import Context
-from gui.dialogs import Dialog
+from gui.common.context import Context
+from gui.common.dialogs import Dialog
+from gui.common.fields import FolderField, choice, side_button
+from gui.common.tables import Cells, RowTable, SearchField
+from gui.common.widgets import label
 from gui.export.dialog import save_table
-from gui.widgets import label
-from gui.worklist.fields import FolderField, choice, side_button
-from gui.worklist.tables import Cells, RowTable, SearchField
 
 MOST_SHOWN = 5000
 

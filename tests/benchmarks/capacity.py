@@ -10,11 +10,11 @@ import time
 from collections import Counter
 from contextlib import contextmanager
 
-from engine.acoustic.ear import BUILT_IN
-from engine.audio.reading import Recording
-from engine.office.importing import import_recording
-from engine.recognition.drafter import recognizer_for
+from engine.acoustic.config import BUILT_IN
+from engine.audio.recording import Recording
+from engine.office.importing.recordings import import_recording
 from engine.recognition.drafting import compute_emissions, warm_up
+from engine.recognition.recognizer import recognizer_for
 from engine.workspace.drafts import pack
 from engine.workspace.store import Workspace
 from tests.benchmarks.shared_data import samples, setups

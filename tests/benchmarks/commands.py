@@ -15,9 +15,9 @@ from pathlib import Path
 
 import soundfile
 
-from engine.acoustic.ear import BUILT_IN
+from engine.acoustic.config import BUILT_IN
 from engine.acoustic.emissions import Emissions
-from engine.audio.reading import SAMPLE_RATE, Recording
+from engine.audio.recording import SAMPLE_RATE, Recording
 from engine.recognition.drafting import segment_emissions
 from engine.workspace.store import Workspace
 from tests.benchmarks.language_models import EARMARK, run

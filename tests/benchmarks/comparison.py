@@ -12,18 +12,17 @@ import tempfile
 import time
 from pathlib import Path
 
-from engine.acoustic.ear import BUILT_IN
-from engine.comparison.comparing import compare
-from engine.comparison.outcome import ComparisonRequest, pooled
-from engine.lm.arpa_writing import write_arpa
-from engine.lm.documents import read_documents
+from engine.acoustic.config import BUILT_IN
+from engine.evaluation.comparison.comparing import compare
+from engine.evaluation.comparison.outcome import ComparisonRequest, pooled
+from engine.lm.arpa import write_arpa
 from engine.lm.loading import load_model
 from engine.lm.recipe import Recipe, Smoothing
+from engine.lm.texts import read_documents
 from engine.lm.training import train_documents
-from engine.office.batch import Batch
+from engine.office.importing.batch import Batch
 from engine.scoring.alignment import count
-from engine.scoring.counts import Counts
-from engine.scoring.words import literal_words
+from engine.scoring.counts import Counts, literal_words
 from engine.workspace.store import Workspace
 from tests.benchmarks.peers import dense, labels_of
 from tests.benchmarks.shared_data import CACHE, ROOT, SHARED, samples

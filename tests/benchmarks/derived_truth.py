@@ -6,19 +6,17 @@ python -m tests.benchmarks.derived_truth [--tune]
 import argparse
 from functools import partial
 
-from engine.document import speaking
-from engine.document.adopting import correct_to
+from engine.document import verbalizer
 from engine.document.document import Document
-from engine.document.merging import format_draft, take_draft
+from engine.document.merging import correct_to, format_draft, take_draft
 from engine.document.pages import ReportPage
 from engine.document.truth import TruthBuilder
-from engine.recognition.drafter import recognizer_for
-from engine.report.learning import learn
+from engine.recognition.recognizer import recognizer_for
 from engine.report.style import load_style
+from engine.report.training import learn
 from engine.scoring.alignment import count
-from engine.scoring.counts import Counts
-from engine.scoring.words import literal_words
-from engine.search.fit import fit_scores
+from engine.scoring.counts import Counts, literal_words
+from engine.search.forced_alignment import fit_scores
 from engine.text.files import read_text, text_files
 from tests.benchmarks.shared_data import SHARED, samples, setups
 
@@ -77,12 +75,12 @@ def tune(cases, style):
         ("DELETING_MARGIN", (2, 4, 8)),
         ("DOUBT_MARGIN", (0, 20, 45, 90)),
     ):
-        default = getattr(speaking, name)
+        default = getattr(verbalizer, name)
         for value in values:
-            setattr(speaking, name, value)
+            setattr(verbalizer, name, value)
             print(f"{name} {value}:", end=" ")
             report(cases, style)
-        setattr(speaking, name, default)
+        setattr(verbalizer, name, default)
 
 
 def main():

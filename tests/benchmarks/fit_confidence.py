@@ -8,7 +8,7 @@ import json
 import numpy as np
 
 from engine.recognition.confidence import COEFFICIENTS
-from engine.recognition.drafter import recognizer_for
+from engine.recognition.recognizer import recognizer_for
 from tests.benchmarks.judging import wrong_words_with_marks
 from tests.benchmarks.shared_data import samples, setups
 

@@ -10,14 +10,14 @@ import time
 from collections import Counter
 
 from engine.draft import Word
-from engine.recognition.drafter import recognizer_for
 from engine.recognition.drafting import DecodingConfig
+from engine.recognition.recognizer import recognizer_for
 from engine.report.formatter import format_words, typed_words
 from engine.report.knowledge import Knowledge
-from engine.report.learning import learn
 from engine.report.safety import unsafe_forms
-from engine.report.spans import report_text
 from engine.report.style import load_style
+from engine.report.training import learn
+from engine.report.writing import report_text
 from engine.text.files import read_text, text_files
 from engine.text.numbers import ONES, TENS
 from engine.text.spoken import spoken_lines

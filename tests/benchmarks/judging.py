@@ -2,9 +2,9 @@
 
 from itertools import groupby
 
-from engine.recognition.risks import risk_between
+from engine.recognition.clinical_risk import risk_between
 from engine.scoring.alignment import align
-from engine.scoring.words import literal_words
+from engine.scoring.counts import literal_words
 from tests.benchmarks.shared_data import fair
 
 

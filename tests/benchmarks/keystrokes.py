@@ -23,14 +23,14 @@ KEYS_A_SECOND = 12
 
 def prepare(words):
     """The sample's draft, repeated to that length, all of it played and one word in twenty corrected."""
-    from engine.acoustic.ear import BUILT_IN
+    from engine.acoustic.config import BUILT_IN
     from engine.acoustic.emissions import Emissions
     from engine.document.pages import ReportPage
     from engine.document.truth import TruthBuilder
     from engine.draft import Draft
-    from engine.office.drafting import draft_dictation
     from engine.office.editing import open_for_editing, snapshot_of
-    from engine.office.importing import import_recording
+    from engine.office.importing.recordings import import_recording
+    from engine.office.transcription import draft_dictation
     from engine.recognition.drafting import cached_emissions
     from engine.workspace.records import Position
 
@@ -99,7 +99,7 @@ def type_into(screen, keys, verbatim):
 
 
 def measure(words, keys):
-    from engine.settings import Preferences
+    from engine.preferences import Preferences
     from gui.application import start
     from gui.playback.portaudio import PortAudio
     from gui.window import MainWindow

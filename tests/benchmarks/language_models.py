@@ -22,7 +22,7 @@ import numba
 import numpy as np
 import psutil
 
-from engine.lm.documents import read_documents
+from engine.lm.texts import read_documents
 
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"

@@ -18,18 +18,18 @@ from functools import cache
 import psutil
 import soundfile
 
-from engine.acoustic.ear import AcousticConfig
+from engine.acoustic.config import AcousticConfig
+from engine.adaptation.segments import lessons_of
+from engine.adaptation.voices import PASSES, confident_lessons, teach
 from engine.audio.activity import FRAME_SAMPLES
-from engine.audio.reading import SAMPLE_RATE, Recording
-from engine.comparison.drawing import svg_of
-from engine.comparison.results import Column, Plot, Series
-from engine.learning.lessons import lessons_of
-from engine.learning.voices import PASSES, confident_lessons, teach
-from engine.recognition.drafter import recognizer_for
+from engine.audio.recording import SAMPLE_RATE, Recording
+from engine.evaluation.plots import svg_of
+from engine.evaluation.results import Column, Plot, Series
+from engine.recognition.config import SpeakerParams
 from engine.recognition.drafting import DecodingConfig, compute_emissions
-from engine.recognition.habits import SpeakerParams
+from engine.recognition.recognizer import recognizer_for
 from engine.scoring.alignment import align
-from engine.scoring.words import literal_words
+from engine.scoring.counts import literal_words
 from engine.search.greedy import greedy_words
 from tests.benchmarks.shared_data import CACHE, ROOT, SHARED, Sample, samples, setups, wer
 

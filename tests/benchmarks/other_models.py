@@ -2,20 +2,20 @@
 
 python -m tests.benchmarks.other_models [--model NAME] [--fit] [SET...]
 
-`--fit` prints the slopes and shifts for engine/recognition/caution.py. Emissions are computed once.
+`--fit` prints the slopes and shifts for engine/recognition/confidence.py. Emissions are computed once.
 """
 
 import argparse
 
 import numpy as np
 
-from engine.acoustic.ear import AcousticConfig
+from engine.acoustic.config import AcousticConfig
 from engine.acoustic.emissions import Emissions
 from engine.acoustic.sources import find_source
-from engine.audio.reading import Recording
+from engine.audio.recording import Recording
 from engine.recognition.confidence import confidences
-from engine.recognition.drafter import recognizer_for
 from engine.recognition.drafting import compute_emissions
+from engine.recognition.recognizer import recognizer_for
 from tests.benchmarks.fit_confidence import fitted
 from tests.benchmarks.judging import wrong_words_with_marks
 from tests.benchmarks.shared_data import CACHE, samples, setups, wer
@@ -35,40 +35,38 @@ SETS = {
 }
 
 
-def kept(sample, acoustic_config, suffix, make):
-    path = CACHE / acoustic_config.key[0] / f"{sample.audio.stem}.{suffix}"
+def kept(sample, acoustic, suffix, make):
+    path = CACHE / acoustic.key[0] / f"{sample.audio.stem}.{suffix}"
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(make(Recording(sample.audio)))
     return path.read_bytes()
 
 
-def emissions(sample, acoustic_config):
+def emissions(sample, acoustic):
     return Emissions.from_bytes(
         kept(
             sample,
-            acoustic_config,
+            acoustic,
             "emissions",
-            lambda audio: compute_emissions(audio, acoustic_config).to_bytes(),
+            lambda audio: compute_emissions(audio, acoustic).to_bytes(),
         )
     )
 
 
-def reference(sample, acoustic_config):
+def reference(sample, acoustic):
     def text(recording):
-        return greedy_text(acoustic_config.source.files(), np.concatenate(list(recording.blocks()))).encode()
+        return greedy_text(acoustic.source.files(), np.concatenate(list(recording.blocks()))).encode()
 
-    return kept(sample, acoustic_config, "txt", text).decode()
+    return kept(sample, acoustic, "txt", text).decode()
 
 
-def fit(acoustic_config):
+def fit(acoustic):
     examples = {}
     for config in setups().values():
         for sample in SETS["history"]() + SETS["librispeech"]():
             pieces = [
-                piece
-                for piece in recognizer_for(config).findings(emissions(sample, acoustic_config))
-                if piece.words
+                piece for piece in recognizer_for(config).findings(emissions(sample, acoustic)) if piece.words
             ]
             sure = np.concatenate([confidences(piece.evidence) for piece in pieces])
             texts = [word.text for piece in pieces for word in piece.words]
@@ -84,18 +82,18 @@ def main():
     parser.add_argument("--model", default="facebook/wav2vec2-base-960h")
     parser.add_argument("--fit", action="store_true")
     options = parser.parse_args()
-    acoustic_config = AcousticConfig(source=find_source(options.model))
+    acoustic = AcousticConfig(source=find_source(options.model))
     if options.fit:
-        return fit(acoustic_config)
+        return fit(acoustic)
     print("Speech | Model | WER | Predicted | Least sure tenth | Calibration | Errors marked | Words marked")
     for name in options.sets:
         chosen = SETS[name]()
         for model, config in setups().items():
-            drafts = [recognizer_for(config).draft(emissions(sample, acoustic_config)) for sample in chosen]
+            drafts = [recognizer_for(config).draft(emissions(sample, acoustic)) for sample in chosen]
             print(name, model, *figures(chosen, drafts), sep=" | ", flush=True)
         if name == "librispeech":  # A dictation is too long for transformers to take whole.
             print(
-                f"{name} | transformers | {wer(chosen, [reference(sample, acoustic_config) for sample in chosen]):.2f}%"
+                f"{name} | transformers | {wer(chosen, [reference(sample, acoustic) for sample in chosen]):.2f}%"
             )
 
 

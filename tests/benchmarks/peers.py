@@ -5,9 +5,9 @@ import subprocess
 
 import numpy as np
 
-from engine.acoustic.catalog import REPOSITORY
-from engine.audio.pieces import segments
-from engine.audio.reading import SAMPLE_RATE, Recording
+from engine.acoustic.installation import REPOSITORY
+from engine.audio.recording import SAMPLE_RATE, Recording
+from engine.audio.segmentation import segments
 from engine.text.files import read_text, text_files
 from engine.text.spoken import spoken_lines
 from tests.benchmarks.shared_data import CACHE, SHARED
@@ -28,13 +28,13 @@ def whisper():
     model = WhisperModel(str(folder), device="cpu", compute_type="int8", cpu_threads=os.cpu_count())
 
     def transcribe(path):
-        segments, _ = model.transcribe(
+        found, _ = model.transcribe(
             np.concatenate(list(Recording(path).blocks())),
             language="en",
             beam_size=5,
             condition_on_previous_text=False,
         )
-        return " ".join(segment.text for segment in segments)
+        return " ".join(segment.text for segment in found)
 
     return transcribe
 

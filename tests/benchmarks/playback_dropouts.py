@@ -23,7 +23,7 @@ HERTZ = 440
 
 
 def draft_uncached(*, progress):
-    from engine.audio.reading import Recording
+    from engine.audio.recording import Recording
     from engine.recognition.drafting import DecodingConfig, draft_recording
 
     return draft_recording(Recording(SAMPLE), DecodingConfig(), progress=progress).duration
@@ -57,7 +57,7 @@ def play(context, dictation_id, server, seconds, speed):
     from PySide6.QtCore import QTimer
     from PySide6.QtTest import QTest
 
-    from engine.listening.sound import Sound
+    from engine.audio.playback import Sound
 
     player, drafted, positions = context.player, [], []
     context.open_dictation(dictation_id)
@@ -101,7 +101,7 @@ def play(context, dictation_id, server, seconds, speed):
 def main():
     from PySide6.QtWidgets import QApplication
 
-    from engine.settings import Preferences
+    from engine.preferences import Preferences
     from gui.application import start
     from gui.playback.portaudio import PortAudio
     from gui.window import MainWindow

@@ -17,10 +17,10 @@ import psutil
 import soundfile
 
 from engine.acoustic.emissions import Emissions
-from engine.audio.reading import SAMPLE_RATE, Recording
-from engine.recognition.drafter import recognizer_for
+from engine.audio.recording import SAMPLE_RATE, Recording
 from engine.recognition.drafting import draft_recording, warm_up
-from engine.search.searcher import SCREENING
+from engine.recognition.recognizer import recognizer_for
+from engine.search.decoder import SCREENING
 from tests.benchmarks import peers
 from tests.benchmarks.shared_data import CACHE, ROOT, samples, setups, wer
 
@@ -104,7 +104,7 @@ def redecode(_):
     pieces = [piece for sample in TEST for piece in sample.emissions.pieces()]
     count = np.searchsorted(np.cumsum([piece.duration for piece in pieces]), 600) + 1
     stored, chosen = Emissions.joined(pieces[:count]).to_bytes(), setups()
-    from engine.recognition.drafter import _loaded
+    from engine.recognition.recognizer import _loaded
 
     _loaded.cache_clear()
     recognizer_for(chosen["starter"]).draft(pieces[0])

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
-from engine.acoustic.ear import BUILT_IN
+from engine.acoustic.config import BUILT_IN
 from engine.acoustic.emissions import Emissions
-from engine.audio.reading import AUDIO_SUFFIXES, Recording
+from engine.audio.recording import AUDIO_SUFFIXES, Recording
+from engine.files import built_once
 from engine.lm.training import train
 from engine.paths import cache_folder
-from engine.recognition.built import built_once
 from engine.recognition.drafting import DecodingConfig, segment_emissions
 from engine.recognition.starter import starter_model_path
 

@@ -11,7 +11,7 @@ import av
 import numpy as np
 import soundfile
 
-from engine.audio.reading import SAMPLE_RATE, Recording
+from engine.audio.recording import SAMPLE_RATE, Recording
 from engine.recognition.drafting import DecodingConfig, draft_recording
 from engine.scoring.alignment import count
 from tests.benchmarks.shared_data import reports_model, samples, wer

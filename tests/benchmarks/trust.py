@@ -8,7 +8,7 @@ import sys
 import numpy as np
 
 from engine.draft import Risk, predicted_accuracy
-from engine.recognition.drafter import recognizer_for
+from engine.recognition.recognizer import recognizer_for
 from tests.benchmarks.judging import clinical_errors, wrong_words
 from tests.benchmarks.shared_data import samples, setups, wer
 

@@ -6,7 +6,7 @@ python -m tests.benchmarks.tune_search [NAME...]
 import sys
 from dataclasses import replace
 
-from engine.recognition.drafter import recognizer_for
+from engine.recognition.recognizer import recognizer_for
 from tests.benchmarks.shared_data import samples, setups, wer
 
 STEPS = {

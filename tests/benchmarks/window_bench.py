@@ -25,9 +25,9 @@ def drafted_dictation(workspace, folder, minutes):
     import numpy as np
     import soundfile
 
-    from engine.audio.reading import SAMPLE_RATE, Recording
-    from engine.office.drafting import draft_dictation
-    from engine.office.importing import import_recording
+    from engine.audio.recording import SAMPLE_RATE, Recording
+    from engine.office.importing.recordings import import_recording
+    from engine.office.transcription import draft_dictation
 
     path = folder / f"{minutes} minutes.wav"
     samples = np.resize(Recording(SAMPLE).samples(), round(minutes * 60 * SAMPLE_RATE))

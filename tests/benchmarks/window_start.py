@@ -80,7 +80,7 @@ def measured_process(launched, dictations):
 
 
 def main():
-    from engine.settings import Preferences
+    from engine.preferences import Preferences
     from engine.workspace.store import Workspace
 
     parser = argparse.ArgumentParser(description=__doc__)

@@ -14,7 +14,8 @@ from datetime import date, datetime, timedelta
 from sqlalchemy import insert
 
 from engine.office.job_fields import WORK_TYPES
-from engine.workspace import schema, team_schema
+from engine.workspace import schema
+from engine.workspace import schema as team_schema
 from engine.workspace.dictations import job_columns
 from engine.workspace.records import Audio, Job, Priority, Status
 from engine.workspace.store import Workspace
@@ -77,10 +78,10 @@ def measure(workspace, peer):
     from PySide6.QtGui import QStandardItem, QStandardItemModel
     from PySide6.QtWidgets import QApplication
 
-    from engine.settings import Preferences
+    from engine.preferences import Preferences
     from engine.workspace.worklist import Listing
     from gui.window import MainWindow
-    from gui.worklist.model import COLUMNS
+    from gui.worklist.table import COLUMNS
 
     application = QApplication([])
     window = MainWindow(workspace, Preferences(), None)

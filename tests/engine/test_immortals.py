@@ -6,7 +6,7 @@ from pathlib import Path
 SOAK = """
 import io, sys
 import numpy as np, soundfile
-from engine.audio.reading import SAMPLE_RATE, Recording
+from engine.audio.recording import SAMPLE_RATE, Recording
 from PySide6.QtCore import QObject
 
 spare = [None] * 2000

@@ -6,9 +6,9 @@ import pytest
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
-from engine.settings import Preferences
+from engine.preferences import Preferences
 from engine.workspace.store import Workspace
-from gui.context import Context
+from gui.common.context import Context
 from gui.playback.output import NoSound, Output
 from gui.window import MainWindow
 

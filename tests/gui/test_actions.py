@@ -4,10 +4,9 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QPlainTextEdit, QWidget
 
 from engine.errors import EarmarkError
-from engine.settings import Preferences
-from gui.actions import Actions
-from gui.key_sheet import KeySheet
-from gui.keys import objection, pressed_key
+from engine.preferences import Preferences
+from gui.common.actions import Actions, objection, pressed_key
+from gui.settings.keys import KeySheet
 
 
 @pytest.fixture

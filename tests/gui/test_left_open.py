@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import update
 
 from engine.errors import EarmarkError
-from engine.settings import Preferences
+from engine.preferences import Preferences
 from engine.workspace.backups import move
 from engine.workspace.schema import emissions
 from engine.workspace.store import Workspace

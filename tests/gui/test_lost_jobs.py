@@ -6,8 +6,8 @@ import pytest
 from PySide6.QtCore import QObject
 from shiboken6 import delete
 
-from engine.office.importing import import_recording
-from gui.dialogs import Dialog
+from engine.office.importing.recordings import import_recording
+from gui.common.dialogs import Dialog
 from tests import fatal_jobs
 from tests.recordings import write_noise
 
@@ -79,7 +79,7 @@ def test_a_training(context, take_offer, rerun, tmp_path, monkeypatch):
         return True
 
     (tmp_path / "a.txt").write_text("No chest pain.")
-    monkeypatch.setattr("engine.office.language_models.train_model", fatal_jobs.once_then_waits)
+    monkeypatch.setattr("engine.office.models.language_models.train_model", fatal_jobs.once_then_waits)
     monkeypatch.setattr(Dialog, "ask", fill)
     context.screen("models").train()
     take_offer("Training: Heart")
@@ -89,8 +89,8 @@ def test_a_training(context, take_offer, rerun, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("job", "action", "name"),
     [
-        ("engine.comparison.jobs.compare_models", "compare", "Comparing"),
-        ("engine.learning.jobs.learn", "learn", "Learning the doctors' profiles"),
+        ("engine.evaluation.comparison.jobs.compare_models", "compare", "Comparing"),
+        ("engine.adaptation.jobs.learn", "learn", "Learning the doctors' profiles"),
     ],
 )
 def test_the_supervisors_work_can_be_stopped_the_second_time_too(
@@ -108,9 +108,9 @@ def test_the_supervisors_work_can_be_stopped_the_second_time_too(
 def test_the_queue_gives_up_on_a_draft_that_kills_the_engine_twice(
     context, take_offer, wait, qtbot, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("engine.office.drafting.draft_if_needed", fatal_jobs.always)
-    monkeypatch.setattr("gui.worklist.intake.RETRY_SECONDS", 0)
-    monkeypatch.setattr("gui.worklist.intake.QUEUE_MILLISECONDS", 10)
+    monkeypatch.setattr("engine.office.transcription.draft_if_needed", fatal_jobs.always)
+    monkeypatch.setattr("gui.services.RETRY_SECONDS", 0)
+    monkeypatch.setattr("gui.services.QUEUE_MILLISECONDS", 10)
     number = import_recording(context.workspace, write_noise(tmp_path / "a.wav", 2), "Dr. Lee").dictation_id
     context.speech_ready = True
     context.screen("worklist")

@@ -4,7 +4,7 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QApplication
 
-from gui import opening
+from gui import importing
 from tests.sounds import RATE, tone
 
 
@@ -47,7 +47,7 @@ def test_a_bad_file_is_named_and_the_rest_are_added(window, opened, qtbot, tmp_p
     context = window.context
     (tmp_path / "bad.wav").write_text("not a recording")
     good = [recording(tmp_path / f"{hertz}.wav", hertz) for hertz in (200, 300)]
-    opening.ImportQueue(
+    importing.ImportQueue(
         context, [tmp_path / "bad.wav", *good, good[0]], "Okafor", None, open_first=True
     ).go_on()
     qtbot.waitUntil(lambda: bool(context.notices.shown))
@@ -59,7 +59,7 @@ def test_a_bad_file_is_named_and_the_rest_are_added(window, opened, qtbot, tmp_p
 
 
 def test_a_missing_file_is_named(window, opened, qtbot, tmp_path):
-    opening.add_without_asking(window.context, tmp_path / "gone.wav")
+    importing.add_without_asking(window.context, tmp_path / "gone.wav")
     qtbot.waitUntil(lambda: bool(window.context.notices.shown))
     assert "gone.wav" in window.context.notices.shown[0].text
 
@@ -67,9 +67,9 @@ def test_a_missing_file_is_named(window, opened, qtbot, tmp_path):
 def test_an_encrypted_recording_asks_until_the_password_is_right(window, opened, qtbot, monkeypatch, shared):
     prompts, answers = [], iter(["0000", "1234"])
     monkeypatch.setattr(
-        opening, "ask_text", lambda *asked, password: prompts.append(asked[2]) or next(answers)
+        importing, "ask_text", lambda *asked, password: prompts.append(asked[2]) or next(answers)
     )
-    opening.add_without_asking(window.context, min(shared.glob("audio-formats/*encrypted*.ds2")))
+    importing.add_without_asking(window.context, min(shared.glob("audio-formats/*encrypted*.ds2")))
     qtbot.waitUntil(lambda: bool(opened), timeout=30_000)
     assert ["encrypted" in prompts[0], "wrong" in prompts[1]] == [True, True]
     assert "1234" not in str(window.context.settings._values)

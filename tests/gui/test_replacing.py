@@ -4,8 +4,8 @@ import pytest
 from PySide6.QtWidgets import QFileDialog
 
 from engine.lm.recipe import Recipe
-from engine.office.language_models import TextSources, train_model
-from gui.dialogs import Dialog
+from engine.office.models.language_models import TextSources, train_model
+from gui.common.dialogs import Dialog
 from gui.export.dialog import save_table
 from gui.models.dialogs import TrainDialog
 

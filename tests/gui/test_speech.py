@@ -2,8 +2,8 @@ import time
 
 import pytest
 
-from gui import speech
-from gui.speech import SpeechSetup
+from gui import speech_setup
+from gui.speech_setup import SpeechSetup
 
 
 def slow_download(folder, *, progress):
@@ -20,11 +20,11 @@ def nothing(*, progress):
 
 @pytest.fixture
 def first_run(window, monkeypatch, tmp_path):
-    monkeypatch.setattr(speech, "install_speech_model", slow_download)
-    monkeypatch.setattr(speech, "speech_model_ready", (tmp_path / "installed").exists)
-    monkeypatch.setattr(speech, "warm_up_job", nothing)
-    monkeypatch.setattr(speech, "prepare_text_job", nothing)
-    monkeypatch.setattr(speech.QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path))
+    monkeypatch.setattr(speech_setup, "install_speech_model", slow_download)
+    monkeypatch.setattr(speech_setup, "speech_model_ready", (tmp_path / "installed").exists)
+    monkeypatch.setattr(speech_setup, "warm_up_job", nothing)
+    monkeypatch.setattr(speech_setup, "prepare_text_job", nothing)
+    monkeypatch.setattr(speech_setup.QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path))
     SpeechSetup(window.context).begin()
     return window.context
 

@@ -3,8 +3,7 @@ from PySide6.QtCore import QSize
 from PySide6.QtGui import QColor
 from PySide6.QtSvg import QSvgRenderer
 
-from gui.colors import COLORS
-from gui.icons import ICONS
+from gui.common.theme import COLORS, ICONS
 
 INKS = ["text", "muted", "accent", "doubt", "must_check", "gap", "spelling", "good", "warning", "error"]
 FILLS = [name for name in COLORS if name.endswith("_fill")] + ["selection", "hover", "raised", "alternate"]

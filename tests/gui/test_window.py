@@ -6,10 +6,10 @@ import soundfile
 from PySide6.QtWidgets import QAbstractButton, QLabel, QMenu, QWidget
 
 from engine.errors import EarmarkError
-from engine.office.importing import import_recording
+from engine.office.importing.recordings import import_recording
 from gui import application
 from gui import window as window_module
-from gui.screen import SCREENS
+from gui.common.screen import SCREENS
 from tests.conftest import ROOT
 from tests.sounds import RATE, tone
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import soundfile
 
-from engine.audio.reading import SAMPLE_RATE, Recording
+from engine.audio.recording import SAMPLE_RATE, Recording
 from engine.lm.loading import load_model
 from engine.workspace import blobs
 from engine.workspace.store import Workspace

@@ -18,18 +18,18 @@ from hypothesis import strategies as st
 
 from engine.errors import EarmarkError
 from engine.lm import storage
-from engine.lm.arpa_writing import write_arpa
+from engine.lm.arpa import write_arpa
 from engine.lm.classes import add_words
 from engine.lm.describing import model_facts, series_rows
-from engine.lm.documents import TextForm, TrainingText, from_conllu
 from engine.lm.loading import load_model
 from engine.lm.measures import evaluate
 from engine.lm.mixing import mix
 from engine.lm.pruning import prune_model
 from engine.lm.recipe import Recipe
+from engine.lm.texts import TextForm, TrainingText, from_conllu
 from engine.lm.training import train_documents, train_sentences
 from engine.report.formatter import format_text
-from engine.report.house import default_toml
+from engine.report.house_style import default_toml
 from engine.report.style import load_style
 from engine.scoring.files import score_paths
 from engine.text.files import text_of

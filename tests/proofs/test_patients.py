@@ -14,12 +14,12 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
-from engine.audio.reading import SAMPLE_RATE, Recording
-from engine.comparison.deleting import delete_dictations
-from engine.export.exporting import export_to_folder
-from engine.export.formats import Format
-from engine.export.tables import jobs_table
-from engine.office.batch import Batch
+from engine.audio.recording import SAMPLE_RATE, Recording
+from engine.office.deleting import delete_dictations
+from engine.office.export.exporting import export_to_folder
+from engine.office.export.formats import Format
+from engine.office.export.tables import jobs_table
+from engine.office.importing.batch import Batch
 from engine.office.splitting import split_dictation
 from engine.workspace.records import Job, Position, Snapshot
 from engine.workspace.store import Workspace

@@ -6,12 +6,12 @@ import unicodedata
 import docx
 import pytest
 
-from engine.lm.documents import read_documents
-from engine.lm.info import fingerprint
 from engine.lm.loading import load_model
+from engine.lm.recipe import fingerprint
+from engine.lm.texts import read_documents
 from engine.office.word_lists import read_terms
 from engine.report.formatter import typed_words
-from engine.report.house import house_style
+from engine.report.house_style import house_style
 from engine.scoring.files import score_paths
 from engine.text.files import read_text
 from tests.engine.lm.test_arpa import ARPA

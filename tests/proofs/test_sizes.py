@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from engine.audio.reading import MAX_HOURS, SAMPLE_RATE, Recording
+from engine.audio.recording import MAX_HOURS, SAMPLE_RATE, Recording
 from engine.commands.format import MAX_WORDS as MAX_FORMATTED
 from engine.document.document import MAX_CHARACTERS
 from engine.office.word_lists import MAX_TERMS

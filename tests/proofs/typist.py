@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, qInstallMessageHandler
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from engine.settings import Preferences
+from engine.preferences import Preferences
 from engine.workspace.store import Workspace
 from gui.window import MainWindow
 from tests.gui.conftest import Speaker

@@ -6,19 +6,18 @@ When a name changes, change it here. What each function returns stays as it is.
 import hashlib
 
 from engine.acoustic.emissions import Emissions
-from engine.comparison.grades import Transcript
-from engine.comparison.jobs import kept_finding
-from engine.document.loose_ends import blanks
-from engine.document.stored import loads
+from engine.document.serialization import loads
 from engine.document.truth import TruthBuilder
-from engine.lm.documents import TextForm, TrainingText
-from engine.lm.gathering import gather_documents
+from engine.document.unresolved_items import blanks
+from engine.evaluation.comparison.jobs import kept_finding
+from engine.evaluation.scoring import Transcript
+from engine.lm.corpus import gather_documents
 from engine.lm.loading import load_model
 from engine.lm.measures import evaluate_text
+from engine.lm.texts import TextForm, TrainingText
 from engine.office.editing import ABBREVIATIONS, TEMPLATES, stored_snippets
+from engine.office.models.choice import added_sources, choose_config, model_file
 from engine.office.settings import logo, office_settings
-from engine.office.setups import choose_config, model_file
-from engine.office.speech_models import added_sources
 from engine.office.style import house_style_text
 from engine.workspace.originals import originals_of
 from engine.workspace.worklist import Listing

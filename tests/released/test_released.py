@@ -5,19 +5,19 @@ from contextlib import closing
 
 import pytest
 
-from engine.document.adopting import correct_to
-from engine.document.stored import loads
+from engine.document.merging import correct_to
+from engine.document.serialization import loads
 from engine.document.truth import TruthBuilder
 from engine.draft import Draft, Word
-from engine.export.exporting import Exported, export_to_folder, rendered
-from engine.export.formats import Format
 from engine.office.editing import formatted, open_for_editing, snapshot_of
-from engine.office.setups import choose_config
+from engine.office.export.exporting import Exported, export_to_folder, rendered
+from engine.office.export.formats import Format
+from engine.office.models.choice import choose_config
 from engine.office.style import office_style
-from engine.settings import Preferences
+from engine.preferences import Preferences
 from engine.workspace.failures import Refused
 from engine.workspace.records import Audio, Position, Status, VersionKind
-from gui.pedal.layouts import Pedal, PedalLayout
+from gui.pedal.devices import Pedal, PedalLayout
 from tests.released import contents
 
 

@@ -12,10 +12,10 @@ import numpy as np
 import torch
 from transformers import AutoModelForCTC
 
-from engine.acoustic.catalog import REPOSITORY
 from engine.acoustic.features import log_mel
-from engine.audio.pieces import segments
-from engine.audio.reading import Recording
+from engine.acoustic.installation import REPOSITORY
+from engine.audio.recording import Recording
+from engine.audio.segmentation import segments
 
 ROOT = Path(__file__).parents[2]
 

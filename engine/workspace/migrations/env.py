@@ -2,7 +2,7 @@
 
 from alembic import context
 
-from engine.workspace.tables import metadata
+from engine.workspace.schema import metadata
 
 context.configure(
     connection=context.config.attributes["connection"], target_metadata=metadata, transactional_ddl=True

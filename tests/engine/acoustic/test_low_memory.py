@@ -6,7 +6,7 @@ import numpy as np
 import onnxruntime
 import pytest
 
-from engine.acoustic import catalog
+from engine.acoustic import installation
 from engine.acoustic.emissions import Emissions
 from engine.acoustic.model import AcousticModel
 from engine.errors import EarmarkError
@@ -18,8 +18,8 @@ def no_memory(*_, **__):
 
 def test_the_speech_model_is_kept(tmp_path, monkeypatch):
     monkeypatch.setenv("EARMARK_CACHE", str(tmp_path))
-    catalog.model_folder().mkdir(parents=True)
-    (weights := catalog.model_folder() / "weights.bin").write_bytes(b"weights")
+    installation.model_folder().mkdir(parents=True)
+    (weights := installation.model_folder() / "weights.bin").write_bytes(b"weights")
     monkeypatch.setattr(onnxruntime, "InferenceSession", no_memory)
     with pytest.raises(EarmarkError, match="too little memory"):
         AcousticModel()

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 import resources
-from engine.acoustic import catalog
+from engine.acoustic import installation
 from engine.acoustic.emissions import Emissions, UnreadableEmissions
 from engine.acoustic.features import log_mel
 from engine.acoustic.model import acoustic_model
-from engine.audio import pieces
-from engine.audio.reading import SAMPLE_RATE, Recording
+from engine.audio import segmentation
+from engine.audio.recording import SAMPLE_RATE, Recording
 from engine.errors import EarmarkError
 from engine.scoring.alignment import count
 from engine.search.greedy import greedy_words
@@ -31,7 +31,7 @@ def test_int8_agrees_with_the_reference_model():
     transformers = pytest.importorskip("transformers", reason="the reference implementation is not installed")
     import torch
 
-    reference = transformers.AutoModelForCTC.from_pretrained(catalog.REPOSITORY, dtype=torch.float32)
+    reference = transformers.AutoModelForCTC.from_pretrained(installation.REPOSITORY, dtype=torch.float32)
     with torch.inference_mode():
         theirs = reference(input_features=torch.tensor(log_mel(CLIP))[None]).logits[0].log_softmax(-1).numpy()
     ours = acoustic_model().scores(CLIP)
@@ -44,8 +44,8 @@ def test_no_word_is_lost_or_doubled_where_cuts_go_through_speech(monkeypatch):
     speech = SPEECH[9 * SAMPLE_RATE : 27 * SAMPLE_RATE]
     whole = words(acoustic_model().listen([speech]))
     for name, frames in {"_SHORTEST": 30, "_LONGEST": 60, "_SHORTEST_LAST": 20}.items():
-        monkeypatch.setattr(pieces, name, frames)
-    monkeypatch.setattr(pieces, "_best_cut", lambda *_: (53, pieces._OVERLAP))
+        monkeypatch.setattr(segmentation, name, frames)
+    monkeypatch.setattr(segmentation, "_best_cut", lambda *_: (53, segmentation._OVERLAP))
     cut = list(acoustic_model().listen([speech]))
     assert len(cut) >= 5
     assert sum(map(len, cut)) == 225
@@ -70,9 +70,9 @@ def test_cached_emissions_come_back_whole_or_not_at_all():
 def test_a_folder_without_the_model_is_explained(tmp_path, monkeypatch):
     monkeypatch.setenv("EARMARK_CACHE", str(tmp_path / "cache"))
     with pytest.raises(EarmarkError, match=r"lacks config\.json"):
-        catalog.install_speech_model(tmp_path)
+        installation.install_speech_model(tmp_path)
     for name in ("config.json", "tokenizer.json", "model.safetensors"):
         (tmp_path / name).write_text("{}")
     with pytest.raises(EarmarkError, match="damaged"):
-        catalog.install_speech_model(tmp_path)
-    assert not catalog.speech_model_ready()
+        installation.install_speech_model(tmp_path)
+    assert not installation.speech_model_ready()

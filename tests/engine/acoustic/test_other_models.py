@@ -6,22 +6,26 @@ import pytest
 import soundfile
 
 import resources
-from engine.acoustic.alphabet import Alphabet
-from engine.acoustic.ear import AcousticConfig
+from engine.acoustic.config import AcousticConfig
 from engine.acoustic.emissions import Emissions
-from engine.acoustic.foreign import foreign_model
+from engine.acoustic.foreign import Alphabet, foreign_model
 from engine.acoustic.sources import find_source
-from engine.audio.reading import Recording
-from engine.comparison.comparing import compare
-from engine.comparison.outcome import ComparisonRequest
+from engine.audio.recording import Recording
 from engine.errors import EarmarkError
-from engine.office.model_list import choose_default
-from engine.office.setups import choose_config, model_choices, model_in_effect
-from engine.office.speech_models import add_source, remove_source
-from engine.recognition.drafter import recognizer_for
+from engine.evaluation.comparison.comparing import compare
+from engine.evaluation.comparison.outcome import ComparisonRequest
+from engine.office.models.choice import (
+    add_source,
+    choose_config,
+    model_choices,
+    model_in_effect,
+    remove_source,
+)
+from engine.office.models.overview import choose_default
 from engine.recognition.drafting import DecodingConfig, compute_emissions, draft_recording
+from engine.recognition.recognizer import recognizer_for
 from engine.scoring.alignment import count
-from engine.scoring.words import literal_words
+from engine.scoring.counts import literal_words
 from engine.search.greedy import greedy_words
 from engine.workspace.store import Workspace
 from tests.engine.recognition.conftest import heard  # noqa: F401

@@ -9,13 +9,13 @@ import soundfile
 import soxr
 
 import resources
-from engine.acoustic.catalog import DEFAULT_KEY
-from engine.acoustic.ear import BUILT_IN
+from engine.acoustic.config import BUILT_IN
 from engine.acoustic.features import log_mel
+from engine.acoustic.installation import DEFAULT_KEY
 from engine.audio.activity import FRAME_SAMPLES
 from engine.audio.conditioning import levelled
-from engine.audio.pieces import segments
-from engine.audio.reading import SAMPLE_RATE, Recording
+from engine.audio.recording import SAMPLE_RATE, Recording
+from engine.audio.segmentation import segments
 from engine.recognition.drafting import DecodingConfig, draft_recording
 from engine.scoring.alignment import count
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from engine.audio.reading import SAMPLE_RATE, Recording
+from engine.audio.recording import SAMPLE_RATE, Recording
 
 TIME = np.arange(40 * SAMPLE_RATE) / SAMPLE_RATE
 FIRST_TURNS = TIME % 8 < 4

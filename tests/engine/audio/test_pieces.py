@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 import resources
 from engine.audio.activity import FRAME_SAMPLES
-from engine.audio.pieces import MAX_PIECE_FRAMES, segments
-from engine.audio.reading import SAMPLE_RATE, Recording
+from engine.audio.recording import SAMPLE_RATE, Recording
+from engine.audio.segmentation import MAX_PIECE_FRAMES, segments
 
 SPEECH = np.concatenate(list(Recording(resources.FOLDER / "sample" / "dictation.opus").blocks()))
 TIME = np.arange(20 * SAMPLE_RATE) / SAMPLE_RATE

@@ -5,9 +5,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from engine.audio import reading
-from engine.audio.reading import SAMPLE_RATE, AudioError, PasswordNeeded, Recording
-from engine.audio.writing import flac_bytes
+from engine.audio import recording as reading
+from engine.audio.recording import SAMPLE_RATE, AudioError, PasswordNeeded, Recording, flac_bytes
 
 
 def tone(rate, seconds=2.0):

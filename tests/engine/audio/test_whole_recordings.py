@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from engine.audio.reading import SAMPLE_RATE, AudioError, Recording
-from engine.office.importing import recordings_in
+from engine.audio.recording import SAMPLE_RATE, AudioError, Recording
+from engine.office.importing.recordings import recordings_in
 
 SECONDS = 6
 ID3V1 = b"TAG" + b"Visit".ljust(124, b"\0") + b"\xff"

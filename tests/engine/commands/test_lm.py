@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from engine.commands.app import build
 from engine.errors import EarmarkError
-from engine.office.setups import model_file
+from engine.office.models.choice import model_file
 from engine.workspace.store import Workspace
 
 REPORT = "BEDSIDE NOTES: He takes Zorvalex daily. We stopped Zorvalex today.\n"

@@ -8,7 +8,7 @@ import soundfile
 
 import resources
 from engine.acoustic.model import AcousticModel
-from engine.audio.reading import Recording
+from engine.audio.recording import Recording
 from engine.errors import Cancelled
 from engine.progress import Progress
 from engine.recognition.drafting import DecodingConfig, draft_recording

@@ -7,7 +7,7 @@ import pytest
 import soundfile
 
 import resources
-from engine.audio.reading import SAMPLE_RATE, Recording
+from engine.audio.recording import SAMPLE_RATE, Recording
 from engine.workspace.store import Workspace
 
 SAMPLE = np.concatenate(list(Recording(resources.FOLDER / "sample" / "dictation.opus").blocks()))

@@ -1,13 +1,13 @@
 import pytest
 
 from engine.document.document import MAX_CHARACTERS, Document
-from engine.document.loose_ends import blank, filled_template, unresolved_items
 from engine.document.pages import ReportPage
+from engine.document.serialization import dumps, loads, report_text, truth_words
 from engine.document.snippets import expansion, read_snippets, snippet_bytes
 from engine.document.spelling import misspelled, suggestions
 from engine.document.splitting import split
-from engine.document.stored import dumps, loads, report_text, truth_words
 from engine.document.truth import TruthBuilder
+from engine.document.unresolved_items import blank, filled_template, unresolved_items
 from engine.draft import Gap, Risk
 from engine.errors import EarmarkError
 from tests.engine.document.samples import SPOKEN, STEP, deliver, document_of, draft_of, retype

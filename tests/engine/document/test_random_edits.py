@@ -5,13 +5,13 @@ from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
+from engine.document.live_score import LiveScorer
 from engine.document.pages import ReportPage
-from engine.document.review import LiveScorer
-from engine.document.stored import DocumentWriter, loads
+from engine.document.serialization import DocumentWriter, loads
 from engine.document.truth import TruthBuilder
 from engine.document.verbatim import VerbatimPage
 from engine.scoring.alignment import count
-from engine.scoring.words import literal_words
+from engine.scoring.counts import literal_words
 from tests.engine.document.samples import SPOKEN, audio_saying, deliver, document_of, draft_of, style
 
 WORDS = SPOKEN.split()

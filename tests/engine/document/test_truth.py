@@ -2,12 +2,12 @@ import random
 
 import pytest
 
-from engine.document.adopting import adopt, correct_to
-from engine.document.loose_ends import filled_template
+from engine.document.live_score import LiveScorer
+from engine.document.merging import adopt, correct_to
 from engine.document.retyped import TimedReport
-from engine.document.review import LiveScorer
-from engine.document.stored import dumps, loads, truth_text
+from engine.document.serialization import dumps, loads, truth_text
 from engine.document.truth import TruthBuilder
+from engine.document.unresolved_items import filled_template
 from engine.document.verbatim import VerbatimPage
 from engine.draft import Alternative
 from engine.scoring.counts import Counts

@@ -9,12 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine.errors import EarmarkError
-from engine.lm.arpa_writing import write_arpa
-from engine.lm.documents import TextForm, TrainingText, read_documents
+from engine.lm.arpa import write_arpa
 from engine.lm.loading import load_model
 from engine.lm.measures import encode, evaluate, gather_text
 from engine.lm.recipe import Recipe, Smoothing
 from engine.lm.scanning import BEGIN, scan
+from engine.lm.texts import TextForm, TrainingText, read_documents
 from engine.lm.training import train_sentences
 
 ARPA = """\\data\\

@@ -4,16 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.lm.arpa_writing import write_arpa
+from engine.lm.arpa import write_arpa
 from engine.lm.class_training import knee
 from engine.lm.classes import add_words
-from engine.lm.documents import TextForm, TrainingText, read_documents
-from engine.lm.info import ClassStep
 from engine.lm.loading import load_model
 from engine.lm.measures import evaluate
 from engine.lm.pruning import prune_model
-from engine.lm.recipe import Recipe, Smoothing
+from engine.lm.recipe import ClassStep, Recipe, Smoothing
 from engine.lm.storage import ModelError
+from engine.lm.texts import TextForm, TrainingText, read_documents
 from engine.lm.training import train_documents, train_sentences
 
 LINES = [

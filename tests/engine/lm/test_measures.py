@@ -4,13 +4,12 @@ import unicodedata
 import pytest
 
 from engine.errors import EarmarkError
-from engine.lm import documents, parallel
-from engine.lm.arpa_writing import write_arpa
-from engine.lm.documents import TextForm, TrainingText, from_conllu
+from engine.lm import parallel, texts
+from engine.lm.arpa import write_arpa
 from engine.lm.loading import load_model
 from engine.lm.measures import evaluate
-from engine.lm.normalization import Normalization
-from engine.lm.recipe import Recipe
+from engine.lm.recipe import Normalization, Recipe
+from engine.lm.texts import TextForm, TrainingText, from_conllu
 from engine.lm.training import train_documents, train_sentences
 
 
@@ -119,7 +118,7 @@ def test_a_report_is_read_as_the_model_was_trained():
 def test_a_large_raw_file_reads_like_a_small_one(encoding, line_end, prose, tmp_path, monkeypatch):
     lines = [*prose(300), "café au lait"]
     (tmp_path / "text.txt").write_text("\n".join(lines), encoding, newline=line_end)
-    monkeypatch.setattr(documents, "_BEGINNING", 100)
-    (document,) = documents.read_documents([tmp_path], raw=True)
+    monkeypatch.setattr(texts, "_BEGINNING", 100)
+    (document,) = texts.read_documents([tmp_path], raw=True)
     assert bool(document.whole) == (encoding == "utf-8" and line_end == "\n")
     assert train_documents([document]).table.tobytes() == train_sentences(lines).table.tobytes()

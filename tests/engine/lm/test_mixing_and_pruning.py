@@ -3,14 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.lm.arpa_writing import write_arpa
-from engine.lm.documents import TextForm, TrainingText
+from engine.lm.arpa import write_arpa
 from engine.lm.measures import evaluate
 from engine.lm.mixing import mix
-from engine.lm.normalization import Normalization
 from engine.lm.pruning import prune_model
-from engine.lm.recipe import Recipe, Smoothing
+from engine.lm.recipe import Normalization, Recipe, Smoothing
 from engine.lm.storage import ModelError
+from engine.lm.texts import TextForm, TrainingText
 from engine.lm.training import train_sentences
 
 

@@ -9,17 +9,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from engine.files import private_file
 from engine.lm import storage
-from engine.lm.arpa_writing import write_arpa
-from engine.lm.documents import TextForm, TrainingText
+from engine.lm.arpa import write_arpa
 from engine.lm.kernel import score
 from engine.lm.loading import load_model
 from engine.lm.measures import evaluate
 from engine.lm.pruning import prune_model
 from engine.lm.recipe import Recipe
 from engine.lm.storage import ModelError
+from engine.lm.texts import TextForm, TrainingText
 from engine.lm.training import train_sentences
-from engine.private_files import private_file
 
 LINES = ["the heart is normal", "the lungs are clear", "the heart is enlarged é 心", "no rash"]
 

@@ -1,10 +1,10 @@
 import pytest
 
-from engine.audio.reading import AudioError
+from engine.audio.recording import AudioError
 from engine.draft import Draft, Term, Word
-from engine.office.drafting import draft_dictation, draft_if_needed
-from engine.office.importing import import_recording
-from engine.office.setups import choose_config
+from engine.office.importing.recordings import import_recording
+from engine.office.models.choice import choose_config
+from engine.office.transcription import draft_dictation, draft_if_needed
 from engine.recognition import drafting
 from engine.recognition.drafting import DecodingConfig
 from engine.workspace.records import Audio, Status

@@ -8,11 +8,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from engine.export.exporting import export_to_folder
-from engine.export.formats import Format
-from engine.export.tables import jobs_table
-from engine.office.batch import Batch
-from engine.office.importing import import_recording
+from engine.office.export.exporting import export_to_folder
+from engine.office.export.formats import Format
+from engine.office.export.tables import jobs_table
+from engine.office.importing.batch import Batch
+from engine.office.importing.recordings import import_recording
 from engine.office.splitting import split_dictation
 from engine.workspace.records import Job, Position, Snapshot, Status
 from tests.recordings import write_noise

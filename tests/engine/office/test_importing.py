@@ -4,11 +4,11 @@ from datetime import date, datetime, timedelta
 import numpy as np
 import pytest
 
-from engine.audio.reading import PasswordNeeded, Recording
+from engine.audio.recording import PasswordNeeded, Recording
 from engine.errors import EarmarkError
-from engine.office import importing
-from engine.office.batch import Batch
-from engine.office.importing import import_recording
+from engine.office.importing import recordings
+from engine.office.importing.batch import Batch
+from engine.office.importing.recordings import import_recording
 from engine.workspace.records import Snapshot, Status, TruthKind
 from tests.recordings import write_noise
 
@@ -30,7 +30,7 @@ def test_a_recording_is_stored_once_with_its_job(workspace, tmp_path):
 
 
 def test_a_very_large_file_is_kept_as_flac(workspace, tmp_path, monkeypatch):
-    monkeypatch.setattr(importing, "MAX_BYTES_KEPT_AS_IS", 100)
+    monkeypatch.setattr(recordings, "MAX_BYTES_KEPT_AS_IS", 100)
     file = write_noise(tmp_path / "large.wav")
     stored = workspace.dictations.audio(import_recording(workspace, file, "Dr. Lee").dictation_id)
     assert stored.startswith(b"fLaC")

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from engine.errors import EarmarkError
 from engine.office.job_fields import compile_pattern, job_from
-from engine.office.typed_dates import parse_day, parse_moment
+from engine.text.dates import parse_day, parse_moment
 from engine.workspace.records import Job, Priority
 
 DICTATED, SEEN = date(2026, 3, 16), date(2026, 3, 14)

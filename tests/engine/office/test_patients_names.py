@@ -6,20 +6,20 @@ from dataclasses import replace
 
 import pytest
 
-from engine.acoustic.ear import BUILT_IN
-from engine.comparison.deleting import delete_dictations
+from engine.acoustic.config import BUILT_IN
 from engine.draft import Term
-from engine.lm.arpa_writing import write_arpa
+from engine.lm.arpa import write_arpa
 from engine.lm.loading import load_model
 from engine.lm.recipe import Recipe
 from engine.lm.training import train_sentences
 from engine.office import style
-from engine.office.drafting import draft_dictation
+from engine.office.deleting import delete_dictations
 from engine.office.editing import open_for_editing
-from engine.office.importing import import_recording
-from engine.office.language_models import TextSources, train_model
-from engine.recognition.drafter import recognizer_of
-from engine.recognition.habits import SpeakerParams
+from engine.office.importing.recordings import import_recording
+from engine.office.models.language_models import TextSources, train_model
+from engine.office.transcription import draft_dictation
+from engine.recognition.config import SpeakerParams
+from engine.recognition.recognizer import recognizer_of
 from engine.report.formatter import format_text
 from engine.report.knowledge import Knowledge
 from engine.report.starter import starter_knowledge

@@ -7,10 +7,10 @@ import pytest
 
 from engine.document.truth import TruthBuilder
 from engine.errors import EarmarkError
-from engine.export.exporting import export_to_folder
-from engine.export.formats import Format
 from engine.office.editing import open_for_editing, snapshot_of
-from engine.office.reviewing import review_report
+from engine.office.export.exporting import export_to_folder
+from engine.office.export.formats import Format
+from engine.office.review import review_report
 from engine.office.settings import office_settings, save_office_settings
 from engine.text.files import read_text
 from engine.workspace.records import Audio, Job

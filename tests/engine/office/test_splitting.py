@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from engine.audio.reading import Recording
+from engine.audio.recording import Recording
 from engine.draft import Alternative, Draft, Gap, Word
 from engine.errors import EarmarkError
-from engine.office.importing import import_recording
+from engine.office.importing.recordings import import_recording
 from engine.office.splitting import split_dictation
 from engine.workspace.records import Conflict, Position, Snapshot
 from tests.recordings import write_noise

@@ -6,8 +6,8 @@ import soundfile
 
 from engine.draft import Draft
 from engine.errors import EarmarkError
-from engine.office import watching
-from engine.office.watching import FolderWatch
+from engine.office.importing import watching
+from engine.office.importing.watching import FolderWatch
 from engine.workspace.records import Position, Snapshot
 from engine.workspace.worklist import Listing
 from tests.recordings import write_noise

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from engine.draft import Term
 from engine.errors import EarmarkError
-from engine.export.tables import csv_text, terms_table
+from engine.office.export.tables import csv_text, terms_table
 from engine.office.word_lists import make_term, parse_terms, read_terms
 
 TERMS = [Term("Xarelto", ("za rel toe", "zuh relto")), Term("Sjögren syndrome")]

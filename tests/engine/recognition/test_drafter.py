@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 from engine.acoustic.emissions import Emissions
 from engine.draft import Draft, Risk, Term
 from engine.lm.training import train_sentences
-from engine.recognition.drafter import recognizer_for
 from engine.recognition.drafting import DecodingConfig
-from engine.search.fit import fit_scores
+from engine.recognition.recognizer import recognizer_for
+from engine.search.forced_alignment import fit_scores
 from engine.search.greedy import greedy_words
-from engine.search.weighing import measure_fits
+from engine.search.lm_weights import measure_fits
 
 CLINICAL = "the patient was prepped and draped in the usual sterile fashion and tolerated the procedure well"
 NOVEL = "whereupon my uncle flung his cloak across the saddle and rode grimly toward the castle gates"

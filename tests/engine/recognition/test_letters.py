@@ -5,17 +5,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from engine.acoustic.emissions import Emissions
-from engine.acoustic.seams import spliced
+from engine.acoustic.emissions import Emissions, spliced
 from engine.draft import Risk
-from engine.lm.documents import TextForm, TrainingText
 from engine.lm.recipe import Recipe
+from engine.lm.texts import TextForm, TrainingText
 from engine.lm.training import train_documents
-from engine.recognition.drafter import Recognizer, recognizer_of
+from engine.recognition.recognizer import Recognizer, recognizer_of
 from engine.report.formatter import format_words
-from engine.report.spans import report_text
 from engine.report.style import load_style
-from engine.search.fit import fit_scores
+from engine.report.writing import report_text
+from engine.search.forced_alignment import fit_scores
 
 LETTERS = tuple(" abcdefghijklmnopqrstuvwxyzéèà")
 

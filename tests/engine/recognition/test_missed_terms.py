@@ -1,11 +1,11 @@
 import pytest
 
 import resources
-from engine.acoustic.ear import BUILT_IN
+from engine.acoustic.config import BUILT_IN
 from engine.draft import Term, Word
-from engine.office.drafting import draft_dictation
-from engine.office.importing import import_recording
-from engine.office.missed_terms import add_missed_term
+from engine.office.importing.recordings import import_recording
+from engine.office.transcription import draft_dictation
+from engine.office.word_lists import add_missed_term
 from engine.workspace.store import Workspace
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from engine.report.formatter import format_words, typed_words
-from engine.report.spans import report_text
 from engine.report.style import load_style
+from engine.report.writing import report_text
 
 
 @pytest.fixture(scope="session")

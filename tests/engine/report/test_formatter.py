@@ -9,7 +9,7 @@ from engine.report.breaks import sentence_end_chances
 from engine.report.formatter import format_words, typed_words
 from engine.report.pieces import Piece
 from engine.report.safety import unsafe_forms
-from engine.report.spans import report_text
+from engine.report.writing import report_text
 from engine.text.marks import COMMANDS, MARKS
 from engine.text.numbers import ONES, TENS
 

@@ -2,10 +2,10 @@ import pytest
 
 from engine.errors import EarmarkError
 from engine.report import knowledge
-from engine.report.house import default_toml, house_style
+from engine.report.house_style import default_toml, house_style
 from engine.report.knowledge import Knowledge
-from engine.report.learning import learn
 from engine.report.style import load_style
+from engine.report.training import learn
 
 OFFICE = """
 [layout]

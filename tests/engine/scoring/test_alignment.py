@@ -9,9 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.scoring.alignment import align, count
-from engine.scoring.counts import Counts
+from engine.scoring.counts import Counts, literal_words
 from engine.scoring.files import score_paths
-from engine.scoring.words import literal_words
 
 texts = st.lists(st.sampled_from("abcd"), max_size=30)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from engine.lm.documents import TextForm, TrainingText
+from engine.lm.texts import TextForm, TrainingText
 from engine.lm.training import train_documents
 from engine.text.names import NameRemover
 from engine.text.patient import parts_of_patient

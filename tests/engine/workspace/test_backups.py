@@ -14,9 +14,8 @@ from engine.workspace.backups import back_up, move, restore
 from engine.workspace.database import MOVED_KEY
 from engine.workspace.profiles import ProfilePart, ProfileVersion, Trial
 from engine.workspace.records import Audio, Job, Position, Snapshot
-from engine.workspace.schema import provenance
+from engine.workspace.schema import metadata, provenance
 from engine.workspace.store import Workspace
-from engine.workspace.tables import metadata
 
 SOUND = random.Random(1).randbytes(2_500_000)
 

@@ -13,10 +13,9 @@ from sqlalchemy import text
 from engine.errors import EarmarkError
 from engine.jobs.process import EngineProcess
 from engine.office.style import update_style
-from engine.workspace import server
 from engine.workspace.failures import Offline, SignInNeeded
-from engine.workspace.passwords import NoKeyring
-from engine.workspace.server import Server, server_url
+from engine.workspace.postgres import server
+from engine.workspace.postgres.server import NoKeyring, Server, server_url
 from engine.workspace.store import Workspace
 from tests.postgres import PASSWORDS, make_certificate
 

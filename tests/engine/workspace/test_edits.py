@@ -36,7 +36,7 @@ def history(workspace, dictation):
 @pytest.fixture
 def clock(monkeypatch):
     now = [0.0]
-    monkeypatch.setattr("engine.workspace.session.monotonic", lambda: now[0])
+    monkeypatch.setattr("engine.workspace.edits.monotonic", lambda: now[0])
     return now
 
 

@@ -10,7 +10,7 @@ from alembic.migration import MigrationContext
 from sqlalchemy import inspect, text
 
 from engine.errors import EarmarkError
-from engine.workspace import database, migrating, schema, tables
+from engine.workspace import database, migrating, schema
 from engine.workspace.store import Workspace
 
 ROOT = Path(__file__).parents[3]
@@ -20,7 +20,7 @@ def test_the_migrations_build_the_schema(workspace):
     with workspace.database.reading() as connection:
         context = MigrationContext.configure(connection)
         assert context.get_current_revision() == str(schema.REVISION)
-        assert compare_metadata(context, tables.metadata) == []
+        assert compare_metadata(context, schema.metadata) == []
 
 
 @pytest.mark.parametrize(("revision", "message"), [("999", "newer Earmark"), ("ae10f", "another program")])

@@ -5,14 +5,14 @@ from contextlib import closing
 import pytest
 from sqlalchemy import text
 
-from engine.export.tables import work_table
+from engine.office.export.tables import work_table
 from engine.workspace.failures import Refused
 from engine.workspace.profiles import ProfilePart as Kind
 from engine.workspace.profiles import ProfileVersion, Trial
 from engine.workspace.records import Audio, Job, Position, Snapshot
+from engine.workspace.schema import metadata
 from engine.workspace.splitting import SplitPart, store_parts
 from engine.workspace.store import Workspace
-from engine.workspace.tables import metadata
 
 HERS, HIS = "Ann Quill has a sore knee.", "Bob Vance has a cough."
 

@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from engine.errors import EarmarkError
-from engine.workspace.archive import newest_reports
+from engine.workspace.reports import newest_reports
 from engine.workspace.store import Workspace
 
 

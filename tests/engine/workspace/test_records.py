@@ -6,13 +6,13 @@ import os
 import pytest
 from sqlalchemy import event, select
 
-from engine.comparison.deleting import delete_dictations
 from engine.errors import EarmarkError
-from engine.export.exporting import export_to_folder
-from engine.export.formats import Format
 from engine.lm.recipe import Recipe
 from engine.office import style
-from engine.office.language_models import TextSources, train_model
+from engine.office.deleting import delete_dictations
+from engine.office.export.exporting import export_to_folder
+from engine.office.export.formats import Format
+from engine.office.models.language_models import TextSources, train_model
 from engine.workspace import blobs, database, dictations, schema
 from engine.workspace.profiles import ProfilePart, ProfileVersion, Trial
 from engine.workspace.records import Audio, Job, Position, Snapshot

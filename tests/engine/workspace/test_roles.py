@@ -6,12 +6,12 @@ from datetime import date
 import pytest
 from sqlalchemy import text
 
-from engine.comparison.deleting import delete_dictations
 from engine.draft import Draft, Term, Word
 from engine.errors import EarmarkError
-from engine.export.exporting import export_originals
 from engine.office import style
-from engine.workspace import session
+from engine.office.deleting import delete_dictations
+from engine.office.export.exporting import export_originals
+from engine.workspace import edits
 from engine.workspace.backups import back_up
 from engine.workspace.failures import Refused
 from engine.workspace.log import Action
@@ -57,7 +57,7 @@ def test_a_transcriptionist_can_do_a_whole_day(office, monkeypatch):
         tom.emissions.put(tom.dictations.get(job).audio_fingerprint, "model", "", b"heard")
         tom.drafts.add(tom.dictations.get(job), "starter", DRAFT)
     office.open("una").edits.open(job).save(said("una began"), Position())
-    monkeypatch.setattr(session, "AUTOSAVE_SPAN_SECONDS", 0)
+    monkeypatch.setattr(edits, "AUTOSAVE_SPAN_SECONDS", 0)
     editing = tom.edits.open(job, claim=True)
     for number in range(KEPT_AUTOSAVES + 3):
         editing.save(said(f"text {number}"), Position())

@@ -4,8 +4,8 @@ from types import SimpleNamespace
 import pytest
 
 from engine.errors import EarmarkError
-from engine.office import teamwork
-from engine.office.changes import changes, marked_text, summary
+from engine.office import team
+from engine.office.review import changes, marked_text, summary
 from engine.workspace.failures import Refused
 from engine.workspace.records import Audio, Job, Priority
 from engine.workspace.store import Workspace
@@ -40,21 +40,21 @@ def finish(workspace, job, text, comment=None):
 def test_assigned_jobs_come_after_stat_ones_and_to_nobody_else(people):
     sue, late = people.sue, datetime.now() - timedelta(hours=1)
     stat, toms, unas = add(sue, "a", priority=Priority.STAT), add(sue, "b", due=late), add(sue, "c")
-    assert teamwork.assign(sue, [toms, unas], " TOM") == "Assigned 2 jobs to tom."
-    teamwork.assign(sue, [unas], "una")
+    assert team.assign(sue, [toms, unas], " TOM") == "Assigned 2 jobs to tom."
+    team.assign(sue, [unas], "una")
     following = people.tom.worklist.next_open
     assert (following(None, "tom"), following(toms, "tom"), following(stat, "sue")) == (stat, stat, None)
     assert following(stat, "tom") == toms
     assert sue.worklist.ids(Listing(assignee="tom")) == sue.worklist.ids(Listing(overdue=True)) == [toms]
     finish(people.una, unas, "x" * 130)
     held = people.tom.edits.open(stat, claim=True)
-    rows = {row[0]: (*row[1:6], row[7]) for row in teamwork.people_table(sue, None, None)}
+    rows = {row[0]: (*row[1:6], row[7]) for row in team.people_table(sue, None, None)}
     assert (rows["tom"], rows["una"]) == ((1, 1, f"job {stat}", 0, 0, 0), (0, 0, "", 1, 2, 0))
     held.close()
-    teamwork.assign(sue, [toms], None)
+    team.assign(sue, [toms], None)
     assert sue.worklist.loads() == {None: (2, 1)}
     with pytest.raises(EarmarkError, match="Nobody named tim"):
-        teamwork.assign(sue, [toms], "tim")
+        team.assign(sue, [toms], "tim")
 
 
 def test_a_question_goes_up_and_comes_back_with_the_answer(people):
@@ -68,10 +68,10 @@ def test_a_question_goes_up_and_comes_back_with_the_answer(people):
     assert sue.worklist.ids(Listing(with_question=True)) == [job]
     assert tom.worklist.next_open(_, "tom") is None and tom.worklist.page([job])[job].stage == "Question"
     sue.edits.open(job).save(typed("Takes Lamictal daily."), HERE)
-    teamwork.answer(sue, job, "Filled in.")
+    team.answer(sue, job, "Filled in.")
     assert tom.worklist.next_open(None, "tom") == job and tom.worklist.page([job])[job].stage == "Answered"
     (back,) = tom.team.unseen()
-    assert teamwork.exchange(back) == ["tom asked: Which drug?", "sue answered: Filled in."]
+    assert team.exchange(back) == ["tom asked: Which drug?", "sue answered: Filled in."]
     assert marked_text(changes(*tom.team.texts(back.id))) == "Takes [-____-] {+Lamictal+} daily."
     sue.team.mark_seen(back.id)
     assert tom.team.unseen()
@@ -83,7 +83,7 @@ def test_lines_stay_with_whoever_sent_it_up(people):
     job = add(people.sue, "a")
     people.tom.edits.open(job).save(typed("Nearly"), HERE)
     people.tom.team.ask(job, "The last word?")
-    assert teamwork.author_under_review(people.sue, job) == "tom"
+    assert team.author_under_review(people.sue, job) == "tom"
     finish(people.sue, job, "Nearly done.", "Finished it for you.")
     assert people.sue.reports.finisher(job)[0] == "tom"
     assert not people.sue.team.waiting() and people.tom.team.unseen()[0].comment == "Finished it for you."
@@ -124,7 +124,7 @@ def test_the_server_leaves_assigning_answering_and_reviewing_to_supervisors(offi
     ):
         with pytest.raises(Refused, match="Only a supervisor"):
             attempt()
-    assert [row[0] for row in teamwork.people_table(tom, None, None)[1:]] == ["tom", "(not assigned)"]
+    assert [row[0] for row in team.people_table(tom, None, None)[1:]] == ["tom", "(not assigned)"]
 
 
 @pytest.mark.parametrize(

@@ -5,11 +5,11 @@ from dataclasses import replace
 import pytest
 from sqlalchemy import select
 
-from engine.document.stored import DocumentWriter
+from engine.document.serialization import DocumentWriter
 from engine.document.truth import TruthBuilder
 from engine.errors import EarmarkError
-from engine.office.batch import import_files
 from engine.office.editing import snapshot_of
+from engine.office.importing.batch import import_files
 from engine.office.truth_files import InTheWay, TruthFiles, remove_truth_files
 from engine.workspace.records import Audio, NotFound, Position
 from engine.workspace.schema import settings

@@ -8,7 +8,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from engine.office.importing import import_recording
+from engine.office.importing.recordings import import_recording
 from engine.workspace.records import StoredDraft
 from tests.engine.document.samples import draft_of
 

@@ -13,7 +13,7 @@ import sys, time
 from PySide6.QtCore import QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
-from engine.settings import Settings
+from engine.preferences import Settings
 from engine.workspace.store import Workspace
 from gui.window import MainWindow
 from tests.gui.conftest import Speaker

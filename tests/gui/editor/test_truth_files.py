@@ -3,7 +3,7 @@
 import pytest
 
 from engine.workspace.records import Audio, Status
-from gui.dialogs import Dialog
+from gui.common.dialogs import Dialog
 from tests.engine.document.samples import draft_of
 from tests.gui.editor.test_outages import cable, postgres_server  # noqa: F401
 

@@ -3,7 +3,7 @@
 import pytest
 from PySide6.QtTest import QTest
 
-from engine.settings import Preferences
+from engine.preferences import Preferences
 from engine.workspace.records import Status
 from engine.workspace.store import Workspace
 from gui.editor.autosave import DELAY_MILLISECONDS

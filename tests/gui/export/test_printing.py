@@ -4,7 +4,7 @@ import subprocess
 import pytest
 from PySide6.QtPrintSupport import QPrinter
 
-from engine.export.letter import Letter
+from engine.office.export.letter import Letter
 from gui.export.printing import print_letters
 
 

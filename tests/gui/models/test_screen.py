@@ -3,8 +3,8 @@ from PySide6.QtWidgets import QComboBox, QFileDialog, QLabel
 
 from engine.lm.loading import load_model
 from engine.lm.recipe import Recipe, Smoothing
-from engine.office.language_models import TextSources, train_model
-from gui.dialogs import Dialog
+from engine.office.models.language_models import TextSources, train_model
+from gui.common.dialogs import Dialog
 from gui.models.dialogs import TrainDialog
 from tests.tiny_models import FRENCH, save_model
 

@@ -8,13 +8,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from engine.audio.playback import Sound
 from engine.errors import EarmarkError
-from engine.listening.sound import Sound
+from gui.pedal import devices
 from gui.pedal import dialog as dialog_module
-from gui.pedal import usb
 from gui.pedal.control import PedalControl
+from gui.pedal.devices import PRESETS, LayoutLearner, Pedal, PedalLayout
 from gui.pedal.dialog import PedalDialog
-from gui.pedal.layouts import PRESETS, LayoutLearner, Pedal, PedalLayout
 from tests.sounds import pcm, tone
 
 INFINITY, PHILIPS, UNKNOWN = (0x05F3, 0x00FF), (0x0911, 0x1844), (0x07B4, 0x0218)
@@ -61,8 +61,8 @@ class Hid:
 @pytest.fixture
 def hid(monkeypatch):
     hid = Hid()
-    monkeypatch.setattr(usb, "library", lambda: hid)
-    monkeypatch.setattr(usb, "RESCAN_SECONDS", 0.01)
+    monkeypatch.setattr(devices, "library", lambda: hid)
+    monkeypatch.setattr(devices, "RESCAN_SECONDS", 0.01)
     monkeypatch.setattr(dialog_module, "SETTLE_MILLISECONDS", 0)
     return hid
 
@@ -83,7 +83,7 @@ def taught(presses, rest, idles=False):
 
 
 def test_hidapi_lists_devices_without_failing():
-    assert all(isinstance(device, usb.Device) for device in usb.devices())
+    assert all(isinstance(device, devices.Device) for device in devices.devices())
 
 
 @pytest.mark.parametrize("layout", PRESETS)
@@ -118,7 +118,7 @@ def test_keyboards_mice_and_security_keys_are_not_offered(hid):
     hid.plug((1, 3), 0xF1D0, 0x01)
     hid.plug(PHILIPS, 0x01, 0x02)
     hid.plug(PHILIPS, 0xFFA0, 0x01)
-    assert [device.path for device in usb.devices()] == [b"4"]
+    assert [device.path for device in devices.devices()] == [b"4"]
 
 
 def test_hold_to_play_through_unplugging_and_replugging(context, player, speaker, hid, qtbot):

@@ -3,11 +3,11 @@ import itertools
 import numpy as np
 import pytest
 
-from engine.listening.sound import Sound
-from engine.settings import Preferences
+from engine.audio.playback import Sound
+from engine.preferences import Preferences
+from gui.playback.controls import SoundDialog
 from gui.playback.output import Output
 from gui.playback.player import Player
-from gui.playback.sound_dialog import SoundDialog
 from tests.sounds import hiss, pcm, pitch, tone
 
 SOUND = Sound(pcm(tone(4, 220), hiss(4), tone(4, 440)))

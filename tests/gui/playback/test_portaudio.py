@@ -7,8 +7,8 @@ import sys
 import numpy as np
 import pytest
 
-from engine.listening.sound import Sound
-from engine.settings import Preferences
+from engine.audio.playback import Sound
+from engine.preferences import Preferences
 from gui.playback.output import NoSound
 from gui.playback.player import Player
 from gui.playback.portaudio import PortAudio

@@ -4,11 +4,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from engine.listening.sound import Sound
-from gui.dialogs import Dialog
+from engine.audio.playback import Sound
+from gui.common.dialogs import Dialog
+from gui.playback.controls import SoundDialog
 from gui.playback.output import Output
 from gui.playback.portaudio import PortAudio
-from gui.playback.sound_dialog import SoundDialog
 from gui.supervisor.reader import DraftReader
 from tests.sounds import pcm, tone
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 
-from engine.listening.sound import Sound
+from engine.audio.playback import Sound
 from gui.playback.transport import Transport
 from gui.playback.waveform import Waveform, row_peaks
 from tests.sounds import hiss, pcm, tone

@@ -1,7 +1,7 @@
 import pytest
 
 from engine.workspace.profiles import ProfilePart, in_effect
-from gui.learning import learn_after_reports
+from gui.services import learn_after_reports
 from gui.supervisor import profiles
 
 

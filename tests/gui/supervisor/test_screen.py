@@ -2,8 +2,8 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog
 
-from engine.comparison.results import Column, Plot, Result, Series, Table
 from engine.draft import Term
+from engine.evaluation.results import Column, Plot, Result, Series, Table
 from gui.supervisor.plots import PlotView
 from gui.supervisor.reader import DraftReader
 

@@ -6,8 +6,8 @@ import pytest
 import soundfile
 from PySide6.QtWidgets import QApplication
 
-from engine.audio.reading import SAMPLE_RATE, Recording
-from engine.office import watching
+from engine.audio.recording import SAMPLE_RATE, Recording
+from engine.office.importing import watching
 from engine.office.settings import OfficeSettings, save_office_settings
 from engine.text.files import read_text
 from engine.workspace.records import Status

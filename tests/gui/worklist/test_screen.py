@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QApplication
 from engine.draft import Term
 from engine.office.settings import office_settings
 from engine.workspace.records import Job, Position, Priority, Snapshot
-from gui.worklist import model
-from gui.worklist.earlier import EarlierReports
+from gui.editor.earlier_reports import EarlierReports
+from gui.worklist import table
 
-PATIENT = [column.title for column in model.COLUMNS].index("Patient")
+PATIENT = [column.title for column in table.COLUMNS].index("Patient")
 
 
 @pytest.fixture
@@ -68,7 +68,7 @@ def test_the_selection_stays_with_its_dictations_as_work_arrives(screen, window,
 
 
 def test_rows_are_read_a_page_at_a_time(screen, monkeypatch, add, press, settle):
-    monkeypatch.setattr(model, "PAGE_ROWS", 2)
+    monkeypatch.setattr(table, "PAGE_ROWS", 2)
     for number in range(5):
         add(f"Patient {number}")
     press("Ctrl+L")

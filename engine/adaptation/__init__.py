@@ -1,0 +1,1 @@
+"""Learns each doctor's words and voice from their corrected dictations."""

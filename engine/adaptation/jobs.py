@@ -1,0 +1,162 @@
+"""Learning as the window and the command line ask for it. Those with a `location` are engine jobs."""
+
+import hashlib
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from engine.acoustic.sources import has_transformers
+from engine.errors import EarmarkError
+from engine.jobs.workers import HERE, Workers
+from engine.office.models.choice import (
+    NO_MODEL,
+    STARTER,
+    language_model_in_effect,
+    model_file,
+    model_in_effect,
+    stored_voice,
+)
+from engine.progress import SILENT, Progress, Staged
+from engine.workspace.failures import Refused
+from engine.workspace.profiles import ProfilePart, in_effect, is_paused
+from engine.workspace.records import Conflict, NotFound
+from engine.workspace.store import Workspace
+
+if TYPE_CHECKING:
+    from engine.acoustic.speaker_adapter import SpeakerAdapter
+    from engine.recognition.drafting import DecodingConfig
+
+_QUICK_TRIAL_SECONDS = 6 * 60  # The next draft waits for this learning.
+HOW_TO_INSTALL = (
+    'Learning a voice needs the extra earmark[adapt]. In Earmark\'s folder, run: pip install ".[adapt]"'
+)
+
+
+@dataclass(frozen=True)
+class LearningRequest:
+    """No `doctors` means all who have a corrected dictation."""
+
+    doctors: Sequence[str] = ()
+    model: str | None = None
+    voice: bool = True
+    unsupervised: bool = False
+
+
+def can_learn_voices() -> bool:
+    return has_transformers()
+
+
+def require_training() -> None:
+    if not can_learn_voices():
+        raise EarmarkError(HOW_TO_INSTALL)
+
+
+def learn(
+    location: str | None, request: LearningRequest, workers: Workers = HERE, *, progress: Progress = SILENT
+) -> None:
+    """Where this machine cannot train voices, it learns their words."""
+    from engine.acoustic.config import BUILT_IN
+    from engine.acoustic.model import require_speech_model
+
+    with Workspace(location) as workspace:
+        if not workspace.is_supervisor:
+            raise Refused("Only a supervisor can change a doctor's profile.")
+        if not (doctors := doctors_named(workspace, request.doctors)):
+            raise EarmarkError(
+                "There is nothing to learn from. Finish some dictations, or import them with their truth."
+            )
+        if request.model and model_in_effect(workspace, request.model) == NO_MODEL:
+            raise EarmarkError("A profile builds on a language model. Name one, or starter.")
+        workers.require(require_speech_model, BUILT_IN)
+        if request.voice:
+            workers.require(require_training)
+        request = replace(request, voice=request.voice and (workers.remote or can_learn_voices()))
+        for doctor in doctors:
+            named = Staged(progress, prefix=f"{doctor}: ") if len(doctors) > 1 else progress
+            _learn_one(workspace, doctor, request, workers, named)
+
+
+def learn_from_report(location: str, dictation_id: int, *, progress: Progress = SILENT) -> None:
+    """The doctor's words, after a finished report. It never runs the speech model."""
+    from engine.adaptation.dataset import Listener, material_of, up_to
+    from engine.adaptation.words import learn_words
+
+    with Workspace(location) as workspace, suppress(NotFound, Conflict):  # Something was deleted meanwhile.
+        doctor = workspace.dictations.get(dictation_id).doctor
+        if not is_paused(workspace.profiles.history(doctor)):
+            base = _base(workspace, doctor, None, _voice_in_use(workspace, doctor))
+            material = material_of(workspace, doctor)
+            material = replace(material, held=up_to(material.held, _QUICK_TRIAL_SECONDS))
+            words = learn_words(workspace, material, base, Listener(workspace, None), progress)
+            workspace.profiles.add(doctor, [replace(words, automatic=True)])
+
+
+def doctors_named(workspace: Workspace, names: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(map(workspace.doctors.existing, names)) or workspace.evaluations.counts())
+
+
+def roll_back(workspace: Workspace, doctor: str) -> str:
+    workspace.profiles.roll_back(doctor := workspace.doctors.existing(doctor))
+    earlier = any(in_effect(workspace.profiles.history(doctor), part) for part in ProfilePart)
+    now = "the profile before it" if earlier else "no profile"
+    return f"Rolled back: {doctor} now has {now}. Nothing more is learned until you ask."
+
+
+def _learn_one(
+    workspace: Workspace, doctor: str, request: LearningRequest, workers: Workers, progress: Progress
+) -> None:
+    from engine.acoustic.speaker_adapter import SpeakerAdapter
+    from engine.adaptation.dataset import Listener, material_of, uncorrected_of
+    from engine.adaptation.voices import VoiceLearner
+    from engine.adaptation.words import learn_words
+
+    material = material_of(workspace, doctor)
+    if not (material.items or workspace.reports.count(doctor)):
+        raise EarmarkError(f"{doctor} has no corrected dictation or finished report to learn from yet.")
+    base, parts = _base(workspace, doctor, request.model, _voice_in_use(workspace, doctor)), []
+    if request.voice:
+        uncorrected = uncorrected_of(workspace, doctor) if request.unsupervised else []
+        if voice := VoiceLearner(workspace, workers, progress).learn(material, base, uncorrected):
+            parts.append(voice)
+            base = _base(workspace, doctor, request.model, SpeakerAdapter(voice.data)) if voice.data else base
+    parts.append(learn_words(workspace, material, base, Listener(workspace, workers, progress), progress))
+    workspace.profiles.add(doctor, parts)
+    if request.model:
+        _make_default(workspace, request.model, doctor)
+
+
+def _make_default(workspace: Workspace, model: str, doctor: str) -> None:
+    """The profile was judged on top of it. A file is copied into the workspace first."""
+    from engine.office.models.language_models import copy_model, names_a_file
+    from engine.office.models.overview import choose_default
+
+    if names_a_file(model) and (file := Path(model).expanduser()).is_file():
+        digest = hashlib.sha256(file.read_bytes()).hexdigest()[:6]
+        source, model = model, f"{file.name.partition('.')[0]} {digest}"
+        if not workspace.models.path(model):
+            copy_model(workspace.location, source, model)
+    choose_default(workspace, model_in_effect(workspace, model), doctor)
+
+
+def _base(
+    workspace: Workspace, doctor: str, model: str | None, voice: "SpeakerAdapter | None"
+) -> "DecodingConfig":
+    """The office's model and word lists, with this voice and none of the doctor's learned words."""
+    from engine.acoustic.config import AcousticConfig
+    from engine.recognition.config import SpeakerParams
+    from engine.recognition.drafting import DecodingConfig
+
+    model = language_model_in_effect(workspace, model, doctor)
+    files = () if model in (STARTER, NO_MODEL) else (model_file(workspace, model),)
+    return DecodingConfig(
+        files,
+        workspace.words.in_effect(doctor),
+        acoustic_config=AcousticConfig(voice),
+        habits=SpeakerParams(voiced=bool(voice)),
+    )
+
+
+def _voice_in_use(workspace: Workspace, doctor: str) -> "SpeakerAdapter | None":
+    return stored_voice(workspace, in_effect(workspace.profiles.history(doctor), ProfilePart.VOICE))

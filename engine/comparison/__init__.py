@@ -1,1 +1,0 @@
-"""Which language model serves which doctor, measured on the workspace's truth files."""

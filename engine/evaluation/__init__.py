@@ -1,0 +1,1 @@
+"""Scores models against truth files."""

@@ -1,0 +1,65 @@
+"""What the window asks for; those with a `location` are jobs for the engine process."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from engine.errors import EarmarkError
+from engine.evaluation.comparison.outcome import AlignedDrafts, Comparison, ComparisonRequest
+from engine.evaluation.comparison.presenting import everything
+from engine.evaluation.results import Result
+from engine.jobs.workers import workers_at
+from engine.office.models.choice import model_choices
+from engine.progress import SILENT, Progress
+from engine.workspace.evaluations import EvalItem
+from engine.workspace.log import Action
+from engine.workspace.store import Workspace
+
+
+def compare_models(
+    location: str | None,
+    request: ComparisonRequest,
+    cluster: str | None = None,
+    *,
+    progress: Progress = SILENT,
+) -> Comparison:
+    from engine.evaluation.comparison.comparing import compare
+
+    with workers_at(cluster) as workers, Workspace(location) as workspace:
+        return compare(workspace, request, progress, workers)
+
+
+def read_drafts(
+    location: str, item: EvalItem, models: Sequence[str], *, progress: Progress = SILENT
+) -> AlignedDrafts:
+    from engine.evaluation.comparison.side_by_side import read_together
+
+    with Workspace(location) as workspace:
+        return read_together(workspace, item, models, progress)
+
+
+def on_offer(workspace: Workspace) -> tuple[dict[str, int], list[str]]:
+    """The doctors, each with the number of dictations that have a truth, and the models."""
+    return workspace.evaluations.counts(), model_choices(workspace)
+
+
+def kept_finding(workspace: Workspace, study: str) -> Result | None:
+    kept = workspace.evaluations.finding(study)
+    return Result.from_bytes(kept[1]) if kept else None
+
+
+def export_all(
+    workspace: Workspace, comparison: Comparison | None, studies: Sequence[str], file: Path
+) -> None:
+    """The comparison, and those of the studies that have been run."""
+    from engine.evaluation.exporting import export_results
+
+    results = everything(comparison) if comparison else []
+    results += filter(None, (kept_finding(workspace, study) for study in studies))
+    if not results:
+        raise EarmarkError("There is nothing to export yet. Run a comparison or a study first.")
+    export_results(results, file)
+    log_export(workspace)
+
+
+def log_export(workspace: Workspace) -> None:
+    workspace.log.add(Action.EXPORTED, detail="comparison or study")

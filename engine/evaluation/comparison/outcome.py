@@ -1,0 +1,147 @@
+"""What a comparison gives. Light to import, since the window receives it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import date
+from enum import StrEnum
+from typing import Literal
+
+from engine.scoring.counts import Counts
+from engine.workspace.evaluations import EvalItem
+
+
+class TruthChoice(StrEnum):
+    """Which truth to grade on."""
+
+    BEST = "best"  # Verified alone, for a doctor who has enough of it.
+    VERIFIED = "verified"
+    ALL = "all"
+
+
+@dataclass(frozen=True)
+class ComparisonRequest:
+    """No doctors or no models means all of them."""
+
+    doctors: tuple[str, ...] = ()
+    models: tuple[str, ...] = ()
+    truth: TruthChoice = TruthChoice.BEST
+    since: date | None = None
+    thorough: bool = False  # Every model at the drafting beam.
+    acoustic: tuple[str, ...] = ()  # More speech models, which may have to be downloaded.
+
+
+@dataclass(frozen=True)
+class Score:
+    counts: Counts
+    characters: Counts  # Each word's letters and the space after it.
+    wrong: tuple[int, ...]  # For each error, its place in the truth.
+    seconds: float  # Of one processor, for the search.
+
+
+def pooled(grades: Iterable[Score]) -> Counts:
+    return sum((grade.counts for grade in grades), Counts())
+
+
+@dataclass(frozen=True)
+class TextFit:
+    perplexity: float
+    oov_rate: float
+    hit_rates: tuple[float | None, ...]
+
+
+@dataclass
+class Cell:
+    """One model on one doctor's dictations. Both lists of grades follow `Verdict.items`, or are empty."""
+
+    model: str
+    size: int
+    cost: int
+    seen: int = 0  # How many of the doctor's dictations it was trained on.
+    aside: bool = False  # Too many of them for it to be graded.
+    unrecorded: bool = False  # It may have been trained on those that it is graded on.
+    screened: list[Score] = field(default_factory=list)
+    drafted: list[Score] = field(default_factory=list)
+    fit: TextFit | None = None
+
+    @property
+    def grades(self) -> list[Score]:
+        return self.drafted or self.screened
+
+    @property
+    def eligible(self) -> bool:
+        return bool(self.grades) and not self.unrecorded
+
+
+class Certainty(StrEnum):
+    CLEAR = "clear"
+    PROVISIONAL = "provisional"
+    TIED = "cannot tell"
+    UNOPPOSED = "unopposed"
+    UNGRADED = "not graded"
+
+
+@dataclass(frozen=True)
+class Advice:
+    """`gain`, its interval and `p` are of `model` over `rival`. `tied` are those level with the leader."""
+
+    certainty: Certainty
+    model: str | None = None
+    interval: tuple[float, float] | None = None
+    tied: tuple[str, ...] = ()
+    rival: str | None = None
+    gain: float | None = None
+    low: float | None = None
+    high: float | None = None
+    p: float | None = None
+
+
+@dataclass(frozen=True)
+class Week:
+    monday: date
+    dictations: int
+    as_drafted: Counts
+    by_recommended: Counts
+    editing_seconds: float
+    edited_audio_seconds: float
+
+    @property
+    def editing_pace(self) -> float | None:
+        return self.editing_seconds / self.edited_audio_seconds if self.edited_audio_seconds else None
+
+
+@dataclass
+class Verdict:
+    """One doctor's part. `items` are those graded; `left_out` were training text."""
+
+    doctor: str
+    default: str
+    cells: dict[str, Cell]
+    items: list[EvalItem]
+    left_out: list[EvalItem]
+    derived_unused: int = 0
+    advice: Advice = Advice(Certainty.UNGRADED)
+    weeks: list[Week] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    models: list[str]
+    verdicts: list[Verdict]
+    computed: int
+    reused: int
+
+
+@dataclass(frozen=True)
+class Token:
+    text: str
+    start: float
+    mark: Literal["", "wrong", "extra", "missing"] = ""
+
+
+@dataclass(frozen=True)
+class AlignedDrafts:
+    """Each line has a stretch of the truth, then what each model made of it."""
+
+    models: list[str]
+    counts: list[Counts]
+    lines: list[list[list[Token]]]

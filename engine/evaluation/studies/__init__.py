@@ -1,0 +1,1 @@
+"""Studies of the office's own dictations, after published methods."""

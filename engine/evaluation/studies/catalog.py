@@ -1,0 +1,95 @@
+"""The studies by name, and the job that runs them."""
+
+import hashlib
+import importlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from engine.errors import EarmarkError
+from engine.evaluation.results import Result
+from engine.progress import SILENT, Progress
+
+if TYPE_CHECKING:
+    from engine.evaluation.studies.lab import Lab
+
+
+@dataclass(frozen=True)
+class Study:
+    """`module` has a function `run`, which takes a `Lab` and gives a `Result` without a title."""
+
+    key: str
+    module: str
+    title: str
+    question: str
+    takes_text: bool = False
+
+
+STUDIES = {
+    study.key: study
+    for study in (
+        Study("order", "order", "Order", "Who gains from a longer n-gram, and at what cost?"),
+        Study("fluency", "fluency", "Fluency", "How fluent is each doctor, and do listeners agree?"),
+        Study("text", "training_text", "Training text", "What counts: size, style or recency?", True),
+        Study("vocabulary", "vocabulary", "Vocabulary and cutoffs", "What does a smaller model lose?"),
+        Study("classes", "classes", "Word classes", "Do part-of-speech classes help on new text?"),
+        Study("predictors", "predictors", "Predictors of errors", "Which measure predicts the error rate?"),
+        Study("errors", "errors", "Errors", "Which words go wrong, and why?"),
+    )
+}
+
+
+def run_study(
+    location: str,
+    key: str,
+    doctors: Sequence[str] = (),
+    other_text: Sequence[Path] = (),
+    *,
+    progress: Progress = SILENT,
+) -> Result:
+    return run_studies(location, [key], doctors, other_text, progress=progress)[0]
+
+
+def run_studies(
+    location: str | None,
+    keys: Sequence[str],
+    doctors: Sequence[str] = (),
+    other_text: Sequence[Path] = (),
+    *,
+    progress: Progress = SILENT,
+) -> list[Result]:
+    """With no doctor named, all who have a truth file. A study whose data are unchanged is not run again."""
+    if unknown := [key for key in keys if key not in STUDIES]:
+        raise EarmarkError(f"There is no study named {unknown[0]}. The studies: {', '.join(STUDIES)}.")
+    progress.update("Loading the dictations")
+    from engine.evaluation.studies.lab import Lab
+    from engine.evaluation.studies.texts import read_other_text
+    from engine.workspace.store import Workspace
+
+    others = read_other_text(other_text, progress) if any(STUDIES[key].takes_text for key in keys) else []
+    with Workspace(location, create=False) as workspace:
+        lab = Lab(workspace, doctors, progress)
+        return [_result(lab, STUDIES[key], [others] if STUDIES[key].takes_text else []) for key in keys]
+
+
+def _result(lab: "Lab", study: Study, arguments: list[object]) -> Result:
+    from engine.evaluation.dataset import key_of
+    from engine.evaluation.studies.lab import TooFew
+
+    module = importlib.import_module(f"{__package__}.{study.module}")
+    code = hashlib.sha256(b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py"))))
+    own_inputs = module.inputs(lab) if hasattr(module, "inputs") else None
+    key = key_of(code.hexdigest(), lab.items, lab.reports, arguments, own_inputs)
+    kept = lab.workspace.evaluations.finding(study.key)
+    if kept and kept[0] == key:
+        return Result.from_bytes(kept[1])
+    try:
+        lab.check_size()
+        result = module.run(lab, *arguments)
+    except TooFew as lack:
+        return Result(study.title, f"The data are too few to tell: {lack}.")
+    result = replace(result, title=study.title, notes=[*result.notes, *lab.notes()])
+    stored = result.to_bytes()
+    lab.workspace.evaluations.keep_finding(study.key, lab.items, key, stored)
+    return Result.from_bytes(stored)

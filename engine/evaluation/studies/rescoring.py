@@ -1,0 +1,122 @@
+"""A second pass: the best path through a lattice under another language model."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from engine.jit import kernel
+from engine.lm.kernel import score
+from engine.search.beam import NO_WORD, PAUSE_SECONDS
+from engine.search.decoder import SearchResult
+from engine.search.greedy import FrameWord
+from engine.search.lexicon import Lexicon, Readings
+from engine.search.lm_weights import measure_fits
+from engine.search.mixture import AFTER_MARK, BEGIN_STATE, LmWeights, Mixture, worth
+
+_HISTORIES = 8  # Kept at each junction.
+
+
+def rescored(pieces: Sequence[SearchResult], lexicon: Lexicon, weights: LmWeights) -> list[FrameWord]:
+    """`lexicon` has the same words as the one that made the lattices. Frames count within each piece."""
+    words = []
+    context = np.append(Mixture.of(lexicon, np.zeros(0)).marks[:, BEGIN_STATE], True).astype(np.int32)
+    for piece, fit in zip(pieces, measure_fits(lexicon, [piece.heard for piece in pieces]), strict=True):
+        if lattice := piece.lattice:
+            _, junctions = np.unique([lattice.source, lattice.target], return_inverse=True)
+            path = _best_path(
+                junctions.reshape(2, -1),
+                lattice.reading,
+                lattice.acoustic,
+                lattice.end,
+                np.minimum(2.0, (lattice.end - lattice.heard) / piece.piece.frames(PAUSE_SECONDS)),
+                Mixture.of(lexicon, fit.shares),
+                lexicon.readings,
+                lexicon.silent_marks,
+                fit.weights(weights),
+                context,
+            )
+            piece = replace(piece, lattice=replace(lattice, best=path))
+        words += piece.words
+    return words
+
+
+@kernel(score, worth)
+def _best_path(
+    junctions: np.ndarray,
+    reading: np.ndarray,
+    acoustic: np.ndarray,
+    end: np.ndarray,
+    pause: np.ndarray,
+    mixture: Mixture,
+    readings: Readings,
+    silent_marks: np.ndarray,
+    weights: LmWeights,
+    context: np.ndarray,
+) -> list[int]:
+    """Unspoken punctuation is decided anew. `context` is the path's first, and becomes its last."""
+    count = junctions.max() + 1
+    scores = np.full((count, _HISTORIES), -np.inf)
+    contexts = np.zeros((count, _HISTORIES, len(context)), np.int32)
+    came_by = np.full((count, _HISTORIES, 2), -1)  # The arc, and the history at its source.
+    scores[0, 0] = 0.0
+    _copy(context, contexts[0, 0])
+    after, marked = context.copy(), context.copy()
+    last, last_slot, best = 0, 0, -np.inf
+    for arc in range(len(reading)):
+        source, target = junctions[0, arc], junctions[1, arc]
+        for slot in range(_HISTORIES):
+            if scores[source, slot] == -np.inf:
+                break
+            total = scores[source, slot] + acoustic[arc]
+            _copy(contexts[source, slot], after)
+            if reading[arc] != NO_WORD:
+                total += worth(mixture, readings, weights, contexts[source, slot], reading[arc], after)
+            _offer(scores[target], contexts[target], came_by[target], total, after, arc, slot)
+            total += weights.pause * pause[arc]
+            for mark in silent_marks[: 0 if after[AFTER_MARK] else len(silent_marks)]:
+                with_mark = total + worth(mixture, readings, weights, after, mark, marked)
+                _offer(scores[target], contexts[target], came_by[target], with_mark, marked, arc, slot)
+        for slot in range(_HISTORIES if end[arc] == end[-1] else 0):
+            if scores[target, slot] > best:
+                last, last_slot, best = target, slot, scores[target, slot]
+
+    _copy(contexts[last, last_slot], context)
+    path = []
+    while last:
+        arc, last_slot = came_by[last, last_slot, 0], came_by[last, last_slot, 1]
+        path.append(arc)
+        last = junctions[0, arc]
+    return path[::-1]
+
+
+@kernel()
+def _offer(
+    scores: np.ndarray,
+    contexts: np.ndarray,
+    came_by: np.ndarray,
+    total: float,
+    context: np.ndarray,
+    arc: int,
+    slot: int,
+) -> None:
+    """Takes the place of a worse path with the same history, or else of the worst."""
+    place = 0
+    for other in range(len(scores)):
+        same = scores[other] > -np.inf
+        for at in range(len(context)):
+            same &= contexts[other, at] == context[at]
+        if same or scores[other] < scores[place]:
+            place = other
+        if same:
+            break
+    if total > scores[place]:
+        scores[place], came_by[place, 0], came_by[place, 1] = total, arc, slot
+        _copy(context, contexts[place])
+
+
+@kernel()
+def _copy(values: np.ndarray, into: np.ndarray) -> None:
+    """A slice assignment takes seconds longer to compile."""
+    for at in range(len(values)):
+        into[at] = values[at]

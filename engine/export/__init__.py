@@ -1,1 +1,0 @@
-"""Reports and truth in the forms that leave the workspace."""

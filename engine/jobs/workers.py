@@ -1,0 +1,61 @@
+"""The one way to run work, wherever it runs."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from engine.errors import EarmarkError
+from engine.progress import SILENT, Progress
+
+Result = TypeVar("Result")
+
+
+class Workers:
+    """This process. Functions are module-level, and are called as `function(*arguments, progress=...)`.
+
+    On a cluster they may run twice and have no workspace, so they return their result and store nothing.
+    """
+
+    remote = False
+
+    def map(
+        self,
+        function: Callable[..., Result],
+        calls: Iterable[tuple[Any, ...]],
+        stage: str = "Working",
+        total: int | None = None,
+        progress: Progress = SILENT,
+    ) -> Iterator[Result]:
+        """One result for each tuple of arguments, in order. `calls` is read only a little ahead."""
+        return (function(*arguments, progress=progress) for arguments in calls)
+
+    def share(self, value: Any) -> Any:
+        """Stands for `value` as an argument of many calls. It travels once, and lasts while it is held."""
+        return value
+
+    def require(self, check: Callable[..., None], *arguments: Any) -> None:
+        """`check` raises an `EarmarkError` on a machine of the cluster that cannot do the coming work."""
+
+
+HERE = Workers()
+
+
+@contextmanager
+def workers_at(address: str | None) -> Iterator[Workers]:
+    if address is None:
+        yield HERE
+        return
+    need_dask()
+    from engine.jobs.cluster import connected
+
+    with connected(address) as workers:
+        yield workers
+
+
+def need_dask() -> None:
+    try:
+        import distributed  # noqa: F401
+    except ImportError as error:
+        raise EarmarkError(
+            'A cluster needs Dask. In Earmark\'s folder, run: pip install ".[cluster]"'
+        ) from error

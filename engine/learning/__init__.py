@@ -1,1 +1,0 @@
-"""Profiles: what corrections teach about each doctor's words and voice."""

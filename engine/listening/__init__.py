@@ -1,1 +1,0 @@
-"""Prepares a recording for the ear: speed, silences and loudness."""

@@ -1,0 +1,1 @@
+"""How reports, truth and tables leave a workspace."""

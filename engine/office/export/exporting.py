@@ -1,0 +1,144 @@
+"""Writing dictations out, in any format."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from engine.errors import EarmarkError
+from engine.files import private_file
+from engine.office.export import truth
+from engine.office.export.formats import Format
+from engine.office.export.letter import edited_report, letter_for
+from engine.progress import SILENT, Progress
+from engine.workspace.log import Action
+from engine.workspace.originals import originals_of
+from engine.workspace.records import Dictation, WorkspaceError
+from engine.workspace.store import Workspace
+
+
+@dataclass
+class Exported:
+    """`existing` are dictations left out because a file of their name was there."""
+
+    files: list[Path] = field(default_factory=list)
+    existing: list[int] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def render(workspace: Workspace, dictation: Dictation, form: Format) -> bytes:
+    if form is Format.PDF:
+        from engine.office.export.pdf import pdf_bytes
+
+        return pdf_bytes(letter_for(workspace, dictation))
+    if form is Format.DOCX:
+        from engine.office.export.word import docx_bytes
+
+        return docx_bytes(letter_for(workspace, dictation))
+    if form is Format.TEXT:
+        return letter_for(workspace, dictation).as_text().encode()
+    if form is Format.BODY:
+        return f"{edited_report(workspace, dictation).strip()}\n".encode()
+    name, snapshot = dictation.file_stem, truth.checked_truth(workspace, dictation)
+    if form is Format.TRN:
+        return truth.trn(name, dictation.doctor, snapshot.truth).encode()
+    if form is Format.STM:
+        return truth.stm(name, dictation.doctor, dictation.duration, snapshot.truth).encode()
+    if form is Format.CTM:
+        return truth.ctm(name, truth.timed_truth(workspace, dictation, snapshot)).encode()
+    return f"{snapshot.truth.strip()}\n".encode()
+
+
+def rendered(
+    workspace: Workspace, ids: Sequence[int], form: Format, outcome: Exported, *, progress: Progress = SILENT
+) -> Iterator[tuple[Dictation, str, bytes]]:
+    """Each dictation with its file name and content. One that fails goes into `outcome` instead."""
+    stems = workspace.worklist.file_stems()
+    # sclite wants the recordings of an stm or ctm file in order.
+    for done, dictation_id in enumerate(sorted(set(ids), key=lambda each: stems.get(each, "").lower())):
+        progress.update("Exporting", done, len(ids))
+        try:
+            dictation = workspace.dictations.get(dictation_id)
+            content = render(workspace, dictation, form)
+        except WorkspaceError:
+            raise
+        except EarmarkError as error:
+            outcome.problems.append(str(error))
+            continue
+        if form.is_truth and not truth.truth_is_whole(dictation, truth.checked_truth(workspace, dictation)):
+            outcome.notes.append(
+                f"{dictation.name} is not finished, so part of its truth may be the bare draft."
+            )
+        yield dictation, dictation.file_stem + form.suffix, content
+
+
+def export_to_folder(
+    workspace: Workspace,
+    ids: Sequence[int],
+    form: Format,
+    folder: Path,
+    overwrite: bool = False,
+    *,
+    progress: Progress = SILENT,
+) -> Exported:
+    outcome = Exported()
+    folder.mkdir(parents=True, exist_ok=True)
+    for dictation, name, content in rendered(workspace, ids, form, outcome, progress=progress):
+        file = folder / name
+        if file.exists() and not overwrite and file.read_bytes() != content:
+            outcome.existing.append(dictation.id)
+        else:
+            note_export(workspace, dictation, form, content)
+            write_private(file, content)
+            outcome.files.append(file)
+    return outcome
+
+
+def note_export(workspace: Workspace, dictation: Dictation, form: Format, content: bytes) -> None:
+    """Before the text leaves, so that nothing leaves unrecorded, and `import` knows whose it is."""
+    workspace.log.add(Action.EXPORTED, dictation.id, detail=form.value)
+    if form.suffix.endswith(".txt"):
+        workspace.provenance.note_text(dictation.file_stem, content.decode(), dictation.audio_fingerprint)
+
+
+def export_job(
+    location: str,
+    ids: Sequence[int],
+    form: Format,
+    folder: Path,
+    overwrite: bool,
+    *,
+    progress: Progress = SILENT,
+) -> Exported:
+    """For the engine process."""
+    with Workspace(location) as workspace:
+        return export_to_folder(workspace, ids, form, folder, overwrite, progress=progress)
+
+
+def export_originals(workspace: Workspace, dictation_id: int, folder: Path) -> list[Path]:
+    workspace.database.require_supervisor("export what a split replaced")
+    if not (found := originals_of(workspace.database, dictation_id)):
+        raise EarmarkError(f"Nothing was set aside from job {dictation_id}.")
+    workspace.log.add(Action.EXPORTED, dictation_id, detail="as before its split")
+    folder.mkdir(parents=True, exist_ok=True)
+    files = {}
+    for original in found:
+        # Recordings are told apart by their content, so any audio suffix lets it be imported again.
+        files[folder / f"original-{original.id}.wav"] = original.audio
+        for number, text in enumerate(original.texts, 1):
+            files[folder / f"original-{original.id}-{number}.txt"] = text.encode()
+    for file, content in files.items():
+        if file.exists() and file.read_bytes() != content:
+            raise EarmarkError(f"{file} exists. Name another folder.")
+    for file, content in files.items():
+        write_private(file, content)
+    return list(files)
+
+
+def write_private(file: Path, content: bytes) -> None:
+    """Readable by its owner only, and never seen half written by whatever collects it."""
+    try:
+        with private_file(file) as stream:
+            stream.write(content)
+    except OSError as error:
+        raise EarmarkError(f"Cannot write {file}: {error.strerror}.") from None

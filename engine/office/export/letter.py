@@ -1,0 +1,113 @@
+"""A report as it goes on the page, the same for every format and for the printer."""
+
+import re
+from dataclasses import dataclass
+from datetime import date
+
+from engine.errors import EarmarkError
+from engine.office.importing.recordings import UNASSIGNED
+from engine.office.patients import is_someone_else, patient_in_report
+from engine.office.settings import logo, office_settings
+from engine.text.placeholders import filled_lines
+from engine.workspace.identity import patient_label
+from engine.workspace.records import Dictation, Status
+from engine.workspace.store import Workspace
+
+PRELIMINARY = "PRELIMINARY: this report has not been finished."
+
+# In points.
+MARGIN = 72
+TEXT_SIZE = 10.5
+LOGO_BOX = (400, 54)
+
+_HEADING = re.compile(r"[A-Z][A-Z\d ,/&'()-]*[A-Z)]:(?=\s|$)")
+_NOT_TEXT = re.compile("[\x00-\x08\x0b-\x1f\x7f\u200b\ufeff\ufffc\ufffe\uffff]")
+
+
+@dataclass(frozen=True)
+class Letter:
+    """`footer` goes on every page, so that a loose one finds its patient."""
+
+    logo: bytes
+    letterhead: list[str]
+    title: str
+    fields: list[tuple[str, str]]
+    notices: list[str]
+    body: list[str]
+    signature: list[str]
+    footer: str
+    paper: str
+
+    def logo_size(self, width: float, height: float) -> tuple[float, float]:
+        scale = min(LOGO_BOX[0] / width, LOGO_BOX[1] / height)
+        return width * scale, height * scale
+
+    def as_text(self) -> str:
+        fields = [f"{name}: {value}" for name, value in self.fields]
+        blocks = (self.letterhead, [self.title], fields, self.notices, self.body, self.signature)
+        return "\n\n".join("\n".join(block) for block in blocks if any(block)) + "\n"
+
+
+def edited_report(workspace: Workspace, dictation: Dictation) -> str:
+    """Never the bare draft: nobody has checked that."""
+    snapshot = workspace.edits.current(dictation.id)
+    if snapshot is None or not snapshot.report.strip():
+        raise EarmarkError(
+            f"{dictation.name} has no report yet. Open it in the editor, check it and save it."
+        )
+    patient = patient_label(dictation.job)
+    if patient and is_someone_else(named := patient_in_report(snapshot.report), dictation.job):
+        raise EarmarkError(
+            f"Job {dictation.id} is for {patient}, but its report names {patient_label(named)}. "
+            "Correct the job's details or the report."
+        )
+    return snapshot.report
+
+
+def letter_for(workspace: Workspace, dictation: Dictation) -> Letter:
+    settings, job = office_settings(workspace), dictation.job
+    doctor = "" if dictation.doctor == UNASSIGNED else dictation.doctor
+    transcriptionist, transcribed = workspace.reports.finisher(dictation.id)
+    fields = {
+        "Patient": job.patient,
+        "Record number": job.record_number,
+        "Date of service": _long_date(job.service_date),
+        "Doctor": doctor,
+    }
+    signed = {
+        "doctor": doctor,
+        "dictated": _long_date(dictation.dictated_on),
+        "transcribed": _long_date(transcribed),
+        "transcriptionist": transcriptionist or "",
+    }
+    notices = [] if dictation.status is Status.FINISHED else [PRELIMINARY]
+    return Letter(
+        logo=logo(workspace),
+        letterhead=_lines(settings.letterhead),
+        title=_line(job.work_type).upper(),
+        fields=[(name, _line(value)) for name, value in fields.items() if value],
+        notices=notices + _lines(dictation.problem),
+        body=_lines(edited_report(workspace, dictation)),
+        signature=_lines("\n".join(filled_lines(settings.signature, signed))),
+        footer=_line(" · ".join(filter(None, (job.patient, job.record_number, f"Job {dictation.id}")))),
+        paper=settings.paper,
+    )
+
+
+def split_heading(line: str) -> tuple[str, str]:
+    """A line's section heading, which is set in bold, and the rest of it."""
+    end = found.end() if (found := _HEADING.match(line)) else 0
+    return line[:end], line[end:]
+
+
+def _long_date(day: date | None) -> str:
+    """With the month in words, since 01/02 is two different days."""
+    return f"{day:%B} {day.day}, {day.year}" if day else ""
+
+
+def _lines(text: str) -> list[str]:
+    return [_NOT_TEXT.sub("", line).rstrip() for line in text.strip().splitlines()]
+
+
+def _line(text: str) -> str:
+    return " ".join(_lines(text))

@@ -1,0 +1,1 @@
+"""How recordings and reports come into a workspace."""

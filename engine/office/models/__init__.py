@@ -1,0 +1,1 @@
+"""The office's models: making them, listing them, and choosing one for a dictation."""

@@ -1,0 +1,198 @@
+"""Which speech model, language model, profile and words a dictation is drafted with.
+
+A choice names a language model, or another speech model alone, or both: "OWNER/MODEL + office".
+"""
+
+import json
+from contextlib import suppress
+from dataclasses import astuple, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from engine.acoustic.sources import SpeechModelSource, find_source, is_hub_name, source_at_hand
+from engine.errors import EarmarkError
+from engine.files import private_file
+from engine.progress import SILENT, Progress
+from engine.workspace.models import NO_MODEL as NO_MODEL
+from engine.workspace.models import STARTER as STARTER
+from engine.workspace.patients import patient_fields
+from engine.workspace.profiles import ProfilePart, ProfileVersion, in_effect
+from engine.workspace.store import Workspace
+
+if TYPE_CHECKING:
+    from engine.acoustic.speaker_adapter import SpeakerAdapter
+    from engine.recognition.drafting import DecodingConfig
+
+WITH = " + "  # Between a speech model and a language model, in the name of a choice.
+_KEY = "models.speech"
+
+
+def added_sources(workspace: Workspace) -> dict[str, SpeechModelSource]:
+    stored = json.loads(workspace.settings.get(_KEY) or b"[]")
+    return {fields[0]: SpeechModelSource(*fields) for fields in sorted(stored, key=lambda fields: fields[0])}
+
+
+def named_source(workspace: Workspace, text: str, progress: Progress = SILENT) -> SpeechModelSource:
+    """The workspace's of that name, else a folder's, else the hub's."""
+    return added_sources(workspace).get(text) or find_source(text, progress)
+
+
+def add_source(location: str | None, text: str, *, progress: Progress = SILENT) -> SpeechModelSource:
+    """A job. The model is run once, so that one which cannot be is never on offer."""
+    from engine.acoustic.foreign import foreign_model
+
+    with Workspace(location) as workspace:
+        if not workspace.is_supervisor:
+            raise EarmarkError("Only a supervisor can add a speech model.")
+        source = find_source(text.strip(), progress)
+        progress.update("Trying the speech model")
+        foreign_model(source)
+        _store(workspace, added_sources(workspace) | {source.name: source})
+    return source
+
+
+def remove_source(workspace: Workspace, name: str) -> None:
+    """Its files stay, since they are the user's or the hub cache's."""
+    sources = added_sources(workspace)
+    if not sources.pop(name, None):
+        raise EarmarkError(f"There is no speech model named {name} in this workspace.")
+    workspace.models.unchoose(lambda choice: is_heard_by(choice, name))
+    _store(workspace, sources)
+
+
+def is_heard_by(choice: str, name: str) -> bool:
+    return choice == name or choice.startswith(name + WITH)
+
+
+def _store(workspace: Workspace, sources: dict[str, SpeechModelSource]) -> None:
+    workspace.settings.put(_KEY, json.dumps([astuple(source) for source in sources.values()]).encode())
+
+
+def with_profile(workspace: Workspace, config: "DecodingConfig", doctor: str | None) -> "DecodingConfig":
+    """Another speech model gets the doctor's language model and terms, and nothing else."""
+    from engine.recognition.config import SpeakerParams
+
+    history = workspace.profiles.history(doctor) if doctor else []
+    if not history:
+        return config
+    words = in_effect(history, ProfilePart.WORDS)
+    habits = SpeakerParams.from_json(words.habits) if words else SpeakerParams()
+    if words and words.key:
+        config = replace(config, models=(*config.models, _model_file(workspace, words)))
+    if not config.acoustic_config.built_in:
+        return replace(config, habits=SpeakerParams(habits.terms, rates=habits.rates))
+    voice = stored_voice(workspace, in_effect(history, ProfilePart.VOICE))
+    return replace(
+        config,
+        acoustic_config=replace(config.acoustic_config, voice=voice),
+        habits=replace(habits, voiced=bool(voice)),
+    )
+
+
+def stored_voice(workspace: Workspace, learned: ProfileVersion | None) -> "SpeakerAdapter | None":
+    from engine.acoustic.speaker_adapter import SpeakerAdapter
+
+    return SpeakerAdapter(workspace.profiles.data(learned)) if learned else None
+
+
+def _model_file(workspace: Workspace, words: ProfileVersion) -> Path:
+    """A model is memory-mapped, so this PC keeps a copy: one for each doctor."""
+    data, folder = workspace.profiles.data(words), workspace.folder / "derived"
+    file = folder / f"words-{words.doctor_id}-{words.id}.elm"
+    if not (file.is_file() and file.read_bytes() == data):
+        folder.mkdir(mode=0o700, exist_ok=True)
+        with private_file(file) as copy:
+            copy.write(data)
+        for older in set(folder.glob(f"words-{words.doctor_id}-*.elm")) - {file}:
+            with suppress(OSError):  # Windows keeps a file that is still mapped.
+                older.unlink()
+    return file
+
+
+BUILT_IN_NAMES = {STARTER: "Starter model", NO_MODEL: "No language model"}
+
+
+def model_choices(workspace: Workspace) -> list[str]:
+    """Another speech model is offered alone, and with each language model that is someone's default."""
+    choices = _language_models(workspace)
+    if sources := added_sources(workspace):
+        defaults = {None: STARTER} | workspace.models.defaults()
+        used = {default.rpartition(WITH)[2] if "/" in default else default for default in defaults.values()}
+        partners = [name for name in choices if name in used and name != NO_MODEL] or [STARTER]
+        choices += [choice_of(name, partner) for name in sources for partner in (*partners, NO_MODEL)]
+    return choices
+
+
+def choice_of(speech_model: str, language_model: str) -> str:
+    return speech_model if language_model == NO_MODEL else f"{speech_model}{WITH}{language_model}"
+
+
+def parts_of(workspace: Workspace, choice: str) -> tuple[SpeechModelSource | None, str]:
+    """The speech model, None for the built-in one, and the language model. Never asks the network."""
+    if choice not in _language_models(workspace) and not Path(choice).expanduser().is_file():
+        added = added_sources(workspace)
+        for speech_model, _, language_model in ((choice, "", NO_MODEL), choice.partition(WITH)):
+            if source := added.get(speech_model) or source_at_hand(speech_model):
+                return source, _tidied(language_model)
+    return None, choice
+
+
+def model_in_effect(workspace: Workspace, model: str | None = None, doctor: str | None = None) -> str:
+    """The choice asked for, else the doctor's default, else the office's, else the starter model."""
+    return _tidied(model) if model else workspace.models.default(doctor) or STARTER
+
+
+def language_model_in_effect(
+    workspace: Workspace, model: str | None = None, doctor: str | None = None
+) -> str:
+    return parts_of(workspace, model_in_effect(workspace, model, doctor))[1]
+
+
+def model_file(workspace: Workspace, model: str) -> Path:
+    """`model` is a name in the workspace, a model file or an ARPA file."""
+    if stored := workspace.models.path(model):
+        return stored
+    if (file := Path(model).expanduser()).is_file():
+        return file.absolute()
+    choices = ", ".join(model_choices(workspace))
+    message = f"{model} is neither a model file nor one of this workspace's models ({choices})."
+    # A mistyped path can look like a hub's name, and can hold a patient's.
+    if is_hub_name(name := model.partition(WITH)[0]):
+        message += f" If it is a speech model on the hub, first run: earmark acoustic add {name}"
+    raise EarmarkError(message)
+
+
+def choose_config(
+    workspace: Workspace,
+    model: str | None = None,
+    doctor: str | None = None,
+    source: SpeechModelSource | None = None,
+    patient: str = "",
+) -> "DecodingConfig":
+    """`source` takes the place of the choice's speech model."""
+    from engine.acoustic.config import AcousticConfig
+    from engine.recognition.config import Patients
+    from engine.recognition.drafting import DecodingConfig
+    from engine.text.names import name_keys
+
+    chosen, model = parts_of(workspace, model_in_effect(workspace, model, doctor))
+    acoustic_config = AcousticConfig(source=source or chosen)
+    if model == NO_MODEL:
+        return DecodingConfig(plain=True, acoustic_config=acoustic_config, patients=Patients(patient))
+    files = () if model == STARTER else (model_file(workspace, model),)
+    patients = Patients(patient, name_keys(patient_fields(workspace)))
+    config = DecodingConfig(
+        models=files,
+        terms=workspace.words.in_effect(doctor),
+        acoustic_config=acoustic_config,
+        patients=patients,
+    )
+    return with_profile(workspace, config, doctor)
+
+
+def _language_models(workspace: Workspace) -> list[str]:
+    return [*(model.name for model in workspace.models.all()), STARTER, NO_MODEL]
+
+
+def _tidied(model: str) -> str:
+    return model.lower() if model.lower() in (NO_MODEL, STARTER) else model

@@ -1,0 +1,256 @@
+"""Makes and measures language models, for the command line and as jobs for the window.
+
+A model is a name in the workspace or a file. `location` names the workspace, which is opened only
+when it is needed. Importing this module is quick.
+"""
+
+import re
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from engine.errors import EarmarkError
+from engine.files import clear_unfinished
+from engine.lm import storage
+from engine.lm.recipe import ModelInfo, Recipe
+from engine.lm.texts import TextForm, TrainingText, read_documents, remover_for
+from engine.progress import SILENT, Progress
+
+if TYPE_CHECKING:
+    from engine.lm.measures import Measures
+    from engine.lm.model import LanguageModel
+    from engine.workspace.store import Workspace
+
+_FILE_NAME = re.compile(r"[/\\]|\.[a-z][a-z0-9]*$", re.IGNORECASE)
+_ARPA_NAME = re.compile(r"\.arpa(\.(gz|bz2|xz))?$", re.IGNORECASE)
+_FROM_REPORTS = "from_reports"
+
+
+@dataclass(frozen=True)
+class TextSources:
+    """Files and folders, and the workspace's reports and truth for some doctors (or all) and dates."""
+
+    paths: tuple[Path, ...] = ()
+    raw: bool = False
+    reports: bool = False
+    truth: bool = False
+    doctors: tuple[str, ...] = ()
+    since: date | None = None
+    until: date | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.paths) or self.reports or self.truth
+
+
+@dataclass(frozen=True)
+class Saved:
+    name: str
+    info: ModelInfo
+    size: int
+    is_default: bool = False
+    left_out: tuple[str, ...] = ()  # Why each document that was not trained on could not be read.
+
+
+def names_a_file(model: str) -> bool:
+    """With a folder or an extension, it is a file. Otherwise it is a name in the workspace."""
+    return bool(_FILE_NAME.search(model))
+
+
+def names_arpa(model: str) -> bool:
+    return bool(_ARPA_NAME.search(model))
+
+
+def train_model(
+    location: str | None, text: TextSources, recipe: Recipe, out: str, *, progress: Progress = SILENT
+) -> Saved:
+    from engine.lm.training import train_documents
+
+    _check_destination(location, out, bool(recipe.classes or recipe.class_tags))
+    left_out: list[str] = []
+    read = list(documents(location, text, progress, left_out))
+    reports = [document for document in read if document.form is TextForm.REPORT and document.has_spoken_form]
+    remover = remover_for(read, _patients(location))
+    model = train_documents(read, recipe, remover, progress=progress)
+    saved = _save(location, model, out, progress, from_reports=bool(reports))
+    if from_files := [report.text for report in reports if report.from_file]:
+        from engine.office.style import remember_reports
+
+        with _open(location, create=True) as workspace:
+            remember_reports(workspace, from_files, remover)
+    return replace(saved, left_out=tuple(left_out))
+
+
+def mix_models(
+    location: str | None,
+    models: Sequence[str],
+    weights: Sequence[float],
+    held_out: TextSources,
+    out: str,
+    *,
+    progress: Progress = SILENT,
+) -> Saved:
+    from engine.lm.mixing import mix
+
+    _check_destination(location, out)
+    parts = [open_model(location, model, progress) for model in models]
+    mixture = mix(
+        parts, weights, documents(location, held_out, progress) if held_out else (), progress=progress
+    )
+    return _save(location, mixture, out, progress)
+
+
+def copy_model(
+    location: str | None, model: str, out: str, max_bytes: int | None = None, *, progress: Progress = SILENT
+) -> Saved:
+    """Imports, exports or converts a model, pruned to `max_bytes` if given."""
+    from engine.lm.pruning import prune_model
+
+    _check_destination(location, out)
+    copy = open_model(location, model, progress)
+    if max_bytes:
+        progress.update("Pruning")
+        copy = prune_model(copy, max_bytes)
+    return _save(location, copy, out, progress)
+
+
+def add_class_words(
+    location: str | None, model: str, words: Sequence[str], tag: str, out: str, *, progress: Progress = SILENT
+) -> Saved:
+    from engine.lm.classes import add_words
+
+    _check_destination(location, out)
+    return _save(location, add_words(open_model(location, model, progress), words, tag), out, progress)
+
+
+def measure_models(
+    location: str | None, models: Sequence[str], text: TextSources, *, progress: Progress = SILENT
+) -> dict[str, "Measures"]:
+    from engine.lm.measures import evaluate_text, gather_text
+
+    gathered = cache(lambda stops: gather_text(documents(location, text, progress), stops))
+    measured = {}
+    for done, name in enumerate(models):
+        model = open_model(location, name, progress)
+        prepared = gathered(model.spans_sentences)
+        progress.update("Scoring the text", done, len(models))
+        measured[name] = evaluate_text(model, prepared)
+    return measured
+
+
+def open_model(location: str | None, model: str, progress: Progress = SILENT) -> "LanguageModel":
+    from engine.lm.loading import load_model
+
+    if names_a_file(model):
+        return load_model(Path(model).expanduser(), progress=progress)
+    from engine.office.models.choice import STARTER, model_file
+
+    if model.lower() == STARTER:
+        from engine.recognition.starter import starter_model_path
+
+        return load_model(starter_model_path(progress=progress))
+    from engine.workspace.failures import NoWorkspace
+
+    try:
+        with _open(location) as workspace:
+            return load_model(model_file(workspace, model), progress=progress)
+    except NoWorkspace as error:
+        raise NoWorkspace(f"{model} is neither a model file nor a workspace's model. {error}") from None
+
+
+def documents(
+    location: str | None, text: TextSources, progress: Progress = SILENT, left_out: list[str] | None = None
+) -> Iterator[TrainingText]:
+    if not text:
+        raise EarmarkError("Name some text: files, folders, or the workspace's reports or truth.")
+    if text.reports or text.truth:
+        yield from _stored_documents(location, text)
+    yield from read_documents(text.paths, text.raw, left_out, progress=progress)
+
+
+def _patients(location: str | None) -> Iterator[str]:
+    """Opens the workspace only when it is read, which raw text never does."""
+    from engine.workspace.failures import NoWorkspace
+    from engine.workspace.patients import patient_fields
+
+    with suppress(NoWorkspace), _open(location) as workspace:
+        yield from patient_fields(workspace)
+
+
+def _stored_documents(location: str | None, text: TextSources) -> list[TrainingText]:
+    found: list[TrainingText] = []
+    with _open(location) as workspace:
+        if strangers := [name for name in text.doctors if not workspace.doctors.find(name)]:
+            raise EarmarkError(f"There is no doctor named {strangers[0]} in this workspace.")
+        for doctor in dict.fromkeys(map(workspace.doctors.find, text.doctors)) or [None]:
+            chosen = doctor, text.since, text.until
+            if text.reports:
+                found += map(TrainingText, workspace.reports.texts(*chosen))
+            if text.truth:
+                found += (TrainingText(truth, TextForm.TRUTH) for truth in workspace.edits.truths(*chosen))
+    if not found and not text.paths:
+        wanted = " or ".join(["reports"] * text.reports + ["truth"] * text.truth)
+        narrowed = " for those doctors and dates" * bool(text.doctors or text.since or text.until)
+        raise EarmarkError(f"The workspace has no {wanted}{narrowed}.")
+    return found
+
+
+def _check_destination(location: str | None, out: str, classes: bool = False) -> None:
+    """Before the work rather than after it."""
+    file = Path(out).expanduser()
+    if not names_a_file(out):
+        from engine.workspace.models import checked_model_name
+
+        checked_model_name(out)
+        with _open(location, create=True) as workspace:
+            workspace.database.require_supervisor("add, replace or remove a model")
+    elif out.endswith(("/", "\\")) or file.is_dir():
+        raise EarmarkError(f"{out} is a folder. Name a file in it, such as model{storage.SUFFIX}.")
+    elif names_arpa(out):
+        if classes:
+            raise EarmarkError(f"ARPA cannot hold a class model. End the file's name in {storage.SUFFIX}.")
+    elif file.is_file() and file.stat().st_size and not storage.is_model_file(file):
+        raise EarmarkError(
+            f"{out} exists and is not an Earmark model, so it was left alone. Name another file."
+        )
+
+
+def _save(
+    location: str | None, model: "LanguageModel", out: str, progress: Progress, from_reports: bool = False
+) -> Saved:
+    progress.update("Saving the model")
+    if names_a_file(out):
+        file = Path(out).expanduser()
+        clear_unfinished(file)
+        if names_arpa(out):
+            from engine.lm.arpa import write_arpa
+
+            write_arpa(model, file, progress=progress)
+        else:
+            model.save(file)
+        return Saved(out, model.info, model.size)
+
+    with _open(location) as workspace:
+        earlier, default = workspace.models.all(), workspace.models.default()
+        file = workspace.folder / "models" / f"{uuid.uuid4().hex}{storage.SUFFIX}"
+        file.parent.mkdir(mode=0o700, exist_ok=True)  # What a kill leaves here is swept up later.
+        try:
+            model.save(file)
+            workspace.models.add(out, file, {_FROM_REPORTS: from_reports}, move=True)
+        finally:
+            file.unlink(missing_ok=True)
+        # Only the first model made from reports takes the starter model's place unasked.
+        first = from_reports and not any(other.details.get(_FROM_REPORTS) for other in earlier)
+        if default is None and first != (workspace.models.default() is not None):
+            workspace.models.set_default(out if first else None)
+        return Saved(out, model.info, model.size, is_default=default is None and first)
+
+
+def _open(location: str | None, create: bool = False) -> "Workspace":
+    from engine.workspace.store import Workspace
+
+    return Workspace(location, create=create)

@@ -1,0 +1,144 @@
+"""A supervisor's review of a report, and what it changed, word by word."""
+
+import re
+import unicodedata
+from collections import Counter
+from contextlib import closing
+from itertools import groupby
+from typing import NamedTuple
+
+from engine.document.merging import correct_to
+from engine.document.truth import TruthBuilder
+from engine.errors import EarmarkError
+from engine.office.editing import acoustic_fit, open_for_editing, snapshot_of
+from engine.office.export.letter import PRELIMINARY, Letter, letter_for
+from engine.office.team import require_supervisor, text_under_review
+from engine.scoring.alignment import align
+from engine.text.files import plain_marks
+from engine.workspace.edits import has_it
+from engine.workspace.records import Conflict
+from engine.workspace.store import Workspace
+
+_WORD = re.compile(r"[^\S\n]*(\S+|\n)")
+
+_FOOTER = re.compile(r"((?:.* · )?Job (\d+))(?: Page \d* ?of ?\d*)?")
+_PAGE_NUMBER = re.compile(r"Page \d+ of \d+")
+_FIELD = re.compile(r"(Patient|Record number|Date of service|Doctor): .*")
+
+
+class Stretch(NamedTuple):
+    """Either `kept`, or `removed` and `added`. Each begins with the blanks before it."""
+
+    kept: str = ""
+    removed: str = ""
+    added: str = ""
+
+
+def changes(before: str, after: str) -> list[Stretch]:
+    old, new = ([*_WORD.finditer(text)] for text in (before, after))
+    pairs = align([word[1] for word in old], [word[1] for word in new])
+    stretches = []
+    for same, group in groupby(pairs, lambda pair: None not in pair and old[pair[0]][1] == new[pair[1]][1]):  # type: ignore[index]
+        was, now = zip(*group, strict=True)
+        removed, added = (
+            "".join(words[at][0] for at in places if at is not None)
+            for words, places in ((old, was), (new, now))
+        )
+        if removed and added and not (same or added[0].isspace()):
+            added = f" {added}"  # At the start of a line, the two would run together.
+        stretches.append(Stretch(added) if same else Stretch("", removed, added))
+    return stretches
+
+
+def summary(stretches: list[Stretch]) -> str:
+    count = sum(not stretch.kept for stretch in stretches)
+    return f"{count:,} change{'s' * (count > 1)}" if count else "No changes"
+
+
+def marked_text(stretches: list[Stretch]) -> str:
+    """As wdiff marks them: [-removed-] {+added+}."""
+    return "".join(
+        kept + _marked(removed, "[-", "-]") + _marked(added, "{+", "+}") for kept, removed, added in stretches
+    )
+
+
+def _marked(text: str, opening: str, closing: str) -> str:
+    words = text.lstrip(" \t")
+    return text and text.removesuffix(words) + opening + words + closing
+
+
+def review_report(
+    workspace: Workspace, dictation_id: int, text: str | None, comment: str
+) -> tuple[str, list[Stretch]]:
+    """Finishes it with the corrected `text`, or as it stands. Returns its author and the changes.
+
+    `text` is the report alone, or the job's exported page.
+    """
+    require_supervisor(workspace, "review reports")
+    opened = open_for_editing(workspace, dictation_id)
+    with closing(opened.session) as session:
+        if session.holder:
+            raise Conflict(has_it(session.holder, workspace.author))
+        if not (opened.reviewing and session.snapshot):
+            raise EarmarkError(
+                f"Job {dictation_id} is neither in the sample nor another person's finished report."
+            )
+        before, snapshot = text_under_review(workspace, dictation_id), session.snapshot
+        if text is not None:
+            text = _report_on_page(text, letter_for(workspace, opened.dictation), dictation_id)
+            if not text.strip():
+                raise EarmarkError("The corrected report is empty.")
+            truth_builder = TruthBuilder(opened.document)
+            if fit := acoustic_fit(workspace, opened.dictation):
+                truth_builder.listen_with(fit)
+            correct_to(opened.document, text)
+            snapshot = snapshot_of(truth_builder, opened.writer)
+        session.finish(snapshot, session.position, comment)
+    return opened.reviewing, changes(before, snapshot.report)
+
+
+def _report_on_page(text: str, letter: Letter, job: int) -> str:
+    """Without what exporting puts around a report. A page that is not this job's as it stands is refused."""
+    own = Counter(map(_plain, letter.body))
+    lines, has_footer = [], False
+    for line in text.split("\n"):
+        if (plain := _plain(line)) in own:
+            lines.append(line)
+        elif footer := _FOOTER.fullmatch(plain):
+            if int(footer[2]) != job:
+                raise EarmarkError(f"This page was exported from job {footer[2]}, not job {job}.")
+            has_footer = True
+        elif not _PAGE_NUMBER.fullmatch(plain):
+            lines.append(line)
+
+    fields = [f"{name}: {value}" for name, value in letter.fields]
+    top = [_plain(line) for line in (*letter.letterhead, letter.title, *fields, PRELIMINARY, *letter.notices)]
+    bottom = [_plain(line) for line in letter.signature]
+    # The report may have such lines itself, and then one of each stays.
+    spare = Counter(filter(None, map(_plain, lines))) - own
+    marks = [line for line in spare if line in top or line in bottom or _FIELD.fullmatch(line)]
+    if not has_footer and len(marks) < 2 and spare.keys().isdisjoint(top[: len(letter.letterhead)]):
+        return text
+
+    lines = _trim(_trim(lines, top, spare)[::-1], bottom[::-1], spare)[::-1]
+    heading = {_plain(line) for line in lines[: 2 * len(top)]}
+    for line in marks:
+        if spare[line] > 0 and (line in top or line in bottom or line in heading):
+            raise EarmarkError(
+                f'Around "{line}", this differs from job {job}\'s page as it is exported now. '
+                "Export the job again and correct only its report, or give the report's text alone."
+            )
+    return "\n".join(lines)
+
+
+def _trim(lines: list[str], frame: list[str], spare: Counter[str]) -> list[str]:
+    """Without the empty lines and the `spare` lines of `frame` that they begin with."""
+    for at, line in enumerate(map(_plain, lines)):
+        if line and not (line in frame and spare[line] > 0):
+            return lines[at:]
+        spare[line] -= 1
+    return []
+
+
+def _plain(line: str) -> str:
+    return " ".join(plain_marks(unicodedata.normalize("NFC", line)).split())

@@ -1,0 +1,45 @@
+"""Everything that decides how a recording is drafted."""
+
+import json
+from dataclasses import asdict, dataclass, field
+
+from engine.draft import Term
+from engine.errors import EarmarkError
+
+_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Patients:
+    own: str = field(default="", repr=False)  # The job's patient field.
+    all: frozenset[str] = field(default=frozenset(), repr=False)  # Keys of the words in every job's.
+
+
+NO_PATIENTS = Patients()
+
+
+@dataclass(frozen=True)
+class SpeakerParams:
+    terms: tuple[Term, ...] = ()  # Corrected lately, and favoured like those of a word list.
+    mishearings: tuple[tuple[str, str], ...] = ()  # What was heard, and what it may mean. Context decides.
+    rates: tuple[float, float] | None = None  # Of fillers and of spoken punctuation, as in `Fit`.
+    model_weight: float = 0.0  # These two are added to the search's weights,
+    word_bonus: float = 0.0
+    sureness: float = 0.0  # and this to the log odds that a word is right.
+    voiced: bool = False  # Whether the speech model has a voice profile.
+
+    def to_json(self) -> str:
+        return json.dumps({"format": _FORMAT, **asdict(self)})
+
+    @classmethod
+    def from_json(cls, stored: str) -> "SpeakerParams":
+        data = json.loads(stored)
+        if data.pop("format") > _FORMAT:
+            raise EarmarkError("This doctor's profile was learned by a newer Earmark. Upgrade Earmark.")
+        data["terms"] = tuple(Term(term["text"], tuple(term["sounds_like"])) for term in data["terms"])
+        data["mishearings"] = tuple(map(tuple, data["mishearings"]))
+        data["rates"] = data["rates"] and tuple(data["rates"])
+        return cls(**data)
+
+
+DEFAULT_PARAMS = SpeakerParams()

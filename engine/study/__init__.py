@@ -1,1 +1,0 @@
-"""The four papers' experiments, run on the office's own dictations and reports."""

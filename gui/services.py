@@ -1,0 +1,192 @@
+"""Work that goes on whichever screen is shown: watching the folder, drafting what waits, and learning."""
+
+from functools import partial
+from math import inf
+from pathlib import Path
+from time import monotonic
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QTimer
+
+from engine.errors import EarmarkError
+from engine.progress import Progress
+from engine.workspace.failures import Offline
+from gui.common.context import Context
+from gui.common.notices import LostJob
+from gui.common.widgets import label
+
+if TYPE_CHECKING:
+    from engine.office.importing.watching import Arrivals, FolderWatch
+
+# Both wait for the window to be usable, and import their modules on a thread.
+START_MILLISECONDS = 1000
+SCAN_MILLISECONDS = 1500
+QUEUE_MILLISECONDS = 5000
+
+# After a failure or a cancellation, a dictation is passed over for this long.
+RETRY_SECONDS = 300
+
+_STYLE = 0  # Stands in the queue for learning from the reports. No dictation has this id.
+
+
+def _title(job: int) -> str:
+    return "Updating the formatter" if job == _STYLE else f"Drafting job {job}"
+
+
+class _Repeating(QObject):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._context = context
+        self._busy = self._stopped = False
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self.poke)
+        self._timer.start(START_MILLISECONDS)
+
+    def poke(self) -> None:
+        if not self._busy and not self._stopped:
+            self._busy = True
+            self._begin()
+
+    def stop(self) -> None:
+        self._stopped = True
+        self._timer.stop()
+
+    def _begin(self) -> None:
+        raise NotImplementedError
+
+    def _rest(self, milliseconds: float) -> None:
+        self._busy = False
+        if not self._stopped:
+            self._timer.start(round(milliseconds))
+
+
+class DraftQueue(_Repeating):
+    """One background job at a time, chosen afresh each time, so that a STAT job goes next."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._passed_over: dict[int, float] = {}
+        for changed in (context.dictations_changed, context.models_changed, context.speech_model_ready):
+            changed.connect(self.poke)
+
+    def _begin(self) -> None:
+        but = [job for job, since in self._passed_over.items() if monotonic() - since < RETRY_SECONDS]
+        self._context.background.run(
+            self._choose, but, done=self._submit, failed=lambda _: self._rest(QUEUE_MILLISECONDS), owner=self
+        )
+
+    def _choose(self, but: list[int]) -> int | None:
+        from engine.office import (
+            style,
+            transcription,  # noqa: F401  (loaded here, off the window's thread)
+        )
+
+        workspace = self._context.workspace
+        waiting = workspace.worklist.next_to_draft(but) if self._context.speech_ready else None
+        return waiting or (_STYLE if _STYLE not in but and style.learning_due(workspace) else None)
+
+    def _submit(self, job: int | None) -> None:
+        from engine.office.style import update_style
+        from engine.office.transcription import draft_if_needed
+
+        if job is None or self._stopped:
+            self._rest(QUEUE_MILLISECONDS)
+            return
+        location = self._context.workspace.location
+        self._context.notices.dismiss(_title(job))
+        self._context.engine.submit(
+            *((update_style, location) if job == _STYLE else (draft_if_needed, location, job)),
+            done=lambda _: self._done(0),
+            failed=lambda error: self._pass_over(job, error),
+            cancelled=lambda: self._pass_over(job),
+            background=True,
+            owner=self,
+            label=_title(job),
+        )
+
+    def _done(self, pause: int) -> None:
+        self._context.dictations_changed.emit()
+        self._rest(pause)
+
+    def _pass_over(self, job: int, error: EarmarkError | None = None) -> None:
+        self._passed_over[job] = monotonic()
+        if isinstance(error, LostJob):
+            if error.repeated:  # It kills the engine each time, so from now on it waits to be asked for.
+                self._passed_over[job] = inf
+            self._context.notices.error(str(error), _title(job), ("Try again", partial(self._retry, job)))
+        elif error:
+            self._context.notices.error(f"{_title(job)} failed. {error}", key="queue")
+        self._done(QUEUE_MILLISECONDS)  # The next one may well fail the same way.
+
+    def _retry(self, job: int) -> None:
+        self._passed_over.pop(job, None)
+        self.poke()
+
+
+class Watcher(_Repeating):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.label = label(role="muted")
+        self._watch: FolderWatch | None = None
+        self._failure = ""
+
+    def _begin(self) -> None:
+        self._context.background.run(self._scan, done=self._scanned, failed=self._failed, owner=self)
+
+    def _scan(self) -> "Arrivals | None":
+        from engine.office.settings import office_settings
+
+        if not (folder := office_settings(self._context.workspace).watched_folder):
+            self._watch = None
+            return None
+        from engine.office.importing.watching import FolderWatch
+
+        if not self._watch or self._watch.folder != Path(folder):
+            self._watch = FolderWatch(self._context.workspace, Path(folder))
+        return self._watch.scan()
+
+    def _scanned(self, arrivals: "Arrivals | None") -> None:
+        notices = self._context.notices
+        self.label.setText(f"Watching {self._watch.folder.name or self._watch.folder}" if self._watch else "")
+        if self._failure:
+            notices.dismiss("watch")
+            self._failure = ""
+        if arrivals and arrivals.problems:
+            more = len(arrivals.problems) - 3
+            notices.warn(" ".join(arrivals.problems[:3]) + (f" And {more} more." if more > 0 else ""))
+        if arrivals and arrivals.imported:
+            notices.status(f"New in the watched folder: {len(arrivals.imported)}")
+            self._context.dictations_changed.emit()
+        # A folder of many thousand files is looked at less often, to leave the window its time.
+        pause = max(SCAN_MILLISECONDS, arrivals.listing_seconds * 20_000 if arrivals else 0)
+        self._rest(0 if arrivals and arrivals.more else pause)
+
+    def _failed(self, error: EarmarkError) -> None:
+        if not isinstance(error, Offline) and str(error) != self._failure:
+            self.label.setText("The watched folder cannot be read")
+            self._failure = str(error)
+            self._context.notices.warn(self._failure, key="watch")
+        self._rest(QUEUE_MILLISECONDS)
+
+
+def learn_from_report_job(location: str, dictation_id: int, *, progress: Progress) -> None:
+    """Imports the recognizer in the engine process only."""
+    from engine.adaptation.jobs import learn_from_report
+
+    learn_from_report(location, dictation_id, progress=progress)
+
+
+def learn_after_reports(context: Context) -> None:
+    """Not as a background job: the next dictation's draft must come after it."""
+
+    def learn(dictation_id: int) -> None:
+        context.engine.submit(
+            learn_from_report_job,
+            context.workspace.location,
+            dictation_id,
+            done=lambda _: context.dictations_changed.emit(),
+            label="Learning from the report",
+            name=f"Learning from the report of job {dictation_id}",
+        )
+
+    context.report_finished.connect(learn)
