@@ -4,6 +4,7 @@ A library compiled for later Pythons, in which they are immortal, gives up refer
 PyAV 19 loses two to `None` for each frame, and Python aborts when the count runs out.
 """
 
+import ctypes
 import sys
 
 # PySide6 reads only the low 32 bits of a count, and stops counting once they look negative.
@@ -14,8 +15,6 @@ _RESERVE = 1 << 30
 def renew_reserve() -> None:
     """Sets each count midway between running out and looking negative."""
     if sys.version_info < (3, 12):
-        import ctypes
-
         for singleton in (None, True, False, NotImplemented, Ellipsis):
             count = ctypes.c_ssize_t.from_address(id(singleton))
             count.value = count.value & ~_LOW_BITS | _RESERVE

@@ -8,21 +8,19 @@ from PySide6.QtWidgets import QFileDialog
 from engine.acoustic.installation import REPOSITORY, install_speech_model, speech_model_ready
 from engine.errors import EarmarkError
 from engine.progress import Progress
+from engine.recognition.drafting import warm_up
+from engine.recognition.vocabulary import vocabulary
+from engine.report.starter import starter_knowledge
 from gui.common.context import Context
 
 
 def warm_up_job(*, progress: Progress) -> None:
     """Imports the recognizer in the engine process only."""
-    from engine.recognition.drafting import warm_up
-
     warm_up(progress=progress)
 
 
 def prepare_text_job(*, progress: Progress) -> None:
     """Fills the caches that the editor reads. Doing so in the window would break up the sound."""
-    from engine.recognition.vocabulary import vocabulary
-    from engine.report.starter import starter_knowledge
-
     starter_knowledge()
     vocabulary()
 

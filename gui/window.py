@@ -3,7 +3,6 @@
 import functools
 from importlib import metadata
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QEvent, QMimeData, QObject, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDropEvent, QIcon, QShowEvent
@@ -11,6 +10,7 @@ from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QSizePolicy, QVBoxLayout
 
 from engine.errors import EarmarkError
 from engine.preferences import Preferences
+from engine.workspace.store import Workspace
 from gui.bars import JobProgress, MenuBar, NoticeBar
 from gui.common.context import Context
 from gui.common.dialogs import Dialog, confirm
@@ -19,15 +19,12 @@ from gui.common.theme import ICONS, MODES
 from gui.common.widgets import label, set_role
 from gui.playback.output import SoundSystem
 
-if TYPE_CHECKING:
-    from engine.workspace.store import Workspace
-
 STATUS_SECONDS = 5
 USUAL_SIZE = QSize(1440, 900)
 
 
 class MainWindow(QMainWindow):
-    def __init__(self, workspace: "Workspace", settings: Preferences, sound: SoundSystem) -> None:
+    def __init__(self, workspace: Workspace, settings: Preferences, sound: SoundSystem) -> None:
         super().__init__()
         self.context = context = Context(self, workspace, settings, sound)
         self._closed = False

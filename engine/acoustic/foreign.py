@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+import soxr
 
 from engine.acoustic.emissions import IMPOSSIBLE, MOST_TOKENS, Emissions, spliced
 from engine.acoustic.sources import SpeechModelSource, check_kind, need_transformers
@@ -142,7 +143,6 @@ class ForeignModel:
         return replace(emissions, frame_seconds=seconds, foreign=True), piece.shared_with_next * steps
 
     def _scores(self, samples: np.ndarray) -> np.ndarray:
-        import soxr
         import torch
 
         samples = soxr.resample(samples, SAMPLE_RATE, self.sample_rate)

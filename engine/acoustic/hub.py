@@ -10,6 +10,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
+
 from engine.errors import EarmarkError
 from engine.progress import Progress
 
@@ -42,8 +44,6 @@ def fetch_files(
 
 def clear_abandoned(folder: Path) -> None:
     """The hub never takes up a killed download's part file again. A live one holds the file's lock."""
-    from filelock import FileLock
-
     for part in folder.glob("blobs/*.incomplete"):
         lock = folder.parent / ".locks" / folder.name / f"{part.name.partition('.')[0]}.lock"
         with suppress(OSError), FileLock(lock, timeout=_LOCK_WAIT_SECONDS):

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from filelock import FileLock
+
 from engine.acoustic.hub import fetch_files
 from engine.errors import Cancelled, EarmarkError, lacks_memory, too_little_memory
 from engine.files import intact, seal
@@ -43,7 +45,6 @@ def install_speech_model(folder: Path | None = None, *, progress: Progress = SIL
     """
     if _intact():
         return
-    from filelock import FileLock
 
     target = model_folder()
     target.parent.mkdir(parents=True, exist_ok=True)

@@ -5,9 +5,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from engine.acoustic.config import BUILT_IN, AcousticConfig
+from engine.acoustic.model import require_speech_model
 from engine.acoustic.sources import has_transformers
+from engine.acoustic.speaker_adapter import SpeakerAdapter
+from engine.adaptation.dataset import Listener, material_of, uncorrected_of, up_to
+from engine.adaptation.voices import VoiceLearner
+from engine.adaptation.words import learn_words
 from engine.errors import EarmarkError
 from engine.jobs.workers import HERE, Workers
 from engine.office.models.choice import (
@@ -18,15 +23,14 @@ from engine.office.models.choice import (
     model_in_effect,
     stored_voice,
 )
+from engine.office.models.language_models import copy_model, names_a_file
+from engine.office.models.overview import choose_default
 from engine.progress import SILENT, Progress, Staged
+from engine.recognition.config import DecodingConfig, SpeakerParams
 from engine.workspace.failures import Refused
 from engine.workspace.profiles import ProfilePart, in_effect, is_paused
 from engine.workspace.records import Conflict, NotFound
 from engine.workspace.store import Workspace
-
-if TYPE_CHECKING:
-    from engine.acoustic.speaker_adapter import SpeakerAdapter
-    from engine.recognition.drafting import DecodingConfig
 
 _QUICK_TRIAL_SECONDS = 6 * 60  # The next draft waits for this learning.
 HOW_TO_INSTALL = (
@@ -57,9 +61,6 @@ def learn(
     location: str | None, request: LearningRequest, workers: Workers = HERE, *, progress: Progress = SILENT
 ) -> None:
     """Where this machine cannot train voices, it learns their words."""
-    from engine.acoustic.config import BUILT_IN
-    from engine.acoustic.model import require_speech_model
-
     with Workspace(location) as workspace:
         if not workspace.is_supervisor:
             raise Refused("Only a supervisor can change a doctor's profile.")
@@ -80,9 +81,6 @@ def learn(
 
 def learn_from_report(location: str, dictation_id: int, *, progress: Progress = SILENT) -> None:
     """The doctor's words, after a finished report. It never runs the speech model."""
-    from engine.adaptation.dataset import Listener, material_of, up_to
-    from engine.adaptation.words import learn_words
-
     with Workspace(location) as workspace, suppress(NotFound, Conflict):  # Something was deleted meanwhile.
         doctor = workspace.dictations.get(dictation_id).doctor
         if not is_paused(workspace.profiles.history(doctor)):
@@ -107,10 +105,6 @@ def roll_back(workspace: Workspace, doctor: str) -> str:
 def _learn_one(
     workspace: Workspace, doctor: str, request: LearningRequest, workers: Workers, progress: Progress
 ) -> None:
-    from engine.acoustic.speaker_adapter import SpeakerAdapter
-    from engine.adaptation.dataset import Listener, material_of, uncorrected_of
-    from engine.adaptation.voices import VoiceLearner
-    from engine.adaptation.words import learn_words
 
     material = material_of(workspace, doctor)
     if not (material.items or workspace.reports.count(doctor)):
@@ -129,9 +123,6 @@ def _learn_one(
 
 def _make_default(workspace: Workspace, model: str, doctor: str) -> None:
     """The profile was judged on top of it. A file is copied into the workspace first."""
-    from engine.office.models.language_models import copy_model, names_a_file
-    from engine.office.models.overview import choose_default
-
     if names_a_file(model) and (file := Path(model).expanduser()).is_file():
         digest = hashlib.sha256(file.read_bytes()).hexdigest()[:6]
         source, model = model, f"{file.name.partition('.')[0]} {digest}"
@@ -141,13 +132,9 @@ def _make_default(workspace: Workspace, model: str, doctor: str) -> None:
 
 
 def _base(
-    workspace: Workspace, doctor: str, model: str | None, voice: "SpeakerAdapter | None"
-) -> "DecodingConfig":
+    workspace: Workspace, doctor: str, model: str | None, voice: SpeakerAdapter | None
+) -> DecodingConfig:
     """The office's model and word lists, with this voice and none of the doctor's learned words."""
-    from engine.acoustic.config import AcousticConfig
-    from engine.recognition.config import SpeakerParams
-    from engine.recognition.drafting import DecodingConfig
-
     model = language_model_in_effect(workspace, model, doctor)
     files = () if model in (STARTER, NO_MODEL) else (model_file(workspace, model),)
     return DecodingConfig(
@@ -158,5 +145,5 @@ def _base(
     )
 
 
-def _voice_in_use(workspace: Workspace, doctor: str) -> "SpeakerAdapter | None":
+def _voice_in_use(workspace: Workspace, doctor: str) -> SpeakerAdapter | None:
     return stored_voice(workspace, in_effect(workspace.profiles.history(doctor), ProfilePart.VOICE))

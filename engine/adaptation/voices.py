@@ -17,8 +17,7 @@ from engine.evaluation.dataset import EvalItem
 from engine.jobs.workers import Workers
 from engine.office.models.choice import stored_voice
 from engine.progress import SILENT, Progress, Staged
-from engine.recognition.config import SpeakerParams
-from engine.recognition.drafting import DecodingConfig
+from engine.recognition.config import DecodingConfig, SpeakerParams
 from engine.recognition.recognizer import Recognizer, recognizer_for
 from engine.scoring.counts import literal_words
 from engine.workspace.profiles import ProfilePart, ProfileVersion, Trial, in_effect

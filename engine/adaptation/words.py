@@ -17,8 +17,7 @@ from engine.lm.recipe import fingerprint
 from engine.lm.texts import TextForm, TrainingText
 from engine.lm.training import train_documents
 from engine.progress import SILENT, Progress
-from engine.recognition.config import SpeakerParams
-from engine.recognition.drafting import DecodingConfig
+from engine.recognition.config import DecodingConfig, SpeakerParams
 from engine.recognition.recognizer import Recognizer, recognizer_for, recognizer_of
 from engine.scoring.counts import literal_words
 from engine.search.lm_weights import spoken_rates

@@ -7,17 +7,16 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 import soundfile
+import soxr
 
 from engine.audio.errors import AudioError, CutShort, PasswordNeeded, check_complete
-from engine.audio.formats import dss
+from engine.audio.formats import containers, dss
+from engine.audio.formats.containers import Contents
 from engine.audio.mixdown import mixed_down
-
-if TYPE_CHECKING:
-    from engine.audio.formats.containers import Contents
 
 __all__ = ["AUDIO_SUFFIXES", "MAX_HOURS", "SAMPLE_RATE", "AudioError", "PasswordNeeded", "Recording"]
 
@@ -92,8 +91,6 @@ class Recording:
 
     def blocks(self) -> Iterator[np.ndarray]:
         """Mono float32 at `SAMPLE_RATE`."""
-        import soxr
-
         with self._opened() as file:
             for rate, run in groupby(self._decoded(file), key=lambda block: block[1]):
                 resampler = soxr.ResampleStream(rate, SAMPLE_RATE, 1)
@@ -105,7 +102,6 @@ class Recording:
                 yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
 
     def _decoded(self, file: BinaryIO) -> Iterator[tuple[np.ndarray, int]]:
-        from engine.audio.formats import containers
 
         seconds = 0.0
         decoded = dss.decode(file, self._password) if self._is_dss else containers.decode(file, self._parts)
@@ -151,10 +147,8 @@ def _check_length(seconds: float) -> None:
         raise AudioError(f"it is longer than the limit of {MAX_HOURS} hours")
 
 
-def _describe(file: BinaryIO, suffix: str, start: bytes) -> "Contents":
+def _describe(file: BinaryIO, suffix: str, start: bytes) -> Contents:
     """A file with the suffix of an unread format is still read if it proves to be in another."""
-    from engine.audio.formats import containers
-
     unread = _UNREAD.get(suffix.lower(), "a Sony DVF or MSV recording" * start.startswith(b"MS_VOICE"))
     if not unread:
         return containers.describe(file)

@@ -28,12 +28,13 @@ from engine.draft import Draft, clock
 from engine.errors import EarmarkError
 from engine.files import private_file
 from engine.jobs.workers import Workers, workers_at
-from engine.report.writing import Span, report_text
 
 if TYPE_CHECKING:
     from engine.audio.recording import Recording
-    from engine.recognition.drafting import DecodingConfig, EmissionCache
+    from engine.recognition.config import DecodingConfig
+    from engine.recognition.drafting import EmissionCache
     from engine.report.style import Style
+    from engine.report.writing import Span
     from engine.workspace.store import Workspace
 
 Outcomes = Iterator[tuple[Path, Draft | AudioError]]
@@ -217,16 +218,18 @@ def _names(paths: list[Path]) -> dict[Path, str]:
     return {path: path.stem if stems[path.stem] == 1 else str(path) for path in paths}
 
 
-def _spans(draft: Draft, style: "Style | None") -> list[Span]:
+def _spans(draft: Draft, style: "Style | None") -> "list[Span]":
     """The report's or, with no style, one for each word."""
     if style:
         from engine.report.formatter import format_words
 
         return list(format_words(draft.words, style))
+    from engine.report.writing import Span
+
     return [Span(word.text, "", at, at + 1) for at, word in enumerate(draft.words)]
 
 
-def _warnings(draft: Draft, spans: list[Span]) -> Iterator[str]:
+def _warnings(draft: Draft, spans: "list[Span]") -> Iterator[str]:
     from engine.document.timeline import passages_of
 
     if not draft.words:
@@ -245,8 +248,10 @@ def _warnings(draft: Draft, spans: list[Span]) -> Iterator[str]:
             yield f'Check "{shown or passage.text}" {place}: {why}'
 
 
-def _rendered(draft: Draft, spans: list[Span], form: DraftFormat, name: str) -> str:
+def _rendered(draft: Draft, spans: "list[Span]", form: DraftFormat, name: str) -> str:
     if form is DraftFormat.REPORT:
+        from engine.report.writing import report_text
+
         return report_text(spans)
     if form is DraftFormat.CTM:
         from engine.office.export.truth import ctm

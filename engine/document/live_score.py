@@ -10,6 +10,7 @@ from engine.document.timeline import Flags, Timeline, middle
 from engine.document.truth import LONGEST_CORRECTION, Truth, TruthBuilder
 from engine.document.unresolved_items import unheard_gaps
 from engine.draft import Draft, expected_accuracy
+from engine.scoring.alignment import count
 from engine.scoring.counts import Counts, literal_words
 
 # A long text is aligned in sections of about this many passages, so that a keystroke realigns one.
@@ -97,6 +98,5 @@ class LiveScorer:
 
 
 def _count(said: str, heard: str) -> Counts:
-    from engine.scoring.alignment import count
 
     return count(literal_words(said), literal_words(heard))

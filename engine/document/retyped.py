@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from engine.document.pages import ReportPage
 from engine.document.truth import Truth, TruthBuilder
+from engine.scoring.alignment import align
 
 # A shorter correction plays well enough from its start.
 SHORTEST = 4
@@ -44,7 +45,6 @@ class TimedReport(ReportPage):
         return super().range_at(time)
 
     def _ties(self, first: int, last: int) -> list[_Tie]:
-        from engine.scoring.alignment import align
 
         truth = self._truth_builder.truth
         if last - first < SHORTEST:

@@ -7,6 +7,7 @@ from itertools import chain, groupby
 
 from engine.document.timeline import respoken, spoken
 from engine.draft import Word
+from engine.scoring.alignment import align
 from engine.text.numbers import MONTHS
 from engine.text.spoken import spoken_forms
 
@@ -138,8 +139,6 @@ def _likeliest(choices: Choices, heard: str) -> Form:
 
 def _compare(chunks: list[Choices], heard: Sequence[Word]) -> Iterator[tuple[tuple[Choices, ...], int, int]]:
     """Yields the chunks in dispute before each one that was heard as written, and where that was heard."""
-    from engine.scoring.alignment import align
-
     all_heard = spoken(heard)
     forms = [_likeliest(choices, all_heard) for choices in chunks]
     typed, texts = [*chain(*forms)], [word.text for word in heard]

@@ -1,11 +1,7 @@
 """Models and measures in words, for the terminal and the window."""
 
-from typing import TYPE_CHECKING
-
+from engine.lm.measures import Measures
 from engine.lm.recipe import ModelInfo
-
-if TYPE_CHECKING:
-    from engine.lm.measures import Measures
 
 _SMOOTHING = {"kneser-ney": "Kneser-Ney", "katz": "Katz", "witten-bell": "Witten-Bell"}
 _KINDS = {"classes": "class model", "mixture": "mixture", "imported": "from ARPA"}
@@ -66,7 +62,7 @@ def series_rows(info: ModelInfo) -> list[tuple[str, str, str, str]]:
     return rows
 
 
-def fit_facts(measures: "Measures") -> dict[str, str]:
+def fit_facts(measures: Measures) -> dict[str, str]:
     without = "without unknown words"
     hit_rates = ("n/a" if rate is None else f"{rate:.1%}" for rate in measures.hit_rates)
     return {
@@ -80,7 +76,7 @@ def fit_facts(measures: "Measures") -> dict[str, str]:
     }
 
 
-def flattery(measures: "Measures") -> str:
+def flattery(measures: Measures) -> str:
     """A warning if the model has seen the text, else nothing."""
     count = measures.documents_trained_on
     return f"The model was trained on {count:,} of these documents, so these figures flatter it." * bool(

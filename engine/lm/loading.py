@@ -3,14 +3,13 @@
 from pathlib import Path
 
 from engine.lm import storage
+from engine.lm.arpa import read_arpa
 from engine.lm.model import LanguageModel
 from engine.progress import SILENT, Progress
 
 
 def load_model(path: Path, *, progress: Progress = SILENT) -> LanguageModel:
     if not storage.is_model_file(path):
-        from engine.lm.arpa import read_arpa
-
         return read_arpa(path, progress=progress)
     try:
         return LanguageModel(*storage.read_parts(path))

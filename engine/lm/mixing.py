@@ -146,7 +146,7 @@ def _fit(parts: list[_Component], index: dict[str, int], held_out: list[Training
     return np.maximum(weights, _LEAST_WEIGHT).tolist()
 
 
-@kernel(score)
+@kernel()
 def _probs(
     table: np.ndarray, begin_state: int, own_ids: np.ndarray, begins: np.ndarray, text: np.ndarray, run: int
 ) -> np.ndarray:

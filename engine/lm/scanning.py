@@ -1,14 +1,11 @@
 """Scores a whole text at once, with the model's table fetched ahead of its use."""
 
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
-from engine.jit import kernel
+from engine.jit import kernel, prefetch
 from engine.lm.kernel import finite, step, token_of
 from engine.lm.layout import ARC_CELLS, ARCS, EMPTY_STATE, MAX_ORDER
 from engine.lm.model import LanguageModel
@@ -21,22 +18,6 @@ BEGIN = 2**32 - 1
 
 # A large model is mostly waited for. Many sentences in turn let the waits overlap.
 _LANES = 32
-
-
-def _prefetch(_: Any, table: Any, place: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        cells = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
-        shape = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
-        address = builder.bitcast(builder.gep(cells, [arguments[1]]), pointer)
-        for_reading, keep_near, is_data = flag(0), flag(3), flag(1)
-        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], shape)
-        builder.call(function, [address, for_reading, keep_near, is_data])
-
-    return types.void(table, types.int64), generate
-
-
-prefetch: Any = intrinsic(_prefetch)
 
 
 @kernel(_nrt=False, forceinline=True)
@@ -76,7 +57,7 @@ def _sentence_from(text: np.ndarray, place: int) -> int:
     return place
 
 
-@kernel(step, prefetch_arcs)
+@kernel()
 def _scan(
     table: np.ndarray,
     begin_state: int,

@@ -6,15 +6,14 @@ import os
 import struct
 import zlib
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
 
 from engine.errors import EarmarkError
 from engine.files import checksum, private_file
 from engine.lm.layout import MAX_CELLS, MAX_ORDER
 from engine.lm.recipe import ModelInfo
-
-if TYPE_CHECKING:
-    import numpy as np
 
 SUFFIX = ".elm"
 VERSION = 1
@@ -56,8 +55,7 @@ def read_info(path: Path) -> ModelInfo:
         return _read_head(file, path)[1]
 
 
-def read_parts(path: Path) -> tuple[ModelInfo, list[str], "np.ndarray"]:
-    import numpy as np
+def read_parts(path: Path) -> tuple[ModelInfo, list[str], np.ndarray]:
 
     with path.open("rb") as file:
         preamble, info = _read_head(file, path)
@@ -69,7 +67,7 @@ def read_parts(path: Path) -> tuple[ModelInfo, list[str], "np.ndarray"]:
     return info, words.decode(errors="replace").split("\n"), table
 
 
-def write_parts(path: Path, info: ModelInfo, words: list[str], table: "np.ndarray") -> None:
+def write_parts(path: Path, info: ModelInfo, words: list[str], table: np.ndarray) -> None:
     described, listed = _encoded(info, words)
     sizes = len(described), len(listed), len(table)
     preamble = _Preamble(_MAGIC, VERSION, *sizes, zlib.crc32(described), checksum(listed, table))

@@ -9,7 +9,9 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import numpy as np
+from num2words import num2words
 
 from engine.errors import EarmarkError
 from engine.lm.layout import NAME, STOP
@@ -17,9 +19,8 @@ from engine.lm.recipe import HAN
 from engine.progress import SILENT, Progress
 from engine.text.files import MAX_BYTES, TEXT_SUFFIXES, read_text, text_files, text_of
 from engine.text.formats.page import UnreadableDocument
-
-if TYPE_CHECKING:
-    from engine.text.names import NameRemover
+from engine.text.names import PLACEHOLDER, NameRemover, carried_over
+from engine.text.spoken import literal_lines, spoken_lines
 
 ENGLISH, FRENCH, CHINESE = "en", "fr", "zh"
 
@@ -55,7 +56,6 @@ def plain_lines(text: str, language: str) -> str:
 
 @lru_cache(1 << 16)
 def _in_french(word: str) -> str:
-    from num2words import num2words
 
     return num2words(word.replace(",", "."), lang="fr") if _FRENCH_NUMBER.fullmatch(word) else word
 
@@ -83,7 +83,7 @@ class TrainingText:
     def has_spoken_form(self) -> bool:
         return self.form is not TextForm.TOKENS and self.language == ENGLISH
 
-    def without_names(self, remover: "NameRemover") -> "TrainingText":
+    def without_names(self, remover: NameRemover) -> "TrainingText":
         """Every name is read as one and the same word, so a model learns where names come and not which."""
         nameless = self.text if self.form is TextForm.TOKENS else remover(self.text)
         return self if nameless == self.text else replace(self, nameless=nameless)
@@ -97,8 +97,6 @@ class TrainingText:
             return lines.encode(errors="replace")
         lines = self._spoken(self.text)
         if self.nameless:
-            from engine.text.names import PLACEHOLDER, carried_over
-
             # Any change in a report changes how all its numbers are read, so the names go last if they can.
             lines = carried_over(self.text, self.nameless, lines) or self._spoken(self.nameless)
             lines = re.sub(rf"{PLACEHOLDER.lower()}\S*", NAME, lines)
@@ -109,16 +107,14 @@ class TrainingText:
     def _spoken(self, text: str) -> str:
         if self.language != ENGLISH:
             return plain_lines(text, self.language)
-        from engine.text.spoken import literal_lines, spoken_lines
 
         return literal_lines(text) if self.form is TextForm.TRUTH else spoken_lines(text.strip())
 
 
-def remover_for(documents: Sequence[TrainingText], patients: Iterable[str] = ()) -> "NameRemover | None":
+def remover_for(documents: Sequence[TrainingText], patients: Iterable[str] = ()) -> NameRemover | None:
     """None if all are tokenized, and so left alone. `patients` are full names to remove as well."""
     if not (texts := [document.text for document in documents if document.form is not TextForm.TOKENS]):
         return None
-    from engine.text.names import NameRemover
 
     return NameRemover(texts, patients)
 
@@ -157,8 +153,6 @@ def read_documents(
 
 def _large_utf8(file: Path) -> TrainingText | None:
     """Decoding a large file, only to encode it again, would take longer than scoring it."""
-    import numpy as np  # Its large arrays take fewer page faults than `bytes`.
-
     if not 2 * _BEGINNING < (size := file.stat().st_size) <= MAX_BYTES:
         return None
     with file.open("rb") as source:

@@ -4,17 +4,16 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from engine.lm.class_training import train_classes
+from engine.lm.classes import tags_of
 from engine.lm.corpus import choose_words, gather_documents
 from engine.lm.estimation import estimate_model
 from engine.lm.model import LanguageModel
 from engine.lm.recipe import ModelInfo, Recipe
 from engine.lm.texts import TextForm, TrainingText, read_documents, remover_for
 from engine.progress import SILENT, Progress
-
-if TYPE_CHECKING:
-    from engine.text.names import NameRemover
+from engine.text.names import NameRemover
 
 DEFAULT = Recipe()
 
@@ -33,7 +32,7 @@ def train_sentences(
 def train_documents(
     documents: Iterable[TrainingText],
     recipe: Recipe = DEFAULT,
-    remover: "NameRemover | None" = None,
+    remover: NameRemover | None = None,
     *,
     progress: Progress = SILENT,
 ) -> LanguageModel:
@@ -53,9 +52,6 @@ def train_documents(
     )
     del gathered.corpus
     if recipe.classes or recipe.class_tags:
-        from engine.lm.class_training import train_classes
-        from engine.lm.classes import tags_of
-
         progress.update("Finding parts of speech")
         tags = tags_of(words, gathered.tags, recipe.normalization, gathered.taggable)
         model = train_classes(words, text, tags, info, recipe, progress)

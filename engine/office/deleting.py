@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from engine.errors import EarmarkError
+from engine.lm.leakage import has_seen
+from engine.lm.loading import load_model
 from engine.office.style import forget_texts
 from engine.office.truth_files import remove_truth_files
 from engine.workspace.evaluations import EvalItem
@@ -48,9 +50,6 @@ def delete_report(workspace: Workspace, report: Report) -> None:
 def _language_models(workspace: Workspace, items: Sequence[EvalItem]) -> Iterator[tuple[str, bool | None]]:
     """Whether each has seen any of them. A damaged model must not stand in the way of deleting."""
     for stored in workspace.models.all() if items else ():
-        from engine.lm.leakage import has_seen
-        from engine.lm.loading import load_model
-
         try:
             if file := workspace.models.path(stored.name):
                 model = load_model(file)

@@ -6,7 +6,7 @@ from functools import cache, partial
 
 from engine.audio.recording import Recording
 from engine.document.document import Document
-from engine.document.merging import FormattedDraft, format_draft, take_draft
+from engine.document.merging import FormattedDraft, adopt, format_draft, take_draft
 from engine.document.serialization import DocumentWriter, loads
 from engine.document.snippets import read_snippets, snippet_bytes
 from engine.document.truth import TruthBuilder
@@ -16,8 +16,12 @@ from engine.office.models.choice import model_in_effect
 from engine.office.style import job_style, stored_style
 from engine.office.team import author_under_review
 from engine.progress import SILENT, Progress
-from engine.recognition.drafting import DecodingConfig, cached_emissions, draft_recording
+from engine.recognition.config import DecodingConfig
+from engine.recognition.drafting import cached_emissions, draft_recording
+from engine.recognition.vocabulary import known_words
+from engine.scoring.alignment import count
 from engine.scoring.counts import literal_words
+from engine.search.forced_alignment import fit_scores
 from engine.workspace.edits import EditSession
 from engine.workspace.records import Dictation, NotFound, Snapshot, Status, TruthKind
 from engine.workspace.store import Workspace
@@ -66,8 +70,6 @@ def _read(workspace: Workspace, session: EditSession, sent: dict[int, bool]) -> 
     outdated = not finished and dictation.model not in (None, document.state.model)
     stored = workspace.drafts.latest(dictation_id) if outdated or not document.state.complete else None
     if saved and not saved.state:
-        from engine.document.merging import adopt
-
         draft = stored.draft if stored else Draft(duration=dictation.duration)
         document = adopt(
             draft,
@@ -105,8 +107,6 @@ def snapshot_of(truth_builder: TruthBuilder, writer: DocumentWriter) -> Snapshot
 
 def acoustic_fit(workspace: Workspace, dictation: Dictation) -> Fit | None:
     """None until the recording has been through the acoustic model. Loads the compiled code too."""
-    from engine.search.forced_alignment import fit_scores
-
     emissions = cached_emissions(dictation.audio_fingerprint, workspace.emissions)
     if emissions is None:
         return None
@@ -132,7 +132,6 @@ def cache_emissions(location: str, dictation_id: int, *, progress: Progress = SI
 
 
 def load_aligner() -> None:
-    from engine.scoring.alignment import count
 
     count(["a"], ["a"])
 
@@ -148,7 +147,6 @@ class EditorVocabulary:
 
 @cache
 def _general_words() -> frozenset[str]:
-    from engine.recognition.vocabulary import known_words
 
     return known_words()
 

@@ -5,6 +5,8 @@ import json
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 
+from PIL import Image, ImageOps
+
 from engine.errors import EarmarkError
 from engine.office.job_fields import compile_pattern
 from engine.text.placeholders import check_placeholders
@@ -71,7 +73,6 @@ def set_logo(workspace: Workspace, png: bytes) -> None:
 
 
 def read_logo(file: Path) -> bytes:
-    from PIL import Image, ImageOps
 
     if file.stat().st_size > MAX_LOGO_BYTES:
         raise EarmarkError(f"{file.name} is larger than the {MAX_LOGO_BYTES >> 20} MB that a logo may have.")

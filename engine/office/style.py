@@ -13,6 +13,7 @@ from engine.progress import SILENT, Progress
 from engine.report import knowledge
 from engine.report.house_style import house_style
 from engine.report.style import Style, load_style
+from engine.report.training import learn
 from engine.text.names import NameRemover, name_keys
 from engine.text.proper_nouns import name_key, proper_nouns
 from engine.workspace.patients import patient_fields
@@ -132,7 +133,6 @@ def _learned_from(workspace: Workspace) -> dict[str, int]:
 
 
 def _learn(workspace: Workspace, progress: Progress) -> None:
-    from engine.report.training import learn
 
     if copies := _remembered(workspace):
         _remember(workspace, _nameless(workspace, copies))  # Jobs may have named more patients since.

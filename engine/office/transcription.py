@@ -1,25 +1,22 @@
 """Drafting stored dictations, here or on a cluster."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from engine.audio.recording import AudioError, Recording
 from engine.jobs.workers import Workers
 from engine.office.models.choice import choose_config, model_in_effect
 from engine.progress import SILENT, Progress
+from engine.recognition.config import DecodingConfig
+from engine.recognition.drafting import draft_recording
+from engine.recognition.remote import draft_remotely
 from engine.workspace.records import Conflict, Dictation, NotFound, StoredDraft
 from engine.workspace.store import Workspace
-
-if TYPE_CHECKING:
-    from engine.recognition.drafting import DecodingConfig
 
 
 def draft_dictation(
     location: str, dictation_id: int, model: str | None = None, *, progress: Progress = SILENT
 ) -> StoredDraft:
     """Stores the draft and never touches an edit. A model named here stays the dictation's choice."""
-    from engine.recognition.drafting import draft_recording
-
     with Workspace(location) as workspace:
         dictation = workspace.dictations.get(dictation_id)
         chosen = model_in_effect(workspace, model or dictation.model, dictation.doctor)
@@ -78,12 +75,10 @@ def draft_on_cluster(
     workspace: Workspace, workers: Workers, ids: Sequence[int] | None, progress: Progress = SILENT
 ) -> Iterator[StoredDraft | AudioError]:
     """A dictation that is deleted or split meanwhile is passed over."""
-    from engine.recognition.remote import draft_remotely
-
     numbers = workspace.worklist.to_draft() if ids is None else list(dict.fromkeys(ids))
     unreadable: list[AudioError] = []
 
-    def jobs() -> Iterator[tuple[tuple[Dictation, str], Recording, "DecodingConfig"]]:
+    def jobs() -> Iterator[tuple[tuple[Dictation, str], Recording, DecodingConfig]]:
         for number in numbers:
             try:
                 dictation = workspace.dictations.get(number)

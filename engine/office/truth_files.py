@@ -10,6 +10,7 @@ from pathlib import Path
 from engine.document.document import Document
 from engine.document.serialization import loads
 from engine.errors import EarmarkError, in_words
+from engine.office.export.exporting import write_private
 from engine.office.importing.companions import stem_of
 from engine.workspace.log import Action
 from engine.workspace.records import NotFound, WorkspaceError
@@ -106,7 +107,6 @@ class TruthFiles:
         return left
 
     def _write(self, file: Path, truth: str) -> None:
-        from engine.office.export.exporting import write_private
 
         write_private(file, truth.encode())
         record = TruthRecord(str(file), platform.node(), _digest(truth))

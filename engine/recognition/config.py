@@ -2,7 +2,9 @@
 
 import json
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 
+from engine.acoustic.config import BUILT_IN, AcousticConfig
 from engine.draft import Term
 from engine.errors import EarmarkError
 
@@ -43,3 +45,15 @@ class SpeakerParams:
 
 
 DEFAULT_PARAMS = SpeakerParams()
+
+
+@dataclass(frozen=True)
+class DecodingConfig:
+    """The starter model fills in behind `models`. `plain` is greedy decoding, with no model at all."""
+
+    models: tuple[Path, ...] = ()
+    terms: tuple[Term, ...] = ()
+    plain: bool = False
+    acoustic_config: AcousticConfig = BUILT_IN
+    habits: SpeakerParams | None = None
+    patients: Patients = NO_PATIENTS

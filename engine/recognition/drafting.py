@@ -1,19 +1,21 @@
 """A recording to its draft. The acoustic model runs once; everything else reads its cached emissions."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
+
+import numpy as np
 
 from engine.acoustic.config import BUILT_IN, AcousticConfig
 from engine.acoustic.emissions import Emissions, UnreadableEmissions
+from engine.acoustic.model import acoustic_model, stream_emissions
 from engine.audio.recording import Recording
-from engine.draft import Draft, Term
+from engine.draft import Draft
 from engine.progress import SILENT, Progress
-from engine.recognition.config import NO_PATIENTS, Patients, SpeakerParams
-
-if TYPE_CHECKING:
-    from engine.recognition.recognizer import Recognizer
+from engine.recognition.config import DecodingConfig, Patients
+from engine.recognition.recognizer import Recognizer, recognizer_for
+from engine.report.starter import starter_knowledge
+from engine.scoring.alignment import count
+from engine.search.forced_alignment import fit_scores
 
 _GROWTH = 1.1  # A long draft is handed over only when it has grown by this much.
 
@@ -26,18 +28,6 @@ class EmissionCache(Protocol):
     def put(self, audio_fingerprint: str, acoustic_key: str, profile: str, data: bytes) -> None: ...
 
 
-@dataclass(frozen=True)
-class DecodingConfig:
-    """The starter model fills in behind `models`. `plain` is greedy decoding, with no model at all."""
-
-    models: tuple[Path, ...] = ()
-    terms: tuple[Term, ...] = ()
-    plain: bool = False
-    acoustic_config: AcousticConfig = BUILT_IN
-    habits: SpeakerParams | None = None
-    patients: Patients = NO_PATIENTS
-
-
 def draft_recording(
     recording: Recording,
     config: DecodingConfig,
@@ -46,8 +36,6 @@ def draft_recording(
     progress: Progress = SILENT,
 ) -> Draft:
     """Delivers the draft as it grows. Its words can still change, since the weights follow all of it."""
-    from engine.recognition.recognizer import recognizer_for
-
     recognizer = recognizer_for(config, progress)
     emissions = cached_emissions(recording.fingerprint, cache, config.acoustic_config)
     if emissions is None:
@@ -84,7 +72,6 @@ def cached_emissions(
 def segment_emissions(
     recording: Recording, progress: Progress = SILENT, acoustic_config: AcousticConfig = BUILT_IN
 ) -> Iterator[Emissions]:
-    from engine.acoustic.model import stream_emissions
 
     pieces, seconds = stream_emissions(acoustic_config, recording.blocks(), progress), 0.0
     progress.update("Listening", 0, recording.duration or None)
@@ -101,7 +88,7 @@ def compute_emissions(
 
 
 def _previewed(
-    pieces: Iterator[Emissions], recognizer: "Recognizer", patients: Patients, progress: Progress
+    pieces: Iterator[Emissions], recognizer: Recognizer, patients: Patients, progress: Progress
 ) -> Iterator[Emissions]:
     delivered = 0.0
     for piece, draft in recognizer.previews(pieces, patients):
@@ -113,14 +100,6 @@ def _previewed(
 
 def warm_up(*, progress: Progress = SILENT) -> None:
     """Installs, builds, compiles and loads everything, so that no dictation waits for it."""
-    import numpy as np
-
-    from engine.acoustic.model import acoustic_model
-    from engine.recognition.recognizer import recognizer_for
-    from engine.report.starter import starter_knowledge
-    from engine.scoring.alignment import count
-    from engine.search.forced_alignment import fit_scores
-
     tokens = acoustic_model(progress).tokens
     recognizer = recognizer_for(DecodingConfig(), progress)
     progress.update("Preparing the search")

@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import repeat
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -25,7 +24,7 @@ from engine.recognition.confidence import (
     greedy_result,
     lattice_result,
 )
-from engine.recognition.config import DEFAULT_PARAMS, NO_PATIENTS, Patients, SpeakerParams
+from engine.recognition.config import DEFAULT_PARAMS, NO_PATIENTS, DecodingConfig, Patients, SpeakerParams
 from engine.recognition.names import names_in, with_names_settled
 from engine.recognition.starter import starter_model_path
 from engine.recognition.vocabulary import is_medical, vocabulary
@@ -38,9 +37,6 @@ from engine.search.lexicon import MODELS, Lexicon, WordList
 from engine.search.mixture import LmWeights
 from engine.search.phonetic_candidates import CandidateCosts
 from engine.text.proper_nouns import name_key, proper_nouns
-
-if TYPE_CHECKING:
-    from engine.recognition.drafting import DecodingConfig
 
 _MOST_ALTERNATIVES = 6
 _TAIL_SECONDS = 0.08  # A word's sound lasts a frame and about this long after its last token.
@@ -230,7 +226,7 @@ def tuning_for(habits: SpeakerParams) -> SearchParams:
     return replace(tuning, weights=weights._replace(model=model, word=word))
 
 
-def recognizer_for(config: "DecodingConfig", progress: Progress = SILENT) -> Recognizer:
+def recognizer_for(config: DecodingConfig, progress: Progress = SILENT) -> Recognizer:
     if config.plain:
         return Recognizer(None)
     starter_model_path(progress=progress)

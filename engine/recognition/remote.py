@@ -15,8 +15,8 @@ from engine.jobs.workers import Workers
 from engine.lm.loading import load_model
 from engine.lm.model import LanguageModel
 from engine.progress import SILENT, Progress
-from engine.recognition.config import NO_PATIENTS, Patients
-from engine.recognition.drafting import DecodingConfig, EmissionCache, cached_emissions, compute_emissions
+from engine.recognition.config import NO_PATIENTS, DecodingConfig, Patients
+from engine.recognition.drafting import EmissionCache, cached_emissions, compute_emissions
 from engine.recognition.recognizer import Recognizer, recognizer_of
 
 Label = TypeVar("Label")

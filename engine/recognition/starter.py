@@ -5,13 +5,13 @@ from pathlib import Path
 from engine import text
 from engine.files import built_once
 from engine.lm import storage
+from engine.lm.training import train
 from engine.progress import SILENT, Progress
 from engine.text.starter import starter_files
 
 
 def starter_model_path(*, progress: Progress = SILENT) -> Path:
     def build(target: Path) -> None:
-        from engine.lm.training import train
 
         progress.update("Building the starter language model")
         train(starter_files()).save(target)

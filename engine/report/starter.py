@@ -8,13 +8,8 @@ from functools import cache
 from engine.errors import EarmarkError
 from engine.paths import cache_folder
 from engine.report.knowledge import VERSION, Knowledge
-from engine.text.files import read_text
+from engine.report.training import learn
 from engine.text.starter import starter_files
-
-
-@cache
-def starter_reports() -> tuple[str, ...]:
-    return tuple(map(read_text, starter_files()))
 
 
 @cache
@@ -24,7 +19,6 @@ def starter_knowledge() -> Knowledge:
     path = cache_folder() / "style" / f"starter-{VERSION}-{digest[:16]}.npz"
     with suppress(OSError, EarmarkError):
         return Knowledge.from_bytes(path.read_bytes())
-    from engine.report.training import learn
 
     knowledge = learn(())
     with suppress(OSError):  # A cache that cannot be written only costs time.

@@ -13,7 +13,6 @@ from engine.progress import SILENT, Progress
 from engine.report import tagger
 from engine.report.knowledge import Knowledge, WritingHabits
 from engine.report.safety import unsafe_forms
-from engine.report.starter import starter_reports
 from engine.report.tagger import (
     DILATIONS,
     OUTPUTS,
@@ -31,6 +30,7 @@ from engine.report.tagger import (
 )
 from engine.report.tokens import Boundary, Casing, keys_of, read_report
 from engine.text.names import PLACEHOLDER, NameRemover
+from engine.text.starter import starter_reports
 
 Labels = NDArray[np.uint8]
 

@@ -61,7 +61,7 @@ _BEST_WORTH = 5.0  # Hardly any word adds more than this.
 _DEFERRED = 0.5  # A hint pays this share of its cost bit by bit, as its rivals do, or it would be pruned.
 _FIRST_TOKEN = 4.0  # About what beginning a word costs in lookahead.
 
-_step = kernel(score, worth, follow, push, _nrt=False, forceinline=True)
+_step = kernel(_nrt=False, forceinline=True)
 
 
 class Beam(NamedTuple):
@@ -86,7 +86,7 @@ class Task(NamedTuple):
     weights: LmWeights
 
 
-@kernel(score, worth, follow, push, _nrt=False)
+@kernel(_nrt=False)
 def search(task: Task, beam: Beam, states: np.ndarray, arena: Arena) -> None:
     """Junction 0 begins the lattice, and those of the frame after the last end it."""
     tally, first = arena.tally[0], arena.junctions[0]

@@ -7,7 +7,6 @@ import numpy as np
 
 from engine.draft import FILLERS
 from engine.jit import kernel
-from engine.lm.kernel import score
 from engine.search.greedy import FrameWord
 from engine.search.lexicon import MODELS, UNKNOWN, Lexicon, Readings
 from engine.search.mixture import BEGIN_STATE, UNFITTED, LmWeights, Mixture, model_probability
@@ -89,7 +88,7 @@ def _likeliest_shares(by_source: np.ndarray, used: np.ndarray) -> np.ndarray:
     return shares
 
 
-@kernel(score, model_probability)
+@kernel()
 def _probabilities(mixture: Mixture, readings: Readings, heard: np.ndarray, marks: np.ndarray) -> np.ndarray:
     """Each source's probability of each word. Punctuation may come before any of them."""
     result = np.zeros((len(heard), MODELS + 2))

@@ -67,7 +67,7 @@ class Mixture(NamedTuple):
 UNKNOWN_ID, END_ID, BEGIN_STATE = range(3)
 
 
-@kernel(score, _nrt=False)
+@kernel(_nrt=False)
 def model_probability(
     mixture: Mixture, readings: Readings, model: int, state: int, reading: int
 ) -> tuple[float, int]:
@@ -87,7 +87,7 @@ def model_probability(
     return probability, state
 
 
-@kernel(score, _nrt=False)
+@kernel(_nrt=False)
 def worth(
     mixture: Mixture, readings: Readings, weights: LmWeights, context: Any, reading: int, after: Any
 ) -> float:

@@ -10,6 +10,8 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
+from charset_normalizer import from_bytes
+
 from engine.errors import EarmarkError
 from engine.text.formats.page import DocumentText, UnreadableDocument
 
@@ -106,8 +108,6 @@ def decode_text(data: bytes) -> str:
     try:
         text = data.decode("utf-8")
     except UnicodeDecodeError:
-        from charset_normalizer import from_bytes
-
         sample = data[:65536]
         likely = _EASTERN if sum(byte > 127 for byte in sample) * 3 > len(sample) else _WESTERN
         text = str(from_bytes(data, cp_isolation=likely, threshold=1.0).best() or "\0")

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc, inspect, make_url, select
 
 from engine.paths import server_cache_folder
@@ -195,7 +196,6 @@ class Database:
         if self.on_server:
             yield
             return
-        from filelock import FileLock, Timeout
 
         lock = FileLock(self._lock_file, mode=0o600)
         with self.using_files():

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, delete, func, insert, select, update
 
 from engine.errors import EarmarkError
-from engine.workspace import blobs
+from engine.workspace import blobs, profiles
 from engine.workspace.cache import purge_cache, purge_leftovers
 from engine.workspace.database import Database
 from engine.workspace.doctors import MAX_NAME_LENGTH, doctor_id
@@ -138,8 +138,6 @@ class Dictations:
 
     def delete(self, dictation_id: int) -> list[str]:
         """Removes its audio, drafts, versions, report and caches. Returns the profiles that keep a trace."""
-        from engine.workspace import profiles  # It imports this module.
-
         with self._database.writing() as connection:
             row = dictation_row(connection, dictation_id, lock=True)
             voices = profiles.forget(connection, dictation_id)

@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, insert, select, true
+from sqlalchemy import ColumnElement, Connection, insert, select, true, update
 
 from engine.errors import EarmarkError
 from engine.workspace.database import Database
-from engine.workspace.schema import doctors
+from engine.workspace.records import Status
+from engine.workspace.schema import dictations, doctors
 from engine.workspace.searching import name_key, tidy
 
 MAX_NAME_LENGTH = 200
@@ -61,3 +62,10 @@ def by_doctor(column: ColumnElement[Any], name: str | None) -> ColumnElement[boo
 def owned_by(column: ColumnElement[Any], name: str | None) -> ColumnElement[bool]:
     """Rows of this doctor, or with no name, of the office itself."""
     return column.is_(None) if name is None else by_doctor(column, name)
+
+
+def request_new_drafts(connection: Connection, doctor: str | None) -> None:
+    """A word list or a default model has changed, so drafts that nobody has edited are out of date."""
+    unedited = dictations.c.status.in_([Status.WAITING, Status.READY])
+    stale = update(dictations).where(unedited, by_doctor(dictations.c.doctor_id, doctor))
+    connection.execute(stale.values(draft_requests=dictations.c.draft_requests + 1))

@@ -2,12 +2,11 @@
 
 import zlib
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import delete, insert, select, update
 
 from engine.draft import Draft
 from engine.workspace.database import Database
 from engine.workspace.dictations import dictation_row
-from engine.workspace.doctors import by_doctor
 from engine.workspace.records import Conflict, Dictation, Status, StoredDraft
 from engine.workspace.schema import dictations, drafts
 
@@ -49,13 +48,6 @@ class Drafts:
             connection.execute(
                 change.filter_by(status=Status.WAITING).values(status=Status.FAILED, problem=problem)
             )
-
-
-def request_new_drafts(connection: Connection, doctor: str | None) -> None:
-    """A word list or a default model has changed, so drafts that nobody has edited are out of date."""
-    unedited = dictations.c.status.in_([Status.WAITING, Status.READY])
-    stale = update(dictations).where(unedited, by_doctor(dictations.c.doctor_id, doctor))
-    connection.execute(stale.values(draft_requests=dictations.c.draft_requests + 1))
 
 
 def pack(draft: Draft) -> bytes:

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePath
 
+import psutil
+
 _NETWORK_FILE_SYSTEM = re.compile(
     r"nfs\d?|cifs|smb\w*|afpfs|afs|webdav|davfs|ceph|lustre|gpfs|ncpfs|coda|"
     r"fuse\.(sshfs|rclone|gvfsd-fuse|kio-fuse|glusterfs|ceph-fuse|s3fs|gcsfuse|curlftpfs|smbnetfs|"
@@ -42,7 +44,6 @@ def why_not_local(path: Path) -> str | None:
 def on_network(path: PurePath) -> bool:
     if path.drive:
         return bool(re.match(r"\\\\(?![?.]\\)|\\\\\?\\UNC\b", path.drive))
-    import psutil
 
     mounts = {}
     with suppress(OSError):  # Some sandboxes hide them.

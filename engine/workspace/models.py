@@ -16,8 +16,7 @@ from engine.files import private_file
 from engine.workspace import blobs
 from engine.workspace.cache import COPY_TIME, purge_leftovers
 from engine.workspace.database import Database
-from engine.workspace.doctors import checked_name, doctor_id, owned_by
-from engine.workspace.drafts import request_new_drafts
+from engine.workspace.doctors import checked_name, doctor_id, owned_by, request_new_drafts
 from engine.workspace.log import Action, record
 from engine.workspace.records import NotFound, StoredModel
 from engine.workspace.schema import default_models, dictations, doctors, models, rights_of

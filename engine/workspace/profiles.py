@@ -9,8 +9,7 @@ from enum import StrEnum
 from sqlalchemy import Connection, delete, func, insert, select, update
 
 from engine.workspace.database import Database
-from engine.workspace.doctors import doctor_id, owned_by
-from engine.workspace.drafts import request_new_drafts
+from engine.workspace.doctors import doctor_id, owned_by, request_new_drafts
 from engine.workspace.records import Conflict, NotFound
 from engine.workspace.schema import dictations, doctors, profiles
 

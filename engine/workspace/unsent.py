@@ -7,6 +7,8 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+from filelock import FileLock
+
 from engine.workspace.records import Position, Snapshot, TruthKind, WorkspaceError
 
 FORMAT = 1
@@ -28,7 +30,6 @@ class UnsentFile:
     """Its window holds a lock beside it, which the system frees however that window ends."""
 
     def __init__(self, folder: Path, dictation_id: int, token: str) -> None:
-        from filelock import FileLock
 
         self.dictation_id, self.token = dictation_id, token
         self.path = folder / "unsent" / f"{dictation_id}.{token}.edits"

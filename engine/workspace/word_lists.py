@@ -6,8 +6,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select
 
 from engine.draft import Term
 from engine.workspace.database import Database
-from engine.workspace.doctors import doctor_id, owned_by
-from engine.workspace.drafts import request_new_drafts
+from engine.workspace.doctors import doctor_id, owned_by, request_new_drafts
 from engine.workspace.schema import terms
 from engine.workspace.searching import name_key, tidy
 

@@ -13,11 +13,13 @@ from engine.document.unresolved_items import UnresolvedItem, unresolved_items
 from engine.draft import clock
 from engine.errors import EarmarkError
 from engine.office.editing import snapshot_of
+from engine.office.splitting import split_dictation
 from engine.office.truth_files import TruthFiles
 from gui.common.dialogs import Dialog, confirm
 from gui.common.widgets import label
 from gui.editor.context import OpenDictation
 from gui.team.dialogs import ReviewDialog
+from gui.worklist.job_dialog import edit_job
 
 if TYPE_CHECKING:
     from gui.editor.screen import EditorScreen
@@ -114,7 +116,6 @@ class Finishing(QObject):
         return dialog.anyway
 
     def _split(self, work: OpenDictation) -> None:
-        from engine.office.splitting import split_dictation
 
         self._context.player.stop()
         try:
@@ -161,7 +162,6 @@ class Finishing(QObject):
         return reopen
 
     def _name_second(self, second: int) -> None:
-        from gui.worklist.job_dialog import edit_job
 
         self._context.notices.status("The second part is on the worklist. Enter its patient's details.")
         edit_job(self._context, second)

@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtCore import QObject, QPoint, QTimer
 
 from engine.audio.playback import Sound
+from engine.audio.recording import Recording
 from engine.document.timeline import Timeline
 from engine.workspace.records import Dictation
 from engine.workspace.store import Workspace
@@ -58,7 +59,6 @@ class SoundLink(QObject):
 
 
 def _read(workspace: Workspace, dictation: Dictation) -> Sound:
-    from engine.audio.recording import Recording
 
     return Sound(
         Recording(workspace.dictations.audio(dictation.id), dictation.name, accept_cut=True).samples()

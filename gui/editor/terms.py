@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtCore import QObject
 
 from engine.draft import Term
+from engine.office.word_lists import add_missed_term
 from gui.editor.context import EditorContext, OpenDictation
 from gui.editor.drafting import Drafting
 
@@ -68,8 +69,6 @@ class Terms(QObject):
                 sounds = "”, “".join(offered.sounds_like)
                 question = f"“{term}” was heard as “{sounds}”. Write “{term}” whenever that is heard?"
                 context.notices.info(question, ("Always", take), key="term")
-
-        from engine.office.word_lists import add_missed_term
 
         arguments = context.workspace, work.dictation, work.truth_builder.truth.words, term, doctor
         context.background.run(add_missed_term, *arguments, done=added, owner=work)

@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QHBoxLayout, QListWidget, QPlainTextEdit
 
+from engine.document.merging import correct_to
 from engine.workspace.records import Snapshot, Version, VersionKind
 from gui.common.context import Context
 from gui.common.dialogs import Dialog
@@ -52,7 +53,6 @@ class VersionsDialog(Dialog):
 
 def restore_version(editor: EditorContext, work: OpenDictation) -> None:
     """As an edit, so that it can be undone and the words that agree stay tied to their audio."""
-    from engine.document.merging import correct_to
 
     def choose(versions: list[Version]) -> None:
         dialog = VersionsDialog(editor.context, versions, editor.view.locked)

@@ -2,21 +2,19 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QStandardPaths
 
 from engine.errors import EarmarkError
+from engine.office.export.exporting import Exported, export_job, write_private
 from engine.office.export.formats import Format
+from engine.office.export.tables import csv_bytes
 from engine.workspace.records import Status
 from engine.workspace.worklist import Listing
 from gui.common.context import Context
 from gui.common.dialogs import Dialog, ask_save_file, confirm
 from gui.common.fields import FolderField, choice
 from gui.common.widgets import label
-
-if TYPE_CHECKING:
-    from engine.office.export.exporting import Exported
 
 # More than this go to the engine process, which shows progress and can be cancelled.
 _MAX_ON_A_THREAD = 10
@@ -74,9 +72,8 @@ class ExportDialog(Dialog):
 
 
 def _export(context: Context, ids: list[int], form: Format, folder: Path, overwrite: bool = False) -> None:
-    from engine.office.export.exporting import export_job
 
-    def done(outcome: "Exported") -> None:
+    def done(outcome: Exported) -> None:
         files, left = outcome.files, len(outcome.existing)
         said = (
             [f"Exported {files[0].name if len(files) == 1 else f'{len(files):,} files'} to {folder}."]
@@ -109,9 +106,6 @@ def _export(context: Context, ids: list[int], form: Format, folder: Path, overwr
 
 def save_table(dialog: Dialog, name: str, table: Sequence[Sequence[object]]) -> bool:
     """Whether it was saved."""
-    from engine.office.export.exporting import write_private
-    from engine.office.export.tables import csv_bytes
-
     if file := ask_save_file(dialog, "Save as CSV", name, {"CSV files (*.csv)": ".csv"}):
         try:
             write_private(file, csv_bytes(table))

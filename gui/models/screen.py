@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QVBoxLayout
 
 from engine.acoustic.sources import SpeechModelSource
+from engine.lm.measures import Measures
 from engine.lm.storage import SUFFIX
 from engine.office.models import language_models as jobs
 from engine.office.models.choice import STARTER, WITH, choice_of, remove_source
@@ -20,9 +21,6 @@ from gui.common.widgets import label
 from gui.models import dialogs
 from gui.models.dialogs import SpeechModelDialog, language_model_list
 from gui.models.table import Details, ModelTable
-
-if TYPE_CHECKING:
-    from engine.lm.measures import Measures
 
 _EXPORTS = {
     f"Earmark model (*{SUFFIX})": SUFFIX,
@@ -180,7 +178,7 @@ class ModelsScreen(Screen):
         )
 
     def _measure(self, names: list[str], text: TextSources) -> None:
-        def measured(fits: dict[str, "Measures"]) -> None:
+        def measured(fits: dict[str, Measures]) -> None:
             if text is self._test_text:
                 self.fits |= fits
                 self.refresh()

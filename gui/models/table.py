@@ -1,16 +1,12 @@
 """The list of models, and everything about the chosen one."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFormLayout, QFrame, QHeaderView, QScrollArea, QTreeWidget, QTreeWidgetItem
 
 from engine.lm.describing import fit_facts, flattery, megabytes, model_facts, series_rows
+from engine.lm.measures import Measures
 from engine.office.models.overview import ModelEntry
 from gui.common.widgets import label, plain_tip, set_role
-
-if TYPE_CHECKING:
-    from engine.lm.measures import Measures
 
 COLUMNS = "Name", "Kind", "Default for", "Size", "Unknown words", "Perplexity"
 _FIRST_FIGURE, _PERPLEXITY = 3, 5
@@ -57,7 +53,7 @@ class ModelTable(QTreeWidget):
         at = self.currentIndex().row()
         return self.entries[at] if 0 <= at < len(self.entries) else None
 
-    def fill(self, entries: list[ModelEntry], fits: dict[str, "Measures"], select: str = "") -> None:
+    def fill(self, entries: list[ModelEntry], fits: dict[str, Measures], select: str = "") -> None:
         select = select or (self.current.name if self.current else "")
         self.entries = []
         self.clear()
@@ -96,7 +92,7 @@ class Details(QScrollArea):
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setAccessibleName("About the chosen model")
 
-    def describe(self, entry: ModelEntry | None, fit: "Measures | None") -> None:
+    def describe(self, entry: ModelEntry | None, fit: Measures | None) -> None:
         panel = QFrame()
         set_role(panel, "panel")
         form = QFormLayout(panel)
@@ -126,7 +122,7 @@ class Details(QScrollArea):
         self.setWidget(panel)
 
 
-def _add_fit(form: QFormLayout, fit: "Measures | None") -> None:
+def _add_fit(form: QFormLayout, fit: Measures | None) -> None:
     form.addRow(label("Fit", "heading"))
     if fit is None:
         form.addRow(

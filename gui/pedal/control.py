@@ -6,6 +6,7 @@ from PySide6.QtGui import QKeyEvent
 from gui.common.actions import objection, pressed_key
 from gui.common.context import Context
 from gui.pedal.devices import PRESETS, Device, Pedal, PedalLayout, PedalReader, refusal
+from gui.pedal.dialog import PedalDialog
 
 # A held pedal winds at five times real time.
 WIND_SECONDS = 1.0
@@ -124,7 +125,6 @@ class PedalControl(QObject):
         self._context.notices.status("The foot pedal was unplugged.")
 
     def _ask(self) -> None:
-        from gui.pedal.dialog import PedalDialog
 
         self.stop()
         try:

@@ -1,13 +1,17 @@
 """The playback actions, which work on every screen, and the dialog that sets them up."""
 
+from typing import TYPE_CHECKING
+
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox
 
-from gui.common.context import Context
 from gui.common.dialogs import Dialog
 from gui.playback.outlet import Rerouted
 from gui.playback.output import NoSound, Output
 from gui.playback.player import STEP_BACK_SECONDS
+
+if TYPE_CHECKING:
+    from gui.common.context import Context
 
 SKIP_SECONDS = 3.0
 SPEED_STEP = 0.1
@@ -16,7 +20,7 @@ _NEED_SOUND = ("playback.toggle", "playback.back", "playback.forward", "playback
 
 
 class SoundDialog(Dialog):
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: "Context") -> None:
         super().__init__(context.window, "Sound")
         self._context = context
         self._outlet = context.player.outlet

@@ -19,6 +19,7 @@ from gui.common.widgets import label
 from gui.supervisor.grid import Grid
 from gui.supervisor.options import ComparisonOptions
 from gui.supervisor.profiles import ProfilesPane
+from gui.supervisor.reader import DraftReader
 from gui.supervisor.result_view import ResultView
 from gui.supervisor.studies import Studies
 
@@ -110,7 +111,6 @@ class SupervisorScreen(Screen):
         )
 
     def read(self) -> None:
-        from gui.supervisor.reader import DraftReader
 
         verdict, cell, item = self.grid.verdict, self.grid.cell, self.grid.item
         if verdict and cell and item:

@@ -10,7 +10,7 @@ import time
 from collections import Counter
 
 from engine.draft import Word
-from engine.recognition.drafting import DecodingConfig
+from engine.recognition.config import DecodingConfig
 from engine.recognition.recognizer import recognizer_for
 from engine.report.formatter import format_words, typed_words
 from engine.report.knowledge import Knowledge

@@ -25,8 +25,8 @@ from engine.audio.activity import FRAME_SAMPLES
 from engine.audio.recording import SAMPLE_RATE, Recording
 from engine.evaluation.plots import svg_of
 from engine.evaluation.results import Column, Plot, Series
-from engine.recognition.config import SpeakerParams
-from engine.recognition.drafting import DecodingConfig, compute_emissions
+from engine.recognition.config import DecodingConfig, SpeakerParams
+from engine.recognition.drafting import compute_emissions
 from engine.recognition.recognizer import recognizer_for
 from engine.scoring.alignment import align
 from engine.scoring.counts import literal_words

@@ -92,9 +92,8 @@ def main():
             drafts = [recognizer_for(config).draft(emissions(sample, acoustic)) for sample in chosen]
             print(name, model, *figures(chosen, drafts), sep=" | ", flush=True)
         if name == "librispeech":  # A dictation is too long for transformers to take whole.
-            print(
-                f"{name} | transformers | {wer(chosen, [reference(sample, acoustic) for sample in chosen]):.2f}%"
-            )
+            drafts = [reference(sample, acoustic) for sample in chosen]
+            print(f"{name} | transformers | {wer(chosen, drafts):.2f}%")
 
 
 if __name__ == "__main__":

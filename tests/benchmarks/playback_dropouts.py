@@ -24,7 +24,8 @@ HERTZ = 440
 
 def draft_uncached(*, progress):
     from engine.audio.recording import Recording
-    from engine.recognition.drafting import DecodingConfig, draft_recording
+    from engine.recognition.config import DecodingConfig
+    from engine.recognition.drafting import draft_recording
 
     return draft_recording(Recording(SAMPLE), DecodingConfig(), progress=progress).duration
 

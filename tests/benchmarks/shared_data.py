@@ -12,7 +12,8 @@ from engine.audio.recording import AUDIO_SUFFIXES, Recording
 from engine.files import built_once
 from engine.lm.training import train
 from engine.paths import cache_folder
-from engine.recognition.drafting import DecodingConfig, segment_emissions
+from engine.recognition.config import DecodingConfig
+from engine.recognition.drafting import segment_emissions
 from engine.recognition.starter import starter_model_path
 
 ROOT = Path(__file__).parents[2]

@@ -12,7 +12,8 @@ import numpy as np
 import soundfile
 
 from engine.audio.recording import SAMPLE_RATE, Recording
-from engine.recognition.drafting import DecodingConfig, draft_recording
+from engine.recognition.config import DecodingConfig
+from engine.recognition.drafting import draft_recording
 from engine.scoring.alignment import count
 from tests.benchmarks.shared_data import reports_model, samples, wer
 

@@ -6,6 +6,8 @@ from pathlib import Path
 from engine.errors import EarmarkError
 from engine.evaluation.comparison.outcome import AlignedDrafts, Comparison, ComparisonRequest
 from engine.evaluation.comparison.presenting import everything
+from engine.evaluation.comparison.side_by_side import read_together
+from engine.evaluation.exporting import export_results
 from engine.evaluation.results import Result
 from engine.jobs.workers import workers_at
 from engine.office.models.choice import model_choices
@@ -31,7 +33,6 @@ def compare_models(
 def read_drafts(
     location: str, item: EvalItem, models: Sequence[str], *, progress: Progress = SILENT
 ) -> AlignedDrafts:
-    from engine.evaluation.comparison.side_by_side import read_together
 
     with Workspace(location) as workspace:
         return read_together(workspace, item, models, progress)
@@ -51,8 +52,6 @@ def export_all(
     workspace: Workspace, comparison: Comparison | None, studies: Sequence[str], file: Path
 ) -> None:
     """The comparison, and those of the studies that have been run."""
-    from engine.evaluation.exporting import export_results
-
     results = everything(comparison) if comparison else []
     results += filter(None, (kept_finding(workspace, study) for study in studies))
     if not results:

@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from engine.errors import EarmarkError
+from engine.evaluation.dataset import key_of
 from engine.evaluation.results import Result
 from engine.progress import SILENT, Progress
+from engine.workspace.store import Workspace
 
 if TYPE_CHECKING:
     from engine.evaluation.studies.lab import Lab
@@ -65,7 +67,6 @@ def run_studies(
     progress.update("Loading the dictations")
     from engine.evaluation.studies.lab import Lab
     from engine.evaluation.studies.texts import read_other_text
-    from engine.workspace.store import Workspace
 
     others = read_other_text(other_text, progress) if any(STUDIES[key].takes_text for key in keys) else []
     with Workspace(location, create=False) as workspace:
@@ -74,7 +75,6 @@ def run_studies(
 
 
 def _result(lab: "Lab", study: Study, arguments: list[object]) -> Result:
-    from engine.evaluation.dataset import key_of
     from engine.evaluation.studies.lab import TooFew
 
     module = importlib.import_module(f"{__package__}.{study.module}")

@@ -8,6 +8,8 @@ from enum import StrEnum
 from functools import cache
 from itertools import groupby
 
+from simplemma import lemmatize
+
 from engine.draft import FILLERS, Term
 from engine.evaluation.results import Column, Result, Table
 from engine.evaluation.studies.lab import Grades, Lab, joined
@@ -121,7 +123,6 @@ def roots(words: Sequence[str]) -> list[str]:
 
 @cache
 def _root(word: str) -> str:
-    from simplemma import lemmatize
 
     return lemmatize(word.removesuffix("'s") or word, "en").lower()
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from engine.jit import kernel
-from engine.lm.kernel import score
 from engine.search.beam import NO_WORD, PAUSE_SECONDS
 from engine.search.decoder import SearchResult
 from engine.search.greedy import FrameWord
@@ -41,7 +40,7 @@ def rescored(pieces: Sequence[SearchResult], lexicon: Lexicon, weights: LmWeight
     return words
 
 
-@kernel(score, worth)
+@kernel()
 def _best_path(
     junctions: np.ndarray,
     reading: np.ndarray,

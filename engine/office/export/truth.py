@@ -4,8 +4,10 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
+from engine.document.serialization import truth_words
 from engine.draft import Word
 from engine.errors import EarmarkError
+from engine.scoring.alignment import align
 from engine.scoring.counts import literal_words
 from engine.workspace.records import Dictation, Snapshot, Status, TruthKind
 from engine.workspace.store import Workspace
@@ -43,8 +45,6 @@ def ctm(name: str, words: Sequence[Word]) -> str:
 
 def timed_truth(workspace: Workspace, dictation: Dictation, snapshot: Snapshot) -> list[Word]:
     """Times come from the editor's document or, for imported truth, from the draft."""
-    from engine.document.serialization import truth_words
-
     if snapshot.state is not None:
         anchors: Sequence[Word] = truth_words(snapshot.state)
     elif stored := workspace.drafts.latest(dictation.id):
@@ -58,8 +58,6 @@ def timed_truth(workspace: Workspace, dictation: Dictation, snapshot: Snapshot) 
 
 def with_times(words: list[str], anchors: Sequence[Word], duration: float) -> list[Word]:
     """A word takes the times of the anchor it aligns with. The others share the stretch they fall in."""
-    from engine.scoring.alignment import align
-
     pairs = align(words, [anchor.text for anchor in anchors])
     partners = [None if heard is None else anchors[heard] for said, heard in pairs if said is not None]
     timed: list[Word] = []

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
-from engine.audio.recording import AUDIO_SUFFIXES, SAMPLE_RATE, AudioError, Recording, as_int16
+from engine.audio.recording import AUDIO_SUFFIXES, SAMPLE_RATE, AudioError, Recording, as_int16, flac_bytes
 from engine.errors import EarmarkError
 from engine.office.job_fields import job_from, match_pattern, recorded_on
 from engine.office.models.choice import NO_MODEL, STARTER, model_file, model_in_effect
@@ -118,8 +118,6 @@ def _state(path: Path) -> tuple[int, int]:
 def _stored_form(path: Path, recording: Recording) -> tuple[Audio, str]:
     """With a digest of its samples. It is read to the end, so that damage shows while the sender can help."""
     if recording.encrypted or path.stat().st_size > MAX_BYTES_KEPT_AS_IS:
-        from engine.audio.recording import flac_bytes
-
         samples = recording.samples()
         return Audio(flac_bytes(samples), len(samples) / SAMPLE_RATE), hashlib.sha256(
             samples.data

@@ -7,21 +7,21 @@ import json
 from contextlib import suppress
 from dataclasses import astuple, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from engine.acoustic.config import AcousticConfig
+from engine.acoustic.foreign import foreign_model
 from engine.acoustic.sources import SpeechModelSource, find_source, is_hub_name, source_at_hand
+from engine.acoustic.speaker_adapter import SpeakerAdapter
 from engine.errors import EarmarkError
 from engine.files import private_file
 from engine.progress import SILENT, Progress
+from engine.recognition.config import DecodingConfig, Patients, SpeakerParams
+from engine.text.names import name_keys
 from engine.workspace.models import NO_MODEL as NO_MODEL
 from engine.workspace.models import STARTER as STARTER
 from engine.workspace.patients import patient_fields
 from engine.workspace.profiles import ProfilePart, ProfileVersion, in_effect
 from engine.workspace.store import Workspace
-
-if TYPE_CHECKING:
-    from engine.acoustic.speaker_adapter import SpeakerAdapter
-    from engine.recognition.drafting import DecodingConfig
 
 WITH = " + "  # Between a speech model and a language model, in the name of a choice.
 _KEY = "models.speech"
@@ -39,8 +39,6 @@ def named_source(workspace: Workspace, text: str, progress: Progress = SILENT) -
 
 def add_source(location: str | None, text: str, *, progress: Progress = SILENT) -> SpeechModelSource:
     """A job. The model is run once, so that one which cannot be is never on offer."""
-    from engine.acoustic.foreign import foreign_model
-
     with Workspace(location) as workspace:
         if not workspace.is_supervisor:
             raise EarmarkError("Only a supervisor can add a speech model.")
@@ -68,10 +66,8 @@ def _store(workspace: Workspace, sources: dict[str, SpeechModelSource]) -> None:
     workspace.settings.put(_KEY, json.dumps([astuple(source) for source in sources.values()]).encode())
 
 
-def with_profile(workspace: Workspace, config: "DecodingConfig", doctor: str | None) -> "DecodingConfig":
+def with_profile(workspace: Workspace, config: DecodingConfig, doctor: str | None) -> DecodingConfig:
     """Another speech model gets the doctor's language model and terms, and nothing else."""
-    from engine.recognition.config import SpeakerParams
-
     history = workspace.profiles.history(doctor) if doctor else []
     if not history:
         return config
@@ -89,8 +85,7 @@ def with_profile(workspace: Workspace, config: "DecodingConfig", doctor: str | N
     )
 
 
-def stored_voice(workspace: Workspace, learned: ProfileVersion | None) -> "SpeakerAdapter | None":
-    from engine.acoustic.speaker_adapter import SpeakerAdapter
+def stored_voice(workspace: Workspace, learned: ProfileVersion | None) -> SpeakerAdapter | None:
 
     return SpeakerAdapter(workspace.profiles.data(learned)) if learned else None
 
@@ -168,13 +163,8 @@ def choose_config(
     doctor: str | None = None,
     source: SpeechModelSource | None = None,
     patient: str = "",
-) -> "DecodingConfig":
+) -> DecodingConfig:
     """`source` takes the place of the choice's speech model."""
-    from engine.acoustic.config import AcousticConfig
-    from engine.recognition.config import Patients
-    from engine.recognition.drafting import DecodingConfig
-    from engine.text.names import name_keys
-
     chosen, model = parts_of(workspace, model_in_effect(workspace, model, doctor))
     acoustic_config = AcousticConfig(source=source or chosen)
     if model == NO_MODEL:

@@ -17,13 +17,19 @@ from typing import TYPE_CHECKING
 from engine.errors import EarmarkError
 from engine.files import clear_unfinished
 from engine.lm import storage
+from engine.lm.arpa import write_arpa
+from engine.lm.classes import add_words
+from engine.lm.loading import load_model
+from engine.lm.measures import Measures, evaluate_text, gather_text
+from engine.lm.mixing import mix
+from engine.lm.model import LanguageModel
+from engine.lm.pruning import prune_model
 from engine.lm.recipe import ModelInfo, Recipe
 from engine.lm.texts import TextForm, TrainingText, read_documents, remover_for
+from engine.lm.training import train_documents
 from engine.progress import SILENT, Progress
 
 if TYPE_CHECKING:
-    from engine.lm.measures import Measures
-    from engine.lm.model import LanguageModel
     from engine.workspace.store import Workspace
 
 _FILE_NAME = re.compile(r"[/\\]|\.[a-z][a-z0-9]*$", re.IGNORECASE)
@@ -68,7 +74,6 @@ def names_arpa(model: str) -> bool:
 def train_model(
     location: str | None, text: TextSources, recipe: Recipe, out: str, *, progress: Progress = SILENT
 ) -> Saved:
-    from engine.lm.training import train_documents
 
     _check_destination(location, out, bool(recipe.classes or recipe.class_tags))
     left_out: list[str] = []
@@ -94,7 +99,6 @@ def mix_models(
     *,
     progress: Progress = SILENT,
 ) -> Saved:
-    from engine.lm.mixing import mix
 
     _check_destination(location, out)
     parts = [open_model(location, model, progress) for model in models]
@@ -108,8 +112,6 @@ def copy_model(
     location: str | None, model: str, out: str, max_bytes: int | None = None, *, progress: Progress = SILENT
 ) -> Saved:
     """Imports, exports or converts a model, pruned to `max_bytes` if given."""
-    from engine.lm.pruning import prune_model
-
     _check_destination(location, out)
     copy = open_model(location, model, progress)
     if max_bytes:
@@ -121,7 +123,6 @@ def copy_model(
 def add_class_words(
     location: str | None, model: str, words: Sequence[str], tag: str, out: str, *, progress: Progress = SILENT
 ) -> Saved:
-    from engine.lm.classes import add_words
 
     _check_destination(location, out)
     return _save(location, add_words(open_model(location, model, progress), words, tag), out, progress)
@@ -129,8 +130,7 @@ def add_class_words(
 
 def measure_models(
     location: str | None, models: Sequence[str], text: TextSources, *, progress: Progress = SILENT
-) -> dict[str, "Measures"]:
-    from engine.lm.measures import evaluate_text, gather_text
+) -> dict[str, Measures]:
 
     gathered = cache(lambda stops: gather_text(documents(location, text, progress), stops))
     measured = {}
@@ -142,8 +142,7 @@ def measure_models(
     return measured
 
 
-def open_model(location: str | None, model: str, progress: Progress = SILENT) -> "LanguageModel":
-    from engine.lm.loading import load_model
+def open_model(location: str | None, model: str, progress: Progress = SILENT) -> LanguageModel:
 
     if names_a_file(model):
         return load_model(Path(model).expanduser(), progress=progress)
@@ -220,15 +219,13 @@ def _check_destination(location: str | None, out: str, classes: bool = False) ->
 
 
 def _save(
-    location: str | None, model: "LanguageModel", out: str, progress: Progress, from_reports: bool = False
+    location: str | None, model: LanguageModel, out: str, progress: Progress, from_reports: bool = False
 ) -> Saved:
     progress.update("Saving the model")
     if names_a_file(out):
         file = Path(out).expanduser()
         clear_unfinished(file)
         if names_arpa(out):
-            from engine.lm.arpa import write_arpa
-
             write_arpa(model, file, progress=progress)
         else:
             model.save(file)

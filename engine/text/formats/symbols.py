@@ -3,6 +3,8 @@
 import re
 from functools import cache
 
+from reportlab.pdfbase.rl_codecs import RL_Codecs
+
 from engine.text.formats.page import EQUATION, PAGE_NUMBER, UnreadableDocument, refusal
 
 _SYMBOL = re.compile(r"symbol ?(mt|ps|std)?|standard symbols.*|euclid symbol", re.IGNORECASE)
@@ -94,7 +96,6 @@ def _drawn_letter(letter: str, font: str, meanings: dict[int, str]) -> str:
 
 @cache
 def _symbol_font() -> dict[int, str]:
-    from reportlab.pdfbase.rl_codecs import RL_Codecs
 
     RL_Codecs.register()
     meanings = {code: bytes([code]).decode("symbol", "ignore") for code in range(0x21, 0x100)}

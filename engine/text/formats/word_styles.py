@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from docx.oxml.ns import qn
 from docx.oxml.xmlchemy import BaseOxmlElement as Element
+from num2words import num2words
+from reportlab.lib.sequencer import Sequencer
 
 from engine.text.formats.page import ScriptPosition, refusal
 from engine.text.formats.symbols import bullet, is_symbol_font
@@ -199,15 +201,11 @@ def numeral(number: int, form: str) -> str:
         case "lowerLetter" | "upperLetter" if 0 < number < 1000:
             text = chr(ord("a") + (number - 1) % 26) * ((number + 25) // 26)
         case "lowerRoman" | "upperRoman" if 0 < number < 4000:
-            from reportlab.lib.sequencer import Sequencer
-
             counter = Sequencer()
             counter.setFormat("item", "i")
             counter.reset("item", number - 1)
             text = counter.nextf("item")
         case "ordinal" | "ordinalText" | "cardinalText":
-            from num2words import num2words
-
             kind = {"ordinal": "ordinal_num", "ordinalText": "ordinal", "cardinalText": "cardinal"}[form]
             text = num2words(number, to=kind).capitalize()
         case _:

@@ -22,7 +22,8 @@ from engine.office.models.choice import (
     remove_source,
 )
 from engine.office.models.overview import choose_default
-from engine.recognition.drafting import DecodingConfig, compute_emissions, draft_recording
+from engine.recognition.config import DecodingConfig
+from engine.recognition.drafting import compute_emissions, draft_recording
 from engine.recognition.recognizer import recognizer_for
 from engine.scoring.alignment import count
 from engine.scoring.counts import literal_words

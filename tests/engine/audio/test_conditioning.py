@@ -16,7 +16,8 @@ from engine.audio.activity import FRAME_SAMPLES
 from engine.audio.conditioning import levelled
 from engine.audio.recording import SAMPLE_RATE, Recording
 from engine.audio.segmentation import segments
-from engine.recognition.drafting import DecodingConfig, draft_recording
+from engine.recognition.config import DecodingConfig
+from engine.recognition.drafting import draft_recording
 from engine.scoring.alignment import count
 
 SAMPLE = np.concatenate(list(Recording(resources.FOLDER / "sample" / "dictation.opus").blocks()))

@@ -11,7 +11,8 @@ from engine.acoustic.model import AcousticModel
 from engine.audio.recording import Recording
 from engine.errors import Cancelled
 from engine.progress import Progress
-from engine.recognition.drafting import DecodingConfig, draft_recording
+from engine.recognition.config import DecodingConfig
+from engine.recognition.drafting import draft_recording
 from engine.scoring.alignment import count
 from engine.workspace.store import Workspace
 

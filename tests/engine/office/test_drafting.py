@@ -6,7 +6,7 @@ from engine.office.importing.recordings import import_recording
 from engine.office.models.choice import choose_config
 from engine.office.transcription import draft_dictation, draft_if_needed
 from engine.recognition import drafting
-from engine.recognition.drafting import DecodingConfig
+from engine.recognition.config import DecodingConfig
 from engine.workspace.records import Audio, Status
 from tests.recordings import write_noise
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from engine.acoustic.emissions import Emissions
 from engine.draft import Draft, Risk, Term
 from engine.lm.training import train_sentences
-from engine.recognition.drafting import DecodingConfig
+from engine.recognition.config import DecodingConfig
 from engine.recognition.recognizer import recognizer_for
 from engine.search.forced_alignment import fit_scores
 from engine.search.greedy import greedy_words

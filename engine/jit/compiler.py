@@ -1,4 +1,4 @@
-"""Compiles hot loops with numba, cached on disk and free of the GIL."""
+"""numba's side of a kernel: compiling it, and keeping the machine code."""
 
 import gzip
 import hashlib
@@ -10,25 +10,41 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numba
+from llvmlite import ir
+from numba import types
 from numba.core import caching, compiler, serialize
+from numba.extending import intrinsic, is_jitted
 
 from engine.paths import cache_folder
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+_source_files: dict[Callable[..., Any], set[str]] = {}  # Of each kernel and of all that it calls.
 
 
-def kernel(*calls: Any, **options: Any) -> Callable[[Function], Function]:
-    """Decorator. `calls` names the kernels of other files that this one calls, whose source counts too."""
+def dispatcher(function: Callable[..., Any], callees: list[Any], options: dict[str, Any]) -> Any:
+    called = (_source_files[callee.py_func] for callee in callees if is_jitted(callee))
+    _source_files[function] = {inspect.getfile(function)}.union(*called)
+    made: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    made._cache = _CheckedCache(function)
+    return made
 
-    def compiled(function: Function) -> Function:
-        dispatcher: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
-        dispatcher._cache = _CheckedCache(function, calls)
-        return cast(Function, dispatcher)
 
-    return compiled
+def _prefetch(_: Any, table: Any, place: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        cells = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
+        shape = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
+        address = builder.bitcast(builder.gep(cells, [arguments[1]]), pointer)
+        for_reading, keep_near, is_data = flag(0), flag(3), flag(1)
+        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], shape)
+        builder.call(function, [address, for_reading, keep_near, is_data])
+
+    return types.void(table, types.int64), generate
+
+
+prefetch: Any = intrinsic(_prefetch)
 
 
 class _CheckedCache(caching.NullCache):
@@ -37,10 +53,9 @@ class _CheckedCache(caching.NullCache):
     Here gzip's checksum guards each file, and one that cannot be read or written only costs time.
     """
 
-    def __init__(self, function: Callable[..., Any], calls: tuple[Any, ...]) -> None:
+    def __init__(self, function: Callable[..., Any]) -> None:
         self._name = f"{function.__module__}.{function.__name__}"
-        files = (Path(inspect.getfile(inspect.unwrap(each))) for each in (function, *calls))
-        self._sources = b"".join(file.read_bytes() for file in files)
+        self._sources = b"".join(Path(file).read_bytes() for file in sorted(_source_files[function]))
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         target_context.refresh()
