@@ -3,10 +3,8 @@
 import hashlib
 from collections.abc import Iterable, Sequence
 from datetime import date
-from functools import cache, lru_cache
-from pathlib import Path
+from functools import lru_cache
 
-import engine
 from engine.acoustic.config import BUILT_IN, AcousticConfig
 from engine.acoustic.emissions import Emissions
 from engine.acoustic.model import require_speech_model
@@ -21,6 +19,8 @@ from engine.workspace.evaluations import EvalItem as EvalItem
 from engine.workspace.records import NotFound
 from engine.workspace.store import Workspace
 
+# Raise it with any change to decoding, scoring or a study, so that stored results are computed again.
+RESULTS_VERSION = 1
 LATEST = 200  # Per doctor. More would tell models little further apart, and older speech matters less.
 _HELD_EMISSIONS = 64  # About 200 kB for each minute of speech.
 
@@ -94,15 +94,6 @@ def texts_of(item: EvalItem) -> list[str]:
 
 
 def key_of(*inputs: object) -> str:
-    """Names a result by what it is computed from, the recognizer included."""
-    return hashlib.sha256(repr((_recognizer(), inputs)).encode()).hexdigest()[:32]
-
-
-@cache
-def _recognizer() -> str:
-    root = Path(engine.__file__).parent
-    packages = ("search", "recognition", "scoring", "lm", "text")
-    sources = [file for name in packages for file in sorted((root / name).glob("*.py"))]
-    sources += [Path(__file__).with_name(name) for name in ("grades.py", "leakage.py")]
-    code = hashlib.sha256(b"".join(file.read_bytes() for file in sources)).hexdigest()
-    return f"{BUILT_IN.key[0]} {starter_model_path().parent.name} {code}"
+    """The key of a stored result: a digest of what it is computed from, the recognizer included."""
+    recognizer = RESULTS_VERSION, BUILT_IN.key[0], starter_model_path().parent.name
+    return hashlib.sha256(repr((recognizer, inputs)).encode()).hexdigest()[:32]

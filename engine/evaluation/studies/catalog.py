@@ -1,6 +1,5 @@
 """The studies by name, and the job that runs them."""
 
-import hashlib
 import importlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -78,9 +77,8 @@ def _result(lab: "Lab", study: Study, arguments: list[object]) -> Result:
     from engine.evaluation.studies.lab import TooFew
 
     module = importlib.import_module(f"{__package__}.{study.module}")
-    code = hashlib.sha256(b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py"))))
     own_inputs = module.inputs(lab) if hasattr(module, "inputs") else None
-    key = key_of(code.hexdigest(), lab.items, lab.reports, arguments, own_inputs)
+    key = key_of(lab.items, lab.reports, arguments, own_inputs)
     kept = lab.workspace.evaluations.finding(study.key)
     if kept and kept[0] == key:
         return Result.from_bytes(kept[1])
