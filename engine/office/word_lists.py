@@ -9,13 +9,12 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
 
-from engine.acoustic.emissions import Emissions
 from engine.draft import Term, Word
 from engine.errors import EarmarkError
 from engine.recognition.drafting import cached_emissions
+from engine.recognition.mishearings import mishearings_of
 from engine.recognition.vocabulary import known_words
 from engine.search.aliases import said_as
-from engine.search.greedy import greedy_words
 from engine.text.files import read_stream, read_text
 from engine.workspace.records import Dictation
 from engine.workspace.searching import tidy
@@ -290,19 +289,8 @@ def add_missed_term(
     One of real words would replace them wherever they are said, so it is returned for a person to decide.
     """
     emissions = cached_emissions(dictation.audio_fingerprint, workspace.emissions)
-    heard = _mishearings(emissions, truth, said_as(text).split()) if emissions else []
-    known = known_words() if heard else frozenset()
-    real = tuple(sound for sound in heard if known.issuperset(sound.split()))
-    workspace.words.add([Term(text, tuple(sound for sound in heard if sound not in real))], doctor)
+    sounds = mishearings_of(said_as(text).split(), truth, emissions) if emissions else []
+    known = known_words() if sounds else frozenset()
+    real = tuple(sound for sound in sounds if known.issuperset(sound.split()))
+    workspace.words.add([Term(text, tuple(sound for sound in sounds if sound not in real))], doctor)
     return Term(text, real) if real else None
-
-
-def _mishearings(emissions: Emissions, truth: Sequence[Word], spoken: list[str]) -> list[str]:
-    texts, heard = [word.text for word in truth], []
-    for at in range(len(texts) if spoken else 0):
-        if texts[at : at + len(spoken)] == spoken:
-            times = truth[at].start, truth[at + len(spoken) - 1].end
-            first, last = (round(time / emissions.frame_seconds) for time in times)
-            heard.append(" ".join(word.text for word in greedy_words(emissions[first:last])))
-    # A stray syllable would match everywhere.
-    return [sound for sound in dict.fromkeys(heard) if len(sound) >= 4 and sound.split() != spoken]

@@ -11,7 +11,6 @@ import numpy as np
 
 from engine.acoustic.emissions import delimiter_of
 from engine.jit import kernel
-from engine.lm.kernel import score
 from engine.search.arena import Arena, context_of, link, prune, push, slot_of, spelled_node
 from engine.search.lexicon import UNKNOWN, Readings
 from engine.search.mixture import AFTER_MARK, LmWeights, Mixture, worth

@@ -3,12 +3,13 @@ import random
 import re
 import shutil
 import subprocess
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.scoring.alignment import align, count
+from engine.scoring.alignment import align, aligned_stretches, count
 from engine.scoring.counts import Counts, literal_words
 from engine.scoring.files import score_paths
 
@@ -16,11 +17,26 @@ texts = st.lists(st.sampled_from("abcd"), max_size=30)
 
 
 @given(texts, texts)
-def test_every_word_is_aligned_once_and_in_order(said, heard):
-    pairs = align(said, heard)
+def test_every_word_is_aligned_once_and_in_order(said, recognized):
+    pairs = align(said, recognized)
     assert [at for at, _ in pairs if at is not None] == list(range(len(said)))
-    assert [at for _, at in pairs if at is not None] == list(range(len(heard)))
-    assert count(said, heard).words == len(said)
+    assert [at for _, at in pairs if at is not None] == list(range(len(recognized)))
+    assert count(said, recognized).words == len(said)
+
+
+@given(texts, texts)
+def test_stretches_agree_and_differ_by_turns_and_cover_both_texts(said, recognized):
+    stretches = aligned_stretches(said, recognized)
+    assert [pair for each in stretches for pair in each.pairs] == align(said, recognized)
+    assert [word for each in stretches for word in said[each.reference]] == said
+    assert [word for each in stretches for word in recognized[each.hypothesis]] == recognized
+    assert all(each.same == (said[each.reference] == recognized[each.hypothesis]) for each in stretches)
+    assert all(one.same != other.same for one, other in pairwise(stretches))
+
+
+def test_an_insertion_has_an_empty_slice_at_its_place():
+    _, added, _ = aligned_stretches(["has", "pain"], ["has", "no", "pain"])
+    assert added == (False, slice(1, 1), slice(1, 2), [(None, 1)])
 
 
 @pytest.mark.skipif(not shutil.which("sctk"), reason="needs sclite, from Debian's sctk")
