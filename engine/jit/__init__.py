@@ -14,8 +14,10 @@ _binding = threading.RLock()
 
 
 class _Kernel:
-    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
-        self.function, self._options = function, options
+    """A function that is handed to numba when it is first called."""
+
+    def __init__(self, function: Callable[..., Any], allocates: bool, options: dict[str, Any]) -> None:
+        self.function, self._allocates, self._options = function, allocates, options
         self._dispatcher: Any = None
 
     def __call__(self, *arguments: Any) -> Any:
@@ -34,15 +36,19 @@ class _Kernel:
                     elif callee is prefetch:
                         namespace[name] = compiler.prefetch
                 callees = [namespace.get(name) for name in _names_in(self.function.__code__)]
-                self._dispatcher = compiler.dispatcher(self.function, callees, self._options)
+                self._dispatcher = compiler.dispatcher(self.function, callees, self._allocates, self._options)
         return self._dispatcher
 
 
-def kernel(**options: Any) -> Callable[[Function], Function]:
-    """Decorator. A kernel calls others by their bare names, and takes no keyword arguments."""
+def kernel(*, allocates: bool = True, **options: Any) -> Callable[[Function], Function]:
+    """Decorator. A kernel calls others by their bare names, and takes no keyword arguments.
+
+    `@kernel(allocates=False)` promises that it makes no array, which spares it counting references to those
+    that it is given. Other options are those of `numba.njit`.
+    """
 
     def deferred(function: Function) -> Function:
-        return cast(Function, _Kernel(function, options))
+        return cast(Function, _Kernel(function, allocates, options))
 
     return deferred
 

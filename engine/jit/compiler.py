@@ -1,12 +1,14 @@
-"""numba's side of a kernel: compiling it, and keeping the machine code."""
+"""numba's side of a kernel: compiling it, and keeping the machine code.
+
+numba has no public way to replace its cache or to stop counting references. Each use of its internals is
+guarded: a numba without them compiles the same kernels, only on every start and to slower code.
+"""
 
 import gzip
 import hashlib
 import inspect
 import pickle
 import sys
-import uuid
-import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -15,20 +17,32 @@ from typing import Any
 import numba
 from llvmlite import ir
 from numba import types
-from numba.core import caching, compiler, serialize
 from numba.extending import intrinsic, is_jitted
 
+from engine.files import write_private
 from engine.paths import cache_folder
 
 _source_files: dict[Callable[..., Any], set[str]] = {}  # Of each kernel and of all that it calls.
 
 
-def dispatcher(function: Callable[..., Any], callees: list[Any], options: dict[str, Any]) -> Any:
+def dispatcher(
+    function: Callable[..., Any], callees: list[Any], allocates: bool, options: dict[str, Any]
+) -> Any:
     called = (_source_files[callee.py_func] for callee in callees if is_jitted(callee))
     _source_files[function] = {inspect.getfile(function)}.union(*called)
+    if not allocates and _can_stop_counting():
+        options = options | {"_nrt": False}
     made: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    made._cache = _CheckedCache(function)
+    with suppress(AttributeError):
+        made._cache = _CheckedCache(function, made._cache)
     return made
+
+
+def _can_stop_counting() -> bool:
+    try:
+        return hasattr(numba.core.cpu.CPUTargetOptions, "_nrt")
+    except AttributeError:
+        return False
 
 
 def _prefetch(_: Any, table: Any, place: Any) -> Any:
@@ -47,36 +61,34 @@ def _prefetch(_: Any, table: Any, place: Any) -> Any:
 prefetch: Any = intrinsic(_prefetch)
 
 
-class _CheckedCache(caching.NullCache):
-    """numba's own cache runs whatever machine code a damaged file holds, and fails on a full disk.
+class _CheckedCache:
+    """A kernel's machine code on disk, keyed by its source and that of all that it calls.
 
-    Here gzip's checksum guards each file, and one that cannot be read or written only costs time.
+    numba's own cache misses a change to a callee in another file, runs whatever a damaged file holds, and
+    fails on a full disk. Here gzip's checksum guards each file, and any failure only costs time.
     """
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Callable[..., Any], no_cache: Any) -> None:
         self._name = f"{function.__module__}.{function.__name__}"
         self._sources = b"".join(Path(file).read_bytes() for file in sorted(_source_files[function]))
+        self._no_cache = no_cache
 
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        target_context.refresh()
-        try:
-            parts = pickle.loads(gzip.decompress(self._file(sig, target_context).read_bytes()))
-        except (OSError, EOFError, zlib.error):
-            return None
-        return compiler.CompileResult._rebuild(target_context, *parts)
+    def __getattr__(self, name: str) -> Any:
+        """Whatever else numba asks of a cache is answered as if there were none."""
+        return getattr(self._no_cache, name)
 
-    def save_overload(self, sig: Any, cres: Any) -> None:
-        if cres.library.has_dynamic_globals:  # It holds addresses that are this process's alone.
-            return
-        file = self._file(sig, cres.target_context)
-        unfinished = file.with_name(uuid.uuid4().hex)
-        with suppress(OSError):
-            file.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                unfinished.write_bytes(gzip.compress(serialize.dumps(cres._reduce()), 1))
-                unfinished.replace(file)
-            finally:
-                unfinished.unlink(missing_ok=True)
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        with suppress(Exception):
+            context.refresh()
+            parts = pickle.loads(gzip.decompress(self._file(signature, context).read_bytes()))
+            return numba.core.compiler.CompileResult._rebuild(context, *parts)
+        return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):
+            if not compiled.library.has_dynamic_globals:  # Addresses that are this process's alone.
+                pickled = numba.core.serialize.dumps(compiled._reduce())
+                write_private(self._file(signature, compiled.target_context), gzip.compress(pickled, 1))
 
     def _file(self, signature: Any, context: Any) -> Path:
         made_for = repr((signature, context.codegen().magic_tuple(), numba.__version__, sys.version))
