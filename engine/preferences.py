@@ -2,11 +2,11 @@
 
 import contextlib
 import json
-import os
 from pathlib import Path
 from typing import Any, TypeVar
 
 from engine.errors import EarmarkError
+from engine.files import JsonFormat, write_private
 from engine.paths import settings_folder
 
 VERSION = 1
@@ -20,6 +20,9 @@ class Preferences:
     def __init__(self, path: Path | None = None) -> None:
         self.path = path or settings_folder() / "settings.json"
         self.problem = ""
+        self._format = JsonFormat(
+            VERSION, f"{self.path} was written by a newer Earmark. Please update this one."
+        )
         self._values = self._read()
         self._changed: dict[str, Any] = {}
 
@@ -46,8 +49,7 @@ class Preferences:
 
     def _read(self) -> dict[str, Any]:
         try:
-            stored = json.loads(self.path.read_bytes())
-            newer, values = stored["version"] > VERSION, dict(stored["values"])
+            return dict(self._format.loads(self.path.read_bytes())["values"])
         except FileNotFoundError:
             return {}
         except OSError as error:
@@ -59,12 +61,7 @@ class Preferences:
                 self.path.replace(kept)
             self.problem = f"Your preferences were damaged and have been reset. The old file is {kept}."
             return {}
-        if newer:
-            raise EarmarkError(f"{self.path} was written by a newer Earmark. Please update this one.")
-        return values
 
     def _write(self, values: dict[str, Any]) -> None:
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        unfinished = self.path.with_suffix(f".{os.getpid()}.new")
-        unfinished.write_text(json.dumps({"version": VERSION, "values": values}, indent=1), encoding="utf-8")
-        unfinished.replace(self.path)
+        write_private(self.path, self._format.dumps({"values": values}, indent=1))

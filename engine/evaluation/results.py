@@ -1,15 +1,16 @@
 """What a comparison or a study found, as plain data that the screen and every export show alike."""
 
-import json
 import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
-from engine.errors import EarmarkError
+from engine.files import JsonFormat
 
-_FORMAT = 1
+_FORMAT = JsonFormat(
+    1, "This result was kept by a newer Earmark. Upgrade Earmark, or run it again.", "format"
+)
 
 Value = str | int | float | None
 
@@ -82,13 +83,11 @@ class Result:
         return _plain(asdict(self))
 
     def to_bytes(self) -> bytes:
-        return json.dumps({"format": _FORMAT, **self.as_dict()}).encode()
+        return _FORMAT.dumps(self.as_dict())
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> "Result":
-        data = json.loads(stored)
-        if data.pop("format") > _FORMAT:
-            raise EarmarkError("This result was kept by a newer Earmark. Upgrade Earmark, or run it again.")
+        data = _FORMAT.loads(stored)
         for table in data["tables"]:
             table["columns"] = [Column(**column) for column in table["columns"]]
         for plot in data["plots"]:

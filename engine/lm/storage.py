@@ -56,7 +56,6 @@ def read_info(path: Path) -> ModelInfo:
 
 
 def read_parts(path: Path) -> tuple[ModelInfo, list[str], np.ndarray]:
-
     with path.open("rb") as file:
         preamble, info = _read_head(file, path)
         words = file.read(preamble.word_bytes)

@@ -1,18 +1,21 @@
 """The choices that hold for a whole office."""
 
 import io
-import json
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 
 from PIL import Image, ImageOps
 
 from engine.errors import EarmarkError
+from engine.files import JsonFormat
 from engine.office.job_fields import compile_pattern
 from engine.text.placeholders import check_placeholders
 from engine.workspace.store import Workspace
 
-_KEY, _LOGO_KEY, _VERSION = "office", "office.logo", 1
+_KEY, _LOGO_KEY = "office", "office.logo"
+_FORMAT = JsonFormat(
+    1, "The office's settings were saved by a newer Earmark. Upgrade Earmark.", key_last=True
+)
 
 PAPERS = ("Letter", "A4")
 SIGNATURE_FIELDS = ("doctor", "dictated", "transcribed", "transcriptionist")
@@ -37,9 +40,7 @@ class OfficeSettings:
 
 
 def office_settings(workspace: Workspace) -> OfficeSettings:
-    stored = json.loads(workspace.settings.get(_KEY) or "{}")
-    if stored.get("version", _VERSION) > _VERSION:
-        raise EarmarkError("The office's settings were saved by a newer Earmark. Upgrade Earmark.")
+    stored = _FORMAT.loads(workspace.settings.get(_KEY))
     names = {field.name for field in fields(OfficeSettings)}
     return OfficeSettings(**{name: value for name, value in stored.items() if name in names})
 
@@ -59,8 +60,7 @@ def save_office_settings(workspace: Workspace, settings: OfficeSettings) -> None
         if not Path(folder).expanduser().is_dir():
             raise EarmarkError(f"The watched folder {folder} does not exist.")
         folder = str(Path(folder).expanduser().absolute())
-    stored = asdict(settings) | {"watched_folder": folder, "version": _VERSION}
-    workspace.settings.put(_KEY, json.dumps(stored).encode())
+    workspace.settings.put(_KEY, _FORMAT.dumps(asdict(settings) | {"watched_folder": folder}))
 
 
 def logo(workspace: Workspace) -> bytes:
@@ -73,7 +73,6 @@ def set_logo(workspace: Workspace, png: bytes) -> None:
 
 
 def read_logo(file: Path) -> bytes:
-
     if file.stat().st_size > MAX_LOGO_BYTES:
         raise EarmarkError(f"{file.name} is larger than the {MAX_LOGO_BYTES >> 20} MB that a logo may have.")
     png = io.BytesIO()
