@@ -64,7 +64,7 @@ def test_deleting_names_the_models_that_were_trained_on_it(tmp_path):
         said = delete_dictations(workspace, [job])
         assert "Trained on it: later, the voice profile of Dr. Lee." in said and "check: broken." in said
         assert len(workspace.worklist.names()) == 1
-        assert style._remembered(workspace) == ["Another's."]
+        assert list(style._remembered(workspace).values()) == ["Another's."]
 
 
 def test_only_our_own_leftovers_are_swept(workspace, dictation, monkeypatch):
