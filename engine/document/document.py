@@ -1,5 +1,6 @@
 """The text of a report, each character tied to the passage of audio that it came from."""
 
+import math
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -27,7 +28,7 @@ Derivations = dict[tuple[float, float, int, str], tuple[tuple[Word, ...], ...]]
 class DocumentState:
     """Where the work on a document stands."""
 
-    model: str | None = None
+    model: str | None = None  # Of the latest whole draft.
     complete: bool = False  # The draft covers the whole recording.
     written_elsewhere: bool = False  # The text was imported, so no draft adds to it.
     checked: str = ""  # The digest of the truth that a person checked.
@@ -36,7 +37,10 @@ class DocumentState:
 
 
 class Document:
-    """Positions count code points. Listeners get the edits of each finished step."""
+    """A report as it is edited. Positions count code points. Listeners get the edits of each finished step.
+
+    `source_model` and `recording_seconds` are stored beside the document, with its version and its dictation.
+    """
 
     def __init__(self) -> None:
         self.content = NOTHING
@@ -44,6 +48,8 @@ class Document:
         self.draft = Draft()  # The latest one: what the scores are about.
         self.derivations: Derivations = {}
         self.state = DocumentState()
+        self.source_model: str | None = None  # Whose draft the truth was corrected from.
+        self.recording_seconds = math.inf
         self.history = History()
         self.copied = NOTHING
         self.revision = 0

@@ -11,8 +11,9 @@ from engine.document.anchors import Fragment, Origin, numbers, origins, runs
 from engine.document.corrections import find_changes
 from engine.document.document import Document
 from engine.document.history import Edit, History
-from engine.document.timeline import Flags, Passage, Timeline, drafted, middle, passages_of, spoken, spread
+from engine.document.timeline import Flags, Passage, Timeline, drafted, middle, passages_of, spoken
 from engine.document.truth import TruthBuilder, derivation_key
+from engine.document.word_times import time_words
 from engine.draft import Draft, Word
 from engine.report.formatter import format_words
 from engine.report.style import Style
@@ -36,9 +37,11 @@ def format_draft(draft: Draft, style: Style) -> FormattedDraft:
     return FormattedDraft(draft, passages_of(draft.words, format_words(draft.words, style)))
 
 
-def take_draft(document: Document, formatted: FormattedDraft) -> int:
-    """Returns in how many places the draft differed from reviewed text, which was kept."""
+def take_draft(document: Document, formatted: FormattedDraft, model: str | None = None) -> int:
+    """Returns in how many places `model`'s draft differed from reviewed text, which was kept."""
     old, locked = document.timeline, _locked(document)
+    if model and not _source_is_settled(document, locked):
+        document.source_model = model
     longer = formatted.draft.duration > document.draft.duration
     places = _Places(document, locked)
     passages: list[Passage] = [old[0]]
@@ -83,6 +86,14 @@ def _locked(document: Document) -> Flags:
     for first, last, _ in find_changes(document).corrections:
         locked[first:last] = True
     return locked
+
+
+def _source_is_settled(document: Document, locked: Flags) -> bool:
+    """A truth stays that of the first draft that a person corrected, or let stand for the most part."""
+    if document.state.written_elsewhere:
+        return True
+    corrected = document.timeline.entered.any() or bool(find_changes(document).corrections)
+    return document.source_model is not None and bool(corrected or locked.mean() > 0.5)
 
 
 def _compare(old: list[Passage], new: list[Passage]) -> Iterator[tuple[int, int, list[Passage], bool]]:
@@ -174,8 +185,7 @@ def correct_to(document: Document, report: str) -> None:
 def adopt(draft: Draft, style: Style, report: str, truth: str, checked: bool) -> Document:
     """For a dictation that was imported with its report, its truth or both. Neither is altered."""
     document = Document()
-    spoken = replace(draft, words=_timed(literal_words(truth), draft)) if truth else draft
-    take_draft(document, format_draft(spoken, style))
+    take_draft(document, format_draft(_with_words(draft, truth) if truth else draft, style))
     document.draft = draft
     if report:
         correct_to(document, report)
@@ -190,15 +200,8 @@ def adopt(draft: Draft, style: Style, report: str, truth: str, checked: bool) ->
     return document
 
 
-def _timed(texts: list[str], draft: Draft) -> tuple[Word, ...]:
-    words: list[Word] = []
-    waiting: list[str] = []
-    for said, heard in align(texts, [word.text for word in draft.words]):
-        if said is not None and heard is None:
-            waiting.append(texts[said])
-        elif said is not None and heard is not None:
-            word = draft.words[heard]
-            words += spread(waiting, words[-1].end if words else 0.0, word.start)
-            words.append(Word(texts[said], word.start, word.end))
-            waiting = []
-    return (*words, *spread(waiting, words[-1].end if words else 0.0, draft.duration))
+def _with_words(draft: Draft, truth: str) -> Draft:
+    """The draft as it would be had the recognizer got every word right."""
+    timed = time_words(literal_words(truth), draft.words, draft.duration)
+    words = (Word(word.text, round(word.start, 3), round(word.end, 3)) for word in timed)
+    return replace(draft, words=tuple(words))

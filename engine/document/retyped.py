@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from engine.document.pages import ReportPage
 from engine.document.truth import Truth, TruthBuilder
-from engine.scoring.alignment import align
+from engine.document.word_times import partners
 
 # A shorter correction plays well enough from its start.
 SHORTEST = 4
@@ -45,18 +45,14 @@ class TimedReport(ReportPage):
         return super().range_at(time)
 
     def _ties(self, first: int, last: int) -> list[_Tie]:
-
         truth = self._truth_builder.truth
         if last - first < SHORTEST:
             return []
         if not (self._found and self._found[0] is truth and self._found[1] == first):
             said = [word for index in range(first, last) for word in truth.words_of(index)]
             typed = list(_WORD.finditer(self.text, *truth.changes.places[first, last]))
-            pairs = align([word[0].lower() for word in typed], [word.text for word in said])
-            ties = [
-                _Tie(*typed[at].span(), said[to].start)
-                for at, to in pairs
-                if at is not None and to is not None
-            ]
+            found = partners([word[0].lower() for word in typed], [word.text for word in said])
+            pairs = zip(typed, found, strict=True)
+            ties = [_Tie(*word.span(), said[at].start) for word, at in pairs if at is not None]
             self._found = truth, first, ties
         return self._found[2]

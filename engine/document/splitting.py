@@ -26,7 +26,9 @@ def split(document: Document, position: int) -> tuple[float, Document, Document]
     time = round(float(timeline.ends[cut - 1] + timeline.starts[cut]) / 2, 2)
     first = _part(document, before[: len(before.text.rstrip())], range(1, cut), 0.0, time)
     rest = after[len(after) - len(after.text.lstrip()) :]
-    return time, first, _part(document, rest, range(cut, len(timeline)), time, document.draft.duration)
+    second = _part(document, rest, range(cut, len(timeline)), time, document.draft.duration)
+    first.recording_seconds, second.recording_seconds = time, document.recording_seconds - time
+    return time, first, second
 
 
 def _passages_in(text: Fragment) -> np.ndarray:
@@ -51,6 +53,7 @@ def _part(whole: Document, text: Fragment, kept: range, start: float, end: float
     part.draft = Draft(words, cropped, end - start)
     heard = [_cropped(*span, start, end) for span in whole.state.heard if span[1] > start and span[0] < end]
     part.state = replace(whole.state, checked="", truth_file="", heard=heard)
+    part.source_model = whole.source_model
     for (first, last, count, written), shares in whole.derivations.items():
         if start <= first and last <= end:
             key = (_less(first, start), _less(last, start), count, written)

@@ -5,6 +5,7 @@ from datetime import date
 from functools import cache, partial
 
 from engine.audio.recording import Recording
+from engine.document.coverage import covered_seconds
 from engine.document.document import Document
 from engine.document.merging import FormattedDraft, adopt, format_draft, take_draft
 from engine.document.serialization import DocumentWriter, loads
@@ -65,6 +66,7 @@ def _read(workspace: Workspace, session: EditSession, sent: dict[int, bool]) -> 
     dictation_id = session.dictation_id
     dictation, saved = workspace.dictations.get(dictation_id), session.snapshot
     document = loads(saved.state) if saved and saved.state else Document()
+    document.source_model = saved.source_model if saved else None
     finished = dictation.status is Status.FINISHED
     # A draft can arrive after the window has moved on to another dictation.
     outdated = not finished and dictation.model not in (None, document.state.model)
@@ -78,8 +80,10 @@ def _read(workspace: Workspace, session: EditSession, sent: dict[int, bool]) -> 
             saved.truth,
             saved.truth_kind is TruthKind.VERIFIED,
         )
+        document.source_model = stored.model if stored and not saved.truth else None
     elif stored:
-        take_draft(document, formatted(workspace, stored.draft, dictation_id))
+        take_draft(document, formatted(workspace, stored.draft, dictation_id), stored.model)
+    document.recording_seconds = dictation.duration
     if stored:
         document.state = replace(document.state, model=stored.model, complete=True)
     writer = DocumentWriter(document)
@@ -98,11 +102,11 @@ def formatted(workspace: Workspace, draft: Draft, dictation_id: int) -> Formatte
 
 
 def snapshot_of(truth_builder: TruthBuilder, writer: DocumentWriter) -> Snapshot:
-    truth, kind = (
-        truth_builder.truth.file_text,
-        TruthKind.VERIFIED if truth_builder.checked else TruthKind.DERIVED,
+    document, truth = truth_builder.document, truth_builder.truth.file_text
+    kind = TruthKind.VERIFIED if truth_builder.checked else TruthKind.DERIVED
+    return Snapshot(
+        writer.dumps(), document.text, truth, kind, document.source_model, covered_seconds(truth_builder)
     )
-    return Snapshot(writer.dumps(), truth_builder.document.text, truth, kind)
 
 
 def acoustic_fit(workspace: Workspace, dictation: Dictation) -> Fit | None:

@@ -126,12 +126,18 @@ class StoredDraft:
 
 @dataclass(frozen=True, slots=True)
 class Snapshot:
-    """A dictation's text at one moment. `state` is the editor's own; imported text has none."""
+    """A dictation's text at one moment. `state` is the editor's own; imported text has none.
+
+    `source_model` is the model whose draft was corrected into the truth, or None for imported truth.
+    `covered_seconds` is how much of the recording the truth covers, from its start, or None for all of it.
+    """
 
     state: bytes | None
     report: str
     truth: str
     truth_kind: TruthKind | None = TruthKind.DERIVED
+    source_model: str | None = None
+    covered_seconds: float | None = None
 
 
 @dataclass(frozen=True, slots=True)

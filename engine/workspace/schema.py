@@ -192,6 +192,8 @@ versions = table(
     required("report", AnyText),
     required("truth", AnyText),
     Column("state", LargeBinary),
+    Column("source_model", AnyText),  # Whose draft was corrected. None for imported truth.
+    Column("covered_seconds", Float),  # None if the truth covers the whole recording.
     info=rights(
         update="NEW.kind = 'saved' AND to_jsonb(NEW) - 'kind' = to_jsonb(OLD) - 'kind'",
         delete="""CASE WHEN OLD.kind <> 'saved' AND OLD.author = session_user THEN true

@@ -9,9 +9,13 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from engine.document.coverage import covered_seconds
+from engine.document.serialization import loads
+from engine.document.truth import TruthBuilder
+from engine.errors import EarmarkError
 from engine.workspace.records import Position, Snapshot, TruthKind, WorkspaceError
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -79,17 +83,28 @@ class UnsentFile:
                 f"The unsent edits to job {self.dictation_id} are damaged, and were set aside as {aside}."
             ) from None
         fields = json.loads(line)
-        if fields.pop("format") > FORMAT:
+        if (written_in := fields.pop("format")) > FORMAT:
             raise WorkspaceError(f"Job {self.dictation_id} has edits that only a newer Earmark can send.")
         text, position = fields.pop("snapshot"), Position(**fields.pop("position"))
         kind = text["truth_kind"] and TruthKind(text["truth_kind"])
+        snapshot = Snapshot(**text | {"state": state, "truth_kind": kind})
         return Unsent(
-            snapshot=Snapshot(state, text["report"], text["truth"], kind), position=position, **fields
+            snapshot=_with_origin(snapshot) if written_in < 2 else snapshot, position=position, **fields
         )
 
     def discard(self) -> None:
         for path in (self._new, self.path):
             path.unlink(missing_ok=True)
+
+
+def _with_origin(snapshot: Snapshot) -> Snapshot:
+    """Format 1 did not say where a truth came from or what it covers, but its document does."""
+    try:
+        document = loads(snapshot.state or b"")
+    except EarmarkError:
+        return snapshot
+    source = None if document.state.written_elsewhere else document.state.model
+    return replace(snapshot, source_model=source, covered_seconds=covered_seconds(TruthBuilder(document)))
 
 
 def unsent_files(folder: Path) -> list[UnsentFile]:

@@ -28,6 +28,8 @@ def add_version(
         truth=snapshot.truth,
         truth_kind=snapshot.truth_kind,
         state=None if snapshot.state is None else zlib.compress(snapshot.state, 1),
+        source_model=snapshot.source_model,
+        covered_seconds=snapshot.covered_seconds,
     )
     return connection.execute(new.returning(versions.c.id)).scalar_one()
 
@@ -37,7 +39,8 @@ def read_version(connection: Connection, version_id: int) -> Snapshot:
     if row is None:
         raise NotFound("That version has been replaced by a later autosave.")
     state = None if row.state is None else zlib.decompress(row.state)
-    return Snapshot(state, row.report, row.truth, row.truth_kind and TruthKind(row.truth_kind))
+    kind = row.truth_kind and TruthKind(row.truth_kind)
+    return Snapshot(state, row.report, row.truth, kind, row.source_model, row.covered_seconds)
 
 
 def make_current(connection: Connection, dictation_id: int, version_id: int, status: Status) -> None:

@@ -125,7 +125,7 @@ class Drafting(QObject):
         if model:
             state.model, state.complete, work.model = model, True, model
         work.decided |= work.opened.mine and work.session.snapshot is not None and not state.written_elsewhere
-        kept = take_draft(work.document, draft)
+        kept = take_draft(work.document, draft, model or self.wanted or work.model)
         if model:
             self._want(self.wanted if self._job else None)
             self._announce(work)

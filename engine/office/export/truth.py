@@ -2,15 +2,42 @@
 
 import re
 from collections.abc import Sequence
-from itertools import groupby
 
 from engine.document.serialization import truth_words
-from engine.draft import Word
+from engine.document.word_times import time_words
+from engine.draft import Word, clock
 from engine.errors import EarmarkError
-from engine.scoring.alignment import align
+from engine.office.export.formats import Format
 from engine.scoring.counts import literal_words
 from engine.workspace.records import Dictation, Snapshot, Status, TruthKind
 from engine.workspace.store import Workspace
+
+
+def truth_in(form: Format, workspace: Workspace, dictation: Dictation) -> str:
+    """A truth that covers part of its recording is never written as that of the whole."""
+    name, snapshot = dictation.file_stem, checked_truth(workspace, dictation)
+    if form is Format.TRN:
+        if snapshot.covered_seconds is not None:
+            raise EarmarkError(
+                f"{_partial(dictation, snapshot)}, which a trn file cannot say. "
+                "Export it as stm, or correct the rest in the editor."
+            )
+        return trn(name, dictation.doctor, snapshot.truth)
+    if form is Format.STM:
+        return stm(name, dictation.doctor, _covered(dictation, snapshot), snapshot.truth)
+    if form is Format.CTM:
+        return ctm(name, timed_truth(workspace, dictation, snapshot))
+    return f"{snapshot.truth.strip()}\n"
+
+
+def truth_notes(workspace: Workspace, dictation: Dictation) -> list[str]:
+    """What whoever exports this truth should know of it."""
+    snapshot, notes = checked_truth(workspace, dictation), []
+    if not truth_is_whole(dictation, snapshot):
+        notes.append(f"{dictation.name} is not finished, so part of its truth may be the bare draft.")
+    if snapshot.covered_seconds is not None:
+        notes.append(f"{_partial(dictation, snapshot)}.")
+    return notes
 
 
 def checked_truth(workspace: Workspace, dictation: Dictation) -> Snapshot:
@@ -53,24 +80,16 @@ def timed_truth(workspace: Workspace, dictation: Dictation, snapshot: Snapshot) 
         raise EarmarkError(
             f"{dictation.name} has no word times until it is drafted: earmark draft {dictation.id}"
         )
-    return with_times(_words(snapshot.truth), anchors, dictation.duration)
+    return time_words(_words(snapshot.truth), anchors, _covered(dictation, snapshot))
 
 
-def with_times(words: list[str], anchors: Sequence[Word], duration: float) -> list[Word]:
-    """A word takes the times of the anchor it aligns with. The others share the stretch they fall in."""
-    pairs = align(words, [anchor.text for anchor in anchors])
-    partners = [None if heard is None else anchors[heard] for said, heard in pairs if said is not None]
-    timed: list[Word] = []
-    for unpaired, run in groupby(range(len(words)), lambda index: partners[index] is None):
-        indices = list(run)
-        start = timed[-1].end if timed else 0.0
-        after = partners[indices[-1] + 1] if indices[-1] + 1 < len(words) else None
-        step = max((after.start if after else duration) - start, 0) / len(indices) if unpaired else 0
-        for place, index in enumerate(indices):
-            partner = partners[index] or Word("", start + place * step, start + (place + 1) * step)
-            begins = min(max(partner.start, timed[-1].start if timed else 0.0), duration)
-            timed.append(Word(words[index], begins, min(max(partner.end, begins), duration)))
-    return timed
+def _covered(dictation: Dictation, snapshot: Snapshot) -> float:
+    return dictation.duration if snapshot.covered_seconds is None else snapshot.covered_seconds
+
+
+def _partial(dictation: Dictation, snapshot: Snapshot) -> str:
+    part, whole = clock(_covered(dictation, snapshot)), clock(dictation.duration)
+    return f"The truth of {dictation.name} covers only the first {part} of {whole}"
 
 
 def _words(truth: str) -> list[str]:

@@ -1,10 +1,19 @@
-"""Lasting file names, what belongs to which recording, line counts of their own, and due times in UTC."""
+"""Lasting file names, what belongs to which recording, line counts of their own, and due times in UTC.
 
+Each version also gets the source and the coverage of its truth.
+"""
+
+import json
 import re
+import zlib
 
 import sqlalchemy as sa
 from alembic import op
 
+from engine.document.coverage import covered_seconds
+from engine.document.serialization import loads
+from engine.document.truth import TruthBuilder
+from engine.errors import EarmarkError
 from engine.workspace.identity import names_another_patient
 from engine.workspace.provenance import reserve_stem, text_digest
 from engine.workspace.records import Job
@@ -17,14 +26,22 @@ down_revision = "5"
 _jobs = sa.table(
     "dictations",
     *map(sa.column, ("id", "name", "file_stem", "split_from", "audio_fingerprint", "version_id")),
-    *map(sa.column, ("patient", "record_number", "search_text")),
+    *map(sa.column, ("patient", "record_number", "search_text", "duration")),
     sa.column("due", sa.DateTime),
+)
+
+_versions = sa.table(
+    "versions",
+    *map(sa.column, ("id", "dictation_id", "kind", "truth", "source_model", "covered_seconds")),
+    sa.column("state", sa.LargeBinary),
 )
 
 
 def upgrade() -> None:
     op.add_column("dictations", sa.Column("file_stem", sa.Text, nullable=False, server_default=""))
     op.add_column("dictations", sa.Column("split_from", sa.Integer))
+    op.add_column("versions", sa.Column("source_model", sa.Text))
+    op.add_column("versions", sa.Column("covered_seconds", sa.Float))
     provenance = op.create_table(
         "provenance",
         sa.Column("digest", sa.Text, primary_key=True),
@@ -44,7 +61,35 @@ def upgrade() -> None:
             digests -= set(connection.scalars(known.where(provenance.c.digest.in_(digests))))
             for digest in digests:
                 connection.execute(new.values(digest=digest))
+        _trace_truths(connection, job.id, job.duration)
     _separate_pay_records()
+
+
+def _trace_truths(connection: sa.Connection, job_id: int, duration: float) -> None:
+    """A document named only its latest draft, so the source is that of the first corrected version."""
+    own = sa.select(_versions).filter_by(dictation_id=job_id).order_by(_versions.c.id)
+    first_draft = sa.text("SELECT model FROM drafts WHERE dictation_id = :id ORDER BY id LIMIT 1")
+    source, settled = None, False
+    for version in connection.execute(own).all():
+        if version.state is None:
+            settled |= bool(version.truth)
+            continue
+        try:
+            stored = zlib.decompress(version.state)
+            header = json.loads(stored.partition(b"\n")[0])  # Reading all of each would take hours.
+            covered = None
+            if not header["state"]["complete"]:
+                document = loads(stored)
+                document.recording_seconds = duration
+                covered = covered_seconds(TruthBuilder(document))
+            if not settled:
+                source = header["state"]["model"] or connection.scalar(first_draft, {"id": job_id})
+                worked_on = header["state"]["checked"] or header["touched"].strip("0")
+                settled = bool(source and worked_on) and version.kind != "conflict"
+        except (zlib.error, ValueError, KeyError, TypeError, EarmarkError):
+            continue  # A damaged version must not keep the workspace from opening.
+        change = {"source_model": source, "covered_seconds": covered}
+        connection.execute(sa.update(_versions).filter_by(id=version.id).values(change))
 
 
 def _trace_splits(connection: sa.Connection) -> None:

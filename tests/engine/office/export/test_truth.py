@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from engine.document.word_times import time_words
 from engine.draft import Draft, Word
 from engine.office.export import truth
 from engine.office.export.exporting import Exported, rendered
@@ -54,13 +55,13 @@ def test_sclite_reads_all_three_formats(workspace, tmp_path):
 
 
 def test_a_word_that_the_draft_missed_gets_the_time_between_its_neighbours():
-    timed = truth.with_times(["has", "no", "real", "pain"], [Word("has", 0, 1), Word("pain", 3, 4)], 9.0)
+    timed = time_words(["has", "no", "real", "pain"], [Word("has", 0, 1), Word("pain", 3, 4)], 9.0)
     assert [(word.start, word.end) for word in timed] == [(0, 1), (1, 2), (2, 3), (3, 4)]
 
 
 @given(st.lists(st.sampled_from("abc")), st.lists(st.tuples(st.sampled_from("abd"), st.floats(0, 12))))
 def test_times_are_in_order_and_within_the_recording(words, anchors):
-    timed = truth.with_times(words, [Word(text, start, start + 1) for text, start in anchors], 10.0)
+    timed = time_words(words, [Word(text, start, start + 1) for text, start in anchors], 10.0)
     assert [word.text for word in timed] == words
     assert [word.start for word in timed] == sorted(word.start for word in timed)
     assert all(0 <= word.start <= word.end <= 10 for word in timed)
