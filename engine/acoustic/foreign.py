@@ -10,12 +10,11 @@ from typing import Any
 import numpy as np
 import soxr
 
-from engine.acoustic.emissions import IMPOSSIBLE, MOST_TOKENS, Emissions, spliced
+from engine.acoustic.emissions import IMPOSSIBLE, MOST_TOKENS, Emissions
 from engine.acoustic.sources import SpeechModelSource, check_kind, need_transformers
 from engine.audio.activity import FRAME_SECONDS
-from engine.audio.conditioning import levelled
 from engine.audio.recording import SAMPLE_RATE
-from engine.audio.segmentation import Segment, segments
+from engine.audio.segmentation import Segment
 from engine.errors import EarmarkError
 from engine.unspaced import begins_unspaced
 
@@ -124,23 +123,24 @@ class ForeignModel:
             raise EarmarkError(f"{source.name} is incomplete: it lacks the weights {min(missing)}.")
         if long.shape[1] > MOST_TOKENS:
             raise EarmarkError(f"{source.name} has more than the limit of {MOST_TOKENS:,} tokens.")
-        # Pieces are cut in longer frames. Where the model's do not divide those, some of its are held twice.
+        # Segments are cut in longer frames. Where the model's do not divide those, some are held twice.
         self._steps = math.ceil(FRAME_SECONDS / self.frame_seconds - 0.02)
 
-    def listen(self, blocks: Iterable[np.ndarray]) -> Iterator[Emissions]:
-        return spliced(map(self._hear, segments(blocks, levelled)))
+    def emissions(self, segments: Iterable[Segment]) -> Iterator[tuple[Emissions, int]]:
+        """Each segment's, with the number of frames that it shares with the next."""
+        return map(self._emissions_of, segments)
 
-    def _hear(self, piece: Segment) -> tuple[Emissions, int]:
+    def _emissions_of(self, segment: Segment) -> tuple[Emissions, int]:
         tokens, steps, seconds = self.alphabet.tokens, self._steps, FRAME_SECONDS / self._steps
-        dense = np.full((len(piece.rise_db) * steps, len(tokens) + 1), IMPOSSIBLE, np.float32)
+        dense = np.full((len(segment.rise_db) * steps, len(tokens) + 1), IMPOSSIBLE, np.float32)
         dense[:, -1] = 0
-        if len(piece.samples):
-            scores = self.alphabet.arranged(self._scores(piece.samples))
-            sounding = (piece.sounding[:, None] * steps + np.arange(steps)).ravel()
-            heard = (np.arange(len(sounding)) + 0.5) * seconds / self.frame_seconds
-            dense[sounding] = scores.take(heard.astype(int), axis=0, mode="clip")
-        emissions = Emissions.of(tokens, dense, piece.rise_db.repeat(steps))
-        return replace(emissions, frame_seconds=seconds, foreign=True), piece.shared_with_next * steps
+        if len(segment.samples):
+            scores = self.alphabet.arranged(self._scores(segment.samples))
+            sounding = (segment.sounding[:, None] * steps + np.arange(steps)).ravel()
+            centres = (np.arange(len(sounding)) + 0.5) * seconds / self.frame_seconds
+            dense[sounding] = scores.take(centres.astype(int), axis=0, mode="clip")
+        emissions = Emissions.of(tokens, dense, segment.rise_db.repeat(steps))
+        return replace(emissions, frame_seconds=seconds, foreign=True), segment.shared_with_next * steps
 
     def _scores(self, samples: np.ndarray) -> np.ndarray:
         import torch

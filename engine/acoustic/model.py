@@ -3,12 +3,14 @@
 import json
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from itertools import chain, islice
 
 import numpy as np
 
-from engine.acoustic.config import AcousticConfig
+from engine.acoustic.config import BUILT_IN, AcousticConfig
 from engine.acoustic.emissions import IMPOSSIBLE, Emissions, spliced
 from engine.acoustic.features import log_mel
 from engine.acoustic.foreign import foreign_model
@@ -20,23 +22,28 @@ from engine.acoustic.installation import (
 )
 from engine.acoustic.sources import need_transformers
 from engine.acoustic.speaker_adapter import SpeakerAdapter
+from engine.audio.conditioning import levelled
+from engine.audio.recording import Recording
 from engine.audio.segmentation import Segment, segments
 from engine.errors import EarmarkError
 from engine.progress import SILENT, Progress
 
-# Two pieces side by side waste less time waiting than one piece on twice the threads. More cost memory.
-_PIECES_AT_ONCE = 2
+# Two segments side by side waste less time waiting than one on twice the threads. More cost memory.
+_SEGMENTS_AT_ONCE = 2
+_STAGE = "Listening"
 
 
 class AcousticModel:
+    """The built-in speech model, run by onnxruntime."""
+
     def __init__(self) -> None:
         import onnxruntime
 
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = min(8, max(1, (os.cpu_count() or 1) - _PIECES_AT_ONCE + 1))
+        options.intra_op_num_threads = min(8, max(1, (os.cpu_count() or 1) - _SEGMENTS_AT_ONCE + 1))
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        options.enable_mem_pattern = False  # Every piece has another length.
+        options.enable_mem_pattern = False  # Every segment has another length.
         options.log_severity_level = 4
         folder = model_folder()
         with loading_speech_model():
@@ -51,33 +58,28 @@ class AcousticModel:
         changes = voice.changes if voice else {}
         return self._session.run(None, {"features": log_mel(samples)[None, None], **changes})[0]
 
-    def listen(
-        self, blocks: Iterable[np.ndarray], voice: SpeakerAdapter | None = None
-    ) -> Iterator[Emissions]:
-        """Consecutive pieces that cover the whole recording."""
-        return spliced(self._overlapping(blocks, voice))
-
-    def _overlapping(
-        self, blocks: Iterable[np.ndarray], voice: SpeakerAdapter | None
+    def emissions(
+        self, segments: Iterable[Segment], voice: SpeakerAdapter | None = None
     ) -> Iterator[tuple[Emissions, int]]:
-        pool = ThreadPoolExecutor(_PIECES_AT_ONCE)
+        """Each segment's, with the number of frames that it shares with the next."""
+        pool = ThreadPoolExecutor(_SEGMENTS_AT_ONCE)
         running: deque[Future[tuple[Emissions, int]]] = deque()
         try:
-            for piece in segments(blocks):
-                running.append(pool.submit(self._hear, piece, voice))
-                if len(running) > 2 * _PIECES_AT_ONCE:
+            for segment in segments:
+                running.append(pool.submit(self._emissions_of, segment, voice))
+                if len(running) > 2 * _SEGMENTS_AT_ONCE:
                     yield running.popleft().result()
             while running:
                 yield running.popleft().result()
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
-    def _hear(self, piece: Segment, voice: SpeakerAdapter | None) -> tuple[Emissions, int]:
-        dense = np.full((len(piece.rise_db), len(self.tokens) + 1), IMPOSSIBLE, np.float32)
+    def _emissions_of(self, segment: Segment, voice: SpeakerAdapter | None) -> tuple[Emissions, int]:
+        dense = np.full((len(segment.rise_db), len(self.tokens) + 1), IMPOSSIBLE, np.float32)
         dense[:, -1] = 0
-        if len(piece.samples):
-            dense[piece.sounding] = self.scores(piece.samples, voice)
-        return Emissions.of(self.tokens, dense, piece.rise_db), piece.shared_with_next
+        if len(segment.samples):
+            dense[segment.sounding] = self.scores(segment.samples, voice)
+        return Emissions.of(self.tokens, dense, segment.rise_db), segment.shared_with_next
 
 
 _loaded: list[AcousticModel] = []
@@ -92,21 +94,71 @@ def acoustic_model(progress: Progress = SILENT) -> AcousticModel:
     return _loaded[0]
 
 
-def stream_emissions(
-    acoustic_config: AcousticConfig, blocks: Iterable[np.ndarray], progress: Progress = SILENT
-) -> Iterator[Emissions]:
-    if acoustic_config.source is None:
-        return acoustic_model(progress).listen(blocks, acoustic_config.voice)
-    need_transformers()
-    acoustic_config.source.fetch(progress)
-    progress.update("Loading the speech model")
-    return foreign_model(acoustic_config.source).listen(blocks)
+class EmissionStream:
+    """A recording's emissions, computed segment by segment as they are read.
+
+    `known` are those of its first segments, from an interrupted run. With no `recording`, they are all.
+    """
+
+    def __init__(
+        self, recording: Recording | None, known: Emissions | None = None, config: AcousticConfig = BUILT_IN
+    ) -> None:
+        self.config, self.complete = config, recording is None
+        self._recording, self._known = recording, known
+        self._computed: list[Emissions] = []
+
+    def segments(self, progress: Progress = SILENT) -> Iterator[Emissions]:
+        """From the start of the recording. They only touch, and together cover all of it."""
+        ready, seconds = self._ready(), 0.0
+        duration = self._recording.duration if self._recording else 0.0
+        coming = () if self.complete else self._rest(len(ready), progress)
+        for segment in chain(ready, coming):
+            seconds += segment.duration
+            progress.update(_STAGE, seconds, max(seconds, duration))
+            yield segment
+
+    def whole(self, *, progress: Progress = SILENT) -> Emissions:
+        if not self.complete:
+            deque(self.segments(progress), maxlen=0)
+        return Emissions.joined(self._ready())
+
+    def progress_made(self) -> Emissions | None:
+        """All that there is so far, or None if that is no more than was given."""
+        finished = self.complete and self._recording is not None
+        return Emissions.joined(self._ready()) if self._computed or finished else None
+
+    def _ready(self) -> list[Emissions]:
+        return [*(self._known.pieces() if self._known else ()), *self._computed]
+
+    def _rest(self, done: int, progress: Progress) -> Iterator[Emissions]:
+        assert self._recording
+        recording, source = self._recording, self.config.source
+        run: Callable[[Iterable[Segment]], Iterator[tuple[Emissions, int]]]
+        if source:
+            need_transformers()
+            source.fetch(progress)
+            progress.update("Loading the speech model")
+            run, cut = foreign_model(source).emissions, segments(recording.blocks(), levelled)
+        else:
+            run = partial(acoustic_model(progress).emissions, voice=self.config.voice)
+            cut = segments(recording.blocks())
+        seconds = sum(segment.duration for segment in self._ready())
+        progress.update(_STAGE, seconds, recording.duration or None)
+        again: list[Segment] = []
+        for segment in islice(cut, done):
+            progress.update(_STAGE, seconds, recording.duration or None)
+            # Where the last one overlaps the next, the splice needs its untrimmed end.
+            again = [segment] if segment.shared_with_next else []
+        for emissions in islice(spliced(run(chain(again, cut))), len(again), None):
+            self._computed.append(emissions)
+            yield emissions
+        self.complete = True
 
 
-def require_speech_model(acoustic_config: AcousticConfig) -> None:
+def require_speech_model(config: AcousticConfig) -> None:
     """For a cluster's workers, which download nothing."""
-    if acoustic_config.source:
+    if config.source:
         need_transformers()
-        acoustic_config.source.files()
+        config.source.files()
     elif not speech_model_ready():
         raise EarmarkError("It has no speech model. Run `earmark setup` there.")

@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -23,7 +23,7 @@ from distributed.spill import SpillBuffer
 
 import engine
 from engine.errors import EarmarkError
-from engine.jobs.workers import Result, Workers
+from engine.jobs.workers import Key, Result, Workers
 from engine.progress import SILENT, Progress
 
 PORT = 8786
@@ -31,6 +31,7 @@ PORT = 8786
 ANSWER_SECONDS = JOIN_SECONDS = 10
 RESTART_SECONDS = 60  # How long a run waits once its last worker is gone.
 _AHEAD = 3  # Calls in flight for each of the cluster's threads.
+_SHARED = 8  # Values of one kind, such as language models. Each doctor has their own.
 _SETTINGS = {"distributed.admin.large-graph-warning-threshold": "1 TB"}  # Recordings are meant to travel.
 
 
@@ -194,6 +195,9 @@ class Cluster(Workers):
     def share(self, value: Any) -> Any:
         # As a task, which the scheduler can run again. Scattered data would die with its worker.
         return self._submit(held, Sealed(value))
+
+    def sharing(self, make: Callable[[Key], Any]) -> Callable[[Key], Any]:
+        return lru_cache(_SHARED)(lambda key: self.share(make(key)))
 
     def require(self, check: Callable[..., None], *arguments: Any) -> None:
         self._checks.append((check, arguments))

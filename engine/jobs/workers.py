@@ -1,12 +1,13 @@
 """The one way to run work, wherever it runs."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from engine.errors import EarmarkError
 from engine.progress import SILENT, Progress
 
+Key = TypeVar("Key", bound=Hashable)
 Result = TypeVar("Result")
 
 
@@ -32,6 +33,10 @@ class Workers:
     def share(self, value: Any) -> Any:
         """Stands for `value` as an argument of many calls. It travels once, and lasts while it is held."""
         return value
+
+    def sharing(self, make: Callable[[Key], Any]) -> Callable[[Key], Any]:
+        """`share(make(key))` as a function. A cluster holds on to the values of the latest keys."""
+        return make
 
     def require(self, check: Callable[..., None], *arguments: Any) -> None:
         """`check` raises an `EarmarkError` on a machine of the cluster that cannot do the coming work."""

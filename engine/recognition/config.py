@@ -1,10 +1,11 @@
 """Everything that decides how a recording is drafted."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from engine.acoustic.config import BUILT_IN, AcousticConfig
+from engine.acoustic.speaker_adapter import SpeakerAdapter
 from engine.draft import Term
 from engine.errors import EarmarkError
 
@@ -38,6 +39,7 @@ class SpeakerParams:
         data = json.loads(stored)
         if data.pop("format") > _FORMAT:
             raise EarmarkError("This doctor's profile was learned by a newer Earmark. Upgrade Earmark.")
+        data.pop("voiced", None)  # The adapter in effect decides that.
         data["terms"] = tuple(Term(term["text"], tuple(term["sounds_like"])) for term in data["terms"])
         data["mishearings"] = tuple(map(tuple, data["mishearings"]))
         data["rates"] = data["rates"] and tuple(data["rates"])
@@ -55,5 +57,13 @@ class DecodingConfig:
     terms: tuple[Term, ...] = ()
     plain: bool = False
     acoustic_config: AcousticConfig = BUILT_IN
-    habits: SpeakerParams | None = None
+    habits: SpeakerParams = DEFAULT_PARAMS
     patients: Patients = NO_PATIENTS
+
+    @property
+    def voiced(self) -> bool:
+        """Whether the speech model has a speaker adapter, which changes the search's weights."""
+        return self.acoustic_config.voice is not None
+
+    def with_voice(self, voice: SpeakerAdapter | None) -> "DecodingConfig":
+        return replace(self, acoustic_config=replace(self.acoustic_config, voice=voice))

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.acoustic.config import BUILT_IN, AcousticConfig
 from engine.acoustic.emissions import Emissions, UnreadableEmissions
-from engine.acoustic.model import acoustic_model, stream_emissions
+from engine.acoustic.model import EmissionStream, acoustic_model
 from engine.audio.recording import Recording
 from engine.draft import Draft
 from engine.progress import SILENT, Progress
@@ -72,13 +72,7 @@ def cached_emissions(
 def segment_emissions(
     recording: Recording, progress: Progress = SILENT, acoustic_config: AcousticConfig = BUILT_IN
 ) -> Iterator[Emissions]:
-
-    pieces, seconds = stream_emissions(acoustic_config, recording.blocks(), progress), 0.0
-    progress.update("Listening", 0, recording.duration or None)
-    for piece in pieces:
-        seconds += piece.duration
-        progress.update("Listening", seconds, max(seconds, recording.duration))
-        yield piece
+    return EmissionStream(recording, config=acoustic_config).segments(progress)
 
 
 def compute_emissions(

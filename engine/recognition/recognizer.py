@@ -161,10 +161,14 @@ class Recognizer:
     """Without a lexicon, it writes what the acoustic model heard. `personal` are the keys of its names."""
 
     def __init__(
-        self, lexicon: Lexicon | None, habits: SpeakerParams = DEFAULT_PARAMS, personal: Collection[str] = ()
+        self,
+        lexicon: Lexicon | None,
+        habits: SpeakerParams = DEFAULT_PARAMS,
+        personal: Collection[str] = (),
+        voiced: bool = False,
     ) -> None:
         self._personal = personal
-        self.lexicon, self.tuning, self._sureness = lexicon, tuning_for(habits), habits.sureness
+        self.lexicon, self.tuning, self._sureness = lexicon, tuning_for(habits, voiced), habits.sureness
         self.searcher = lexicon and Searcher(lexicon, habits.rates)
 
     def draft(
@@ -219,8 +223,8 @@ class Recognizer:
             yield found
 
 
-def tuning_for(habits: SpeakerParams) -> SearchParams:
-    tuning = _VOICED if habits.voiced else SearchParams()
+def tuning_for(habits: SpeakerParams, voiced: bool = False) -> SearchParams:
+    tuning = _VOICED if voiced or habits.voiced else SearchParams()
     weights = tuning.weights
     model, word = weights.model + habits.model_weight, weights.word + habits.word_bonus
     return replace(tuning, weights=weights._replace(model=model, word=word))
@@ -232,7 +236,7 @@ def recognizer_for(config: DecodingConfig, progress: Progress = SILENT) -> Recog
     starter_model_path(progress=progress)
     progress.update("Loading the language model")
     versions = tuple((file.stat().st_mtime_ns, file.stat().st_size) for file in config.models)
-    return _loaded(config.models, versions, config.terms, config.habits)
+    return _loaded(config.models, versions, config.terms, config.habits, config.voiced)
 
 
 def recognizer_of(
@@ -240,6 +244,7 @@ def recognizer_of(
     terms: Iterable[Term] = (),
     starter: bool = True,
     habits: SpeakerParams | None = None,
+    voiced: bool = False,
 ) -> Recognizer:
     if len(models) + starter > MODELS:
         raise EarmarkError(f"A draft can use at most {MODELS - 1} language models beside the starter model.")
@@ -256,11 +261,11 @@ def recognizer_of(
     nouns = proper_nouns()
     learned = {name_key(word) for word in (*corrected, *(meant for _, meant in habits.mishearings))}
     shared |= {key for key in (learned & nouns.listed) - nouns.words if not is_medical(key)}
-    return Recognizer(lexicon, habits, withheld | shared)
+    return Recognizer(lexicon, habits, withheld | shared, voiced)
 
 
 @lru_cache(maxsize=2)
 def _loaded(
-    files: tuple[Path, ...], _versions: object, terms: tuple[Term, ...], habits: SpeakerParams | None
+    files: tuple[Path, ...], _versions: object, terms: tuple[Term, ...], habits: SpeakerParams, voiced: bool
 ) -> Recognizer:
-    return recognizer_of([load_model(file) for file in files], terms, habits=habits)
+    return recognizer_of([load_model(file) for file in files], terms, habits=habits, voiced=voiced)

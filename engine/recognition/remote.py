@@ -37,7 +37,7 @@ class _Packed:
             self._recognizer = (
                 Recognizer(None)
                 if config.plain
-                else recognizer_of(models, config.terms, habits=config.habits)
+                else recognizer_of(models, config.terms, habits=config.habits, voiced=config.voiced)
             )
         return self._recognizer
 

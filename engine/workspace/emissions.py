@@ -10,20 +10,26 @@ from engine.files import private_file
 from engine.workspace import blobs
 from engine.workspace.cache import purge_cache
 from engine.workspace.database import Database
-from engine.workspace.records import NotFound, WorkspaceError
+from engine.workspace.records import Conflict, NotFound, WorkspaceError
 from engine.workspace.schema import dictations, emissions
 
 # For recordings that were transcribed but never imported.
 KEPT_WITHOUT_DICTATION = timedelta(days=30)
+_PARTIAL = "-partial"  # Ends the acoustic key of an interrupted run's segments.
 
 
 class StoredEmissions:
+    """Encoded emissions by recording, speech model and speaker adapter. `EmissionStore` is their user."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
         self._blobs = blobs.Blobs(database)
 
-    def get(self, audio_fingerprint: str, acoustic_key: str, profile: str) -> bytes | None:
-        entry = select(emissions.c.blob_id).where(_keyed(audio_fingerprint, acoustic_key, profile))
+    def get(
+        self, audio_fingerprint: str, acoustic_key: str, profile: str, *, partial: bool = False
+    ) -> bytes | None:
+        key = acoustic_key + _PARTIAL * partial
+        entry = select(emissions.c.blob_id).where(_keyed(audio_fingerprint, [key], profile))
         with self._database.reading() as connection:
             blob_id = connection.scalar(entry)
         with suppress(NotFound):
@@ -31,20 +37,37 @@ class StoredEmissions:
         return None
 
     def latest(self, audio_fingerprint: str) -> bytes | None:
-        """By whichever model and profile heard the recording last."""
+        """The last whole ones, by any model and adapter."""
         entry = select(*emissions.c["acoustic_key", "profile"]).filter_by(audio_fingerprint=audio_fingerprint)
+        whole = entry.where(~emissions.c.acoustic_key.endswith(_PARTIAL))
         with self._database.reading() as connection:
-            key = connection.execute(entry.order_by(emissions.c.id.desc()).limit(1)).first()
+            key = connection.execute(whole.order_by(emissions.c.id.desc()).limit(1)).first()
         return None if key is None else self.get(audio_fingerprint, *key)
 
-    def put(self, audio_fingerprint: str, acoustic_key: str, profile: str, data: bytes) -> None:
-        new = insert(emissions).values(
-            audio_fingerprint=audio_fingerprint, acoustic_key=acoustic_key, profile=profile
-        )
-        with self._blobs.uploading(data) as blob_id, self._database.writing(alone=True) as connection:
-            _remove(connection, _keyed(audio_fingerprint, acoustic_key, profile) | expired(date.today()))
-            connection.execute(new.values(blob_id=blob_id, cached_on=date.today()))
-            blobs.attach(connection, blob_id)
+    def put(
+        self,
+        audio_fingerprint: str,
+        acoustic_key: str,
+        profile: str,
+        data: bytes,
+        *,
+        dictation_id: int | None = None,
+        partial: bool = False,
+    ) -> None:
+        """Refused if that dictation no longer has this recording, since they would outlive it."""
+        key = acoustic_key + _PARTIAL * partial
+        new = insert(emissions).values(audio_fingerprint=audio_fingerprint, acoustic_key=key, profile=profile)
+        replaced = _keyed(audio_fingerprint, [key, acoustic_key + _PARTIAL], profile)
+        try:
+            with self._blobs.uploading(data) as blob_id, self._database.writing(alone=True) as connection:
+                if dictation_id is not None:
+                    _require_unchanged(connection, dictation_id, audio_fingerprint)
+                _remove(connection, replaced | expired(date.today()))
+                connection.execute(new.values(blob_id=blob_id, cached_on=date.today()))
+                blobs.attach(connection, blob_id)
+        except (NotFound, Conflict):
+            self._database.purge_log()  # The discarded upload passed through it.
+            raise
 
     def forget(self, audio_fingerprint: str) -> None:
         with self._database.writing() as connection:
@@ -92,11 +115,20 @@ def forget_emissions(connection: Connection, audio_fingerprint: str) -> None:
     _remove(connection, emissions.c.audio_fingerprint == audio_fingerprint)
 
 
-def _keyed(audio_fingerprint: str, acoustic_key: str, profile: str) -> ColumnElement[bool]:
+def _require_unchanged(connection: Connection, dictation_id: int, audio_fingerprint: str) -> None:
+    """The row stays locked, so a deletion or a split comes either before this or after the commit."""
+    current = select(dictations.c.audio_fingerprint).filter_by(id=dictation_id).with_for_update()
+    if (found := connection.scalar(current)) is None:
+        raise NotFound(f"There is no dictation {dictation_id} in this workspace. It may have been deleted.")
+    if found != audio_fingerprint:
+        raise Conflict(f"Dictation {dictation_id} was split meanwhile. Run this again.")
+
+
+def _keyed(audio_fingerprint: str, acoustic_keys: list[str], profile: str) -> ColumnElement[bool]:
     entry = emissions.c
     return (
         (entry.audio_fingerprint == audio_fingerprint)
-        & (entry.acoustic_key == acoustic_key)
+        & entry.acoustic_key.in_(acoustic_keys)
         & (entry.profile == profile)
     )
 

@@ -5,6 +5,7 @@ import shutil
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -24,14 +25,51 @@ from engine.workspace.searching import tidy
 
 NO_MODEL = "none"
 STARTER = "starter"
+_WITH = " + "
 
 _DEFAULTS = select(func.coalesce(models.c.name, default_models.c.built_in)).select_from(
     default_models.outerjoin(models)
 )
 
 
+@dataclass(frozen=True)
+class ModelChoice:
+    """The models that draft a dictation. As text: "office", "OWNER/MODEL" or "OWNER/MODEL + office"."""
+
+    language_model: str = STARTER  # A name in the workspace, a file, `STARTER` or `NO_MODEL`.
+    speech_model: str | None = None  # None is the built-in one.
+
+    @classmethod
+    def parse(
+        cls, text: str, is_speech_model: Callable[[str], object] = lambda name: "/" in name
+    ) -> "ModelChoice":
+        """By default a slash marks a speech model, as it does among all that a workspace holds.
+
+        For what a user typed, which can be a path, see `choice_in_effect`.
+        """
+        first, _, rest = text.partition(_WITH)
+        if rest and is_speech_model(first):
+            return cls(_language_model(rest), first)
+        if is_speech_model(text):
+            return cls(NO_MODEL, text)
+        return cls(_language_model(text))
+
+    def __str__(self) -> str:
+        return _WITH.join(self.names)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Those that its text shows."""
+        if self.speech_model is None:
+            return (self.language_model,)
+        return (self.speech_model,) + (self.language_model,) * (self.language_model != NO_MODEL)
+
+
 class Models:
-    """A model is memory-mapped, so it is a file. A file is never changed: a new model gets a new one."""
+    """The workspace's language models. A model is memory-mapped, so it is a file.
+
+    A file is never changed: a new model gets a new one.
+    """
 
     def __init__(self, database: Database, author: str) -> None:
         self._database, self._author = database, author
@@ -62,7 +100,7 @@ class Models:
             if blob_id:
                 blobs.attach(connection, blob_id)
             office = connection.scalar(_DEFAULTS.where(default_models.c.doctor_id.is_(None))) or ""
-            if first and "/" not in office:  # That would name another speech model.
+            if first and not ModelChoice.parse(office).speech_model:
                 _set_default(connection, name, None)
             elif old:
                 blobs.release(connection, [old.blob_id])
@@ -93,7 +131,9 @@ class Models:
         with self._database.writing(alone=True) as connection:
             row = _existing(connection, name)
             connection.execute(delete(models).filter_by(id=row.id))
-            _unchoose(connection, lambda choice: choice == row.name or _pairs_with(choice, row.name))
+            _unchoose(
+                connection, lambda choice: row.name in (choice, ModelChoice.parse(choice).language_model)
+            )
             record(connection, self._author, Action.DELETED, detail="a model")
             blobs.release(connection, [row.blob_id])
         self._discard(row.file_name)
@@ -164,15 +204,14 @@ def _set_default(connection: Connection, name: str | None, doctor: str | None) -
     connection.execute(delete(default_models).where(owned_by(default_models.c.doctor_id, doctor)))
     if name is not None:
         owner = None if doctor is None else doctor_id(connection, doctor)
-        built_in = name in (NO_MODEL, STARTER) or "/" in name  # Only a speech model's has a slash.
+        built_in = name in (NO_MODEL, STARTER) or ModelChoice.parse(name).speech_model
         choice = {"built_in": name} if built_in else {"model_id": _existing(connection, name).id}
         connection.execute(insert(default_models).values(doctor_id=owner, **choice))
     request_new_drafts(connection, doctor)
 
 
-def _pairs_with(choice: str, name: str) -> bool:
-    """Whether it is another speech model together with this language model."""
-    return "/" in choice and choice.endswith(f" + {name}")
+def _language_model(name: str) -> str:
+    return name.lower() if name.lower() in (NO_MODEL, STARTER) else name
 
 
 def _unchoose(connection: Connection, gone: Callable[[str], bool]) -> None:

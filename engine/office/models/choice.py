@@ -19,8 +19,10 @@ from engine.recognition.config import DecodingConfig, Patients, SpeakerParams
 from engine.text.names import name_keys
 from engine.workspace.models import NO_MODEL as NO_MODEL
 from engine.workspace.models import STARTER as STARTER
+from engine.workspace.models import ModelChoice as ModelChoice
 from engine.workspace.patients import patient_fields
 from engine.workspace.profiles import ProfilePart, ProfileVersion, in_effect
+from engine.workspace.records import Job
 from engine.workspace.store import Workspace
 
 WITH = " + "  # Between a speech model and a language model, in the name of a choice.
@@ -78,11 +80,7 @@ def with_profile(workspace: Workspace, config: DecodingConfig, doctor: str | Non
     if not config.acoustic_config.built_in:
         return replace(config, habits=SpeakerParams(habits.terms, rates=habits.rates))
     voice = stored_voice(workspace, in_effect(history, ProfilePart.VOICE))
-    return replace(
-        config,
-        acoustic_config=replace(config.acoustic_config, voice=voice),
-        habits=replace(habits, voiced=bool(voice)),
-    )
+    return replace(config, habits=habits).with_voice(voice)
 
 
 def stored_voice(workspace: Workspace, learned: ProfileVersion | None) -> SpeakerAdapter | None:
@@ -157,6 +155,49 @@ def model_file(workspace: Workspace, model: str) -> Path:
     raise EarmarkError(message)
 
 
+def choice_in_effect(workspace: Workspace, text: str | None = None, doctor: str | None = None) -> ModelChoice:
+    """The choice that `text` names, else the doctor's default, else the office's, else the starter model."""
+    text = text or workspace.models.default(doctor) or STARTER
+    is_language_model = text in _language_models(workspace) or Path(text).expanduser().is_file()
+    return ModelChoice.parse(text, lambda name: not is_language_model and _source_at_hand(workspace, name))
+
+
+def speech_source(workspace: Workspace, choice: ModelChoice) -> SpeechModelSource | None:
+    """None for the built-in speech model. Never asks the network."""
+    if choice.speech_model is None:
+        return None
+    if source := _source_at_hand(workspace, choice.speech_model):
+        return source
+    raise EarmarkError(f"There is no speech model named {choice.speech_model} in this workspace.")
+
+
+def decoding_config(
+    workspace: Workspace,
+    choice: ModelChoice | None = None,
+    doctor: str | None = None,
+    job: Job | None = None,
+    *,
+    source: SpeechModelSource | None = None,
+    profile: bool = True,
+) -> DecodingConfig:
+    """How to draft with `choice`, or else with the default one: with word lists, names and the profile.
+
+    `source` takes the place of the choice's speech model. Learning starts from a config with no `profile`.
+    """
+    choice = choice or choice_in_effect(workspace, None, doctor)
+    acoustic_config = AcousticConfig(source=source or speech_source(workspace, choice))
+    model, patient = choice.language_model, job.patient if job else ""
+    if model == NO_MODEL:
+        return DecodingConfig(plain=True, acoustic_config=acoustic_config, patients=Patients(patient))
+    config = DecodingConfig(
+        models=() if model == STARTER else (model_file(workspace, model),),
+        terms=workspace.words.in_effect(doctor),
+        acoustic_config=acoustic_config,
+        patients=Patients(patient, name_keys(patient_fields(workspace))),
+    )
+    return with_profile(workspace, config, doctor) if profile else config
+
+
 def choose_config(
     workspace: Workspace,
     model: str | None = None,
@@ -164,20 +205,12 @@ def choose_config(
     source: SpeechModelSource | None = None,
     patient: str = "",
 ) -> DecodingConfig:
-    """`source` takes the place of the choice's speech model."""
-    chosen, model = parts_of(workspace, model_in_effect(workspace, model, doctor))
-    acoustic_config = AcousticConfig(source=source or chosen)
-    if model == NO_MODEL:
-        return DecodingConfig(plain=True, acoustic_config=acoustic_config, patients=Patients(patient))
-    files = () if model == STARTER else (model_file(workspace, model),)
-    patients = Patients(patient, name_keys(patient_fields(workspace)))
-    config = DecodingConfig(
-        models=files,
-        terms=workspace.words.in_effect(doctor),
-        acoustic_config=acoustic_config,
-        patients=patients,
-    )
-    return with_profile(workspace, config, doctor)
+    choice = choice_in_effect(workspace, model, doctor)
+    return decoding_config(workspace, choice, doctor, Job(patient), source=source)
+
+
+def _source_at_hand(workspace: Workspace, name: str) -> SpeechModelSource | None:
+    return added_sources(workspace).get(name) or source_at_hand(name)
 
 
 def _language_models(workspace: Workspace) -> list[str]:
