@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSettings, QTimer
@@ -20,15 +21,13 @@ from engine.workspace.store import Workspace
 from gui.common.background import explained
 from gui.common.context import Context
 from gui.common.dialogs import Dialog
-from gui.common.screen import SCREENS
 from gui.common.theme import Theme
 from gui.common.widgets import label
 from gui.playback.portaudio import PortAudio
-from gui.services import learn_after_reports
+from gui.screens import SCREENS
 from gui.window import MainWindow
 
 _BREATH_MILLISECONDS = 60
-_PURGE_MILLISECONDS = 60_000
 
 
 def run(workspace: str | None, recording: Path | None) -> int:
@@ -107,7 +106,6 @@ def start(window: MainWindow, recording: Path | None = None) -> None:
     # A busy background thread must hand the interpreter to sound and typing sooner than the usual 5 ms.
     sys.setswitchinterval(0.001)
     context = window.context
-    learn_after_reports(context)
     last = None if recording else _unfinished_last(context)
     context.show_screen("worklist" if recording is None and last is None else "editor")
     window.show()
@@ -117,11 +115,11 @@ def start(window: MainWindow, recording: Path | None = None) -> None:
         context.open_dictation(last)
     _one_by_one(
         window,
-        lambda: _start_speech(context, recording),
-        context.playback.look_for_devices,
-        *(lambda name=name: context.screen(name) for name in SCREENS),
+        lambda: _start_services(context, recording),
+        window.playback.look_for_devices,
+        *(partial(window.screens.get, name) for name in SCREENS),
+        lambda: window.screens.office_actions,
         lambda: _start_pedal(context),
-        lambda: _follow_deletions(context),
         gc.freeze,  # Or every full collection would walk all the modules, and stall typing and sound.
     )
 
@@ -137,11 +135,11 @@ def _unfinished_last(context: Context) -> int | None:
     return None if dictation.status is Status.FINISHED else dictation.id
 
 
-def _start_speech(context: Context, recording: Path | None) -> None:
+def _start_services(context: Context, recording: Path | None) -> None:
     from gui.importing import add_without_asking
-    from gui.speech_setup import SpeechSetup
+    from gui.services import start_services
 
-    SpeechSetup(context).begin()
+    start_services(context)
     if recording:
         add_without_asking(context, recording)
 
@@ -150,13 +148,6 @@ def _start_pedal(context: Context) -> None:
     from gui.pedal.control import PedalControl
 
     PedalControl(context)
-
-
-def _follow_deletions(context: Context) -> None:
-    """A window can stay open for days, while others delete and emissions expire."""
-    timer = QTimer(context, interval=_PURGE_MILLISECONDS)
-    timer.timeout.connect(lambda: context.background.run(context.workspace.purge, failed=lambda _: None))
-    timer.start()
 
 
 def _one_by_one(window: MainWindow, *steps: Callable[[], object]) -> None:

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QAction
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QMenuBar, QProgressBar, QPushButton, QSizePolicy, QWidget
 
-from gui.common.actions import MENUS, ActionEntry
+from gui.common.actions import MENUS, ActionEntry, Actions
 from gui.common.context import Context
 from gui.common.widgets import label, set_role
 
@@ -14,28 +14,27 @@ _LONGEST_NOTICE = 600
 class MenuBar(QMenuBar):
     """Shows the actions that are live on the current screen, and no empty menu."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, actions: Actions) -> None:
         super().__init__()
-        self._context = context
+        self._actions = actions
         self._menus = {name: self.addMenu(f"&{name}") for name in MENUS}
         self._first: dict[str, QAction] = {}  # For each entry, its separator or else its action.
-        for entry in context.actions.entries.values():
+        for entry in actions.entries.values():
             self._add(entry)
-        context.actions.added.connect(self._add)
-        context.screens.shown.connect(self._hide_empty)
+        actions.added.connect(self._add)
 
     def _add(self, entry: ActionEntry) -> None:
-        menu, ids = self._menus[entry.menu], [each.id for each in self._context.actions.in_menu(entry.menu)]
+        menu, ids = self._menus[entry.menu], [each.id for each in self._actions.in_menu(entry.menu)]
         following = [self._first[id] for id in ids[ids.index(entry.id) :] if id in self._first]
         if following:
             menu.insertAction(following[0], entry.action)
         else:
             menu.addAction(entry.action)
         self._first[entry.id] = menu.insertSeparator(entry.action) if entry.starts_group else entry.action
-        self._hide_empty()
+        self.hide_empty()
 
-    def _hide_empty(self) -> None:
-        live = {entry.menu for entry in self._context.actions.entries.values() if entry.action.isVisible()}
+    def hide_empty(self) -> None:
+        live = {entry.menu for entry in self._actions.entries.values() if entry.action.isVisible()}
         for name, menu in self._menus.items():
             menu.menuAction().setVisible(name in live)
 

@@ -1,27 +1,28 @@
-"""Work that goes on whichever screen is shown: watching the folder, drafting what waits, and learning."""
+"""The work that goes on whichever screen is shown."""
 
 from functools import partial
 from math import inf
 from pathlib import Path
 from time import monotonic
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer
 
+from engine.adaptation.jobs import learn_from_report
 from engine.errors import EarmarkError
-from engine.progress import Progress
+from engine.office.importing.watching import Arrivals, FolderWatch
+from engine.office.settings import office_settings
+from engine.office.style import learning_due, update_style
+from engine.office.transcription import draft_if_needed
 from engine.workspace.failures import Offline
 from gui.common.context import Context
 from gui.common.notices import LostJob
-from gui.common.widgets import label
+from gui.speech_setup import SpeechSetup
 
-if TYPE_CHECKING:
-    from engine.office.importing.watching import Arrivals, FolderWatch
-
-# Both wait for the window to be usable, and import their modules on a thread.
+# The first look at the queue and the folder waits until the screens are built.
 START_MILLISECONDS = 1000
 SCAN_MILLISECONDS = 1500
 QUEUE_MILLISECONDS = 5000
+PURGE_MILLISECONDS = 60_000
 
 # After a failure or a cancellation, a dictation is passed over for this long.
 RETRY_SECONDS = 300
@@ -29,11 +30,22 @@ RETRY_SECONDS = 300
 _STYLE = 0  # Stands in the queue for learning from the reports. No dictation has this id.
 
 
+def start_services(context: Context) -> None:
+    """They run until the window closes."""
+    SpeechSetup(context).begin()
+    DraftQueue(context)
+    Watcher(context)
+    learn_after_reports(context)
+    _follow_deletions(context)
+
+
 def _title(job: int) -> str:
     return "Updating the formatter" if job == _STYLE else f"Drafting job {job}"
 
 
 class _Repeating(QObject):
+    """A service that works in rounds, one at a time, and rests between them unless it is poked."""
+
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._context = context
@@ -41,13 +53,14 @@ class _Repeating(QObject):
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.poke)
         self._timer.start(START_MILLISECONDS)
+        context.closing.connect(self._stop)
 
     def poke(self) -> None:
         if not self._busy and not self._stopped:
             self._busy = True
             self._begin()
 
-    def stop(self) -> None:
+    def _stop(self) -> None:
         self._stopped = True
         self._timer.stop()
 
@@ -61,7 +74,7 @@ class _Repeating(QObject):
 
 
 class DraftQueue(_Repeating):
-    """One background job at a time, chosen afresh each time, so that a STAT job goes next."""
+    """Drafts the waiting dictations, choosing afresh after each, so that a STAT job goes next."""
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -76,19 +89,11 @@ class DraftQueue(_Repeating):
         )
 
     def _choose(self, but: list[int]) -> int | None:
-        from engine.office import (
-            style,
-            transcription,  # noqa: F401  (loaded here, off the window's thread)
-        )
-
         workspace = self._context.workspace
         waiting = workspace.worklist.next_to_draft(but) if self._context.speech_ready else None
-        return waiting or (_STYLE if _STYLE not in but and style.learning_due(workspace) else None)
+        return waiting or (_STYLE if _STYLE not in but and learning_due(workspace) else None)
 
     def _submit(self, job: int | None) -> None:
-        from engine.office.style import update_style
-        from engine.office.transcription import draft_if_needed
-
         if job is None or self._stopped:
             self._rest(QUEUE_MILLISECONDS)
             return
@@ -124,30 +129,29 @@ class DraftQueue(_Repeating):
 
 
 class Watcher(_Repeating):
+    """Imports what arrives in the office's watched folder."""
+
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.label = label(role="muted")
         self._watch: FolderWatch | None = None
         self._failure = ""
+        context.office_settings_changed.connect(self.poke)
 
     def _begin(self) -> None:
         self._context.background.run(self._scan, done=self._scanned, failed=self._failed, owner=self)
 
-    def _scan(self) -> "Arrivals | None":
-        from engine.office.settings import office_settings
-
+    def _scan(self) -> Arrivals | None:
         if not (folder := office_settings(self._context.workspace).watched_folder):
             self._watch = None
             return None
-        from engine.office.importing.watching import FolderWatch
-
         if not self._watch or self._watch.folder != Path(folder):
             self._watch = FolderWatch(self._context.workspace, Path(folder))
         return self._watch.scan()
 
-    def _scanned(self, arrivals: "Arrivals | None") -> None:
+    def _scanned(self, arrivals: Arrivals | None) -> None:
         notices = self._context.notices
-        self.label.setText(f"Watching {self._watch.folder.name or self._watch.folder}" if self._watch else "")
+        folder = self._watch and self._watch.folder
+        self._context.folder_scanned.emit(f"Watching {folder.name or folder}" if folder else "")
         if self._failure:
             notices.dismiss("watch")
             self._failure = ""
@@ -163,17 +167,10 @@ class Watcher(_Repeating):
 
     def _failed(self, error: EarmarkError) -> None:
         if not isinstance(error, Offline) and str(error) != self._failure:
-            self.label.setText("The watched folder cannot be read")
+            self._context.folder_scanned.emit("The watched folder cannot be read")
             self._failure = str(error)
             self._context.notices.warn(self._failure, key="watch")
         self._rest(QUEUE_MILLISECONDS)
-
-
-def learn_from_report_job(location: str, dictation_id: int, *, progress: Progress) -> None:
-    """Imports the recognizer in the engine process only."""
-    from engine.adaptation.jobs import learn_from_report
-
-    learn_from_report(location, dictation_id, progress=progress)
 
 
 def learn_after_reports(context: Context) -> None:
@@ -181,7 +178,7 @@ def learn_after_reports(context: Context) -> None:
 
     def learn(dictation_id: int) -> None:
         context.engine.submit(
-            learn_from_report_job,
+            learn_from_report,
             context.workspace.location,
             dictation_id,
             done=lambda _: context.dictations_changed.emit(),
@@ -190,3 +187,10 @@ def learn_after_reports(context: Context) -> None:
         )
 
     context.report_finished.connect(learn)
+
+
+def _follow_deletions(context: Context) -> None:
+    """A window can stay open for days, while others delete and emissions expire."""
+    timer = QTimer(context, interval=PURGE_MILLISECONDS)
+    timer.timeout.connect(lambda: context.background.run(context.workspace.purge, failed=lambda _: None))
+    timer.start()

@@ -1,6 +1,6 @@
 """The main window: a frame around the screens."""
 
-import functools
+from functools import partial
 from importlib import metadata
 from pathlib import Path
 
@@ -14,29 +14,36 @@ from engine.workspace.store import Workspace
 from gui.bars import JobProgress, MenuBar, NoticeBar
 from gui.common.context import Context
 from gui.common.dialogs import Dialog, confirm
-from gui.common.screen import SCREENS
 from gui.common.theme import ICONS, MODES
 from gui.common.widgets import label, set_role
+from gui.playback.controls import PlaybackControls
 from gui.playback.output import SoundSystem
+from gui.screens import SCREENS, Screens
+from gui.settings.keys import KeySheet
 
 STATUS_SECONDS = 5
 USUAL_SIZE = QSize(1440, 900)
 
 
 class MainWindow(QMainWindow):
+    """The menus, tabs and bars around the screens, with the actions that belong to no one screen."""
+
     def __init__(self, workspace: Workspace, settings: Preferences, sound: SoundSystem) -> None:
         super().__init__()
         self.context = context = Context(self, workspace, settings, sound)
+        self.playback = PlaybackControls(context)
+        self.screens = Screens(context)
         self._closed = False
         self.successor: tuple[str, str] | None = None  # The workspace to open next, and what to say there.
         self.setWindowIcon(QIcon(str(ICONS / "earmark.svg")))
         context.set_title("")
-        self._register()
+        self._register_window_actions()
+        self._register_office_actions()
         self.notice_bar = NoticeBar(context)
         self.progress = JobProgress(context)
         context.actions.separator("View")
         self._lay_out()
-        context.screens.shown.connect(self._mark_tab)
+        self.screens.shown.connect(self._mark_tab)
         context.notices.status_given.connect(self._show_status)
         self.setAcceptDrops(True)
         geometry = QByteArray.fromBase64(settings.get("window", "").encode())
@@ -57,7 +64,7 @@ class MainWindow(QMainWindow):
         event.accept()
         if event.type() == QEvent.Type.Drop:
             # Later, since the program that the files came from waits until this returns.
-            QTimer.singleShot(0, self, lambda: self.context.open_recordings(paths))
+            QTimer.singleShot(0, self, lambda: self.screens.office_actions.add_recordings(paths))
         return True
 
     def closeEvent(self, event: QCloseEvent) -> None:
@@ -67,7 +74,7 @@ class MainWindow(QMainWindow):
         # The editor comes first: it alone may refuse, and the others must then still be running.
         for name in SCREENS:
             try:
-                if screen := self.context.screens.built.get(name):
+                if screen := self.screens.built.get(name):
                     screen.shut_down()
             except EarmarkError as error:
                 if not confirm(self, f"{error}\n\nQuit anyway and lose what is not saved?", "Quit"):
@@ -77,25 +84,116 @@ class MainWindow(QMainWindow):
         self.context.settings.set("window", bytes(self.saveGeometry().toBase64().data()).decode())
         self.context.close()
 
-    def _register(self) -> None:
-        context, add = self.context, self.context.actions.add
-        add("app.open", "&Open recordings…", "Ctrl+O", context.open_recordings, menu="File", icon="open")
+    def _register_window_actions(self) -> None:
+        context, screens, add = self.context, self.screens, self.context.actions.add
+        file = partial(add, menu="File")
+        file(
+            "app.open",
+            "&Open recordings…",
+            "Ctrl+O",
+            lambda: screens.office_actions.add_recordings(),
+            icon="open",
+        )
         context.actions.separator("File")
-        add("app.workspace", "Wor&kspace…", "Ctrl+Shift+W", self._choose_workspace, menu="File")
-        add("app.log", "Lo&g…", "Ctrl+H", self._show_log, menu="File")
-        add("app.backup", "&Back up…", "Ctrl+Shift+C", self._back_up, menu="File")
+        file("app.workspace", "Wor&kspace…", "Ctrl+Shift+W", self._choose_workspace)
+        file("app.log", "Lo&g…", "Ctrl+H", lambda: screens.office_actions.show_log())
+        file("app.backup", "&Back up…", "Ctrl+Shift+C", lambda: screens.office_actions.back_up())
         context.actions.separator("File")
-        add("app.quit", "&Quit", "Ctrl+Q", self.close, menu="File")
-        for name, listing in SCREENS.items():
-            show = functools.partial(lambda name, _on: context.show_screen(name), name)
-            add(f"app.{name}", f"&{listing.title}", listing.key, show, menu="View", icon=name, checkable=True)
+        file("app.quit", "&Quit", "Ctrl+Q", self.close)
+        for name, entry in SCREENS.items():
+            show = partial(lambda name, _on: context.show_screen(name), name)
+            add(f"app.{name}", f"&{entry.title}", entry.key, show, menu="View", icon=name, checkable=True)
         context.actions.separator("View")
         add("app.keys", "&Keys…", "F1", self._show_keys, menu="Help", icon="keys")
         add("app.about", "&About Earmark", "Shift+F1", self._show_about, menu="Help", icon="info")
         add("app.theme", "Next &theme", "Ctrl+Shift+L", self._next_theme, menu="Settings")
 
+    def _register_office_actions(self) -> None:
+        context, screens = self.context, self.screens
+        file, worklist, settings = (
+            partial(context.actions.add, menu=menu) for menu in ("File", "Worklist", "Settings")
+        )
+        rows = partial(worklist, screen="worklist")
+        context.actions.separator("File")
+        file("office.export", "&Export…", "Ctrl+E", lambda: screens.office_actions.export(), icon="export")
+        file("office.print", "&Print…", "Ctrl+P", lambda: screens.office_actions.print(), icon="print")
+        worklist("office.next", "&Next dictation", "Ctrl+Shift+N", self._open_next, icon="next")
+        worklist(
+            "office.job", "&Job details…", "Ctrl+I", lambda: screens.office_actions.edit_job(), icon="edit"
+        )
+        worklist(
+            "office.earlier",
+            "&Earlier reports…",
+            "Ctrl+Shift+F",
+            lambda: screens.office_actions.search_reports(),
+            icon="search",
+        )
+        worklist(
+            "office.lines",
+            "&Lines and time…",
+            "Ctrl+Shift+P",
+            lambda: screens.office_actions.show_lines(),
+            icon="list",
+        )
+        settings(
+            "office.words",
+            "&Word lists…",
+            "Ctrl+Shift+I",
+            lambda: screens.office_actions.edit_words(),
+            icon="verbatim",
+        )
+        settings(
+            "office.settings",
+            "&Office settings…",
+            "Ctrl+Shift+E",
+            lambda: screens.office_actions.edit_settings(),
+            icon="settings",
+        )
+        context.actions.separator("Worklist")
+        rows(
+            "worklist.open",
+            "&Open",
+            "Return",
+            lambda: screens.worklist.open_selected(),
+            icon="editor",
+            native=True,
+        )
+        for supervised in (
+            rows(
+                "worklist.delete",
+                "&Delete…",
+                "Del",
+                lambda: screens.office_actions.delete(),
+                icon="remove",
+                native=True,
+            ),
+            rows(
+                "worklist.assign",
+                "Assi&gn…",
+                "Ctrl+G",
+                lambda: screens.office_actions.assign(),
+                icon="office",
+            ),
+        ):
+            supervised.setEnabled(context.workspace.is_supervisor)
+        rows(
+            "worklist.add",
+            "&Add recordings…",
+            "Ctrl+N",
+            lambda: screens.office_actions.add_recordings(open_first=False),
+            icon="add",
+        )
+        rows(
+            "worklist.import",
+            "&Import finished reports…",
+            "Ctrl+Shift+O",
+            lambda: screens.office_actions.import_reports(),
+            icon="folder",
+        )
+
     def _lay_out(self) -> None:
-        menus, tabs = MenuBar(self.context), QHBoxLayout()
+        menus, tabs = MenuBar(self.context.actions), QHBoxLayout()
+        self.screens.shown.connect(menus.hide_empty)
         tabs.setContentsMargins(0, 0, 8, 0)
         tabs.setSpacing(0)
         tabs.addWidget(menus, 1)
@@ -113,7 +211,7 @@ class MainWindow(QMainWindow):
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
         column.addWidget(self.notice_bar)
-        column.addWidget(self.context.screens, 1)
+        column.addWidget(self.screens, 1)
         self.setCentralWidget(middle)
         self.statusBar().setSizeGripEnabled(False)
         self.statusBar().addPermanentWidget(self.progress)
@@ -135,33 +233,17 @@ class MainWindow(QMainWindow):
         theme.choose(order[(order.index(theme.mode) + 1) % len(order)])
         self._show_status(f"Theme: {MODES[theme.mode]}")
 
+    def _open_next(self) -> None:
+        self.screens.editor.open_next(partial(self.context.notices.status, "No other dictation is waiting."))
+
     def _choose_workspace(self) -> None:
-        from gui.workspace.choosing import WorkspaceDialog
-
-        dialog = WorkspaceDialog(self, self.context.workspace.location)
-        if dialog.ask():
-            self.successor = dialog.location, dialog.remark
-            if not self.close():
-                self.successor = None
-
-    def _show_log(self) -> None:
-        from gui.workspace.records import LogDialog
-
-        LogDialog(self.context).ask()
-
-    def _back_up(self) -> None:
-        from gui.workspace.records import BackupDialog
-
-        if self.context.workspace.is_supervisor:
-            BackupDialog(self.context).ask()
-        else:
-            self.context.notices.warn("Only a supervisor can back up the workspace.")
+        self.successor = self.screens.office_actions.choose_workspace()
+        if self.successor and not self.close():
+            self.successor = None
 
     def _show_keys(self) -> None:
-        from gui.settings.keys import KeySheet
-
         for name in SCREENS:
-            self.context.screen(name)
+            self.screens.get(name)  # Each registers its actions as it is built.
         KeySheet(self, self.context.actions).ask()
 
     def _show_about(self) -> None:

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import cast
 
-from PySide6.QtCore import QKeyCombination, QObject, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QKeyCombination, QObject, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QSizePolicy, QToolBar, QToolButton, QWidget
+from PySide6.QtWidgets import QApplication, QLineEdit, QSizePolicy, QToolBar, QToolButton, QWidget
 
 from engine.errors import EarmarkError
 from engine.preferences import Preferences
@@ -71,6 +72,8 @@ def objection(key: str) -> str | None:
 
 @dataclass
 class ActionEntry:
+    """A registered action, with its place in the menus and its keys."""
+
     id: str
     text: str
     menu: str
@@ -91,6 +94,8 @@ class ActionEntry:
 
 
 class Actions(QObject):
+    """All the window's actions, and the keys that the user has chosen for them."""
+
     keys_changed = Signal()
     added = Signal(object)
 
@@ -100,9 +105,19 @@ class Actions(QObject):
         self._window, self._settings, self._theme = window, settings, theme
         self._screen: str | None = None
         self._new_groups: set[str] = set()
+        cast(QApplication, QApplication.instance()).focusChanged.connect(self._watch_field)
 
     def __getitem__(self, id: str) -> QAction:
         return self.entries[id].action
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """On some desktops a field claims Ctrl+E and the like for Emacs-style editing. Actions win."""
+        if not isinstance(event, QKeyEvent) or event.type() != QEvent.Type.ShortcutOverride:
+            return False
+        key = pressed_key(event)
+        return any(
+            key in each.keys and self._live(each) and not each.native for each in self.entries.values()
+        )
 
     def add(
         self,
@@ -208,6 +223,10 @@ class Actions(QObject):
             else:
                 bar.addAction(self[id])
         return bar
+
+    def _watch_field(self, _left: QWidget | None, focused: QWidget | None) -> None:
+        if isinstance(focused, QLineEdit) and focused.window() is self._window:
+            focused.installEventFilter(self)
 
     def _live(self, entry: ActionEntry) -> bool:
         return self._screen is None or entry.screen in (None, self._screen)

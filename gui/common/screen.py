@@ -1,36 +1,21 @@
-"""The window's screens, each imported and built when it is first needed."""
+"""What a screen is, and what the rest of the window may ask of one."""
 
-import pkgutil
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QWidget
 
-if TYPE_CHECKING:
-    from gui.common.context import Context
+from gui.common.context import Context
 
-
-@dataclass(frozen=True)
-class ScreenEntry:
-    title: str
-    key: str
-    screen_class: str
-
-
-SCREENS = {
-    "editor": ScreenEntry("Editor", "Ctrl+1", "gui.editor.screen:EditorScreen"),
-    "worklist": ScreenEntry("Worklist", "Ctrl+2", "gui.worklist.screen:WorklistScreen"),
-    "models": ScreenEntry("Models", "Ctrl+3", "gui.models.screen:ModelsScreen"),
-    "supervisor": ScreenEntry("Supervisor", "Ctrl+4", "gui.supervisor.screen:SupervisorScreen"),
-    "office": ScreenEntry("Office", "Ctrl+5", "gui.team.screen:OfficeScreen"),
-}
+# How often a list is read again, since other windows and commands change the workspace too.
+REFRESH_MILLISECONDS = 5000
 
 
 class Screen(QWidget):
-    """It registers its actions as it is built."""
+    """One page of the window. It registers its actions as it is built, and knows no other screen."""
 
-    def __init__(self, context: "Context") -> None:
+    def __init__(self, context: Context) -> None:
         super().__init__()
         self.context = context
 
@@ -44,30 +29,29 @@ class Screen(QWidget):
         """The window is closing. Raises `EarmarkError`, and keeps working, if edits cannot be saved."""
 
 
-class Screens(QStackedWidget):
-    shown = Signal(str)
+class Editor(Protocol):
+    """The editor screen, as the window and its dialogs see it."""
 
-    def __init__(self, context: "Context") -> None:
-        super().__init__(context.window)
-        self.built: dict[str, Screen] = {}
-        self.current = ""
-        self._context = context
+    @property
+    def dictation_id(self) -> int | None: ...
 
-    def get(self, name: str) -> Screen:
-        if name not in self.built:
-            self.built[name] = pkgutil.resolve_name(SCREENS[name].screen_class)(self._context)
-            self.built[name].setAccessibleName(SCREENS[name].title)
-            self.addWidget(self.built[name])
-        return self.built[name]
+    def open_dictation(self, dictation_id: int) -> None: ...
 
-    def bring_forward(self, name: str) -> None:
-        screen = self.get(name)
-        if name != self.current:
-            if self.current:
-                self.built[self.current].deactivated()
-            self.current = name
-            self._context.actions.enter_screen(name)
-            self.setCurrentWidget(screen)
-            self._context.set_title(SCREENS[name].title)
-            screen.activated()
-        self.shown.emit(name)
+    def open_next(self, none_left: Callable[[], object]) -> None: ...
+
+    def flush(self) -> bool:
+        """Waits until what is on screen is stored, and says whether it is."""
+
+    def selected_text(self) -> str: ...
+
+    def insert_text(self, text: str) -> None: ...
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What an office-wide action applies to: the editor's dictation, or the worklist's selected rows."""
+
+    ids: list[int]
+    editor: Editor | None = None  # If the dictation is the editor's.
+    doctor: str | None = None  # The one that the worklist is narrowed to.
+    title: str = ""  # The first row's patient, or else its recording.

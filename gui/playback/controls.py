@@ -1,17 +1,13 @@
 """The playback actions, which work on every screen, and the dialog that sets them up."""
 
-from typing import TYPE_CHECKING
-
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox
 
+from gui.common.context import Context
 from gui.common.dialogs import Dialog
 from gui.playback.outlet import Rerouted
 from gui.playback.output import NoSound, Output
 from gui.playback.player import STEP_BACK_SECONDS
-
-if TYPE_CHECKING:
-    from gui.common.context import Context
 
 SKIP_SECONDS = 3.0
 SPEED_STEP = 0.1
@@ -20,7 +16,9 @@ _NEED_SOUND = ("playback.toggle", "playback.back", "playback.forward", "playback
 
 
 class SoundDialog(Dialog):
-    def __init__(self, context: "Context") -> None:
+    """The choice of sound device, and how far the keys step."""
+
+    def __init__(self, context: Context) -> None:
         super().__init__(context.window, "Sound")
         self._context = context
         self._outlet = context.player.outlet
@@ -72,9 +70,9 @@ class SoundDialog(Dialog):
 
 
 class PlaybackControls(QObject):
-    zoom_asked = Signal(int)
+    """The playback actions, kept in step with the player."""
 
-    def __init__(self, context: "Context") -> None:
+    def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._context = context
         self._player = context.player
@@ -91,6 +89,7 @@ class PlaybackControls(QObject):
 
     def _register(self) -> None:
         actions, player = self._context.actions, self._player
+        zoom = self._context.zoom_requested.emit
         groups: list[list[tuple]] = [
             [
                 ("toggle", "&Play or pause", ("F9", "Ctrl+Space"), self._toggle, "play"),
@@ -108,8 +107,8 @@ class PlaybackControls(QObject):
                 ("level", "L&evel quiet audio", "Shift+F9", lambda on: player.change(level=on), "level"),
             ],
             [
-                ("zoom_in", "Zoom the waveform &in", "Ctrl+9", lambda: self.zoom_asked.emit(1), ""),
-                ("zoom_out", "Zoom the waveform &out", "Ctrl+8", lambda: self.zoom_asked.emit(-1), ""),
+                ("zoom_in", "Zoom the waveform &in", "Ctrl+9", lambda: zoom(1), ""),
+                ("zoom_out", "Zoom the waveform &out", "Ctrl+8", lambda: zoom(-1), ""),
             ],
         ]
         for group in groups:
@@ -136,7 +135,6 @@ class PlaybackControls(QObject):
         self._context.notices.status(f"Speed {self._player.speed:.1f}×")
 
     def _choose_sound(self) -> None:
-
         SoundDialog(self._context).ask()
 
     def _show_state(self) -> None:

@@ -50,7 +50,7 @@ class Waveform(QWidget):
         self._last_position = 0.0
         self._player.loaded.connect(self._load)
         self._player.moved.connect(self._follow)
-        context.playback.zoom_asked.connect(self._zoom_by)
+        context.zoom_requested.connect(self._zoom_by)
         self._theme.changed.connect(self._redraw)
         self._load()
 

@@ -14,8 +14,8 @@ from PySide6.QtWidgets import (
 from engine.errors import EarmarkError
 from gui.common.actions import MENUS, ActionEntry, Actions, objection, pressed_key, readable
 from gui.common.dialogs import Dialog, confirm
-from gui.common.screen import SCREENS
 from gui.common.widgets import label
+from gui.screens import SCREENS
 
 _ID = Qt.ItemDataRole.UserRole
 _LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)

@@ -16,12 +16,11 @@ from engine.workspace.worklist import Listing, Order
 from gui.common.actions import STRETCH
 from gui.common.context import Context
 from gui.common.fields import choice, periods
-from gui.common.screen import Screen
+from gui.common.screen import REFRESH_MILLISECONDS, Screen
 from gui.common.tables import Cells, RowTable
 from gui.common.widgets import label
 from gui.team.dialogs import assign_jobs, draw_sample
 from gui.team.feedback import FeedbackPane, FeedbackWatch
-from gui.worklist.screen import REFRESH_MILLISECONDS
 
 OVERDUE, QUESTIONS, SAMPLE, FEEDBACK = range(4)
 TITLES = ("Overdue", "Questions", "To review", "Feedback")

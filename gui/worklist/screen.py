@@ -1,24 +1,21 @@
 """The worklist: what there is to do, most urgent first."""
 
 from datetime import date
+from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QVBoxLayout
 
 from engine.workspace.records import Status
 from engine.workspace.worklist import UNFINISHED, Listing
+from gui.common.actions import STRETCH
 from gui.common.context import Context
 from gui.common.fields import choice
-from gui.common.screen import Screen
+from gui.common.screen import REFRESH_MILLISECONDS, Screen, Selection
 from gui.common.tables import SearchField
 from gui.common.widgets import label
-from gui.services import DraftQueue, Watcher
-from gui.worklist.actions import OfficeActions
 from gui.worklist.table import COLUMNS, WorklistModel, WorklistView
-
-# Other windows and commands change the workspace too.
-REFRESH_MILLISECONDS = 5000
 
 TODAY, ALL, MINE, OVERDUE, QUESTIONS = "today", "all", "mine", "overdue", "questions"
 _VIEWS = [
@@ -29,9 +26,16 @@ _VIEWS = [
     ("With a question", QUESTIONS),
     *((status.label, status.value) for status in Status),
 ]
+_TOOLS = (
+    *("worklist.add", "worklist.open", "office.job", "worklist.assign", "worklist.delete", None),
+    *("office.export", "office.print", STRETCH),
+    *("office.earlier", "office.words", "office.lines", "office.settings"),
+)
 
 
 class WorklistScreen(Screen):
+    """The table of dictations, with its search and filters. The window's actions apply to its selection."""
+
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.rows = WorklistModel(context)
@@ -41,16 +45,14 @@ class WorklistScreen(Screen):
         self.doctor = choice("Doctor", [("All doctors", None)])
         self.order = choice("Sort by", [(f"By {column.title.lower()}", column.title) for column in COLUMNS])
         self.summary, self.hint = label(role="muted"), label(role="muted")
-        self.queue = DraftQueue(context)
-        self.watcher = Watcher(context)
-        self.office = OfficeActions(self)
+        self.watched_folder = label(role="muted")
         self._open_when_loaded = False
         self._timer = QTimer(self, interval=REFRESH_MILLISECONDS)
+        self._register()
         self._lay_out()
         self._connect()
 
     def activated(self) -> None:
-        self.context.set_title("Worklist")
         self.table.setFocus()
         self._timer.start()
         self.refresh()
@@ -61,9 +63,6 @@ class WorklistScreen(Screen):
 
     def shut_down(self) -> None:
         self._timer.stop()
-        self.queue.stop()
-        self.watcher.stop()
-        self.office.close_dialogs()
 
     def refresh(self) -> None:
         if self._timer.isActive():
@@ -83,8 +82,11 @@ class WorklistScreen(Screen):
             descending=header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder,
         )
 
-    def switch_to_mine(self) -> None:
-        self.view.setCurrentIndex(self.view.findData(TODAY if self.view.currentData() == MINE else MINE))
+    def selection(self) -> Selection:
+        rows = self.table.selected_rows()
+        first = self.rows.dictation(rows[0]) if rows else None
+        title = first.job.patient or first.name if first else ""
+        return Selection(self.table.selected_ids(), doctor=self.doctor.currentData(), title=title)
 
     def open_selected(self) -> None:
         """Enter straight after typing waits for what was typed, so it never opens a stale first row."""
@@ -99,6 +101,18 @@ class WorklistScreen(Screen):
         else:
             super().keyPressEvent(event)
 
+    def _register(self) -> None:
+        add = partial(self.context.actions.add, menu="Worklist", screen="worklist")
+        to_search = partial(self.search.setFocus, Qt.FocusReason.ShortcutFocusReason)
+        self.context.actions.separator("Worklist")
+        add("worklist.search", "&Search", "Ctrl+F", to_search)
+        add("worklist.all", "Show all or &today's", "Ctrl+L", self._switch_to_all)
+        add("worklist.mine", "Show &mine or today's", "Ctrl+M", self._switch_to_mine)
+        add("worklist.status", "Choose a stat&us", "Ctrl+U", partial(_drop_down, self.view))
+        add("worklist.doctor", "Choose a do&ctor", "Ctrl+D", partial(_drop_down, self.doctor))
+        add("worklist.sort", "Sort &by", "Ctrl+R", partial(_drop_down, self.order))
+        add("worklist.reverse", "&Reverse the order", "Ctrl+Shift+R", self._reverse)
+
     def _lay_out(self) -> None:
         filters, footer = QHBoxLayout(), QHBoxLayout()
         filters.addWidget(self.search, 1)
@@ -107,7 +121,7 @@ class WorklistScreen(Screen):
             box.setSizeAdjustPolicy(box.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
             filters.addWidget(box)
         footer.addWidget(self.summary, 1)
-        footer.addWidget(self.watcher.label)
+        footer.addWidget(self.watched_folder)
         self.hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
         QVBoxLayout(self.table.viewport()).addWidget(self.hint)
         body = QVBoxLayout()
@@ -119,7 +133,7 @@ class WorklistScreen(Screen):
         page = QVBoxLayout(self)
         page.setContentsMargins(0, 0, 0, 0)
         page.setSpacing(0)
-        page.addWidget(self.office.toolbar())
+        page.addWidget(self.context.actions.toolbar(*_TOOLS))
         page.addLayout(body, 1)
 
     def _connect(self) -> None:
@@ -130,6 +144,9 @@ class WorklistScreen(Screen):
             self.doctor.currentIndexChanged,
         ):
             changed.connect(self.refresh)
+        for box in (self.doctor, self.view, self.order):
+            box.activated.connect(lambda: self.table.setFocus())
+        self.context.folder_scanned.connect(self.watched_folder.setText)
         self._timer.timeout.connect(self.refresh)
         self.context.dictations_changed.connect(self.refresh)
         header.sortIndicatorChanged.connect(self._sorted)
@@ -138,9 +155,26 @@ class WorklistScreen(Screen):
         )
         self.search.returnPressed.connect(self.open_selected)
         self.table.opened.connect(self.open_selected)
-        self.table.delete_pressed.connect(self.office.delete)
+        self.table.delete_pressed.connect(self._delete)
         self.table.typed.connect(self._start_search)
         self.rows.loaded.connect(self._loaded)
+
+    def _delete(self) -> None:
+        if self.context.workspace.is_supervisor:
+            self.context.actions["worklist.delete"].trigger()
+        else:
+            self.context.notices.status("Only a supervisor can delete dictations.")
+
+    def _switch_to_all(self) -> None:
+        self.view.setCurrentIndex(self.view.findData(ALL if self.view.currentData() == TODAY else TODAY))
+
+    def _switch_to_mine(self) -> None:
+        self.view.setCurrentIndex(self.view.findData(TODAY if self.view.currentData() == MINE else MINE))
+
+    def _reverse(self) -> None:
+        header = self.table.horizontalHeader()
+        reverse = Qt.SortOrder(1 - header.sortIndicatorOrder().value)
+        header.setSortIndicator(header.sortIndicatorSection(), reverse)
 
     def _sorted(self, column: int) -> None:
         self.order.setCurrentIndex(column)
@@ -174,3 +208,8 @@ class WorklistScreen(Screen):
             )
         wider = f" {key('worklist.all')} shows all dictations." if self.view.currentData() != ALL else ""
         return f"Nothing here {'matches' if self.search.text() else 'now'}.{wider}"
+
+
+def _drop_down(box: QComboBox) -> None:
+    box.setFocus()
+    box.showPopup()

@@ -87,8 +87,6 @@ def measure(workspace, peer):
     window = MainWindow(workspace, Preferences(), None)
     window.show()
     screen = window.context.screen("worklist")
-    screen.queue.stop()
-    screen.watcher.stop()
     painted = []
     screen.rows.loaded.connect(
         lambda: (screen.table.viewport().repaint(), painted.append(time.perf_counter()))

@@ -4,11 +4,10 @@ import time
 import numpy as np
 import pytest
 from PySide6.QtCore import QEvent
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication
 
 from engine.preferences import Preferences
 from engine.workspace.store import Workspace
-from gui.common.context import Context
 from gui.playback.output import NoSound, Output
 from gui.window import MainWindow
 
@@ -88,15 +87,15 @@ def speaker():
 
 @pytest.fixture
 def context(qtbot, private_folders, speaker):
-    """Everything that a screen is given, with no main window around it."""
+    """Everything that a screen is given, in a main window that is not shown."""
     with Workspace() as workspace:
-        context = Context(QWidget(), workspace, Preferences(), speaker)
-        speaker.player = context.player
-        yield context
-        for screen in context.screens.built.values():
+        window = MainWindow(workspace, Preferences(), speaker)
+        speaker.player = window.context.player
+        yield window.context
+        for screen in window.screens.built.values():
             screen.shut_down()
-        context.close()
-        delete_now(context.window)
+        window.context.close()
+        delete_now(window)
 
 
 @pytest.fixture

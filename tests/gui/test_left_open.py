@@ -10,7 +10,7 @@ from engine.preferences import Preferences
 from engine.workspace.backups import move
 from engine.workspace.schema import emissions
 from engine.workspace.store import Workspace
-from gui import application
+from gui import application, services
 
 
 def test_emissions_expire_in_a_window_that_is_left_open(context, qtbot, monkeypatch):
@@ -18,8 +18,8 @@ def test_emissions_expire_in_a_window_that_is_left_open(context, qtbot, monkeypa
     workspace.emissions.put("stray", "m", "", b"words")
     with workspace.database.writing() as connection:
         connection.execute(update(emissions).values(cached_on=date(2020, 1, 1)))
-    monkeypatch.setattr(application, "_PURGE_MILLISECONDS", 50)
-    application._follow_deletions(context)
+    monkeypatch.setattr(services, "PURGE_MILLISECONDS", 50)
+    services._follow_deletions(context)
     qtbot.waitUntil(lambda: workspace.emissions.get("stray", "m", "") is None)
 
 

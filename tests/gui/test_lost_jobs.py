@@ -8,6 +8,7 @@ from shiboken6 import delete
 
 from engine.office.importing.recordings import import_recording
 from gui.common.dialogs import Dialog
+from gui.services import DraftQueue
 from tests import fatal_jobs
 from tests.recordings import write_noise
 
@@ -108,12 +109,12 @@ def test_the_supervisors_work_can_be_stopped_the_second_time_too(
 def test_the_queue_gives_up_on_a_draft_that_kills_the_engine_twice(
     context, take_offer, wait, qtbot, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("engine.office.transcription.draft_if_needed", fatal_jobs.always)
+    monkeypatch.setattr("gui.services.draft_if_needed", fatal_jobs.always)
     monkeypatch.setattr("gui.services.RETRY_SECONDS", 0)
     monkeypatch.setattr("gui.services.QUEUE_MILLISECONDS", 10)
     number = import_recording(context.workspace, write_noise(tmp_path / "a.wav", 2), "Dr. Lee").dictation_id
     context.speech_ready = True
-    context.screen("worklist")
+    DraftQueue(context)
     wait(lambda: any("lost again" in notice.text for notice in context.notices.shown))
     with qtbot.assertNotEmitted(context.engine.jobs_changed, wait=500):
         pass

@@ -9,7 +9,7 @@ from engine.errors import EarmarkError
 from engine.office.importing.recordings import import_recording
 from gui import application
 from gui import window as window_module
-from gui.common.screen import SCREENS
+from gui.screens import SCREENS
 from tests.conftest import ROOT
 from tests.sounds import RATE, tone
 
@@ -17,7 +17,7 @@ from tests.sounds import RATE, tone
 @pytest.fixture
 def whole(window, monkeypatch, qtbot):
     """The window after its start, without the recognizer."""
-    monkeypatch.setattr(application, "_start_speech", lambda *_: None)
+    monkeypatch.setattr(application, "_start_services", lambda *_: None)
     application.start(window)
     qtbot.waitUntil(lambda: "pedal.set_up" in window.context.actions.entries, timeout=30_000)
     return window

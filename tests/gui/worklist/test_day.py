@@ -11,6 +11,7 @@ from engine.office.importing import watching
 from engine.office.settings import OfficeSettings, save_office_settings
 from engine.text.files import read_text
 from engine.workspace.records import Status
+from gui.services import DraftQueue, Watcher
 
 SAMPLE = Path(__file__).parents[3] / "resources" / "sample" / "dictation.opus"
 PATIENTS = ("Adams", "Baker", "Clark")
@@ -28,6 +29,8 @@ def test_three_dictations_from_the_watched_folder_to_exported_reports(
     context.settings.set("export.folder", str(out))
     context.settings.set("export.format", "docx")
     context.speech_ready = True
+    DraftQueue(context)
+    Watcher(context)
     context.show_screen("worklist")
     speech = Recording(SAMPLE).samples()
     for number, patient in enumerate(PATIENTS):

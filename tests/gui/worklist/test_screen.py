@@ -20,7 +20,6 @@ def screen(window, add, settle):
     add("Muñoz", "Dr. Roe", priority=Priority.STAT)
     window.context.show_screen("worklist")
     screen = window.context.screen("worklist")
-    screen.queue.stop()
     settle()
     return screen
 
