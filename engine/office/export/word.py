@@ -51,8 +51,7 @@ def _set_up(document: Document, letter: Letter) -> None:
     footer.style = normal
     footer.paragraph_format.tab_stops.add_tab_stop(Pt(width - 2 * MARGIN), WD_TAB_ALIGNMENT.RIGHT)
     for words, field in ((f"{letter.footer}\tPage ", "PAGE"), (" of ", "NUMPAGES")):
-        footer.add_run(words)
-        footer._p.append(OxmlElement("w:fldSimple", {qn("w:instr"): field}))
+        footer.add_run(words).element.addnext(OxmlElement("w:fldSimple", {qn("w:instr"): field}))
 
 
 def _letterhead(document: Document, letter: Letter) -> None:
