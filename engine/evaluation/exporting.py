@@ -6,7 +6,6 @@ from html import escape
 from pathlib import Path
 
 from engine.errors import EarmarkError
-from engine.evaluation.plots import svg_of
 from engine.evaluation.results import Result, Table
 from engine.office.export.exporting import write_private
 from engine.office.export.tables import csv_bytes
@@ -20,7 +19,7 @@ h1 { font-size: 1.5rem; margin: 2.5rem 0 .3rem } h2 { font-size: 1.05rem; margin
 table { border-collapse: collapse; font-size: .87rem; font-variant-numeric: tabular-nums }
 th, td { padding: .2rem .5rem; border-bottom: 1px solid #8884; text-align: left }
 td { white-space: nowrap } th { vertical-align: bottom } .figure { text-align: right }
-svg { max-width: 900px; fill: currentColor; font-size: 12px }
+svg { max-width: 900px }
 """
 
 
@@ -50,6 +49,8 @@ def _csv(results: Sequence[Result]) -> bytes:
 
 
 def _html(results: Sequence[Result]) -> bytes:
+    from engine.evaluation.plots import svg_of  # noqa: PLC0415 (matplotlib is slow to load)
+
     parts = [
         '<!doctype html><html lang="en"><meta charset="utf-8"><title>Earmark report</title>',
         f'<meta http-equiv="Content-Security-Policy" content="{_NOTHING_RUNS}">',

@@ -1,152 +1,201 @@
-"""Where a plot's marks go and how they look, for the screen and the report alike, and a plot as SVG."""
+"""Draws a `Plot` with matplotlib, for the window and the exported page alike. Slow to import."""
 
+import io
 import math
-from collections.abc import Callable, Iterator, Sequence
+import re
+import textwrap
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from html import escape
+from functools import cache
+from typing import TypeGuard
+from xml.etree import ElementTree
 
-from engine.evaluation.results import Plot
+import matplotlib
+from matplotlib import font_manager, ticker
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.collections import Collection, PolyCollection
+from matplotlib.figure import Figure
+
+from engine.evaluation.results import Column, Plot, Series
 
 # Each has a contrast of 3 to 1 or more on white and on near black. Shapes tell the series apart too.
-COLORS = ("#2a7fd4", "#d4661a", "#1a9467", "#c2549f", "#8a6fdc", "#9a8700", "#dc4a56", "#1793a8")
-SHAPES = "●■▲◆▼"
+_COLORS = ("#2a7fd4", "#d4661a", "#1a9467", "#c2549f", "#8a6fdc", "#9a8700", "#dc4a56", "#1793a8")
+_SHAPES = "os^Dv"
+_FONT = "DejaVu Sans"  # It comes with matplotlib.
+_FEW_CATEGORIES, _MOST_CATEGORIES, _LEGEND_ROWS = 7, 14, 9
+_AXIS_CHARACTERS, _LONGEST_NAME = 85, 32
+_PAGE_INK = "#010203"  # Stands for the page's text colour, which follows the reader's theme.
+_SVG, _XLINK = "{http://www.w3.org/2000/svg}", "{http://www.w3.org/1999/xlink}"
 
-_WIDTH, _HEIGHT, _LEFT, _TOP, _PLOT_WIDTH, _PLOT_HEIGHT = 900, 380, 80, 12, 600, 290
-_MOST_CATEGORIES = 14
+# Users' text is never a formula, and stays text in a page. The salt gives a plot the same SVG every time.
+matplotlib.rcParams.update(
+    {"text.parse_math": False, "text.usetex": False, "svg.fonttype": "none", "svg.hashsalt": "earmark"}
+)
+# Neither a letter that no font has nor a window too small for the legend is worth a word on the terminal.
+warnings.filterwarnings("ignore", r"Glyph \d+ .* missing from|constrained_layout not applied")
 
 
 @dataclass(frozen=True)
-class PlotMark:
-    """`x` is a logarithm on a logarithmic axis."""
+class DrawnSeries:
+    """A series' artists: `marks` holds its points or bars, with a tip for each, and `others` its lines."""
 
-    x: float
-    y: float
-    low: float
-    high: float
-    tip: str
-
-
-def marks_of(plot: Plot) -> list[list[PlotMark]]:
-    """By series. Bars, and points that share a category, stand side by side."""
-    marks = []
-    for number, series in enumerate(plot.series):
-        beside = series.kind == "bars" or (series.kind == "points" and bool(plot.categories))
-        shift = (number - (len(plot.series) - 1) / 2) * slot_width(plot) * beside
-        found = []
-        for at, (x, y) in enumerate(zip(series.x, series.y, strict=True)):
-            if not (_finite(x) and _finite(y)) or y is None or (plot.log_x and x <= 0):
-                continue
-            ends = (series.low[at], series.high[at]) if len(series.low) else (y, y)
-            low, high = (end if end is not None and _finite(end) else y for end in ends)
-            place = plot.categories[round(x)] if plot.categories else plot.x.show(x)
-            names = [series.name, *series.labels[at : at + 1], f"{plot.x.name}: {place}"]
-            tip = "\n".join([*filter(None, names), f"{plot.y.name}: {plot.y.show(y)}"])
-            found.append(PlotMark(along(plot, x) + shift, y, low, high, tip))
-        marks.append(found)
-    return marks
+    name: str
+    marks: Collection
+    tips: list[str]
+    others: list[Artist]
 
 
-def along(plot: Plot, x: float) -> float:
-    return math.log10(x) if plot.log_x else x
-
-
-def slot_width(plot: Plot) -> float:
-    return (0.8 if any(series.kind == "bars" for series in plot.series) else 0.5) / len(plot.series)
-
-
-def x_ticks(plot: Plot, low: float, high: float, most: int = _MOST_CATEGORIES) -> list[tuple[float, str]]:
-    if plot.categories:
-        shown = range(max(0, math.ceil(low)), min(len(plot.categories), math.floor(high) + 1))
-        return [(at, plot.categories[at]) for at in shown[:: math.ceil(len(shown) / most) or 1]]
-    if not plot.log_x:
-        whole = all(not _finite(x) or x == round(x) for series in plot.series for x in series.x)
-        return [(x, _number(plot.x.format, x)) for x in _round_numbers(low, high, float(whole))]
-    powers = range(max(math.floor(low), -30), min(math.ceil(high), 30) + 1)
-    values = [step * 10.0**power for power in powers for step in ((1, 2, 5) if high - low < 3 else (1,))]
-    return [(math.log10(x), _number(plot.x.format, x)) for x in values if low <= math.log10(x) <= high]
-
-
-def y_ticks(plot: Plot, low: float, high: float) -> list[tuple[float, str]]:
-    return [(y, _number(plot.y.format, y)) for y in _round_numbers(low, high)]
-
-
-def extent(plot: Plot) -> tuple[tuple[float, float], tuple[float, float]]:
-    marks = [mark for series in marks_of(plot) for mark in series]
-    bars = any(series.kind == "bars" for series in plot.series)
-    xs = [*(mark.x for mark in marks), *(along(plot, x) for x in plot.x_marks)]
-    ys = [end for mark in marks for end in (mark.low, mark.high)] + [0.0] * bars
-    return (-0.5, len(plot.categories) - 0.5) if plot.categories else _padded(xs, 0.5 * bars), _padded(ys)
+def draw(plot: Plot, figure: Figure, ink: str) -> list[DrawnSeries]:
+    """Replaces what `figure` shows. The series come in the legend's order."""
+    figure.clear()
+    figure.set_layout_engine("constrained")
+    axes = figure.add_subplot(facecolor="none", xscale="log" if plot.log_x else "linear")
+    for x in plot.x_marks:
+        axes.axvline(x, color=ink, alpha=0.5, linestyle="--", linewidth=1)
+    drawn = [each for number in range(len(plot.series)) if (each := _draw_series(plot, number, axes, ink))]
+    _draw_axes(plot, axes, ink)
+    if drawn:
+        figure.legend(
+            [each.marks for each in drawn],
+            [_shortened(each.name) for each in drawn],
+            loc="outside right upper",
+            ncols=math.ceil(len(drawn) / _LEGEND_ROWS),
+            frameon=False,
+            labelcolor=ink,
+            handlelength=0.8,
+            prop={"family": _fonts(plot), "size": 9},
+        )
+    return drawn
 
 
 def svg_of(plot: Plot) -> str:
-    (left, right), (bottom, top) = extent(plot)
-    floor, edge = _TOP + _PLOT_HEIGHT, _LEFT + _PLOT_WIDTH
-
-    def across(x: float) -> float:
-        return round(_LEFT + (x - left) / (right - left) * _PLOT_WIDTH, 1)
-
-    def up(y: float) -> float:
-        return round(floor - (y - bottom) / (top - bottom) * _PLOT_HEIGHT, 1)
-
-    height = max(_HEIGHT, 18 * len(plot.series) + 20)
-    parts = [f'<svg role="img" aria-label="{escape(plot.title)}" viewBox="0 0 {_WIDTH} {height}">']
-    for y, text in y_ticks(plot, bottom, top):
-        parts += [
-            f'<path d="M{_LEFT} {up(y)}H{edge}" stroke="#8884"/>',
-            _text(_LEFT - 6, up(y) + 4, text, "end"),
-        ]
-    ticks = x_ticks(plot, left, right)
-    crowded = max((len(text) for _, text in ticks), default=0) * len(ticks) > 85
-    for x, text in ticks:
-        parts.append(_text(across(x), floor + 16, text, *(("end", -25) if crowded else ("middle", 0))))
-    for x in plot.x_marks:
-        parts.append(
-            f'<path d="M{across(along(plot, x))} {_TOP}V{floor}" stroke="#888" stroke-dasharray="5"/>'
-        )
-    parts += [_text(_LEFT + _PLOT_WIDTH / 2, _HEIGHT - 6, plot.x.name)]
-    parts += [_text(14, _TOP + _PLOT_HEIGHT / 2, plot.y.name, turn=-90), *_series(plot, across, up)]
-    return "".join([*parts, "</svg>"])
+    """An element for a page, with no script. A mark's tip is its title, which browsers show on pointing."""
+    figure = Figure(figsize=(9.4, 4))
+    drawn = draw(plot, figure, _PAGE_INK)
+    for number, series in enumerate(drawn):  # A link is all that matplotlib can attach to one mark.
+        series.marks.set_urls([f"{number} {at}" for at in range(len(series.tips))])
+    figure.savefig(stored := io.BytesIO(), format="svg", transparent=True)
+    root = ElementTree.fromstring(stored.getvalue())
+    root.remove(*root.iter(f"{_SVG}metadata"))
+    for element in list(root.iter()):
+        element.tag, link = element.tag.removeprefix(_SVG), element.attrib.pop(f"{_XLINK}href", None)
+        if element.tag in ("a", "g"):
+            element.attrib.pop("id", None)  # Those of a page's other plots are the same.
+        if link and element.tag == "a":
+            number, at = map(int, link.split())
+            element.tag, element.attrib = "g", {}
+            ElementTree.SubElement(element, "title").text = drawn[number].tips[at]
+        elif link:
+            element.set("href", link)
+        if style := element.get("style"):
+            style = style.replace(f"'{_FONT}'", f"'{_FONT}', sans-serif")  # The reader may not have it.
+            element.set("style", style.replace(_PAGE_INK, "currentColor"))
+    root.attrib = {"role": "img", "aria-label": _printable(plot.title), "viewBox": root.attrib["viewBox"]}
+    return ElementTree.tostring(root, "unicode")
 
 
-def _series(plot: Plot, across: Callable[[float], float], up: Callable[[float], float]) -> Iterator[str]:
-    for number, (series, marks) in enumerate(zip(plot.series, marks_of(plot), strict=True)):
-        color = COLORS[number % len(COLORS)]
-        shape = "■" if series.kind == "bars" else SHAPES[number % len(SHAPES)]
-        place = _LEFT + _PLOT_WIDTH + 16, _TOP + 12 + 18 * number
-        yield _text(place[0] + 12, place[1], series.name, "start")
-        yield f'<g fill="{color}">{_text(*place, shape)}'
-        if series.kind == "line":
-            path = " ".join(f"{across(mark.x)},{up(mark.y)}" for mark in marks)
-            yield f'<polyline points="{path}" fill="none" stroke="{color}" stroke-width="2"/>'
-        for mark in marks:
-            x, half = across(mark.x), (across(slot_width(plot)) - across(0)) / 2
-            bar = f'<path d="M{x - half:.1f} {up(0)}V{up(mark.y)}h{2 * half:.1f}V{up(0)}z"/>'
-            yield f"<g><title>{escape(mark.tip)}</title>"
-            yield bar if series.kind == "bars" else _text(x, up(mark.y) + 4, shape)
-            yield f'<path d="M{x} {up(mark.low)}V{up(mark.high)}" stroke="currentColor"/></g>'
-        yield "</g>"
+def _draw_series(plot: Plot, number: int, axes: Axes, ink: str) -> DrawnSeries | None:
+    series, color = plot.series[number], _COLORS[number % len(_COLORS)]
+    if not (points := list(_points(plot, series))):
+        return None
+    x, y, low, high, tips = map(list, zip(*points, strict=True))
+    # Bars, and points that share a category, stand side by side.
+    width = (0.8 if any(each.kind == "bars" for each in plot.series) else 0.5) / len(plot.series)
+    if series.kind == "bars" or (series.kind == "points" and plot.categories):
+        x = [place + (number - (len(plot.series) - 1) / 2) * width for place in x]
+    marks: Collection
+    if series.kind == "bars":
+        sides = ((place - width / 2, place + width / 2, top) for place, top in zip(x, y, strict=True))
+        corners = [[(left, 0), (left, top), (right, top), (right, 0)] for left, right, top in sides]
+        marks = axes.add_collection(PolyCollection(corners, facecolors=color))
+        marks.sticky_edges.y.append(0)
+    else:
+        marks = axes.scatter(x, y, color=color, marker=_SHAPES[number % len(_SHAPES)], zorder=3)
+    others: list[Artist] = [*axes.plot(x, y, color=color)] if series.kind == "line" else []
+    if low != high:
+        others.append(axes.vlines(x, low, high, ink if series.kind == "bars" else color, linewidth=1))
+    return DrawnSeries(series.name, marks, tips, others)
 
 
-def _text(x: float, y: float, text: str, anchor: str = "middle", turn: int = 0) -> str:
-    return f'<text transform="translate({x} {y}) rotate({turn})" text-anchor="{anchor}">{escape(text)}</text>'
+def _points(plot: Plot, series: Series) -> Iterator[tuple[float, float, float, float, str]]:
+    """x, y, the ends of the interval and the tip, for each point that has a place."""
+    for at, (x, y) in enumerate(zip(series.x, series.y, strict=True)):
+        if _finite(x) and _finite(y) and (x > 0 or not plot.log_x):
+            ends = (series.low[at], series.high[at]) if len(series.low) else (y, y)
+            low, high = (end if _finite(end) else y for end in ends)
+            place = plot.categories[round(x)] if plot.categories else plot.x.show(x)
+            names = [series.name, *series.labels[at : at + 1], f"{plot.x.name}: {place}"]
+            lines = [*filter(None, names), f"{plot.y.name}: {plot.y.show(y)}"]
+            yield x, y, low, high, "\n".join(map(_printable, lines))
 
 
-def _finite(value: float | None) -> bool:
+def _draw_axes(plot: Plot, axes: Axes, ink: str) -> None:
+    fonts = _fonts(plot)
+    for axis, column in ((axes.xaxis, plot.x), (axes.yaxis, plot.y)):
+        axis.set_label_text(_printable(column.name), color=ink, family=fonts)
+        axis.set_major_formatter(lambda value, _, column=column: _number(column, value))
+    axes.tick_params(colors=ink, labelsize=9, labelfontfamily=fonts)
+    axes.minorticks_off()
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.spines[:].set(color=ink, alpha=0.5)
+    axes.grid(axis="y", color=ink, alpha=0.15)
+    axes.set_axisbelow(True)
+    if plot.categories:
+        _name_categories(plot, axes)
+    elif plot.log_x:
+        low, high = axes.get_xlim()
+        axes.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if high < 1000 * low else (1,)))
+    elif all(x == round(x) for series in plot.series for x in series.x if _finite(x)):
+        axes.xaxis.set_major_locator(ticker.MaxNLocator("auto", steps=[1, 2, 5], integer=True, min_n_ticks=1))
+
+
+def _name_categories(plot: Plot, axes: Axes) -> None:
+    """Names that do not fit side by side are wrapped if they are few, and otherwise slanted."""
+    count, names = len(plot.categories), dict(enumerate(map(_shortened, plot.categories)))
+    room = _AXIS_CHARACTERS // min(count, _MOST_CATEGORIES)
+    if count <= _FEW_CATEGORIES:
+        names = {at: textwrap.fill(name, room) for at, name in names.items()}
+    elif max(map(len, names.values())) > room:
+        axes.tick_params("x", labelrotation=25, labelrotation_mode="xtick")
+    axes.set_xlim(-0.5, count - 0.5)
+    axes.xaxis.set_major_locator(ticker.MaxNLocator(_MOST_CATEGORIES, integer=True, min_n_ticks=1))
+    axes.xaxis.set_major_formatter(lambda value, _: names.get(value, ""))
+
+
+def _fonts(plot: Plot) -> list[str]:
+    """matplotlib does not look among the installed fonts for a letter that its own font lacks."""
+    names = [plot.x.name, plot.y.name, *plot.categories, *(series.name for series in plot.series)]
+    return list(dict.fromkeys([_FONT, *map(_font_with, sorted(set(_printable("".join(names)))))]))
+
+
+@cache
+def _font_with(letter: str) -> str:
+    for font in sorted(font_manager.fontManager.ttflist, key=lambda font: (font.name != _FONT, font.name)):
+        with suppress(OSError, RuntimeError):  # The list is cached, and a font may have gone since.
+            has_it = font_manager.get_font(font.fname).get_char_index(ord(letter))
+            if has_it and not font.name.startswith("Last Resort"):
+                return font.name
+    return _FONT
+
+
+def _finite(value: float | None) -> TypeGuard[float]:
     return value is not None and math.isfinite(value)
 
 
-def _padded(values: Sequence[float], least: float = 0.0) -> tuple[float, float]:
-    low, high = min(values, default=0.0), max(values, default=1.0)
-    margin = max(least, 0.06 * (high - low) or 0.02 * abs(high) or 1.0)
-    return low - margin, high + margin
+def _number(column: Column, value: float) -> str:
+    value = round(value, 12) + 0.0  # Neither 1e-17 nor -0.
+    return f"{100 * value:g}%" if column.format.endswith("%") else f"{value:,.10g}"
 
 
-def _round_numbers(low: float, high: float, least_step: float = 0.0) -> list[float]:
-    rough = max((high - low) / 7, least_step, 1e-9)
-    power = 10.0 ** math.floor(math.log10(rough))
-    step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= rough)
-    return [step * at for at in range(math.ceil(low / step), math.floor(high / step) + 1)]
+def _printable(text: str) -> str:
+    """XML cannot hold control characters."""
+    return re.sub("[\0-\x1f\ud800-\udfff\ufffe\uffff]", " ", text)
 
 
-def _number(column_format: str, value: float) -> str:
-    return f"{100 * value:g}%" if column_format.endswith("%") else f"{value:,.10g}"
+def _shortened(name: str) -> str:
+    """A long name would leave the plot no room. A mark's tip has all of it."""
+    half = _LONGEST_NAME // 2
+    return _printable(name if len(name) <= _LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}")

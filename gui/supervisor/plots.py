@@ -1,148 +1,95 @@
 """Any result's plot. Drag or scroll to move about, point at a mark to read it, click the legend to hide."""
 
-import html
-import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import pyqtgraph as pg
+from matplotlib.backends.backend_qtagg import FigureCanvasQTAgg
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtGui import QCursor, QKeyEvent
+from PySide6.QtWidgets import QToolTip
 
-from engine.evaluation import plots
-from engine.evaluation.plots import COLORS, SHAPES, PlotMark
-from engine.evaluation.results import Plot, Series
+from engine.evaluation.plots import draw
+from engine.evaluation.results import Plot
 from gui.common.theme import Theme
 from gui.common.widgets import plain_tip
 
-_SYMBOLS = dict(zip(SHAPES, ("o", "s", "t1", "d", "t"), strict=True))
-_FEW, _LEAST_LABEL = 14, 50
-_LEGEND_ROWS, _LEGEND_ROW = 9, 22
-_ZOOMS = {Qt.Key.Key_Plus: 0.8, Qt.Key.Key_Equal: 0.8, Qt.Key.Key_Minus: 1.25}
+_ZOOM = 0.8
+_ZOOMS = {Qt.Key.Key_Plus: _ZOOM, Qt.Key.Key_Equal: _ZOOM, Qt.Key.Key_Minus: 1 / _ZOOM}
 _MOVES = {Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0), Qt.Key.Key_Up: (0, 1), Qt.Key.Key_Down: (0, -1)}
+_HIDDEN_ALPHA = 0.35
+_FARTHEST = 1e12  # Zooming stops before the numbers run out.
 
 
-class _Axis(pg.AxisItem):
-    """Has the same ticks as the exported report."""
+class PlotView(FigureCanvasQTAgg):
+    """One plot, drawn as the exported page draws it."""
 
-    def __init__(self, side: str, ticks: Callable[[float, float, float], list[tuple[float, str]]]) -> None:
-        super().__init__(side)
-        self._ticks = ticks
-        self._texts: dict[float, str] = {}
-        self.enableAutoSIPrefix(False)
-
-    def tickValues(self, low: float, high: float, pixels: float) -> list[tuple[float, list[float]]]:
-        self._texts = dict(self._ticks(min(low, high), max(low, high), pixels))
-        return [(1, list(self._texts))]
-
-    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
-        return [self._texts.get(value, "") for value in values]
-
-
-class PlotView(pg.PlotWidget):
     def __init__(self, plot: Plot, theme: Theme) -> None:
-        axes = {
-            "bottom": _Axis("bottom", self._x_ticks),
-            "left": _Axis("left", lambda low, high, _: plots.y_ticks(plot, low, high)),
-        }
-        self.shown_plot, self._theme, self._widest = plot, theme, 1
-        super().__init__(axisItems=axes, enableMenu=False)
-        self._widest = 14 + max(map(self.fontMetrics().horizontalAdvance, plot.categories), default=0)
+        super().__init__()
+        self._plot, self._theme = plot, theme
+        self._held = np.zeros(2)
         self.setAccessibleName(plot.title)
-        self.setAntialiasing(True)
         self.setMinimumHeight(180)
-        self.plotItem.hideButtons()
-        self.plotItem.setContentsMargins(6, 10, 6, 6)
-        self.plotItem.showGrid(y=True, alpha=0.18)
-        # Beside the plot, where it hides no marks.
-        self.legend = pg.LegendItem(frame=False, colCount=max(1, math.ceil(len(plot.series) / _LEGEND_ROWS)))
-        self.legend.layout.setContentsMargins(6, 0, 0, 0)
-        self.legend.setMaximumHeight(_LEGEND_ROW * min(len(plot.series), _LEGEND_ROWS))
-        self.plotItem.layout.addItem(self.legend, 2, 3, Qt.AlignmentFlag.AlignTop)
-        theme.changed.connect(self._draw)
-        self._draw()
-        self.show_all()
-
-    def show_all(self) -> None:
-        across, up = plots.extent(self.shown_plot)
-        self.plotItem.setRange(xRange=across, yRange=up, padding=0)
-
-    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.show_all()
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.mpl_connect("button_press_event", self._pressed)
+        self.mpl_connect("motion_notify_event", self._moved)
+        self.mpl_connect("scroll_event", self._scrolled)
+        theme.changed.connect(self._show_all)
+        self._show_all()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        view, key = self.plotItem.vb, Qt.Key(event.key())
+        box, key = self._axes.bbox, Qt.Key(event.key())
         if key in _ZOOMS:
-            view.scaleBy((_ZOOMS[key], _ZOOMS[key]))
+            self._zoom(_ZOOMS[key], box.get_points().mean(axis=0))
         elif key in _MOVES:
-            size, (right, up) = view.viewRect(), _MOVES[key]
-            view.translateBy((right * size.width() / 10, up * size.height() / 10))
+            self._look_at(box.get_points() + box.size * _MOVES[key] / 10)
         elif key == Qt.Key.Key_Home:
-            self.show_all()
+            self._show_all()
         else:
             event.ignore()
 
-    def _x_ticks(self, low: float, high: float, pixels: float) -> list[tuple[float, str]]:
-        """Many weeks can lose some of their labels, but a few models or doctors each need theirs."""
-        plot = self.shown_plot
-        room = min(self._widest, _LEAST_LABEL) if len(plot.categories) <= _FEW else self._widest
-        ticks = plots.x_ticks(plot, low, high, max(1, int(pixels / room)))
-        width = int(pixels / max(1, len(ticks))) - 4
-        return [
-            (x, self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, width)) for x, text in ticks
-        ]
+    def _show_all(self) -> None:
+        self._series = draw(self._plot, self.figure, self._theme.color("text").name())
+        self._axes = self.figure.axes[0]
+        self.figure.set_facecolor(self._theme.color("base").name())
+        self.draw_idle()
 
-    def _draw(self) -> None:
-        plot, text, muted = self.shown_plot, self._theme.color("text"), self._theme.color("muted")
-        self.plotItem.clear()
-        self.legend.clear()
-        self.legend.setLabelTextColor(text)
-        self.setBackground(self._theme.color("base"))
-        for side, column in (("bottom", plot.x), ("left", plot.y)):
-            axis = self.plotItem.getAxis(side)
-            axis.setPen(muted)
-            axis.setTextPen(text)
-            axis.setLabel(html.escape(column.name), color=text.name())
-        dashed = pg.mkPen(muted, style=Qt.PenStyle.DashLine)
-        for x in plot.x_marks:
-            self.plotItem.addItem(pg.InfiniteLine(plots.along(plot, x), pen=dashed))
-        for number, (series, marks) in enumerate(zip(plot.series, plots.marks_of(plot), strict=True)):
-            if marks:
-                self._add(number, series, marks)
+    def _pressed(self, event: Any) -> None:
+        self._held = np.array([event.x, event.y])
+        for legend in self.figure.legends:
+            for series, name in zip(self._series, legend.get_texts(), strict=True):
+                if name.get_window_extent().padded(2 * name.get_size(), 2).contains(event.x, event.y):
+                    shown = not series.marks.get_visible()
+                    for artist in (series.marks, *series.others):
+                        artist.set_visible(shown)
+                    name.set_alpha(1 if shown else _HIDDEN_ALPHA)
+                    return self.draw_idle()
+        if event.dblclick:
+            self._show_all()
 
-    def _add(self, number: int, series: Series, marks: list[PlotMark]) -> None:
-        color, bars = COLORS[number % len(COLORS)], series.kind == "bars"
-        x, y, low, high = np.array([(mark.x, mark.y, mark.low, mark.high) for mark in marks], float).T
-        points = pg.ScatterPlotItem(
-            x,
-            y,
-            data=[plain_tip(mark.tip) for mark in marks],
-            symbol="s" if bars else _SYMBOLS[SHAPES[number % len(SHAPES)]],
-            size=10,
-            brush=color,
-            pen=None,
-            hoverable=True,
-            hoverSize=15,
-            tip=lambda x, y, data: data,
-        )
-        others: list[Any] = []
-        if bars:
-            look = {
-                "width": plots.slot_width(self.shown_plot),
-                "brush": color,
-                "pen": self._theme.color("base"),
-            }
-            for mark in marks:
-                others.append(pg.BarGraphItem(x=[mark.x], height=[mark.y], **look))
-                others[-1].setToolTip(plain_tip(mark.tip))
-            points.setPointsVisible(False)
-        elif series.kind == "line":
-            others.append(pg.PlotCurveItem(x, y, pen=pg.mkPen(color, width=2), antialias=True))
-        if (high > low).any():
-            pen = self._theme.color("text") if bars else color
-            others.append(pg.ErrorBarItem(x=x, y=y, top=high - y, bottom=y - low, pen=pen))
-        for item in (*others, points):
-            self.plotItem.addItem(item)
-        points.visibleChanged.connect(lambda: [item.setVisible(points.isVisible()) for item in others])
-        self.legend.addItem(points, html.escape(series.name))
+    def _moved(self, event: Any) -> None:
+        if event.buttons:
+            held, self._held = self._held, np.array([event.x, event.y])
+            self._look_at(self._axes.bbox.get_points() + held - self._held)
+        else:
+            QToolTip.showText(QCursor.pos(), plain_tip(self._tip(event)), self)
+
+    def _tip(self, event: Any) -> str:
+        for series in reversed(self._series if event.inaxes else []):
+            pointed_at, found = series.marks.contains(event)
+            if pointed_at:
+                return series.tips[found["ind"][-1]]
+        return ""
+
+    def _scrolled(self, event: Any) -> None:
+        self._zoom(_ZOOM ** np.clip(event.step, -3, 3), np.array([event.x, event.y]))
+
+    def _zoom(self, factor: float, center: np.ndarray) -> None:
+        self._look_at(center + (self._axes.bbox.get_points() - center) * factor)
+
+    def _look_at(self, corners: np.ndarray) -> None:
+        """`corners` are in pixels, so that a logarithmic axis moves like any other."""
+        with np.errstate(over="ignore"):
+            limits = self._axes.transData.inverted().transform(corners).T
+        if np.abs(limits).max() < _FARTHEST and (np.diff(limits) > 1 / _FARTHEST).all():
+            self._axes.set(xlim=limits[0], ylim=limits[1])
+            self.draw_idle()

@@ -85,9 +85,9 @@ def test_a_kept_study_is_shown_and_offers_its_words(qtbot, screen, settle):
     assert studies.view.finding.text() == "Found it."
 
     view = studies.view.findChild(PlotView)
-    whole = view.viewRect()
+    whole = view.figure.axes[0].viewLim.width
     qtbot.keyClick(view, Qt.Key.Key_Plus)
-    assert view.viewRect().width() < whole.width()
+    assert view.figure.axes[0].viewLim.width < whole
     for mode in ("dark", "light"):
         context.theme.choose(mode)
         assert view.grab().toImage().pixelColor(3, 3) == context.theme.color("base")
