@@ -1,8 +1,9 @@
 """What the recognizer made of a dictation. Times are in seconds."""
 
 import json
+import math
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
 
 from engine.unspaced import joined
@@ -18,6 +19,9 @@ POOR_BELOW = 0.65
 # Missing words are errors too, and have no confidence of their own.
 _ERRORS_PER_WRONG_WORD = 1.35
 _WORDS_PER_SECOND = 2.3  # Of dictation, and so of a gap.
+
+# Two decodings of one recording may differ in length by this many seconds.
+_SAME_END = 0.25
 
 
 class Risk(StrEnum):
@@ -56,6 +60,16 @@ class Word:
     def doubtful(self) -> bool:
         return self.confidence < DOUBTFUL_BELOW and self.text not in FILLERS
 
+    def cropped(self, start: float, end: float) -> "Word":
+        """As it is in the part of its recording from `start` to `end`, whose times begin at 0."""
+        others = tuple(
+            Alternative(other.text, *crop(other.start, other.end, start, end), other.probability)
+            for other in self.alternatives
+            if start <= (other.start + other.end) / 2 <= end
+        )
+        first, last = crop(self.start, self.end, start, end)
+        return replace(self, start=first, end=last, alternatives=others)
+
 
 @dataclass(frozen=True, slots=True)
 class Gap:
@@ -85,6 +99,17 @@ class Draft:
     def poor(self) -> bool:
         accuracy = self.predicted_accuracy
         return accuracy is not None and accuracy < POOR_BELOW
+
+    def between(self, start: float, end: float) -> "Draft":
+        """The draft of one part of the recording. A word goes with its midpoint, and a gap is divided."""
+        limit = math.inf if end >= self.duration - _SAME_END else end
+        words = (word for word in self.words if start <= (word.start + word.end) / 2 < limit)
+        gaps = (gap for gap in self.gaps if gap.end > start and gap.start < end)
+        return Draft(
+            tuple(word.cropped(start, end) for word in words),
+            tuple(Gap(*crop(gap.start, gap.end, start, end)) for gap in gaps),
+            end - start,
+        )
 
     def cut_off(self, gap: Gap) -> bool:
         """Whether the speech runs into the recording's last sample."""
@@ -117,13 +142,22 @@ class Term:
 
 
 def predicted_accuracy(words: Sequence[Word], gaps: Iterable[Gap] = ()) -> float | None:
+    """The accuracy to expect of these words, from their confidences. None if nothing was said."""
     return expected_accuracy(len(words), sum(1 - word.confidence for word in words), gaps)
 
 
 def expected_accuracy(words: int, doubt: float, gaps: Iterable[Gap]) -> float | None:
-    """`doubt` is the number of those words that are likely to be wrong. A gap's words are all missing."""
+    """The formula of `predicted_accuracy`, for a caller that has the sums already.
+
+    `doubt` is the number of the words that are likely to be wrong. A gap's words are all missing.
+    """
     said = words + _WORDS_PER_SECOND * sum(gap.end - gap.start for gap in gaps)
     return max(0.0, (words - _ERRORS_PER_WRONG_WORD * doubt) / said) if said else None
+
+
+def crop(first: float, last: float, start: float, end: float) -> tuple[float, float]:
+    """What lies from `start` to `end` of the stretch from `first` to `last`, timed from `start`."""
+    return min(max(first, start), end) - start, min(max(last, start), end) - start
 
 
 def clock(seconds: float) -> str:

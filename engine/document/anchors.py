@@ -13,6 +13,8 @@ _MASK = (1 << _BITS) - 1
 
 
 class Origin(IntEnum):
+    """How a character came into the report."""
+
     DRAFTED = 0  # Part of a passage that stands as drafted.
     SPACING = 1  # Drafted white space between passages.
     TYPED = 2  # Typed, or left over from a passage that was edited.

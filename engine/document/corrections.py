@@ -11,7 +11,7 @@ from engine.document.timeline import Flags
 
 
 class Correction(NamedTuple):
-    """The report has `written` for the passages from `first` up to `last`; there may be none."""
+    """One difference: the report has `written` for the passages, if any, from `first` up to `last`."""
 
     first: int
     last: int
@@ -20,6 +20,8 @@ class Correction(NamedTuple):
 
 @dataclass(frozen=True)
 class Changes:
+    """How a report differs from its draft."""
+
     corrections: list[Correction]
     standing: Flags  # The passages that are in the report as drafted, wherever they were moved to.
     places: dict[tuple[int, int], tuple[int, int]]  # From a correction's passages to its typed text.

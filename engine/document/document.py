@@ -4,14 +4,14 @@ import math
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from engine.document.anchors import NOTHING, Fragment, Origin, anchor, unpack
-from engine.document.history import Change, Edit, History, Step, Swap, inverse
+from engine.document.history import Change, Contents, Derivations, Edit, History, Restore, Step, Swap, inverse
 from engine.document.timeline import Passage, Timeline
-from engine.draft import Draft, Word
+from engine.draft import Draft
 from engine.errors import EarmarkError
 
 MAX_CHARACTERS = 2_000_000
@@ -19,9 +19,6 @@ TOO_LONG = f"A report can hold at most {MAX_CHARACTERS:,} characters."
 
 _JOINED_LEFT = re.compile(r"\w[-./':]?$")
 _JOINED_RIGHT = re.compile(r"[-./':]?\w")
-
-# A correction's stretch of audio, how many passages it covers and its text; then each one's words.
-Derivations = dict[tuple[float, float, int, str], tuple[tuple[Word, ...], ...]]
 
 
 @dataclass
@@ -91,6 +88,13 @@ class Document:
     def swap(self, index: int, passage: Passage) -> None:
         self.change(Swap(index, self.timeline[index], passage))
 
+    def restore(self, version: "Document") -> None:
+        """Become `version`, as one undo step. A whole draft stays the latest, and the one that is scored."""
+        new = version._contents()
+        if self.state.complete and new.complete:
+            new = replace(new, draft=self.draft, model=self.state.model)
+        self.change(Restore(self._contents(), new))
+
     def change(self, change: Change) -> None:
         """Apply a change exactly as given, as part of an undo step."""
         with self.step():
@@ -142,6 +146,9 @@ class Document:
 
     def _apply(self, change: Change) -> None:
         self.revision += 1
+        if isinstance(change, Restore):
+            self._become(change.new)
+            return
         if isinstance(change, Swap):
             self.timeline[change.index] = change.new
             return
@@ -152,6 +159,18 @@ class Document:
             if origin != Origin.BLANK:
                 self.timeline.touched[number] = True
         self.content = self.content.spliced(change.start, end, change.new)
+
+    def _contents(self) -> Contents:
+        state = self.state
+        texts = self.content, self.timeline, dict(self.derivations), self.draft, self.source_model
+        return Contents(*texts, state.model, state.complete, state.written_elsewhere, state.checked)
+
+    def _become(self, contents: Contents) -> None:
+        self.content, self.timeline, self.draft = contents.content, contents.timeline, contents.draft
+        self.derivations, self.source_model = dict(contents.derivations), contents.source_model
+        self.state.model, self.state.complete = contents.model, contents.complete
+        self.state.written_elsewhere, self.state.checked = contents.written_elsewhere, contents.checked
+        self.copied = NOTHING  # It was tied to the passages of the other timeline.
 
     def _release(self, position: int) -> None:
         """Passages that an edit at `position` has cut, or run into other text, become typed text."""

@@ -7,13 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.document.anchors import Fragment
-from engine.document.timeline import Passage
+from engine.document.timeline import Passage, Timeline
+from engine.draft import Draft, Word
 
 MAX_STEPS = 2000
+
+# A correction's stretch of audio, how many passages it covers and its text; then each one's words.
+Derivations = dict[tuple[float, float, int, str], tuple[tuple[Word, ...], ...]]
 
 
 @dataclass(frozen=True, slots=True)
 class Edit:
+    """A change of the report's text."""
+
     start: int
     old: Fragment
     new: Fragment
@@ -21,26 +27,54 @@ class Edit:
 
 @dataclass(frozen=True, slots=True)
 class Swap:
+    """A change of one passage, as the verbatim view makes it."""
+
     index: int
     old: Passage
     new: Passage
 
 
-Change = Edit | Swap
+@dataclass(frozen=True, slots=True)
+class Contents:
+    """All of a document that a saved version holds, but for what has been heard."""
+
+    content: Fragment
+    timeline: Timeline
+    derivations: Derivations
+    draft: Draft
+    source_model: str | None
+    model: str | None
+    complete: bool
+    written_elsewhere: bool
+    checked: str
+
+
+@dataclass(frozen=True, slots=True)
+class Restore:
+    """A change of everything at once, to that of another version."""
+
+    old: Contents
+    new: Contents
+
+
+Change = Edit | Swap | Restore
 Step = list[Change]
 
 
 def inverse(step: Step) -> Step:
-    return [
-        Edit(change.start, change.new, change.old)
-        if isinstance(change, Edit)
-        else Swap(change.index, change.new, change.old)
-        for change in reversed(step)
-    ]
+    return [_inverse(change) for change in reversed(step)]
+
+
+def _inverse(change: Change) -> Change:
+    if isinstance(change, Edit):
+        return Edit(change.start, change.new, change.old)
+    if isinstance(change, Swap):
+        return Swap(change.index, change.new, change.old)
+    return Restore(change.new, change.old)
 
 
 class History:
-    """Both stacks hold changes that were applied, the latest last, so one is undone like the other."""
+    """The undo and redo stacks. Both hold changes as applied, the latest last, and are undone alike."""
 
     def __init__(self) -> None:
         self.done: deque[Step] = deque(maxlen=MAX_STEPS)
@@ -53,6 +87,13 @@ class History:
             self.done.append(step)
         self.undone.clear()
 
+    def end_at_restores(self) -> None:
+        """What lies beyond one is tied to other passages, which a new draft cannot renumber."""
+        for stack in (self.done, self.undone):
+            restores = (at for at, step in enumerate(stack) for each in step if isinstance(each, Restore))
+            for _ in range(max(restores, default=-1) + 1):
+                stack.popleft()
+
     def renumber(self, new_index: NDArray[np.intp]) -> None:
         for step in (*self.done, *self.undone):
             step[:] = [
@@ -60,6 +101,7 @@ class History:
                 if isinstance(change, Edit)
                 else replace(change, index=int(new_index[change.index]))
                 for change in step
+                if not isinstance(change, Restore)
             ]
 
     def step_around(self, edit: Edit) -> None:

@@ -22,7 +22,7 @@ AGREEMENT = 8
 
 @dataclass(frozen=True)
 class LiveScore:
-    """`sections` has the truth and the draft of each stretch that was aligned on its own."""
+    """The panel's figures. `sections` has the truth and the draft of each stretch that was aligned apart."""
 
     counts: Counts
     reviewed_words: int  # Of the draft.
@@ -47,7 +47,7 @@ def reviewed(truth: Truth) -> Flags:
 
 
 class LiveScorer:
-    """The latest draft is scored, even where the text still stands as an earlier model wrote it."""
+    """Scores the latest draft, even where the text still stands as an earlier model wrote it."""
 
     def __init__(self, truth_builder: TruthBuilder) -> None:
         self._truth_builder = truth_builder
@@ -70,7 +70,7 @@ class LiveScorer:
         def texts(first: int, last: int) -> tuple[str, str]:
             chosen = flags[first:last]
             return " ".join(compress(said[first:last], chosen)), "".join(
-                compress(self._heard[first:last], chosen)
+                compress(self._recognized[first:last], chosen)
             )
 
         def agree(at: int) -> bool:
@@ -92,11 +92,10 @@ class LiveScorer:
         self._owners = np.maximum.accumulate(
             timeline.nearest(np.array([middle(word) for word in draft.words]))
         )
-        self._heard = [""] * len(timeline)
+        self._recognized = [""] * len(timeline)
         for owner, word in zip(self._owners.tolist(), draft.words, strict=True):
-            self._heard[owner] += f"{word.text} "
+            self._recognized[owner] += f"{word.text} "
 
 
-def _count(said: str, heard: str) -> Counts:
-
-    return count(literal_words(said), literal_words(heard))
+def _count(said: str, recognized: str) -> Counts:
+    return count(literal_words(said), literal_words(recognized))

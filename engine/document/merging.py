@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from engine.document.word_times import time_words
 from engine.draft import Draft, Word
 from engine.report.formatter import format_words
 from engine.report.style import Style
-from engine.scoring.alignment import align
+from engine.scoring.alignment import aligned_stretches
 from engine.scoring.counts import literal_words
 
 # Two searches of the same audio put the same word at most this many seconds apart.
@@ -28,6 +27,8 @@ _TOKEN = re.compile(r"\s*(?:\w+(?:[-./']\w+)*|\S)|\s+")
 
 @dataclass(frozen=True)
 class FormattedDraft:
+    """A draft with its words in report form."""
+
     draft: Draft
     passages: list[Passage]
 
@@ -67,6 +68,7 @@ def take_draft(document: Document, formatted: FormattedDraft, model: str | None 
     document.timeline = _carried_over(old, passages, new_index)
     document.draft = formatted.draft
     document.copied = document.copied.renumbered(new_index)
+    document.history.end_at_restores()
     document.history.renumber(new_index)
     document.content = document.content.renumbered(new_index)
     edits = []
@@ -171,12 +173,11 @@ def _carried_over(old: Timeline, passages: list[Passage], new_index: np.ndarray)
 def correct_to(document: Document, report: str) -> None:
     """Edit as a person would, word by word, until the document reads `report`."""
     old, new = _TOKEN.findall(document.text), _TOKEN.findall(report)
-    pairs = [("" if at is None else old[at], "" if to is None else new[to]) for at, to in align(old, new)]
     position = 0
     with document.step():
-        for same, group in groupby(pairs, lambda pair: pair[0] == pair[1]):
-            was, becomes = map("".join, zip(*group, strict=True))
-            if not same:
+        for stretch in aligned_stretches(old, new):
+            was, becomes = "".join(old[stretch.reference]), "".join(new[stretch.hypothesis])
+            if not stretch.same:
                 lead = int(was[:1] == becomes[:1] == " ")
                 document.replace(position + lead, position + len(was), becomes[lead:])
             position += len(becomes)

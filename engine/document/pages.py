@@ -1,5 +1,7 @@
 """The two views of a document, as the window sees them: text, and the audio behind each part."""
 
+import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
@@ -8,9 +10,14 @@ import numpy as np
 from engine.document.anchors import Fragment, Origin, anchor, numbers, origins, runs, unpack
 from engine.document.document import Document
 from engine.document.timeline import Passage
+from engine.document.truth import Truth, TruthBuilder
+from engine.document.word_times import partners
 
 _LONGEST_PASSAGE = 200  # Characters.
 _LOOK_BACK = 8  # Passages with no text, before nothing counts as being played.
+_SHORTEST_TIED = 4  # Passages. A shorter correction plays well enough from its start.
+
+_WORD = re.compile(r"\w+(?:'\w+)*")
 
 
 class Spot(NamedTuple):
@@ -23,6 +30,8 @@ class Spot(NamedTuple):
 
 
 class Page(Protocol):
+    """One view of a document, which can be edited."""
+
     document: Document
 
     @property
@@ -40,6 +49,8 @@ class Page(Protocol):
 
 
 class ReportPage:
+    """The report as a `Page`."""
+
     def __init__(self, document: Document) -> None:
         self.document = document
 
@@ -92,3 +103,47 @@ class ReportPage:
                     length = np.count_nonzero(found - np.arange(len(found)) == found[0])
                     return int(found[0]), int(found[0] + length)
         return None
+
+
+class _Tie(NamedTuple):
+    start: int
+    end: int
+    time: float
+
+
+class TimedReport(ReportPage):
+    """A report page that ties long typed text, as on an empty page, to the audio word by word."""
+
+    def __init__(self, truth_builder: TruthBuilder) -> None:
+        super().__init__(truth_builder.document)
+        self._truth_builder = truth_builder
+        self._found: tuple[Truth, int, list[_Tie]] | None = None
+
+    def time_at(self, position: int) -> float | None:
+        for (first, last), (start, end) in self._truth_builder.truth.changes.places.items():
+            if start <= position <= end and (ties := self._ties(first, last)):
+                at = bisect_right(ties, position, key=lambda tie: tie.start)
+                if at and (position < end or end == len(self.text)):
+                    return ties[at - 1].time
+        return super().time_at(position)
+
+    def range_at(self, time: float) -> tuple[int, int] | None:
+        index = self.document.timeline.latest(time)
+        if not self._truth_builder.truth.changes.standing[index]:
+            for first, last in self._truth_builder.truth.changes.places:
+                if first <= index < last and (ties := self._ties(first, last)):
+                    return ties[max(0, bisect_right(ties, time, key=lambda tie: tie.time) - 1)][:2]
+        return super().range_at(time)
+
+    def _ties(self, first: int, last: int) -> list[_Tie]:
+        truth = self._truth_builder.truth
+        if last - first < _SHORTEST_TIED:
+            return []
+        if not (self._found and self._found[0] is truth and self._found[1] == first):
+            said = [word for index in range(first, last) for word in truth.words_of(index)]
+            typed = list(_WORD.finditer(self.text, *truth.changes.places[first, last]))
+            found = partners([word[0].lower() for word in typed], [word.text for word in said])
+            pairs = zip(typed, found, strict=True)
+            ties = [_Tie(*word.span(), said[at].start) for word, at in pairs if at is not None]
+            self._found = truth, first, ties
+        return self._found[2]

@@ -9,11 +9,13 @@ import numpy as np
 from engine.document.anchors import Fragment, runs
 from engine.document.document import Document, DocumentState
 from engine.document.timeline import Passage, Timeline
-from engine.document.truth import TruthBuilder
 from engine.draft import Alternative, Draft, Gap, Risk, Word
 from engine.errors import EarmarkError
+from engine.files import JsonFormat
 
-VERSION = 1
+_HEADER = JsonFormat(1, "This dictation was saved by a newer Earmark. Please upgrade to open it.")
+_FLAGS = ("played", "touched")
+_COMPACT = (",", ":")
 
 
 class DocumentWriter:
@@ -45,7 +47,6 @@ class DocumentWriter:
             for key, shares in document.derivations.items()
         }
         header = {
-            "version": VERSION,
             "text": document.text,
             "state": asdict(document.state),
             "changed": changed,
@@ -53,11 +54,8 @@ class DocumentWriter:
         header |= {name: np.packbits(getattr(timeline, name)).tobytes().hex() for name in _FLAGS}
         starts, _, values = runs(document.content.anchors)
         anchors = np.array([starts, values], "<i4").tobytes().hex().encode()
-        return b"\n".join([_line(header), anchors, self._draft[1], passages, *self._derivations.values()])
-
-
-def dumps(document: Document) -> bytes:
-    return DocumentWriter(document).dumps()
+        first_line = _HEADER.dumps(header, separators=_COMPACT)
+        return b"\n".join([first_line, anchors, self._draft[1], passages, *self._derivations.values()])
 
 
 def loads(stored: bytes) -> Document:
@@ -67,25 +65,8 @@ def loads(stored: bytes) -> Document:
         raise EarmarkError("The saved text of this dictation is damaged.") from error
 
 
-def report_text(stored: bytes) -> str:
-    return loads(stored).text
-
-
-def truth_words(stored: bytes) -> list[Word]:
-    return TruthBuilder(loads(stored)).truth.words
-
-
-def truth_text(stored: bytes) -> str:
-    return TruthBuilder(loads(stored)).truth.file_text
-
-
-_FLAGS = ("played", "touched")
-
-
 def _read(first_line: bytes, *lines: bytes) -> Document:
-    header = json.loads(first_line)
-    if header["version"] > VERSION:
-        raise EarmarkError("This dictation was saved by a newer Earmark. Please upgrade to open it.")
+    header = _HEADER.loads(first_line)
     anchors, draft, passages, *derivations = lines
     document = Document()
     starts, values = np.frombuffer(bytes.fromhex(anchors.decode()), "<i4").reshape(2, -1)
@@ -107,7 +88,7 @@ def _read(first_line: bytes, *lines: bytes) -> Document:
 
 
 def _line(value: object) -> bytes:
-    return json.dumps(value, separators=(",", ":")).encode()
+    return json.dumps(value, separators=_COMPACT).encode()
 
 
 def _draft_line(draft: Draft) -> bytes:

@@ -1,23 +1,16 @@
 """Named pieces of text that an office shares: abbreviations for the expander, and report templates."""
 
-import json
+from engine.files import JsonFormat
 
-from engine.errors import EarmarkError
-
-VERSION = 1
+_FORMAT = JsonFormat(1, "The templates and abbreviations were saved by a newer Earmark. Please upgrade.")
 
 
 def read_snippets(stored: bytes | None) -> dict[str, str]:
-    if not stored:
-        return {}
-    data = json.loads(stored)
-    if data["version"] > VERSION:
-        raise EarmarkError("The templates and abbreviations were saved by a newer Earmark. Please upgrade.")
-    return dict(data["snippets"])
+    return dict(_FORMAT.loads(stored).get("snippets", {}))
 
 
 def snippet_bytes(snippets: dict[str, str]) -> bytes:
-    return json.dumps({"version": VERSION, "snippets": snippets}).encode()
+    return _FORMAT.dumps({"snippets": snippets})
 
 
 def expansion(typed: str, abbreviations: dict[str, str]) -> str | None:

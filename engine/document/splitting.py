@@ -6,8 +6,8 @@ import numpy as np
 
 from engine.document.anchors import Fragment, Origin, anchor, numbers, origins
 from engine.document.document import Document
-from engine.document.timeline import Passage, Timeline, middle
-from engine.draft import Draft, Gap, Word
+from engine.document.timeline import Passage, Timeline
+from engine.draft import Word, crop
 from engine.errors import EarmarkError
 
 
@@ -45,37 +45,23 @@ def _part(whole: Document, text: Fragment, kept: range, start: float, end: float
     blanks = origins(part.content.anchors) == Origin.BLANK
     times = np.clip(numbers(part.content.anchors[blanks]) / 100, start, end) - start
     part.content.anchors[blanks] = [anchor(Origin.BLANK, round(time * 100)) for time in times]
-    part.timeline = Timeline([Passage(), *(_earlier_passage(old[index], start) for index in kept)])
+    part.timeline = Timeline([Passage(), *(_cropped_passage(old[index], start, end) for index in kept)])
     part.timeline.played[1:], part.timeline.touched[1:] = old.played[kept], old.touched[kept]
-    words = tuple(_earlier(word, start) for word in whole.draft.words if start <= middle(word) < end)
-    gaps = (gap for gap in whole.draft.gaps if gap.end > start and gap.start < end)
-    cropped = tuple(Gap(*_cropped(gap.start, gap.end, start, end)) for gap in gaps)
-    part.draft = Draft(words, cropped, end - start)
-    heard = [_cropped(*span, start, end) for span in whole.state.heard if span[1] > start and span[0] < end]
+    part.draft = whole.draft.between(start, end)
+    heard = [crop(*span, start, end) for span in whole.state.heard if span[1] > start and span[0] < end]
     part.state = replace(whole.state, checked="", truth_file="", heard=heard)
     part.source_model = whole.source_model
     for (first, last, count, written), shares in whole.derivations.items():
         if start <= first and last <= end:
-            key = (_less(first, start), _less(last, start), count, written)
-            part.derivations[key] = tuple(tuple(_earlier(word, start) for word in share) for share in shares)
+            key = (*crop(first, last, start, end), count, written)
+            part.derivations[key] = tuple(_cropped_words(share, start, end) for share in shares)
     return part
 
 
-def _less(time: float, by: float) -> float:
-    return max(0.0, time - by)
+def _cropped_words(words: tuple[Word, ...], start: float, end: float) -> tuple[Word, ...]:
+    return tuple(word.cropped(start, end) for word in words)
 
 
-def _cropped(first: float, last: float, start: float, end: float) -> tuple[float, float]:
-    return _less(first, start), min(last, end) - start
-
-
-def _earlier(word: Word, by: float) -> Word:
-    others = tuple(
-        replace(other, start=_less(other.start, by), end=other.end - by) for other in word.alternatives
-    )
-    return replace(word, start=_less(word.start, by), end=_less(word.end, by), alternatives=others)
-
-
-def _earlier_passage(passage: Passage, by: float) -> Passage:
-    words = tuple(_earlier(word, by) for word in passage.words)
-    return replace(passage, words=words, start=_less(passage.start, by), end=_less(passage.end, by))
+def _cropped_passage(passage: Passage, start: float, end: float) -> Passage:
+    first, last = crop(passage.start, passage.end, start, end)
+    return replace(passage, words=_cropped_words(passage.words, start, end), start=first, end=last)

@@ -18,7 +18,9 @@ Flags = NDArray[np.bool_]
 
 @dataclass(frozen=True, slots=True)
 class Passage:
-    """`text` is empty for a filler or a command; `words` is empty for punctuation that nobody said.
+    """A few words of the draft with their written form: the unit that ties text to audio.
+
+    `text` is empty for a filler or a command; `words` is empty for punctuation that nobody said.
 
     `said` is what a person entered in the verbatim view, with its spacing. Where the report was
     corrected too, it holds only while the correction still derives the words in `instead_of`.
@@ -115,7 +117,7 @@ def drafted(passages: Sequence[Passage], first_index: int) -> Fragment:
 
 
 class Timeline:
-    """Passage 0 is empty, so that text at the very start has something to hang on.
+    """The passages in order. Passage 0 is empty, so that text at the very start has something to hang on.
 
     The arrays repeat what the passages hold, so that a keystroke need not visit each of them.
     """

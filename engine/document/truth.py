@@ -9,7 +9,8 @@ from itertools import chain, islice
 import numpy as np
 
 from engine.document.corrections import Changes, Correction, find_changes
-from engine.document.document import Derivations, Document
+from engine.document.document import Document
+from engine.document.history import Derivations
 from engine.document.timeline import Flags, Timeline, middle, respoken, spoken
 from engine.document.verbalizer import Fit, Verbalizer
 from engine.draft import Word
@@ -26,7 +27,7 @@ _TRUSTING = Verbalizer()
 
 @dataclass(frozen=True)
 class Truth:
-    """`derived` has the words of each passage that a correction bears on; the rest are as heard."""
+    """Every word said: as drafted, but for `derived`, the passages that a correction bears on."""
 
     timeline: Timeline
     changes: Changes
@@ -80,18 +81,19 @@ class TruthBuilder:
 
     def __init__(self, document: Document, fit: Fit | None = None) -> None:
         self.document = document
-        self._speaker = Verbalizer(fit)
+        self._verbalizer = Verbalizer(fit)
         self._provisional: Derivations = {}  # Made without the audio, so not to be kept.
         self._recent: Derivations = {}  # Out of use, until an undo.
         self._latest: tuple[int, Truth] | None = None
 
-    def listen_with(self, fit: Fit) -> None:
-        self._speaker, self._provisional = Verbalizer(fit), {}
+    def use_fit(self, fit: Fit) -> None:
+        """From now on the audio has a say in what a correction means."""
+        self._verbalizer, self._provisional = Verbalizer(fit), {}
         self.document.announce([])
 
     @property
-    def listening(self) -> bool:
-        return self._speaker.fit is not None
+    def has_fit(self) -> bool:
+        return self._verbalizer.fit is not None
 
     @property
     def truth(self) -> Truth:
@@ -105,15 +107,15 @@ class TruthBuilder:
         return bool(self.document.state.checked) and self.document.state.checked == self.truth.digest
 
     def rewording_at(self, index: int) -> Correction | None:
-        """The correction at a passage, if the audio spoke against it and the truth kept what was heard."""
+        """The correction at a passage, if the audio spoke against it and the truth kept the draft."""
         truth, timeline = self.truth, self.document.timeline
         corrections = truth.changes.corrections
         at = bisect_right(corrections, index, key=lambda correction: correction.last)
         for correction in corrections[at : at + 2]:
             first, last, _ = correction
             if first - 1 <= index and last - first <= LONGEST_CORRECTION:
-                heard = "".join(timeline.pieces[first - 1 : last]).split()
-                kept = "".join(truth.pieces[first - 1 : last]).split() == heard
+                recognized = "".join(timeline.pieces[first - 1 : last]).split()
+                kept = "".join(truth.pieces[first - 1 : last]).split() == recognized
                 typed = spoken(chain(*self._shares(correction, _TRUSTING)))
                 if kept and typed.split() != "".join(timeline.pieces[first:last]).split():
                     return correction
@@ -135,11 +137,11 @@ class TruthBuilder:
             key = derivation_key(timeline, correction)
             if shares := document.derivations.get(key) or self._recent.get(key):
                 kept[key] = shares
-            elif self._speaker.fit:
-                shares = kept[key] = self._shares(correction, self._speaker)
+            elif self._verbalizer.fit:
+                shares = kept[key] = self._shares(correction, self._verbalizer)
             else:
                 shares = provisional[key] = self._provisional.get(key) or self._shares(
-                    correction, self._speaker
+                    correction, self._verbalizer
                 )
             first, last, _ = correction
             if first < last:
@@ -152,19 +154,19 @@ class TruthBuilder:
         document.derivations, self._provisional = kept, provisional
         return Truth(timeline, changes, derived)
 
-    def _shares(self, correction: Correction, speaker: Verbalizer) -> tuple[tuple[Word, ...], ...]:
+    def _shares(self, correction: Correction, verbalizer: Verbalizer) -> tuple[tuple[Word, ...], ...]:
         """The words said, dealt out among the correction's passages."""
         timeline = self.document.timeline
         first, last, written = correction
         passages = timeline.passages[first:last]
-        heard = [word for passage in passages for word in passage.words]
+        recognized = [word for passage in passages for word in passage.words]
         unwritten = (passage.words for passage in passages if not any(map(str.isalnum, passage.text)))
         before = next((timeline[at].words[-1] for at in range(first - 1, 0, -1) if timeline[at].words), None)
         after = next((timeline[at].words[0] for at in range(last, len(timeline)) if timeline[at].words), None)
-        start = max(0.0, heard[0].start - REACH) if heard else 0.0
+        start = max(0.0, recognized[0].start - REACH) if recognized else 0.0
         end = min(self.document.draft.duration, float(timeline.ends[last - 1]) + REACH)
         edges = before or Word("", start, start), after or Word("", end, end)
-        words = speaker.said(written, heard, frozenset(chain(*unwritten)), *edges)
+        words = verbalizer.said(written, recognized, frozenset(chain(*unwritten)), *edges)
         shares: list[list[Word]] = [[] for _ in range(max(1, last - first))]
         owners = np.searchsorted(timeline.ends[first : last - 1], [middle(word) for word in words])
         for owner, word in zip(np.maximum.accumulate(owners).tolist(), words, strict=True):

@@ -17,6 +17,8 @@ _OPEN = re.compile(rf"_{{3,}}|{FIELD.pattern}")
 
 
 class UnresolvedItem(NamedTuple):
+    """A place in the report to look at, why, and the stretch of audio to play for it."""
+
     start: int
     end: int
     time: float | None
@@ -91,4 +93,4 @@ def unresolved_items(truth_builder: TruthBuilder) -> list[UnresolvedItem]:
         found.append(UnresolvedItem(position, position, gap.start, f"{why}, not heard", gap.end))
     for unsafe in unsafe_forms(page.text):
         found.append(UnresolvedItem(unsafe.start, unsafe.end, None, unsafe.reason))
-    return sorted(found, key=lambda end: end.start)
+    return sorted(found, key=lambda item: item.start)

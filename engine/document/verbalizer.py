@@ -38,51 +38,61 @@ _CHUNK = re.compile(rf"(?P<item>^ *\d\d?[.)](?!\S))|\n\s*|{_PHRASE}|\S", re.MULT
 
 
 class Verbalizer:
-    """Without a `fit`, the audio has no say: typed text counts as said, and deleted text as not."""
+    """Turns corrected report text into the words that were said.
+
+    Without a `fit`, the audio has no say: typed text counts as said, and deleted text as not.
+    """
 
     def __init__(self, fit: Fit | None = None) -> None:
         self.fit = fit
         self._settled = lru_cache(4096)(self._settle)
 
     def said(
-        self, written: str, heard: Sequence[Word], unwritten: frozenset[Word], before: Word, after: Word
+        self, written: str, recognized: Sequence[Word], unwritten: frozenset[Word], before: Word, after: Word
     ) -> list[Word]:
-        """`heard` lies between two words that stand. `unwritten` are its fillers, commands and marks."""
+        """What was said where the report has `written` and the draft had `recognized`.
+
+        `before` and `after` stand. `unwritten` are the fillers, commands and marks of `recognized`.
+        """
         chunks = [_choices(found[0], bool(found["item"])) for found in _CHUNK.finditer(written)]
         words: list[Word] = []
         reached = 0
-        for disputed, first, last in _compare(chunks, heard):
-            left = heard[reached - 1] if reached else before
-            right = heard[first] if first < len(heard) else after
-            old = tuple(heard[reached:first])
+        for disputed, first, last in _compare(chunks, recognized):
+            left = recognized[reached - 1] if reached else before
+            right = recognized[first] if first < len(recognized) else after
+            old = tuple(recognized[reached:first])
             if disputed or old:
                 words += self._settled(disputed, old, unwritten.intersection(old), left, right)
-            words += heard[first:last]
+            words += recognized[first:last]
             reached = last
         return words
 
     def _settle(
-        self, chunks: tuple[Choices, ...], heard: tuple[Word, ...], unwritten: frozenset[Word], *around: Word
+        self,
+        chunks: tuple[Choices, ...],
+        recognized: tuple[Word, ...],
+        unwritten: frozenset[Word],
+        *around: Word,
     ) -> tuple[Word, ...]:
         left, right = around
         asides = [
             tuple(word.text for word in group)
-            for aside, group in groupby(heard, unwritten.__contains__)
+            for aside, group in groupby(recognized, unwritten.__contains__)
             if aside
         ]
-        forms = [_likeliest(choices, spoken(heard)) for choices in chunks]
+        forms = [_likeliest(choices, spoken(recognized)) for choices in chunks]
         typed = [*chain(*forms)]
-        too_long = len(heard) > MOST_WORDS_FITTED or len(typed) > 5 * MOST_WORDS_FITTED
-        if too_long and (self.fit or 2 * len(typed) < len(heard)):
-            return heard  # Whole sentences with no word in common were reworded, not misheard.
+        too_long = len(recognized) > MOST_WORDS_FITTED or len(typed) > 5 * MOST_WORDS_FITTED
+        if too_long and (self.fit or 2 * len(typed) < len(recognized)):
+            return recognized  # Whole sentences with no word in common were reworded, not misrecognized.
         if self.fit is None:
-            leading = bool(heard) and heard[0] in unwritten
+            leading = bool(recognized) and recognized[0] in unwritten
             kept = [text for aside in asides for text in aside if text not in typed]
             texts = [*kept, *typed] if leading else [*typed, *kept]
         else:
-            texts = self._best_fitting(self.fit, chunks, forms, asides, heard, left, right)
-        if heard:
-            return respoken(heard, texts, heard[0].start, heard[-1].end)
+            texts = self._best_fitting(self.fit, chunks, forms, asides, recognized, left, right)
+        if recognized:
+            return respoken(recognized, texts, recognized[0].start, recognized[-1].end)
         return respoken((), texts, min(left.end, right.start), right.start)
 
     @staticmethod
@@ -91,7 +101,7 @@ class Verbalizer:
         chunks: tuple[Choices, ...],
         forms: list[Form],
         asides: list[Form],
-        heard: tuple[Word, ...],
+        recognized: tuple[Word, ...],
         left: Word,
         right: Word,
     ) -> list[str]:
@@ -114,11 +124,11 @@ class Verbalizer:
             for aside in asides[:MOST_ASIDES_TRIED]:
                 placed = best([[*forms[:at], aside, *forms[at:]] for at in range(len(forms) + 1)])
                 forms = best([placed, forms], DELETING_MARGIN)
-        original = tuple(word.text for word in heard)
-        as_typed, as_heard = scores([forms, [original]])
+        original = tuple(word.text for word in recognized)
+        as_typed, as_recognized = scores([forms, [original]])
         margin = TYPING_MARGIN if any(choices[0] for choices in chunks) else DELETING_MARGIN
-        margin += DOUBT_MARGIN * min(2, sum(1 - word.confidence for word in heard))
-        return [*chain(*forms)] if as_heard - as_typed < margin else list(original)
+        margin += DOUBT_MARGIN * min(2, sum(1 - word.confidence for word in recognized))
+        return [*chain(*forms)] if as_recognized - as_typed < margin else list(original)
 
 
 @lru_cache(20_000)
@@ -129,19 +139,21 @@ def _choices(chunk: str, list_item: bool) -> Choices:
     return tuple(dict.fromkeys(map(tuple, forms))) or ((),)
 
 
-def _likeliest(choices: Choices, heard: str) -> Form:
-    """The longest form that the recognizer heard, else the commonest."""
+def _likeliest(choices: Choices, recognized: str) -> Form:
+    """The longest form that was recognized, else the commonest."""
     if len(choices) == 1:
         return choices[0]
-    found = [form for form in choices if form and f" {' '.join(form)} " in f" {heard} "]
+    found = [form for form in choices if form and f" {' '.join(form)} " in f" {recognized} "]
     return max(found, key=len, default=choices[0])
 
 
-def _compare(chunks: list[Choices], heard: Sequence[Word]) -> Iterator[tuple[tuple[Choices, ...], int, int]]:
-    """Yields the chunks in dispute before each one that was heard as written, and where that was heard."""
-    all_heard = spoken(heard)
-    forms = [_likeliest(choices, all_heard) for choices in chunks]
-    typed, texts = [*chain(*forms)], [word.text for word in heard]
+def _compare(
+    chunks: list[Choices], recognized: Sequence[Word]
+) -> Iterator[tuple[tuple[Choices, ...], int, int]]:
+    """Yields the chunks in dispute before each one that was recognized as written, and where that is."""
+    all_recognized = spoken(recognized)
+    forms = [_likeliest(choices, all_recognized) for choices in chunks]
+    typed, texts = [*chain(*forms)], [word.text for word in recognized]
     pairs = align(typed, texts) if set(typed) & set(texts) else []
     hits = {
         ours: at for ours, at in pairs if ours is not None and at is not None and typed[ours] == texts[at]
@@ -153,4 +165,4 @@ def _compare(chunks: list[Choices], heard: Sequence[Word]) -> Iterator[tuple[tup
             yield tuple(chunks[waiting:index]), first, first + len(form)
             waiting = index + 1
         offset += len(form)
-    yield tuple(chunks[waiting:]), len(heard), len(heard)
+    yield tuple(chunks[waiting:]), len(recognized), len(recognized)

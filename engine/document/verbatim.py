@@ -66,6 +66,8 @@ def rewrite(document: Document, index: int, old: str, new: str) -> None:
 
 
 class VerbatimPage:
+    """The truth as a `Page`."""
+
     def __init__(self, truth_builder: TruthBuilder, style: Callable[[], Style]) -> None:
         self.document = truth_builder.document
         self._truth_builder, self._style = truth_builder, style

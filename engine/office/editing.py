@@ -1,5 +1,6 @@
 """What the editor reads from a workspace, and what it hands back."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache, partial
@@ -7,19 +8,22 @@ from functools import cache, partial
 from engine.audio.recording import Recording
 from engine.document.coverage import covered_seconds
 from engine.document.document import Document
-from engine.document.merging import FormattedDraft, adopt, format_draft, take_draft
+from engine.document.merging import FormattedDraft, adopt, correct_to, format_draft, take_draft
 from engine.document.serialization import DocumentWriter, loads
 from engine.document.snippets import read_snippets, snippet_bytes
 from engine.document.truth import TruthBuilder
 from engine.document.verbalizer import Fit
 from engine.draft import Draft
+from engine.errors import EarmarkError
 from engine.office.models.choice import model_in_effect
+from engine.office.splitting import SHORTEST_PART_SECONDS
 from engine.office.style import job_style, stored_style
 from engine.office.team import author_under_review
 from engine.progress import SILENT, Progress
 from engine.recognition.config import DecodingConfig
 from engine.recognition.drafting import cached_emissions, draft_recording
 from engine.recognition.vocabulary import known_words
+from engine.report.style import Style
 from engine.scoring.alignment import count
 from engine.scoring.counts import literal_words
 from engine.search.forced_alignment import fit_scores
@@ -33,7 +37,10 @@ TEMPLATES, ABBREVIATIONS = "editor.templates", "editor.abbreviations"
 
 @dataclass(frozen=True)
 class LoadedDictation:
-    """`mine` is false for a finished report and for another person's, which listening must not change."""
+    """A dictation as it was read for the editor, with its session.
+
+    `mine` is false for a finished report and for another person's, which listening must not change.
+    """
 
     dictation: Dictation
     session: EditSession
@@ -65,22 +72,15 @@ def open_for_editing(workspace: Workspace, dictation_id: int, force: bool = Fals
 def _read(workspace: Workspace, session: EditSession, sent: dict[int, bool]) -> LoadedDictation:
     dictation_id = session.dictation_id
     dictation, saved = workspace.dictations.get(dictation_id), session.snapshot
-    document = loads(saved.state) if saved and saved.state else Document()
-    document.source_model = saved.source_model if saved else None
+    document = _saved_document(saved) if saved and saved.state else Document()
     finished = dictation.status is Status.FINISHED
     # A draft can arrive after the window has moved on to another dictation.
     outdated = not finished and dictation.model not in (None, document.state.model)
     stored = workspace.drafts.latest(dictation_id) if outdated or not document.state.complete else None
     if saved and not saved.state:
         draft = stored.draft if stored else Draft(duration=dictation.duration)
-        document = adopt(
-            draft,
-            job_style(workspace, dictation_id),
-            saved.report,
-            saved.truth,
-            saved.truth_kind is TruthKind.VERIFIED,
-        )
-        document.source_model = stored.model if stored and not saved.truth else None
+        style = job_style(workspace, dictation_id)
+        document = _imported_document(saved, draft, stored.model if stored else None, style)
     elif stored:
         take_draft(document, formatted(workspace, stored.draft, dictation_id), stored.model)
     document.recording_seconds = dictation.duration
@@ -95,6 +95,35 @@ def _read(workspace: Workspace, session: EditSession, sent: dict[int, bool]) -> 
     referral = next(iter(workspace.team.about(dictation_id)), None)
     reviewing = author_under_review(workspace, dictation_id)
     return LoadedDictation(dictation, session, document, writer, model, mine, sent, referral, reviewing)
+
+
+def _saved_document(saved: Snapshot) -> Document:
+    document = loads(saved.state or b"")
+    document.source_model = saved.source_model
+    return document
+
+
+def _imported_document(saved: Snapshot, draft: Draft, model: str | None, style: Style) -> Document:
+    """An imported truth owes nothing to `model`'s draft. One that is derived from a report does."""
+    document = adopt(draft, style, saved.report, saved.truth, saved.truth_kind is TruthKind.VERIFIED)
+    document.source_model = None if saved.truth else model
+    return document
+
+
+def restore_version(document: Document, version: Snapshot, style: Style) -> None:
+    """Brings back its report, its verbatim edits and its checked mark, as one undo step."""
+    if not version.state:
+        restored = _imported_document(version, document.draft, document.state.model, style)
+        restored.state.model, restored.state.complete = document.state.model, document.state.complete
+        document.restore(restored)
+        return
+    with suppress(EarmarkError):
+        restored = _saved_document(version)
+        if restored.draft.duration < document.recording_seconds + SHORTEST_PART_SECONDS / 2:
+            document.restore(restored)
+            return
+    # It is damaged, or was typed to the recording as it was before a split. Its text is still good.
+    correct_to(document, version.report)
 
 
 def formatted(workspace: Workspace, draft: Draft, dictation_id: int) -> FormattedDraft:
@@ -136,12 +165,14 @@ def cache_emissions(location: str, dictation_id: int, *, progress: Progress = SI
 
 
 def load_aligner() -> None:
-
+    """Loads the compiled code, so that the first keystroke need not."""
     count(["a"], ["a"])
 
 
 @dataclass(frozen=True)
 class EditorVocabulary:
+    """The words that the spell check accepts: the recognizer's, and the office's own."""
+
     general: frozenset[str]
     own: frozenset[str]
 
@@ -151,7 +182,6 @@ class EditorVocabulary:
 
 @cache
 def _general_words() -> frozenset[str]:
-
     return known_words()
 
 

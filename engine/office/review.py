@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections import Counter
 from contextlib import closing
-from itertools import groupby
 from typing import NamedTuple
 
 from engine.document.merging import correct_to
@@ -13,7 +12,7 @@ from engine.errors import EarmarkError
 from engine.office.editing import acoustic_fit, open_for_editing, snapshot_of
 from engine.office.export.letter import PRELIMINARY, Letter, letter_for
 from engine.office.team import require_supervisor, text_under_review
-from engine.scoring.alignment import align
+from engine.scoring.alignment import aligned_stretches
 from engine.text.files import plain_marks
 from engine.workspace.edits import has_it
 from engine.workspace.records import Conflict
@@ -27,7 +26,7 @@ _FIELD = re.compile(r"(Patient|Record number|Date of service|Doctor): .*")
 
 
 class Stretch(NamedTuple):
-    """Either `kept`, or `removed` and `added`. Each begins with the blanks before it."""
+    """Part of a reviewed report: either `kept`, or `removed` and `added`. Each has the blanks before it."""
 
     kept: str = ""
     removed: str = ""
@@ -36,14 +35,9 @@ class Stretch(NamedTuple):
 
 def changes(before: str, after: str) -> list[Stretch]:
     old, new = ([*_WORD.finditer(text)] for text in (before, after))
-    pairs = align([word[1] for word in old], [word[1] for word in new])
     stretches = []
-    for same, group in groupby(pairs, lambda pair: None not in pair and old[pair[0]][1] == new[pair[1]][1]):  # type: ignore[index]
-        was, now = zip(*group, strict=True)
-        removed, added = (
-            "".join(words[at][0] for at in places if at is not None)
-            for words, places in ((old, was), (new, now))
-        )
+    for same, was, now, _ in aligned_stretches([word[1] for word in old], [word[1] for word in new]):
+        removed, added = ("".join(word[0] for word in words) for words in (old[was], new[now]))
         if removed and added and not (same or added[0].isspace()):
             added = f" {added}"  # At the start of a line, the two would run together.
         stretches.append(Stretch(added) if same else Stretch("", removed, added))
@@ -90,7 +84,7 @@ def review_report(
                 raise EarmarkError("The corrected report is empty.")
             truth_builder = TruthBuilder(opened.document)
             if fit := acoustic_fit(workspace, opened.dictation):
-                truth_builder.listen_with(fit)
+                truth_builder.use_fit(fit)
             correct_to(opened.document, text)
             snapshot = snapshot_of(truth_builder, opened.writer)
         session.finish(snapshot, session.position, comment)

@@ -1,10 +1,8 @@
 """Cutting a recording that covers two patients in two."""
 
 from dataclasses import replace
-from typing import TypeVar
 
 from engine.audio.recording import SAMPLE_RATE, Recording, flac_bytes
-from engine.draft import Alternative, Draft, Gap, Word
 from engine.errors import EarmarkError
 from engine.office.style import forget_texts
 from engine.workspace.edits import EditSession
@@ -13,8 +11,6 @@ from engine.workspace.splitting import SplitPart, store_parts
 from engine.workspace.store import Workspace
 
 SHORTEST_PART_SECONDS = 0.5
-
-Timed = TypeVar("Timed", Word, Gap, Alternative)
 
 
 def split_dictation(
@@ -34,7 +30,7 @@ def split_dictation(
 
     def part(start: float, end: float, snapshot: Snapshot | None) -> SplitPart:
         sound = samples[round(start * SAMPLE_RATE) : round(end * SAMPLE_RATE)]
-        draft = stored and replace(stored, draft=draft_between(stored.draft, start, end))
+        draft = stored and replace(stored, draft=stored.draft.between(start, end))
         return SplitPart(Audio(flac_bytes(sound), end - start), draft, snapshot)
 
     parts = part(0, seconds, first), part(seconds, duration, second)
@@ -43,18 +39,3 @@ def split_dictation(
     if whole:  # A copy of both patients' text would match neither part when that is deleted.
         forget_texts(workspace, [whole.report, *whole.earlier_texts])
     return second_id
-
-
-def draft_between(draft: Draft, start: float, end: float) -> Draft:
-    """The words whose midpoints lie in this stretch, timed from its start."""
-    last = end >= draft.duration - SHORTEST_PART_SECONDS / 2
-
-    def inside(spans: tuple[Timed, ...]) -> tuple[Timed, ...]:
-        return tuple(
-            replace(span, start=max(span.start, start) - start, end=min(span.end, end) - start)
-            for span in spans
-            if start <= (middle := (span.start + span.end) / 2) and (middle < end or last)
-        )
-
-    words = tuple(replace(word, alternatives=inside(word.alternatives)) for word in inside(draft.words))
-    return Draft(words, inside(draft.gaps), end - start)

@@ -10,7 +10,7 @@ from pathlib import Path
 from engine.document.document import Document
 from engine.document.serialization import loads
 from engine.errors import EarmarkError, in_words
-from engine.office.export.exporting import write_private
+from engine.files import write_private
 from engine.office.importing.companions import stem_of
 from engine.workspace.log import Action
 from engine.workspace.records import NotFound, WorkspaceError
@@ -107,8 +107,10 @@ class TruthFiles:
         return left
 
     def _write(self, file: Path, truth: str) -> None:
-
-        write_private(file, truth.encode())
+        try:
+            write_private(file, truth.encode())
+        except OSError as error:
+            raise EarmarkError(f"Cannot write {file}: {error.strerror}.") from None
         record = TruthRecord(str(file), platform.node(), _digest(truth))
         self._records = [*(each for each in self._records if each.path != record.path), record]
         self._unsent.append((record, truth))

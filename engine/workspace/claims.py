@@ -14,7 +14,7 @@ LIVE = claims.c.until > _NOW
 
 
 class Claim:
-    """One window's. The caller has locked the dictation's row, so that two cannot take it at once."""
+    """One window's claim. The caller locks the dictation's row, so that two cannot take it at once."""
 
     def __init__(self, database: Database, author: str, dictation_id: int, token: str) -> None:
         self._database, self._author, self._token = database, author, token

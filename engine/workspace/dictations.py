@@ -30,6 +30,8 @@ WITH_DOCTOR = select(dictations, doctors.c.name.label("doctor")).join(doctors)
 
 
 class Dictations:
+    """The workspace's dictations."""
+
     def __init__(self, database: Database, author: str) -> None:
         self._database = database
         self._author = author

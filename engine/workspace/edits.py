@@ -222,6 +222,8 @@ def has_it(holder: str, me: str) -> str:
 
 
 class Edits:
+    """The workspace's edit sessions and saved versions."""
+
     def __init__(self, database: Database, author: str) -> None:
         self._database, self._author = database, author
         self._sending = threading.Lock()

@@ -22,6 +22,8 @@ class Conflict(EarmarkError):
 
 
 class Status(StrEnum):
+    """How far a dictation has come."""
+
     FAILED = "failed"
     WAITING = "waiting"
     READY = "ready"
@@ -34,6 +36,8 @@ class Status(StrEnum):
 
 
 class Priority(IntEnum):
+    """How urgent a job is. The most urgent sorts first."""
+
     STAT = 0
     HIGH = 1
     ROUTINE = 2
@@ -44,11 +48,15 @@ class Priority(IntEnum):
 
 
 class TruthKind(StrEnum):
+    """How far a truth can be trusted."""
+
     DERIVED = "derived"  # Worked out from the corrected report.
     VERIFIED = "verified"  # Checked word for word by a person.
 
 
 class VersionKind(StrEnum):
+    """Why a version was stored."""
+
     AUTOSAVE = "autosave"
     SAVED = "saved"
     CONFLICT = "conflict"  # Typed in a window that had fallen behind another.
@@ -56,6 +64,8 @@ class VersionKind(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Job:
+    """A dictation's details, as the office enters them."""
+
     patient: str = ""
     record_number: str = ""
     service_date: date | None = None
@@ -119,6 +129,8 @@ class Audio:
 
 @dataclass(frozen=True, slots=True)
 class StoredDraft:
+    """A dictation's draft, with the name of the model that made it."""
+
     dictation_id: int
     model: str
     draft: Draft
@@ -142,12 +154,16 @@ class Snapshot:
 
 @dataclass(frozen=True, slots=True)
 class Position:
+    """Where a person left off, in the text and in the audio."""
+
     cursor: int = 0
     seconds: float = 0.0
 
 
 @dataclass(frozen=True, slots=True)
 class Version:
+    """An entry in a dictation's history."""
+
     id: int
     author: str
     saved_at: datetime
@@ -156,6 +172,8 @@ class Version:
 
 @dataclass(frozen=True, slots=True)
 class Report:
+    """A finished report, or an imported one, which may have no dictation."""
+
     id: int
     doctor: str
     name: str
@@ -166,6 +184,8 @@ class Report:
 
 @dataclass(frozen=True, slots=True)
 class StoredModel:
+    """A model in the workspace's library."""
+
     name: str
     created_at: datetime
     size: int

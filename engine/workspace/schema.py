@@ -45,7 +45,10 @@ _BY_ITSELF = "{0}.part = 'words' AND {0}.automatic AND NOT {0}.rolled_back"
 
 @dataclass(frozen=True)
 class Rights:
-    """Each rule is one of the above, or SQL about OLD and NEW that a transcriptionist's change must meet."""
+    """Who may change a table on a server.
+
+    Each rule is one of the above, or SQL about OLD and NEW that a transcriptionist's change must meet.
+    """
 
     insert: str | None = ANYONE
     update: str | None = ANYONE

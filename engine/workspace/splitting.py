@@ -26,6 +26,8 @@ from engine.workspace.versions import add_version, make_current
 
 @dataclass(frozen=True)
 class SplitPart:
+    """What one part of a split dictation starts with."""
+
     audio: Audio
     draft: StoredDraft | None
     snapshot: Snapshot | None

@@ -1,18 +1,17 @@
 """Which truth files were written for which job. A path can name a patient, so it goes with the job."""
 
 import hashlib
-import json
 import os
 from dataclasses import asdict, dataclass
 
 from sqlalchemy import Connection, delete, select
 
-from engine.errors import EarmarkError
+from engine.files import JsonFormat
 from engine.workspace.database import Database
 from engine.workspace.dictations import dictation_row
 from engine.workspace.schema import settings
 
-_VERSION = 1
+_FORMAT = JsonFormat(1, "This job's truth files were written by a newer Earmark. Upgrade Earmark.")
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,7 @@ class TruthRecord:
 
 
 class TruthRecords:
-    """Among the settings: a row for each job with its files, and a row for each file with its job."""
+    """The records, kept among the settings: a row for each job's files, and one for each file's job."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -46,10 +45,10 @@ class TruthRecords:
         with self._database.writing() as connection:
             dictation_row(connection, dictation_id, lock=True)  # None may outlive its job.
             kept = [each for each in _records(connection, dictation_id) if each.path != record.path]
-            stored = {"version": _VERSION, "files": [*map(asdict, [*kept, record])]}
-            self._put(connection, _job_key(dictation_id), json.dumps(stored))
+            stored = _FORMAT.dumps({"files": [*map(asdict, [*kept, record])]})
+            self._put(connection, _job_key(dictation_id), stored)
             if record.digest:
-                self._put(connection, _file_key(record.path), str(dictation_id))
+                self._put(connection, _file_key(record.path), str(dictation_id).encode())
 
     def forget(self, dictation_id: int) -> None:
         with self._database.writing() as connection:
@@ -58,17 +57,14 @@ class TruthRecords:
                 connection.execute(delete(settings).filter_by(**own))
             connection.execute(delete(settings).filter_by(key=_job_key(dictation_id)))
 
-    def _put(self, connection: Connection, key: str, value: str) -> None:
-        row = self._database.upsert(settings).values(key=key, revision=1, value=value.encode())
-        connection.execute(row.on_conflict_do_update(index_elements=["key"], set_={"value": value.encode()}))
+    def _put(self, connection: Connection, key: str, value: bytes) -> None:
+        row = self._database.upsert(settings).values(key=key, revision=1, value=value)
+        connection.execute(row.on_conflict_do_update(index_elements=["key"], set_={"value": value}))
 
 
 def _records(connection: Connection, dictation_id: int) -> list[TruthRecord]:
     value = connection.scalar(select(settings.c.value).filter_by(key=_job_key(dictation_id)))
-    stored = json.loads(value or "{}")
-    if stored.get("version", _VERSION) > _VERSION:
-        raise EarmarkError("This job's truth files were written by a newer Earmark. Upgrade Earmark.")
-    return [TruthRecord(**fields) for fields in stored.get("files", ())]
+    return [TruthRecord(**fields) for fields in _FORMAT.loads(value).get("files", ())]
 
 
 def _job_key(dictation_id: int) -> str:

@@ -1,7 +1,5 @@
 """Edits that the database has not taken yet, in a private file for each window and dictation."""
 
-import json
-import os
 import zlib
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
@@ -13,14 +11,15 @@ from engine.document.coverage import covered_seconds
 from engine.document.serialization import loads
 from engine.document.truth import TruthBuilder
 from engine.errors import EarmarkError
+from engine.files import JsonFormat, write_private
 from engine.workspace.records import Position, Snapshot, TruthKind, WorkspaceError
 
-FORMAT = 2
+_FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
 class Unsent:
-    """`revision` and `audio_fingerprint` are those of the dictation that the edits were made to."""
+    """Edits that were set aside, with the `revision` and `audio_fingerprint` that they were made to."""
 
     author: str
     revision: int
@@ -31,10 +30,11 @@ class Unsent:
 
 
 class UnsentFile:
-    """Its window holds a lock beside it, which the system frees however that window ends."""
+    """One window's file of edits. It holds a lock beside it, which the system frees however it ends."""
 
     def __init__(self, folder: Path, dictation_id: int, token: str) -> None:
-
+        refusal = f"Job {dictation_id} has edits that only a newer Earmark can send."
+        self._format = JsonFormat(_FORMAT_VERSION, refusal, "format", key_last=True, error=WorkspaceError)
         self.dictation_id, self.token = dictation_id, token
         self.path = folder / "unsent" / f"{dictation_id}.{token}.edits"
         self._new = self.path.with_suffix(".new")
@@ -60,15 +60,10 @@ class UnsentFile:
         return free
 
     def write(self, edits: Unsent) -> None:
-        header = asdict(replace(edits, snapshot=replace(edits.snapshot, state=None))) | {"format": FORMAT}
-        data = zlib.compress(json.dumps(header).encode() + b"\n" + (edits.snapshot.state or b""), 1)
+        header = asdict(replace(edits, snapshot=replace(edits.snapshot, state=None)))
+        data = zlib.compress(self._format.dumps(header) + b"\n" + (edits.snapshot.state or b""), 1)
         try:
-            self._new.touch(mode=0o600)
-            with self._new.open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            self._new.replace(self.path)
+            write_private(self.path, data, unfinished=self._new)
         except OSError as error:
             raise WorkspaceError(f"Cannot write to {self.path.parent}: {error.strerror}.") from None
 
@@ -82,15 +77,13 @@ class UnsentFile:
             raise WorkspaceError(
                 f"The unsent edits to job {self.dictation_id} are damaged, and were set aside as {aside}."
             ) from None
-        fields = json.loads(line)
-        if (written_in := fields.pop("format")) > FORMAT:
-            raise WorkspaceError(f"Job {self.dictation_id} has edits that only a newer Earmark can send.")
+        fields = self._format.loads(line)
         text, position = fields.pop("snapshot"), Position(**fields.pop("position"))
         kind = text["truth_kind"] and TruthKind(text["truth_kind"])
         snapshot = Snapshot(**text | {"state": state, "truth_kind": kind})
-        return Unsent(
-            snapshot=_with_origin(snapshot) if written_in < 2 else snapshot, position=position, **fields
-        )
+        if "source_model" not in text:
+            snapshot = _with_origin(snapshot)
+        return Unsent(snapshot=snapshot, position=position, **fields)
 
     def discard(self) -> None:
         for path in (self._new, self.path):

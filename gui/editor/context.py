@@ -10,8 +10,7 @@ from PySide6.QtGui import QAction
 from shiboken6 import delete
 
 from engine.document.live_score import LiveScorer
-from engine.document.pages import Page
-from engine.document.retyped import TimedReport
+from engine.document.pages import Page, TimedReport
 from engine.document.truth import TruthBuilder
 from engine.document.verbatim import VerbatimPage
 from engine.office.editing import LoadedDictation, snapshot_of

@@ -178,14 +178,14 @@ class Acoustics(QObject):
 
     def load(self) -> None:
         work, context = self._editor.work, self._context
-        if work and work.document.state.complete and not work.truth_builder.listening:
+        if work and work.document.state.complete and not work.truth_builder.has_fit:
             done = partial(self._loaded, work)
             context.background.run(acoustic_fit, context.workspace, work.dictation, done=done, owner=work)
 
     def _loaded(self, work: OpenDictation, fit: Fit | None) -> None:
         context = self._context
         if fit:
-            work.truth_builder.listen_with(fit)
+            work.truth_builder.use_fit(fit)
         elif context.speech_ready and work.opened.mine and self._asked_for is not work:
             self._asked_for = work
             job = cache_emissions, context.workspace.location, work.dictation.id

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from engine.document.serialization import truth_words
+from engine.document.serialization import loads
+from engine.document.truth import TruthBuilder
 from engine.document.word_times import time_words
 from engine.draft import Word, clock
 from engine.errors import EarmarkError
@@ -73,7 +74,7 @@ def ctm(name: str, words: Sequence[Word]) -> str:
 def timed_truth(workspace: Workspace, dictation: Dictation, snapshot: Snapshot) -> list[Word]:
     """Times come from the editor's document or, for imported truth, from the draft."""
     if snapshot.state is not None:
-        anchors: Sequence[Word] = truth_words(snapshot.state)
+        anchors: Sequence[Word] = TruthBuilder(loads(snapshot.state)).truth.words
     elif stored := workspace.drafts.latest(dictation.id):
         anchors = stored.draft.words
     else:

@@ -4,6 +4,7 @@ from functools import cache
 
 from engine.document.document import Document
 from engine.document.merging import format_draft, take_draft
+from engine.document.serialization import DocumentWriter
 from engine.draft import Draft, Word
 from engine.report.style import load_style
 
@@ -30,8 +31,12 @@ def draft_of(spoken=SPOKEN, gaps=(), **special):
     return Draft(tuple(words), tuple(gaps), STEP * len(texts))
 
 
-def deliver(document, draft):
-    return take_draft(document, format_draft(draft, style()))
+def deliver(document, draft, model=None):
+    return take_draft(document, format_draft(draft, style()), model)
+
+
+def dumps(document):
+    return DocumentWriter(document).dumps()
 
 
 def document_of(spoken=SPOKEN, **special):

@@ -2,7 +2,7 @@ import pytest
 
 from engine.document.document import MAX_CHARACTERS, Document
 from engine.document.pages import ReportPage
-from engine.document.serialization import dumps, loads, report_text, truth_words
+from engine.document.serialization import loads
 from engine.document.snippets import expansion, read_snippets, snippet_bytes
 from engine.document.spelling import misspelled, suggestions
 from engine.document.splitting import split
@@ -10,7 +10,7 @@ from engine.document.truth import TruthBuilder
 from engine.document.unresolved_items import blank, filled_template, unresolved_items
 from engine.draft import Gap, Risk
 from engine.errors import EarmarkError
-from tests.engine.document.samples import SPOKEN, STEP, deliver, document_of, draft_of, retype
+from tests.engine.document.samples import SPOKEN, STEP, deliver, document_of, draft_of, dumps, retype
 
 
 def time_of(document, text):
@@ -97,8 +97,8 @@ def test_too_much_text_is_refused_and_nothing_changes():
 def test_exports_need_only_the_stored_bytes():
     document = document_of()
     retype(document, "left", "right")
-    words = truth_words(dumps(document))
-    assert report_text(dumps(document)) == document.text
+    words = TruthBuilder(loads(dumps(document))).truth.words
+    assert loads(dumps(document)).text == document.text
     assert [word.text for word in words] == SPOKEN.replace("left", "right").split()
     assert [word.start for word in words] == pytest.approx([word.start for word in draft_of().words])
 

@@ -4,14 +4,23 @@ import pytest
 
 from engine.document.live_score import LiveScorer
 from engine.document.merging import adopt, correct_to
-from engine.document.retyped import TimedReport
-from engine.document.serialization import dumps, loads, truth_text
+from engine.document.pages import TimedReport
+from engine.document.serialization import loads
 from engine.document.truth import TruthBuilder
 from engine.document.unresolved_items import filled_template
 from engine.document.verbatim import VerbatimPage
 from engine.draft import Alternative
 from engine.scoring.counts import Counts
-from tests.engine.document.samples import SPOKEN, audio_saying, deliver, document_of, draft_of, retype, style
+from tests.engine.document.samples import (
+    SPOKEN,
+    audio_saying,
+    deliver,
+    document_of,
+    draft_of,
+    dumps,
+    retype,
+    style,
+)
 
 
 def corrected(heard, old, new, said=SPOKEN):
@@ -38,7 +47,7 @@ def test_a_correction_takes_the_spoken_form_that_fits(misheard, as_, old, new):
     said = SPOKEN.replace("takes", "takes _") if "some" in old else SPOKEN
     truth_builder = corrected(SPOKEN.replace(misheard, as_), old, new, said)
     assert words(truth_builder) == SPOKEN
-    assert truth_text(dumps(truth_builder.document)) == truth_builder.truth.file_text
+    assert TruthBuilder(loads(dumps(truth_builder.document))).truth.file_text == truth_builder.truth.file_text
 
 
 @pytest.mark.parametrize(
