@@ -118,7 +118,7 @@ def _grown(slots: np.ndarray) -> np.ndarray:
     return larger
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def _number_words(
     data: np.ndarray,
     tokens: np.ndarray,

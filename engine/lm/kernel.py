@@ -24,17 +24,17 @@ from engine.lm.layout import (
 from engine.lm.parallel import signed
 
 
-@kernel(_nrt=False, forceinline=True)
+@kernel(allocates=False, forceinline=True)
 def _cell(table: np.ndarray, place: int) -> int:
     return signed(table[np.uint64(place)])
 
 
-@kernel(_nrt=False, forceinline=True)
+@kernel(allocates=False, forceinline=True)
 def _number(table: np.ndarray, place: int) -> float:
     return np.float64(np.uint32(table[np.uint64(place)]).view(np.float32))
 
 
-@kernel(_nrt=False, forceinline=True)
+@kernel(allocates=False, forceinline=True)
 def _nearest_arc(table: np.ndarray, arcs: int, count: int, token: int) -> int:
     """Token ids are spread evenly, so a token's place among many arcs can be estimated."""
     at, last = 0, count - 1
@@ -50,7 +50,7 @@ def _nearest_arc(table: np.ndarray, arcs: int, count: int, token: int) -> int:
     return arcs + ARC_CELLS * at
 
 
-@kernel(_nrt=False, forceinline=True)
+@kernel(allocates=False, forceinline=True)
 def token_of(table: np.ndarray, word: int) -> tuple[int, float]:
     """The word's token, and the word's log10 probability within it."""
     known = word if 0 <= word < _cell(table, WORD_COUNT) else _cell(table, UNKNOWN_ID)
@@ -60,7 +60,7 @@ def token_of(table: np.ndarray, word: int) -> tuple[int, float]:
     return known, 0.0
 
 
-@kernel(_nrt=False, forceinline=True)
+@kernel(allocates=False, forceinline=True)
 def step(table: np.ndarray, state: int, token: int) -> tuple[bool, float, int]:
     """Whether the state has an arc for the token; then that arc's score and state, or else the back-off's."""
     arc = EMPTY_STATE + ARCS + ARC_CELLS * token
@@ -73,12 +73,12 @@ def step(table: np.ndarray, state: int, token: int) -> tuple[bool, float, int]:
     return True, _number(table, arc + LOG_PROB), _cell(table, arc + NEXT) & MAX_CELLS
 
 
-@kernel(_nrt=False, forceinline=True)
+@kernel(allocates=False, forceinline=True)
 def finite(log_prob: float) -> float:
     return log_prob if abs(log_prob) < 1e4 else MISSING
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def score(table: np.ndarray, state: int, word: int) -> tuple[float, int]:
     """The log10 probability of `word` in `state`, and the state after it."""
     token, total = token_of(table, signed(word))

@@ -20,7 +20,7 @@ BEGIN = 2**32 - 1
 _LANES = 32
 
 
-@kernel(_nrt=False, forceinline=True)
+@kernel(allocates=False, forceinline=True)
 def prefetch_arcs(table: np.ndarray, state: int, token: int) -> None:
     """Around where the token's arc is likely to be."""
     if 0 <= state < len(table):

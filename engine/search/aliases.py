@@ -14,7 +14,7 @@ PUNCTUATION = ".:,"
 
 _FILLERS = [("um", "um", 1.0), ("uh", "uh", 1.0), ("ah", "uh", 0.3), ("hmm", "hmm", 0.01)]
 _MISHEARD_FILLERS = {"a": "uh", "r": "uh", "er": "uh", "m": "um", "am": "um"}
-# Where the acoustic model's habits differ from the spoken form of reports.
+# Where the acoustic model's spelling differs from the spoken form of reports.
 _RESPELLED = {"o": "oh", "per cent": "percent", "mr": "mister", "mrs": "missus", "dr": "doctor"}
 _MARK_SHARES = {"period": 1.0, "comma": 1.0, "colon": 1.0, "new paragraph": 0.25, "new line": 0.25}
 
@@ -23,9 +23,9 @@ _SHORT = 3
 
 @dataclass(frozen=True)
 class Alias:
-    """Sounds spelled `heard` may mean the one or more words of `text`."""
+    """An added lexicon entry: tokens that spell `spelling` may mean the one or more words of `text`."""
 
-    heard: str
+    spelling: str
     text: str
     kind: int = TERM
     share: float = 1.0  # For a filler or a mark: how usual it is among its kind.
@@ -34,9 +34,10 @@ class Alias:
 
 
 def standing_aliases() -> list[Alias]:
-    aliases = [Alias(heard, text, FILLER, share) for heard, text, share in _FILLERS]
-    aliases += [Alias(heard, text, FILLER, 0.02) for heard, text in _MISHEARD_FILLERS.items()]
-    aliases += [Alias(heard, text, WORD) for heard, text in _RESPELLED.items()]
+    """The fillers, respellings and spoken punctuation that every lexicon has."""
+    aliases = [Alias(spelling, text, FILLER, share) for spelling, text, share in _FILLERS]
+    aliases += [Alias(spelling, text, FILLER, 0.02) for spelling, text in _MISHEARD_FILLERS.items()]
+    aliases += [Alias(spelling, text, WORD) for spelling, text in _RESPELLED.items()]
     for words, written in MARKS.items():
         text, kind = " ".join(words), BREAK if "\n" in written else SPOKEN_MARK
         mark = "." if written in SENTENCE_MARKS else written if written in PUNCTUATION else ","
@@ -46,6 +47,7 @@ def standing_aliases() -> list[Alias]:
 
 
 def aliases_of(terms: Iterable[Term]) -> list[Alias]:
+    """The entries for a word list's terms and their sounds-like spellings."""
     aliases = []
     for term in terms:
         if text := said_as(term.text):
@@ -61,6 +63,7 @@ def aliases_of(terms: Iterable[Term]) -> list[Alias]:
 
 
 def said_as(written: str) -> str:
+    """The likeliest spoken form of a written term."""
     return " ".join(next(iter(spoken_forms(written)), []))
 
 

@@ -1,7 +1,6 @@
 """The tables that the beam search writes, allocated once so that its loops allocate nothing.
 
-A hypothesis is a place in the trie, reached from a junction of the lattice. A table that fills up
-drops what is offered to it; the beam keeps them far from full.
+A table that fills up drops what is offered to it; the beam keeps them far from full.
 """
 
 import math
@@ -22,33 +21,43 @@ def _record(floats: str, integers: str) -> np.dtype:
     return np.dtype([(name, "f4") for name in floats.split()] + [(name, "i4") for name in integers.split()])
 
 
-# `ahead` is the part of `score` that only guesses at the word; `heard` is the frame after the last token.
-HYPOTHESIS = _record("score ahead", "junction context node token heard slot")
+# In all of these, `token_end` is the frame after the word's last token, and `reading` its lexicon entry.
+
+# A word in progress: it began at `junction`, and has reached trie `node` with `token`. `lookahead` is the
+# part of `score` that only estimates the word's language model score. `slot` is its place in `Arena.slots`.
+HYPOTHESIS = _record("score lookahead", "junction context node token token_end slot")
+# A node of the lattice, where words end at one frame in one context: the best path's score and last token.
 JUNCTION = _record("score", "frame context token")
-ARC = _record("score worth", "source target reading node heard")
-HINT = _record("score", "start heard end reading")
-_TALLY = _record("floor width", "frame alive made junctions arcs hints")
-_MEMO = np.dtype([("key", "i8"), ("score", "f4"), ("context", "i4")])
+# A word between two junctions. `score` includes `lm_score`; `node` spells a word that is in no list.
+ARC = _record("score lm_score", "source target reading node token_end")
+# A phonetic candidate: a word that may take these frames at a cost, whatever their tokens spell.
+CANDIDATE = _record("score", "start token_end end reading")
+# The current frame, the entries in use in each table, and the next candidate. A hypothesis is dropped
+# at or under `floor`, which stays `width` below the frame's best.
+_COUNTERS = _record("floor width", "frame active_count extended_count junctions arcs candidates")
+_CACHED_SCORE = np.dtype([("key", "i8"), ("score", "f4"), ("context", "i4")])
 
 
 class Arena(NamedTuple):
-    tally: np.ndarray  # One record. Nothing under `floor` is worth making in this frame.
-    living: np.ndarray
-    made: np.ndarray
-    slots: np.ndarray  # A hash table over `made`.
+    """One decoder's working memory, cleared before each segment."""
+
+    counters: np.ndarray  # One record.
+    active: np.ndarray  # The hypotheses that survived the last frame, the best first,
+    extended: np.ndarray  # and those made from them in this one.
+    slots: np.ndarray  # A hash table over `extended`.
     junctions: np.ndarray
     arcs: np.ndarray
     contexts: np.ndarray  # A hash table of the models' states; a context is a row of it.
     junction_of: np.ndarray  # By context: its latest junction.
-    memos: np.ndarray  # The worth of a reading in a context.
+    lm_cache: np.ndarray  # The score of a reading in a context, and the context after it.
     spelled: np.ndarray  # A hash table of (node, token): the nodes past the end of the trie.
-    scratch: np.ndarray
-    bins: np.ndarray
+    scratch: np.ndarray  # Room for one context.
+    bins: np.ndarray  # The histogram that pruning uses.
 
     @classmethod
     def allocate(cls) -> "Arena":
         return cls(
-            np.zeros(1, _TALLY),
+            np.zeros(1, _COUNTERS),
             np.zeros(_SLOTS // 2, HYPOTHESIS),
             np.zeros(_SLOTS // 2, HYPOTHESIS),
             np.full(_SLOTS, -1, np.int32),
@@ -56,15 +65,15 @@ class Arena(NamedTuple):
             np.zeros(1 << 19, ARC),
             np.zeros((1 << 16, MODELS + 1), np.int32),
             np.zeros(1 << 16, np.int32),
-            np.zeros(1 << 14, _MEMO),
+            np.zeros(1 << 14, _CACHED_SCORE),
             np.zeros(1 << 15, np.int64),
             np.zeros(MODELS + 1, np.int32),
             np.zeros(64, np.int32),
         )
 
     def clear(self) -> None:
-        self.tally.fill(0)
-        for table in (self.contexts, self.junction_of, self.spelled, self.memos.view(np.int64)):
+        self.counters.fill(0)
+        for table in (self.contexts, self.junction_of, self.spelled, self.lm_cache.view(np.int64)):
             table.fill(-1)
 
     def unspell(self, node: int, trie_size: int) -> tuple[int, list[int]]:
@@ -78,11 +87,13 @@ class Arena(NamedTuple):
 
 @kernel(inline="always")
 def slot_of(key: Any, size: int) -> Any:
+    """Fibonacci hashing into a table whose size is a power of two."""
     return np.int64((np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(40)) & (size - 1)
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def context_of(contexts: np.ndarray, states: np.ndarray) -> int:
+    """The number of the context with these language model states, added if new. -1 if there is no room."""
     key = 0
     for state in states:
         key = key * 1_000_003 + state
@@ -98,8 +109,9 @@ def context_of(contexts: np.ndarray, states: np.ndarray) -> int:
     return -1
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def spelled_node(spelled: np.ndarray, trie_size: int, node: int, token: int) -> int:
+    """The node after `token` in a word that has left the trie. These are numbered after the trie's own."""
     key = np.int64(node) << _TOKEN_BITS | token
     for probe in range(_PROBES):
         slot = (slot_of(key, len(spelled)) + probe) & (len(spelled) - 1)
@@ -109,79 +121,79 @@ def spelled_node(spelled: np.ndarray, trie_size: int, node: int, token: int) -> 
     return NOWHERE
 
 
-@kernel(_nrt=False, forceinline=True)
+@kernel(allocates=False, forceinline=True)
 def push(
-    arena: Arena, total: float, ahead: float, junction: int, context: int, node: int, token: int, heard: int
+    arena: Arena,
+    total: float,
+    lookahead: float,
+    junction: int,
+    context: int,
+    node: int,
+    token: int,
+    token_end: int,
 ) -> None:
-    """Makes a hypothesis, or adds its probability to the one with the same context, node and token."""
-    tally = arena.tally[0]
-    if total <= tally.floor or tally.made == len(arena.made):
+    """Adds a hypothesis, or recombines: adds its probability to one with the same context, node and token."""
+    counters = arena.counters[0]
+    if total <= counters.floor or counters.extended_count == len(arena.extended):
         return
-    tally.floor = max(tally.floor, total - tally.width)
+    counters.floor = max(counters.floor, total - counters.width)
     slot = slot_of((np.int64(context) << 44) + (np.int64(node) << 16) + token, _SLOTS)
     while arena.slots[slot] >= 0:
-        twin = arena.made[arena.slots[slot]]
+        twin = arena.extended[arena.slots[slot]]
         if twin.node == node and twin.context == context and twin.token == token:
             if total > twin.score:
-                twin.junction, twin.heard = junction, heard
+                twin.junction, twin.token_end = junction, token_end
             apart = abs(total - twin.score)
             twin.score = max(total, twin.score) + (math.log1p(math.exp(-apart)) if apart < 5 else 0.0)
             return
         slot = (slot + 1) & (_SLOTS - 1)
-    new, arena.slots[slot] = arena.made[tally.made], tally.made
-    new.score, new.ahead, new.junction, new.context = total, ahead, junction, context
-    new.node, new.token, new.heard, new.slot = node, token, heard, slot
-    tally.made += 1
+    new, arena.slots[slot] = arena.extended[counters.extended_count], counters.extended_count
+    new.score, new.lookahead, new.junction, new.context = total, lookahead, junction, context
+    new.node, new.token, new.token_end, new.slot = node, token, token_end, slot
+    counters.extended_count += 1
 
 
-@kernel(_nrt=False, forceinline=True)
-def link(arena: Arena, ended: Any, reading: int, worth: float, context: int) -> None:
+@kernel(allocates=False, forceinline=True)
+def add_arc(arena: Arena, ended: Any, reading: int, lm_score: float, context: int) -> None:
     """Adds the word of the hypothesis `ended` as an arc to this frame's junction for `context`."""
-    tally = arena.tally[0]
-    if context < 0 or tally.junctions == len(arena.junctions) or tally.arcs == len(arena.arcs):
+    counters = arena.counters[0]
+    if context < 0 or counters.junctions == len(arena.junctions) or counters.arcs == len(arena.arcs):
         return
     target = arena.junction_of[context]
-    if target < 0 or arena.junctions[target].frame != tally.frame:
-        target = arena.junction_of[context] = tally.junctions
+    if target < 0 or arena.junctions[target].frame != counters.frame:
+        target = arena.junction_of[context] = counters.junctions
         arena.junctions[target].score = -np.inf
-        tally.junctions += 1
-    junction, arc, total = (
-        arena.junctions[target],
-        arena.arcs[tally.arcs],
-        ended.score - ended.ahead + worth,
-    )
+        counters.junctions += 1
+    junction, arc = arena.junctions[target], arena.arcs[counters.arcs]
+    total = ended.score - ended.lookahead + lm_score
     if total > junction.score:
-        junction.score, junction.frame, junction.context, junction.token = (
-            total,
-            tally.frame,
-            context,
-            ended.token,
-        )
-    arc.score, arc.worth = total - arena.junctions[ended.junction].score, worth
+        junction.score, junction.token = total, ended.token
+        junction.frame, junction.context = counters.frame, context
+    arc.score, arc.lm_score = total - arena.junctions[ended.junction].score, lm_score
     arc.source, arc.target = ended.junction, target
-    arc.reading, arc.node, arc.heard = reading, ended.node, ended.heard
-    tally.arcs += 1
+    arc.reading, arc.node, arc.token_end = reading, ended.node, ended.token_end
+    counters.arcs += 1
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def prune(arena: Arena, most: int, widest: float) -> None:
-    """Lets about the `most` best of this frame's hypotheses live on, the very best first."""
-    tally, made, bins = arena.tally[0], arena.made, arena.bins
+    """Histogram pruning: about the `most` best of this frame's hypotheses become the active ones."""
+    counters, extended, bins = arena.counters[0], arena.extended, arena.bins
     best = 0
-    for at in range(tally.made):
-        arena.slots[made[at].slot] = -1
-        best = at if made[at].score > made[best].score else best
-    top, step = made[best].score, widest / len(bins)
+    for at in range(counters.extended_count):
+        arena.slots[extended[at].slot] = -1
+        best = at if extended[at].score > extended[best].score else best
+    top, step = extended[best].score, widest / len(bins)
     bins[:] = 0
-    for at in range(tally.made):
-        bins[min(int((top - made[at].score) / step), len(bins) - 1)] += 1
+    for at in range(counters.extended_count):
+        bins[min(int((top - extended[at].score) / step), len(bins) - 1)] += 1
     within, width = 0, 0.0
     for size in bins:
         if within < most:
             within, width = within + size, width + step
-    arena.living[0], tally.alive = made[best], min(1, tally.made)
-    for at in range(tally.made):
-        if at != best and top - made[at].score < width and tally.alive < 2 * most:
-            arena.living[tally.alive] = made[at]
-            tally.alive += 1
-    tally.made, tally.floor, tally.width = 0, -np.inf, min(widest, width + widest / 6)
+    arena.active[0], counters.active_count = extended[best], min(1, counters.extended_count)
+    for at in range(counters.extended_count):
+        if at != best and top - extended[at].score < width and counters.active_count < 2 * most:
+            arena.active[counters.active_count] = extended[at]
+            counters.active_count += 1
+    counters.extended_count, counters.floor, counters.width = 0, -np.inf, min(widest, width + widest / 6)

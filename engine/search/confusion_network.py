@@ -1,4 +1,4 @@
-"""What else the lattice offers in place of the best path's words."""
+"""The lattice lined up with its best path: each word's posterior, and what could stand in its place."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,14 +21,16 @@ class PathAlternative:
     first: int
     last: int
     text: str
-    score_delta: float
+    score_delta: float  # How far the best path with them is below the best of all.
 
 
 @dataclass(frozen=True)
 class ConfusionNetwork:
+    """The best path's words, with their posteriors and alternatives. An alternative may span several."""
+
     chosen: np.ndarray  # The best path's arcs that hold a word.
     posterior: np.ndarray  # By chosen word: the share of all paths that have it there.
-    margin: np.ndarray  # By chosen word: the least regret of a path that has not.
+    margin: np.ndarray  # By chosen word: the least score delta of a path that has not.
     rivals: list[PathAlternative]  # Closest first.
 
 
@@ -46,17 +48,17 @@ def confusion_network(lattice: Lattice) -> ConfusionNetwork:
     kinds = (lattice.word[differing].astype(np.int64) << 32) + (first[differing] << 16) + last[differing]
     differing = differing[np.sort(np.unique(kinds, return_index=True)[1])]
 
-    paths = _Paths(lattice, agrees, first, [lattice.texts[word] for word in lattice.word[chosen]])
+    detours = _Detours(lattice, agrees, first, [lattice.texts[word] for word in lattice.word[chosen]])
     margin, offered = np.full(len(chosen), _WITHIN), [0] * (len(chosen) + 1)
-    rivals: dict[tuple[int, int, str], PathAlternative] = {}
+    alternatives: dict[tuple[int, int, str], PathAlternative] = {}
     for arc, place, score_delta in zip(
         differing.tolist(), first[differing].tolist(), lattice.score_delta[differing].tolist(), strict=True
     ):
-        if offered[place] < _MOST_PER_WORD and (key := paths.detour(arc)) and key not in rivals:
+        if offered[place] < _MOST_PER_WORD and (key := detours.through(arc)) and key not in alternatives:
             offered[place] += 1
-            rivals[key] = PathAlternative(*key, score_delta)
+            alternatives[key] = PathAlternative(*key, score_delta)
             np.minimum(margin[key[0] : key[1]], score_delta, out=margin[key[0] : key[1]])
-    return ConfusionNetwork(chosen, np.minimum(posterior, 1), margin, list(rivals.values()))
+    return ConfusionNetwork(chosen, np.minimum(posterior, 1), margin, list(alternatives.values()))
 
 
 def unlike_greedy(words: Sequence[FrameWord], greedy: Sequence[FrameWord]) -> list[PathAlternative]:
@@ -70,14 +72,16 @@ def unlike_greedy(words: Sequence[FrameWord], greedy: Sequence[FrameWord]) -> li
     ]
 
 
-class _Paths:
+class _Detours:
+    """The stretches where other paths of the lattice leave the best one."""
+
     def __init__(self, lattice: Lattice, agrees: np.ndarray, place: np.ndarray, chosen: list[str]) -> None:
         self._lattice, self._chosen = lattice, chosen
         self._agrees, self._place = agrees.tolist(), place.tolist()
         self._before, self._after = lattice.before.tolist(), lattice.after.tolist()
         self._word = lattice.word.tolist()
 
-    def detour(self, arc: int) -> tuple[int, int, str] | None:
+    def through(self, arc: int) -> tuple[int, int, str] | None:
         """Where the best path through `arc` leaves the chosen words, where it returns, and its own words."""
         arcs, left, right = [arc], self._before[arc], self._after[arc]
         while left >= 0 and not self._agrees[left]:

@@ -1,4 +1,4 @@
-"""How well a stretch of the recording fits words that someone proposes."""
+"""Forced alignment: how well a stretch of the recording fits words that someone proposes."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -8,7 +8,7 @@ import numpy as np
 from engine.acoustic.emissions import Emissions, delimiter_of
 from engine.jit import kernel
 
-_UNHEARD_LETTER = 5.0  # The cost of a letter that no token supplies, as in a badly misheard word.
+_MISSING_LETTER = 5.0  # The cost of a letter that no token supplies, as in a badly misheard word.
 
 
 def fit_scores(
@@ -38,14 +38,14 @@ def _best_path(
     lengths: np.ndarray,
     text: np.ndarray,
 ) -> float:
-    """Over every division of `text` into tokens. A token may be held for more frames."""
+    """Viterbi over every division of `text` into tokens. A token may be held for more frames."""
     size = len(text) + 1
-    best, held = -_UNHEARD_LETTER * np.arange(size), np.full(size, -1)
+    best, held = -_MISSING_LETTER * np.arange(size), np.full(size, -1)
     for frame in range(len(blank)):
-        following, last = best + max(blank[frame], -3 * _UNHEARD_LETTER), np.full(size, -1)
+        following, last = best + max(blank[frame], -3 * _MISSING_LETTER), np.full(size, -1)
         for rank in range(ids.shape[1]):
             token, score = ids[frame, rank], scores[frame, rank]
-            if score < -3 * _UNHEARD_LETTER:
+            if score < -3 * _MISSING_LETTER:
                 break
             for at in range(size):
                 if held[at] == token and best[at] + score > following[at]:
@@ -56,7 +56,7 @@ def _best_path(
                 if end > at and end - at == lengths[token] and best[at] + score > following[end]:
                     following[end], last[end] = best[at] + score, token
         for at in range(1, size):
-            if following[at - 1] - _UNHEARD_LETTER > following[at]:
-                following[at], last[at] = following[at - 1] - _UNHEARD_LETTER, last[at - 1]
+            if following[at - 1] - _MISSING_LETTER > following[at]:
+                following[at], last[at] = following[at - 1] - _MISSING_LETTER, last[at - 1]
         best, held = following, last
     return best[-1]

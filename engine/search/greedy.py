@@ -1,4 +1,4 @@
-"""The words of the likeliest token at every frame: what was heard, with no language model."""
+"""Greedy decoding: the words of the likeliest token at every frame, with no language model."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,10 @@ from engine.acoustic.emissions import Emissions, delimiter_of
 
 @dataclass(frozen=True, slots=True)
 class FrameWord:
-    """A word by frames. Its last token is just before `heard`; the next word begins at `end`."""
+    """A word timed in frames.
+
+    `heard` is the frame after its last token. `end` is where the next word starts, so a pause lies between.
+    """
 
     text: str
     start: int
@@ -17,13 +20,13 @@ class FrameWord:
     end: int
 
 
-def greedy_words(piece: Emissions) -> list[FrameWord]:
-    path = piece.best_path(delimiters=True)
+def greedy_words(segment: Emissions) -> list[FrameWord]:
+    path = segment.best_path(delimiters=True)
     frames = np.flatnonzero(path >= 0)
     words: list[tuple[str, int, int]] = []
-    delimiter, ended = delimiter_of(piece.tokens), True
+    delimiter, ended = delimiter_of(segment.tokens), True
     for frame, token in zip(frames.tolist(), path[frames].tolist(), strict=True):
-        letters = piece.tokens[token]
+        letters = segment.tokens[token]
         if token == delimiter:
             ended = True
         elif ended or letters.startswith(" "):
@@ -32,5 +35,5 @@ def greedy_words(piece: Emissions) -> list[FrameWord]:
         else:
             words[-1] = (words[-1][0] + letters, words[-1][1], frame + 1)
     words = [word for word in words if word[0]]
-    ends = [start for _, start, _ in words[1:]] + [len(piece)]
+    ends = [start for _, start, _ in words[1:]] + [len(segment)]
     return [FrameWord(*word, end) for word, end in zip(words, ends, strict=False)]

@@ -1,4 +1,4 @@
-"""The words that the search considered for one piece, and how probable each is."""
+"""The words that the search considered for one segment, and how probable each is."""
 
 import math
 from dataclasses import dataclass
@@ -11,14 +11,14 @@ from engine.search.greedy import FrameWord
 
 @dataclass(frozen=True)
 class Lattice:
-    """Arcs in the order of their ends, one array for each property. Times are frames."""
+    """A word lattice: its arcs in the order of their ends, with one array for each property."""
 
     texts: list[str]  # The distinct words; "" moves on without one.
     word: np.ndarray  # Into `texts`.
-    reading: np.ndarray
+    reading: np.ndarray  # The lexicon's entry.
     source: np.ndarray  # Junctions. Paths begin at 0, and end with an arc whose `end` is the last.
     target: np.ndarray
-    start: np.ndarray
+    start: np.ndarray  # These three as in `FrameWord`.
     heard: np.ndarray
     end: np.ndarray
     acoustic: np.ndarray
@@ -27,7 +27,7 @@ class Lattice:
     score_delta: np.ndarray  # How far the best path through the arc is below the best of all.
     before: np.ndarray  # The arcs on either side on that path, or -1.
     after: np.ndarray
-    best: list[int]
+    best: list[int]  # The arcs of the best path.
 
     def chosen(self) -> np.ndarray:
         """The best path's arcs that hold a word."""
@@ -40,8 +40,13 @@ class Lattice:
 
 
 @kernel()
-def weigh(arcs: np.ndarray, junctions: np.ndarray, scale: float, depth: float) -> tuple[np.ndarray, ...]:
-    """Forward and backward over the arcs. Returns those that matter, with their properties in `Lattice`."""
+def forward_backward(
+    arcs: np.ndarray, junctions: np.ndarray, scale: float, depth: float
+) -> tuple[np.ndarray, ...]:
+    """The arcs within `depth` of the best path, their properties in `Lattice`, and that path's first arc.
+
+    `scale` flattens the scores for the posteriors.
+    """
     count = len(junctions)
     final = junctions["frame"] == junctions["frame"][-1]
     best_to, best_from = np.full(count, -np.inf), np.where(final, 0.0, -np.inf)

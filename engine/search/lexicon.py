@@ -17,7 +17,7 @@ from engine.text.proper_nouns import name_key
 MODELS = 3  # The most that one search mixes.
 
 NO_ID = -1
-UNKNOWN = 0  # The reading of a word that is spelled as heard.
+UNKNOWN = 0  # The reading of a word that is in no list.
 
 _RAREST, _COMMON = 1e-8, 1e-6
 _FEW_TERMS = 30
@@ -40,20 +40,25 @@ class WordList:
 
 
 class Readings(NamedTuple):
-    """What a spelling can mean. One trie node can have several."""
+    """The lexicon's entries, as arrays for the kernels.
+
+    A reading is one thing that a spelling can mean: "colon" is a word and a mark. Those of one trie node
+    form a linked list.
+    """
 
     first: np.ndarray  # By trie node; -1 where no word ends.
-    next: np.ndarray
-    kind: np.ndarray
-    general: np.ndarray  # For a filler or a mark: its share among its kind.
+    next: np.ndarray  # By reading, like the rest: the next at the same node, or -1.
+    kind: np.ndarray  # `WORD`, `TERM` and so on, from `aliases`.
+    general: np.ndarray  # As in `WordList`. For a filler or a mark: its share among its kind.
     medical: np.ndarray
-    words: np.ndarray  # [reading, model, 2]: a model may split a word in two. -1 is no second word.
+    words: np.ndarray  # [reading, model, 2]: each model's ids, since it may split a word in two.
 
 
 class Lexicon:
-    """Readings are numbered like `spellings`, and then like the aliases.
+    """A trie of spellings with their readings, tied to up to `MODELS` language models.
 
-    The models are taken not to know the names whose keys are `withheld`.
+    Readings are numbered like `spellings`, and then like the aliases. The models are taken not to know
+    the names whose keys are `withheld`.
     """
 
     def __init__(
@@ -65,9 +70,9 @@ class Lexicon:
     ) -> None:
         self.models = tuple(models)
         silent = [mark for mark in PUNCTUATION if mark == "." or any(mark in model.index for model in models)]
-        self._aliases = [alias for alias in (*standing_aliases(), *aliases) if fits(alias.heard)]
+        self._aliases = [alias for alias in (*standing_aliases(), *aliases) if fits(alias.spelling)]
         self._aliases += [Alias(mark, "", SILENT_MARK, mark=mark) for mark in silent]
-        self.alias_spellings = as_spellings([alias.heard for alias in self._aliases])
+        self.alias_spellings = as_spellings([alias.spelling for alias in self._aliases])
         # The longer the office's list, the less likely each of its terms, as a log.
         self.crowding = math.log(max(1, sum(alias.kind == TERM for alias in aliases) / _FEW_TERMS))
 

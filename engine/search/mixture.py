@@ -1,7 +1,8 @@
-"""What a word is worth in a context: the language models, mixed, against everyday English.
+"""A word's language model score: the models, interpolated, against everyday English.
 
 The acoustic model already favours everyday words, so a word is rewarded for being likelier here than
-in general, and a model that knows no better than that changes nothing.
+in general, and a model that knows no better than that changes nothing. This is a density ratio, with
+word frequencies standing in for the acoustic model's internal language model.
 """
 
 import math
@@ -23,22 +24,25 @@ _LN10 = math.log(10)
 
 
 class LmWeights(NamedTuple):
-    """For a model that fits well. Bonuses and costs are natural logs, like the acoustic scores."""
+    """The weights of shallow fusion, with defaults for a model that fits well.
 
-    model: float = 0.71
+    Bonuses and costs are natural logs, like the acoustic scores.
+    """
+
+    model: float = 0.71  # The language model weight.
     general: float = 0.39  # How much of a word's everyday probability is taken back.
-    word: float = -3.0
+    word: float = -3.0  # The insertion bonus of a word, a spoken mark and a filler.
     mark: float = 1.5
     filler: float = 1.5
-    pause: float = 2.0  # For unspoken punctuation, for each short pause's length.
+    pause: float = 2.0  # The bonus of unspoken punctuation, for each `PAUSE_SECONDS` of pause.
     blank: float = -0.2
     blank_scale: float = 1.2  # The acoustic model never rules a blank out, which makes a word cheap to drop.
     lookahead: float = 0.4
     unlisted_letter: float = -0.5
-    join: float = -5.0  # The acoustic model heard a space inside a word,
+    join: float = -5.0  # The tokens have a space inside a word,
     join_letters: float = -0.5  # or between the letters of an abbreviation,
     split: float = -5.0  # or none between two words.
-    term: float = 2.0  # The least that a word on the office's list is worth.
+    term: float = 2.0  # The least that a word on the office's list scores.
     filler_rate: float = 0.01
     mark_rate: float = 0.01  # 1 for a doctor who speaks all punctuation.
 
@@ -51,10 +55,12 @@ UNFITTED = LmWeights(
 
 
 class Mixture(NamedTuple):
-    tables: tuple[np.ndarray, ...]
-    shares: np.ndarray  # One for each model, then everyday English, then the medical lists.
+    """A linear interpolation of the language models and the word lists, as arrays for the kernels."""
+
+    tables: tuple[np.ndarray, ...]  # Always `MODELS` of them, so that the kernels compile once.
+    shares: np.ndarray  # Interpolation weights: each model, then everyday English, then the medical lists.
     marks: np.ndarray  # [model]: ids of <unk> and </s>, and the state at the start of a text.
-    unknown_log10: np.ndarray
+    unknown_log10: np.ndarray  # [model]: the unigram of <unk>.
 
     @classmethod
     def of(cls, lexicon: Lexicon, shares: np.ndarray) -> "Mixture":
@@ -67,7 +73,7 @@ class Mixture(NamedTuple):
 UNKNOWN_ID, END_ID, BEGIN_STATE = range(3)
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def model_probability(
     mixture: Mixture, readings: Readings, model: int, state: int, reading: int
 ) -> tuple[float, int]:
@@ -87,7 +93,7 @@ def model_probability(
     return probability, state
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def worth(
     mixture: Mixture, readings: Readings, weights: LmWeights, context: Any, reading: int, after: Any
 ) -> float:

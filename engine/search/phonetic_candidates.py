@@ -1,7 +1,7 @@
-"""Finds words that sound like what was heard, however the acoustic model spelled it.
+"""Finds words that sound like the greedy words, however the acoustic model spelled them.
 
-The model has seen few medical words, and writes "brutes" for bruits with great confidence. A hint
-lets the search put the word there, at a cost that grows with the difference in sound.
+The model has seen few medical words, and writes "brutes" for bruits with great confidence. A phonetic
+candidate lets the search put the word there, at a cost that grows with the difference in sound.
 """
 
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from engine.acoustic.emissions import Emissions
 from engine.jit import kernel
 from engine.search import trie
 from engine.search.aliases import TERM, WORD
-from engine.search.arena import HINT
+from engine.search.arena import CANDIDATE
 from engine.search.greedy import FrameWord
 from engine.search.lexicon import Lexicon
 from engine.search.phonetics import COSTS, sounds_of
@@ -25,22 +25,29 @@ _SHORTEST = 4  # In letters.
 _MOST_MATCHES = 20_000
 _SLACK = 0.6  # The difference allowed at the start of a word.
 _PER_SOUND, _PER_SOUND_OF_TERM = 0.22, 0.3
-_EVERYDAY, _MEDICAL = 3e-5, 2e-5  # Everyday words need no hint, and the rarest medical ones deserve none.
+_EVERYDAY, _MEDICAL = 3e-5, 2e-5  # Candidates are neither everyday words nor the rarest medical ones.
 _HOPELESS = 20.0
 
-_SOUND = np.dtype([("sound", "u1"), ("edge", "?"), ("frame", "i4"), ("heard", "i4"), ("sureness", "f4")])
+# One sound of the greedy words. `token_end` is that of the token before it.
+_SOUND = np.dtype(
+    [("sound", "u1"), ("edge", "?"), ("frame", "i4"), ("token_end", "i4"), ("confidence", "f4")]
+)
+# A reading that sounds like those from `first` up to `last`, with its edit distance.
 _MATCH = np.dtype([("first", "i4"), ("last", "i4"), ("reading", "i4"), ("difference", "f4")])
 
 
 class CandidateCosts(NamedTuple):
-    """Natural logs. A likeness of sound means more in a long word, and where the spelling is shaky."""
+    """The terms of a candidate's cost, in natural logs.
+
+    A likeness of sound means more in a long word, and where the spelling is shaky.
+    """
 
     base: float = 3.8
     difference: float = 5.5  # For each wholly different sound.
     sound: float = -0.5
     sure: float = 5.0  # Where the acoustic model was sure of every token.
     misspelled: float = -3.0  # Where what it wrote is no word.
-    ragged: float = 2.5  # For each end that falls inside a heard word.
+    ragged: float = 2.5  # For each end that falls inside a greedy word.
     swallowed: float = 1.0  # For each everyday word replaced.
     term: float = 5.5  # With `term_sound`, this favours a word on the office's list if it is long
     term_sound: float = -0.8
@@ -50,6 +57,8 @@ class CandidateCosts(NamedTuple):
 
 
 class PhoneticIndex(NamedTuple):
+    """A trie over the sounds of some readings, for finding them by edit distance."""
+
     trie: Trie
     first: np.ndarray  # By node: the range of `readings` that end there.
     last: np.ndarray
@@ -73,6 +82,8 @@ class PhoneticIndex(NamedTuple):
 
 
 class CandidateFinder:
+    """Proposes a lexicon's rare medical words and the office's terms, from an index of each."""
+
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon, readings = lexicon, lexicon.readings
         spellings = np.concatenate([lexicon.spellings, lexicon.alias_spellings])
@@ -84,16 +95,16 @@ class CandidateFinder:
             ),
         ]
 
-    def hints(
-        self, piece: Emissions, words: list[FrameWord], strength: float, costs: CandidateCosts
+    def find(
+        self, segment: Emissions, words: list[FrameWord], strength: float, costs: CandidateCosts
     ) -> np.ndarray:
-        """In the order of their starts."""
+        """The segment's `CANDIDATE` records, in the order of their starts. `words` are the greedy ones."""
         if not words:
-            return np.zeros(0, HINT)
-        sounds, readings = _heard_sounds(piece, words), self._lexicon.readings
+            return np.zeros(0, CANDIDATE)
+        sounds, readings = _greedy_sounds(segment, words), self._lexicon.readings
         starts = np.array([word.start for word in words])
-        between_words = np.isin(sounds["frame"], [*starts, len(piece)])
-        origins = np.flatnonzero((sounds["edge"] & (between_words | (sounds["sureness"] < 0.9)))[:-1])
+        between_words = np.isin(sounds["frame"], [*starts, len(segment)])
+        origins = np.flatnonzero((sounds["edge"] & (between_words | (sounds["confidence"] < 0.9)))[:-1])
         found = np.concatenate([index.matches(sounds, origins) for index in self._indexes])
         found = found[np.argsort(found["first"], kind="stable")]
         first, last = found["first"], found["last"]
@@ -103,40 +114,37 @@ class CandidateFinder:
             return totals[last] - totals[first]
 
         word_of_sound = np.searchsorted(starts, sounds["frame"], "right") - 1
-        heard = self._lexicon.find([word.text for word in words])[word_of_sound]
-        misspelled = ~self._lexicon.seen[heard] & (
-            readings.general[heard] + readings.medical[heard] / 100 < 1e-7
+        greedy = self._lexicon.find([word.text for word in words])[word_of_sound]
+        misspelled = ~self._lexicon.seen[greedy] & (
+            readings.general[greedy] + readings.medical[greedy] / 100 < 1e-7
         )
         length, difference = np.minimum(last - first, 12), found["difference"]
         is_term = readings.kind[found["reading"]] == TERM
         cost = costs.base + costs.difference * difference + costs.sound * length
-        cost += summed(costs.sure * sounds["sureness"] + costs.misspelled * misspelled) / (last - first)
+        cost += summed(costs.sure * sounds["confidence"] + costs.misspelled * misspelled) / (last - first)
         cost += np.where(is_term, costs.term + costs.term_sound * length, costs.misfit * (1 - strength))
         cost += is_term * costs.crowding * self._lexicon.crowding
         cost += costs.homophone * (is_term & (difference < 0.6))
         cost += costs.ragged * (2.0 - between_words[first] - between_words[last])
         cost += costs.swallowed * summed(
-            between_words * sounds["sureness"] * (readings.general[heard] > 1e-4)
+            between_words * sounds["confidence"] * (readings.general[greedy] > 1e-4)
         )
         # A model knows other patients' names, and a likeness is no reason to write one of those.
         after_title = np.array([False, *(word.text in TITLES for word in words)])
         cost[after_title[word_of_sound[first]] & ~is_term] = _HOPELESS
 
-        hints = np.zeros(len(found), HINT)
-        hints["start"], hints["end"] = sounds["frame"][first], sounds["frame"][last]
-        hints["heard"], hints["reading"], hints["score"] = (
-            sounds["heard"][last],
-            found["reading"],
-            -cost.clip(1),
-        )
-        return hints[cost < _HOPELESS]
+        candidates = np.zeros(len(found), CANDIDATE)
+        candidates["start"], candidates["end"] = sounds["frame"][first], sounds["frame"][last]
+        candidates["token_end"] = sounds["token_end"][last]
+        candidates["reading"], candidates["score"] = found["reading"], -cost.clip(1)
+        return candidates[cost < _HOPELESS]
 
 
-def _heard_sounds(piece: Emissions, words: list[FrameWord]) -> np.ndarray:
+def _greedy_sounds(segment: Emissions, words: list[FrameWord]) -> np.ndarray:
     """The sounds of the greedy words, and one more for the end. `edge` marks the first of each token."""
-    path = piece.best_path()
+    path = segment.best_path()
     frames = np.flatnonzero(path >= 0)
-    lengths = [len(piece.tokens[token].strip().encode()) for token in path[frames].tolist()]
+    lengths = [len(segment.tokens[token].strip().encode()) for token in path[frames].tolist()]
     frame_of_letter = np.repeat(frames, lengths)
     spellings = [word.text.encode() for word in words]
     sounds, places = sounds_of(np.array(spellings, SPELLING))
@@ -147,12 +155,12 @@ def _heard_sounds(piece: Emissions, words: list[FrameWord]) -> np.ndarray:
     result = np.zeros(len(word) + 1, _SOUND)
     frame = frame_of_letter[first_letter[word] + places[word, place]]
     result["sound"][:-1] = rows[word, place]
-    result["sureness"][:-1] = np.exp(piece.scores[frame, 0].astype(np.float32))
+    result["confidence"][:-1] = np.exp(segment.scores[frame, 0].astype(np.float32))
     result["frame"] = np.append(
-        np.where(place == 0, np.array([w.start for w in words], int)[word], frame), len(piece)
+        np.where(place == 0, np.array([w.start for w in words], int)[word], frame), len(segment)
     )
     result["edge"] = np.diff(result["frame"], prepend=-1) > 0
-    result["heard"] = np.append(0, frames + 1)[np.searchsorted(frames, result["frame"])]
+    result["token_end"] = np.append(0, frames + 1)[np.searchsorted(frames, result["frame"])]
     return result
 
 
@@ -165,14 +173,14 @@ def _find(
     rows = np.zeros((_LONGEST + 1, _LONGEST + 2), np.float32)
     lows, highs = np.zeros(_LONGEST + 1, np.int64), np.zeros(_LONGEST + 1, np.int64)
     pending, stop = np.zeros(_LONGEST + 1, np.int64), np.zeros(_LONGEST + 1, np.int64)
-    heard, weight = np.zeros(_LONGEST + 1, np.int64), np.zeros(_LONGEST + 1, np.float32)
+    query, weight = np.zeros(_LONGEST + 1, np.int64), np.zeros(_LONGEST + 1, np.float32)
     dropped = np.zeros(_LONGEST + 1, np.float32)
     far, count = np.float32(99), 0
     for start in starts:
         width = min(_LONGEST, len(sounds) - 1 - start)
         for column in range(1, width + 1):
             sound = sounds[start + column - 1]
-            heard[column], weight[column] = sound.sound, (1 + sound.sureness) / 2
+            query[column], weight[column] = sound.sound, (1 + sound.confidence) / 2
             dropped[column] = costs[sound.sound, 0] * weight[column]
             rows[0, column] = rows[0, column - 1] + dropped[column]
         lows[0], highs[0] = 0, min(width, 2)
@@ -191,7 +199,7 @@ def _find(
                 cost = min(
                     above + added,
                     cost + dropped[column],
-                    diagonal + costs[sound, heard[column]] * weight[column],
+                    diagonal + costs[sound, query[column]] * weight[column],
                 )
                 rows[depth + 1, column], diagonal = cost, above
                 if cost <= allowed:

@@ -38,14 +38,14 @@ _IN_NAMES = [
 _SYLLABLE = 0.7  # A name with one more is another name.
 
 
-def _table(rule: str) -> list[bytes]:
+def _rule(rule: str) -> list[bytes]:
     spelling, sounds = rule.split(":")
     used, _, following = spelling.partition("/")
     return [part.encode() for part in (used, following, sounds)]
 
 
-RULES = np.array([_table(rule) for rule in _RULES.split()], "S4").view(np.uint8).reshape(-1, 3, 4)
-IS_VOWEL = np.isin(np.arange(256), list(_VOWELS.encode()))
+_RULE_BYTES = np.array([_rule(rule) for rule in _RULES.split()], "S4").view(np.uint8).reshape(-1, 3, 4)
+_IS_VOWEL = np.isin(np.arange(256), list(_VOWELS.encode()))
 
 
 def _costs() -> np.ndarray:
@@ -66,23 +66,23 @@ COSTS = _costs()
 def sounds_of(spellings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each spelling's sounds, as bytes of the same width, and for each sound the letter that it begins at."""
     rows = np.ascontiguousarray(spellings).view(np.uint8).reshape(-1, spellings.itemsize)
-    sounds, places = _sound_out(rows, RULES, IS_VOWEL)
+    sounds, places = _sound_out(rows, _RULE_BYTES, _IS_VOWEL)
     return sounds.view(spellings.dtype).ravel(), places
 
 
-def name_difference(heard: str, name: str) -> float:
+def name_difference(recognized: str, name: str) -> float:
     """How differently two spellings of a name sound, for each sound. The first vowel counts most."""
-    ours, theirs = _sounds_of_name(heard), _sounds_of_name(name)
+    ours, theirs = _sounds_of_name(recognized), _sounds_of_name(name)
     if not (ours and theirs):
-        return float(heard != name)
-    stressed = next((at for at, sound in enumerate(theirs) if IS_VOWEL[sound]), -1)
+        return float(recognized != name)
+    stressed = next((at for at, sound in enumerate(theirs) if _IS_VOWEL[sound]), -1)
     dropped, added = _costs_of_omitting(ours), _costs_of_omitting(theirs)
     row = np.cumsum([0, *added]).tolist()
     for sound, drop in zip(ours, dropped, strict=True):
         above, row = row, [row[0] + drop]
         for at, other in enumerate(theirs):
             swap = float(COSTS[sound, other])
-            if IS_VOWEL[sound] and IS_VOWEL[other] and sound != other:
+            if _IS_VOWEL[sound] and _IS_VOWEL[other] and sound != other:
                 swap = swap + 0.25 if at == stressed else 0.15
             row.append(min(above[at] + swap, above[at + 1] + drop, row[at] + added[at]))
     return row[-1] / min(max(len(ours), len(theirs)), 8)
@@ -96,7 +96,7 @@ def _sounds_of_name(name: str) -> bytes:
 
 
 def _costs_of_omitting(sounds: bytes) -> list[float]:
-    vowels = [False, *IS_VOWEL[list(sounds)], False]
+    vowels = [False, *_IS_VOWEL[list(sounds)], False]
     return [
         (0.2 if before or after else _SYLLABLE) if vowel else float(COSTS[0, sound])
         for sound, before, vowel, after in zip(sounds, vowels, vowels[1:], vowels[2:], strict=False)

@@ -1,4 +1,4 @@
-"""A trie over the bytes of spellings, so that any division of a word into pieces finds it."""
+"""A trie over the bytes of spellings, so that any division of a word into tokens finds it."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ ROOT, NOWHERE = 0, -1
 
 
 class Trie(NamedTuple):
-    """Nodes are numbered breadth first, so a node's children are consecutive."""
+    """A prefix tree in arrays by node. Nodes are numbered breadth first, so children are consecutive."""
 
     letter: np.ndarray
     parent: np.ndarray
