@@ -136,12 +136,12 @@ def _unfinished_last(context: Context) -> int | None:
 
 
 def _start_services(context: Context, recording: Path | None) -> None:
-    from gui.importing import add_without_asking
+    from gui.importing import open_without_asking
     from gui.services import start_services
 
     start_services(context)
     if recording:
-        add_without_asking(context, recording)
+        open_without_asking(context, recording)
 
 
 def _start_pedal(context: Context) -> None:

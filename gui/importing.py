@@ -1,25 +1,31 @@
 """Brings recordings and finished reports into the workspace: from a chooser, a drop or the command line."""
 
-import functools
-from collections import deque
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
+from queue import SimpleQueue
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QComboBox, QFileDialog
 
 from engine.audio.recording import AUDIO_SUFFIXES, PasswordNeeded
-from engine.errors import EarmarkError
-from engine.office.importing.batch import Outcome, import_files
-from engine.office.importing.recordings import Imported, import_recording, recordings_in
+from engine.errors import Cancelled, EarmarkError
+from engine.office.importing.batch import Batch, Outcome, import_files
+from engine.office.importing.passwords import Passwords
+from engine.office.importing.recordings import recordings_in
 from engine.office.models.choice import BUILT_IN_NAMES, model_choices, model_in_effect
+from engine.progress import Progress
 from gui.common.context import Context
 from gui.common.dialogs import Dialog, ask_text
 from gui.common.fields import FolderField, open_choice
 from gui.common.widgets import label
 
+_MOST_PROBLEMS_SHOWN = 10
+
 
 def ask_and_add(context: Context, paths: Sequence[Path], open_first: bool) -> None:
+    """Asks for the doctor and the model, and for the files too if none are given."""
+
     def ask(recordings: list[Path]) -> None:
         if not recordings:
             context.notices.warn("No recordings were found there.")
@@ -27,16 +33,16 @@ def ask_and_add(context: Context, paths: Sequence[Path], open_first: bool) -> No
         dialog = AddDialog(context, recordings, "Open" if open_first else "Add")
         if dialog.ask():
             context.settings.set("open.doctor", dialog.doctor_name or "")
-            ImportQueue(
-                context, recordings, dialog.doctor_name, dialog.model.currentData(), open_first
-            ).go_on()
+            RecordingImport(context, dialog.doctor_name, dialog.model.currentData(), open_first).start(
+                recordings
+            )
 
     if paths := paths or _browse(context):
         context.background.run(recordings_in, paths, done=ask)
 
 
-def add_without_asking(context: Context, recording: Path) -> None:
-    ImportQueue(context, [recording], None, None, open_first=True).go_on()
+def open_without_asking(context: Context, recording: Path) -> None:
+    RecordingImport(context, None, None, open_first=True).start([recording])
 
 
 def _browse(context: Context) -> list[Path]:
@@ -53,6 +59,8 @@ def _browse(context: Context) -> list[Path]:
 
 
 class AddDialog(Dialog):
+    """Asks whose recordings they are, and which model drafts them."""
+
     def __init__(self, context: Context, recordings: Sequence[Path], verb: str) -> None:
         several = len(recordings) > 1
         super().__init__(context.window, f"{verb} recordings" if several else f"{verb} a recording", ok=verb)
@@ -86,72 +94,85 @@ class AddDialog(Dialog):
         self.model.setItemText(0, f"The doctor’s default ({BUILT_IN_NAMES.get(name, name)})")
 
 
-class ImportQueue:
-    """Adds one file after another. One that fails does not stop the rest."""
+class RecordingImport(QObject, Progress):
+    """A `Batch` on a thread, which brings its progress and its questions to the window.
 
-    def __init__(
-        self, context: Context, paths: Sequence[Path], doctor: str | None, model: str | None, open_first: bool
-    ) -> None:
-        self._context, self._doctor, self._model = context, doctor, model
-        self._waiting = deque(paths)
+    Recordings that are added take the texts beside them. Those that are opened are to be transcribed.
+    """
+
+    _advanced = Signal(str)
+    _imported = Signal(int)
+    _password_needed = Signal(object)
+
+    def __init__(self, context: Context, doctor: str | None, model: str | None, open_first: bool) -> None:
+        super().__init__(context)
+        self._context = context
+        passwords = Passwords(ask=self._wait_for_password)
+        self._batch = Batch(context.workspace, doctor, model, passwords=passwords, with_texts=not open_first)
         self._to_open = open_first
-        self._password: str | None = (
-            None  # A recorder uses one password, so it is tried on the next file too.
-        )
         self._asked_for: Path | None = None
-        self._new = self._known = 0
-        self._problems: list[str] = []
+        self._answers: SimpleQueue[str | None] = SimpleQueue()
+        self._closing = False
+        self._advanced.connect(context.notices.status)
+        self._imported.connect(self._show_dictation)
+        self._password_needed.connect(self._ask_password)
+        context.closing.connect(self._stop)
 
-    def go_on(self) -> None:
-        if not self._waiting:
-            self._report()
+    def start(self, paths: Sequence[Path]) -> None:
+        run = partial(self._batch.run, paths, progress=self)
+        self._context.background.run(run, done=self._report, failed=self._failed)
+
+    def update(self, stage: str, done: float = 0, total: float | None = None) -> None:
+        if self._closing:
+            raise Cancelled
+        self._advanced.emit(f"{stage}: {done + 1:,.0f} of {total:,.0f}…" if total else f"{stage}…")
+
+    def deliver(self, partial: object) -> None:
+        self._imported.emit(partial)
+
+    def _wait_for_password(self, path: Path, _error: PasswordNeeded) -> str | None:
+        self._password_needed.emit(path)
+        return self._answers.get()
+
+    def _ask_password(self, path: Path) -> None:
+        if self._closing:
             return
-        self._context.notices.status(f"Adding {self._waiting[0].name}…")
-        add = functools.partial(import_recording, model=self._model, password=self._password)
-        arguments = self._context.workspace, self._waiting[0], self._doctor
-        self._context.background.run(add, *arguments, done=self._added, failed=self._failed)
+        again, self._asked_for = self._asked_for == path, path
+        prompt = "That password is wrong. Try again:" if again else f"{path.name} is encrypted. Its password:"
+        self._answers.put(ask_text(self._context.window, "Password", prompt, password=True))
 
-    def _added(self, imported: Imported) -> None:
-        self._waiting.popleft()
-        self._new += imported.new
-        self._known += not imported.new
+    def _stop(self) -> None:
+        """The window waits for its threads, so this one must not wait for an answer."""
+        self._closing = True
+        self._answers.put(None)
+
+    def _show_dictation(self, dictation_id: int) -> None:
+        if self._closing:
+            return
         if self._to_open:
             self._to_open = False
-            self._context.open_dictation(imported.dictation_id)
+            self._context.open_dictation(dictation_id)
         self._context.dictations_changed.emit()
-        self.go_on()
+
+    def _report(self, outcome: Outcome) -> None:
+        notices = self._context.notices
+        notices.status(str(outcome))
+        if outcome.notes and self._batch.with_texts:
+            notices.info(" ".join(outcome.notes[:3]))
+        for problem in reversed(outcome.problems[:_MOST_PROBLEMS_SHOWN]):
+            notices.error(problem)
+        if len(outcome.problems) > 1:
+            notices.error(f"{len(outcome.problems)} files could not be added. Dismiss this to see why.")
+        self.deleteLater()
 
     def _failed(self, error: EarmarkError) -> None:
-        path = self._waiting[0]
-        if isinstance(error, PasswordNeeded):
-            again = self._asked_for == path
-            prompt = (
-                "That password is wrong. Try again:" if again else f"{path.name} is encrypted. Its password:"
-            )
-            self._asked_for = path
-            if password := ask_text(self._context.window, "Password", prompt, password=True):
-                self._password = password
-                self.go_on()
-                return
-            error = EarmarkError(f"{path.name} was left out, since it needs a password.")
-        self._waiting.popleft()
-        self._problems.append(str(error) if path.name in str(error) else f"{path.name}: {error}")
-        self.go_on()
-
-    def _report(self) -> None:
-        notices = self._context.notices
-        parts = [f"Added {self._new} recording{'s' * (self._new > 1)}."] * bool(self._new)
-        if self._known:
-            known = "1 recording was" if self._known == 1 else f"{self._known} recordings were"
-            parts.append(f"{known} already in the workspace.")
-        notices.status(" ".join(parts))
-        for problem in reversed(self._problems[:10]):
-            notices.error(problem)
-        if len(self._problems) > 1:
-            notices.error(f"{len(self._problems)} recordings could not be added. Dismiss this to see why.")
+        self._context.notices.error(error)
+        self.deleteLater()
 
 
 class ArchiveDialog(Dialog):
+    """Imports a folder of one doctor's finished reports, in the engine process."""
+
     def __init__(self, context: Context, doctor: str) -> None:
         super().__init__(context.window, "Import finished reports", ok="Import")
         self._context = context
@@ -164,11 +185,8 @@ class ArchiveDialog(Dialog):
         self.setMinimumWidth(560)
 
     def accept(self) -> None:
-        context, folder, doctor = (
-            self._context,
-            Path(self.folder.text()).expanduser(),
-            self.doctor.currentText(),
-        )
+        context, doctor = self._context, self.doctor.currentText()
+        folder = Path(self.folder.text()).expanduser()
         if not self.folder.text() or not folder.is_dir() or not doctor.strip():
             self.complain("Choose a folder that exists, and name the doctor.")
             return

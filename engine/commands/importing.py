@@ -33,10 +33,11 @@ def import_(
     NAME.truth.txt and NAME.final.txt go with the recording NAME. Other text files are finished reports.
     """
     from engine.office.importing.batch import Batch
+    from engine.office.importing.passwords import Passwords
     from engine.workspace.store import Workspace
 
     with Workspace(workspace) as opened, ProgressBar() as bar:
-        batch = Batch(opened, doctor, model, day_of(date), password, ask_password)
+        batch = Batch(opened, doctor, model, day_of(date), Passwords(password, ask_password))
         outcome = batch.run(paths, progress=bar)
     for note in outcome.notes:
         tell(note)
@@ -45,5 +46,5 @@ def import_(
     print(outcome)
     if outcome.problems:
         raise typer.Exit(1)
-    if not outcome.counts.total():
+    if not outcome.found_any:
         raise EarmarkError("No recordings or reports were found there.")

@@ -1,9 +1,14 @@
+import shutil
+import threading
+
 import pytest
 import soundfile
 from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QApplication
 
+from engine.audio.errors import PasswordNeeded
+from engine.workspace.records import Status
 from gui import importing
 from tests.sounds import RATE, tone
 
@@ -47,19 +52,21 @@ def test_a_bad_file_is_named_and_the_rest_are_added(window, opened, qtbot, tmp_p
     context = window.context
     (tmp_path / "bad.wav").write_text("not a recording")
     good = [recording(tmp_path / f"{hertz}.wav", hertz) for hertz in (200, 300)]
-    importing.ImportQueue(
-        context, [tmp_path / "bad.wav", *good, good[0]], "Okafor", None, open_first=True
-    ).go_on()
+    again = shutil.copy(good[0], tmp_path / "again.wav")
+    importing.RecordingImport(context, "Okafor", None, open_first=True).start(
+        [tmp_path / "bad.wav", *good, again]
+    )
     qtbot.waitUntil(lambda: bool(context.notices.shown))
     assert "bad.wav" in context.notices.shown[0].text
     assert (
-        window.statusBar().currentMessage() == "Added 2 recordings. 1 recording was already in the workspace."
+        window.statusBar().currentMessage()
+        == "Imported 2 recordings and 0 reports. 1 already in the workspace. 1 failed."
     )
     assert [context.workspace.dictations.get(id).name for id in opened] == ["200"]
 
 
 def test_a_missing_file_is_named(window, opened, qtbot, tmp_path):
-    importing.add_without_asking(window.context, tmp_path / "gone.wav")
+    importing.open_without_asking(window.context, tmp_path / "gone.wav")
     qtbot.waitUntil(lambda: bool(window.context.notices.shown))
     assert "gone.wav" in window.context.notices.shown[0].text
 
@@ -69,7 +76,40 @@ def test_an_encrypted_recording_asks_until_the_password_is_right(window, opened,
     monkeypatch.setattr(
         importing, "ask_text", lambda *asked, password: prompts.append(asked[2]) or next(answers)
     )
-    importing.add_without_asking(window.context, min(shared.glob("audio-formats/*encrypted*.ds2")))
+    importing.open_without_asking(window.context, min(shared.glob("audio-formats/*encrypted*.ds2")))
     qtbot.waitUntil(lambda: bool(opened), timeout=30_000)
     assert ["encrypted" in prompts[0], "wrong" in prompts[1]] == [True, True]
     assert "1234" not in str(window.context.settings._values)
+
+
+@pytest.mark.parametrize(
+    ("action", "status"), [("worklist.add", Status.FINISHED), ("app.open", Status.WAITING)]
+)
+def test_adding_takes_the_texts_beside_a_recording_and_opening_leaves_them(
+    window, opened, qtbot, tmp_path, monkeypatch, action, status
+):
+    context, file = window.context, recording(tmp_path / "in" / "visit.wav")
+    file.with_name("visit.truth.txt").write_text("no edema period")
+    file.with_name("visit.final.txt").write_text("No edema.")
+    monkeypatch.setattr(importing, "_browse", lambda _: [file])
+    monkeypatch.setattr(importing.AddDialog, "ask", lambda _: True)
+    context.show_screen("worklist")
+    with qtbot.waitSignal(context.dictations_changed):
+        context.actions[action].trigger()
+    assert context.workspace.dictations.get(1).status is status
+    assert opened == [1] * (action == "app.open")
+
+
+def test_closing_ends_an_import_that_waits_for_a_password(window, tmp_path, monkeypatch):
+    tried, waiting = [], threading.Event()
+
+    def locked(_workspace, file, *_, **__):
+        tried.append(file.name)
+        waiting.set()
+        raise PasswordNeeded("it is encrypted")
+
+    monkeypatch.setattr("engine.office.importing.batch.import_recording", locked)
+    files = [recording(tmp_path / name) for name in ("first.wav", "second.wav")]
+    importing.RecordingImport(window.context, None, None, open_first=False).start(files)
+    assert waiting.wait(10) and window.close()
+    assert tried == ["first.wav"]

@@ -1,16 +1,15 @@
 """Importing many files: recordings with the texts beside them, and reports on their own."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
-from engine.audio.recording import PasswordNeeded
 from engine.errors import EarmarkError
 from engine.office.importing.companions import TRUTH_SUFFIX, Companion, Folder, check_companion, stem_of
+from engine.office.importing.passwords import Passwords
 from engine.office.importing.recordings import (
     Imported,
     file_date,
@@ -22,29 +21,44 @@ from engine.progress import SILENT, Progress
 from engine.text.files import TEXT_SUFFIXES, read_text
 from engine.workspace.doctors import checked_name
 from engine.workspace.records import Snapshot, TruthKind, WorkspaceError
+from engine.workspace.searching import name_key
 from engine.workspace.store import Workspace
 
 MAX_REPORT_CHARACTERS = 2_000_000
 _REPORTS_AT_A_TIME = 100
 
-AskPassword = Callable[[Path, PasswordNeeded], str | None]
-
 
 @dataclass
 class Outcome:
-    """`problems` are files that failed; `notes` are files left out on purpose."""
+    """What an import did. `problems` are files that failed; `notes` are files left out on purpose."""
 
-    counts: Counter[str] = field(default_factory=Counter)
+    recordings: int = 0
+    reports: int = 0
+    truths: int = 0
+    completed: int = 0  # Jobs that were there already, and received a report or a truth.
+    known: int = 0  # Recordings and reports that brought nothing new.
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def found_any(self) -> bool:
+        return any((self.recordings, self.reports, self.completed, self.known))
+
     def __str__(self) -> str:
-        counts = self.counts
-        recordings, reports = counted(counts["recordings"], "recording"), counted(counts["reports"], "report")
-        text = f"Imported {recordings} and {reports}."
-        text += f" {counted(counts['truths'], 'truth file')} came with them." if counts["truths"] else ""
-        text += f" {counts['known']} already in the workspace." if counts["known"] else ""
-        return text + (f" {len(self.problems)} failed." if self.problems else "")
+        sentences = (
+            (
+                True,
+                f"Imported {counted(self.recordings, 'recording')} and {counted(self.reports, 'report')}.",
+            ),
+            (self.truths, f"{counted(self.truths, 'truth file')} came with them."),
+            (
+                self.completed,
+                f"The texts finished {counted(self.completed, 'job')} already in the workspace.",
+            ),
+            (self.known, f"{self.known} already in the workspace."),
+            (self.problems, f"{len(self.problems)} failed."),
+        )
+        return " ".join(sentence for applies, sentence in sentences if applies)
 
 
 def counted(number: int, noun: str) -> str:
@@ -53,88 +67,100 @@ def counted(number: int, noun: str) -> str:
 
 @dataclass
 class Batch:
-    """A password that opened one file is tried on the next before `ask_password` is called again."""
+    """One import of files and folders, for the command line and the window alike.
+
+    With no `doctor`, each recording's name or header has to give one. Without `with_texts`, the files are
+    recordings to be transcribed, and whatever lies beside them is left alone.
+    """
 
     workspace: Workspace
-    doctor: str
+    doctor: str | None
     model: str | None = None
     dated: date | None = None
-    password: str | None = None
-    ask_password: AskPassword = lambda path, error: None
+    passwords: Passwords = field(default_factory=Passwords)
+    with_texts: bool = True
 
     def run(self, paths: Iterable[Path], *, progress: Progress = SILENT) -> Outcome:
-        checked_name(self.doctor, "doctor")
+        """Delivers each recording's dictation id to `progress` as soon as it can be opened."""
+        if self.doctor is not None:
+            checked_name(self.doctor, "doctor")
         outcome = Outcome()
         files = _files(paths, outcome)
+        texts = dict.fromkeys(file for file in files if self.with_texts and _is_text(file))
+        recordings = [file for file in files if file not in texts]
         folders = cache(Folder)
-        recordings = [file for file in files if not _is_text(file)]
         companions: set[Path] = set()
         for done, file in enumerate(recordings):
             progress.update("Importing recordings", done, len(recordings))
-            with _attempt(outcome):
-                companions.update(folders(file.parent).texts_named_like(file))
-                self._dictation(file, folders(file.parent), outcome)
-        reports = [file for file in files if _is_text(file) and file not in companions]
+            imported = None
+            with _attempt(file, outcome):
+                if self.with_texts:
+                    companions.update(folders(file.parent).texts_named_like(file))
+                imported = self._recording(file, outcome)
+                # Where its texts are refused, the recording is still a job, and waits to be transcribed.
+                if self.with_texts:
+                    self._join_texts(file, imported, folders(file.parent), outcome)
+            if imported:
+                progress.deliver(imported.dictation_id)
+        reports = [file for file in texts if file not in companions]
         for done in range(0, len(reports), _REPORTS_AT_A_TIME):
             progress.update("Importing reports", done, len(reports))
             self._reports(reports[done : done + _REPORTS_AT_A_TIME], outcome)
         return outcome
 
-    def _dictation(self, file: Path, folder: Folder, outcome: Outcome) -> None:
-        """Where its texts are refused, the recording still becomes a job, and waits to be transcribed."""
-        imported = self._recording(file)
-        outcome.counts["recordings" if imported.new else "known"] += 1
-        dictation = self.workspace.dictations.get(imported.dictation_id)
-        if dictation.doctor != self.workspace.doctors.find(self.doctor):
-            outcome.notes.append(
-                f"{file}: this recording is already in the workspace, under {dictation.doctor}."
-            )
+    def _recording(self, file: Path, outcome: Outcome) -> Imported:
+        workspace = self.workspace
+        add = partial(import_recording, workspace, file, self.doctor, model=self.model, dated=self.dated)
+        imported = self.passwords.unlock(file, lambda password: add(password=password))
+        outcome.recordings += imported.new
+        outcome.known += not imported.new
+        doctor = workspace.dictations.get(imported.dictation_id).doctor
+        if self.doctor and doctor != workspace.doctors.find(self.doctor):
+            outcome.notes.append(f"{file}: this recording is already in the workspace, under {doctor}.")
+        return imported
+
+    def _join_texts(self, file: Path, imported: Imported, folder: Folder, outcome: Outcome) -> None:
         companions = [Companion(each, text) for each in folder.texts_of(file) if (text := _read(each))]
         if not companions:
             return
+        workspace = self.workspace
+        dictation = workspace.dictations.get(imported.dictation_id)
         for companion in companions:
-            check_companion(self.workspace, dictation, file, companion)
+            check_companion(workspace, dictation, file, companion)
         for companion in companions:
-            self.workspace.provenance.note_text(file.stem, companion.text, dictation.audio_fingerprint)
-        said, report = (
-            next((each.text for each in companions if each.is_truth == truth), "") for truth in (True, False)
-        )
-        texts = Snapshot(None, report, said, TruthKind.VERIFIED if said else None)
-        if not self.workspace.dictations.add_texts(dictation.id, texts):
+            workspace.provenance.note_text(file.stem, companion.text, dictation.audio_fingerprint)
+        truth = next((each.text for each in companions if each.is_truth), "")
+        report = next((each.text for each in companions if not each.is_truth), "")
+        earlier = workspace.edits.current(dictation.id) or Snapshot(None, "", "", None)
+        texts = Snapshot(None, report, truth, TruthKind.VERIFIED if truth else None)
+        if not workspace.dictations.add_texts(dictation.id, texts):
             outcome.notes.append(f"{file}: it has been edited here, so the texts beside it were left out.")
-        elif imported.new:
-            outcome.counts.update(truths=int(bool(said)), reports=int(bool(report)))
-
-    def _recording(self, file: Path) -> Imported:
-        password = self.password
-        while True:
-            try:
-                imported = import_recording(
-                    self.workspace, file, self.doctor, model=self.model, password=password, dated=self.dated
-                )
-            except PasswordNeeded as error:
-                if not (password := self.ask_password(file, error)):
-                    raise
-            else:
-                self.password = password
-                return imported
+            return
+        new_report, new_truth = report not in ("", earlier.report), truth not in ("", earlier.truth)
+        outcome.reports += new_report
+        outcome.truths += new_truth
+        if (new_report or new_truth) and not imported.new:
+            outcome.known -= 1
+            outcome.completed += 1
 
     def _reports(self, files: list[Path], outcome: Outcome) -> None:
         archive, provenance = [], self.workspace.provenance
         for file in files:
-            with _attempt(outcome):
+            with _attempt(file, outcome):
                 if file.name.lower().endswith(TRUTH_SUFFIX):
                     outcome.notes.append(f"{file}: left out, as a truth file needs its recording.")
                 elif not (text := _read(file)):
                     outcome.notes.append(f"{file}: left out, as it is empty.")
                 elif provenance.job_with(provenance.recordings_with(stem_of(file), text)):
-                    outcome.counts["known"] += 1  # A second copy would outlive its dictation.
+                    outcome.known += 1  # A second copy would outlive its dictation.
+                elif self.doctor is None:
+                    outcome.problems.append(f"{file}: a report without its recording needs a doctor's name.")
                 else:
                     archive.append((stem_of(file), self.dated or file_date(file), text))
-        if archive:
-            outcome.counts.update(
-                "reports" if new else "known" for new in self.workspace.reports.add(self.doctor, archive)
-            )
+        if archive and self.doctor:
+            added = self.workspace.reports.add(self.doctor, archive)
+            outcome.reports += sum(added)
+            outcome.known += len(added) - sum(added)
 
 
 def import_files(location: str, paths: list[Path], doctor: str, *, progress: Progress = SILENT) -> Outcome:
@@ -144,14 +170,16 @@ def import_files(location: str, paths: list[Path], doctor: str, *, progress: Pro
 
 
 @contextmanager
-def _attempt(outcome: Outcome) -> Iterator[None]:
+def _attempt(file: Path, outcome: Outcome) -> Iterator[None]:
     """One file's failure is noted and the batch goes on. The workspace's own failure stops it."""
     try:
         yield
     except WorkspaceError:
         raise
     except (EarmarkError, OSError) as error:
-        outcome.problems.append(str(error))
+        outcome.problems.append(
+            str(error) if name_key(file.stem) in name_key(str(error)) else f"{file}: {error}"
+        )
 
 
 def _files(paths: Iterable[Path], outcome: Outcome) -> list[Path]:

@@ -11,7 +11,7 @@ import pytest
 from engine.office.export.exporting import export_to_folder
 from engine.office.export.formats import Format
 from engine.office.export.tables import jobs_table
-from engine.office.importing.batch import Batch
+from engine.office.importing.batch import Batch, Outcome
 from engine.office.importing.recordings import import_recording
 from engine.office.splitting import split_dictation
 from engine.workspace.records import Job, Position, Snapshot, Status
@@ -124,7 +124,7 @@ def test_an_export_does_not_join_another_recording_of_its_name(workspace, inbox,
 def test_an_export_does_not_come_back_as_an_earlier_report(workspace, inbox, take, tmp_path):
     take(arrive(tmp_path / "monday", "DS1.wav", 1, ANN))
     export(workspace, 1, inbox)
-    assert take().counts == {"known": 1}
+    assert replace(take(), problems=[], notes=[]) == Outcome(known=1)
     workspace.dictations.delete(1)
     assert workspace.reports.texts() == []
 
@@ -231,7 +231,7 @@ def test_a_folder_may_be_moved_and_imported_again(workspace, inbox, take, tmp_pa
     arrive(inbox, "pt=Smith, Ann.wav", 1, ANN)
     take()
     outcome = take(shutil.copytree(inbox, tmp_path / "copy"))
-    assert (outcome.problems, outcome.counts) == ([], {"known": 1})
+    assert replace(outcome, notes=[]) == Outcome(known=1)
 
 
 @pytest.mark.skipif(not hasattr(time, "tzset"), reason="needs to change the time zone")

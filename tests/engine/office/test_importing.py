@@ -1,4 +1,5 @@
 import os
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 
 import numpy as np
@@ -7,7 +8,8 @@ import pytest
 from engine.audio.recording import PasswordNeeded, Recording
 from engine.errors import EarmarkError
 from engine.office.importing import recordings
-from engine.office.importing.batch import Batch
+from engine.office.importing.batch import Batch, Outcome
+from engine.office.importing.passwords import Passwords
 from engine.office.importing.recordings import import_recording
 from engine.workspace.records import Snapshot, Status, TruthKind
 from tests.recordings import write_noise
@@ -49,8 +51,8 @@ def test_an_encrypted_recording_asks_until_the_password_is_right(workspace, shar
     with pytest.raises(PasswordNeeded):
         import_recording(workspace, file, "Dr. Lee")
     answers = iter(["wrong", "1234"])
-    outcome = Batch(workspace, "Dr. Lee", ask_password=lambda *_: next(answers)).run([file])
-    assert (outcome.counts["recordings"], outcome.problems) == (1, [])
+    outcome = Batch(workspace, "Dr. Lee", passwords=Passwords(ask=lambda *_: next(answers))).run([file])
+    assert (outcome.recordings, outcome.problems) == (1, [])
     assert workspace.dictations.get(1).dictated_on == date(2018, 6, 13)
     assert Recording(workspace.dictations.audio(1)).duration > 30
 
@@ -73,12 +75,34 @@ def test_a_batch_sorts_its_files_and_outlives_bad_ones(workspace, tmp_path):
         (folder / name).write_bytes(content)
     batch = Batch(workspace, "Dr. Lee", dated=date(2024, 1, 2))
     outcome = batch.run([folder, tmp_path / "missing.wav"])
-    assert outcome.counts == {"recordings": 2, "reports": 2, "truths": 1}
+    assert (outcome.recordings, outcome.reports, outcome.truths, outcome.known) == (2, 2, 1, 0)
     assert (len(outcome.problems), len(outcome.notes)) == (4, 2)
     assert workspace.edits.current(1) == Snapshot(
         None, "No edema, 37°C.", "no edema period", TruthKind.VERIFIED
     )
     assert workspace.worklist.counts() == {Status.FINISHED: 1, Status.WAITING: 1}
     assert workspace.reports.texts(until=date(2024, 1, 2)) == ["No edema, 37°C.", "An earlier report."]
-    assert batch.run([folder]).counts == {"known": 3}
+    assert replace(batch.run([folder]), problems=[], notes=[]) == Outcome(known=3)
     assert len(workspace.edits.history(1)) == 1
+
+
+def test_texts_that_finish_a_known_job_are_counted_once(workspace, tmp_path):
+    batch = Batch(workspace, "Dr. Lee")
+    batch.run([write_noise(tmp_path / "in" / "visit.wav")])
+    (tmp_path / "in" / "visit.final.txt").write_text("No edema.")
+    assert str(batch.run([tmp_path / "in"])) == (
+        "Imported 0 recordings and 1 report. The texts finished 1 job already in the workspace."
+    )
+    (tmp_path / "in" / "visit.truth.txt").write_text("no edema period")
+    assert batch.run([tmp_path / "in"]) == Outcome(truths=1, completed=1)
+    assert batch.run([tmp_path / "in"]) == Outcome(known=1)
+
+
+def test_with_no_doctor_a_recording_takes_its_texts_and_a_lone_report_is_refused(workspace, tmp_path):
+    write_noise(tmp_path / "in" / "visit.wav")
+    (tmp_path / "in" / "visit.final.txt").write_text("No edema.")
+    (tmp_path / "in" / "lone.txt").write_text("An earlier report.")
+    outcome = Batch(workspace, None).run([tmp_path / "in"])
+    assert (outcome.recordings, outcome.reports, outcome.notes) == (1, 1, [])
+    assert ["lone.txt" in problem and "doctor" in problem for problem in outcome.problems] == [True]
+    assert workspace.dictations.get(1).doctor == "Unassigned"

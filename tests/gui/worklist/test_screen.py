@@ -1,7 +1,8 @@
 from datetime import date, datetime
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication
 
 from engine.draft import Term
@@ -178,3 +179,16 @@ def test_earlier_text_goes_only_into_the_dictation_it_was_sought_for(window, wor
     editor.dictation_id = 1
     press("Return")
     assert editor.text == "Xarelto 20 mg."
+
+
+@pytest.mark.parametrize("action", ["office.export", "worklist.doctor", "worklist.status"])
+def test_the_search_box_leaves_an_action_its_key(window, screen, qtbot, action):
+    key = QKeySequence(window.context.actions.key_text(action))[0]
+    screen.search.setFocus()
+    # A field claims these keys only on some desktops, so the claim is made here.
+    screen.search.event = lambda event: event.accept() or True
+    claim = QKeyEvent(QEvent.Type.ShortcutOverride, key.key(), key.keyboardModifiers())
+    claim.ignore()
+    QApplication.sendEvent(screen.search, claim)
+    del screen.search.event
+    assert not claim.isAccepted()
