@@ -1,4 +1,4 @@
-"""The bars around the screens: menus, screen tabs, notices, and the engine's progress."""
+"""The bars around the screens: menus, notices, and the engine's progress."""
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QAction

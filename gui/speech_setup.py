@@ -14,11 +14,6 @@ from engine.report.starter import starter_knowledge
 from gui.common.context import Context
 
 
-def warm_up_job(*, progress: Progress) -> None:
-    """Imports the recognizer in the engine process only."""
-    warm_up(progress=progress)
-
-
 def prepare_text_job(*, progress: Progress) -> None:
     """Fills the caches that the editor reads. Doing so in the window would break up the sound."""
     starter_knowledge()
@@ -26,6 +21,8 @@ def prepare_text_job(*, progress: Progress) -> None:
 
 
 class SpeechSetup(QObject):
+    """Fetches the speech model if it is missing, and says when it is ready."""
+
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._context = context
@@ -92,7 +89,7 @@ class SpeechSetup(QObject):
         if not context.speech_ready and speech_model_ready():
             context.speech_ready = True
             context.engine.submit(
-                warm_up_job, background=True, label="Getting ready", name="Loading the recognizer"
+                warm_up, background=True, label="Getting ready", name="Loading the recognizer"
             )
             context.speech_model_ready.emit()
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 
 from engine.errors import EarmarkError
+from engine.text.wording import counted
 from engine.workspace.failures import Refused
 from engine.workspace.productivity import WorkDone
 from engine.workspace.records import Dictation
@@ -21,11 +22,8 @@ def assign(workspace: Workspace, dictation_ids: Sequence[int], name: str | None)
     """To a person of the office, or with None to nobody. Returns what to tell the supervisor."""
     require_supervisor(workspace, "assign jobs")
     names = workspace.people.names()
-    person = (
-        name
-        if name in names
-        else next((each for each in names if name_key(each) == name_key(name or "")), None)
-    )
+    alike = (each for each in names if name_key(each) == name_key(name or ""))
+    person = name if name in names else next(alike, None)
     if name is not None and person is None:
         raise EarmarkError(f"Nobody named {name} works in this workspace. Its people: {', '.join(names)}.")
     workspace.team.assign(dictation_ids, person)
@@ -47,7 +45,7 @@ def draw_sample(
     )
     if not count:
         return f"Nothing was drawn: no report was finished then, or {percent:g}% are in the sample already."
-    return f"Drew {count:,} report{'s' * (count > 1)} for review."
+    return f"Drew {counted(count, 'report')} for review."
 
 
 def author_under_review(workspace: Workspace, dictation_id: int) -> str | None:

@@ -37,7 +37,7 @@ def gone(owner: QObject | None) -> bool:
 
 
 class Background(QObject):
-    """For reading files and the workspace. Long computing belongs in the engine process."""
+    """A pool of threads for reading files and the workspace. Long computing belongs in the engine process."""
 
     _finished = Signal(object)
 

@@ -14,6 +14,8 @@ from gui.common.notices import LostJob
 
 @dataclass
 class EngineJob:
+    """A job that is waiting or running in the engine process, with what to call when it reports."""
+
     number: int
     label: str
     owner: QObject | None
@@ -26,6 +28,8 @@ class EngineJob:
 
 
 class EngineBridge(QObject):
+    """The window's end of the engine process."""
+
     jobs_changed = Signal()
     _arrived = Signal(object)
 

@@ -44,6 +44,8 @@ def side_button(text: str) -> QPushButton:
 
 
 class FolderField(QWidget):
+    """A folder's path, with a button to browse for it."""
+
     def __init__(self, name: str, folder: str) -> None:
         super().__init__()
         self.line = QLineEdit(folder)

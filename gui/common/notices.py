@@ -22,6 +22,8 @@ class LostJob(EarmarkError):
 
 @dataclass(frozen=True)
 class Notice:
+    """A message in the bar above the screen, perhaps with a button."""
+
     level: str
     text: str
     key: str
@@ -29,7 +31,7 @@ class Notice:
 
 
 class Notices(QObject):
-    """A notice stays until it is dismissed or replaced by one with the same key."""
+    """The messages for the user. A notice stays until it is dismissed or replaced by one with its key."""
 
     changed = Signal()
     status_given = Signal(str)

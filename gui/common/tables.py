@@ -11,11 +11,11 @@ Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
 DISPLAY = int(Qt.ItemDataRole.DisplayRole)
 
-_ROW_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
+ROW_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 
 
 class RowTable(QTableView):
-    """Rows of one height, so that the cost of showing it does not grow with its length."""
+    """A table with rows of one height, so that the cost of showing it does not grow with its length."""
 
     def __init__(self, name: str, model: QAbstractTableModel) -> None:
         super().__init__()
@@ -70,7 +70,7 @@ class RowTable(QTableView):
 
 
 class SearchField(QLineEdit):
-    """The arrow keys move through the table while the focus stays here."""
+    """A search field whose arrow keys move through a table while the focus stays here."""
 
     def __init__(self, hint: str, table: QWidget) -> None:
         super().__init__(placeholderText=hint, clearButtonEnabled=True)
@@ -78,7 +78,7 @@ class SearchField(QLineEdit):
         self._table = table
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in _ROW_KEYS:
+        if event.key() in ROW_KEYS:
             QApplication.sendEvent(self._table, event)
         else:
             super().keyPressEvent(event)

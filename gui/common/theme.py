@@ -62,7 +62,7 @@ _ROLES = {
 
 
 class ThemedIcon(QIconEngine):
-    """`colors` is the theme's own table, which changes in place."""
+    """An SVG icon in the theme's ink. `colors` is the theme's own table, which changes in place."""
 
     def __init__(self, path: Path, colors: dict[str, QColor], color: str) -> None:
         super().__init__()
@@ -96,6 +96,8 @@ class ThemedIcon(QIconEngine):
 
 
 class Theme(QObject):
+    """The application's current look, and the source of its colours and icons."""
+
     changed = Signal()
 
     def __init__(self, settings: Preferences, parent: QObject | None = None) -> None:

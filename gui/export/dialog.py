@@ -44,6 +44,8 @@ def export_dictations(context: Context, ids: Sequence[int]) -> None:
 
 
 class ExportDialog(Dialog):
+    """Asks for the format and the folder, and starts the export."""
+
     def __init__(self, context: Context, ids: list[int], description: str) -> None:
         super().__init__(context.window, "Export", ok="Export")
         self._context, self._ids = context, ids
@@ -72,7 +74,6 @@ class ExportDialog(Dialog):
 
 
 def _export(context: Context, ids: list[int], form: Format, folder: Path, overwrite: bool = False) -> None:
-
     def done(outcome: Exported) -> None:
         files, left = outcome.files, len(outcome.existing)
         said = (

@@ -89,9 +89,8 @@ def _draw_page(painter: QPainter, document: QTextDocument, page: int, footer: st
     painter.save()
     painter.translate(0, -page * height)
     painter.setClipRect(drawing.clip)
-    drawing.clip = drawing.clip.adjusted(
-        0, 3 * _UNITS, 0, -_UNITS
-    )  # Or the lines next to the page are drawn too.
+    # Or the lines next to the page are drawn too.
+    drawing.clip = drawing.clip.adjusted(0, 3 * _UNITS, 0, -_UNITS)
     document.documentLayout().draw(painter, drawing)
     painter.restore()
     painter.setFont(_font(8.5))

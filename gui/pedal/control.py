@@ -16,6 +16,8 @@ _WINDING = {Pedal.REWIND: -1, Pedal.FORWARD: 1}
 
 
 class PedalControl(QObject):
+    """Drives the player from a USB pedal, or from one that types keys."""
+
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.device: Device | None = None
@@ -81,7 +83,7 @@ class PedalControl(QObject):
                 self._player.play()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """Pedals that type keys. A shortcut would not do, since it never hears of the release."""
+        """Pedals that type keys. A shortcut would not do, since it never learns of the release."""
         if not self._keys:
             return False
         if event.type() == QEvent.Type.FocusOut and self._keys_down:
@@ -125,7 +127,6 @@ class PedalControl(QObject):
         self._context.notices.status("The foot pedal was unplugged.")
 
     def _ask(self) -> None:
-
         self.stop()
         try:
             PedalDialog(self._context).ask()

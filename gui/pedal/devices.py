@@ -20,6 +20,8 @@ _SECURITY_KEYS = 0xF1D0
 
 
 class Pedal(StrEnum):
+    """One of the three pedals of a foot control."""
+
     REWIND = "rewind"
     PLAY = "play"
     FORWARD = "forward"
@@ -27,6 +29,8 @@ class Pedal(StrEnum):
 
 @dataclass(frozen=True)
 class Bits:
+    """Where in a device's report one pedal shows, and as what when it is down."""
+
     byte: int
     mask: int
     value: int
@@ -37,6 +41,8 @@ class Bits:
 
 @dataclass(frozen=True)
 class PedalLayout:
+    """The bits of each pedal, for one make of device."""
+
     name: str
     vendor: int
     product: int
@@ -77,7 +83,7 @@ class LayoutLearner:
         self._pressed: bytes | None = None
         self._learned: dict[Pedal, Bits] = {}
 
-    def hear(self, pedal: Pedal, report: bytes) -> bool:
+    def take_report(self, pedal: Pedal, report: bytes) -> bool:
         """True once `pedal` is learned."""
         if self._pressed is None:
             self._pressed = None if report == self.rest else report
@@ -115,6 +121,8 @@ class LayoutLearner:
 
 @dataclass(frozen=True)
 class Device:
+    """A USB device that could be a foot control."""
+
     vendor: int
     product: int
     name: str

@@ -16,12 +16,14 @@ SETTLE_MILLISECONDS = 300
 
 
 class PedalDialog(Dialog):
+    """Chooses the foot control, and learns its pedals."""
+
     def __init__(self, context: Context) -> None:
         super().__init__(context.window, "Foot pedal", ok="Save")
         self._context = context
         self._reader: usb.PedalReader | None = None
         self._devices: list[usb.Device] = []
-        self._lesson = LayoutLearner()
+        self._learner = LayoutLearner()
         self._keys: dict[Pedal, str] = {}
         self._waiting: list[Pedal] = []
         self._taught = self._forgotten = False
@@ -50,13 +52,13 @@ class PedalDialog(Dialog):
 
     def teach(self) -> None:
         self._show_stored()
-        self._lesson, self._keys, self._waiting = LayoutLearner(), {}, list(Pedal)
+        self._learner, self._keys, self._waiting = LayoutLearner(), {}, list(Pedal)
         for pedal in Pedal:
             self._state(pedal, "", "muted")
         if device := self.chosen:
             self._reader = usb.PedalReader([(device.vendor, device.product)], self)
             self._reader.connected.connect(self._settle)
-            self._reader.reported.connect(self._hear)
+            self._reader.reported.connect(self._take_report)
             self._reader.refused.connect(self._refused)
             self._reader.start()
         else:
@@ -84,7 +86,7 @@ class PedalDialog(Dialog):
             settings.set("pedal.layout", {})
             settings.set("pedal.keys", {})
         if self._taught and (device := self.chosen):
-            layout = PedalLayout(device.name, device.vendor, device.product, self._lesson.bits())
+            layout = PedalLayout(device.name, device.vendor, device.product, self._learner.bits())
             settings.set("pedal.layout", layout.to_settings())
         elif self._taught:
             settings.set("pedal.keys", self._keys)
@@ -136,11 +138,11 @@ class PedalDialog(Dialog):
     def _refused(self, device: usb.Device) -> None:
         self.complain(usb.refusal(device))
 
-    def _hear(self, report: bytes) -> None:
+    def _take_report(self, report: bytes) -> None:
         try:
             if self._settling.isActive():
-                self._lesson.rest = report
-            elif self._waiting and self._lesson.hear(self._waiting[0], report):
+                self._learner.rest = report
+            elif self._waiting and self._learner.take_report(self._waiting[0], report):
                 self._learned("Learned")
         except EarmarkError as error:
             self.complain(error)

@@ -17,7 +17,10 @@ _HOPS_AT_ONCE = 20
 
 
 class Feed:
-    """`copy` belongs to the device's thread and the rest to the window's. Clock times are the device's."""
+    """The samples of one run of playback.
+
+    `copy` belongs to the device's thread and the rest to the window's. Clock times are the device's.
+    """
 
     def __init__(self, sound: Sound, start: float, end: float, manner: Manner, rate: int) -> None:
         self._rate = rate

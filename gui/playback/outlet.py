@@ -22,6 +22,8 @@ class Rerouted(NoSound):
 
 
 class Outlet(QObject):
+    """The open sound stream, and the output that the user has agreed to."""
+
     broke = Signal(object)  # The NoSound that says why.
 
     def __init__(self, system: SoundSystem, settings: Preferences, parent: QObject | None = None) -> None:

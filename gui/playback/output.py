@@ -30,7 +30,7 @@ class Output:
 
     @cached_property
     def named_as_headset(self) -> bool:
-        """A hint and no more: speakers are called "Headphones" too."""
+        """A sign and no more: speakers are called "Headphones" too."""
         return _says_headset(f"{self.name} {self.port}")
 
     def same_as(self, other: "Output") -> bool:
@@ -43,6 +43,8 @@ def _says_headset(text: str) -> bool:
 
 
 class Stream(Protocol):
+    """A running connection to one sound device."""
+
     rate: int
     output: Output | None  # Follows the sound server from another thread; None once it is unknown.
     dropouts: int  # After any, the next stream is opened with a larger buffer.
@@ -56,6 +58,8 @@ class Stream(Protocol):
 
 
 class SoundSystem(Protocol):
+    """The PC's sound devices."""
+
     def outputs(self) -> list[Output]:
         """Raises `NoSound` if there are none."""
 

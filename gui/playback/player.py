@@ -16,6 +16,8 @@ STEP_BACK_SECONDS = 1.0
 
 
 class Player(QObject):
+    """The position, speed and state of playback."""
+
     moved = Signal(float)
     playing_changed = Signal(bool)
     heard = Signal(float, float)  # A stretch that has left the device, with any silence skipped in it.
@@ -49,7 +51,7 @@ class Player(QObject):
         return self.manner.speed
 
     def load(self, sound: Sound | None, position: float = 0.0) -> None:
-        """What is still unreported of the earlier sound is dropped, since its listeners have moved on."""
+        """What is still unreported of the earlier sound is dropped, since the editor has moved on."""
         self._halt()
         self.sound = sound
         self.position = self._within(position)

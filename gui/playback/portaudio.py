@@ -64,7 +64,7 @@ class RouteWatch:
             if chosen and (stream := self._stream()):
                 server.sink_input_move(stream.index, chosen.index)
         self._look()
-        self._thread = threading.Thread(target=self._listen, name="sound-server", daemon=True)
+        self._thread = threading.Thread(target=self._follow, name="sound-server", daemon=True)
         self._thread.start()
 
     def close(self) -> None:
@@ -90,7 +90,7 @@ class RouteWatch:
         except self._failures:
             self._report(None)
 
-    def _listen(self) -> None:
+    def _follow(self) -> None:
         try:
             while not self._closed:
                 if self._changed:
@@ -102,6 +102,8 @@ class RouteWatch:
 
 
 class PortAudio:
+    """The `SoundSystem` of a real PC."""
+
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._stream: PortAudioStream | None = None
@@ -137,14 +139,20 @@ class PortAudio:
             # PortAudio lists devices only as it starts, and their numbers shift when one is unplugged.
             # The way to a sound server stays the same.
             if not (served and "pulse" in devices) and not (self._stream and self._stream.open):
-                library._terminate()
-                library._initialize()
+                _restart(library)
                 devices = _listed(library)
         except library.PortAudioError as error:
             raise NoSound(_NO_DEVICE) from error
         if not devices:
             raise NoSound(_NO_DEVICE)
         return devices
+
+
+def _restart(library: Any) -> None:
+    """sounddevice has no public way. Without these two, a new device shows when Earmark next starts."""
+    if hasattr(library, "_terminate") and hasattr(library, "_initialize"):
+        library._terminate()
+        library._initialize()
 
 
 def _listed(library: Any) -> dict[str, dict[str, Any]]:
@@ -174,6 +182,8 @@ def _library() -> Any:
 
 
 class PortAudioStream:
+    """The `Stream` of a real device."""
+
     def __init__(self, device: dict[str, Any], fill: Fill, latency: float) -> None:
         library = _library()
         self.rate = int(device["default_samplerate"])

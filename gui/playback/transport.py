@@ -12,7 +12,7 @@ _STEPS_PER_SECOND = 10
 
 
 class Scrubber(QSlider):
-    """Goes straight to where it is clicked."""
+    """A slider that goes straight to where it is clicked."""
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.setSliderDown(True)
@@ -27,6 +27,8 @@ class Scrubber(QSlider):
 
 
 class Transport(QWidget):
+    """The player's buttons, time and speed, in a row."""
+
     def __init__(self, context: Context) -> None:
         super().__init__()
         self.setAccessibleName("Playback")

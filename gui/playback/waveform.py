@@ -34,6 +34,8 @@ def _table(spans: Spans) -> np.ndarray:
 
 
 class Waveform(QWidget):
+    """The recording's peaks, with the position, what has been heard, and the draft's marks."""
+
     clicked = Signal(float)
 
     def __init__(self, context: Context) -> None:
@@ -153,8 +155,8 @@ class Waveform(QWidget):
 
     def _bands(self, spans: np.ndarray) -> Iterator[QRectF]:
         """The spans in view, at most one for each row of pixels."""
-        seen = spans[(spans[:, 1] >= self.time_at(0)) & (spans[:, 0] <= self.time_at(self.height()))]
-        rows = np.clip(_PADDING + (seen - self.top) * self._scale, -_PADDING, self.height() + _PADDING)
+        visible = spans[(spans[:, 1] >= self.time_at(0)) & (spans[:, 0] <= self.time_at(self.height()))]
+        rows = np.clip(_PADDING + (visible - self.top) * self._scale, -_PADDING, self.height() + _PADDING)
         for first, last in set(map(tuple, rows.round().tolist())):
             yield QRectF(self._left, first, self.width() - self._left, max(last - first, 2))
 

@@ -14,11 +14,11 @@ from PySide6.QtWidgets import (
 from engine.errors import EarmarkError
 from gui.common.actions import MENUS, ActionEntry, Actions, objection, pressed_key, readable
 from gui.common.dialogs import Dialog, confirm
+from gui.common.tables import ROW_KEYS
 from gui.common.widgets import label
 from gui.screens import SCREENS
 
 _ID = Qt.ItemDataRole.UserRole
-_LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 
 
 class KeyCatcher(Dialog):
@@ -42,6 +42,8 @@ class KeyCatcher(Dialog):
 
 
 class KeySheet(Dialog):
+    """The searchable list of actions and their keys."""
+
     def __init__(self, parent: QWidget, actions: Actions) -> None:
         super().__init__(parent, "Keys", ok="Close", cancel=None)
         self._actions = actions
@@ -75,7 +77,7 @@ class KeySheet(Dialog):
         """The arrows and Enter work on the list while the search field keeps the focus."""
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self._change()
-        elif self.search.hasFocus() and event.key() in _LIST_KEYS:
+        elif self.search.hasFocus() and event.key() in ROW_KEYS:
             self.table.keyPressEvent(QKeyEvent(QEvent.Type.KeyPress, event.key(), event.modifiers()))
         else:
             super().keyPressEvent(event)

@@ -26,6 +26,8 @@ from gui.common.widgets import label
 
 
 class OfficeDialog(Dialog):
+    """The office's settings, on three tabs."""
+
     def __init__(self, context: Context) -> None:
         super().__init__(context.window, "Office settings", ok="Save")
         self._workspace = workspace = context.workspace

@@ -31,6 +31,8 @@ def edit_words(context: Context, doctor: str | None = None, new_word: str = "") 
 
 
 class WordListDialog(Dialog):
+    """Edits one word list at a time."""
+
     def __init__(self, context: Context, doctor: str | None = None, new_word: str = "") -> None:
         super().__init__(context.window, "Word lists", ok="&Add", cancel="Close")
         self.changed = False

@@ -8,7 +8,7 @@ from gui.common.theme import Theme
 
 
 class ChangesView(QPlainTextEdit):
-    """Struck through and underlined as well as coloured, so that it reads without colour too."""
+    """A report with its changes struck through and underlined, so that it reads without colour too."""
 
     def __init__(self, theme: Theme) -> None:
         super().__init__(readOnly=True, tabChangesFocus=True, undoRedoEnabled=False)

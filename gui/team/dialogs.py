@@ -28,6 +28,8 @@ class _NoteField(QPlainTextEdit):
 
 
 class NoteDialog(Dialog):
+    """Asks for a question, an answer or a comment."""
+
     required = True
 
     def __init__(self, parent: QWidget, title: str, prompt: str, ok: str, text: str = "") -> None:
@@ -56,6 +58,8 @@ class NoteDialog(Dialog):
 
 
 class ReviewDialog(NoteDialog):
+    """Shows a supervisor their changes, and asks for a comment for the report's author."""
+
     required = False
 
     def __init__(self, context: Context, dictation_id: int, author: str, report: str) -> None:

@@ -18,6 +18,8 @@ _NOTICE = "office.feedback"
 
 
 class FeedbackPane(QWidget):
+    """One question or review, with the report that it is about."""
+
     seen = Signal()
 
     def __init__(self, context: Context) -> None:

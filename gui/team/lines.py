@@ -17,6 +17,8 @@ from gui.export.dialog import save_table
 
 
 class LinesDialog(Dialog):
+    """The table of lines and editing time for a period."""
+
     def __init__(self, context: Context) -> None:
         super().__init__(context.window, "Lines and time", ok="Close", cancel=None)
         self._context, self._periods = context, periods(date.today())

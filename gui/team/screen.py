@@ -35,7 +35,7 @@ _EMPTY = (
 
 @dataclass(frozen=True)
 class Tray:
-    """`keys` holds each row's dictation and referral. `count` is what its tab shows."""
+    """One tab's list. `keys` holds each row's dictation and referral, and `count` is what the tab shows."""
 
     table: Table
     keys: list[tuple[int, int | None]]
@@ -89,6 +89,8 @@ def _referred(workspace: Workspace, referrals: list[Referral], count: int) -> Tr
 
 
 class OfficeScreen(Screen):
+    """The table of people, above the lists of jobs that need someone."""
+
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.period = choice("Period", [(name, name) for name in periods(date.today())])

@@ -1,1 +1,1 @@
-"""The worklist screen, and the dialogs of the day's work."""
+"""The worklist screen."""

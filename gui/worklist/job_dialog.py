@@ -21,6 +21,8 @@ def edit_job(context: Context, dictation_id: int) -> bool:
 
 
 class JobDialog(Dialog):
+    """A form with one job's details."""
+
     def __init__(self, context: Context, dictation: Dictation) -> None:
         super().__init__(context.window, f"Job {dictation.id}", ok="Save")
         self._context, self._dictation, job = context, dictation, dictation.job

@@ -42,7 +42,7 @@ def _status(dictation: Dictation) -> str:
 
 @dataclass(frozen=True)
 class WorklistColumn:
-    """`width` is in characters."""
+    """A column of the worklist. `width` is in characters."""
 
     title: str
     order: Order
@@ -67,8 +67,19 @@ COLUMNS = (
 )
 
 
+@dataclass(frozen=True)
+class _Answer:
+    """What one query found. `rows` holds only the dictations near those in view."""
+
+    listing: Listing
+    ids: list[int]
+    rows: dict[int, Dictation]
+    counts: dict[Status, int]
+    doctors: list[str]
+
+
 class WorklistModel(QAbstractTableModel):
-    """Every query runs off the window's thread. Requests made during one are merged into the next."""
+    """The worklist's rows, read off the window's thread. Requests during a query merge into the next."""
 
     loaded = Signal(bool)  # Whether the listing is another one.
     about_to_load = Signal()
@@ -136,18 +147,19 @@ class WorklistModel(QAbstractTableModel):
                 self._query, *wanted, done=self._take, failed=self._failed, owner=self
             )
 
-    def _query(self, listing: Listing, top_row: int) -> tuple[Any, ...]:
+    def _query(self, listing: Listing, top_row: int) -> _Answer:
         """Another listing's first page is shown at once, since sorting all of it takes longer."""
         top_row, limit = (top_row, None) if listing == self._shown else (0, PAGE_ROWS)
         ids = self._worklist.ids(listing, limit)
         rows = self._worklist.page(ids[max(top_row - PAGE_ROWS // 2, 0) : top_row + PAGE_ROWS])
-        return listing, ids, rows, self._worklist.counts(), self._context.workspace.doctors.names()
+        return _Answer(listing, ids, rows, self._worklist.counts(), self._context.workspace.doctors.names())
 
-    def _take(self, result: tuple[Any, ...]) -> None:
-        listing, ids, rows, self.counts, self.doctors = result
+    def _take(self, answer: _Answer) -> None:
+        listing, ids = answer.listing, answer.ids
+        self.counts, self.doctors = answer.counts, answer.doctors
         self.about_to_load.emit()
         self._fetching.clear()
-        self._rows = rows
+        self._rows = answer.rows
         if ids == self.ids:
             self._repaint()
         else:
@@ -190,6 +202,8 @@ def _color(dictation: Dictation, column: Order) -> str:
 
 
 class WorklistView(RowTable):
+    """The worklist's table."""
+
     opened = Signal()
     delete_pressed = Signal()
     typed = Signal(str)

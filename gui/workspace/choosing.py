@@ -17,7 +17,7 @@ from gui.common.widgets import label
 
 
 class WorkspaceDialog(Dialog):
-    """Once accepted, `location` has been opened, and `remark` is something to tell the user."""
+    """Asks for a workspace. Once accepted, `location` has been opened, and `remark` is for the user."""
 
     def __init__(self, parent: QWidget | None, location: str, problem: str = "") -> None:
         super().__init__(parent, "Workspace", ok="Open")

@@ -20,6 +20,8 @@ MOST_SHOWN = 5000
 
 
 class LogDialog(Dialog):
+    """The workspace's log, narrowed by job, person and action."""
+
     def __init__(self, context: Context) -> None:
         super().__init__(context.window, "Log", ok="Close", cancel=None)
         self._context = context
@@ -75,6 +77,8 @@ class LogDialog(Dialog):
 
 
 class BackupDialog(Dialog):
+    """Asks for a folder, and starts a backup into it."""
+
     def __init__(self, context: Context) -> None:
         super().__init__(context.window, "Back up", ok="Back up")
         self._context = context

@@ -19,6 +19,7 @@ from engine.office.importing.recordings import (
 )
 from engine.progress import SILENT, Progress
 from engine.text.files import TEXT_SUFFIXES, read_text
+from engine.text.wording import counted
 from engine.workspace.doctors import checked_name
 from engine.workspace.records import Snapshot, TruthKind, WorkspaceError
 from engine.workspace.searching import name_key
@@ -59,10 +60,6 @@ class Outcome:
             (self.problems, f"{len(self.problems)} failed."),
         )
         return " ".join(sentence for applies, sentence in sentences if applies)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 @dataclass

@@ -30,6 +30,8 @@ _REMEDY = "If they do belong together, give them a new name and import them agai
 
 @dataclass(frozen=True)
 class Companion:
+    """A report or a truth file that is named like a recording."""
+
     file: Path
     text: str
 

@@ -18,7 +18,7 @@ from engine.workspace.store import Workspace
 
 UNASSIGNED = "Unassigned"
 
-# A larger file is uncompressed studio sound. It is kept as the FLAC of what Earmark hears.
+# A larger file is uncompressed studio sound. It is kept as the FLAC of the samples that Earmark uses.
 MAX_BYTES_KEPT_AS_IS = 256 << 20
 
 
@@ -28,6 +28,8 @@ class PatientConflict(EarmarkError):
 
 @dataclass(frozen=True)
 class Imported:
+    """The job that holds a recording, and whether the import made it."""
+
     dictation_id: int
     new: bool
 
@@ -119,9 +121,8 @@ def _stored_form(path: Path, recording: Recording) -> tuple[Audio, str]:
     """With a digest of its samples. It is read to the end, so that damage shows while the sender can help."""
     if recording.encrypted or path.stat().st_size > MAX_BYTES_KEPT_AS_IS:
         samples = recording.samples()
-        return Audio(flac_bytes(samples), len(samples) / SAMPLE_RATE), hashlib.sha256(
-            samples.data
-        ).hexdigest()
+        digest = hashlib.sha256(samples.data)
+        return Audio(flac_bytes(samples), len(samples) / SAMPLE_RATE), digest.hexdigest()
     digest, length = hashlib.sha256(), 0
     for block in map(as_int16, recording.blocks()):
         digest.update(block.data)

@@ -27,6 +27,8 @@ _RAGGED_SAMPLES = SAMPLE_RATE // 4
 
 @dataclass
 class Arrivals:
+    """What one scan of the watched folder brought."""
+
     imported: list[int] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     more: bool = False  # Settled files are still waiting.
@@ -34,7 +36,10 @@ class Arrivals:
 
 
 class FolderWatch:
-    """Polled, since change notices are unreliable on network shares. A subfolder's name is its doctor's."""
+    """The watched folder, in which a subfolder's name is its doctor's.
+
+    It is polled, since change notices are unreliable on network shares.
+    """
 
     def __init__(self, workspace: Workspace, folder: Path) -> None:
         self.folder = folder

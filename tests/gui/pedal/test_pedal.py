@@ -78,7 +78,7 @@ def taught(presses, rest, idles=False):
     lesson.rest = rest if idles else None
     for pedal, report in zip(Pedal, presses, strict=True):
         reports = [rest] * idles + [report, report, rest]
-        assert [lesson.hear(pedal, each) for each in reports][-2:] == [False, True]
+        assert [lesson.take_report(pedal, each) for each in reports][-2:] == [False, True]
     return PedalLayout("Pedal", 1, 2, lesson.bits())
 
 
