@@ -104,35 +104,40 @@ class EmissionStream:
         self, recording: Recording | None, known: Emissions | None = None, config: AcousticConfig = BUILT_IN
     ) -> None:
         self.config, self.complete = config, recording is None
-        self._recording, self._known = recording, known
-        self._computed: list[Emissions] = []
+        self.save: Callable[[Emissions], None] | None = None  # Gets the whole, as soon as there is one.
+        self._recording = recording
+        self._segments = known.pieces() if known else []
+        self._unsaved = False
 
     def segments(self, progress: Progress = SILENT) -> Iterator[Emissions]:
         """From the start of the recording. They only touch, and together cover all of it."""
-        ready, seconds = self._ready(), 0.0
-        duration = self._recording.duration if self._recording else 0.0
-        coming = () if self.complete else self._rest(len(ready), progress)
-        for segment in chain(ready, coming):
+        ready, recording = list(self._segments), self._recording
+        if self.complete or recording is None:
+            yield from ready
+            return
+        seconds = 0.0
+        for segment in chain(ready, self._rest(recording, progress)):
             seconds += segment.duration
-            progress.update(_STAGE, seconds, max(seconds, duration))
+            progress.update(_STAGE, seconds, max(seconds, recording.duration))
             yield segment
+        self.complete = self._unsaved = True
+        if self.save:
+            self.save(Emissions.joined(self._segments))
+            self._unsaved = False
 
     def whole(self, *, progress: Progress = SILENT) -> Emissions:
-        if not self.complete:
-            deque(self.segments(progress), maxlen=0)
-        return Emissions.joined(self._ready())
+        return Emissions.joined(list(self.segments(progress)))
 
-    def progress_made(self) -> Emissions | None:
-        """All that there is so far, or None if that is no more than was given."""
-        finished = self.complete and self._recording is not None
-        return Emissions.joined(self._ready()) if self._computed or finished else None
+    def unsaved(self) -> Emissions | None:
+        """All that there is so far, or None if that is no more than was given or saved."""
+        return Emissions.joined(self._segments) if self._unsaved else None
 
-    def _ready(self) -> list[Emissions]:
-        return [*(self._known.pieces() if self._known else ()), *self._computed]
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"save": None}  # A cluster's workers keep nothing.
 
-    def _rest(self, done: int, progress: Progress) -> Iterator[Emissions]:
-        assert self._recording
-        recording, source = self._recording, self.config.source
+    def _rest(self, recording: Recording, progress: Progress) -> Iterator[Emissions]:
+        """The known segments are cut again, which is quick, and only the others go through the model."""
+        source = self.config.source
         run: Callable[[Iterable[Segment]], Iterator[tuple[Emissions, int]]]
         if source:
             need_transformers()
@@ -142,17 +147,17 @@ class EmissionStream:
         else:
             run = partial(acoustic_model(progress).emissions, voice=self.config.voice)
             cut = segments(recording.blocks())
-        seconds = sum(segment.duration for segment in self._ready())
+        seconds = sum(segment.duration for segment in self._segments)
         progress.update(_STAGE, seconds, recording.duration or None)
         again: list[Segment] = []
-        for segment in islice(cut, done):
+        for segment in islice(cut, len(self._segments)):
             progress.update(_STAGE, seconds, recording.duration or None)
             # Where the last one overlaps the next, the splice needs its untrimmed end.
             again = [segment] if segment.shared_with_next else []
         for emissions in islice(spliced(run(chain(again, cut))), len(again), None):
-            self._computed.append(emissions)
+            self._segments.append(emissions)
+            self._unsaved = True
             yield emissions
-        self.complete = True
 
 
 def require_speech_model(config: AcousticConfig) -> None:

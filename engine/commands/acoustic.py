@@ -20,13 +20,12 @@ def register(app: typer.Typer) -> None:
 
 def add(model: Annotated[str, typer.Argument(help=_WHAT)], workspace: WorkspaceOption = None) -> None:
     """Make a speech model one of the workspace's choices."""
-    from engine.office.models.choice import WITH, add_source
+    from engine.office.models.choice import STARTER, ModelChoice, add_source
 
     with ProgressBar() as progress:
         name = add_source(workspace, model, progress=progress).name
-    tell(
-        f'Added {name}. As --model, that is the model alone, and "{name}{WITH}starter" has a language model.'
-    )
+    paired = ModelChoice(STARTER, name)
+    tell(f'Added {name}. As --model, that is the model alone, and "{paired}" has a language model.')
 
 
 def list_models(workspace: WorkspaceOption = None) -> None:

@@ -6,14 +6,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from enum import StrEnum
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from engine.audio.errors import AudioError
+from engine.audio.errors import AudioError, PasswordNeeded
 from engine.commands.acoustic import AcousticOption
 from engine.commands.cluster import ClusterOption
 from engine.commands.terminal import (
@@ -26,21 +25,22 @@ from engine.commands.terminal import (
 )
 from engine.draft import Draft, clock
 from engine.errors import EarmarkError
-from engine.files import private_file
+from engine.files import write_private
 from engine.jobs.workers import Workers, workers_at
+from engine.progress import SILENT, Staged
 
 if TYPE_CHECKING:
-    from engine.audio.recording import Recording
+    from engine.office.emissions import EmissionStore
+    from engine.office.transcription import RecordingFile
     from engine.recognition.config import DecodingConfig
-    from engine.recognition.drafting import EmissionCache
     from engine.report.style import Style
     from engine.report.writing import Span
     from engine.workspace.store import Workspace
 
-Outcomes = Iterator[tuple[Path, Draft | AudioError]]
-
 
 class DraftFormat(StrEnum):
+    """What `--format` can be."""
+
     REPORT = "report"
     VERBATIM = "verbatim"
     JSON = "json"
@@ -74,20 +74,20 @@ def transcribe(
 
     A recording that cannot be read is reported, and the others still run.
     """
-    from engine.office.models.choice import choose_config, named_source
+    from engine.office.models.choice import choice_in_effect, decoding_config, named_source
     from engine.office.style import office_style
 
     targets = _targets(audio, out, form)
     names = _names(list(targets))
     drafted = 0
-    with workers_at(cluster) as workers, _office(workspace) as (opened, cache):
+    with workers_at(cluster) as workers, _office(workspace, workers) as (opened, store):
         with ProgressBar() as progress:
             source = named_source(opened, acoustic, progress) if acoustic else None
-            config = choose_config(opened, model, doctor, source)
+            config = decoding_config(opened, choice_in_effect(opened, model, doctor), doctor, source=source)
         paths = [
             path
             for path, target in targets.items()
-            if overwrite or not _refused_unheard(path, target, password, config, cache)
+            if overwrite or not _refused_early(path, target, password, config, store)
         ]
         if not paths:
             raise typer.Exit(1)
@@ -97,11 +97,7 @@ def transcribe(
             tell(f"This workspace has no doctor named {doctor}; using the office's model and words.")
         if config.acoustic_config.source:
             tell(f"With {config.acoustic_config.source.name}, confidences are only a rough guide.")
-        drafting = partial(_drafts_there, workers) if workers.remote else _drafts_here
-        for path, draft in drafting(paths, password, config, cache):
-            if isinstance(draft, AudioError):
-                complain(draft)
-                continue
+        for path, draft in _drafts(paths, password, config, store):
             spans = _spans(draft, style)
             text = _rendered(draft, spans, form, names[path])
             if target := targets[path]:
@@ -118,76 +114,43 @@ def transcribe(
         raise typer.Exit(1)
 
 
-class _NoCache:
-    """An `EmissionCache` that keeps nothing."""
-
-    def get(self, audio_fingerprint: str, acoustic_key: str, profile: str) -> None:
-        return None
-
-    def latest(self, audio_fingerprint: str) -> None:
-        return None
-
-    def put(self, audio_fingerprint: str, acoustic_key: str, profile: str, data: bytes) -> None:
-        return None
-
-
 @contextmanager
-def _office(location: str | None) -> Iterator[tuple["Workspace", "EmissionCache"]]:
+def _office(location: str | None, workers: Workers) -> Iterator[tuple["Workspace", "EmissionStore"]]:
     """Where there is no workspace, an empty one stands in, and nothing of a recording goes into it."""
+    from engine.office.emissions import EmissionStore
     from engine.workspace.failures import NoWorkspace
     from engine.workspace.store import Workspace
 
-    cache: EmissionCache
     with ExitStack() as stack:
         try:
-            opened = stack.enter_context(Workspace(location, create=False))
-            cache = opened.emissions
+            opened, real = stack.enter_context(Workspace(location, create=False)), True
         except NoWorkspace as error:
             tell(f"{error} Drafting without an office's models, words and style.")
-            opened = stack.enter_context(Workspace(stack.enter_context(TemporaryDirectory())))
-            cache = _NoCache()
-        yield opened, cache
+            opened, real = stack.enter_context(Workspace(stack.enter_context(TemporaryDirectory()))), False
+        yield opened, EmissionStore(opened, workers, keep=real)
 
 
-def _drafts_here(
-    paths: list[Path], password: str | None, config: "DecodingConfig", cache: "EmissionCache"
-) -> Outcomes:
-    from engine.recognition.drafting import draft_recording
+def _drafts(
+    paths: list[Path], password: str | None, config: "DecodingConfig", store: "EmissionStore"
+) -> Iterator[tuple[Path, Draft]]:
+    """Those that can be read. The others are reported."""
+    from engine.office.transcription import draft_each
 
-    for path, recording, _ in _readable(paths, password):
+    recordings = []
+    for path in paths:  # Passwords are asked for before a bar takes the terminal.
         try:
-            with ProgressBar(path.name) as progress:
-                draft = draft_recording(recording, config, cache, progress=progress)
-        except AudioError as error:
-            yield path, error
-        else:
-            yield path, draft
-
-
-def _drafts_there(
-    workers: Workers,
-    paths: list[Path],
-    password: str | None,
-    config: "DecodingConfig",
-    cache: "EmissionCache",
-) -> Outcomes:
-    from engine.audio.recording import Recording
-    from engine.recognition.remote import draft_remotely
-
-    # Passwords are asked for before a bar takes the terminal.
-    recordings = list(_readable(paths, password))
-    jobs = ((path, Recording(path.read_bytes(), path.name, key), config) for path, _, key in recordings)
-    with ProgressBar() as progress:
-        yield from draft_remotely(workers, jobs, cache, len(recordings), progress)
-
-
-def _readable(paths: list[Path], password: str | None) -> Iterator[tuple[Path, "Recording", str | None]]:
-    """Each with the password that opened it."""
-    for path in paths:
-        try:
-            yield path, *_opened(path, password)
+            recordings.append(_opened(path, password))
         except AudioError as error:
             complain(error)
+    relay = Staged(SILENT)
+    outcomes = draft_each(store, ((recording, config) for recording in recordings), len(recordings), relay)
+    for recording in recordings:
+        with ProgressBar(recording.name) as relay.progress:  # Each has its own, gone before it is printed.
+            outcome = next(outcomes)
+        if isinstance(outcome, Draft):
+            yield recording.path, outcome
+        else:
+            complain(outcome)
 
 
 def _targets(audio: list[Path], out: Path | None, form: DraftFormat) -> dict[Path, Path | None]:
@@ -201,12 +164,12 @@ def _targets(audio: list[Path], out: Path | None, form: DraftFormat) -> dict[Pat
     return {path: out / f"{path.stem}.{suffix}" for path in audio}
 
 
-def _opened(path: Path, password: str | None) -> tuple["Recording", str | None]:
-    from engine.audio.recording import PasswordNeeded, Recording
+def _opened(path: Path, password: str | None) -> "RecordingFile":
+    from engine.office.transcription import RecordingFile
 
     while True:
         try:
-            return Recording(path, password=password), password
+            return RecordingFile(path, password)
         except PasswordNeeded as error:
             if not (password := ask_password(path, error)):
                 raise PasswordNeeded(f"{error} Give it with --password or EARMARK_PASSWORD.") from error
@@ -266,21 +229,19 @@ def _rendered(draft: Draft, spans: "list[Span]", form: DraftFormat, name: str) -
     return json.dumps({"name": name, **result})
 
 
-def _refused_unheard(
-    path: Path, target: Path | None, password: str | None, config: "DecodingConfig", cache: "EmissionCache"
+def _refused_early(
+    path: Path, target: Path | None, password: str | None, config: "DecodingConfig", store: "EmissionStore"
 ) -> bool:
     """Refuses, without drafting, a file that is in the way of a recording that was never drafted here."""
     from engine.audio.recording import Recording
-    from engine.recognition.drafting import cached_emissions
 
-    if isinstance(cache, _NoCache) or not (target and target.exists()):
+    if not (store.keep and target and target.exists()):
         return False
     try:
-        fingerprint = Recording(path, password=password).fingerprint
+        if store.stored(Recording(path, password=password), config.acoustic_config) is not None:
+            return False
     except AudioError:
         return False  # Drafting names the cause, or asks for the password.
-    if cached_emissions(fingerprint, cache, config.acoustic_config) is not None:
-        return False
     _refuse(target)
     return True
 
@@ -290,8 +251,7 @@ def _saved(text: str, target: Path, overwrite: bool) -> bool:
     if target.is_file() and not overwrite and target.read_bytes() != content:
         _refuse(target)
         return False
-    with private_file(target) as file:
-        file.write(content)
+    write_private(target, content)
     return True
 
 

@@ -94,15 +94,13 @@ def draft(
     jobs: options.JobsArgument = None, cluster: ClusterOption = None, workspace: WorkspaceOption = None
 ) -> None:
     """Draft dictations ahead of the window. With no JOB, all that are waiting."""
-    from engine.office.transcription import draft_here, draft_on_cluster
+    from engine.office.transcription import draft_dictations
     from engine.workspace.store import Workspace
 
     failed = False
     with workers_at(cluster) as workers, Workspace(workspace, create=False) as opened, ProgressBar() as bar:
         ids = options.job_ids(opened, jobs) if jobs else None
-        for made in (
-            draft_on_cluster(opened, workers, ids, bar) if workers.remote else draft_here(opened, ids, bar)
-        ):
+        for made in draft_dictations(opened, ids, workers, bar):
             if isinstance(made, EarmarkError):
                 failed = True
                 complain(made)

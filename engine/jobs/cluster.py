@@ -13,7 +13,7 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import dask
@@ -23,11 +23,11 @@ from distributed.spill import SpillBuffer
 
 import engine
 from engine.errors import EarmarkError
-from engine.jobs.workers import Key, Result, Workers
 from engine.progress import SILENT, Progress
 
-PORT = 8786
+Result = TypeVar("Result")
 
+PORT = 8786
 ANSWER_SECONDS = JOIN_SECONDS = 10
 RESTART_SECONDS = 60  # How long a run waits once its last worker is gone.
 _AHEAD = 3  # Calls in flight for each of the cluster's threads.
@@ -153,7 +153,9 @@ def connected(address: str) -> Iterator["Cluster"]:
             client.close()
 
 
-class Cluster(Workers):
+class Cluster:
+    """The `Workers` of one scheduler."""
+
     remote = True
 
     def __init__(self, client: Client, address: str) -> None:
@@ -196,7 +198,7 @@ class Cluster(Workers):
         # As a task, which the scheduler can run again. Scattered data would die with its worker.
         return self._submit(held, Sealed(value))
 
-    def sharing(self, make: Callable[[Key], Any]) -> Callable[[Key], Any]:
+    def sharing(self, make: Callable[[Any], Any]) -> Callable[[Any], Any]:
         return lru_cache(_SHARED)(lambda key: self.share(make(key)))
 
     def require(self, check: Callable[..., None], *arguments: Any) -> None:

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from engine.acoustic.config import BUILT_IN, AcousticConfig
 from engine.acoustic.emissions import Emissions, UnreadableEmissions
 from engine.acoustic.model import EmissionStream, require_speech_model
 from engine.audio.recording import AudioError, Recording
-from engine.errors import Cancelled, EarmarkError
+from engine.errors import EarmarkError
 from engine.jobs.workers import HERE, Result, Workers
 from engine.progress import SILENT, Progress
 from engine.workspace.records import Conflict, NotFound
@@ -35,6 +35,7 @@ class StoredAudio(Protocol):
 
 
 Speech = Recording | StoredAudio
+SomeSpeech = TypeVar("SomeSpeech", bound=Speech)
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class EmissionRequest:
 
 
 class EmissionStore:
-    """The emissions of recordings and dictations, each computed once. Safe to use from several threads.
+    """The emissions of recordings and dictations, each computed once.
 
     With `keep` false, nothing new goes into the workspace. With `accept_cut` false, a dictation that lacks
     its end is an error.
@@ -57,7 +58,7 @@ class EmissionStore:
         self, workspace: Workspace, workers: Workers = HERE, *, keep: bool = True, accept_cut: bool = True
     ) -> None:
         self._workspace, self.workers = workspace, workers
-        self._keep, self._accept_cut = keep, accept_cut
+        self.keep, self._accept_cut = keep, accept_cut
         self._require = cache(
             lambda source: workers.require(require_speech_model, AcousticConfig(source=source))
         )
@@ -75,13 +76,13 @@ class EmissionStore:
 
     def each(
         self,
-        speeches: Sequence[Any],
+        speeches: Sequence[SomeSpeech],
         config: AcousticConfig | None = BUILT_IN,
         progress: Progress = SILENT,
         *,
         compute: bool = True,
-    ) -> Iterator[tuple[Any, Emissions]]:
-        """Each `Speech` with its emissions: first the stored ones, then, if `compute`, the others.
+    ) -> Iterator[tuple[SomeSpeech, Emissions]]:
+        """Each with its emissions: first the stored ones, then, if `compute`, the others.
 
         With no `config`, those by any speaker adapter of the built-in model will do.
         """
@@ -94,9 +95,8 @@ class EmissionStore:
                 yield speech, emissions
         if missing and compute:
             requests = (EmissionRequest(speech, config or BUILT_IN) for speech in missing)
-            for speech, outcome in self.map(
-                EmissionStream.whole, requests, "Listening", len(missing), progress
-            ):
+            outcomes = self.map(EmissionStream.whole, requests, "Listening", len(missing), progress)
+            for speech, outcome in zip(missing, outcomes, strict=True):
                 if isinstance(outcome, EarmarkError):
                     raise outcome
                 yield speech, outcome
@@ -108,10 +108,10 @@ class EmissionStore:
         stage: str,
         total: int,
         progress: Progress = SILENT,
-    ) -> Iterator[tuple[Any, Result | Failure]]:
-        """Each request's `speech`, in order, with the workers' `function(stream, *arguments, progress=...)`.
+    ) -> Iterator[Result | Failure]:
+        """For each request in order, the workers' `function(stream, *arguments, progress=...)`.
 
-        What was computed in this process before a cancellation is kept, and the next run goes on from there.
+        What was computed in this process before it was stopped is kept, and the next run goes on from there.
         """
         running: deque[tuple[EmissionRequest, EmissionStream | Failure]] = deque()
         shared = self.workers.sharing(lambda config: config)
@@ -125,15 +125,15 @@ class EmissionStore:
             for outcome, computed in self.workers.map(_run, calls(), stage, total, progress):
                 request, _ = running.popleft()
                 try:
-                    if computed is not None:
+                    if computed is not None:  # By a cluster.
                         self.put(request.speech, request.config, computed)
                 except (NotFound, Conflict) as error:
                     outcome = error
-                yield request.speech, outcome
-        except (Cancelled, KeyboardInterrupt):
+                yield outcome
+        except BaseException:
             for request, stream in running:
-                if isinstance(stream, EmissionStream) and (computed := stream.progress_made()) is not None:
-                    with suppress(EarmarkError):  # It must not hide the cancellation.
+                if isinstance(stream, EmissionStream) and (computed := stream.unsaved()) is not None:
+                    with suppress(EarmarkError):  # It must not hide why the work stopped.
                         self.put(request.speech, request.config, computed, partial=not stream.complete)
             raise
 
@@ -141,7 +141,7 @@ class EmissionStore:
         self, speech: Speech, config: AcousticConfig, emissions: Emissions, *, partial: bool = False
     ) -> None:
         """Raises `NotFound` or `Conflict`, and keeps nothing, for a dictation since deleted or split."""
-        if self._keep:
+        if self.keep:
             owner = None if isinstance(speech, Recording) else speech.id
             self._workspace.emissions.put(
                 _fingerprint(speech), *config.key, emissions.to_bytes(), dictation_id=owner, partial=partial
@@ -163,8 +163,10 @@ class EmissionStore:
         except (AudioError, NotFound) as error:
             return error
         self._require(config.source)
-        partial = self._workspace.emissions.get(_fingerprint(speech), *config.key, partial=True)
-        return EmissionStream(recording, _decoded(partial))
+        known = self._workspace.emissions.get(_fingerprint(speech), *config.key, partial=True)
+        stream = EmissionStream(recording, _decoded(known))
+        stream.save = lambda emissions: self.put(speech, config, emissions)
+        return stream
 
 
 def _run(
@@ -174,13 +176,13 @@ def _run(
     *arguments: Any,
     progress: Progress,
 ) -> tuple[Result | Failure, Emissions | None]:
-    """The outcome, and the emissions where they are new."""
+    """The outcome, and the emissions where they are new and not yet stored."""
     if not isinstance(stream, EmissionStream):
         return stream, None
     stream.config = config  # It travels apart, since many recordings share one large speaker adapter.
     try:
-        return function(stream, *arguments, progress=progress), stream.progress_made()
-    except AudioError as error:
+        return function(stream, *arguments, progress=progress), stream.unsaved()
+    except (AudioError, NotFound, Conflict) as error:
         return error, None
 
 

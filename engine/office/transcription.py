@@ -1,16 +1,54 @@
-"""Drafting stored dictations, here or on a cluster."""
+"""Drafting recordings and stored dictations, on any `Workers`."""
 
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 from engine.audio.recording import AudioError, Recording
-from engine.jobs.workers import Workers
-from engine.office.models.choice import choose_config, model_in_effect
-from engine.progress import SILENT, Progress
-from engine.recognition.config import DecodingConfig
-from engine.recognition.drafting import draft_recording
-from engine.recognition.remote import draft_remotely
+from engine.draft import Draft
+from engine.errors import EarmarkError
+from engine.jobs.workers import HERE, Workers
+from engine.office.emissions import EmissionRequest, EmissionStore, Failure, Speech
+from engine.office.models.choice import ModelChoice, choice_in_effect, decoding_config
+from engine.progress import SILENT, Progress, Staged
+from engine.recognition.config import NO_PATIENTS, DecodingConfig
+from engine.recognition.drafting import draft_stream
+from engine.recognition.recognizer import ModelFile, lazy_recognizer
 from engine.workspace.records import Conflict, Dictation, NotFound, StoredDraft
 from engine.workspace.store import Workspace
+
+
+class RecordingFile(Recording):
+    """A recording that is read from its file here, and travels to a cluster as the file's bytes."""
+
+    def __init__(self, path: Path, password: str | None = None) -> None:
+        super().__init__(path, password=password)
+        self.path, self._key = path, password
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Recording, (self.path.read_bytes(), self.name, self._key)
+
+
+def draft_each(
+    store: EmissionStore,
+    jobs: Iterable[tuple[Speech, DecodingConfig]],
+    total: int,
+    progress: Progress = SILENT,
+) -> Iterator[Draft | Failure]:
+    """In order, on the store's workers. Only the emissions are stored."""
+    recognizer, model = store.workers.sharing(lazy_recognizer), store.workers.sharing(ModelFile)
+    requests = (
+        EmissionRequest(
+            speech,
+            config.acoustic_config,
+            (recognizer(replace(config, patients=NO_PATIENTS)), config.patients, *map(model, config.models)),
+        )
+        for speech, config in jobs
+    )
+    return store.map(draft_stream, requests, "Drafting on the cluster", total, progress)
 
 
 def draft_dictation(
@@ -19,89 +57,75 @@ def draft_dictation(
     """Stores the draft and never touches an edit. A model named here stays the dictation's choice."""
     with Workspace(location) as workspace:
         dictation = workspace.dictations.get(dictation_id)
-        chosen = model_in_effect(workspace, model or dictation.model, dictation.doctor)
-        config = choose_config(workspace, chosen, dictation.doctor, patient=dictation.job.patient)
-        audio = workspace.dictations.audio(dictation_id)
-        try:
-            recording = Recording(audio, dictation.name)
-            draft = draft_recording(recording, config, workspace.emissions, progress=progress)
-            stored = workspace.drafts.add(dictation, chosen, draft)
-        except AudioError as error:
-            workspace.drafts.fail(dictation_id, str(error))
-            raise
-        except (NotFound, Conflict):
-            # It was deleted or split meanwhile, and what was just cached would outlive it.
-            workspace.emissions.forget(dictation.audio_fingerprint)
-            raise
+        dictation = replace(dictation, model=model or dictation.model)
+        [(_, outcome)] = _draft_and_store(workspace, [dictation], 1, HERE, progress)
+        if isinstance(outcome, EarmarkError):
+            raise outcome
         if model:
-            workspace.dictations.choose_model(dictation_id, chosen)
-        return stored
+            workspace.dictations.choose_model(dictation_id, outcome.model)
+        return outcome
 
 
 def draft_if_needed(location: str, dictation_id: int, *, progress: Progress = SILENT) -> None:
-    """For the queue: by the time its turn comes, a dictation may have been opened, or deleted."""
+    """A job for the queue: by the time its turn comes, a dictation may have been opened, or deleted."""
     try:
         with Workspace(location) as workspace:
             needed = workspace.dictations.get(dictation_id).needs_draft
         if needed:
-            draft_dictation(location, dictation_id, progress=_WithoutPartials(progress))
+            draft_dictation(location, dictation_id, progress=Staged(progress))  # Which wants no previews.
     except (NotFound, Conflict, AudioError):
         with Workspace(location) as workspace:
             if any(left.needs_draft for left in workspace.worklist.page([dictation_id]).values()):
                 raise
 
 
-class _WithoutPartials(Progress):
-    def __init__(self, progress: Progress) -> None:
-        self._progress = progress
-
-    def update(self, stage: str, done: float = 0, total: float | None = None) -> None:
-        self._progress.update(stage, done, total)
-
-
-def draft_here(
-    workspace: Workspace, ids: Sequence[int] | None, progress: Progress = SILENT
+def draft_dictations(
+    workspace: Workspace, ids: Sequence[int] | None, workers: Workers = HERE, progress: Progress = SILENT
 ) -> Iterator[StoredDraft | AudioError]:
-    failed: list[int] = []
-    for number in iter(lambda: workspace.worklist.next_to_draft(failed), None) if ids is None else ids:
-        try:
-            yield draft_dictation(workspace.location, number, progress=progress)
-        except AudioError as error:
-            failed.append(number)
-            yield error
+    """With no `ids`, the most urgent until none is waiting. One deleted or split meanwhile is passed over."""
+    taken: list[int] = []  # Under way, or failed.
+    numbers = (
+        iter(lambda: workspace.worklist.next_to_draft(taken), None) if ids is None else dict.fromkeys(ids)
+    )
 
-
-def draft_on_cluster(
-    workspace: Workspace, workers: Workers, ids: Sequence[int] | None, progress: Progress = SILENT
-) -> Iterator[StoredDraft | AudioError]:
-    """A dictation that is deleted or split meanwhile is passed over."""
-    numbers = workspace.worklist.to_draft() if ids is None else list(dict.fromkeys(ids))
-    unreadable: list[AudioError] = []
-
-    def jobs() -> Iterator[tuple[tuple[Dictation, str], Recording, DecodingConfig]]:
+    def dictations() -> Iterator[Dictation]:
         for number in numbers:
-            try:
-                dictation = workspace.dictations.get(number)
-                recording = Recording(workspace.dictations.audio(number), dictation.name)
-            except NotFound:
-                continue
-            except AudioError as error:
-                workspace.drafts.fail(number, str(error))
-                unreadable.append(error)
-                continue
-            chosen = model_in_effect(workspace, dictation.model, dictation.doctor)
-            config = choose_config(workspace, chosen, dictation.doctor, patient=dictation.job.patient)
-            yield (dictation, chosen), recording, config
+            taken.append(number)
+            with suppress(NotFound):
+                yield workspace.dictations.get(number)
 
-    for (dictation, chosen), draft in draft_remotely(
-        workers, jobs(), workspace.emissions, len(numbers), progress
-    ):
-        if isinstance(draft, AudioError):
-            workspace.drafts.fail(dictation.id, str(draft))
-            yield draft
-            continue
-        try:
-            yield workspace.drafts.add(dictation, chosen, draft)
-        except (NotFound, Conflict):
-            workspace.emissions.forget(dictation.audio_fingerprint)
-    yield from unreadable
+    total = len(workspace.worklist.to_draft() if ids is None else set(ids))
+    for number, outcome in _draft_and_store(workspace, dictations(), total, workers, progress):
+        if isinstance(outcome, StoredDraft | Conflict):
+            taken.remove(number)  # It may have been asked for again meanwhile.
+        if isinstance(outcome, StoredDraft | AudioError):
+            yield outcome
+
+
+def _draft_and_store(
+    workspace: Workspace, dictations: Iterable[Dictation], total: int, workers: Workers, progress: Progress
+) -> Iterator[tuple[int, StoredDraft | Failure]]:
+    running: deque[tuple[Dictation, ModelChoice]] = deque()
+
+    def jobs() -> Iterator[tuple[Dictation, DecodingConfig]]:
+        for dictation in dictations:
+            choice = choice_in_effect(workspace, dictation.model, dictation.doctor)
+            running.append((dictation, choice))
+            yield dictation, decoding_config(workspace, choice, dictation.doctor, dictation.job)
+
+    for draft in draft_each(EmissionStore(workspace, workers, accept_cut=False), jobs(), total, progress):
+        dictation, choice = running.popleft()
+        yield dictation.id, _stored(workspace, dictation, choice, draft)
+
+
+def _stored(
+    workspace: Workspace, dictation: Dictation, choice: ModelChoice, draft: Draft | Failure
+) -> StoredDraft | Failure:
+    if isinstance(draft, AudioError):
+        workspace.drafts.fail(dictation.id, str(draft))
+    if isinstance(draft, EarmarkError):
+        return draft
+    try:
+        return workspace.drafts.add(dictation, str(choice), draft)
+    except (NotFound, Conflict) as error:
+        return error

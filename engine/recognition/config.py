@@ -1,15 +1,16 @@
 """Everything that decides how a recording is drafted."""
 
-import json
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from engine.acoustic.config import BUILT_IN, AcousticConfig
 from engine.acoustic.speaker_adapter import SpeakerAdapter
 from engine.draft import Term
-from engine.errors import EarmarkError
+from engine.files import JsonFormat
 
-_FORMAT = 1
+_FORMAT = JsonFormat(
+    1, "This doctor's profile was learned by a newer Earmark. Upgrade Earmark.", key="format"
+)
 
 
 @dataclass(frozen=True)
@@ -32,13 +33,11 @@ class SpeakerParams:
     voiced: bool = False  # Whether the speech model has a voice profile.
 
     def to_json(self) -> str:
-        return json.dumps({"format": _FORMAT, **asdict(self)})
+        return _FORMAT.dumps(asdict(self)).decode()
 
     @classmethod
     def from_json(cls, stored: str) -> "SpeakerParams":
-        data = json.loads(stored)
-        if data.pop("format") > _FORMAT:
-            raise EarmarkError("This doctor's profile was learned by a newer Earmark. Upgrade Earmark.")
+        data = _FORMAT.loads(stored)
         data.pop("voiced", None)  # The adapter in effect decides that.
         data["terms"] = tuple(Term(term["text"], tuple(term["sounds_like"])) for term in data["terms"])
         data["mishearings"] = tuple(map(tuple, data["mishearings"]))

@@ -12,7 +12,7 @@ from engine.audio.recording import Recording
 from engine.draft import Draft
 from engine.progress import SILENT, Progress
 from engine.recognition.config import DecodingConfig, Patients
-from engine.recognition.recognizer import Recognizer, recognizer_for
+from engine.recognition.recognizer import LazyRecognizer, ModelFile, recognizer_for
 from engine.report.starter import starter_knowledge
 from engine.scoring.alignment import count
 from engine.search.forced_alignment import fit_scores
@@ -28,6 +28,24 @@ class EmissionCache(Protocol):
     def put(self, audio_fingerprint: str, acoustic_key: str, profile: str, data: bytes) -> None: ...
 
 
+def draft_stream(
+    stream: EmissionStream,
+    lazy: LazyRecognizer,
+    patients: Patients,
+    *models: ModelFile,
+    progress: Progress = SILENT,
+) -> Draft:
+    """Delivers the draft as it grows. Its words can still change, since the weights follow all of it."""
+    recognizer = lazy.get(models, progress)
+    if progress.wants_partials and not stream.complete:
+        delivered = 0.0
+        for preview in recognizer.previews(stream.segments(progress), patients):
+            if preview.duration >= delivered * _GROWTH:
+                progress.deliver(preview)
+                delivered = preview.duration
+    return recognizer.draft(stream.whole(progress=progress), progress, patients)
+
+
 def draft_recording(
     recording: Recording,
     config: DecodingConfig,
@@ -35,21 +53,12 @@ def draft_recording(
     *,
     progress: Progress = SILENT,
 ) -> Draft:
-    """Delivers the draft as it grows. Its words can still change, since the weights follow all of it."""
-    recognizer = recognizer_for(config, progress)
     emissions = cached_emissions(recording.fingerprint, cache, config.acoustic_config)
     if emissions is None:
-        pieces = segment_emissions(recording, progress, config.acoustic_config)
-        emissions = Emissions.joined(
-            list(
-                _previewed(pieces, recognizer, config.patients, progress)
-                if progress.wants_partials
-                else pieces
-            )
-        )
+        emissions = compute_emissions(recording, config.acoustic_config, progress=progress)
         if cache:
             cache.put(recording.fingerprint, *config.acoustic_config.key, emissions.to_bytes())
-    return recognizer.draft(emissions, progress, config.patients)
+    return recognizer_for(config, progress).draft(emissions, progress, config.patients)
 
 
 def cached_emissions(
@@ -79,17 +88,6 @@ def compute_emissions(
     recording: Recording, acoustic_config: AcousticConfig, *, progress: Progress = SILENT
 ) -> Emissions:
     return Emissions.joined(list(segment_emissions(recording, progress, acoustic_config)))
-
-
-def _previewed(
-    pieces: Iterator[Emissions], recognizer: Recognizer, patients: Patients, progress: Progress
-) -> Iterator[Emissions]:
-    delivered = 0.0
-    for piece, draft in recognizer.previews(pieces, patients):
-        if draft.duration >= delivered * _GROWTH:
-            progress.deliver(draft)
-            delivered = draft.duration
-        yield piece
 
 
 def warm_up(*, progress: Progress = SILENT) -> None:

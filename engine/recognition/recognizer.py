@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import replace
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from itertools import repeat
 from pathlib import Path
 
@@ -183,10 +183,8 @@ class Recognizer:
         words = with_names_settled(words, heard, patients, self.lexicon, self._personal)
         return Draft(tuple(words), tuple(find_gaps(emissions, words)), round(emissions.duration, 2))
 
-    def previews(
-        self, pieces: Iterable[Emissions], patients: Patients = NO_PATIENTS
-    ) -> Iterator[tuple[Emissions, Draft]]:
-        """Each piece as it comes, with the draft up to its end."""
+    def previews(self, pieces: Iterable[Emissions], patients: Patients = NO_PATIENTS) -> Iterator[Draft]:
+        """The draft so far, after each segment as it comes."""
         findings: Iterator[SegmentResult] = map(greedy_result, pieces)
         if searcher := self.searcher:
             findings = self._weighed(searcher.search_live(pieces, self.tuning), searcher.lexicon)
@@ -196,7 +194,7 @@ class Recognizer:
             chosen, heard = (list(draft_words(each, frames)) for each in (found, greedy_result(found.piece)))
             words += with_names_settled(chosen, heard, patients, self.lexicon, self._personal)
             frames += len(found.piece)
-            yield found.piece, Draft(tuple(words), (), round(frames * found.piece.frame_seconds, 2))
+            yield Draft(tuple(words), (), round(frames * found.piece.frame_seconds, 2))
 
     def findings(self, emissions: Emissions) -> Iterator[SegmentResult]:
         """For each piece."""
@@ -231,12 +229,7 @@ def tuning_for(habits: SpeakerParams, voiced: bool = False) -> SearchParams:
 
 
 def recognizer_for(config: DecodingConfig, progress: Progress = SILENT) -> Recognizer:
-    if config.plain:
-        return Recognizer(None)
-    starter_model_path(progress=progress)
-    progress.update("Loading the language model")
-    versions = tuple((file.stat().st_mtime_ns, file.stat().st_size) for file in config.models)
-    return _loaded(config.models, versions, config.terms, config.habits, config.voiced)
+    return lazy_recognizer(config).get([ModelFile(file) for file in config.models], progress)
 
 
 def recognizer_of(
@@ -264,8 +257,54 @@ def recognizer_of(
     return Recognizer(lexicon, habits, withheld | shared, voiced)
 
 
+class ModelFile:
+    """A language model that is loaded on first use. It travels to a cluster as the model itself."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    @cached_property
+    def model(self) -> LanguageModel:
+        return load_model(self._path)
+
+    def __getstate__(self) -> dict[str, LanguageModel]:
+        return {"model": self.model}
+
+
+@dataclass
+class LazyRecognizer:
+    """A recognizer that is built once, where it is first used. Its language models travel apart from it."""
+
+    plain: bool
+    terms: tuple[Term, ...]
+    habits: SpeakerParams
+    voiced: bool
+    _built: Recognizer | None = None
+
+    def get(self, files: Sequence[ModelFile], progress: Progress = SILENT) -> Recognizer:
+        if self.plain:
+            return Recognizer(None)
+        if self._built is None:
+            starter_model_path(progress=progress)
+            progress.update("Loading the language model")
+            models = [file.model for file in files]
+            self._built = recognizer_of(models, self.terms, habits=self.habits, voiced=self.voiced)
+        return self._built
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_built": None}
+
+
+def lazy_recognizer(config: DecodingConfig) -> LazyRecognizer:
+    """The same one for the same models and words, until two others have been asked for."""
+    if config.plain:
+        return LazyRecognizer(True, (), DEFAULT_PARAMS, False)
+    versions = tuple((file, file.stat().st_mtime_ns, file.stat().st_size) for file in config.models)
+    return _recent(versions, config.terms, config.habits, config.voiced)
+
+
 @lru_cache(maxsize=2)
-def _loaded(
-    files: tuple[Path, ...], _versions: object, terms: tuple[Term, ...], habits: SpeakerParams, voiced: bool
-) -> Recognizer:
-    return recognizer_of([load_model(file) for file in files], terms, habits=habits, voiced=voiced)
+def _recent(
+    _versions: object, terms: tuple[Term, ...], habits: SpeakerParams, voiced: bool
+) -> LazyRecognizer:
+    return LazyRecognizer(False, terms, habits, voiced)

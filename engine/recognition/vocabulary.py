@@ -18,6 +18,7 @@ from engine.search.spellings import LONGEST_SPELLING, SPELLING, as_spellings
 from engine.text.files import read_text
 from engine.text.starter import starter_files
 
+_VERSION = 1  # Raise it with anything that changes what `_build` writes.
 _WORD = re.compile(r"[a-z]+(?:'[a-z]+)?")
 
 _EVERYDAY = 3e-6  # A name this frequent in general English ("caps", "armour") is not taken for a drug.
@@ -25,8 +26,6 @@ _WELL_SPELLED, _ATTESTED = 2e-6, 3e-8  # Between these, general English is full 
 
 _OF_PLACE = re.compile(r"\w{2,9}(?:al|lar|ior|ic)")
 _PLACES = "antero postero infero supero dorso ventro trans intra extra inter peri para sub"
-
-
 _PLACES += " supra infra retro mid pre"
 
 # Any of a group's endings on a stem makes the group's other endings likely on it too.
@@ -65,6 +64,8 @@ _FAMILIES = [
 
 @dataclass(frozen=True)
 class Vocabulary:
+    """Sorted spellings, with each one's share of general and of medical English."""
+
     spellings: np.ndarray
     general: np.ndarray
     medical: np.ndarray
@@ -74,7 +75,7 @@ class Vocabulary:
 
 @cache
 def vocabulary() -> Vocabulary:
-    with np.load(built_once("vocabulary.npz", [Path(__file__), *starter_files()], _build)) as file:
+    with np.load(built_once("vocabulary.npz", starter_files(), _build, version=_VERSION)) as file:
         return Vocabulary(**file)
 
 

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 from sqlalchemy import ColumnElement, Connection, delete, exists, insert, select
 
-from engine.files import private_file
+from engine.files import write_private
 from engine.workspace import blobs
 from engine.workspace.cache import purge_cache
 from engine.workspace.database import Database
@@ -101,8 +101,7 @@ class StoredEmissions:
         data = self._blobs.read(blob_id)
         with suppress(OSError):
             copy.parent.mkdir(mode=0o700, exist_ok=True)
-            with private_file(copy) as stream:
-                stream.write(hashlib.sha256(data).digest() + data)
+            write_private(copy, hashlib.sha256(data).digest() + data)
         return data
 
 

@@ -13,7 +13,7 @@ from engine.acoustic.foreign import foreign_model
 from engine.acoustic.sources import SpeechModelSource, find_source, is_hub_name, source_at_hand
 from engine.acoustic.speaker_adapter import SpeakerAdapter
 from engine.errors import EarmarkError
-from engine.files import private_file
+from engine.files import write_private
 from engine.progress import SILENT, Progress
 from engine.recognition.config import DecodingConfig, Patients, SpeakerParams
 from engine.text.names import name_keys
@@ -56,7 +56,7 @@ def remove_source(workspace: Workspace, name: str) -> None:
     sources = added_sources(workspace)
     if not sources.pop(name, None):
         raise EarmarkError(f"There is no speech model named {name} in this workspace.")
-    workspace.models.unchoose(lambda choice: is_heard_by(choice, name))
+    workspace.models.unchoose(lambda stored: name in (stored, ModelChoice.parse(stored).speech_model))
     _store(workspace, sources)
 
 
@@ -94,8 +94,7 @@ def _model_file(workspace: Workspace, words: ProfileVersion) -> Path:
     file = folder / f"words-{words.doctor_id}-{words.id}.elm"
     if not (file.is_file() and file.read_bytes() == data):
         folder.mkdir(mode=0o700, exist_ok=True)
-        with private_file(file) as copy:
-            copy.write(data)
+        write_private(file, data)
         for older in set(folder.glob(f"words-{words.doctor_id}-*.elm")) - {file}:
             with suppress(OSError):  # Windows keeps a file that is still mapped.
                 older.unlink()
@@ -107,12 +106,12 @@ BUILT_IN_NAMES = {STARTER: "Starter model", NO_MODEL: "No language model"}
 
 def model_choices(workspace: Workspace) -> list[str]:
     """Another speech model is offered alone, and with each language model that is someone's default."""
-    choices = _language_models(workspace)
+    choices = language_model_names(workspace)
     if sources := added_sources(workspace):
         defaults = {None: STARTER} | workspace.models.defaults()
-        used = {default.rpartition(WITH)[2] if "/" in default else default for default in defaults.values()}
+        used = {ModelChoice.parse(default).language_model for default in defaults.values()}
         partners = [name for name in choices if name in used and name != NO_MODEL] or [STARTER]
-        choices += [choice_of(name, partner) for name in sources for partner in (*partners, NO_MODEL)]
+        choices += [str(ModelChoice(partner, name)) for name in sources for partner in (*partners, NO_MODEL)]
     return choices
 
 
@@ -122,7 +121,7 @@ def choice_of(speech_model: str, language_model: str) -> str:
 
 def parts_of(workspace: Workspace, choice: str) -> tuple[SpeechModelSource | None, str]:
     """The speech model, None for the built-in one, and the language model. Never asks the network."""
-    if choice not in _language_models(workspace) and not Path(choice).expanduser().is_file():
+    if choice not in language_model_names(workspace) and not Path(choice).expanduser().is_file():
         added = added_sources(workspace)
         for speech_model, _, language_model in ((choice, "", NO_MODEL), choice.partition(WITH)):
             if source := added.get(speech_model) or source_at_hand(speech_model):
@@ -150,7 +149,7 @@ def model_file(workspace: Workspace, model: str) -> Path:
     choices = ", ".join(model_choices(workspace))
     message = f"{model} is neither a model file nor one of this workspace's models ({choices})."
     # A mistyped path can look like a hub's name, and can hold a patient's.
-    if is_hub_name(name := model.partition(WITH)[0]):
+    if name := ModelChoice.parse(model, is_hub_name).speech_model:
         message += f" If it is a speech model on the hub, first run: earmark acoustic add {name}"
     raise EarmarkError(message)
 
@@ -158,7 +157,7 @@ def model_file(workspace: Workspace, model: str) -> Path:
 def choice_in_effect(workspace: Workspace, text: str | None = None, doctor: str | None = None) -> ModelChoice:
     """The choice that `text` names, else the doctor's default, else the office's, else the starter model."""
     text = text or workspace.models.default(doctor) or STARTER
-    is_language_model = text in _language_models(workspace) or Path(text).expanduser().is_file()
+    is_language_model = text in language_model_names(workspace) or Path(text).expanduser().is_file()
     return ModelChoice.parse(text, lambda name: not is_language_model and _source_at_hand(workspace, name))
 
 
@@ -213,7 +212,7 @@ def _source_at_hand(workspace: Workspace, name: str) -> SpeechModelSource | None
     return added_sources(workspace).get(name) or source_at_hand(name)
 
 
-def _language_models(workspace: Workspace) -> list[str]:
+def language_model_names(workspace: Workspace) -> list[str]:
     return [*(model.name for model in workspace.models.all()), STARTER, NO_MODEL]
 
 

@@ -1,6 +1,6 @@
 """The workspace's models as a supervisor sees them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from engine.acoustic.sources import SpeechModelSource
@@ -9,15 +9,12 @@ from engine.lm.describing import kind_of
 from engine.lm.recipe import ModelInfo
 from engine.lm.storage import read_info
 from engine.office.models.choice import (
-    NO_MODEL,
-    STARTER,
-    WITH,
+    ModelChoice,
     added_sources,
-    choice_of,
-    is_heard_by,
+    choice_in_effect,
+    language_model_names,
     model_file,
-    model_in_effect,
-    parts_of,
+    speech_source,
 )
 from engine.office.models.language_models import names_a_file
 from engine.workspace.models import checked_model_name
@@ -26,6 +23,8 @@ from engine.workspace.store import Workspace
 
 @dataclass(frozen=True)
 class ModelEntry:
+    """A row in the list of language models, or of speech models."""
+
     name: str
     created_at: datetime | None
     size: int
@@ -44,6 +43,8 @@ class ModelEntry:
 
 @dataclass(frozen=True)
 class Overview:
+    """All that the Models screen shows."""
+
     entries: list[ModelEntry] = field(default_factory=list)
     doctors: list[str] = field(default_factory=list)
     default: str | None = None
@@ -71,11 +72,7 @@ def list_models(workspace: Workspace) -> list[ModelEntry]:
             info = read_info(model_file(workspace, model.name))
         except (EarmarkError, OSError):
             info = None
-        users = tuple(
-            user
-            for user, choice in defaults
-            if choice == model.name or ("/" in choice and choice.endswith(WITH + model.name))
-        )
+        users = tuple(user for user, choice in defaults if choice.language_model == model.name)
         entries.append(ModelEntry(model.name, model.created_at, model.size, users, info))
     return entries
 
@@ -87,7 +84,7 @@ def list_speech_models(workspace: Workspace) -> list[ModelEntry]:
             name,
             None,
             source.size,
-            tuple(user for user, choice in defaults if is_heard_by(choice, name)),
+            tuple(user for user, choice in defaults if choice.speech_model == name),
             None,
             source,
         )
@@ -95,9 +92,9 @@ def list_speech_models(workspace: Workspace) -> list[ModelEntry]:
     ]
 
 
-def _defaults(workspace: Workspace) -> list[tuple[str, str]]:
+def _defaults(workspace: Workspace) -> list[tuple[str, ModelChoice]]:
     defaults = sorted(workspace.models.defaults().items(), key=lambda default: default[0] or "")
-    return [(doctor or "the office", choice) for doctor, choice in defaults]
+    return [(doctor or "the office", ModelChoice.parse(stored)) for doctor, stored in defaults]
 
 
 def choose_default(workspace: Workspace, name: str | None, doctor: str | None) -> str:
@@ -105,18 +102,19 @@ def choose_default(workspace: Workspace, name: str | None, doctor: str | None) -
     if doctor:
         workspace.doctors.existing(doctor)
     workspace.models.set_default(name and _lasting(workspace, name), doctor)
-    return f"The default for {doctor or 'the office'} is now {model_in_effect(workspace, None, doctor)}."
+    return f"The default for {doctor or 'the office'} is now {choice_in_effect(workspace, None, doctor)}."
 
 
-def _lasting(workspace: Workspace, choice: str) -> str:
+def _lasting(workspace: Workspace, text: str) -> str:
     """A default is made only of what the workspace holds."""
-    source, model = parts_of(workspace, choice)
-    if source is None and "/" not in choice:
-        return choice
+    choice = choice_in_effect(workspace, text)
+    if choice.speech_model is None and "/" not in text:
+        return text
+    source = speech_source(workspace, choice)
     if source is None or source != added_sources(workspace).get(source.name):
         raise EarmarkError(
-            f"{choice} is not in this workspace. Use `earmark acoustic add` or `earmark lm copy`."
+            f"{text} is not in this workspace. Use `earmark acoustic add` or `earmark lm copy`."
         )
-    if model not in (NO_MODEL, STARTER, *(each.name for each in workspace.models.all())):
-        raise EarmarkError(f"There is no model named {model} in this workspace.")
-    return choice_of(source.name, model)
+    if choice.language_model not in language_model_names(workspace):
+        raise EarmarkError(f"There is no model named {choice.language_model} in this workspace.")
+    return str(replace(choice, speech_model=source.name))

@@ -3,7 +3,7 @@ import pytest
 
 import resources
 from engine.acoustic import installation
-from engine.acoustic.emissions import Emissions, UnreadableEmissions
+from engine.acoustic.emissions import Emissions, UnreadableEmissions, spliced
 from engine.acoustic.features import log_mel
 from engine.acoustic.model import acoustic_model
 from engine.audio import segmentation
@@ -42,11 +42,11 @@ def test_int8_agrees_with_the_reference_model():
 @pytest.mark.speech
 def test_no_word_is_lost_or_doubled_where_cuts_go_through_speech(monkeypatch):
     speech = SPEECH[9 * SAMPLE_RATE : 27 * SAMPLE_RATE]
-    whole = words(acoustic_model().listen([speech]))
+    whole = words(spliced(acoustic_model().emissions(segmentation.segments([speech]))))
     for name, frames in {"_SHORTEST": 30, "_LONGEST": 60, "_SHORTEST_LAST": 20}.items():
         monkeypatch.setattr(segmentation, name, frames)
     monkeypatch.setattr(segmentation, "_best_cut", lambda *_: (53, segmentation._OVERLAP))
-    cut = list(acoustic_model().listen([speech]))
+    cut = list(spliced(acoustic_model().emissions(segmentation.segments([speech]))))
     assert len(cut) >= 5
     assert sum(map(len, cut)) == 225
     inner = (text[text.index("seven") : text.index("ankle")] for text in (whole, words(cut)))

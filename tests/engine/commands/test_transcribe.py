@@ -6,13 +6,6 @@ import numpy as np
 import pytest
 import soundfile
 
-import resources
-from engine.acoustic.model import AcousticModel
-from engine.audio.recording import Recording
-from engine.errors import Cancelled
-from engine.progress import Progress
-from engine.recognition.config import DecodingConfig
-from engine.recognition.drafting import draft_recording
 from engine.scoring.alignment import count
 from engine.workspace.store import Workspace
 
@@ -52,35 +45,3 @@ def test_a_batch_drafts_what_it_can_and_names_what_it_cannot(earmark, tmp_path):
     assert "120/80" in report
     assert "2-0 Vicryl" in report
     assert earmark("transcribe", spoken, "--format", "ctm").stdout.split("\n")[0].split()[4] == "blood"
-
-
-class Watching(Progress):
-    wants_partials = True
-
-    def __init__(self, stop_after=None):
-        self.drafts, self.stop_after = [], stop_after
-
-    def update(self, stage, done=0, total=None):
-        if len(self.drafts) == self.stop_after:
-            raise Cancelled
-
-    def deliver(self, partial):
-        self.drafts.append(partial)
-
-
-def test_the_draft_arrives_in_pieces_can_be_cancelled_and_is_heard_once(monkeypatch):
-    recording = Recording(resources.FOLDER / "sample" / "dictation.opus")
-    with Workspace() as workspace:
-        with pytest.raises(Cancelled):
-            draft_recording(recording, DecodingConfig(), workspace.emissions, progress=Watching(stop_after=1))
-        draft = draft_recording(
-            recording, DecodingConfig(), workspace.emissions, progress=(watching := Watching())
-        )
-        lengths = [len(partial.words) for partial in watching.drafts]
-        assert len(lengths) >= 3
-        assert lengths == sorted(lengths)
-        truth = (resources.FOLDER / "sample" / "dictation.truth.txt").read_text().split()
-        assert count(truth, draft.text.split()).wer < 0.06
-
-        monkeypatch.delattr(AcousticModel, "listen")
-        assert draft_recording(recording, DecodingConfig(), workspace.emissions) == draft

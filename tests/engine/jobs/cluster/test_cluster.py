@@ -19,10 +19,9 @@ from engine.errors import EarmarkError
 from engine.evaluation.comparison.jobs import compare_models
 from engine.evaluation.comparison.outcome import ComparisonRequest
 from engine.jobs import cluster as remote
-from engine.jobs import cluster as tasks
 from engine.jobs.workers import workers_at
 from engine.lm.loading import load_model
-from engine.office.transcription import draft_dictation, draft_on_cluster
+from engine.office.transcription import draft_dictation, draft_dictations
 from engine.recognition.starter import starter_model_path
 from engine.workspace.drafts import Drafts
 from engine.workspace.store import Workspace
@@ -51,7 +50,7 @@ def test_with_a_worker_killed_every_dictation_is_drafted_once_and_as_it_is_here(
         Drafts, "add", lambda self, job, *rest: stored.update([job.id]) or add(self, job, *rest)
     )
     with workers_at(cluster.address) as workers:
-        outcomes = draft_on_cluster(workspace, workers, ids)
+        outcomes = draft_dictations(workspace, ids, workers)
         drafts = [next(outcomes)]
         kill_a_busy_worker(cluster.address)
         drafts += outcomes
@@ -105,7 +104,7 @@ def test_only_a_few_calls_are_in_flight(cluster):
 
 
 def test_another_version_is_refused(cluster, monkeypatch):
-    monkeypatch.setattr(remote.tasks, "version", lambda: "another")
+    monkeypatch.setattr(remote, "version", lambda: "another")
     with pytest.raises(EarmarkError, match="another version of Earmark"), workers_at(cluster.address):
         pass
 
@@ -136,7 +135,7 @@ def test_a_worker_that_dask_itself_started_spills_nothing(tmp_path):
             shared = workers.share("jane-doe" * 1000)
             shared.result()
             assert list(client.run(lambda dask_worker: len(dask_worker.data.slow)).values()) == [0]
-        assert "jane-doe" not in repr(tasks.Sealed("jane-doe"))
+        assert "jane-doe" not in repr(remote.Sealed("jane-doe"))
 
 
 @pytest.mark.parametrize(

@@ -121,11 +121,8 @@ def test_a_garbled_recording_is_a_poor_draft(draft):
     assert not draft(CLINICAL).poor
 
 
-def test_the_preview_grows_piece_by_piece(heard):
-    previews = [
-        draft
-        for _, draft in recognizer_for(DecodingConfig()).previews([heard(CLINICAL), heard(""), heard(NOVEL)])
-    ]
+def test_the_preview_grows_segment_by_segment(heard):
+    previews = recognizer_for(DecodingConfig()).previews([heard(CLINICAL), heard(""), heard(NOVEL)])
     assert [draft.text for draft in previews] == [CLINICAL, CLINICAL, f"{CLINICAL} {NOVEL}"]
 
 
