@@ -27,7 +27,7 @@ from engine.office.models.language_models import TextSources
 from engine.office.models.overview import ModelEntry, checked_new_name
 from gui.common.dialogs import Dialog, confirm
 from gui.common.widgets import label
-from gui.models.options import Options
+from gui.models.options import RecipeOptions
 from gui.models.text_chooser import TextChooser
 
 # A function of `engine.office.models.language_models`, then its arguments after the workspace's location.
@@ -50,7 +50,7 @@ _ABOUT = (
 
 
 class ModelJobDialog(Dialog):
-    """Stays open, with a complaint, until its fields make sense."""
+    """A dialog whose fields make a job. Stays open, with a complaint, until its fields make sense."""
 
     def job(self) -> Job:
         raise NotImplementedError
@@ -69,6 +69,8 @@ class ModelJobDialog(Dialog):
 
 
 class NewModelDialog(ModelJobDialog):
+    """A dialog for a job that saves a model under a name."""
+
     def __init__(
         self, parent: QWidget, title: str, ok: str, entries: list[ModelEntry], name: str, taken: Taken
     ) -> None:
@@ -89,6 +91,8 @@ class NewModelDialog(ModelJobDialog):
 
 
 class TrainDialog(NewModelDialog):
+    """Asks what to train a language model on, and how."""
+
     def __init__(
         self,
         parent: QWidget,
@@ -98,7 +102,7 @@ class TrainDialog(NewModelDialog):
         taken: Taken = set,
     ) -> None:
         super().__init__(parent, "Train a model", "Train", entries, "Office", taken)
-        self.text, self.options = TextChooser(doctors, text), Options()
+        self.text, self.options = TextChooser(doctors, text), RecipeOptions()
         tabs = QTabWidget()
         tabs.addTab(self.text, "Te&xt")
         tabs.addTab(self.options, "O&ptions")
@@ -109,6 +113,8 @@ class TrainDialog(NewModelDialog):
 
 
 class MixDialog(NewModelDialog):
+    """Asks which language models to interpolate, and with what weights."""
+
     def __init__(
         self,
         parent: QWidget,
@@ -156,6 +162,8 @@ class MixDialog(NewModelDialog):
 
 
 class ImportDialog(NewModelDialog):
+    """Asks what to call a model that comes from a file."""
+
     def __init__(
         self, parent: QWidget, entries: list[ModelEntry], file: str, name: str, taken: Taken = set
     ) -> None:
@@ -167,6 +175,8 @@ class ImportDialog(NewModelDialog):
 
 
 class MeasureDialog(ModelJobDialog):
+    """Asks for the text to measure the models' perplexity on."""
+
     def __init__(
         self, parent: QWidget, entries: list[ModelEntry], doctors: list[str], text: TextSources
     ) -> None:
@@ -183,6 +193,8 @@ class MeasureDialog(ModelJobDialog):
 
 
 class AddWordsDialog(ModelJobDialog):
+    """Asks for words to add to one class of a class model."""
+
     def __init__(self, parent: QWidget, model: str, classes: tuple[str, ...]) -> None:
         super().__init__(parent, "Add words to a class", "Add")
         self._model = model
@@ -221,6 +233,8 @@ def ask_whose_default(
 
 
 class SpeechModelDialog(ModelJobDialog):
+    """Asks for a speech model's name on the hub, or its folder."""
+
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, "Add a speech model", "Add")
         self.setMinimumWidth(560)

@@ -29,7 +29,9 @@ _WORD_FORMS = {
 }
 
 
-class Options(QWidget):
+class RecipeOptions(QWidget):
+    """The fields of a training `Recipe`."""
+
     def __init__(self) -> None:
         super().__init__()
         self.order = QSpinBox(minimum=1, maximum=MAX_ORDER, value=Recipe.order, suffix=" words")

@@ -11,16 +11,17 @@ from engine.acoustic.sources import SpeechModelSource
 from engine.lm.measures import Measures
 from engine.lm.storage import SUFFIX
 from engine.office.models import language_models as jobs
-from engine.office.models.choice import STARTER, WITH, choice_of, remove_source
+from engine.office.models.choice import remove_source
 from engine.office.models.language_models import Saved, TextSources
 from engine.office.models.overview import Overview, choose_default, overview
+from engine.workspace.models import STARTER, ModelChoice
 from gui.common.context import Context
 from gui.common.dialogs import ask_save_file, confirm
 from gui.common.screen import Screen
 from gui.common.widgets import label
 from gui.models import dialogs
 from gui.models.dialogs import SpeechModelDialog, language_model_list
-from gui.models.table import Details, ModelTable
+from gui.models.table import ModelDetails, ModelTable
 
 _EXPORTS = {
     f"Earmark model (*{SUFFIX})": SUFFIX,
@@ -31,9 +32,15 @@ _PURPOSE = "A language model tells the recognizer which words your doctors are l
 
 
 class ModelsScreen(Screen):
+    """The screen where models are trained, measured and made the default."""
+
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.table, self.details, self.summary = ModelTable(), Details(), label(_PURPOSE, "muted", wrap=True)
+        self.table, self.details, self.summary = (
+            ModelTable(),
+            ModelDetails(),
+            label(_PURPOSE, "muted", wrap=True),
+        )
         self.fits: dict[str, Measures] = {}
         self._known = Overview()
         self._coming: list[str] = []  # The names of the models that are being made.
@@ -98,12 +105,17 @@ class ModelsScreen(Screen):
 
     def make_default(self) -> None:
         if entry := self.table.current:
-            names, usual = [each.name for each in self._known.entries], self._known.default or STARTER
-            partner = language_model_list(names, usual.rpartition(WITH)[2]) if entry.source else None
+            names = [each.name for each in self._known.entries]
+            usual = ModelChoice.parse(self._known.default or STARTER).names[-1]
+            partner = language_model_list(names, usual) if entry.source else None
             agreed, doctor = dialogs.ask_whose_default(self, entry.name, self._known.doctors, partner)
             if agreed:
-                choice = entry.name if partner is None else choice_of(entry.name, partner.currentData())
-                self._change(choose_default, self.context.workspace, choice, doctor)
+                choice = (
+                    ModelChoice(entry.name)
+                    if partner is None
+                    else ModelChoice(partner.currentData(), entry.name)
+                )
+                self._change(choose_default, self.context.workspace, str(choice), doctor)
 
     def add_speech_model(self) -> None:
         dialog = SpeechModelDialog(self)

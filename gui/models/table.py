@@ -33,6 +33,8 @@ _SPEECH = (
 
 
 class ModelTable(QTreeWidget):
+    """The workspace's models, one to a row."""
+
     def __init__(self) -> None:
         super().__init__()
         self.entries: list[ModelEntry] = []
@@ -85,7 +87,9 @@ class ModelTable(QTreeWidget):
                 item.setText(_PERPLEXITY, shown)
 
 
-class Details(QScrollArea):
+class ModelDetails(QScrollArea):
+    """The facts and measures of the chosen model."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setWidgetResizable(True)

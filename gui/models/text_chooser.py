@@ -42,6 +42,8 @@ def _day_field(name: str) -> QDateEdit:
 
 
 class TextChooser(QWidget):
+    """The fields that choose text to train or measure on."""
+
     def __init__(self, doctors: list[str], chosen: TextSources) -> None:
         super().__init__()
         self.reports = QCheckBox("Finished &reports")

@@ -19,8 +19,8 @@ from PySide6.QtWidgets import (
 from engine.evaluation.comparison import presenting
 from engine.evaluation.comparison.outcome import Cell, Comparison, Verdict
 from engine.evaluation.comparison.presenting import MEASURES, caveats, recommendation
-from engine.office.models.choice import WITH
 from engine.workspace.evaluations import EvalItem
+from engine.workspace.models import ModelChoice
 from gui.common.widgets import label, plain_tip, set_role
 from gui.supervisor.result_view import RIGHT, TableView
 
@@ -29,7 +29,9 @@ _KEY = "✓ recommended     ≈ screened at a narrower beam     ? training text 
 _JOB = 2  # The column of a dictation's number.
 
 
-class Grid(QWidget):
+class ComparisonGrid(QWidget):
+    """A comparison as a table of doctors by models."""
+
     moved = Signal()
 
     def __init__(self) -> None:
@@ -78,7 +80,8 @@ class Grid(QWidget):
         self.cells.setRowCount(len(comparison.verdicts))
         self.cells.setColumnCount(len(comparison.models))
         self.cells.setVerticalHeaderLabels([verdict.doctor for verdict in comparison.verdicts])
-        self.cells.setHorizontalHeaderLabels([name.replace(WITH, "\n+ ") for name in comparison.models])
+        choices = map(ModelChoice.parse, comparison.models)
+        self.cells.setHorizontalHeaderLabels(["\n+ ".join(choice.names) for choice in choices])
         self._fill_cells()
         best = comparison.verdicts[0].advice.model
         self.cells.setCurrentCell(0, comparison.models.index(best) if best else 0)

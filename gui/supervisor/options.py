@@ -26,7 +26,9 @@ _TRUTHS = {
 _NAME = Qt.ItemDataRole.UserRole
 
 
-class Ticks(QListWidget):
+class TickList(QListWidget):
+    """A list of names with a check box each."""
+
     def __init__(self, what: str) -> None:
         super().__init__()
         self._what = what
@@ -63,9 +65,11 @@ class Ticks(QListWidget):
 
 
 class ComparisonOptions(QWidget):
+    """The fields of a `ComparisonRequest`."""
+
     def __init__(self) -> None:
         super().__init__()
-        self.doctors, self.models = Ticks("doctor"), Ticks("model")
+        self.doctors, self.models = TickList("doctor"), TickList("model")
         self.truth, self.since = QComboBox(), QLineEdit(placeholderText="Any day")
         self.truth.addItems(list(_TRUTHS))
         self.thorough = QCheckBox("Full beam for every model")

@@ -17,6 +17,8 @@ from gui.supervisor.result_view import ResultView, TableView
 
 
 class ProfilesPane(QWidget):
+    """The page that learns doctors' profiles and shows what they gained."""
+
     changed = Signal()
 
     def __init__(self, context: Context, ticked: Callable[[], Sequence[str]]) -> None:

@@ -40,6 +40,8 @@ _HINT = (
 
 
 class SideBySide(QTextEdit):
+    """The truth and the drafts in aligned columns, with their errors marked."""
+
     chosen = Signal(float)
 
     def __init__(self, theme: Theme) -> None:
@@ -127,6 +129,8 @@ class SideBySide(QTextEdit):
 
 
 class DraftReader(Dialog):
+    """A dialog that plays a dictation beside two models' drafts of it."""
+
     def __init__(self, context: Context, item: EvalItem, models: Sequence[str], pair: Sequence[str]) -> None:
         super().__init__(context.window, f"Job {item.id} side by side", ok="Close", cancel=None)
         self._context, self._item, self._job = context, item, 0

@@ -74,7 +74,7 @@ class _Meters(QStyledItemDelegate):
 
 
 class TableView(RowTable):
-    """A click on a heading sorts by it."""
+    """One table of a result. A click on a heading sorts by it."""
 
     def __init__(self, name: str, parent: QWidget) -> None:
         self.figures = _Figures(parent)
@@ -104,6 +104,8 @@ class TableView(RowTable):
 
 
 class ResultView(QWidget):
+    """Shows any `Result`. Its plots and tables are built when it is first seen."""
+
     word_chosen = Signal()
 
     def __init__(self, context: Context) -> None:

@@ -16,12 +16,12 @@ from gui.common.dialogs import ask_save_file
 from gui.common.notices import LostJob
 from gui.common.screen import Screen
 from gui.common.widgets import label
-from gui.supervisor.grid import Grid
+from gui.supervisor.grid import ComparisonGrid
 from gui.supervisor.options import ComparisonOptions
 from gui.supervisor.profiles import ProfilesPane
 from gui.supervisor.reader import DraftReader
 from gui.supervisor.result_view import ResultView
-from gui.supervisor.studies import Studies
+from gui.supervisor.studies import StudiesPane
 
 _EXPORTS = {"Report (*.html)": ".html", "Spreadsheet (*.csv)": ".csv", "JSON (*.json)": ".json"}
 _NO_TRUTH = (
@@ -30,11 +30,13 @@ _NO_TRUTH = (
 
 
 class SupervisorScreen(Screen):
+    """The screen for comparisons, studies and profiles."""
+
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._job: int | None = None
         self._invitation = ""
-        self.choices, self.grid, self.studies = ComparisonOptions(), Grid(), Studies(context)
+        self.choices, self.grid, self.studies = ComparisonOptions(), ComparisonGrid(), StudiesPane(context)
         self.figures, self.weeks = ResultView(context), ResultView(context)
         self.profiles = ProfilesPane(context, self.choices.doctors.ticked)
         self.invitation, self.first_page, self.tabs = (
@@ -111,7 +113,6 @@ class SupervisorScreen(Screen):
         )
 
     def read(self) -> None:
-
         verdict, cell, item = self.grid.verdict, self.grid.cell, self.grid.item
         if verdict and cell and item:
             graded = [name for name, other in verdict.cells.items() if other.grades]

@@ -12,7 +12,9 @@ from gui.common.widgets import label, set_role
 from gui.supervisor.result_view import ResultView
 
 
-class Studies(QWidget):
+class StudiesPane(QWidget):
+    """The page that runs a study and shows its latest result."""
+
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._context = context
