@@ -11,7 +11,10 @@ _WORDS = re.compile(
 
 
 class EarmarkError(Exception):
-    """Its message is one line that names the cause and, where there is one, the remedy."""
+    """A failure that a user can act on.
+
+    Its message is one line that names the cause and, where there is one, the remedy.
+    """
 
 
 class Cancelled(Exception):

@@ -4,7 +4,10 @@ from dataclasses import dataclass
 
 
 class Progress:
-    """Reports to nobody. The terminal and the engine process have subclasses."""
+    """Where long work says how far it is.
+
+    Reports to nobody. The terminal and the engine process have subclasses.
+    """
 
     wants_partials = False  # Whether it is worth preparing anything for `deliver`.
 
@@ -20,6 +23,8 @@ SILENT = Progress()
 
 @dataclass
 class Staged(Progress):
+    """Passes progress on under the name of a larger stage."""
+
     progress: Progress
     prefix: str = ""
     unnamed: str = ""  # For a stage that has no name of its own.

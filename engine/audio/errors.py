@@ -4,7 +4,7 @@ from engine.errors import EarmarkError
 
 
 class AudioError(EarmarkError):
-    pass
+    """A recording that cannot be read."""
 
 
 class PasswordNeeded(AudioError):

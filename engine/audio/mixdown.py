@@ -20,7 +20,7 @@ _WORD_REACH = 2  # A word's faint start and end.
 _PHASE_REACH = 8
 
 _SPEECH_DB = 7.0  # Steady noise rises less.
-_CLEAR_DB = 16.0  # A channel that rises so far is heard in full, whatever the others hold.
+_CLEAR_DB = 16.0  # A channel that rises so far is mixed in full, whatever the others hold.
 _HARMLESS = 1e-3  # The power of noise, to that of speech, at which it needs no turning down.
 _OVER_NOISE = 10.0
 _MOST_LIFT = 30.0

@@ -20,14 +20,24 @@ LONG_SILENCE_SECONDS = 1.0
 KEPT_SILENCE_SECONDS = 0.3  # On each side, so that no soft ending or onset is cut.
 LEVEL_PEAK = 0.6
 MOST_GAIN = 16.0
+SLOWEST, FASTEST = 0.5, 2.5
+
+HOP = 240
+HOP_SECONDS = HOP / SAMPLE_RATE
 
 _FRAME = SAMPLE_RATE // FRAMES_PER_SECOND
 _FRAMES_AT_ONCE = 3000
 _FRAMES_PER_GAIN = 5
+_REACH = 120  # Both ways, so the search covers one period of a 67 Hz voice.
+_RISE = (0.5 - 0.5 * np.cos(np.pi * (np.arange(HOP) + 0.5) / HOP)).astype(np.float32)
+_FALL = 1 - _RISE
 
 
 class Sound:
-    """`samples` are mono int16 at `SAMPLE_RATE`. `peaks` holds one value from 0 to 1 for each frame."""
+    """A recording in memory, with its peaks, silences and levelling gains.
+
+    `samples` are mono int16 at `SAMPLE_RATE`. `peaks` holds one value from 0 to 1 for each frame.
+    """
 
     def __init__(self, samples: np.ndarray) -> None:
         self.samples = samples
@@ -95,18 +105,10 @@ def _levelling_gains(peaks: np.ndarray, quiet: np.ndarray) -> np.ndarray:
     return _around(held, 3).mean(axis=1)
 
 
-SLOWEST, FASTEST = 0.5, 2.5
-
-HOP = 240
-HOP_SECONDS = HOP / SAMPLE_RATE
-
-_REACH = 120  # Both ways, so the search covers one period of a 67 Hz voice.
-_RISE = (0.5 - 0.5 * np.cos(np.pi * (np.arange(HOP) + 0.5) / HOP)).astype(np.float32)
-_FALL = 1 - _RISE
-
-
 @dataclass(frozen=True)
 class Manner:
+    """How a sound is played."""
+
     speed: float = 1.0
     skip_silences: bool = False
     level: bool = False

@@ -54,7 +54,9 @@ _DSS_SLACK_SECONDS = 0.5  # Its header counts whole seconds.
 
 
 class Recording:
-    """Opening one checks its structure and its password; damage further in shows as it is read.
+    """A recording in a file or in memory, decoded as it is read.
+
+    Opening one checks its structure and its password; damage further in shows as it is read.
 
     `accept_cut` reads a recording that lacks its end as far as it goes. It is for one that is a job already.
     """
@@ -102,7 +104,6 @@ class Recording:
                 yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
 
     def _decoded(self, file: BinaryIO) -> Iterator[tuple[np.ndarray, int]]:
-
         seconds = 0.0
         decoded = dss.decode(file, self._password) if self._is_dss else containers.decode(file, self._parts)
         try:

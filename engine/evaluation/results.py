@@ -17,7 +17,10 @@ Value = str | int | float | None
 
 @dataclass(frozen=True)
 class Column:
-    """`format` is Python's, such as ".1%" or ",". A `meter` is drawn as a bar that is full at that value."""
+    """A column of a table, or an axis of a plot.
+
+    `format` is Python's, such as ".1%" or ",". A `meter` is drawn as a bar that is full at that value.
+    """
 
     name: str
     format: str = ""
@@ -31,7 +34,10 @@ class Column:
 
 @dataclass(frozen=True)
 class Table:
-    """With `adds_word`, each row names a doctor and a word for that doctor's list, in those two columns."""
+    """Rows of values under named columns.
+
+    With `adds_word`, each row names a doctor and a word for that doctor's list, in those two columns.
+    """
 
     title: str
     columns: Sequence[Column]
@@ -44,7 +50,10 @@ class Table:
 
 @dataclass(frozen=True)
 class Series:
-    """`labels` name the points. `low` and `high` are the ends of their intervals."""
+    """One line, set of points or set of bars in a plot.
+
+    `labels` name the points. `low` and `high` are the ends of their intervals.
+    """
 
     name: str
     x: Sequence[float]
@@ -57,7 +66,10 @@ class Series:
 
 @dataclass(frozen=True)
 class Plot:
-    """With `categories`, x counts from 0 and they name its values."""
+    """The description of a plot, which `plots.draw` draws.
+
+    With `categories`, x counts from 0 and they name its values.
+    """
 
     title: str
     x: Column
@@ -70,7 +82,10 @@ class Plot:
 
 @dataclass(frozen=True)
 class Result:
-    """`finding` says what was found, or that the data are too few to tell."""
+    """The outcome of a comparison, a study or learning.
+
+    `finding` says what was found, or that the data are too few to tell.
+    """
 
     title: str
     finding: str

@@ -26,7 +26,10 @@ MAX_TURNAROUND_HOURS = 720
 
 @dataclass(frozen=True)
 class OfficeSettings:
-    """The letterhead's first line is the office's name. A turnaround of 0 sets no due time."""
+    """An office's stationery, watched folder and turnaround times.
+
+    The letterhead's first line is the office's name. A turnaround of 0 sets no due time.
+    """
 
     letterhead: str = ""
     signature: str = (

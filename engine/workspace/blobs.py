@@ -19,6 +19,8 @@ ABANDONED_SECONDS = 3600
 
 
 class Blobs:
+    """The workspace's large values: audio, emissions and models."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 

@@ -38,7 +38,9 @@ _TURN_POLL_SECONDS = 0.001
 
 
 class Database:
-    """`folder` holds the SQLite file and the models; for a server, it is this PC's private cache.
+    """A workspace's database: an SQLite file, or one on a PostgreSQL server.
+
+    `folder` holds the SQLite file and the models; for a server, it is this PC's private cache.
 
     A folder that is on a network share or is synced is opened only `to_copy` from or into it.
     """

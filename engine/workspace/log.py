@@ -14,6 +14,8 @@ REPEAT_SPAN = timedelta(minutes=15)
 
 
 class Action(StrEnum):
+    """What a log entry says was done."""
+
     IMPORTED = "imported"
     OPENED = "opened"
     CHANGED = "changed"
@@ -26,6 +28,8 @@ class Action(StrEnum):
 
 @dataclass(frozen=True)
 class LogEntry:
+    """One line of the access log."""
+
     at: datetime
     author: str
     action: str
@@ -48,6 +52,8 @@ def record(
 
 
 class Log:
+    """The access log."""
+
     def __init__(self, database: Database, author: str) -> None:
         self._database, self._author = database, author
 

@@ -11,6 +11,8 @@ from engine.workspace.schema import originals
 
 @dataclass(frozen=True)
 class Original:
+    """A dictation's audio and texts as they were before a split."""
+
     id: int
     audio: bytes
     texts: list[str]

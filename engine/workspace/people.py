@@ -3,28 +3,20 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
 
-from sqlalchemy import Connection, text
+from sqlalchemy import Connection
 
 from engine.errors import EarmarkError
 from engine.workspace.database import Database
 from engine.workspace.failures import Refused
 from engine.workspace.log import Log
 from engine.workspace.postgres import guards
-from engine.workspace.records import NotFound
-
-MAX_LOGIN_BYTES = 63
-MIN_PASSWORD_LENGTH = 8
-
-_UNRESTRAINED = text(
-    "SELECT rolcreaterole OR pg_has_role(pg_roles.oid, relowner, 'MEMBER') FROM pg_roles, pg_class "
-    "WHERE rolname = :login AND pg_class.oid = 'earmark_people'::regclass"
-)
 
 
 @dataclass(frozen=True)
 class Person:
+    """Someone who works in the office, and their role."""
+
     name: str
     supervisor: bool
 
@@ -34,6 +26,8 @@ class Person:
 
 
 class People:
+    """The office's people. Only a server that was set up gives them roles."""
+
     def __init__(self, database: Database, author: str) -> None:
         self._database, self._author = database, author
 
@@ -43,8 +37,7 @@ class People:
             names = {self._author, *Log(self._database, self._author).authors()}
             return [Person(name, True) for name in sorted(names)]
         with self._database.reading() as connection:
-            rows = connection.execute(text("SELECT login, supervisor FROM earmark_people ORDER BY login"))
-            return [Person(*row) for row in rows]
+            return [Person(*row) for row in guards.logins(connection)]
 
     def names(self) -> list[str]:
         return [person.name for person in self.all()]
@@ -57,42 +50,22 @@ class People:
 
     def has_login(self, login: str) -> bool:
         with self._administering() as connection:
-            return connection.scalar(_UNRESTRAINED, {"login": login}) is not None
+            return guards.has_login(connection, login)
 
     def add(self, login: str, supervisor: bool = False, password: str | None = None) -> None:
         """For someone already here, sets their role and, if one is given, their password."""
-        if not (0 < len(login.encode(errors="replace")) <= MAX_LOGIN_BYTES and login.isprintable()):
-            raise EarmarkError(f"A login has 1 to {MAX_LOGIN_BYTES} printable characters.")
         with self._administering() as connection:
-            unrestrained = connection.scalar(_UNRESTRAINED, {"login": login})
-            if unrestrained:
-                raise EarmarkError(
-                    f"{login} administers the server, so no role would bind. Use another login."
-                )
-            if unrestrained is None:
-                guards.run(connection, f"CREATE ROLE {guards.quoted(login)} LOGIN")
-            if password is not None:
-                _set_password(connection, login, password)
-            listed = text(
-                "INSERT INTO earmark_people VALUES (:login, :supervisor) "
-                "ON CONFLICT (login) DO UPDATE SET supervisor = excluded.supervisor"
-            )
-            connection.execute(listed, {"login": login, "supervisor": supervisor})
-            guards.grant(connection, login)
+            guards.add_login(connection, login, supervisor, password)
 
     def remove(self, login: str) -> None:
         """At once, even in a window that is open. The login stays, as other databases may use it."""
         with self._administering() as connection:
-            unlisted = text("DELETE FROM earmark_people WHERE login = :login")
-            if not connection.execute(unlisted, {"login": login}).rowcount:
-                raise NotFound(f"{login} is not one of this office's people.")
-            if connection.scalar(_UNRESTRAINED, {"login": login}) is not None:
-                guards.revoke(connection, login)
+            guards.remove_login(connection, login)
 
     def change_own_password(self, password: str) -> None:
         server = self._database.require_server()
         with self._database.writing() as connection:
-            _set_password(connection, server.login, password)
+            guards.set_password(connection, server.login, password)
         server.keep(password)
 
     @contextmanager
@@ -104,12 +77,3 @@ class People:
             raise EarmarkError("This server has not been set up for people yet. Run `earmark server setup`.")
         with self._database.writing(alone=True) as connection:
             yield connection
-
-
-def _set_password(connection: Connection, login: str, password: str) -> None:
-    """Hashed here, so that it cannot reach the server's own log."""
-    if len(password) < MIN_PASSWORD_LENGTH:
-        raise EarmarkError(f"A password needs {MIN_PASSWORD_LENGTH} characters at least.")
-    driver: Any = connection.connection.driver_connection
-    hashed = driver.pgconn.encrypt_password(password.encode(), login.encode(), b"scram-sha-256").decode()
-    guards.run(connection, f"ALTER ROLE {guards.quoted(login)} PASSWORD '{hashed}'")

@@ -16,6 +16,8 @@ LINE_CHARACTERS = 65
 
 @dataclass
 class WorkDone:
+    """An amount of work: reports, characters and editing time."""
+
     reports: int = 0
     characters: int = 0
     seconds: float = 0.0
@@ -36,6 +38,8 @@ class WorkDone:
 
 @dataclass(frozen=True)
 class ReportWork:
+    """The work that went into one report."""
+
     day: date
     author: str
     dictation_id: int
@@ -46,13 +50,18 @@ class ReportWork:
 
 @dataclass(frozen=True)
 class DayWork:
+    """One person's work on one day."""
+
     day: date
     author: str
     work: WorkDone
 
 
 class Productivity:
-    """Lines count on the day a report was first finished, and time on the day it was spent."""
+    """The pay records.
+
+    Lines count on the day a report was first finished, and time on the day it was spent.
+    """
 
     def __init__(self, database: Database) -> None:
         self._database = database

@@ -22,7 +22,10 @@ _MAX_STEM_BYTES = 200
 
 
 class Provenance:
-    """Recordings are named by the fingerprint of their stored audio."""
+    """The record of which recording a name, a path or a text belongs to.
+
+    Recordings are named by the fingerprint of their stored audio.
+    """
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -97,7 +100,10 @@ def _recordings(connection: Connection, digest: str) -> set[str]:
 
 
 class WatchedFiles:
-    """A file is known by a hash of its path, as names can name patients, and a stamp of its state."""
+    """The files that were imported from the watched folder.
+
+    A file is known by a hash of its path, as names can name patients, and a stamp of its state.
+    """
 
     def __init__(self, database: Database) -> None:
         self._database = database

@@ -20,6 +20,8 @@ MAX_FOUND = 100
 
 
 class Reports:
+    """The finished reports, by doctor."""
+
     def __init__(self, database: Database, author: str) -> None:
         self._database, self._author = database, author
 

@@ -7,6 +7,8 @@ from engine.workspace.schema import settings
 
 
 class Settings:
+    """The office's stored values, by key."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 

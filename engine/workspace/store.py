@@ -28,7 +28,9 @@ from engine.workspace.worklist import Worklist
 
 
 class Workspace:
-    """Safe to use from several threads, and from several processes that each open their own.
+    """An open workspace, with a repository for each kind of thing that it holds.
+
+    Safe to use from several threads, and from several processes that each open their own.
 
     With `create=False`, a folder or database that holds no workspace raises `NoWorkspace`, and nothing is
     made there. The user's own folder is the exception: it cannot be mistyped or unplugged, so a newcomer

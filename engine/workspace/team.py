@@ -28,12 +28,16 @@ MOST_LISTED = 500
 
 
 class ReferralKind(StrEnum):
+    """Why a dictation went to a supervisor."""
+
     QUESTION = "question"
     REVIEW = "review"
 
 
 @dataclass(frozen=True)
 class Referral:
+    """A question or a review that went to a supervisor, and what came back."""
+
     id: int
     dictation_id: int
     kind: str
@@ -111,6 +115,8 @@ def _review(connection: Connection, dictation_id: int, supervisor: str, comment:
 
 
 class Team:
+    """Assignments and referrals."""
+
     def __init__(self, database: Database, author: str) -> None:
         self._database, self._author = database, author
 

@@ -12,6 +12,8 @@ from engine.workspace.searching import name_key, tidy
 
 
 class WordLists:
+    """The terms of the office and of each doctor."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 

@@ -21,6 +21,8 @@ UNFINISHED = tuple(status for status in Status if status is not Status.FINISHED)
 
 
 class Order(Enum):
+    """A column that the worklist can be sorted by."""
+
     PRIORITY = auto()
     DUE = auto()
     STATUS = auto()
@@ -82,6 +84,8 @@ def _overdue() -> ColumnElement[bool]:
 
 
 class Worklist:
+    """Queries over all dictations: listings, counts, and which comes next."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 

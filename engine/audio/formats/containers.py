@@ -31,6 +31,8 @@ _FEW_PACKETS = {"max_size": "65536", "max_probe_packets": "1"}
 
 @dataclass(frozen=True)
 class Contents:
+    """What a file says that it holds, before any of it is decoded."""
+
     parts: list[AudioPart]
     duration: float
     fields: dict[str, str]  # The recorder's.

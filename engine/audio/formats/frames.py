@@ -27,6 +27,8 @@ _GSM_SIZE = 33
 
 
 class Frame(NamedTuple):
+    """One frame of coded sound, as its header describes it."""
+
     size: int
     seconds: float
     kind: tuple[int, ...]  # Another kind starts another recording.

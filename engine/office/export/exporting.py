@@ -18,7 +18,7 @@ from engine.workspace.store import Workspace
 
 @dataclass
 class Exported:
-    """`existing` are dictations left out because a file of their name was there."""
+    """The outcome of an export. `existing` are dictations left out because a file of their name was there."""
 
     files: list[Path] = field(default_factory=list)
     existing: list[int] = field(default_factory=list)

@@ -4,6 +4,8 @@ from enum import StrEnum
 
 
 class Format(StrEnum):
+    """A form of the report or of the truth, by its name on the command line."""
+
     PDF = "pdf"
     DOCX = "docx"
     TEXT = "text"

@@ -26,7 +26,10 @@ _NOT_TEXT = re.compile("[\x00-\x08\x0b-\x1f\x7f\u200b\ufeff\ufffc\ufffe\uffff]")
 
 @dataclass(frozen=True)
 class Letter:
-    """`footer` goes on every page, so that a loose one finds its patient."""
+    """A report with its letterhead, patient's fields and signature block.
+
+    `footer` goes on every page, so that a loose one finds its patient.
+    """
 
     logo: bytes
     letterhead: list[str]

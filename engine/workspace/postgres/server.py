@@ -17,15 +17,13 @@ from engine.workspace.failures import PasswordMissing, SignInNeeded, database_fa
 from engine.workspace.records import WorkspaceError
 
 SERVICE = "Earmark"
+PATIENCE_SECONDS = 5
+LOCK_WAIT_SECONDS = 30
 
 _NO_KEYRING = (
     "This PC has no unlocked keyring to keep the password in. "
     "Start one, such as GNOME Keyring or KWallet, or use PostgreSQL's password file."
 )
-
-PATIENCE_SECONDS = 5
-LOCK_WAIT_SECONDS = 30
-
 _SCHEME = re.compile(r"postgres(?:ql)?(?:\+\w+)?://")
 _PASSWORD = re.compile(r"^(postgresql://[^:@/]*):[^@/]*@")
 _URL_FORM = "The workspace's URL should read postgresql://USER@HOST/DATABASE."
@@ -47,51 +45,7 @@ _from_keyring: dict[str, str] = {}
 
 
 class NoKeyring(PasswordMissing):
-    pass
-
-
-def stored(account: str) -> str | None:
-    import keyring
-
-    try:
-        return keyring.get_password(SERVICE, account)
-    except keyring.errors.KeyringError:
-        raise NoKeyring(f"{account} needs a password. {_NO_KEYRING}") from None
-
-
-def store(account: str, password: str) -> None:
-    import keyring
-
-    try:
-        keyring.set_password(SERVICE, account, password)
-    except keyring.errors.KeyringError:
-        raise NoKeyring(_NO_KEYRING) from None
-    if stored(account) != password:  # A keyring that is switched off takes anything.
-        raise NoKeyring(_NO_KEYRING)
-
-
-def forget(account: str) -> bool:
-    import keyring
-
-    os.environ.pop(_variable(account), None)
-    try:
-        keyring.delete_password(SERVICE, account)
-    except keyring.errors.KeyringError:
-        return False
-    return True
-
-
-def hold(account: str, password: str) -> None:
-    """In the environment, which the engine process inherits."""
-    os.environ[_variable(account)] = password
-
-
-def held(account: str) -> str | None:
-    return os.environ.get(_variable(account))
-
-
-def _variable(account: str) -> str:
-    return f"EARMARK_SIGN_IN_{hashlib.sha256(account.encode()).hexdigest()[:16].upper()}"
+    """This PC has no keyring to keep a password in."""
 
 
 def names_a_server(location: str) -> bool:
@@ -105,7 +59,7 @@ def server_url(host: str, database: str, login: str, authority: str = "") -> str
 
 
 class Server:
-    """`location` and `label` never hold a password."""
+    """A PostgreSQL database's address, and the way in. `location` and `label` never hold a password."""
 
     def __init__(self, url: str) -> None:
         if not names_a_server(url):
@@ -128,7 +82,7 @@ class Server:
         if not _stays_on_this_machine(route["host"], route["hostaddr"]):
             self.options |= {"sslmode": "verify-full", "gssencmode": "disable"}
         if password:
-            hold(self.label, password)
+            _hold_password(self.label, password)
 
     def engine(self) -> Engine:
         made = create_engine(
@@ -150,29 +104,29 @@ class Server:
         self.keep(password)
 
     def keep(self, password: str) -> None:
-        forget(self.label)
+        _forget_password(self.label)
         try:
-            store(self.label, password)
+            _keep_password(self.label, password)
         except NoKeyring:
-            hold(self.label, password)
+            _hold_password(self.label, password)
             raise
 
     def keep_held(self) -> None:
         """Moves a password that came in the URL to the keyring."""
-        if password := held(self.label):
+        if password := _held_password(self.label):
             self.keep(password)
 
     def sign_out(self) -> bool:
         _from_keyring.pop(self.label, None)
-        return forget(self.label)
+        return _forget_password(self.label)
 
     def _connect(self) -> Any:
         """The keyring is asked only when the server wants a password, since asking can raise a prompt."""
-        known = held(self.label) or _from_keyring.get(self.label)
+        known = _held_password(self.label) or _from_keyring.get(self.label)
         if (connection := self._attempt(known)) is None:
-            if held(self.label):
+            if _held_password(self.label):
                 raise self._wrong_password()
-            if (password := stored(self.label)) is None:
+            if (password := _kept_password(self.label)) is None:
                 raise PasswordMissing(
                     "The server needs a password. Give it under File, Workspace, "
                     f"or run: earmark workspace sign-in --workspace {shlex.quote(self.location)}"
@@ -197,6 +151,50 @@ class Server:
 
     def _wrong_password(self) -> SignInNeeded:
         return SignInNeeded(f"The server did not accept this login and password for {self.label}.")
+
+
+def _kept_password(account: str) -> str | None:
+    import keyring
+
+    try:
+        return keyring.get_password(SERVICE, account)
+    except keyring.errors.KeyringError:
+        raise NoKeyring(f"{account} needs a password. {_NO_KEYRING}") from None
+
+
+def _keep_password(account: str, password: str) -> None:
+    import keyring
+
+    try:
+        keyring.set_password(SERVICE, account, password)
+    except keyring.errors.KeyringError:
+        raise NoKeyring(_NO_KEYRING) from None
+    if _kept_password(account) != password:  # A keyring that is switched off takes anything.
+        raise NoKeyring(_NO_KEYRING)
+
+
+def _forget_password(account: str) -> bool:
+    import keyring
+
+    os.environ.pop(_variable(account), None)
+    try:
+        keyring.delete_password(SERVICE, account)
+    except keyring.errors.KeyringError:
+        return False
+    return True
+
+
+def _hold_password(account: str, password: str) -> None:
+    """In the environment, which the engine process inherits."""
+    os.environ[_variable(account)] = password
+
+
+def _held_password(account: str) -> str | None:
+    return os.environ.get(_variable(account))
+
+
+def _variable(account: str) -> str:
+    return f"EARMARK_SIGN_IN_{hashlib.sha256(account.encode()).hexdigest()[:16].upper()}"
 
 
 def _parameters(url: str) -> dict[str, Any]:

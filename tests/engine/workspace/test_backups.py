@@ -9,8 +9,7 @@ from sqlalchemy import select, text
 from engine.draft import Draft, Term, Word
 from engine.errors import EarmarkError
 from engine.progress import Progress
-from engine.workspace import copying
-from engine.workspace.backups import back_up, move, restore
+from engine.workspace.backups import back_up, copy_workspace, move, restore
 from engine.workspace.database import MOVED_KEY
 from engine.workspace.profiles import ProfilePart, ProfileVersion, Trial
 from engine.workspace.records import Audio, Job, Position, Snapshot
@@ -121,7 +120,7 @@ def test_a_copy_that_differs_is_not_kept(tmp_path):
             spoil = "CREATE TRIGGER spoil AFTER INSERT ON versions BEGIN UPDATE versions SET truth = ''; END"
             connection.execute(text(spoil))
         with pytest.raises(EarmarkError, match="versions differs"):
-            copying.copy_workspace(first.database, second.database)
+            copy_workspace(first.database, second.database)
         assert not any(contents(second).values())
 
 
