@@ -1,5 +1,6 @@
 """Passwords, TLS and dead connections. Every address here leads to this test run's own server."""
 
+import json
 import os
 import queue
 import signal
@@ -86,7 +87,8 @@ def test_without_a_keyring_the_password_lasts_for_this_run(office, monkeypatch):
 def test_a_password_in_the_url_is_taken_out(keyring_file, form):
     address = Server(f"postgresql://{form.format(quote(PASSWORDS['sue'], ''))}")
     assert address.location == address.label == "postgresql://sue@127.0.0.1/db"
-    assert server.passwords.held(address.label) == PASSWORDS["sue"]
+    address.keep_held()
+    assert PASSWORDS["sue"] in json.loads(keyring_file.read_text()).values()
 
 
 @pytest.mark.parametrize("password", ["hun@ter2", "hun/ter2", "12/ter2", "%ter2"])
