@@ -29,8 +29,10 @@ class GradedOffice:
         self.workspace, self._heard = workspace, heard
         self.said = {}
 
-    def dictate(self, doctor="Lee", count=1, day=MONDAY, kind=TruthKind.VERIFIED, length=6):
-        return [self._one(doctor, day, kind, length) for _ in range(count)]
+    def dictate(
+        self, doctor="Lee", count=1, day=MONDAY, kind=TruthKind.VERIFIED, length=6, source_model=None
+    ):
+        return [self._one(doctor, day, kind, length, source_model) for _ in range(count)]
 
     def train(self, name, drug="zorvex", size=200, also=(), order=3):
         documents = [TrainingText(sentences(f"text {size}", size, drug)), *map(TrainingText, also)]
@@ -42,7 +44,8 @@ class GradedOffice:
         self.workspace.models.add(name, file, move=True)
         return model
 
-    def _one(self, doctor, day, kind, length):
+    def record(self, doctor="Lee", day=MONDAY, length=6):
+        """A dictation that has its emissions, and no text yet."""
         seed, sound, workspace = len(self.said), io.BytesIO(), self.workspace
         truth = sentences(seed, length)
         emissions = self._heard(truth.replace("zorvex", "z[ao]rvex"))
@@ -51,10 +54,15 @@ class GradedOffice:
         job = workspace.dictations.add(
             f"visit{seed}", doctor, Audio(sound.getvalue(), emissions.duration), dictated_on=day
         )
-        workspace.dictations.add_texts(job, Snapshot(None, f"{truth.capitalize()}.", truth, kind))
         fingerprint = workspace.dictations.get(job).audio_fingerprint
         workspace.emissions.put(fingerprint, *BUILT_IN.key, emissions.to_bytes())
         self.said[job] = truth
+        return job
+
+    def _one(self, doctor, day, kind, length, source_model):
+        truth = self.said[job := self.record(doctor, day, length)]
+        texts = Snapshot(None, f"{truth.capitalize()}.", truth, kind, source_model)
+        self.workspace.dictations.add_texts(job, texts)
         return job
 
 

@@ -23,18 +23,20 @@ from engine.progress import SILENT, Progress
 _RANK = 8
 _RATES = 0.005, 0.005, 0.0002, 0.001  # For each of `SpeakerAdapter.KINDS`.
 _WARMING_UP = 15  # Steps.
-# Training learns the lessons by heart. This share of its changes drafts new dictations best.
+# Training learns the segments by heart. This share of its changes drafts new dictations best.
 _KEPT = 0.6
 _LENGTH_STEP = 64  # Rows of features. torch compiles and keeps kernels for each length that it meets.
 _AT_ONCE = 2
 
 
 class AdapterTrainer:
+    """The published speech model in torch, with a `SpeakerAdapter` hooked onto its layer norms."""
+
     def __init__(self, published: Path) -> None:
         logging.disable_progress_bar()
         torch.set_num_threads(max(1, min(4, (os.cpu_count() or 1) // _AT_ONCE)))
-        self._halved = torch.cpu._is_avx512_bf16_supported()
-        dtype = torch.bfloat16 if self._halved else torch.float32
+        self._bfloat16 = _has_bfloat16()
+        dtype = torch.bfloat16 if self._bfloat16 else torch.float32
         self._model = _loaded(published, dtype).eval().requires_grad_(False)
         self._tokenizer = Tokenizer.from_file(str(published / "tokenizer.json"))
         self._thread = threading.local()
@@ -53,14 +55,14 @@ class AdapterTrainer:
                 layer.forward = partial(_middle, layer(distances))
         self._model.encoder.subsampling.register_forward_hook(lambda _, __, output: output.float())
 
-    def teach(
+    def train(
         self,
         segments: Sequence[TrainingSegment],
         passes: int,
         start: SpeakerAdapter | None,
         progress: Progress = SILENT,
     ) -> SpeakerAdapter:
-        """The same lessons give the same voice. From a `start`, only the gains and shifts move."""
+        """The same segments give the same voice. From a `start`, only the gains and shifts move."""
         began = (start or SpeakerAdapter.untrained(_RANK)).changes
         changes = {name: torch.tensor(array) for name, array in began.items()}
         rates = list(zip(SpeakerAdapter.KINDS, _RATES, strict=True))[: 2 if start else None]
@@ -96,7 +98,7 @@ class AdapterTrainer:
         changes: dict[str, torch.Tensor],
         moving: list[str],
     ) -> Iterator[Sequence[torch.Tensor]]:
-        """Two lessons side by side waste less time than one on twice the threads. Each lags two steps."""
+        """Two segments side by side waste less time than one on twice the threads. Each lags two steps."""
         random = np.random.default_rng(0)
         running: deque[Future[Sequence[torch.Tensor]]] = deque()
         with ThreadPoolExecutor(_AT_ONCE) as pool:
@@ -113,7 +115,7 @@ class AdapterTrainer:
     ) -> Sequence[torch.Tensor]:
         self._thread.changes = changes
         tokens = torch.tensor(self._tokenizer.encode(text, add_special_tokens=False).ids)
-        with torch.autocast("cpu", torch.bfloat16, enabled=self._halved):
+        with torch.autocast("cpu", torch.bfloat16, enabled=self._bfloat16):
             logits = self._model(input_features=torch.tensor(features)[None]).logits[0]
         scores = logits.float().log_softmax(-1)
         blank = scores.shape[1] - 1
@@ -127,6 +129,12 @@ class AdapterTrainer:
         gain, shift, down, up = (self._thread.changes[f"{norm}.{kind}"] for kind in SpeakerAdapter.KINDS)
         standard = torch.addcmul(shift, output - mean, (1 + gain) / spread)
         return torch.addcmul(mean, standard + standard @ down @ up, spread)
+
+
+def _has_bfloat16() -> bool:
+    """Whether the processor computes in it. An older torch cannot say, and trains in float32."""
+    capabilities = getattr(torch.cpu, "get_capabilities", dict)
+    return bool(capabilities().get("avx512_bf16"))
 
 
 def _loaded(published: Path, dtype: torch.dtype) -> ParakeetForCTC:
@@ -147,7 +155,7 @@ def _pointwise(layer: torch.nn.Conv1d, hidden: torch.Tensor) -> torch.Tensor:
 
 
 def _middle(keys: torch.Tensor, distances: torch.Tensor) -> torch.Tensor:
-    """The keys of distances are the same for every lesson, so they are worked out once."""
+    """The keys of distances are the same for every segment, so they are worked out once."""
     return keys.narrow(1, (keys.shape[1] - distances.shape[1]) // 2, distances.shape[1])
 
 

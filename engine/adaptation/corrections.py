@@ -1,131 +1,90 @@
-"""The terms that a transcriptionist had to correct, and what the speech model took them for."""
+"""The terms that transcriptionists had to correct, and what they were recognized as."""
 
+import json
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
-from difflib import SequenceMatcher
-from itertools import groupby
+from collections.abc import Collection, Sequence
+from dataclasses import asdict
 
-from engine.draft import FILLERS, Term
-from engine.recognition.clinical_risk import meaning
-from engine.recognition.vocabulary import drug_names, everyday_share, is_a_word, is_medical
-from engine.scoring.alignment import align, count
-from engine.text.marks import MARKS
+from engine.draft import Term
+from engine.evaluation.dataset import source_draft
+from engine.lm.recipe import fingerprint
+from engine.office.emissions import EmissionStore
+from engine.progress import Progress
+from engine.recognition.mishearings import Corrections, corrections_of, is_odd
+from engine.recognition.recognizer import Recognizer
+from engine.scoring.counts import literal_words
 from engine.text.proper_nouns import name_key
+from engine.workspace.evaluations import EvalItem
+from engine.workspace.store import Workspace
 
 # The longer a list, the less the search favours each term. Older ones live on in the language model.
-MOST_TERMS = 30
-MOST_MISHEARINGS = 3000
-
-_RARE, _EVERYDAY = 4e-6, 2e-5
-_NO_TERMS = FILLERS.union(*MARKS)
-_OFTEN = 0.5
-_SHORTEST = 4  # A stray syllable would match everywhere.
-_ALIKE, _TWINS = 0.35, 0.75
-_ANOTHER_DICTATION = 0.6  # At this error rate, the truth is probably not of this recording.
+_MOST_TERMS = 30
+_MOST_MISHEARINGS = 3000
+_OFTEN = 0.5  # A word that the drafts miss less often than this needs no favour.
+_WELL_KNOWN = 100  # About how often a model has read it.
+_SLOT = "corrections"
 
 
-@dataclass(frozen=True)
-class Corrections:
-    missed: list[str]
-    misheard: list[tuple[str, str]]  # What was heard, and the word that was said.
+def corrections_by_dictation(
+    workspace: Workspace,
+    items: Sequence[EvalItem],
+    office: Recognizer,
+    emission_store: EmissionStore,
+    progress: Progress,
+    compute: bool,
+) -> dict[int, Corrections]:
+    """Each truth against the draft that it was corrected from, or else against `office`'s words.
 
-
-def corrections_of(said: Sequence[str], drafted: Sequence[str], heard: Sequence[str]) -> Corrections:
-    """`heard` are the speech model's own words, with no language model."""
-    if count(said, drafted).errors > _ANOTHER_DICTATION * len(said) + 2:
-        return Corrections([], [])
-    missed = [
-        word
-        for right, wrong in _differences(said, drafted)
-        for word in right
-        if wrong and _is_term(word) and not any(_must_be_told_apart(word, other) for other in wrong)
-    ]
-    misheard = [
-        (" ".join(sounds), word)
-        for right, wrong in (*_differences(said, heard), *_differences(said, drafted))
-        for word in right
-        if wrong and _is_term(word) and (len(right) == 1 or word in missed)
-        if _may_stand_for(sounds := _closest(wrong, word), word)
-        if word in missed or not _is_usual(sounds)
-    ]
-    return Corrections(missed, misheard)
+    They are worked out once and kept, since a voice that has learned from a truth stops making its mistakes.
+    Unless it may `compute`, it passes over the items that have no stored emissions.
+    """
+    keys = {item.id: fingerprint(item.truth) for item in items}
+    found = {
+        number: Corrections(**json.loads(kept))
+        for number, kept in workspace.evaluations.kept(_SLOT, keys).items()
+    }
+    new_items = [item for item in items if item.id not in found]
+    for item, emissions in emission_store.each(new_items, None, progress, compute=compute):
+        progress.update("Finding what was corrected", len(found), len(items))
+        draft = source_draft(workspace, item)
+        drafted = [word.text for word in (draft.words if draft else office.words(emissions))]
+        greedy = [word.text for word in Recognizer(None).words(emissions)]
+        new = corrections_of(literal_words(item.truth), drafted, greedy)
+        known = {word for word in new.missed if _is_well_known(word, office)}
+        misheard = [pair for pair in new.misheard if pair[1] not in known]
+        found[item.id] = Corrections([word for word in new.missed if word not in known], misheard)
+        workspace.evaluations.keep(_SLOT, item, keys[item.id], json.dumps(asdict(found[item.id])).encode())
+    return found
 
 
 def terms_and_mishearings(
     newest_first: Sequence[Corrections], names: Collection[str], own_text: str, said: Counter[str]
 ) -> tuple[tuple[Term, ...], tuple[tuple[str, str], ...]]:
-    """`said` counts the truths' words. What the doctor says, in `own_text`, stands for nothing else."""
+    """What a profile keeps of a doctor's corrections.
+
+    `said` counts the truths' words. What the doctor says, in `own_text`, stands for nothing else.
+    """
     pairs = dict.fromkeys(tuple(pair) for each in newest_first for pair in each.misheard)
     own_words = set(own_text.split())
     usable = [
-        (heard, word)
-        for heard, word in list(pairs)[:MOST_MISHEARINGS]
+        (recognized, word)
+        for recognized, word in list(pairs)[:_MOST_MISHEARINGS]
         if name_key(word) not in names
-        and not (own_words.issuperset(heard.split()) and f" {heard} " in own_text)
+        and not (own_words.issuperset(recognized.split()) and f" {recognized} " in own_text)
     ]
-    # A word that the drafts nearly always get right needs no favour.
     misses = Counter(word for each in newest_first for word in each.missed if name_key(word) not in names)
     missed = [word for word, times in misses.items() if times >= _OFTEN * said[word]]
     terms = tuple(
-        Term(
-            word,
-            tuple(heard for heard, meant in usable if meant == word and _is_odd(heard)),
-        )
-        for word in missed[:MOST_TERMS]
+        Term(word, tuple(recognized for recognized, meant in usable if meant == word and is_odd(recognized)))
+        for word in missed[:_MOST_TERMS]
     )
     return terms, tuple(usable)
 
 
-def _differences(said: Sequence[str], written: Sequence[str]) -> Iterator[tuple[list[str], list[str]]]:
-    said, written = ([word for word in text if word not in FILLERS] for text in (said, written))
-    pairs = [
-        (None if at is None else said[at], None if to is None else written[to])
-        for at, to in align(said, written)
-    ]
-    for same, run in groupby(pairs, lambda pair: pair[0] == pair[1]):
-        if not same:
-            right, wrong = zip(*run, strict=True)
-            yield list(filter(None, right)), list(filter(None, wrong))
-
-
-def _is_term(word: str) -> bool:
-    return (
-        len(word) >= _SHORTEST and word.isalpha() and word not in _NO_TERMS and everyday_share(word) < _RARE
+def _is_well_known(word: str, office: Recognizer) -> bool:
+    """A model knows where such a word belongs. Favoured everywhere, it would swallow its neighbours."""
+    return any(
+        word in model.index
+        and 10 ** model.unigrams[model.index[word]] * model.info.training_words >= _WELL_KNOWN
+        for model in (office.lexicon.models if office.lexicon else ())
     )
-
-
-def _is_odd(heard: str) -> bool:
-    """Usual words may well be meant as they sound, so only their context can turn them into a term."""
-    return any(everyday_share(word) < _RARE and not is_medical(word) for word in heard.split())
-
-
-def _must_be_told_apart(word: str, other: str) -> bool:
-    """Favouring one of two drugs, opposites, inflections or like terms would only turn the error around."""
-    rivals = (ours := meaning(word)) and (theirs := meaning(other)) and ours[0] is theirs[0]
-    stem = max(len(word), len(other)) - 2
-    inflected = word[:stem] == other[:stem] and is_a_word(other)
-    twins = is_medical(other) and everyday_share(other) < _RARE and _likeness(word, other) >= _TWINS
-    obscure = everyday_share(other) == 0 and other in drug_names()  # The draft's guess at an unknown sound.
-    return bool(rivals or inflected or twins) and not obscure
-
-
-def _may_stand_for(sounds: list[str], word: str) -> bool:
-    letters = "".join(sounds)
-    if len(letters) < _SHORTEST or any(map(meaning, sounds)):
-        return False
-    return _likeness(letters, word) >= _ALIKE and not _must_be_told_apart(word, " ".join(sounds))
-
-
-def _closest(words: list[str], term: str) -> list[str]:
-    """The part of a mistake that stands for this term."""
-    spans = (words[at : at + length] for at in range(len(words)) for length in (1, 2, 3, 4))
-    return max(spans, key=lambda span: _likeness("".join(span), term))
-
-
-def _is_usual(sounds: list[str]) -> bool:
-    return len(sounds) == 1 and (is_medical(sounds[0]) or everyday_share(sounds[0]) > _EVERYDAY)
-
-
-def _likeness(first: str, second: str) -> float:
-    return SequenceMatcher(None, first, second).ratio()

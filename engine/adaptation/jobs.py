@@ -6,27 +6,28 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from engine.acoustic.config import BUILT_IN, AcousticConfig
+from engine.acoustic.config import BUILT_IN
 from engine.acoustic.model import require_speech_model
 from engine.acoustic.sources import has_transformers
 from engine.acoustic.speaker_adapter import SpeakerAdapter
-from engine.adaptation.dataset import Listener, material_of, uncorrected_of, up_to
+from engine.adaptation.dataset import adaptation_set, uncorrected_of, up_to
 from engine.adaptation.voices import VoiceLearner
 from engine.adaptation.words import learn_words
 from engine.errors import EarmarkError
 from engine.jobs.workers import HERE, Workers
+from engine.office.emissions import EmissionStore
 from engine.office.models.choice import (
     NO_MODEL,
     STARTER,
-    language_model_in_effect,
-    model_file,
-    model_in_effect,
+    ModelChoice,
+    choice_in_effect,
+    decoding_config,
     stored_voice,
 )
 from engine.office.models.language_models import copy_model, names_a_file
 from engine.office.models.overview import choose_default
 from engine.progress import SILENT, Progress, Staged
-from engine.recognition.config import DecodingConfig, SpeakerParams
+from engine.recognition.config import DecodingConfig
 from engine.workspace.failures import Refused
 from engine.workspace.profiles import ProfilePart, in_effect, is_paused
 from engine.workspace.records import Conflict, NotFound
@@ -40,7 +41,7 @@ HOW_TO_INSTALL = (
 
 @dataclass(frozen=True)
 class LearningRequest:
-    """No `doctors` means all who have a corrected dictation."""
+    """What to learn. No `doctors` means all who have a corrected dictation."""
 
     doctors: Sequence[str] = ()
     model: str | None = None
@@ -60,7 +61,7 @@ def require_training() -> None:
 def learn(
     location: str | None, request: LearningRequest, workers: Workers = HERE, *, progress: Progress = SILENT
 ) -> None:
-    """Where this machine cannot train voices, it learns their words."""
+    """Learns the doctors' profiles. Where no voice can be trained, it learns their words alone."""
     with Workspace(location) as workspace:
         if not workspace.is_supervisor:
             raise Refused("Only a supervisor can change a doctor's profile.")
@@ -68,7 +69,7 @@ def learn(
             raise EarmarkError(
                 "There is nothing to learn from. Finish some dictations, or import them with their truth."
             )
-        if request.model and model_in_effect(workspace, request.model) == NO_MODEL:
+        if request.model and choice_in_effect(workspace, request.model) == ModelChoice(NO_MODEL):
             raise EarmarkError("A profile builds on a language model. Name one, or starter.")
         workers.require(require_speech_model, BUILT_IN)
         if request.voice:
@@ -80,15 +81,15 @@ def learn(
 
 
 def learn_from_report(location: str, dictation_id: int, *, progress: Progress = SILENT) -> None:
-    """The doctor's words, after a finished report. It never runs the speech model."""
+    """Learns the doctor's words after a finished report. It never runs the speech model."""
     with Workspace(location) as workspace, suppress(NotFound, Conflict):  # Something was deleted meanwhile.
         doctor = workspace.dictations.get(dictation_id).doctor
         if not is_paused(workspace.profiles.history(doctor)):
-            base = _base(workspace, doctor, None, _voice_in_use(workspace, doctor))
-            material = material_of(workspace, doctor)
-            material = replace(material, held=up_to(material.held, _QUICK_TRIAL_SECONDS))
-            words = learn_words(workspace, material, base, Listener(workspace, None), progress)
-            workspace.profiles.add(doctor, [replace(words, automatic=True)])
+            base = _base(workspace, doctor, None)
+            dataset = adaptation_set(workspace, doctor)
+            dataset = replace(dataset, held_out=up_to(dataset.held_out, _QUICK_TRIAL_SECONDS))
+            words = learn_words(workspace, dataset, base, EmissionStore(workspace), progress, automatic=True)
+            workspace.profiles.add(doctor, [words])
 
 
 def doctors_named(workspace: Workspace, names: Sequence[str]) -> list[str]:
@@ -105,17 +106,16 @@ def roll_back(workspace: Workspace, doctor: str) -> str:
 def _learn_one(
     workspace: Workspace, doctor: str, request: LearningRequest, workers: Workers, progress: Progress
 ) -> None:
-
-    material = material_of(workspace, doctor)
-    if not (material.items or workspace.reports.count(doctor)):
+    dataset = adaptation_set(workspace, doctor)
+    if not (dataset.items or workspace.reports.count(doctor)):
         raise EarmarkError(f"{doctor} has no corrected dictation or finished report to learn from yet.")
-    base, parts = _base(workspace, doctor, request.model, _voice_in_use(workspace, doctor)), []
+    base, parts = _base(workspace, doctor, request.model), []
     if request.voice:
         uncorrected = uncorrected_of(workspace, doctor) if request.unsupervised else []
-        if voice := VoiceLearner(workspace, workers, progress).learn(material, base, uncorrected):
+        if voice := VoiceLearner(workspace, workers, progress).learn(dataset, base, uncorrected):
             parts.append(voice)
-            base = _base(workspace, doctor, request.model, SpeakerAdapter(voice.data)) if voice.data else base
-    parts.append(learn_words(workspace, material, base, Listener(workspace, workers, progress), progress))
+            base = base.with_voice(SpeakerAdapter(voice.data)) if voice.data else base
+    parts.append(learn_words(workspace, dataset, base, EmissionStore(workspace, workers), progress))
     workspace.profiles.add(doctor, parts)
     if request.model:
         _make_default(workspace, request.model, doctor)
@@ -128,22 +128,15 @@ def _make_default(workspace: Workspace, model: str, doctor: str) -> None:
         source, model = model, f"{file.name.partition('.')[0]} {digest}"
         if not workspace.models.path(model):
             copy_model(workspace.location, source, model)
-    choose_default(workspace, model_in_effect(workspace, model), doctor)
+    choose_default(workspace, str(choice_in_effect(workspace, model)), doctor)
 
 
-def _base(
-    workspace: Workspace, doctor: str, model: str | None, voice: SpeakerAdapter | None
-) -> DecodingConfig:
-    """The office's model and word lists, with this voice and none of the doctor's learned words."""
-    model = language_model_in_effect(workspace, model, doctor)
-    files = () if model in (STARTER, NO_MODEL) else (model_file(workspace, model),)
-    return DecodingConfig(
-        files,
-        workspace.words.in_effect(doctor),
-        acoustic_config=AcousticConfig(voice),
-        habits=SpeakerParams(voiced=bool(voice)),
-    )
+def _base(workspace: Workspace, doctor: str, model: str | None) -> DecodingConfig:
+    """What learning has to beat: the office's model and word lists, with the doctor's voice but not words.
 
-
-def _voice_in_use(workspace: Workspace, doctor: str) -> SpeakerAdapter | None:
-    return stored_voice(workspace, in_effect(workspace.profiles.history(doctor), ProfilePart.VOICE))
+    A profile is always for the built-in speech model, with at least the starter model.
+    """
+    language_model = choice_in_effect(workspace, model, doctor).language_model
+    choice = ModelChoice(STARTER if language_model == NO_MODEL else language_model)
+    voice = stored_voice(workspace, in_effect(workspace.profiles.history(doctor), ProfilePart.VOICE))
+    return decoding_config(workspace, choice, doctor, profile=False).with_voice(voice)

@@ -30,7 +30,7 @@ def profiles_result(workspace: Workspace, doctors: Sequence[str] = (), voices_wa
     latest: list[Sequence[Value]] = []
     for doctor, history in histories.items():
         newest = [next((each for each in history if each.part is part), None) for part in ProfilePart]
-        shown = [each for each in history if each in newest or each == in_effect(history, each.part)]
+        shown = [each for each in history if each in newest or _is_used(each, history)]
         latest += [_row(doctor, each, history) for each in shown[::-1]]
         latest += [(doctor, *[None] * 6, "nothing learned yet")] * (not history)
     every = [_row(doctor, each, history) for doctor, history in histories.items() for each in history]
@@ -52,11 +52,20 @@ def _row(doctor: str, learned: ProfileVersion, history: Sequence[ProfileVersion]
 def _outcome(learned: ProfileVersion, history: Sequence[ProfileVersion]) -> str:
     if learned.rolled_back:
         return "rolled back"
-    if learned != in_effect(history, learned.part):
+    if not _is_used(learned, history):
         return "replaced" if learned.won or learned.part is ProfilePart.WORDS else "no better: not used"
     if learned.won:
         return "in use"
     return f"{'no better' if learned.trial.words else 'too little to try'}: corrected terms only"
+
+
+def _is_used(learned: ProfileVersion, history: Sequence[ProfileVersion]) -> bool:
+    """Whether it is in effect, or lends its corrected terms to the winner that is."""
+    used = in_effect(history, learned.part)
+    newest_words = next(
+        (each for each in history if each.part is ProfilePart.WORDS and not each.rolled_back), None
+    )
+    return learned == newest_words or bool(used and used.id == learned.id)
 
 
 def _finding(histories: dict[str, list[ProfileVersion]]) -> str:

@@ -1,20 +1,20 @@
-"""Judges a way of drafting on held-out dictations, and fits the few numbers that only those can teach."""
+"""Scores a recognizer on held-out dictations, and fits the few numbers that only those can teach."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from engine.acoustic.emissions import Emissions
-from engine.evaluation.dataset import EvalItem
+from engine.evaluation.scoring import EvalRun, draft_decoder, evaluate, pooled
 from engine.progress import SILENT, Progress
 from engine.recognition.config import SpeakerParams
 from engine.recognition.recognizer import Recognizer
-from engine.scoring.alignment import align
-from engine.scoring.counts import literal_words
+from engine.workspace.evaluations import EvalItem
 from engine.workspace.profiles import Trial
 
-HeldOutSet = Sequence[tuple[EvalItem, Emissions]]
+HeldOutSet = Mapping[EvalItem, Emissions]
 
 _STEPS = ((0.12, 0.0), (-0.12, 0.0), (0.0, 1.0), (0.0, -1.0))  # Of the model's weight and the word bonus.
 _PRIOR_WORDS = 6.0  # The shipped calibration weighs as much as about this many wrong words.
@@ -22,33 +22,32 @@ _PRIOR_WORDS = 6.0  # The shipped calibration weighs as much as about this many 
 
 @dataclass(frozen=True)
 class HeldOutScore:
+    """A recognizer's errors on a held-out set, with each written word's confidence and outcome."""
+
     words: int
     errors: int
-    confidence: np.ndarray
-    right: np.ndarray
+    confidences: np.ndarray
+    hits: np.ndarray
 
     def beats(self, other: "HeldOutScore") -> bool:
         """With fewer errors, or with as many and a confidence that tells right from wrong better."""
-        return (self.errors, self._doubt) < (other.errors, other._doubt)
+        return (self.errors, self._confidence_error) < (other.errors, other._confidence_error)
 
     @property
-    def _doubt(self) -> float:
-        return float(np.sum(np.abs(self.right - self.confidence)))
+    def _confidence_error(self) -> float:
+        return float(np.sum(np.abs(self.hits - self.confidences)))
 
 
-def score(recognizer: Recognizer, held_out: HeldOutSet, progress: Progress = SILENT) -> HeldOutScore:
-    words, errors, confidence, right = 0, 0, [], []
-    for done, (item, emissions) in enumerate(held_out):
-        progress.update("Trying it on held-out dictations", done, len(held_out))
-        said, drafted = literal_words(item.truth), recognizer.draft(emissions).words
-        words += len(said)
-        for at, written in align(said, [word.text for word in drafted]):
-            hit = at is not None and written is not None and said[at] == drafted[written].text
-            errors += not hit
-            if written is not None:
-                confidence.append(drafted[written].confidence)
-                right.append(hit)
-    return HeldOutScore(words, errors, np.array(confidence), np.array(right, bool))
+def held_out_score(recognizer: Recognizer, held_out: HeldOutSet, progress: Progress = SILENT) -> HeldOutScore:
+    run = EvalRun(partial(draft_decoder, recognizer), list(held_out), held_out.__getitem__)
+    transcripts = list(evaluate([run], "Trying it on held-out dictations", progress))
+    counts = pooled(each.grade for each in transcripts)
+    return HeldOutScore(
+        counts.words,
+        counts.errors,
+        np.array([confidence for each in transcripts for confidence in each.confidences]),
+        np.array([hit for each in transcripts for hit in each.hits], bool),
+    )
 
 
 def trial_of(minutes: float, held_out: HeldOutSet, before: HeldOutScore, after: HeldOutScore) -> Trial:
@@ -56,27 +55,28 @@ def trial_of(minutes: float, held_out: HeldOutSet, before: HeldOutScore, after: 
 
 
 def fitted(
-    habits: SpeakerParams,
+    params: SpeakerParams,
     recognizer: Recognizer,
+    voiced: bool,
     usual: HeldOutScore,
     held_out: HeldOutSet,
     progress: Progress = SILENT,
 ) -> SpeakerParams:
-    """With the search's weights and the calibration. A weight moves only for more than luck would gain."""
+    """`params` with fitted weights and calibration. A weight moves only for more than luck would gain."""
     best, enough = usual, usual.errors - max(3.0, usual.errors**0.5)
     for model_weight, word_bonus in _STEPS if enough > 0 else ():
-        tried = replace(habits, model_weight=model_weight, word_bonus=word_bonus)
-        result = score(Recognizer(recognizer.lexicon, tried), held_out, progress)
-        if result.errors <= enough and result.beats(best):
-            habits, best = tried, result
-    return replace(habits, sureness=_leaning(best))
+        tried = replace(params, model_weight=model_weight, word_bonus=word_bonus)
+        score = held_out_score(Recognizer(recognizer.lexicon, tried, voiced=voiced), held_out, progress)
+        if score.errors <= enough and score.beats(best):
+            params, best = tried, score
+    return replace(params, sureness=_log_odds_shift(best))
 
 
-def _leaning(result: HeldOutScore) -> float:
-    """The shift of the log odds that fits best, by Newton's method."""
-    confidence, shift = result.confidence.clip(1e-4, 1 - 1e-4), 0.0
+def _log_odds_shift(score: HeldOutScore) -> float:
+    """The shift of the confidences that fits the outcomes best, by Newton's method."""
+    confidence, shift = score.confidences.clip(1e-4, 1 - 1e-4), 0.0
     for _ in range(10):
         chance = 1 / (1 + (1 - confidence) / confidence * np.exp(-shift))
-        slope = np.sum(result.right - chance) - _PRIOR_WORDS * shift
+        slope = np.sum(score.hits - chance) - _PRIOR_WORDS * shift
         shift += float(np.clip(slope / (np.sum(chance * (1 - chance)) + _PRIOR_WORDS), -0.5, 0.5))
     return round(shift, 2)

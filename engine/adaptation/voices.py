@@ -1,25 +1,25 @@
 """Learns the office's phone line and then a doctor's voice, and judges the result."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import chain, zip_longest
 
 from engine.acoustic import installation
-from engine.acoustic.config import BUILT_IN, AcousticConfig
+from engine.acoustic.config import BUILT_IN
 from engine.acoustic.emissions import Emissions
 from engine.acoustic.speaker_adapter import SpeakerAdapter
-from engine.adaptation.dataset import AdaptationSet, Listener, material_of, minutes_of, up_to
+from engine.adaptation.dataset import AdaptationSet, adaptation_set, minutes_of, up_to
 from engine.adaptation.segments import TrainingSegment, segments_of
-from engine.adaptation.trials import score, trial_of
+from engine.adaptation.trials import held_out_score, trial_of
 from engine.audio.recording import Recording
 from engine.draft import Draft
-from engine.evaluation.dataset import EvalItem
 from engine.jobs.workers import Workers
+from engine.office.emissions import EmissionStore
 from engine.office.models.choice import stored_voice
 from engine.progress import SILENT, Progress, Staged
-from engine.recognition.config import DecodingConfig, SpeakerParams
+from engine.recognition.config import DecodingConfig
 from engine.recognition.recognizer import Recognizer, recognizer_for
 from engine.scoring.counts import literal_words
+from engine.workspace.evaluations import EvalItem
 from engine.workspace.profiles import ProfilePart, ProfileVersion, Trial, in_effect
 from engine.workspace.store import Workspace
 
@@ -31,7 +31,7 @@ _GROWTH = 1.5  # The office's voice is learned again when there is this much mor
 _CONFIDENT = 0.9
 
 
-def teach(
+def train_adapter(
     segments: Sequence[TrainingSegment],
     passes: int,
     start: SpeakerAdapter | None,
@@ -42,7 +42,7 @@ def teach(
 
     folder = installation.published_folder(progress)
     progress.update("Loading the speech model for training")
-    return AdapterTrainer(folder).teach(segments, passes, start, progress)
+    return AdapterTrainer(folder).train(segments, passes, start, progress)
 
 
 def confident_segments(recording: Recording, emissions: Emissions, draft: Draft) -> Iterator[TrainingSegment]:
@@ -51,85 +51,95 @@ def confident_segments(recording: Recording, emissions: Emissions, draft: Draft)
 
 
 class VoiceLearner:
+    """Trains voices on `workers`, and tries them here."""
+
     def __init__(self, workspace: Workspace, workers: Workers, progress: Progress = SILENT) -> None:
         self._workspace, self._workers, self._progress = workspace, workers, progress
-        self._listener = Listener(workspace, workers, progress)
+        self._emissions = EmissionStore(workspace, workers)
 
     def learn(
-        self, material: AdaptationSet, base: DecodingConfig, uncorrected: Sequence[EvalItem] = ()
+        self, dataset: AdaptationSet, base: DecodingConfig, uncorrected: Sequence[EvalItem] = ()
     ) -> ProfileVersion | None:
-        """`base` has the voice now in use, if any. None where there is nothing new to learn from."""
-        if not material.held:
+        """A new version of the doctor's voice, tried against the one in `base`. None if nothing is new."""
+        if not dataset.held_out:
             return None
-        in_use = in_effect(self._workspace.profiles.history(material.doctor), ProfilePart.VOICE)
-        if self._has_heard_deleted(in_use):  # It has to go, so the new one need only beat no voice.
-            base = replace(base, acoustic_config=BUILT_IN, habits=None)
-        office, recognizer = self._office(material), recognizer_for(base, self._progress)
+        in_use = in_effect(self._workspace.profiles.history(dataset.doctor), ProfilePart.VOICE)
+        if self._learned_from_deleted(in_use):  # It has to go, so the new one need only beat no voice.
+            base = base.with_voice(None)
+        office, recognizer = self._office(dataset), recognizer_for(base, self._progress)
         start = stored_voice(self._workspace, office)
         # Going over the same speech again for the doctor alone gains nothing.
         known = set(office.dictation_ids if office else ())
         own = up_to(
-            [item for item in (*material.training, *uncorrected) if item.id not in known], DOCTOR_SECONDS
+            [item for item in (*dataset.training, *uncorrected) if item.id not in known], DOCTOR_SECONDS
         )
         voice = start
         if segments := self._segments(own, recognizer):
-            voice = self._taught(segments, start, "Learning the doctor's voice")
+            voice = self._trained(segments, start, "Learning the doctor's voice")
         if voice is None or voice == base.acoustic_config.voice:
             return None
 
-        held_out = list(self._listener.cached(material.held, base.acoustic_config))
-        heard = list(self._listener.heard(material.held, acoustic_config := AcousticConfig(voice)))
-        voiced = recognizer_for(replace(base, habits=SpeakerParams(voiced=True)), self._progress)
-        before, after = score(recognizer, held_out, self._progress), score(voiced, heard, self._progress)
-        won = after.beats(before)
-        for item, emissions in heard if won else ():
-            self._listener.keep(item, acoustic_config, emissions)
-        taught = sorted(known | {item.id for item in own})
-        minutes = minutes_of([item for item in (*material.items, *uncorrected) if item.id in taught])
-        trial = trial_of(minutes, held_out, before, after)
-        return ProfileVersion(ProfilePart.VOICE, won, trial, taught, voice.data if won else None)
+        sources = sorted(known | {item.id for item in own})
+        minutes = minutes_of([item for item in (*dataset.items, *uncorrected) if item.id in sources])
+        won, trial = self._tried(voice, base, dataset.held_out, minutes)
+        return ProfileVersion(ProfilePart.VOICE, won, trial, sources, voice.data if won else None)
 
-    def _office(self, material: AdaptationSet) -> ProfileVersion | None:
-        """It is only where a doctor's voice starts from, so it has no trial of its own."""
+    def _tried(
+        self, voice: SpeakerAdapter, base: DecodingConfig, items: Sequence[EvalItem], minutes: float
+    ) -> tuple[bool, Trial]:
+        """Whether it beats `base`. Only a winner's emissions are kept."""
+        progress, candidate = self._progress, base.with_voice(voice)
+        held_out = dict(self._emissions.each(items, base.acoustic_config, progress))
+        unkept = EmissionStore(self._workspace, self._workers, keep=False)
+        adapted = dict(unkept.each(items, candidate.acoustic_config, progress))
+        before = held_out_score(recognizer_for(base, progress), held_out, progress)
+        after = held_out_score(recognizer_for(candidate, progress), adapted, progress)
+        if won := after.beats(before):
+            for item, emissions in adapted.items():
+                self._emissions.put(item, candidate.acoustic_config, emissions)
+        return won, trial_of(minutes, held_out, before, after)
+
+    def _office(self, dataset: AdaptationSet) -> ProfileVersion | None:
+        """The office's voice, trained anew if due. Doctors' voices only start from it, so it has no trial."""
         workspace = self._workspace
         counts = workspace.evaluations.counts()
-        others = sorted(counts.keys() - {material.doctor}, key=lambda name: (-counts[name], name))
-        theirs = [material_of(workspace, name).training for name in others[:_OFFICE_DOCTORS]]
-        in_turn = [item for item in chain(*zip_longest(material.training, *theirs)) if item]
+        others = sorted(counts.keys() - {dataset.doctor}, key=lambda name: (-counts[name], name))
+        theirs = [adaptation_set(workspace, name).training for name in others[:_OFFICE_DOCTORS]]
+        in_turn = [item for item in chain(*zip_longest(dataset.training, *theirs)) if item]
         items = up_to(in_turn, OFFICE_SECONDS)
         current = in_effect(workspace.profiles.history(None), ProfilePart.VOICE)
         known = set(current.dictation_ids if current else ())
         new = minutes_of([item for item in items if item.id not in known])
         grown = new >= (_GROWTH - 1) * (current.trial.minutes if current else 0)
-        due = (any(theirs) and grown) or self._has_heard_deleted(current)
+        due = (any(theirs) and grown) or self._learned_from_deleted(current)
         if due and (segments := self._segments(items)):
-            voice = self._taught(segments, None, "Learning the office's line and voices")
+            voice = self._trained(segments, None, "Learning the office's line and voices")
             trial, ids = Trial(minutes_of(items)), [item.id for item in items]
             workspace.profiles.add(None, [ProfileVersion(ProfilePart.VOICE, True, trial, ids, voice.data)])
         return in_effect(workspace.profiles.history(None), ProfilePart.VOICE)
 
-    def _has_heard_deleted(self, voice: ProfileVersion | None) -> bool:
-        heard = voice.dictation_ids if voice else ()
-        return len(self._workspace.worklist.page(heard)) < len(heard)
+    def _learned_from_deleted(self, voice: ProfileVersion | None) -> bool:
+        sources = voice.dictation_ids if voice else ()
+        return len(self._workspace.worklist.page(sources)) < len(sources)
 
     def _segments(
         self, items: Sequence[EvalItem], recognizer: Recognizer | None = None
     ) -> list[TrainingSegment]:
-        """A case with no truth teaches the confident words of its draft."""
+        """The training segments. An item with no truth gives the confident words of its draft."""
         segments: list[TrainingSegment] = []
-        for item, emissions in self._listener.cached(items, BUILT_IN):
+        for item, emissions in self._emissions.each(items, BUILT_IN, self._progress):
             self._progress.update("Listening")
-            recording = self._listener.recording(item)
+            recording = self._emissions.recording(item)
             if recognizer and not item.truth:
                 segments += confident_segments(recording, emissions, recognizer.draft(emissions))
             else:
                 segments += segments_of(recording.samples(), emissions, literal_words(item.truth))
         return segments
 
-    def _taught(
+    def _trained(
         self, segments: list[TrainingSegment], start: SpeakerAdapter | None, stage: str
     ) -> SpeakerAdapter:
         [voice] = self._workers.map(
-            teach, [(segments, PASSES, start)], stage, 1, Staged(self._progress, unnamed=stage)
+            train_adapter, [(segments, PASSES, start)], stage, 1, Staged(self._progress, unnamed=stage)
         )
         return voice

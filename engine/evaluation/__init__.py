@@ -1,1 +1,5 @@
-"""Scores models against truth files."""
+"""Scores recognizers against truth.
+
+`dataset` has the dictations and `scoring` the one `evaluate`. `comparison` and `studies` build on them, and
+present their findings as `results`.
+"""

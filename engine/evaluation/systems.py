@@ -1,4 +1,4 @@
-"""The models in a comparison."""
+"""The systems in a comparison: each a `ModelChoice`, with its language model loaded."""
 
 import hashlib
 from collections.abc import Sequence
@@ -8,48 +8,44 @@ from pathlib import Path
 
 from engine.acoustic.config import BUILT_IN, AcousticConfig
 from engine.acoustic.sources import SpeechModelSource
-from engine.evaluation.comparison.outcome import ComparisonRequest
 from engine.lm.loading import load_model
 from engine.lm.model import LanguageModel
 from engine.office.models.choice import (
     NO_MODEL,
     STARTER,
-    choice_of,
-    language_model_in_effect,
+    ModelChoice,
+    choice_in_effect,
     model_choices,
     model_file,
-    model_in_effect,
     named_source,
-    parts_of,
+    speech_source,
 )
 from engine.progress import SILENT, Progress
 from engine.recognition.starter import starter_model_path
 from engine.workspace.searching import tidy
 from engine.workspace.store import Workspace
 
-_OWN_ACOUSTIC_CONFIG = (
-    1 << 40
-)  # Another speech model is slower, and takes no voice profile: it has to win outright.
+# Another speech model is slower, and takes no voice profile: it has to win outright.
+_OTHER_SPEECH_MODEL_COST = 1 << 40
 
 
 @dataclass(frozen=True, eq=False)
 class System:
+    """A speech model and a language model, if any. Never a profile, which has learned from the items."""
+
     name: str
     model: LanguageModel | None = None
     identity: str = ""  # Changes whenever the model does.
     size: int = 0
     added_on: date | None = None
     starter: bool = False
-    acoustic_config: AcousticConfig = (
-        BUILT_IN  # Never with a voice profile, which was trained on the dictations to be graded.
-    )
+    acoustic_config: AcousticConfig = BUILT_IN
 
     @property
     def cost(self) -> int:
         """The bytes that it adds to a draft. The starter model is there behind every other."""
-        return (1 if self.starter else self.size) + (
-            _OWN_ACOUSTIC_CONFIG + self.acoustic_config.source.size if self.acoustic_config.source else 0
-        )
+        source = self.acoustic_config.source
+        return (1 if self.starter else self.size) + (_OTHER_SPEECH_MODEL_COST + source.size if source else 0)
 
     def may_have_seen(self, dictated_on: date) -> bool:
         """Where its training text is not recorded, only what was dictated later is surely new to it."""
@@ -58,52 +54,43 @@ class System:
 
 
 def load_systems(workspace: Workspace, names: Sequence[str], progress: Progress = SILENT) -> list[System]:
-    """With no names, all of the workspace's choices."""
+    """The systems of these names, or with none, of all the workspace's choices."""
     held = {model.name for model in workspace.models.all()}
-    chosen = (tidy(name) if tidy(name) in held else model_in_effect(workspace, name) for name in names)
-    parts = [parts_of(workspace, name) for name in dict.fromkeys(chosen) or model_choices(workspace)]
-    return _loaded(workspace, parts, progress)
+    texts = [tidy(name) if tidy(name) in held else name for name in names] or model_choices(workspace)
+    choices = dict.fromkeys(choice_in_effect(workspace, text) for text in texts)
+    return [
+        _system(workspace, choice.language_model, speech_source(workspace, choice), progress)
+        for choice in choices
+    ]
 
 
 def with_other_speech_models(
-    workspace: Workspace, request: ComparisonRequest, progress: Progress = SILENT
+    workspace: Workspace, names: Sequence[str], language_models: Sequence[str], progress: Progress = SILENT
 ) -> list[System]:
     """Each speech model alone, and with the language models named, or else with the office's."""
-    sources = [named_source(workspace, name, progress) for name in request.acoustic]
-    parts = [
-        (source, model)
+    sources = [named_source(workspace, name, progress) for name in names]
+    partners = [choice_in_effect(workspace, text).language_model for text in language_models or [""]]
+    return [
+        _system(workspace, partner, source, progress)
         for source in sources
-        for model in (
-            *(language_model_in_effect(workspace, name) for name in request.models or [""]),
-            NO_MODEL,
-        )
+        for partner in (*partners, NO_MODEL)
     ]
-    return _loaded(workspace, parts, progress)
 
 
-def _loaded(
-    workspace: Workspace, parts: Sequence[tuple[SpeechModelSource | None, str]], progress: Progress
-) -> list[System]:
-    added = {model.name: model.created_at.date() for model in workspace.models.all()}
-    systems = []
-    for source, language in parts:
-        name, acoustic_config = (
-            choice_of(source.name, language) if source else language,
-            AcousticConfig(source=source),
-        )
-        if language == NO_MODEL:
-            systems.append(System(name, acoustic_config=acoustic_config))
-            continue
-        starter = language == STARTER
-        file = starter_model_path(progress=progress) if starter else model_file(workspace, language)
-        progress.update("Loading the language models")
-        # The workspace gives each new model a new file name.
-        identity = file.name if language in added else _digest(file)
-        model = load_model(file, progress=progress)
-        systems.append(
-            System(name, model, identity, model.size, added.get(language), starter, acoustic_config)
-        )
-    return systems
+def _system(
+    workspace: Workspace, language_model: str, source: SpeechModelSource | None, progress: Progress
+) -> System:
+    name = str(ModelChoice(language_model, source.name if source else None))
+    acoustic_config = AcousticConfig(source=source)
+    if language_model == NO_MODEL:
+        return System(name, acoustic_config=acoustic_config)
+    starter = language_model == STARTER
+    file = starter_model_path(progress=progress) if starter else model_file(workspace, language_model)
+    progress.update("Loading the language models")
+    added_on = {each.name: each.created_at.date() for each in workspace.models.all()}.get(language_model)
+    identity = file.name if added_on else _digest(file)  # The workspace gives each new model a new file name.
+    model = load_model(file, progress=progress)
+    return System(name, model, identity, model.size, added_on, starter, acoustic_config)
 
 
 def _digest(file: Path) -> str:

@@ -3,11 +3,10 @@
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
-from typing import Any
 
-from sqlalchemy import Connection, delete, func, select
+from sqlalchemy import Connection, Select, delete, func, select
 
 from engine.workspace.database import Database
 from engine.workspace.doctors import by_doctor
@@ -24,17 +23,23 @@ from engine.workspace.schema import (
 )
 from engine.workspace.searching import within
 
-_GRADABLE = (
-    select(dictations.c.id)
-    .join(versions, dictations.c.version_id == versions.c.id)
-    .where((versions.c.truth_kind == TruthKind.VERIFIED) | (dictations.c.status == Status.FINISHED))
-    .where(versions.c.truth != "")
-)
+# Each dictation with its doctor and its current version.
+_CURRENT = dictations.join(doctors).join(versions, dictations.c.version_id == versions.c.id)
+_VERIFIED = versions.c.truth_kind == TruthKind.VERIFIED
+_HAS_TRUTH = (versions.c.truth != "") & (_VERIFIED | (dictations.c.status == Status.FINISHED))
+_EDITING = select(func.sum(editing_time.c.seconds)).where(editing_time.c.dictation_id == dictations.c.id)
+_ITEMS = select(
+    *dictations.c["id", "name", "dictated_on", "duration", "audio_fingerprint"],
+    *versions.c["truth", "report", "source_model", "covered_seconds"],
+    doctors.c.name.label("doctor"),
+    _VERIFIED.label("verified"),
+    _EDITING.scalar_subquery().label("editing_seconds"),
+).select_from(_CURRENT)
 
 
 @dataclass(frozen=True)
 class EvalItem:
-    """A dictation that models can be graded on."""
+    """A dictation with its truth, which a recognizer can be scored on or adapted to."""
 
     id: int
     name: str
@@ -42,60 +47,66 @@ class EvalItem:
     dictated_on: date
     duration: float
     audio_fingerprint: str
-    truth: str
-    verified: bool
-    report: str
-    drafted_by: str | None  # The model of its latest draft.
-    editing_seconds: float | None
+    truth: str = ""
+    report: str = ""
+    verified: bool = False
+    source_model: str | None = None  # Whose draft was corrected into the truth. None if it was imported.
+    covered_seconds: float | None = None  # How far into the recording the truth goes. None for all of it.
+    editing_seconds: float | None = None
     earlier_texts: tuple[str, ...] = ()  # Saved reports and truths, which a model may have been trained on.
+
+    @property
+    def partial(self) -> bool:
+        return self.covered_seconds is not None
+
+    @property
+    def texts(self) -> list[str]:
+        """Every form in which a model may have been trained on it."""
+        return [text for text in (self.truth, self.report, *self.earlier_texts) if text]
 
 
 class Evaluations:
+    """The workspace's evaluation items, and the stored results of each and of many."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
     def counts(self) -> dict[str, int]:
-        """How many cases each doctor has, for those who have any."""
-        query = _GRADABLE.with_only_columns(doctors.c.name, func.count()).join(doctors)
-        with self._database.reading() as connection:
-            rows = connection.execute(query.group_by(doctors.c.name, doctors.c.key).order_by(doctors.c.key))
-            return dict(rows.all())
-
-    def items(self, doctor: str, since: date | None = None, latest: int | None = None) -> list[EvalItem]:
-        """Oldest first."""
-        own = dictations.c.id
-        drafted_by = select(drafts.c.model).filter_by(dictation_id=own).order_by(drafts.c.id.desc()).limit(1)
-        seconds = select(func.sum(editing_time.c.seconds)).where(editing_time.c.dictation_id == own)
+        """How many dictations with a whole truth each doctor has, for those who have any."""
         query = (
-            _GRADABLE.join(doctors)
-            .add_columns(dictations.c.name, doctors.c.name)
-            .add_columns(*dictations.c["dictated_on", "duration", "audio_fingerprint"])
-            .add_columns(versions.c.truth, versions.c.truth_kind == TruthKind.VERIFIED, versions.c.report)
-            .add_columns(*(part.scalar_subquery() for part in (drafted_by, seconds)))
-            .where(by_doctor(dictations.c.doctor_id, doctor), within(dictations.c.dictated_on, since, None))
-            .order_by(dictations.c.dictated_on.desc(), own.desc())
-            .limit(latest)
+            select(doctors.c.name, func.count())
+            .select_from(_CURRENT)
+            .where(_HAS_TRUTH, versions.c.covered_seconds.is_(None))
+            .group_by(doctors.c.name, doctors.c.key)
+            .order_by(doctors.c.key)
         )
         with self._database.reading() as connection:
-            rows = connection.execute(query).all()[::-1]
-            earlier = _saved_texts(connection, [row.id for row in rows])
-        return [
-            replace(
-                EvalItem(*row), earlier_texts=tuple(sorted(earlier[row.id] - {row.truth, row.report, ""}))
-            )
-            for row in rows
-        ]
+            return dict(connection.execute(query).all())
+
+    def items(
+        self, doctor: str, since: date | None = None, latest: int | None = None, *, partial: bool = False
+    ) -> list[EvalItem]:
+        """The doctor's dictations with a whole truth, or else those with a `partial` one. Oldest first."""
+        covered = versions.c.covered_seconds
+        query = (
+            _ITEMS.where(_HAS_TRUTH, covered.is_not(None) if partial else covered.is_(None))
+            .where(by_doctor(dictations.c.doctor_id, doctor), within(dictations.c.dictated_on, since, None))
+            .order_by(dictations.c.dictated_on.desc(), dictations.c.id.desc())
+            .limit(latest)
+        )
+        return self._read(query)[::-1]
 
     def texts(self, dictation_id: int) -> EvalItem | None:
-        """As a case, finished or not, with every text that it has been saved with."""
-        query = select(*dictations.c["id", "name", "dictated_on", "duration", "audio_fingerprint"])
-        query = query.add_columns(versions.c.truth, versions.c.report)
-        query = query.join(versions, dictations.c.version_id == versions.c.id)
+        """As an item, finished or not, with every text that it has been saved with."""
+        return next(iter(self._read(_ITEMS.where(dictations.c.id == dictation_id))), None)
+
+    def packed_source_draft(self, item: EvalItem) -> bytes | None:
+        """The draft by the item's source model. With none on record, the latest."""
+        query = select(drafts.c.data).filter_by(dictation_id=item.id).order_by(drafts.c.id.desc()).limit(1)
+        if item.source_model is not None:
+            query = query.filter_by(model=item.source_model)
         with self._database.reading() as connection:
-            row = connection.execute(query.where(dictations.c.id == dictation_id)).first()
-            earlier = tuple(sorted(_saved_texts(connection, [dictation_id])[dictation_id] - {""}))
-        rest: dict[str, Any] = {"doctor": "", "verified": False, "drafted_by": None, "editing_seconds": None}
-        return None if row is None else EvalItem(**row._asdict() | rest, earlier_texts=earlier)
+            return connection.scalar(query)
 
     def kept(self, slot: str, keys: Mapping[int, str]) -> dict[int, bytes]:
         """By dictation: what is in its `slot`, where that was computed from the inputs that its key names."""
@@ -140,6 +151,17 @@ class Evaluations:
         with self._database.writing() as connection:
             if _held(connection, sources) == sources:
                 connection.execute(first.on_conflict_do_update(index_elements=["name"], set_=values))
+
+    def _read(self, query: Select) -> list[EvalItem]:
+        with self._database.reading() as connection:
+            rows = connection.execute(query).all()
+            saved = _saved_texts(connection, [row.id for row in rows])
+        return [
+            EvalItem(
+                **row._asdict(), earlier_texts=tuple(sorted(saved[row.id] - {row.truth, row.report, ""}))
+            )
+            for row in rows
+        ]
 
 
 def forget_results(connection: Connection, dictation_id: int) -> None:

@@ -8,6 +8,7 @@ from enum import StrEnum
 
 from sqlalchemy import Connection, delete, func, insert, select, update
 
+from engine.recognition.config import SpeakerParams
 from engine.workspace.database import Database
 from engine.workspace.doctors import doctor_id, owned_by, request_new_drafts
 from engine.workspace.records import Conflict, NotFound
@@ -17,6 +18,8 @@ KEPT = 10  # Of each part for each doctor, and so how far back a supervisor can 
 
 
 class ProfilePart(StrEnum):
+    """The two halves of a profile, which are learned and tried apart."""
+
     VOICE = "voice"
     WORDS = "words"
 
@@ -34,14 +37,17 @@ class Trial:
 
 @dataclass(frozen=True)
 class ProfileVersion:
-    """`data` is a voice, or the doctor's language model. `history` leaves it out."""
+    """One part of a profile as it was learned once.
+
+    `data` is a voice or the doctor's language model, and `key` its digest. `history` leaves `data` out.
+    """
 
     part: ProfilePart
     won: bool
     trial: Trial
     dictation_ids: Sequence[int]
     data: bytes | None = field(default=None, repr=False)
-    habits: str = field(default="", repr=False)
+    habits: str = field(default="", repr=False)  # The stored column: `params` as JSON.
     automatic: bool = False
     rolled_back: bool = False
     made_at: datetime | None = None
@@ -49,8 +55,14 @@ class ProfileVersion:
     id: int = 0
     doctor_id: int | None = None
 
+    @property
+    def params(self) -> SpeakerParams:
+        return SpeakerParams.from_json(self.habits) if self.habits else SpeakerParams()
+
 
 class Profiles:
+    """The versions of each doctor's profile. With no doctor, those of the office's voice."""
+
     def __init__(self, database: Database, author: str) -> None:
         self._database, self._author = database, author
 
@@ -82,25 +94,40 @@ class Profiles:
                 columns.update(doctor_id=owner, made_at=now, author=self._author, key=key)
                 connection.execute(insert(profiles).values(columns))
             if doctor:
-                request_new_drafts(connection, doctor)
+                _redraft_if_changed(connection, doctor, history)
 
     def roll_back(self, doctor: str) -> None:
         """Undoes the last learning that someone asked for, and all that was learned by itself since."""
         with self._database.writing(alone=True) as connection:
-            standing = [each for each in _history(connection, doctor) if not each.rolled_back]
+            history = _history(connection, doctor)
+            standing = [each for each in history if not each.rolled_back]
             if not standing:
                 raise NotFound(f"{doctor} has no profile to roll back.")
             asked = next((each for each in standing if not each.automatic), standing[-1])
             undone = [each.id for each in standing if each.id > asked.id or each.made_at == asked.made_at]
             emptied = update(profiles).values(rolled_back=True, data=None, habits="", dictation_ids=[])
             connection.execute(emptied.where(profiles.c.id.in_(undone)))
-            request_new_drafts(connection, doctor)
+            _redraft_if_changed(connection, doctor, history)
 
 
 def in_effect(history: Sequence[ProfileVersion], part: ProfilePart) -> ProfileVersion | None:
-    """Words that lost their trial still hold the corrected terms."""
+    """The version that drafts use.
+
+    Words that lost their trial still hold the corrected terms. Those of automatic learning, whose trial is
+    short, displace no `standing_winner`: it stays, and takes their parameters, which were built on its own.
+    """
     usable = (each for each in history if not each.rolled_back and (each.won or part is ProfilePart.WORDS))
-    return next((each for each in usable if each.part is part), None)
+    newest = next((each for each in usable if each.part is part), None)
+    if newest and newest.automatic and not newest.won and (winner := standing_winner(history)):
+        return replace(winner, habits=newest.habits)
+    return newest
+
+
+def standing_winner(history: Sequence[ProfileVersion]) -> ProfileVersion | None:
+    """The words that a supervisor last asked for, if they won their trial."""
+    words = (each for each in history if each.part is ProfilePart.WORDS)
+    asked = next((each for each in words if not (each.automatic or each.rolled_back)), None)
+    return asked if asked and asked.won else None
 
 
 def is_paused(history: Sequence[ProfileVersion]) -> bool:
@@ -145,4 +172,16 @@ def _replaced(history: Sequence[ProfileVersion], new: ProfileVersion) -> list[in
     same = [each for each in history if each.part is new.part]
     if new.automatic:
         return [each.id for each in same[:1] if each.automatic]
-    return [each.id for each in same[KEPT - 1 :] if each != in_effect(history, new.part)]
+    used = in_effect(history, new.part)
+    return [each.id for each in same[KEPT - 1 :] if not (used and each.id == used.id)]
+
+
+def _redraft_if_changed(connection: Connection, doctor: str, before: Sequence[ProfileVersion]) -> None:
+    if _effect(_history(connection, doctor)) != _effect(before):
+        request_new_drafts(connection, doctor)
+
+
+def _effect(history: Sequence[ProfileVersion]) -> tuple[str, str, SpeakerParams]:
+    """All of a profile that a draft depends on."""
+    voice, words = in_effect(history, ProfilePart.VOICE), in_effect(history, ProfilePart.WORDS)
+    return voice.key if voice else "", words.key if words else "", words.params if words else SpeakerParams()

@@ -13,6 +13,8 @@ HARDEST, EASIEST = 1, 10
 
 
 class Ratings:
+    """Listeners' ratings, given as `author`."""
+
     def __init__(self, database: Database, author: str) -> None:
         self._database, self._author = database, author
 

@@ -14,7 +14,8 @@ from pathlib import Path
 
 from engine.acoustic.config import BUILT_IN
 from engine.evaluation.comparison.comparing import compare
-from engine.evaluation.comparison.outcome import ComparisonRequest, pooled
+from engine.evaluation.comparison.outcome import ComparisonRequest
+from engine.evaluation.scoring import pooled
 from engine.lm.arpa import write_arpa
 from engine.lm.loading import load_model
 from engine.lm.recipe import Recipe, Smoothing

@@ -19,14 +19,14 @@ import psutil
 import soundfile
 
 from engine.acoustic.config import AcousticConfig
-from engine.adaptation.segments import lessons_of
-from engine.adaptation.voices import PASSES, confident_lessons, teach
+from engine.acoustic.model import EmissionStream
+from engine.adaptation.segments import segments_of
+from engine.adaptation.voices import PASSES, confident_segments, train_adapter
 from engine.audio.activity import FRAME_SAMPLES
 from engine.audio.recording import SAMPLE_RATE, Recording
 from engine.evaluation.plots import svg_of
 from engine.evaluation.results import Column, Plot, Series
-from engine.recognition.config import DecodingConfig, SpeakerParams
-from engine.recognition.drafting import compute_emissions
+from engine.recognition.config import DecodingConfig
 from engine.recognition.recognizer import recognizer_for
 from engine.scoring.alignment import align
 from engine.scoring.counts import literal_words
@@ -55,10 +55,12 @@ def earmark(workspace, *arguments):
 
 def drafts(chosen, config=None, voice=None):
     config = config or setups()["reports"]
-    recognizer = recognizer_for(DecodingConfig(config.models, habits=SpeakerParams(voiced=bool(voice))))
+    recognizer = recognizer_for(DecodingConfig(config.models).with_voice(voice))
     return [
         recognizer.draft(
-            compute_emissions(Recording(sample.audio), AcousticConfig(voice)) if voice else sample.emissions
+            EmissionStream(Recording(sample.audio), config=AcousticConfig(voice)).whole()
+            if voice
+            else sample.emissions
         ).text
         for sample in chosen
     ]
@@ -97,8 +99,8 @@ def alone():
 
 
 @cache
-def corrected_lessons(sample):
-    return list(lessons_of(Recording(sample.audio).samples(), sample.emissions, literal_words(sample.truth)))
+def corrected_segments(sample):
+    return list(segments_of(Recording(sample.audio).samples(), sample.emissions, literal_words(sample.truth)))
 
 
 def curve():
@@ -106,7 +108,9 @@ def curve():
     test, history = samples("test"), samples("history")
     points = {0: wer(test, drafts(test))}
     for chosen in ([of(doctor, "history")[0] for doctor in some] for some in (DOCTORS[::2], DOCTORS)):
-        voice = teach([lesson for sample in chosen for lesson in corrected_lessons(sample)], PASSES, None)
+        voice = train_adapter(
+            [segment for sample in chosen for segment in corrected_segments(sample)], PASSES, None
+        )
         points[sum(sample.emissions.duration for sample in chosen) / 60] = wer(
             test, drafts(test, voice=voice)
         )
@@ -144,18 +148,18 @@ def real():
         "Interviews": zip(*map(halves, samples("interviews")), strict=True),
         "LibriSpeech": (readers[::2], readers[1::2]),
     }.items():
-        corrected = [lesson for sample in taught for lesson in corrected_lessons(sample)]
+        corrected = [segment for sample in taught for segment in corrected_segments(sample)]
         confident = [
-            lesson
+            segment
             for sample in taught
-            for lesson in confident_lessons(
+            for segment in confident_segments(
                 Recording(sample.audio), sample.emissions, recognizer.draft(sample.emissions)
             )
         ]
         print(f"{name}, no voice: {wer(tested, drafts(tested, starter)):.2f}%")
-        for kind, lessons in (("corrected", corrected), ("unsupervised", confident)):
-            after = wer(tested, drafts(tested, starter, teach(lessons, PASSES, None)))
-            print(f"  {kind}, {sum(lesson.seconds for lesson in lessons) / 60:.1f} minutes: {after:.2f}%")
+        for kind, segments in (("corrected", corrected), ("unsupervised", confident)):
+            after = wer(tested, drafts(tested, starter, train_adapter(segments, PASSES, None)))
+            print(f"  {kind}, {sum(segment.seconds for segment in segments) / 60:.1f} minutes: {after:.2f}%")
 
 
 if __name__ == "__main__":

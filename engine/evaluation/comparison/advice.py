@@ -1,6 +1,7 @@
 """Which model to recommend to one doctor, and how sure that is."""
 
-from engine.evaluation.comparison.outcome import Advice, Cell, Certainty, Score, Verdict, pooled
+from engine.evaluation.comparison.outcome import Advice, Cell, Certainty, Verdict
+from engine.evaluation.scoring import Score, pooled
 from engine.evaluation.statistics import LEVEL, Difference, accuracy_interval, matched_segments, paired
 
 # With fewer dictations the paired test misses even large gaps, which would hand the win to the cheapest.
@@ -13,7 +14,7 @@ def finalists(verdict: Verdict) -> list[Cell]:
     """The screened models that have yet to be run at the drafting beam before the advice can stand."""
     if not (cells := _ranked(verdict)):
         return []
-    chosen, rival, _ = _network(cells)
+    chosen, rival, _ = _choice(cells)
     wanted = [chosen]
     # A wider beam helps every model, but not plain decoding.
     if rival and (chosen.drafted is chosen.screened or _CLOSE_CALL[0] < _p(chosen, rival) < _CLOSE_CALL[1]):
@@ -24,8 +25,8 @@ def finalists(verdict: Verdict) -> list[Cell]:
 def advise(verdict: Verdict) -> Advice:
     if not (cells := _ranked(verdict)):
         return Advice(Certainty.UNGRADED)
-    chosen, rival, level = _network(cells)
-    interval = accuracy_interval([grade.counts for grade in chosen.grades])
+    chosen, rival, level = _choice(cells)
+    interval = accuracy_interval([score.counts for score in chosen.grades])
     if rival is None:
         return Advice(Certainty.UNOPPOSED, chosen.model, interval)
     if len(level) > 1:
@@ -33,7 +34,7 @@ def advise(verdict: Verdict) -> Advice:
     else:
         # Beating every rival in turn needs no correction for the number of tests.
         clear = all(_difference(chosen, cell).significant for cell in cells if cell is not chosen)
-        flattered = any(not item.verified and item.drafted_by == chosen.model for item in verdict.items)
+        flattered = any(not item.verified and item.source_model == chosen.model for item in verdict.items)
         certainty = Certainty.CLEAR if clear and not flattered else Certainty.PROVISIONAL
     tied = tuple(cell.model for cell in level) if len(level) > 1 else ()
     return Advice(certainty, chosen.model, interval, tied, rival.model, **vars(_difference(chosen, rival)))
@@ -49,7 +50,7 @@ def _ranked(verdict: Verdict) -> list[Cell]:
     return cells
 
 
-def _network(ranked: list[Cell]) -> tuple[Cell, Cell | None, list[Cell]]:
+def _choice(ranked: list[Cell]) -> tuple[Cell, Cell | None, list[Cell]]:
     """The cheapest of the models that are level with the leader, its strongest rival, and those models."""
     leader, *others = ranked
     level = [
@@ -64,12 +65,12 @@ def _p(first: Cell, second: Cell) -> float:
     p = _difference(first, second).p
     if p is not None and len(first.grades) >= FEW_DICTATIONS:
         return p
-    ours, theirs = ([grade.wrong for grade in grades] for grades in _at_one_beam(first, second))
+    ours, theirs = ([score.wrong for score in scores] for scores in _at_one_beam(first, second))
     return min(matched_segments(ours, theirs), 1.0 if p is None else p)
 
 
 def _difference(first: Cell, second: Cell) -> Difference:
-    ours, theirs = ([grade.counts for grade in grades] for grades in _at_one_beam(first, second))
+    ours, theirs = ([score.counts for score in scores] for scores in _at_one_beam(first, second))
     return paired(ours, theirs)
 
 

@@ -33,7 +33,6 @@ def compare_models(
 def read_drafts(
     location: str, item: EvalItem, models: Sequence[str], *, progress: Progress = SILENT
 ) -> AlignedDrafts:
-
     with Workspace(location) as workspace:
         return read_together(workspace, item, models, progress)
 

@@ -1,11 +1,11 @@
-"""What a comparison gives. Light to import, since the window receives it."""
+"""What a comparison is asked and what it gives."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date
 from enum import StrEnum
 from typing import Literal
 
+from engine.evaluation.scoring import Score
 from engine.scoring.counts import Counts
 from engine.workspace.evaluations import EvalItem
 
@@ -20,7 +20,7 @@ class TruthChoice(StrEnum):
 
 @dataclass(frozen=True)
 class ComparisonRequest:
-    """No doctors or no models means all of them."""
+    """What to compare. No doctors or no models means all of them."""
 
     doctors: tuple[str, ...] = ()
     models: tuple[str, ...] = ()
@@ -31,19 +31,9 @@ class ComparisonRequest:
 
 
 @dataclass(frozen=True)
-class Score:
-    counts: Counts
-    characters: Counts  # Each word's letters and the space after it.
-    wrong: tuple[int, ...]  # For each error, its place in the truth.
-    seconds: float  # Of one processor, for the search.
-
-
-def pooled(grades: Iterable[Score]) -> Counts:
-    return sum((grade.counts for grade in grades), Counts())
-
-
-@dataclass(frozen=True)
 class TextFit:
+    """How well a language model predicts the truths, with no audio."""
+
     perplexity: float
     oov_rate: float
     hit_rates: tuple[float | None, ...]
@@ -51,7 +41,7 @@ class TextFit:
 
 @dataclass
 class Cell:
-    """One model on one doctor's dictations. Both lists of grades follow `Verdict.items`, or are empty."""
+    """One model on one doctor's dictations. Both lists of scores follow `Verdict.items`, or are empty."""
 
     model: str
     size: int
@@ -73,6 +63,8 @@ class Cell:
 
 
 class Certainty(StrEnum):
+    """How far the data support a recommendation."""
+
     CLEAR = "clear"
     PROVISIONAL = "provisional"
     TIED = "cannot tell"
@@ -82,7 +74,10 @@ class Certainty(StrEnum):
 
 @dataclass(frozen=True)
 class Advice:
-    """`gain`, its interval and `p` are of `model` over `rival`. `tied` are those level with the leader."""
+    """The model to use for one doctor.
+
+    `gain`, its interval and `p` are of `model` over `rival`. `tied` are those level with the leader.
+    """
 
     certainty: Certainty
     model: str | None = None
@@ -97,6 +92,8 @@ class Advice:
 
 @dataclass(frozen=True)
 class Week:
+    """One doctor's dictations of one week."""
+
     monday: date
     dictations: int
     as_drafted: Counts
@@ -111,7 +108,7 @@ class Week:
 
 @dataclass
 class Verdict:
-    """One doctor's part. `items` are those graded; `left_out` were training text."""
+    """One doctor's part of a comparison. `items` are those scored; `left_out` were training text."""
 
     doctor: str
     default: str
@@ -119,12 +116,15 @@ class Verdict:
     items: list[EvalItem]
     left_out: list[EvalItem]
     derived_unused: int = 0
+    partial: int = 0  # Dictations whose truth covers only part of the recording.
     advice: Advice = Advice(Certainty.UNGRADED)
     weeks: list[Week] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Comparison:
+    """Each doctor's verdict, and how many transcripts were new or kept from before."""
+
     models: list[str]
     verdicts: list[Verdict]
     computed: int
@@ -133,6 +133,8 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Token:
+    """A word in `AlignedDrafts`, with its time and how it differs from the truth."""
+
     text: str
     start: float
     mark: Literal["", "wrong", "extra", "missing"] = ""
@@ -140,7 +142,7 @@ class Token:
 
 @dataclass(frozen=True)
 class AlignedDrafts:
-    """Each line has a stretch of the truth, then what each model made of it."""
+    """Drafts beside their truth. Each line has a stretch of the truth, then what each model made of it."""
 
     models: list[str]
     counts: list[Counts]

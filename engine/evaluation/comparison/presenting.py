@@ -6,10 +6,11 @@ from dataclasses import asdict
 from datetime import timedelta
 from typing import Any
 
-from engine.evaluation.comparison.outcome import Cell, Certainty, Comparison, Score, Verdict, Week, pooled
+from engine.evaluation.comparison.outcome import Cell, Certainty, Comparison, Verdict, Week
 from engine.evaluation.results import Column, Plot, Result, Series, Table, Value
-from engine.office.importing.batch import counted
+from engine.evaluation.scoring import Score, pooled
 from engine.scoring.counts import Counts
+from engine.text.wording import counted
 
 _MOST_NAMED = 4
 
@@ -90,14 +91,17 @@ def caveats(verdict: Verdict) -> list[str]:
             f"Shown but not recommended, as the training text is unknown: {_listed(unrecorded)}. "
             "A model in the workspace counts on dictations made after the day it was added."
         )
-    if derived := Counter(item.drafted_by for item in verdict.items if not item.verified):
-        recognizers = _listed([f"{model or 'unknown'} ({times})" for model, times in derived.most_common()])
+    if derived := Counter(item.source_model for item in verdict.items if not item.verified):
+        sources = _listed([f"{model or 'unknown'} ({times})" for model, times in derived.most_common()])
         notes.append(
             f"{derived.total()} of {len(verdict.items)} truths are derived, and lean toward the model "
-            f"that drafted them: {recognizers}."
+            f"that drafted them: {sources}."
         )
     if verdict.derived_unused:
         notes.append(f"Verified truth only: {counted(verdict.derived_unused, 'derived truth')} not used.")
+    if verdict.partial:
+        number = counted(verdict.partial, "dictation")
+        notes.append(f"Left out, as the truth covers only part of the recording: {number}.")
     return notes
 
 
@@ -111,7 +115,7 @@ def figures(verdict: Verdict, cell: Cell) -> dict[str, Any]:
         found |= _counted(cell.grades) | {"screened_accuracy": pooled(cell.screened).accuracy}
         for name, verified in (("verified_accuracy", True), ("derived_accuracy", False)):
             pairs = zip(verdict.items, cell.grades, strict=True)
-            found[name] = pooled(grade for item, grade in pairs if item.verified == verified).accuracy
+            found[name] = pooled(score for item, score in pairs if item.verified == verified).accuracy
     if cell.fit:
         found |= {"perplexity": cell.fit.perplexity, "oov_rate": cell.fit.oov_rate}
         found |= {f"hit_rate_{order}": rate for order, rate in enumerate(cell.fit.hit_rates, 1)}
@@ -182,10 +186,10 @@ def dictations_table(cells: list[tuple[Verdict, Cell]]) -> Table:
         [
             *(verdict.doctor, cell.model, item.id, str(item.dictated_on)),
             "verified" if item.verified else "derived",
-            *map(_counted([grade]).get, ("words", *_COUNTED)),
+            *map(_counted([score]).get, ("words", *_COUNTED)),
         ]
         for verdict, cell in cells
-        for item, grade in zip(verdict.items, cell.grades, strict=False)
+        for item, score in zip(verdict.items, cell.grades, strict=False)
     ]
     described = [_DOCTOR, _MODEL, Column("Job"), Column("Date"), Column("Truth"), _WORDS]
     return Table("Dictations", [*described, *(MEASURES[name] for name in _COUNTED)], rows)
@@ -257,7 +261,7 @@ def _advice_table(verdicts: list[Verdict]) -> Table:
     return Table("Recommendations", columns, rows)
 
 
-def _counted(grades: list[Score]) -> dict[str, Any]:
-    characters = sum((grade.characters for grade in grades), Counts())
-    seconds = sum(grade.seconds for grade in grades)
-    return pooled(grades).as_dict() | {"cer": characters.wer, "decoding_seconds": seconds}
+def _counted(scores: list[Score]) -> dict[str, Any]:
+    characters = sum((score.characters for score in scores), Counts())
+    seconds = sum(score.seconds for score in scores)
+    return pooled(scores).as_dict() | {"cer": characters.wer, "decoding_seconds": seconds}

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from engine.evaluation.comparison.outcome import AlignedDrafts, Token
-from engine.evaluation.dataset import EvalItem
-from engine.evaluation.scoring import Grader, Transcript
+from engine.evaluation.comparison.transcripts import TranscriptStore
+from engine.evaluation.scoring import Transcript
 from engine.evaluation.systems import load_systems
 from engine.progress import SILENT, Progress
 from engine.scoring.alignment import align
 from engine.scoring.counts import literal_words
+from engine.workspace.evaluations import EvalItem
 from engine.workspace.store import Workspace
 
 _LINE_WORDS = 12
@@ -17,18 +18,18 @@ _LINE_WORDS = 12
 def read_together(
     workspace: Workspace, item: EvalItem, models: Sequence[str], progress: Progress = SILENT
 ) -> AlignedDrafts:
-    """At the drafting beam, even for a model that the comparison only screened."""
+    """The models' drafts at the drafting beam, even for a model that the comparison only screened."""
     systems = [load_systems(workspace, [name], progress)[0] for name in models]
     wanted = [(system, [item]) for system in systems]
-    found = {by: made for by, _, made in Grader(workspace, progress).transcripts(wanted, False, "Drafting")}
-    drafts = [found[system] for system in systems]
+    found = TranscriptStore(workspace, progress).get(wanted, False, "Drafting")
+    drafts = [found[system, item.id] for system in systems]
     truth = literal_words(item.truth)
     columns = [_by_place(truth, draft) for draft in drafts]
     lines: list[list[list[Token]]] = []
     start = 0.0
     for place, word in enumerate(truth):
-        heard = (token.start for column in columns for token in column[place] if token.mark in ("", "wrong"))
-        start = next(heard, start)
+        starts = (token.start for column in columns for token in column[place] if token.mark in ("", "wrong"))
+        start = next(starts, start)
         if place % _LINE_WORDS == 0:
             lines.append([[] for _ in range(1 + len(columns))])
         lines[-1][0].append(Token(word, start))
@@ -40,12 +41,12 @@ def read_together(
 def _by_place(truth: list[str], draft: Transcript) -> list[list[Token]]:
     places: list[list[Token]] = [[] for _ in truth]
     place, start = 0, 0.0
-    for said, heard in align(truth, draft.words):
+    for said, recognized in align(truth, draft.words):
         place = place if said is None else said
-        if heard is None:
+        if recognized is None:
             places[place].append(Token(truth[place], start, "missing"))
         else:
-            word, start = draft.words[heard], draft.starts[heard]
+            word, start = draft.words[recognized], draft.starts[recognized]
             places[place].append(
                 Token(word, start, "extra" if said is None else "" if word == truth[said] else "wrong")
             )

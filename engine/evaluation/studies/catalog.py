@@ -18,7 +18,11 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Study:
-    """`module` has a function `run`, which takes a `Lab` and gives a `Result` without a title."""
+    """An experiment on the office's data.
+
+    `module` has a function `run`, which takes a `Lab` and gives a `Result` without a title. If it reads
+    anything else from the workspace, its function `inputs` gives that, for the key of the stored result.
+    """
 
     key: str
     module: str

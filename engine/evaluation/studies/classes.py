@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from engine.evaluation.dataset import EvalItem
 from engine.evaluation.results import Column, Plot, Result, Series, Table
 from engine.evaluation.studies.lab import FEWEST_TRAINING_WORDS, SCREENED, Lab, TooFew
 from engine.evaluation.studies.texts import StudyText, truth_of, words_in
@@ -13,6 +12,7 @@ from engine.lm.measures import Measures
 from engine.lm.model import LanguageModel
 from engine.lm.recipe import Recipe
 from engine.scoring.counts import Counts
+from engine.workspace.evaluations import EvalItem
 
 LEVELS = ALL_CLASSES, MIXED, NOUNS, WORDS = "All classes", "Mixed", "Nouns as a class", "Words"
 CONDITIONS = CLOSED, SAME, OTHER = "Training text", "Same doctor, new text", "Another doctor"
@@ -58,10 +58,10 @@ def run(lab: Lab) -> Result:
         models = _models(lab, own[doctor], [StudyText.of(truth_of(item)) for item in sets.get(CLOSED, [])])
         chosen.append((doctor, ", ".join(models[MIXED].info.classes), neighbour if OTHER in sets else None))
         for level, model in models.items():
-            grades = lab.grade(model, [item for items in sets.values() for item in items])
+            scores = lab.score(model, [item for items in sets.values() for item in items])
             for condition, items in sets.items():
                 cells[condition, level].fits.append(lab.fit(model, items))
-                cells[condition, level].counts += grades.of(items)
+                cells[condition, level].counts += scores.of(items)
     return _result(cells, chosen)
 
 

@@ -6,13 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
-from itertools import groupby
 
 from simplemma import lemmatize
 
 from engine.draft import FILLERS, Term
 from engine.evaluation.results import Column, Result, Table
-from engine.evaluation.studies.lab import Grades, Lab, joined
+from engine.evaluation.studies.lab import Lab, Scores, joined
 from engine.evaluation.studies.verdicts import DOCTOR, KNOWN_PERPLEXITY, WER, bar_plot
 from engine.lm.layout import STOP
 from engine.lm.measures import evaluate
@@ -22,7 +21,7 @@ from engine.lm.texts import TextForm, TrainingText
 from engine.recognition.recognizer import recognizer_of
 from engine.recognition.vocabulary import vocabulary
 from engine.report.number_words import VALUES
-from engine.scoring.alignment import align
+from engine.scoring.alignment import aligned_stretches
 from engine.scoring.counts import literal_words
 from engine.search.phonetics import sounds_of
 from engine.search.spellings import as_spellings, fits
@@ -59,6 +58,8 @@ _SAID, _DRAFTED, _TIMES, _KIND, _WORDS = map(Column, ("Said", "Drafted", "Times"
 
 
 class ErrorKind(StrEnum):
+    """What a confusion's two sides have in common, as the table names it."""
+
     FILLER = "Filler or punctuation"
     SPACING = "Same letters, other spaces"
     ROOT = "Same root"
@@ -70,6 +71,8 @@ class ErrorKind(StrEnum):
 
 @dataclass(frozen=True)
 class Confusion:
+    """Words that were said, and what the draft has in their place. Either side may be empty."""
+
     said: tuple[str, ...]
     drafted: tuple[str, ...]
 
@@ -92,18 +95,23 @@ class Confusion:
         return ErrorKind.ROOT if roots(self.said) == roots(self.drafted) else ErrorKind.OTHER
 
 
-def compare(said: Sequence[str], drafted: Sequence[str]) -> tuple[list[Confusion], list[int]]:
+def confusions_of(said: Sequence[str], drafted: Sequence[str]) -> tuple[list[Confusion], list[int]]:
     """The confusions, and the errors at each word said. An added word counts against the one before it."""
-    pairs, errors, place = align(said, drafted), [0] * len(said), 0
-    words = [(None if at is None else said[at], None if to is None else drafted[to]) for at, to in pairs]
-    for (at, _), (one, other) in zip(pairs, words, strict=True):
-        place = place if at is None else at
-        errors[place] += one != other
-    confusions = []
-    for wrong, group in groupby(words, lambda pair: pair[0] != pair[1]):
-        stretch = list(group) if wrong else []
-        for part in [stretch] if 0 < len(stretch) <= _LONGEST else [[pair] for pair in stretch]:
-            confusions.append(Confusion(*(tuple(filter(None, side)) for side in zip(*part, strict=True))))
+    confusions, errors = [], [0] * len(said)
+    for stretch in aligned_stretches(said, drafted):
+        if stretch.same:
+            continue
+        place = max(stretch.reference.start - 1, 0)
+        for at, _ in stretch.pairs:
+            place = place if at is None else at
+            errors[place] += 1
+        if len(stretch.pairs) <= _LONGEST:
+            confusions.append(Confusion(tuple(said[stretch.reference]), tuple(drafted[stretch.hypothesis])))
+        else:
+            confusions += [
+                Confusion(() if at is None else (said[at],), () if to is None else (drafted[to],))
+                for at, to in stretch.pairs
+            ]
     return confusions, errors
 
 
@@ -123,11 +131,12 @@ def roots(words: Sequence[str]) -> list[str]:
 
 @cache
 def _root(word: str) -> str:
-
     return lemmatize(word.removesuffix("'s") or word, "en").lower()
 
 
 class Tally:
+    """The words and errors of one group of words or sentences."""
+
     def __init__(self) -> None:
         self.words = self.errors = self.root_errors = 0
         self.sentences: list[str] = []
@@ -146,7 +155,9 @@ class Tally:
 
 
 class Breakdown:
-    def __init__(self, lab: Lab, grades: Grades) -> None:
+    """The errors by doctor, by the frequency rank of the word said, and by sentence."""
+
+    def __init__(self, lab: Lab, scores: Scores) -> None:
         self.confusions: dict[str, Counter[Confusion]] = defaultdict(Counter)
         self.ranks: dict[int, Tally] = defaultdict(Tally)
         self.all, self.covered = Tally(), Tally()
@@ -156,10 +167,10 @@ class Breakdown:
         }
         for item in lab.items:
             lab.tick()
-            said, drafted = lab.said[item.id], grades.drafts[item.id]
-            confusions, errors = compare(said, drafted)
+            said, drafted = lab.said[item.id], scores.transcripts[item.id].words
+            confusions, errors = confusions_of(said, drafted)
             self.confusions[item.doctor].update(confusions)
-            by_word = zip(errors, compare(roots(said), roots(drafted))[1], strict=True)
+            by_word = zip(errors, confusions_of(roots(said), roots(drafted))[1], strict=True)
             for sentence in sentences(item.truth):
                 self._add(sentence, [next(by_word) for _ in sentence])
 
@@ -205,15 +216,15 @@ def run(lab: Lab) -> Result:
     terms = inputs(lab)
     lab.begin("Drafting the dictations", len(set(terms.values())))
     model = lab.train(lab.texts, Recipe())
-    grades = joined(
+    scores = joined(
         [
-            lab.grade(
+            lab.score(
                 recognizer_of([model], own), [item for item in lab.items if terms[item.doctor] == own], False
             )
             for own in dict.fromkeys(terms.values())
         ]
     )
-    found = Breakdown(lab, grades)
+    found = Breakdown(lab, scores)
     everyone = sum(found.confusions.values(), Counter[Confusion]())
     kinds = Counter[ErrorKind]()
     for confusion, times in everyone.items():
@@ -304,14 +315,14 @@ def _to_add(
         times, examples = Counter[str](), dict[str, Confusion]()
         for confusion, count in own.most_common():
             for word in confusion.said:
-                if confusion.drafted and word not in listed and _worth_listing(word):
+                if confusion.drafted and word not in listed and _suits_a_word_list(word):
                     times[word] += count
                     examples.setdefault(word, confusion)
         for word, count in times.most_common(_MOST_FOR_A_DOCTOR):
             yield doctor, word, *_cells(examples[word]), count
 
 
-def _worth_listing(word: str) -> bool:
+def _suits_a_word_list(word: str) -> bool:
     if (
         len(word) < 4
         or word in FILLERS

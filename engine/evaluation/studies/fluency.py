@@ -9,7 +9,6 @@ import numpy as np
 
 from engine.acoustic.emissions import Emissions
 from engine.draft import FILLERS
-from engine.evaluation.dataset import EvalItem
 from engine.evaluation.results import Column, Plot, Result, Series, Table
 from engine.evaluation.studies.lab import DRAFTED, Lab, ModelTrial
 from engine.evaluation.studies.order import higher_order_gain, perplexities
@@ -19,6 +18,7 @@ from engine.report.corrections import SECOND_THOUGHTS, SURGICAL
 from engine.report.number_words import VALUES
 from engine.scoring.counts import literal_words
 from engine.text.marks import COMMANDS, MARKS, Command
+from engine.workspace.evaluations import EvalItem
 
 _QUIET_DB = 10.0
 _SHORTEST_PAUSE_SECONDS = 0.3
@@ -43,6 +43,8 @@ _GAIN = Column("Perplexity gain above order 3", ".1%")
 
 @dataclass(frozen=True)
 class Speech:
+    """The counts that the fluency meter reads, of one dictation or of many."""
+
     seconds: float = 0.0
     silent_seconds: float = 0.0
     words: int = 0  # Without the fillers.
@@ -114,11 +116,11 @@ def _repeat(words: Sequence[str], at: int) -> int:
 
 def _timing(emissions: Emissions) -> tuple[float, float]:
     """Seconds from the first word to the last, and how many of them are pauses."""
-    heard = emissions.best_path() >= 0
-    if not heard.any():
+    emitted = emissions.best_path() >= 0
+    if not emitted.any():
         return 0.0, 0.0
-    first, last = np.flatnonzero(heard)[[0, -1]]
-    sounding = np.flatnonzero((heard | (emissions.rise_db > _QUIET_DB))[first : last + 1])
+    first, last = np.flatnonzero(emitted)[[0, -1]]
+    sounding = np.flatnonzero((emitted | (emissions.rise_db > _QUIET_DB))[first : last + 1])
     pauses = (np.diff(sounding) - 1) * emissions.frame_seconds
     seconds = (last + 1 - first) * emissions.frame_seconds
     return float(seconds), float(pauses[pauses >= _SHORTEST_PAUSE_SECONDS].sum())
@@ -126,7 +128,7 @@ def _timing(emissions: Emissions) -> tuple[float, float]:
 
 @dataclass(frozen=True)
 class _Reading:
-    """Of one doctor or one dictation."""
+    """The meter's inputs and the listeners' rating, of one doctor or one dictation."""
 
     speech: Speech
     accuracy: float
@@ -216,7 +218,7 @@ def run(lab: Lab) -> Result:
 
 
 def _accuracy(trial: ModelTrial, items: Sequence[EvalItem]) -> float:
-    return trial.grades.total(items).accuracy or 0.0
+    return trial.scores.total(items).accuracy or 0.0
 
 
 def _with_ratings(unit: str, readings: Sequence[_Reading]) -> dict[tuple[str, str], Correlation]:

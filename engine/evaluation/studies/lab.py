@@ -1,32 +1,29 @@
 """What every study works with: held-out dictations, training text, and trials of models on them."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate
-from typing import TypeVar
 
 from engine.acoustic.emissions import Emissions
-from engine.evaluation.dataset import EvalItem, Hearing, load_items
+from engine.evaluation.dataset import load_items
+from engine.evaluation.scoring import Decoder, EvalRun, Transcript, evaluate, words_decoder
 from engine.evaluation.studies.texts import MOST_CHARACTERS, Copies, StudyText, shuffled, truth_of, words_in
-from engine.lm.measures import Measures, evaluate
+from engine.lm import measures
+from engine.lm.measures import Measures
 from engine.lm.model import LanguageModel
-from engine.lm.parallel import THREADS
 from engine.lm.recipe import Recipe
 from engine.lm.texts import TextForm, TrainingText
 from engine.lm.training import train_documents
-from engine.office.importing.batch import counted
+from engine.office.emissions import EmissionStore
 from engine.progress import SILENT, Progress
 from engine.recognition.recognizer import Recognizer, recognizer_of
-from engine.scoring.alignment import count
 from engine.scoring.counts import Counts, literal_words
-from engine.search.greedy import FrameWord
+from engine.text.wording import counted
+from engine.workspace.evaluations import EvalItem
 from engine.workspace.reports import newest_reports
 from engine.workspace.store import Workspace
-
-Outcome = TypeVar("Outcome")
 
 TRIGRAM = Recipe(3)
 MINUTES_A_DOCTOR = 30  # As much as the first paper had of each talker.
@@ -41,19 +38,23 @@ SCREENED = _METHOD.format("screening") + " Drafts in the editor are more accurat
 
 
 class TooFew(Exception):
-    """Says what a study lacks."""
+    """The data are too few for a study. The message says what it lacks."""
 
 
 @dataclass(frozen=True)
-class Grades:
-    """By dictation id."""
+class Scores:
+    """One decoder's transcripts, by dictation id."""
 
-    drafts: dict[int, list[str]]
-    counts: dict[int, Counts]
-    seconds: float  # Of the processor, for all of them.
+    transcripts: dict[int, Transcript]
+
+    @property
+    def seconds(self) -> float:
+        """Of the processor, for all of them."""
+        return sum(transcript.grade.seconds for transcript in self.transcripts.values())
 
     def of(self, items: Iterable[EvalItem] | None = None) -> list[Counts]:
-        return list(self.counts.values()) if items is None else [self.counts[item.id] for item in items]
+        numbers = self.transcripts if items is None else (item.id for item in items)
+        return [self.transcripts[number].grade.counts for number in numbers]
 
     def total(self, items: Iterable[EvalItem] | None = None) -> Counts:
         return sum(self.of(items), Counts())
@@ -63,7 +64,7 @@ class Grades:
 class ModelTrial:
     """All that is kept of a model that was graded on every dictation."""
 
-    grades: Grades
+    scores: Scores
     fit: Measures
     fits: dict[str, Measures]  # By doctor.
     training_words: int
@@ -72,10 +73,12 @@ class ModelTrial:
 
     @property
     def wer(self) -> float | None:
-        return self.grades.total().wer
+        return self.scores.total().wer
 
 
 class Lab:
+    """The held-out dictations and the training text of some doctors, with the progress of a study."""
+
     def __init__(self, workspace: Workspace, doctors: Sequence[str], progress: Progress = SILENT) -> None:
         self.workspace, self.progress = workspace, progress
         latest = {
@@ -126,10 +129,10 @@ class Lab:
 
     @cached_property
     def emissions(self) -> dict[int, Emissions]:
-        hearing, found = Hearing(self.workspace), {}
+        store, found = EmissionStore(self.workspace), {}
         for done, item in enumerate(self.items):
             self.progress.update("Loading the dictations", done, len(self.items))
-            found[item.id] = hearing.emissions(item, self.progress)
+            found[item.id] = store.get(item, progress=self.progress)
         return found
 
     def notes(self) -> list[str]:
@@ -152,44 +155,26 @@ class Lab:
         )
 
     def fit(self, model: LanguageModel, items: Iterable[EvalItem]) -> Measures:
-        return evaluate(model, map(truth_of, items))
+        return measures.evaluate(model, map(truth_of, items))
 
     def fits(self, model: LanguageModel) -> dict[str, Measures]:
         return {doctor: self.fit(model, items) for doctor, items in self.doctors.items()}
 
-    def each(
-        self, work: Callable[[Emissions], Outcome], items: Sequence[EvalItem]
-    ) -> list[tuple[Outcome, float]]:
-        """One step. Gives what came of each dictation, with the processor time that it took."""
-        emissions, outcomes = self.emissions, []
-
-        def timed(item: EvalItem) -> tuple[Outcome, float]:
-            began = time.thread_time()
-            return work(emissions[item.id]), time.thread_time() - began
-
-        pool = ThreadPoolExecutor(THREADS)
-        try:
-            for outcome in pool.map(timed, items):
-                outcomes.append(outcome)
-                self.tick(len(outcomes) / len(items))
-        finally:
-            pool.shutdown(cancel_futures=True)
-        self._done += 1
-        return outcomes
-
-    def scored(self, items: Sequence[EvalItem], drafts: Sequence[tuple[list[FrameWord], float]]) -> Grades:
-        words = {
-            item.id: literal_words(" ".join(word.text for word in heard))
-            for item, (heard, _) in zip(items, drafts, strict=True)
-        }
-        counts = {number: count(self.said[number], draft) for number, draft in words.items()}
-        return Grades(words, counts, sum(seconds for _, seconds in drafts))
-
-    def grade(
+    def score(
         self, by: LanguageModel | Recognizer, items: Sequence[EvalItem] = (), screening: bool = True
-    ) -> Grades:
-        recognizer, items = by if isinstance(by, Recognizer) else alone(by), items or self.items
-        return self.scored(items, self.each(lambda emissions: recognizer.words(emissions, screening), items))
+    ) -> Scores:
+        """One step, on all the items unless some are given."""
+        recognizer = by if isinstance(by, Recognizer) else alone(by)
+        return self.score_decoder(partial(words_decoder, recognizer, screening), items)
+
+    def score_decoder(self, make_decoder: partial[Decoder], items: Sequence[EvalItem] = ()) -> Scores:
+        items, emissions, transcripts = items or self.items, self.emissions, {}
+        run = EvalRun(make_decoder, items, lambda item: emissions[item.id])
+        for item, transcript in zip(items, evaluate([run]), strict=True):
+            transcripts[item.id] = transcript
+            self.tick(len(transcripts) / len(items))
+        self._done += 1
+        return Scores(transcripts)
 
     def trial(
         self, recipe: Recipe = TRIGRAM, texts: Sequence[StudyText] | None = None, screening: bool = True
@@ -203,7 +188,7 @@ class Lab:
             model = self.train(texts, recipe)
             costs = words_in(texts), model.size / 1e6, time.process_time() - began
             fit, fits = self.fit(model, self.items), self.fits(model)
-            self._trials[key] = ModelTrial(self.grade(model, screening=screening), fit, fits, *costs)
+            self._trials[key] = ModelTrial(self.score(model, screening=screening), fit, fits, *costs)
         return self._trials[key]
 
 
@@ -212,12 +197,8 @@ def alone(model: LanguageModel) -> Recognizer:
     return recognizer_of([model], starter=False)
 
 
-def joined(parts: Sequence[Grades]) -> Grades:
-    return Grades(
-        {number: draft for part in parts for number, draft in part.drafts.items()},
-        {number: counts for part in parts for number, counts in part.counts.items()},
-        sum(part.seconds for part in parts),
-    )
+def joined(parts: Sequence[Scores]) -> Scores:
+    return Scores({number: each for part in parts for number, each in part.transcripts.items()})
 
 
 def _held_out(items: list[EvalItem], reports: int) -> list[EvalItem]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 
-from engine.evaluation.dataset import EvalItem
 from engine.evaluation.results import Column, Plot, Result, Series, Table
 from engine.evaluation.studies.lab import DRAFTED, Lab, ModelTrial
 from engine.evaluation.studies.verdicts import (
@@ -16,7 +15,8 @@ from engine.evaluation.studies.verdicts import (
 )
 from engine.lm.measures import Measures
 from engine.lm.recipe import Recipe, Smoothing
-from engine.office.importing.batch import counted
+from engine.text.wording import counted
+from engine.workspace.evaluations import EvalItem
 
 ORDERS = range(2, 7)
 GAINS_BELOW, GAINS_NOTHING_FROM = 75, 90
@@ -45,7 +45,7 @@ def run(lab: Lab) -> Result:
         *(rule_sentence(name, found.values()) for name, found in reversed(by_smoothing.items())),
     ]
     accuracies = {
-        doctor: [trial.grades.total(items).accuracy for trial in trials.values()]
+        doctor: [trial.scores.total(items).accuracy for trial in trials.values()]
         for doctor, items in lab.doctors.items()
     }
     own = {doctor: list(found.values()) for doctor, found in by_smoothing["Kneser-Ney"].items()}
@@ -121,7 +121,7 @@ def rule_sentence(smoothing: str, doctors: Iterable[Perplexities]) -> str:
 def _step(
     trials: Mapping[int, ModelTrial], higher: int, lower: int, items: list[EvalItem] | None = None
 ) -> Contrast:
-    first, second = (trials[order].grades.of(items) for order in (higher, lower))
+    first, second = (trials[order].scores.of(items) for order in (higher, lower))
     return Contrast(f"the {higher}-gram", first, f"the {lower}-gram", second)
 
 
@@ -134,10 +134,10 @@ def _cost_table(trials: Mapping[int, ModelTrial]) -> Table:
         (
             order,
             trial.fit.perplexity_without_oov,
-            trial.grades.total().accuracy,
+            trial.scores.total().accuracy,
             trial.megabytes,
             trial.training_seconds,
-            trial.grades.seconds,
+            trial.scores.seconds,
         )
         for order, trial in trials.items()
     ]

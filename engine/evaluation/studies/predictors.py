@@ -34,7 +34,7 @@ def run(lab: Lab) -> Result:
     uncut = [(f"{trial.training_words:,} words", trial.fit, trial.wer) for trial in size_trials(lab)]
     cut = [(f"cutoff {name}", trial.fit, trial.wer) for name, trial in cutoff_trials(lab).items()]
     whole = lab.trial()
-    doctors = [(name, whole.fits[name], whole.grades.total(items).wer) for name, items in lab.doctors.items()]
+    doctors = [(name, whole.fits[name], whole.scores.total(items).wer) for name, items in lab.doctors.items()]
     groups = {UNCUT: uncut, CUT: cut, ALL: uncut + cut, DOCTORS: doctors}
     found = {group: _correlations(points) for group, points in groups.items()}
     return Result(

@@ -5,7 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from engine.acoustic.emissions import Emissions
+from engine.draft import Word
+from engine.evaluation.scoring import Decoder, in_seconds
 from engine.jit import kernel
+from engine.recognition.recognizer import Recognizer
 from engine.search.beam import NO_WORD, PAUSE_SECONDS
 from engine.search.decoder import SearchResult
 from engine.search.greedy import FrameWord
@@ -16,27 +20,44 @@ from engine.search.mixture import AFTER_MARK, BEGIN_STATE, LmWeights, Mixture, w
 _HISTORIES = 8  # Kept at each junction.
 
 
-def rescored(pieces: Sequence[SearchResult], lexicon: Lexicon, weights: LmWeights) -> list[FrameWord]:
-    """`lexicon` has the same words as the one that made the lattices. Frames count within each piece."""
+def lattice_decoder(first: Recognizer, second: Recognizer | None = None) -> Decoder:
+    """The best paths through the lattices of `first`, under the language model of `second`, if given."""
+
+    def decode(emissions: Emissions) -> list[Word]:
+        assert first.searcher
+        segments = list(first.searcher.search(emissions, first.tuning))
+        if second and second.lexicon:
+            return in_seconds(rescored(segments, second.lexicon, second.tuning.weights), emissions)
+        return in_seconds((word for segment in segments for word in segment.words), emissions)
+
+    return decode
+
+
+def rescored(segments: Sequence[SearchResult], lexicon: Lexicon, weights: LmWeights) -> list[FrameWord]:
+    """The best words under `lexicon`, which has the same words as the one that made the lattices.
+
+    Frames count within each segment.
+    """
     words = []
     context = np.append(Mixture.of(lexicon, np.zeros(0)).marks[:, BEGIN_STATE], True).astype(np.int32)
-    for piece, fit in zip(pieces, measure_fits(lexicon, [piece.heard for piece in pieces]), strict=True):
-        if lattice := piece.lattice:
+    fits = measure_fits(lexicon, [segment.heard for segment in segments])
+    for segment, fit in zip(segments, fits, strict=True):
+        if lattice := segment.lattice:
             _, junctions = np.unique([lattice.source, lattice.target], return_inverse=True)
             path = _best_path(
                 junctions.reshape(2, -1),
                 lattice.reading,
                 lattice.acoustic,
                 lattice.end,
-                np.minimum(2.0, (lattice.end - lattice.heard) / piece.piece.frames(PAUSE_SECONDS)),
+                np.minimum(2.0, (lattice.end - lattice.heard) / segment.piece.frames(PAUSE_SECONDS)),
                 Mixture.of(lexicon, fit.shares),
                 lexicon.readings,
                 lexicon.silent_marks,
                 fit.weights(weights),
                 context,
             )
-            piece = replace(piece, lattice=replace(lattice, best=path))
-        words += piece.words
+            segment = replace(segment, lattice=replace(lattice, best=path))
+        words += segment.words
     return words
 
 

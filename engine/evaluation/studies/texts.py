@@ -1,4 +1,4 @@
-"""Training text for the studies: in spoken form, and free of the dictations that are graded."""
+"""Training text for the studies: in spoken form, and free of the dictations that are scored."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -8,11 +8,11 @@ from itertools import accumulate, takewhile
 from pathlib import Path
 from zlib import crc32
 
-from engine.evaluation.dataset import EvalItem, texts_of
 from engine.lm.layout import STOP
 from engine.lm.recipe import fingerprint
 from engine.lm.texts import TextForm, TrainingText, read_documents
 from engine.progress import Progress
+from engine.workspace.evaluations import EvalItem
 
 MOST_CHARACTERS = 30_000_000  # Of training text: about five million words.
 
@@ -23,6 +23,8 @@ _COPY_SHARE = 0.6
 
 @dataclass(frozen=True)
 class StudyText:
+    """A report or passage to train on, as written and in spoken form."""
+
     written: str
     spoken: str
     words: int
@@ -64,14 +66,14 @@ def first_words(texts: Sequence[StudyText], words: int) -> list[StudyText]:
 
 
 class Copies:
-    """Recognizes the graded dictations under any name, also with a letterhead or a few corrections."""
+    """Recognizes the scored dictations under any name, also with a letterhead or a few corrections."""
 
     def __init__(self, items: Iterable[EvalItem]) -> None:
         self._fingerprints: set[str] = set()
         self._holders: dict[tuple[str, ...], list[int]] = defaultdict(list)
         self._sizes: list[int] = []
         for item in items:
-            self._fingerprints.update(map(fingerprint, texts_of(item)))
+            self._fingerprints.update(map(fingerprint, item.texts))
             for document in (truth_of(item), TrainingText(item.report)):
                 runs = set(_runs(StudyText.of(document)))
                 for run in runs:

@@ -75,18 +75,18 @@ def _style(lab: Lab, others: list[StudyText], given: bool) -> StudyPart:
 
 def _specialty(lab: Lab) -> StudyPart:
     """The same style in another domain: a doctor's own reports against as many words by the others."""
-    rows, own_grades, other_grades = [], [], []
+    rows, own_scores, other_scores = [], [], []
     for doctor, items in lab.doctors.items():
         sides = [[text for text in lab.texts if (text.doctor == doctor) is own] for own in (True, False)]
         if (size := min(map(words_in, sides))) >= FEWEST_TRAINING_WORDS:
-            own, other = (lab.grade(lab.train(first_words(side, size)), items) for side in sides)
-            own_grades.append(own)
-            other_grades.append(other)
+            own, other = (lab.score(lab.train(first_words(side, size)), items) for side in sides)
+            own_scores.append(own)
+            other_scores.append(other)
             rows.append((doctor, size, own.total().wer, other.total().wer))
     if not rows:
         return StudyPart(["Too few doctors have reports to tell whether their own serve them best."])
     contrast = Contrast(
-        "a doctor's own text", joined(own_grades).of(), "as much by other doctors", joined(other_grades).of()
+        "a doctor's own text", joined(own_scores).of(), "as much by other doctors", joined(other_scores).of()
     )
     errors = (Column(f"WER, {whose} reports", WER.format) for whose in ("own", "others'"))
     return StudyPart(
@@ -142,7 +142,7 @@ def _passages(lab: Lab, documents: Sequence[TrainingText]) -> Iterator[StudyText
 
 
 def _contrast(first: str, trial: ModelTrial, second: str, other: ModelTrial) -> Contrast:
-    return Contrast(first, trial.grades.of(), second, other.grades.of())
+    return Contrast(first, trial.scores.of(), second, other.scores.of())
 
 
 def _table(title: str, named: Sequence[tuple[str, ModelTrial]]) -> Table:

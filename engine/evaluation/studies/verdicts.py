@@ -62,7 +62,7 @@ def bar_plot(table: Table, rates: Sequence[Column]) -> Plot:
 
 @dataclass
 class StudyPart:
-    """Of a study that asks several questions."""
+    """The answer to one question, in a study that asks several."""
 
     sentences: list[str] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
@@ -88,7 +88,7 @@ CORRELATION = (Column("Points"), *(Column(name, "+.2f") for name in ("Pearson", 
 
 @dataclass(frozen=True)
 class Correlation:
-    """`p` is that of Kendall's tau, which is exact for a few points."""
+    """Three coefficients of correlation. `p` is that of Kendall's tau, which is exact for a few points."""
 
     points: int
     pearson: float | None = None

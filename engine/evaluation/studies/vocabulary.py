@@ -1,16 +1,15 @@
 """Adda-Decker et al.'s design choices: vocabulary size, normalization, cutoffs and a second pass."""
 
 import re
-import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from engine.acoustic.emissions import Emissions
 from engine.evaluation.results import Column, Plot, Result, Series, Table
 from engine.evaluation.studies.lab import SCREENED, TRIGRAM, Lab, ModelTrial, alone
-from engine.evaluation.studies.rescoring import rescored
+from engine.evaluation.studies.rescoring import lattice_decoder
 from engine.evaluation.studies.texts import StudyText
 from engine.evaluation.studies.verdicts import (
     MEGABYTES,
@@ -30,7 +29,6 @@ from engine.lm.texts import TextForm, TrainingText
 from engine.lm.training import train_documents
 from engine.recognition.recognizer import Recognizer
 from engine.recognition.vocabulary import vocabulary
-from engine.search.greedy import FrameWord
 from engine.search.lexicon import Lexicon, WordList
 from engine.search.spellings import as_spellings, fits
 
@@ -55,7 +53,7 @@ _LEVELS: dict[str, tuple[Callable[[StudyText], str], Normalization]] = {
 
 
 def run(lab: Lab) -> Result:
-    lab.begin("Trying vocabularies and cutoffs", 2 * len(SIZES) + len(_LEVELS) + len(CUTOFFS) + 3)
+    lab.begin("Trying vocabularies and cutoffs", 2 * len(SIZES) + len(_LEVELS) + len(CUTOFFS) + 4)
     return assembled(
         [_sizes(lab), _normalization(lab), _cutoffs(lab), _two_passes(lab)],
         [
@@ -87,8 +85,8 @@ def _sizes(lab: Lab) -> StudyPart:
     rows, closed, backed = [], [], []
     for size in [*(size for size in SIZES if size < 0.9 * whole.info.vocabulary), None]:
         model = lab.train(lab.texts, replace(TRIGRAM, vocabulary=size)) if size else whole
-        closed.append(lab.grade(own_words_only(model)))
-        backed.append(lab.grade(model) if size else lab.trial().grades)
+        closed.append(lab.score(own_words_only(model)))
+        backed.append(lab.score(model) if size else lab.trial().scores)
         oov_rate = lab.fit(model, lab.items).oov_rate
         rows.append((size or whole.info.vocabulary, oov_rate, closed[-1].total().wer, backed[-1].total().wer))
     words = Column("Vocabulary", ",.0f")
@@ -104,8 +102,8 @@ def _sizes(lab: Lab) -> StudyPart:
             part, sentences=["The reports have too few words to tell what a vocabulary's size does."]
         )
     part.contrasts = [
-        Contrast("the whole vocabulary", closed[-1].of(), f"the commonest {size:,} words", grades.of())
-        for size, grades in zip(sizes[:-1], closed, strict=False)
+        Contrast("the whole vocabulary", closed[-1].of(), f"the commonest {size:,} words", scores.of())
+        for size, scores in zip(sizes[:-1], closed, strict=False)
     ]
     part.sentences = [str(next((each for each in part.contrasts[::-1] if each.clear), part.contrasts[0]))]
     return part
@@ -113,15 +111,15 @@ def _sizes(lab: Lab) -> StudyPart:
 
 def _normalization(lab: Lab) -> StudyPart:
     reports = [text for item in lab.items if (text := StudyText.of(TrainingText(item.report))).words]
-    rows, grades = [], {}
+    rows, scores = [], {}
     for name, (form, normalization) in _LEVELS.items():
         lab.tick()
         model = train_documents(_tokens(map(form, lab.texts)), replace(TRIGRAM, normalization=normalization))
-        grades[name] = lab.grade(own_words_only(model))
+        scores[name] = lab.score(own_words_only(model))
         oov_rate = _oov_rate(model, map(form, reports)) if reports else None
-        rows.append((name, model.info.vocabulary, oov_rate, grades[name].total().wer))
+        rows.append((name, model.info.vocabulary, oov_rate, scores[name].total().wer))
     contrast = Contrast(
-        "spoken form", grades["Spoken form"].of(), "text as written", grades["As written"].of()
+        "spoken form", scores["Spoken form"].of(), "text as written", scores["As written"].of()
     )
     table = Table("Normalization", [Column("Normalization"), Column("Vocabulary", ","), OOV, WER], rows)
     return StudyPart([str(contrast)], [table], [bar_plot(table, [OOV, WER])], [contrast])
@@ -141,7 +139,7 @@ def _cutoffs(lab: Lab) -> StudyPart:
     whole = lab.trial()
     trials = {"none": whole, **cutoff_trials(lab)}
     contrasts = {
-        name: Contrast(f"a cutoff of {name}", trial.grades.of(), "none", whole.grades.of())
+        name: Contrast(f"a cutoff of {name}", trial.scores.of(), "none", whole.scores.of())
         for name, trial in list(trials.items())[1:]
     }
     told = "1/2"
@@ -159,22 +157,14 @@ def _cutoffs(lab: Lab) -> StudyPart:
 def _two_passes(lab: Lab) -> StudyPart:
     bigram, higher = (alone(lab.train(lab.texts, Recipe(order))) for order in (2, _RESCORING_ORDER))
 
-    def both_passes(emissions: Emissions) -> tuple[list[FrameWord], float, list[FrameWord]]:
-        assert bigram.searcher and higher.searcher
-        began = time.thread_time()
-        pieces = list(bigram.searcher.search(emissions, bigram.tuning))
-        first = [word for piece in pieces for word in piece.words], time.thread_time() - began
-        return *first, rescored(pieces, higher.searcher.lexicon, higher.tuning.weights)
-
-    passes = lab.each(both_passes, lab.items)
-    first = lab.scored(lab.items, [(words, seconds) for (words, seconds, _), _ in passes])
-    second = lab.scored(lab.items, [(words, seconds) for (_, _, words), seconds in passes])
-    single, name = lab.grade(higher, screening=False), f"{_RESCORING_ORDER}-gram"
+    first = lab.score_decoder(partial(lattice_decoder, bigram))
+    second = lab.score_decoder(partial(lattice_decoder, bigram, higher))
+    single, name = lab.score(higher, screening=False), f"{_RESCORING_ORDER}-gram"
     named = {"Bigram": first, f"Bigram lattice, rescored by the {name}": second, f"{name}, one pass": single}
     contrasts = [
-        Contrast("a rescored bigram lattice", second.of(), other, grades.of())
-        for other, grades in (("the bigram alone", first), (f"one pass with the {name}", single))
+        Contrast("a rescored bigram lattice", second.of(), other, scores.of())
+        for other, scores in (("the bigram alone", first), (f"one pass with the {name}", single))
     ]
-    rows = [(search, grades.total().wer, grades.seconds) for search, grades in named.items()]
+    rows = [(search, scores.total().wer, scores.seconds) for search, scores in named.items()]
     table = Table("One pass or two", [Column("Search"), WER, SEARCH_SECONDS], rows)
     return StudyPart(list(map(str, contrasts)), [table], [], contrasts)

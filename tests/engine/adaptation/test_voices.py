@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 
 from engine.acoustic.config import AcousticConfig
+from engine.acoustic.model import EmissionStream
 from engine.acoustic.speaker_adapter import SpeakerAdapter
 from engine.adaptation import dataset, jobs, voices
 from engine.adaptation.presenting import profiles_result
 from engine.adaptation.segments import TrainingSegment, segments_of
 from engine.audio.recording import Recording
-from engine.office.models.choice import choose_config
-from engine.recognition.drafting import cached_emissions, compute_emissions
+from engine.office.emissions import EmissionStore
+from engine.office.models.choice import decoding_config
 from engine.scoring.alignment import count
 from engine.search.greedy import greedy_words
 from engine.workspace.profiles import ProfilePart, in_effect
@@ -26,20 +27,20 @@ class Pupil:
         self._office, self._heard = office, heard
         monkeypatch.setattr(jobs, "can_learn_voices", lambda: True)
         monkeypatch.setattr(
-            voices, "lessons_of", lambda _, __, said: [TrainingSegment(np.zeros(0), " ".join(said))]
+            voices, "segments_of", lambda _, __, said: [TrainingSegment(np.zeros(0), " ".join(said))]
         )
-        monkeypatch.setattr(voices, "teach", self._teach)
-        monkeypatch.setattr(dataset, "hear", self._hear)
+        monkeypatch.setattr(voices, "train_adapter", self._train)
+        monkeypatch.setattr(EmissionStream, "_rest", lambda stream, *_: self._emissions(stream))
 
-    def _teach(self, segments, passes, start, progress):
+    def _train(self, segments, passes, start, progress):
         self.taught.append(({segment.text for segment in segments}, start))
         return SpeakerAdapter(f"{self.drug} {len(self.taught)}".encode())
 
-    def _hear(self, recording, acoustic_config, progress):
-        said = self._office.said[int(recording.name.split()[1])]
-        return self._heard(
-            said.replace("zorvex", acoustic_config.voice.data.decode().split()[0].replace("-", " "))
-        )
+    def _emissions(self, stream):
+        said = list(self._office.said.values())[int(stream._recording.name.removeprefix("visit"))]
+        drug = stream.config.voice.data.decode().split()[0].replace("-", " ")
+        stream._computed, stream.complete = [self._heard(said.replace("zorvex", drug))], True
+        return stream._computed
 
 
 @pytest.fixture
@@ -49,7 +50,7 @@ def pupil(office, heard, monkeypatch):
 
 def learn(office, doctor="Lee"):
     jobs.learn(office.workspace.location, jobs.LearningRequest([doctor]))
-    return choose_config(office.workspace, None, doctor).acoustic_config
+    return decoding_config(office.workspace, None, doctor).acoustic_config
 
 
 def test_a_voice_is_adopted_only_if_it_wins_and_can_be_rolled_back(office, pupil):
@@ -61,17 +62,15 @@ def test_a_voice_is_adopted_only_if_it_wins_and_can_be_rolled_back(office, pupil
 
     pupil.drug = "zorvex"
     acoustic_config = learn(office)
-    [held] = dataset.material_of(workspace, "Lee").held
-    assert acoustic_config.voice and cached_emissions(
-        held.audio_fingerprint, workspace.emissions, acoustic_config
-    )
+    [held] = dataset.adaptation_set(workspace, "Lee").held_out
+    assert acoustic_config.voice and EmissionStore(workspace).stored(held, acoustic_config)
     assert acoustic_config.key != AcousticConfig().key
 
     pupil.drug = "zebra"
     assert learn(office) == acoustic_config
     for _ in range(2):
         jobs.roll_back(workspace, "Lee")
-    assert choose_config(workspace, None, "Lee").acoustic_config == AcousticConfig()
+    assert decoding_config(workspace, None, "Lee").acoustic_config == AcousticConfig()
 
 
 def test_the_office_comes_first_and_no_voice_learns_from_what_judges_it(office, pupil):
@@ -80,13 +79,13 @@ def test_the_office_comes_first_and_no_voice_learns_from_what_judges_it(office, 
     for grown_by in (0, 1, 9):
         office.dictate("Okafor", count=grown_by)
         for doctor in ("Lee", "Okafor"):
-            held = {item.truth for item in dataset.material_of(office.workspace, doctor).held}
+            held = {item.truth for item in dataset.adaptation_set(office.workspace, doctor).held_out}
             learn(office, doctor)
             assert held and not any(held & texts for texts, _ in pupil.taught)
     from_scratch = [texts for texts, start in pupil.taught if start is None]
     assert len(from_scratch) == 2 and len(from_scratch[0]) > 6
     assert in_effect(office.workspace.profiles.history(None), ProfilePart.VOICE)
-    assert choose_config(office.workspace).acoustic_config == AcousticConfig()
+    assert decoding_config(office.workspace).acoustic_config == AcousticConfig()
 
 
 def test_learning_again_forgets_a_deleted_dictation(office, pupil):
@@ -112,13 +111,13 @@ def sayings():
     recording = Recording(SAYINGS.with_suffix(".opus"))
     return (
         recording,
-        compute_emissions(recording, AcousticConfig()),
+        EmissionStream(recording).whole(),
         SAYINGS.with_suffix(".truth.txt").read_text().split(),
     )
 
 
 @pytest.mark.speech
-def test_lessons_hold_the_words_of_their_sound_and_no_others(sayings):
+def test_segments_hold_the_words_of_their_sound_and_no_others(sayings):
     recording, emissions, said = sayings
 
     def taught(truth):
@@ -138,9 +137,9 @@ def test_lessons_hold_the_words_of_their_sound_and_no_others(sayings):
 def test_what_torch_learns_is_heard_by_the_int8_model(sayings):
     pytest.importorskip("transformers", reason="needs the adapt extra")
     recording, emissions, said = sayings
-    voice = voices.teach(list(segments_of(recording.samples(), emissions, said)), 4, None)
+    voice = voices.train_adapter(list(segments_of(recording.samples(), emissions, said)), 4, None)
     before, after = (
         count(said, [word.text for word in greedy_words(each[:])]).errors
-        for each in (emissions, compute_emissions(recording, AcousticConfig(voice)))
+        for each in (emissions, EmissionStream(recording, config=AcousticConfig(voice)).whole())
     )
     assert after < 0.75 * before and len(voice.data) < 4_000_000

@@ -1,6 +1,7 @@
 import io
 import json
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,16 +9,23 @@ import soundfile
 
 from engine.acoustic.config import BUILT_IN
 from engine.adaptation import jobs
-from engine.adaptation.corrections import Corrections, corrections_of, terms_and_mishearings
-from engine.draft import Term
+from engine.adaptation.corrections import terms_and_mishearings
+from engine.adaptation.presenting import profiles_result
+from engine.adaptation.trials import HeldOutScore
+from engine.draft import Draft, Term
 from engine.errors import EarmarkError
-from engine.office.models.choice import choose_config
+from engine.office.models.choice import ModelChoice, decoding_config
+from engine.recognition.mishearings import Corrections, corrections_of
 from engine.recognition.recognizer import recognizer_for
 from engine.workspace.profiles import ProfilePart, in_effect
 from engine.workspace.records import Audio, Job, Snapshot, TruthKind
 
 AROUND = "the patient was seen in the clinic today and we will continue {} for the next two weeks"
 WORDS_ONLY = jobs.LearningRequest(["Lee"], voice=False)
+
+
+def words_in_use(office):
+    return in_effect(office.workspace.profiles.history("Lee"), ProfilePart.WORDS)
 
 
 @pytest.fixture
@@ -42,7 +50,7 @@ def correct(office, heard):
 @pytest.fixture
 def drafted(office, heard):
     return lambda sounds, doctor="Lee": (
-        recognizer_for(choose_config(office.workspace, None, doctor)).draft(heard(sounds)).text
+        recognizer_for(decoding_config(office.workspace, None, doctor)).draft(heard(sounds)).text
     )
 
 
@@ -107,10 +115,10 @@ def test_the_truth_of_another_recording_teaches_no_terms():
 def test_the_doctors_model_is_used_only_where_it_wins(office, drafted):
     office.dictate(count=5)
     jobs.learn(office.workspace.location, WORDS_ONLY)
-    words = in_effect(office.workspace.profiles.history("Lee"), ProfilePart.WORDS)
+    words = words_in_use(office)
     assert words.won and words.trial.after < words.trial.before and words.trial.dictations == 1
-    assert len(choose_config(office.workspace, None, "Lee").models) == 1
-    assert choose_config(office.workspace, "none", "Lee").habits is None
+    assert len(decoding_config(office.workspace, None, "Lee").models) == 1
+    assert not decoding_config(office.workspace, ModelChoice("none"), "Lee").models
 
 
 def test_words_that_lose_leave_the_offices_model_alone(office, correct):
@@ -119,8 +127,52 @@ def test_words_that_lose_leave_the_offices_model_alone(office, correct):
     for _ in range(4):
         text = " ".join(office.said.values()).replace("zorvex", "zarvex")
         correct(text[:400], text[:400])
-    words = in_effect(office.workspace.profiles.history("Lee"), ProfilePart.WORDS)
-    assert not words.won and len(choose_config(office.workspace, None, "Lee").models) == 1
+    words = words_in_use(office)
+    assert not words.won and len(decoding_config(office.workspace, None, "Lee").models) == 1
+
+
+def test_losing_the_short_trial_leaves_the_supervisors_winner_in_use(office, correct, drafted, monkeypatch):
+    workspace = office.workspace
+    office.dictate(count=5)
+    jobs.learn(workspace.location, WORDS_ONLY)
+    winner, models = words_in_use(office), decoding_config(workspace, None, "Lee").models
+    monkeypatch.setattr(HeldOutScore, "beats", lambda *_: False)
+    for sounds, term in (("zorveks", "xorvix"), ("bell tanner", "veltanor")):
+        correct(AROUND.format(sounds), AROUND.format(term))
+        assert decoding_config(workspace, None, "Lee").models == models != ()
+        assert term in drafted(AROUND.format(sounds))
+    used = words_in_use(office).params
+    assert replace(used, terms=(), mishearings=()) == replace(winner.params, terms=(), mishearings=())
+    assert set(used.mishearings) > set(winner.params.mishearings)
+    outcomes = [row[-1] for row in profiles_result(workspace).tables[0].rows]
+    assert outcomes == ["in use", "no better: corrected terms only"]
+
+    jobs.learn(workspace.location, WORDS_ONLY)
+    assert not decoding_config(workspace, None, "Lee").models
+
+
+@pytest.mark.parametrize("earlier", [0, 5], ids=["terms alone", "with a model"])
+def test_drafts_are_requested_again_only_when_the_profile_changes(office, correct, earlier):
+    workspace, waiting = office.workspace, office.record()
+    office.dictate(count=earlier)
+
+    def requested():
+        dictation = workspace.dictations.get(waiting)
+        workspace.drafts.add(dictation, "starter", Draft())
+        return dictation.needs_draft
+
+    requested()
+    number = correct(AROUND.format("zorveks"), AROUND.format("xorvix"))
+    assert requested() and words_in_use(office).won == bool(earlier)
+    jobs.learn_from_report(workspace.location, number)
+    assert not requested()
+
+
+def test_a_report_that_teaches_nothing_requests_no_drafts(office, correct):
+    workspace, waiting = office.workspace, office.record()
+    workspace.drafts.add(workspace.dictations.get(waiting), "starter", Draft())
+    correct(AROUND.format("aspirin"), AROUND.format("aspirin"))
+    assert not workspace.dictations.get(waiting).needs_draft
 
 
 def test_rolling_back_pauses_learning_until_someone_asks(correct, drafted, office):

@@ -8,9 +8,10 @@ from engine.errors import Cancelled, EarmarkError
 from engine.evaluation import dataset
 from engine.evaluation.comparison import presenting
 from engine.evaluation.comparison.comparing import compare
-from engine.evaluation.comparison.outcome import Certainty, ComparisonRequest, TruthChoice, pooled
+from engine.evaluation.comparison.outcome import Certainty, ComparisonRequest, TruthChoice
 from engine.evaluation.comparison.presenting import caveats, recommendation
 from engine.evaluation.comparison.side_by_side import read_together
+from engine.evaluation.scoring import pooled
 from engine.lm.arpa import write_arpa
 from engine.lm.loading import load_model
 from engine.lm.mixing import mix
@@ -100,9 +101,7 @@ def test_unknown_training_text_counts_only_on_later_dictations(office, tmp_path)
 
 
 def test_derived_truth_is_told_apart_and_gives_way_to_verified(office):
-    workspace = office.workspace
-    for job in office.dictate(count=10, kind=TruthKind.DERIVED):
-        workspace.drafts.add(workspace.dictations.get(job), "knows", Draft())
+    office.dictate(count=10, kind=TruthKind.DERIVED, source_model="knows")
     office.train("knows")
     found = verdict(office, "knows", "none")
     assert found.advice.certainty is Certainty.PROVISIONAL
@@ -129,7 +128,7 @@ def test_only_new_or_changed_pairs_are_computed(office, monkeypatch):
     assert computed() == 2
     office.workspace.dictations.add_texts(first, Snapshot(None, "", "other words", TruthKind.VERIFIED))
     assert computed() == 2
-    monkeypatch.setattr(dataset, "_recognizer", lambda: "a later release")
+    monkeypatch.setattr(dataset, "RESULTS_VERSION", dataset.RESULTS_VERSION + 1)
     assert computed() == 8
 
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.evaluation.studies.errors import Confusion, ErrorKind, compare
+from engine.evaluation.studies.errors import Confusion, ErrorKind, confusions_of
 from engine.evaluation.studies.fluency import Speech, count_false_starts
 from engine.evaluation.studies.lab import Lab, alone
 from engine.evaluation.studies.order import rule_holds, rule_sentence
@@ -123,7 +123,7 @@ WORDS = st.lists(st.sampled_from(["a", "b", "c", "d"]), max_size=20)
 
 @given(WORDS.filter(bool), WORDS)
 def test_every_error_is_told_once(said, drafted):
-    confusions, errors = compare(said, drafted)
+    confusions, errors = confusions_of(said, drafted)
     assert sum(errors) == sum(each.errors for each in confusions) == count(said, drafted).errors
 
 
@@ -131,6 +131,6 @@ def test_rescoring_with_the_same_model_changes_nothing(office):
     lab = Lab(office.fill("Dr. Lee").workspace, ())
     recognizer = alone(lab.train(lab.texts))
     for emissions in lab.emissions.values():
-        pieces = list(recognizer.searcher.search(emissions, recognizer.tuning))
-        again = rescored(pieces, recognizer.searcher.lexicon, recognizer.tuning.weights)
-        assert again == [word for piece in pieces for word in piece.words]
+        segments = list(recognizer.searcher.search(emissions, recognizer.tuning))
+        again = rescored(segments, recognizer.searcher.lexicon, recognizer.tuning.weights)
+        assert again == [word for segment in segments for word in segment.words]

@@ -1,13 +1,8 @@
-import jiwer
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy import stats
 
-from engine.evaluation.scoring import grade_words
 from engine.evaluation.statistics import accuracy_interval, matched_segments, paired
-from engine.scoring.alignment import count
 from engine.scoring.counts import Counts
 
 
@@ -46,21 +41,3 @@ def test_a_burst_of_errors_is_one_piece_of_evidence():
     assert matched_segments([[]], [range(20)]) > 0.3
     assert matched_segments([[]], [range(0, 200, 10)]) < 0.001
     assert matched_segments([[3, 9]], [[3, 9]]) == 1
-
-
-TEXT = st.lists(st.sampled_from(["no", "not", "mild", "milder", "edema"]), max_size=15)
-
-
-@given(TEXT, TEXT)
-def test_a_grade_has_the_scorers_counts(truth, words):
-    grade = grade_words(truth, words)
-    assert grade.counts == count(truth, words)
-    assert len(grade.wrong) == grade.counts.errors
-    assert grade.characters.words == sum(len(word) + 1 for word in truth)
-
-
-def test_character_errors_agree_with_jiwer():
-    truth, draft = "no sign of hyperthyroidism in the left lobe", "sign of hypothyroidism in the left low be"
-    expected = jiwer.process_characters(truth, draft)
-    found = grade_words(truth.split(), draft.split()).characters
-    assert found.errors == expected.substitutions + expected.deletions + expected.insertions
