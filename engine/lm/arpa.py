@@ -68,7 +68,7 @@ def _number(data: np.ndarray, at: int, stop: int) -> float:
 
 
 @kernel()
-def take_numbers(
+def _take_numbers(
     data: np.ndarray, order: int, log_probs: np.ndarray, backoffs: np.ndarray, lines: np.ndarray
 ) -> tuple[int, int]:
     """Moves the numbers out of `data`, which ends in a line feed, and leaves the words.
@@ -208,7 +208,7 @@ def _read_entries(
         np.zeros(room, np.float32),
         np.zeros(room, np.int32),
     )
-    read, problem = take_numbers(np.frombuffer(section, np.uint8), order, log_probs, backoffs, lines)
+    read, problem = _take_numbers(np.frombuffer(section, np.uint8), order, log_probs, backoffs, lines)
     if problem == POSITIVE:
         raise _BadLine(first, int(lines[read]), "a log probability cannot be above zero")
     if problem:

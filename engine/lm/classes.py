@@ -33,6 +33,8 @@ _PENN_TAGS = {
 }
 _UNIVERSAL = {penn: tag for tag, group in _PENN_TAGS.items() for penn in group.split()}
 _AUXILIARIES = {"be", "am", "is", "are", "was", "were", "been", "being", "has", "have", "had", "does", "did"}
+# Of a placeholder's probability: what each added word takes, and the most that all take together.
+_SHARE_EACH, _SHARE_ALL = 0.02, 0.5
 
 
 def tags_of(
@@ -63,10 +65,6 @@ def _english_tag(word: str) -> str:
     spelling = word if word in lexicon or word.title() not in lexicon else word.title()
     penn = parser.find_tags([spelling])[0][1]
     return _UNIVERSAL.get(penn.split("|")[0].split("-")[0], "X")
-
-
-# Of a placeholder's probability: what each added word takes, and the most that all take together.
-_SHARE_EACH, _SHARE_ALL = 0.02, 0.5
 
 
 def placeholder(classes: Sequence[str], tag: str) -> str:

@@ -30,7 +30,7 @@ class _Shard(NamedTuple):
 
 
 class Corpus:
-    """`words` are in order of first appearance."""
+    """A text as word numbers, read in parallel shards. `words` are in order of first appearance."""
 
     def __init__(self, text: bytes | bytearray | memoryview) -> None:
         """`text` is UTF-8, and every line of it ends in a line feed."""
@@ -170,6 +170,8 @@ def _rewrite(tokens: np.ndarray, runs: np.ndarray, ids: np.ndarray, encoded: np.
 
 @dataclass
 class Gathered:
+    """Documents joined into one corpus, with what is known of them."""
+
     corpus: Corpus
     fingerprints: tuple[str, ...]
     tags: Counter[tuple[str, str]]
@@ -179,17 +181,17 @@ class Gathered:
 
 
 def gather_documents(documents: Iterable[TrainingText], stops: bool) -> Gathered:
-    pieces, fingerprints, forms, taggable, added = [], set(), set(), True, 0
+    texts, fingerprints, forms, taggable, added = [], set(), set(), True, 0
     tags: Counter[tuple[str, str]] = Counter()
     for document in documents:
-        pieces.append(document.lines(stops))
+        texts.append(document.lines(stops))
         if stops and document.has_spoken_form:
-            added += bytes(pieces[-1]).count(f" {STOP} ".encode())
+            added += bytes(texts[-1]).count(f" {STOP} ".encode())
         fingerprints.add(fingerprint(document.text))
         tags.update(document.tags)
         forms.add(document.form)
         taggable &= bool(document.tags) or document.language == ENGLISH
-    corpus = Corpus(pieces[0] if len(pieces) == 1 else b"".join(pieces))
+    corpus = Corpus(texts[0] if len(texts) == 1 else b"".join(texts))
     return Gathered(corpus, tuple(sorted(fingerprints)), tags, forms, taggable, added)
 
 

@@ -79,6 +79,5 @@ def fit_facts(measures: Measures) -> dict[str, str]:
 def flattery(measures: Measures) -> str:
     """A warning if the model has seen the text, else nothing."""
     count = measures.documents_trained_on
-    return f"The model was trained on {count:,} of these documents, so these figures flatter it." * bool(
-        count
-    )
+    warning = f"The model was trained on {count:,} of these documents, so these figures flatter it."
+    return warning if count else ""

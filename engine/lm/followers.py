@@ -7,7 +7,10 @@ from engine.lm.model import LanguageModel
 
 
 class Followers:
-    """Only n-grams that the model holds count, with no backing off. A class stands for no word."""
+    """Lists the words after a history.
+
+    Only n-grams that the model holds count, with no backing off. A class stands for no word.
+    """
 
     def __init__(self, model: LanguageModel) -> None:
         self._model = model

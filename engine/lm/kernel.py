@@ -1,6 +1,6 @@
 """Scores a word in any model. `engine.lm.layout` describes the table.
 
-`Model` checks the header and the class map. Every other cell is checked here as it is used, so that
+`LanguageModel` checks the header and the class map. Every other cell is checked here as it is used, so that
 no file can cause a read outside the table, an endless loop or a score that is not a number.
 """
 

@@ -23,7 +23,7 @@ _KNOWN, _BY_CLASS, _UNKNOWN = 0, 1, 2
 
 @dataclass(frozen=True)
 class Measures:
-    """Rates are fractions."""
+    """Perplexity, out-of-vocabulary words and n-gram hits of one model on one text. Rates are fractions."""
 
     tokens: int  # What was scored: the words and, as in KenLM, the ends of sentences.
     sentences: int

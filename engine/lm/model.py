@@ -11,7 +11,7 @@ from engine.lm.recipe import ModelInfo, fingerprint
 
 
 class LanguageModel:
-    empty_state = EMPTY_STATE
+    """A back-off n-gram model, of words or classes: its words by id, and the table that scores them."""
 
     def __init__(self, info: ModelInfo, words: list[str], table: np.ndarray) -> None:
         """Raises `ValueError` unless the cells that the kernel takes on trust are sound."""

@@ -19,6 +19,8 @@ def _no_numbers() -> np.ndarray:
 
 @dataclass
 class Level:
+    """The n-grams of one order, sorted by history."""
+
     starts: np.ndarray  # The n-grams that extend history h of the level below are starts[h]:starts[h + 1].
     tokens: np.ndarray  # Each n-gram's last token, rising within a history.
     suffixes: np.ndarray  # Each n-gram without its first token, in the level below.
@@ -78,6 +80,8 @@ def token_rows(levels: list[Level]) -> list[np.ndarray]:
 
 
 class Listed(NamedTuple):
+    """The n-grams of one order as rows of tokens, in any order, as an ARPA file lists them."""
+
     rows: np.ndarray
     log_probs: np.ndarray
     backoffs: np.ndarray
@@ -102,12 +106,8 @@ def assemble(listed: list[Listed]) -> list[Level]:
             levels.pop()
             continue
         _, chosen = np.unique(histories << 32 | rows[:, -1], return_index=True)
-        histories, suffixes, log_probs, lower = (
-            histories[chosen],
-            suffixes[chosen],
-            log_probs[chosen],
-            levels[-1],
-        )
+        histories, suffixes, log_probs = histories[chosen], suffixes[chosen], log_probs[chosen]
+        lower = levels[-1]
         blank = np.isnan(log_probs)
         log_probs[blank] = lower.backoffs[histories[blank]] + lower.log_probs[suffixes[blank]]
         starts = running_total(np.bincount(histories, minlength=len(lower)))

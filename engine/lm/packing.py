@@ -19,7 +19,7 @@ _DAMAGED = "The model is damaged. Train it again."
 
 
 class Classes(NamedTuple):
-    """For each word."""
+    """A class model's map from each word to its token."""
 
     tokens: np.ndarray
     log_probs: np.ndarray  # Within its token.

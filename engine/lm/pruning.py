@@ -47,33 +47,33 @@ def prune(
         )
     room = (max_bytes - smallest) // (4 * ARC_CELLS)  # A state takes as much as an arc.
 
-    worth = [np.full(len(levels[0]), np.inf, np.float32)]
+    importance = [np.full(len(levels[0]), np.inf, np.float32)]
     for (lower, level), frequency in zip(pairwise(levels), frequencies[1:], strict=True):
         backed_off = lower.backoffs[level.histories()] + lower.log_probs[level.suffixes]
-        worth.append(frequency.astype(np.float32) * abs(level.log_probs - backed_off))
+        importance.append(frequency.astype(np.float32) * abs(level.log_probs - backed_off))
     if len(levels[1]) + np.count_nonzero(np.diff(levels[1].starts)) <= room:
-        worth[1][:] = np.inf
+        importance[1][:] = np.inf
     else:
-        levels, worth = levels[:2], worth[:2]
+        levels, importance = levels[:2], importance[:2]
 
-    kept = _most_worthy(levels, worth, room)
+    kept = _most_important(levels, importance, room)
     levels = [level for level in keep(levels, kept) if len(level)]
     set_backoffs(levels)
     return levels
 
 
-def _most_worthy(levels: list[Level], worth: list[np.ndarray], room: int) -> list[np.ndarray]:
-    """An n-gram is worth at least as much as any that begins or ends with it."""
-    for values in worth:  # Many n-grams tie, and would all have to go together.
+def _most_important(levels: list[Level], importance: list[np.ndarray], room: int) -> list[np.ndarray]:
+    """Marks what is kept. An n-gram is as important as any that begins or ends with it, at least."""
+    for values in importance:  # Many n-grams tie, and would all have to go together.
         values *= 1 + np.linspace(0, 1e-3, len(values), dtype=np.float32)
     claims = []
     for depth in range(len(levels) - 1, 0, -1):
         as_history = np.full(len(levels[depth - 1]), -1, np.float32)
-        np.maximum.at(as_history, levels[depth].histories(), worth[depth])
-        np.maximum.at(worth[depth - 1], levels[depth].suffixes, worth[depth])
-        np.maximum(worth[depth - 1], as_history, out=worth[depth - 1])
-        claims += [worth[depth], as_history[as_history >= 0]]
+        np.maximum.at(as_history, levels[depth].histories(), importance[depth])
+        np.maximum.at(importance[depth - 1], levels[depth].suffixes, importance[depth])
+        np.maximum(importance[depth - 1], as_history, out=importance[depth - 1])
+        claims += [importance[depth], as_history[as_history >= 0]]
     ranked = np.concatenate(claims)
     losers = len(ranked) - room
     threshold = np.partition(ranked, losers - 1)[losers - 1] if losers > 0 else -1
-    return [values > threshold for values in worth]
+    return [values > threshold for values in importance]

@@ -28,6 +28,8 @@ _IDENTIFYING = 1 << 19  # Bytes from a document's start: more than any report ha
 
 @dataclass(frozen=True)
 class Normalization:
+    """How a model respells and splits words, the same in training and in scoring."""
+
     fold_case: bool = False
     strip_diacritics: bool = False
     split_compounds: bool = False
@@ -56,6 +58,8 @@ class Normalization:
 
 
 class Smoothing(StrEnum):
+    """The ways to give unseen n-grams some probability."""
+
     KNESER_NEY = "kneser-ney"
     KATZ = "katz"
     WITTEN_BELL = "witten-bell"
@@ -63,6 +67,8 @@ class Smoothing(StrEnum):
 
 @dataclass(frozen=True)
 class Recipe:
+    """The options of training a model."""
+
     order: int = 4
     smoothing: Smoothing = Smoothing.KNESER_NEY
     # For single words, pairs and so on: drop what was seen this often or less. The last carries on.
@@ -107,6 +113,8 @@ class ClassStep:
 
 @dataclass(frozen=True)
 class ModelInfo:
+    """What a model's file says about it, which can be read without its table."""
+
     kind: str  # "words", "classes", "mixture" or "imported"
     smoothing: str = ""
     counts: tuple[int, ...] = ()  # N-grams of each order.

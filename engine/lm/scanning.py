@@ -30,7 +30,7 @@ def prefetch_arcs(table: np.ndarray, state: int, token: int) -> None:
 
 
 class Scan(NamedTuple):
-    """For each place in the text; zero at `BEGIN`."""
+    """The score at each place in a text; zero at `BEGIN`."""
 
     log_probs: np.ndarray
     lengths: np.ndarray  # Of the n-gram that gave the score.

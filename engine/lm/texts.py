@@ -56,11 +56,12 @@ def plain_lines(text: str, language: str) -> str:
 
 @lru_cache(1 << 16)
 def _in_french(word: str) -> str:
-
     return num2words(word.replace(",", "."), lang="fr") if _FRENCH_NUMBER.fullmatch(word) else word
 
 
 class TextForm(Enum):
+    """What a text is, which decides how it becomes sentences of words."""
+
     REPORT = auto()  # As written.
     TRUTH = auto()  # Every word said.
     TOKENS = auto()  # One sentence a line, to be split on spaces and otherwise left alone.
@@ -68,6 +69,8 @@ class TextForm(Enum):
 
 @dataclass(frozen=True)
 class TrainingText:
+    """One document to train or measure a model on."""
+
     text: str
     form: TextForm = TextForm.REPORT
     tags: Counter[tuple[str, str]] = field(default_factory=Counter)  # (word, part of speech), if known.
@@ -107,7 +110,6 @@ class TrainingText:
     def _spoken(self, text: str) -> str:
         if self.language != ENGLISH:
             return plain_lines(text, self.language)
-
         return literal_lines(text) if self.form is TextForm.TRUTH else spoken_lines(text.strip())
 
 
@@ -115,7 +117,6 @@ def remover_for(documents: Sequence[TrainingText], patients: Iterable[str] = ())
     """None if all are tokenized, and so left alone. `patients` are full names to remove as well."""
     if not (texts := [document.text for document in documents if document.form is not TextForm.TOKENS]):
         return None
-
     return NameRemover(texts, patients)
 
 

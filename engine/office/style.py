@@ -10,8 +10,8 @@ from functools import lru_cache
 
 from engine.errors import EarmarkError
 from engine.progress import SILENT, Progress
-from engine.report import knowledge
 from engine.report.house_style import house_style
+from engine.report.knowledge import FORMAT, Knowledge
 from engine.report.style import Style, load_style
 from engine.report.training import learn
 from engine.text.names import NameRemover, name_keys
@@ -75,21 +75,8 @@ def forget_texts(workspace: Workspace, texts: Iterable[str], patients: Iterable[
     if stored := workspace.settings.get(_KNOWLEDGE):
         workspace.settings.put(_KNOWLEDGE, _without(stored, texts, names))
         # What other reports teach of the same words comes back with the next learning.
-        workspace.settings.put(_SOURCES, json.dumps({**_sources(workspace), "texts": -1}).encode())
+        workspace.settings.put(_SOURCES, FORMAT.dumps(_sources(workspace) | {"texts": -1}))
     workspace.database.purge_log()
-
-
-def _without(stored: bytes, texts: list[str], names: set[str]) -> bytes:
-    """Also without the texts' other rare words and long numbers, in case a name has no cue."""
-    nouns = proper_nouns()
-    keys = set(map(name_key, re.findall(r"[^\W\d_]+(?:['’][^\W\d_]+)?|\d{4,}", " ".join(texts))))
-    try:
-        learned = knowledge.Knowledge.from_bytes(stored)
-    except EarmarkError:
-        return b""
-    return replace(
-        learned, habits=learned.habits.without(names | (keys - nouns.plain - nouns.medical))
-    ).to_bytes()
 
 
 def forget_reports(workspace: Workspace) -> None:
@@ -121,19 +108,31 @@ def learning_due(workspace: Workspace) -> bool:
     )
 
 
+def _without(stored: bytes, texts: list[str], names: set[str]) -> bytes:
+    """Also without the texts' other rare words and long numbers, in case a name has no cue."""
+    nouns = proper_nouns()
+    keys = set(map(name_key, re.findall(r"[^\W\d_]+(?:['’][^\W\d_]+)?|\d{4,}", " ".join(texts))))
+    try:
+        learned = Knowledge.from_bytes(stored)
+    except EarmarkError:
+        return b""
+    rare = keys - nouns.plain - nouns.medical
+    return replace(learned, habits=learned.habits.without(names | rare)).to_bytes()
+
+
 def _sources(workspace: Workspace) -> dict[str, int]:
     count, last = workspace.reports.extent()
     texts = workspace.settings.revision(_TEXTS)
-    return {"version": knowledge.VERSION, "texts": texts, "reports": count, "last": last, "nameless": 1}
+    return {"texts": texts, "reports": count, "last": last, "nameless": 1}
 
 
 def _learned_from(workspace: Workspace) -> dict[str, int]:
+    """The `_sources` of the stored knowledge. Any other version's, older or newer, is learned again."""
     sources: dict[str, int] = json.loads(workspace.settings.get(_SOURCES) or "{}")
-    return sources if sources.get("version") == knowledge.VERSION else {}
+    return sources if sources.get(FORMAT.key) == FORMAT.version else {}
 
 
 def _learn(workspace: Workspace, progress: Progress) -> None:
-
     if copies := _remembered(workspace):
         _remember(workspace, _nameless(workspace, copies))  # Jobs may have named more patients since.
     sources = _sources(workspace)
@@ -141,14 +140,14 @@ def _learn(workspace: Workspace, progress: Progress) -> None:
     texts = list((_remembered(workspace) | reports).values())
     learned = learn(texts, patient_fields(workspace), progress=progress).to_bytes() if texts else b""
     workspace.settings.put(_KNOWLEDGE, learned)
-    workspace.settings.put(_SOURCES, json.dumps(sources).encode())
+    workspace.settings.put(_SOURCES, FORMAT.dumps(sources))
 
 
 @lru_cache(maxsize=1)
 def _load(workspace: Workspace, _revision: int, rules: str, terms: tuple[str, ...]) -> Style:
     readable = _learned_from(workspace) or not workspace.settings.revision(_SOURCES)
     stored = workspace.settings.get(_KNOWLEDGE) if readable else None
-    return load_style(knowledge.Knowledge.from_bytes(stored) if stored else None, rules, terms)
+    return load_style(Knowledge.from_bytes(stored) if stored else None, rules, terms)
 
 
 def _nameless(

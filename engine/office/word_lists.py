@@ -180,10 +180,10 @@ def _sound_columns(cells: list[str]) -> list[int]:
 def _table_terms(rows: list[_Row]) -> list[Term]:
     """The first row is the header."""
     (top, header), *rows = rows
-    (written, *rivals), spoken = _term_columns(header), _sound_columns(header)
-    if rivals:
+    (written, *others), spoken = _term_columns(header), _sound_columns(header)
+    if others:
         raise _ListError(
-            f'line {top}: either "{header[written]}" or "{header[rivals[0]]}" could be the terms. '
+            f'line {top}: either "{header[written]}" or "{header[others[0]]}" could be the terms. '
             'Head one column "Term", and no other.'
         )
     for at, name in enumerate([] if spoken else header):

@@ -1,1 +1,11 @@
-"""Spoken words to a written report."""
+"""Spoken words to a written report: inverse text normalization, punctuation and capitals.
+
+`formatter.format_words` runs the passes:
+
+1. `spoken_commands` makes `pieces` of the words, and `corrections` carries out "scratch that".
+2. `dates`, `numerals`, `figures`, `names` and `spellings` merge and rewrite them.
+3. `structure` decides sentences, headings and lists, from the `tagger` and the pauses (`breaks`).
+4. `writing` gives spans of text that are tied to the spoken words, and `safety` marks unsafe forms.
+
+A `Style` holds the `house_style` rules and the `knowledge` that `training` learns from reports.
+"""

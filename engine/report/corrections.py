@@ -2,13 +2,14 @@
 
 from engine.report.breaks import sentence_end_chances
 from engine.report.number_words import VALUES
-from engine.report.pieces import Piece, PieceKind, Row, word_set
+from engine.report.pieces import Piece, PieceKind, Row
 from engine.report.tagger import Tagger
 from engine.text.marks import SENTENCE_MARKS, Command
+from engine.text.word_sets import CONTINUING_A_NUMBER, SIDE_ADJECTIVES, word_set
 
 _MOST_SCRATCHED = 40
 _NEAR = 6
-_SIDES = word_set("left right bilateral")
+_BEFORE_A_SENTENCE = SENTENCE_MARKS | {":", Command.NEXT_NUMBER.name}
 SECOND_THOUGHTS = {
     ("correction",),
     ("sorry",),
@@ -18,6 +19,7 @@ SECOND_THOUGHTS = {
     ("make", "that"),
     ("no", "wait"),
 }
+# After these, "correction" and "sorry" are ordinary words.
 SURGICAL = word_set("the a of for with surgical good full adequate excellent and am is was felt")
 
 
@@ -34,10 +36,8 @@ def corrected(pieces: list[Piece], tagger: Tagger) -> list[Piece]:
             scratched = True
             continue
         if scratched and piece.kind is PieceKind.WORD:
-            piece.check, scratched = (
-                "Words before this were scratched. Check that the right ones went.",
-                False,
-            )
+            piece.check = "Words before this were scratched. Check that the right ones went."
+            scratched = False
         unsure = (piece.text,) in SECOND_THOUGHTS or (piece.text, row.text(at + 1)) in SECOND_THOUGHTS
         unsure = unsure and row.text(at - 1) not in SURGICAL and row.text(at + 1) != "of"
         if unsure or (piece.text == "no" and _changes_value(row, at)):
@@ -50,7 +50,7 @@ def corrected(pieces: list[Piece], tagger: Tagger) -> list[Piece]:
 
 def _changes_value(row: Row, at: int) -> bool:
     """As in "fifteen, no, fifty" and "left, no, right"."""
-    return any(row.holds(at - 2, at, kind) and row.text(at + 1) in kind for kind in (VALUES, _SIDES))
+    return any(row.holds(at - 2, at, kind) and row.text(at + 1) in kind for kind in (VALUES, SIDE_ADJECTIVES))
 
 
 def _scratch_from(recent: list[Piece], following: list[str], tagger: Tagger) -> int:
@@ -66,10 +66,10 @@ def _scratch_from(recent: list[Piece], following: list[str], tagger: Tagger) -> 
         return start
     near = range(len(said) - 1, max(len(said) - _NEAR, 0) - 1, -1)
     for place in near:
-        if said[place] in _SIDES and following[0] in _SIDES:
+        if said[place] in SIDE_ADJECTIVES and following[0] in SIDE_ADJECTIVES:
             return start + place
         if said[place] in VALUES and following[0] in (*VALUES, "point"):
-            while place and said[place - 1] in (*VALUES, "hundred", "thousand", "point", "oh"):
+            while place and said[place - 1] in (*VALUES, *CONTINUING_A_NUMBER, "oh"):
                 place -= 1
             return start + place
     for place in range(len(said) - 1, -1, -1):
@@ -80,11 +80,7 @@ def _scratch_from(recent: list[Piece], following: list[str], tagger: Tagger) -> 
 
 def _sentence_start(recent: list[Piece], tagger: Tagger) -> int:
     for at in range(len(recent), 0, -1):
-        if recent[at - 1].kind is not PieceKind.WORD and recent[at - 1].text in (
-            *SENTENCE_MARKS,
-            ":",
-            "NEXT_NUMBER",
-        ):
+        if recent[at - 1].kind is not PieceKind.WORD and recent[at - 1].text in _BEFORE_A_SENTENCE:
             return at
     chances = sentence_end_chances(recent, tagger)
     return next((at for at in range(len(recent) - 1, 0, -1) if chances[at - 1] > 0.5), 0)

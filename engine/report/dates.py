@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from engine.report import number_words
-from engine.report import number_words as cues
-from engine.report.number_words import VALUES, NumberReading
+from engine.report.number_words import DIGITS, MEASURED, VALUES, NumberReading
 from engine.report.numerals import TWO_WAYS
-from engine.report.pieces import Piece, PieceKind, Row, word_set
+from engine.report.pieces import Piece, PieceKind, Row
 from engine.text.numbers import MONTHS
+from engine.text.word_sets import CONTINUING_A_NUMBER, UNITS, word_set
 
 _ALSO_VERBS = word_set("may march")
 _BEFORE_A_MONTH = word_set("in on of since until from dated last next this early late by through to and")
@@ -41,7 +41,7 @@ def named_date(row: Row, at: int) -> list[Piece] | None:
             month,
             row.merged(at + 1, days[0].end, number_words.ordinal_digits(days[0].value), PieceKind.FIGURE),
         ]
-    if days and days[0] == number_words.cardinal(row, at + 1) and row.text(days[0].end) not in cues.UNITS:
+    if days and days[0] == number_words.cardinal(row, at + 1) and row.text(days[0].end) not in UNITS:
         return [month, _figure(row, at + 1, days[0])]
     return [month] if row.text(at) not in _ALSO_VERBS or row.text(at - 1) in ("in", "of", "since") else None
 
@@ -60,7 +60,7 @@ def numeric_date(row: Row, at: int, padded: bool) -> list[Piece] | None:
             year = _two_digits(row, day.end + parted)
             if year and not parted and year.value < 10 and year.end == day.end + 1:
                 continue
-        if year and row.text(year.end) not in cues.UNITS | _BETWEEN | {"point", "hundred", "thousand"}:
+        if year and row.text(year.end) not in UNITS | _BETWEEN | CONTINUING_A_NUMBER:
             width = 2 if padded or row.text(at) in ("oh", "zero") else 1
             text = f"{month.value:0{width}}/{day.value:0{width}}/{year.value:02}"
             check = None if parted or year.value > 99 else "These numbers were read as a date."
@@ -81,7 +81,7 @@ def clock_time(row: Row, at: int) -> list[Piece] | None:
     check = None
     if not (_half_of_day(row, minute.end) or row.text(minute.end) == "o'clock"):
         in_the = row.holds(minute.end, minute.end + 3, ("morning", "afternoon", "evening", "tonight"))
-        if row.text(minute.end) in cues.UNITS | _BETWEEN or row.holds(at - 4, at, cues.MEASURED):
+        if row.text(minute.end) in UNITS | _BETWEEN or row.holds(at - 4, at, MEASURED):
             return None
         if row.text(at - 1) != "at" or not (in_the or colon or (hour >= 10 and minute.value)):
             return None
@@ -106,7 +106,7 @@ def _half_of_day(row: Row, at: int) -> int:
 def _short_year(row: Row, day: NumberReading) -> NumberReading | None:
     """ "Oh six" or "ninety five" straight after a day."""
     year = _two_digits(row, day.end)
-    if not year or row.text(year.end) in cues.UNITS | _BETWEEN | {"point", "hundred", "thousand", "to"}:
+    if not year or row.text(year.end) in UNITS | _BETWEEN | CONTINUING_A_NUMBER | {"to"}:
         return None
     return year if row.text(day.end) == "oh" or year.value >= 70 else None
 
@@ -116,8 +116,8 @@ def _figure(row: Row, at: int, reading: NumberReading) -> Piece:
 
 
 def _two_digits(row: Row, at: int) -> NumberReading | None:
-    if row.text(at) in ("oh", "zero") and row.text(at + 1) in number_words.DIGITS:
-        return NumberReading(int(number_words.DIGITS[row.text(at + 1)]), at + 2)
+    if row.text(at) in ("oh", "zero") and row.text(at + 1) in DIGITS:
+        return NumberReading(int(DIGITS[row.text(at + 1)]), at + 2)
     return number_words.below_hundred(row, at)
 
 

@@ -2,11 +2,12 @@
 
 import re
 
-from engine.report import number_words
 from engine.report.house_style import HouseStyle
+from engine.report.number_words import DOSE_FORMS, SUTURES
 from engine.report.numerals import TWO_WAYS
-from engine.report.pieces import Piece, PieceKind, Row, word_set
+from engine.report.pieces import Piece, PieceKind, Row
 from engine.report.safety import safe_dose
+from engine.text.word_sets import DOSE_UNITS, MEASURES, TIME_UNITS, UNITS, word_set
 
 VERTEBRAE = {"c": 8, "t": 12, "l": 6, "s": 5}
 _JUNCTIONS = {("C7", "T1"), ("C8", "T1"), ("T12", "L1"), ("L5", "S1"), ("L6", "S1")}
@@ -22,6 +23,8 @@ _CHANGES = word_set("from increase increased decrease decreased reduce reduced r
 _NOT_NUMBER_SIGN = word_set("the total large small in record phone telephone security account lot serial")
 _HOW_MANY_TIMES = word_set("several many multiple few numerous at all of some other")
 _STAGED = word_set("stage grade type class")
+_NO_SIZE = TIME_UNITS | DOSE_UNITS | word_set("am pm o'clock")  # After "by".
+_DILUTIONS = frozenset({1000, 10_000, 50_000, 80_000, 100_000, 200_000, 400_000, 500_000, 1_000_000})
 _PLAIN_FIGURE = re.compile(r"[\d.,/+-]+")
 
 
@@ -34,7 +37,7 @@ def spinal_level(row: Row, at: int) -> list[Piece] | None:
             return [row.merged(at, at + 4, f"{level}-{following}", PieceKind.FIGURE)]
     else:
         short = at + 2 + (row.text(at + 2) in ("to", "-"))
-        if f"{level[0]}{row[short].whole}" == _below(level) and row.text(short + 1) not in number_words.UNITS:
+        if f"{level[0]}{row[short].whole}" == _below(level) and row.text(short + 1) not in UNITS:
             return [row.merged(at, short + 1, f"{level}-{row.text(short)}", PieceKind.FIGURE)]
     return [row.merged(at, at + 2, level, PieceKind.FIGURE)]
 
@@ -42,7 +45,7 @@ def spinal_level(row: Row, at: int) -> list[Piece] | None:
 def _level(row: Row, at: int) -> str:
     fits = 1 <= row[at + 1].whole <= VERTEBRAE.get(row.text(at), 0)
     after = row.text(at + 2)
-    if not fits or (after in number_words.UNITS | number_words.DOSE_FORMS | {"times"} and after != "second"):
+    if not fits or (after in UNITS | DOSE_FORMS | {"times"} and after != "second"):
         return ""
     if row.text(at - 1) in ("vitamin", "hepatitis", "c") or (row.text(at) == "s" and row[at - 1].whole > 12):
         return ""
@@ -82,12 +85,10 @@ def _suture_end(row: Row, at: int) -> int:
     if not 1 <= row[at].whole <= 11:
         return 0
     end = at + 2 + (row.text(at + 1) in ("to", "-"))
-    named = row.holds(end, end + 3, number_words.SUTURES) or row.holds(
-        at - 2, at, number_words.SUTURES | {"number"}
-    )
+    named = row.holds(end, end + 3, SUTURES) or row.holds(at - 2, at, SUTURES | {"number"})
     if row.text(end - 1) == "0":
         plain = row.text(at + 1) == "to" and row.holds(at - 3, at, ("with", "using", "a", "of"))
-        return end if (named or plain) and row.text(end) not in number_words.UNITS else 0
+        return end if (named or plain) and row.text(end) not in UNITS else 0
     return end if row.text(end - 1) == "oh" or (row.text(end - 1) == "o" and named) else 0
 
 
@@ -112,14 +113,11 @@ def _link(row: Row, start: int, at: int, text: str, hyphen_ranges: bool) -> tupl
             return f":{row.text(end - 1)}", end
     if after.kind is not PieceKind.NUMBER:
         return None
-    if word == "/" or (word == "over" and row.text(at + 2) not in number_words.TIME_UNITS):
+    if word == "/" or (word == "over" and row.text(at + 2) not in TIME_UNITS):
         return f"/{after.text}", at + 2
     if word == "-" or (word == "to" and _is_range(row, start, at, text, hyphen_ranges)):
         return f"-{after.text}", at + 2
     return None
-
-
-_DILUTIONS = frozenset({1000, 10_000, 50_000, 80_000, 100_000, 200_000, 400_000, 500_000, 1_000_000})
 
 
 def _is_range(row: Row, start: int, at: int, text: str, hyphen: bool) -> bool:
@@ -154,11 +152,7 @@ def prefixed(row: Row, at: int) -> list[Piece] | None:
         ]
     sized = row[at - 2].numeric and row.text(at - 1).startswith(("centimeter", "millimeter"))
     if word in ("x", "by") and (sized or _PLAIN_FIGURE.fullmatch(row.text(at - 1).strip(".,/-"))):
-        if word == "by" and row.text(at + 2) in number_words.TIME_UNITS | number_words.DOSE_UNITS | {
-            "am",
-            "pm",
-            "o'clock",
-        }:
+        if word == "by" and row.text(at + 2) in _NO_SIZE:
             return None
         return [
             row.merged(at, at + 1, "x", PieceKind.UNIT),
@@ -184,9 +178,7 @@ def measured(row: Row, at: int, rules: HouseStyle) -> list[Piece] | None:
     if row.text(at + 1) == "u":
         unit, end = "unit" if amount.text == "1" else "units", at + 2
     if not unit:
-        if row.text(at + 1) in number_words.MEASURES or (
-            row[at + 1].kind is PieceKind.UNIT and row.text(at + 1) == "x"
-        ):
+        if row.text(at + 1) in MEASURES or (row[at + 1].kind is PieceKind.UNIT and row.text(at + 1) == "x"):
             amount.text = safe_dose(
                 " ".join(row.texts(at - 4, at)), amount.text, " ".join(row.texts(at + 1, at + 4))
             )

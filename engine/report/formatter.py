@@ -13,7 +13,7 @@ from engine.report.corrections import corrected
 from engine.report.names import with_names
 from engine.report.pieces import Piece, Rule, rewrite, slotted
 from engine.report.safety import unsafe_forms
-from engine.report.spoken_commands import heard
+from engine.report.spoken_commands import spoken_pieces
 from engine.report.structure import decide
 from engine.report.style import Style
 from engine.report.writing import Span, report_text, written
@@ -36,7 +36,7 @@ _LINE_PAUSE = 0.8
 
 def format_words(words: Sequence[Word], style: Style) -> list[Span]:
     """Pauses between the words help to find sentences. Words without times have none."""
-    pieces = corrected(heard(words, style.knowledge.habits.mark_pairs), style.knowledge.tagger)
+    pieces = corrected(spoken_pieces(words, style.knowledge.habits.mark_pairs), style.knowledge.tagger)
     leading, slots = slotted(_with_figures(pieces, style))
     decide(slots, style)
     return _with_unsafe_marked(written(leading, slots, len(words), style))

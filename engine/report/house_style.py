@@ -25,13 +25,15 @@ _LONGEST_UNIT = 3
 
 
 class StyleError(EarmarkError):
+    """A mistake in an office's house style file."""
+
     def __init__(self, problem: str) -> None:
         super().__init__(f"house style: {problem}")
 
 
 @dataclass(frozen=True)
 class HouseStyle:
-    """See resources/style.toml."""
+    """The rules that an office chooses. resources/style.toml explains each."""
 
     heading_case: str
     blank_line_before_heading: str

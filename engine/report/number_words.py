@@ -2,19 +2,45 @@
 
 from typing import NamedTuple
 
-from engine.report.pieces import Row, word_set
-from engine.text.numbers import ONES, SCALES, TENS, ordinal
+from engine.report.pieces import Row
+from engine.text.numbers import ordinal
+from engine.text.word_sets import ONES, SCALES, TENS, ZEROS, word_set
 
 VALUES = {word: value for value, word in [*enumerate(ONES), *TENS.items()]}
-DIGITS = {word: str(value) for word, value in VALUES.items() if value < 10} | {"oh": "0", "o": "0"}
+DIGITS = {word: str(value) for word, value in VALUES.items() if value < 10} | dict.fromkeys(ZEROS, "0")
 ORDINALS = {ordinal(value): value for value in VALUES.values() if value}
 MULTIPLIERS = frozenset(["hundred", *SCALES])
 
 # Words this many seconds apart are not one number.
 _LONG_PAUSE = 1.0
 
+# The words that show what a number beside them is, other than its unit.
+DOSE_FORMS = word_set(
+    "tablet(s) tab(s) capsule(s) cap(s) pill(s) puff(s) drop(s) spray(s) dose(s) vial(s) injection(s) "
+    "patch patches suppository suppositories"
+)
+COUNTED = DOSE_FORMS | word_set(
+    "port(s) trocar(s) screw(s) needle(s) catheter(s) drain(s) stent(s) incision(s) sheath(s) bag(s) "
+    "syringe(s) plate(s) pin(s) anchor(s) cannula(s) tube(s) portal(s) nodule(s) polyp(s) lesion(s) "
+    "stone(s) cyst(s) clip(s) wire(s) balloon(s)"
+)
+
+# Three digits said in pairs ("one twenty") are usual after these.
+MEASURED = word_set(
+    "pressure bp pulse rate weight weighs weighed temperature temp fever sodium chloride glucose sugar "
+    "sugars cholesterol ldl triglycerides platelets count systolic diastolic over room height phosphatase"
+)
+
+SUTURES = word_set(
+    "vicryl monocryl prolene nylon silk chromic pds ethibond ethilon dexon maxon polysorb nurolon tycron "
+    "fiberwire gut catgut plain undyed suture sutures stitch stitches ties tie interrupted running "
+    "absorbable subcuticular biosyn novafil surgilon mersilene"
+)
+
 
 class NumberReading(NamedTuple):
+    """A number read from a row of words, and the place after its last word."""
+
     value: int
     end: int
 
@@ -70,7 +96,7 @@ def cardinal(row: Row, at: int) -> NumberReading | None:
 
 def pair_tail(row: Row, at: int) -> NumberReading | None:
     """The last two digits of a number said in pairs: "twenty five", "oh five"."""
-    if next_word(row, at) in ("oh", "o") and 0 < VALUES.get(row.text(at + 1), 0) < 10:
+    if next_word(row, at) in ZEROS and 0 < VALUES.get(row.text(at + 1), 0) < 10:
         tail: NumberReading | None = NumberReading(VALUES[row.text(at + 1)], at + 2)
     else:
         tail = below_hundred(row, at) if VALUES.get(next_word(row, at), 0) >= 10 else None
@@ -95,38 +121,3 @@ def ordinal_at(row: Row, at: int) -> NumberReading | None:
 
 def ordinal_digits(value: int) -> str:
     return f"{value}{ordinal(value)[-2:]}"
-
-
-def _with_plurals(words: str) -> frozenset[str]:
-    return frozenset(word + ending for word in words.split() for ending in ("", "s"))
-
-
-DOSE_UNITS = _with_plurals(
-    "milligram microgram gram unit milliequivalent milliliter millimole mg mcg g ml cc meq mike mil"
-) | word_set("u iu mL mEq cc's")
-MEASURES = DOSE_UNITS | _with_plurals(
-    "millimeter centimeter meter kilogram kilo liter pound ounce degree millicurie joule volt beat calorie"
-) | word_set("mm cm kg percent french gauge inch inches foot feet mmHg")  # fmt: skip
-TIME_UNITS = _with_plurals("second minute hour day week month year night")
-UNITS = MEASURES | TIME_UNITS
-
-DOSE_FORMS = _with_plurals("tablet tab capsule cap pill puff drop spray dose vial injection") | word_set(
-    "patch patches suppository suppositories"
-)
-DIRECTIONS = word_set("po p by daily bid b tid t qid q qd qhs prn twice once every")
-COUNTED = DOSE_FORMS | _with_plurals(
-    "port trocar screw needle catheter drain stent incision sheath bag syringe plate pin anchor cannula tube "
-    "portal nodule polyp lesion stone cyst clip wire balloon"
-)
-
-# Three digits said in pairs ("one twenty") are usual after these.
-MEASURED = word_set(
-    "pressure bp pulse rate weight weighs weighed temperature temp fever sodium chloride glucose sugar "
-    "sugars cholesterol ldl triglycerides platelets count systolic diastolic over room height phosphatase"
-)
-
-SUTURES = word_set(
-    "vicryl monocryl prolene nylon silk chromic pds ethibond ethilon dexon maxon polysorb nurolon tycron "
-    "fiberwire gut catgut plain undyed suture sutures stitch stitches ties tie interrupted running "
-    "absorbable subcuticular biosyn novafil surgilon mersilene"
-)

@@ -1,10 +1,13 @@
 """Puts numbers into digits. Where they can be read two ways, the piece is marked for checking."""
 
-from engine.report import number_words
 from engine.report.number_words import (
+    COUNTED,
     DIGITS,
+    DOSE_FORMS,
+    MEASURED,
     MULTIPLIERS,
     ORDINALS,
+    SUTURES,
     VALUES,
     NumberReading,
     cardinal,
@@ -14,8 +17,8 @@ from engine.report.number_words import (
     pair_tail,
     year,
 )
-from engine.report.pieces import Piece, PieceKind, Row, word_set
-from engine.text.numbers import TENS
+from engine.report.pieces import Piece, PieceKind, Row
+from engine.text.word_sets import DIRECTIONS, DOSE_UNITS, MEASURES, TENS, TIME_UNITS, UNITS, ZEROS, word_set
 
 DECADES = {word[:-1] + "ies": value for value, word in TENS.items()}
 STARTS = frozenset([*VALUES, *ORDINALS, *DECADES, "a", "point", "oh", "hundred"])
@@ -57,10 +60,10 @@ def digit_string(row: Row, at: int) -> list[Piece] | None:
         end += 1
     # Three may be a count or a list, unless one of them is a zero.
     fewest = 3 if row.text(end - 1) == "zero" and row.text(at) not in ("oh", "zero") else 4
-    if end - at < fewest or row.holds(end, end + 2, number_words.SUTURES):
+    if end - at < fewest or row.holds(end, end + 2, SUTURES):
         return None
     digits = "".join(DIGITS[word] for word in row.texts(at, end))
-    unsure = (end - at < 5 and row.text(at - 1) != "para") or row.text(end) in number_words.UNITS
+    unsure = (end - at < 5 and row.text(at - 1) != "para") or row.text(end) in UNITS
     return [row.merged(at, end, digits, PieceKind.FIGURE, TWO_WAYS if unsure else None)]
 
 
@@ -86,7 +89,7 @@ def number(row: Row, at: int) -> list[Piece] | None:
         found, check = NumberReading(found.value - count, end), TWO_WAYS
     text, end = f"{found.value:,}" if found.value >= 10_000 else str(found.value), found.end
     if row.text(end) == "point" and (decimals := _decimals(row, end + 1)):
-        if row.texts(at - 1, end) == ["at", "one"] and row.text(decimals[1]) not in number_words.MEASURES:
+        if row.texts(at - 1, end) == ["at", "one"] and row.text(decimals[1]) not in MEASURES:
             check = '"At one point" may be words here, not a decimal.'
         text, end, check = f"{text}.{decimals[0]}", decimals[1], check or decimals[2]
     piece = row.merged(
@@ -100,7 +103,7 @@ def number(row: Row, at: int) -> list[Piece] | None:
 def _count_at_end(row: Row, end: int) -> int:
     """The last word of "forty one tablet" or "five hundred four times a day" is a number of its own."""
     count, after = VALUES.get(row.text(end - 1), 0), row.text(end)
-    one_dose = count == 1 and after in number_words.DOSE_FORMS and not after.endswith("s")
+    one_dose = count == 1 and after in DOSE_FORMS and not after.endswith("s")
     often = after in ("time", "times") and row.text(end + 1) in ("a", "daily", "per", "weekly")
     return count if one_dose or (often and count < 7 and row.text(end + 2) != "minute") else 0
 
@@ -112,15 +115,15 @@ def _may_be_two(row: Row, at: int, end: int) -> bool:
         return False
     last = VALUES.get(words[-1], 0)
     doubts = (
-        last and after in number_words.DOSE_FORMS,
+        last and after in DOSE_FORMS,
         0 < last < 10 and row[end - 1].pause >= _DOUBTFUL_PAUSE,
         0 < last < 10 and _time_may_start_at(row, at, end - 1),
-        last in (1, 2) and after in number_words.DIRECTIONS and words != ["eighty", "one"],
-        0 < last < 10 and words[-2] == "hundred" and after in number_words.TIME_UNITS,
+        last in (1, 2) and after in DIRECTIONS and words != ["eighty", "one"],
+        0 < last < 10 and words[-2] == "hundred" and after in TIME_UNITS,
         last >= 1 and "hundred" in words and after == "percent",
         "thousand" in words[2:-1] and "hundred" not in words[words.index("thousand") :],
         "and" in words and row.text(at - 1) == "between" and not row.holds(end, end + 3, ("and",)),
-        words[2:3] == ["hundred"] and row.holds(end + 1, end + 2, number_words.COUNTED),
+        words[2:3] == ["hundred"] and row.holds(end + 1, end + 2, COUNTED),
     )
     return any(doubts)
 
@@ -128,7 +131,7 @@ def _may_be_two(row: Row, at: int, end: int) -> bool:
 def _time_may_start_at(row: Row, start: int, last: int) -> bool:
     """ "Pulse eighty, two days later", but not "forty eight hours later" or "for twenty one days"."""
     unit, count = row.text(last + 1), VALUES[row.text(last)]
-    if unit not in number_words.TIME_UNITS or unit.endswith("s") == (count == 1):
+    if unit not in TIME_UNITS or unit.endswith("s") == (count == 1):
         return False
     if row.text(start - 1) == "over":
         return row.text(start - 2) in VALUES
@@ -136,9 +139,7 @@ def _time_may_start_at(row: Row, start: int, last: int) -> bool:
         return False
     value = VALUES.get(row.text(last - 1), 0) + count
     usual = value % 12 == 0 if unit == "hours" else count == 5 and unit in ("minutes", "seconds", "years")
-    return row.holds(start - 3, start, number_words.MEASURED) or (
-        row.text(last + 2) in _AFTER_A_TIME and not usual
-    )
+    return row.holds(start - 3, start, MEASURED) or (row.text(last + 2) in _AFTER_A_TIME and not usual)
 
 
 def _paired(row: Row, at: int, head: NumberReading) -> tuple[NumberReading, str | None] | None:
@@ -146,17 +147,14 @@ def _paired(row: Row, at: int, head: NumberReading) -> tuple[NumberReading, str 
     tail = pair_tail(row, head.end)
     if not tail or not head.value:
         return None
-    both, before, after = (
-        NumberReading(head.value * 100 + tail.value, tail.end),
-        row.text(at - 1),
-        row.text(tail.end),
-    )
+    both = NumberReading(head.value * 100 + tail.value, tail.end)
+    before, after = row.text(at - 1), row.text(tail.end)
     if head.value >= 10:
-        if row.text(head.end) in ("oh", "o") and after in number_words.UNITS:
+        if row.text(head.end) in ZEROS and after in UNITS:
             return both, TWO_WAYS
         if (
             not year(row, at)
-            or after in number_words.UNITS
+            or after in UNITS
             or after == "point"
             or row.holds(at - 4, at, ("vision", "acuity"))
         ):
@@ -164,25 +162,22 @@ def _paired(row: Row, at: int, head: NumberReading) -> tuple[NumberReading, str 
         return both, None if head.value == 19 or before in _BEFORE_A_YEAR or before in ORDINALS else TWO_WAYS
     if _is_suture_size(row, tail.end - 1):  # "Two oh, three oh" or "one ten-oh nylon".
         return None
-    if row.text(head.end) in ("oh", "o"):
-        return None if row.holds(tail.end, tail.end + 2, number_words.SUTURES) else (both, None)
+    if row.text(head.end) in ZEROS:
+        return None if row.holds(tail.end, tail.end + 2, SUTURES) else (both, None)
     if after in ("over", "slash") and before != "number":
         return both, None
     if before in _LABELS or after in ("percent", "gauge", "french", "year", "years"):
         return None
-    counted = row.holds(tail.end + 1, tail.end + 3, number_words.COUNTED)
-    if after in number_words.UNITS and counted and not after.endswith("s"):
+    counted = row.holds(tail.end + 1, tail.end + 3, COUNTED)
+    if after in UNITS and counted and not after.endswith("s"):
         return None
-    usual = (
-        row.holds(at - 4, at, number_words.MEASURED)
-        and after not in number_words.DOSE_UNITS | number_words.TIME_UNITS
-    )
+    usual = row.holds(at - 4, at, MEASURED) and after not in DOSE_UNITS | TIME_UNITS
     return both, None if usual or after == "pounds" else TWO_WAYS
 
 
 def _is_suture_size(row: Row, at: int) -> bool:
     end = at + 2 + (row.text(at + 1) == "to")
-    return row.text(end - 1) in ("oh", "zero") and row.holds(end, end + 3, number_words.SUTURES)
+    return row.text(end - 1) in ("oh", "zero") and row.holds(end, end + 3, SUTURES)
 
 
 def _bare_decimal(row: Row, at: int) -> list[Piece] | None:
@@ -192,7 +187,7 @@ def _bare_decimal(row: Row, at: int) -> list[Piece] | None:
     digits, end, check = decimals
     before = row.text(at - 1)
     if row.text(at) == "point" and (before in _POINT_IS_A_NOUN or before.endswith("'s")):
-        if row.text(end) not in number_words.MEASURES | {"x", "by", "to"}:
+        if row.text(end) not in MEASURES | {"x", "by", "to"}:
             return None
         doubt = '"Point" may be a decimal point here.'
         # "A point five centimeter mass", but "a point five centimeters from the anus".
@@ -218,8 +213,7 @@ def _decimals(row: Row, at: int) -> tuple[str, int, str | None] | None:
         else None
     )
     if end - at > 1 and (
-        row.text(end) in number_words.DOSE_FORMS | number_words.TIME_UNITS
-        or row.text(end) in ("times", "half", "plus")
+        row.text(end) in DOSE_FORMS | TIME_UNITS or row.text(end) in ("times", "half", "plus")
     ):
         check = TWO_WAYS
         if row.text(end - 1) not in ("zero", "oh", "o") and not row.text(end).startswith("second"):

@@ -9,6 +9,8 @@ from engine.text.marks import Command
 
 
 class PieceKind(Enum):
+    """What a piece has become so far."""
+
     WORD = auto()  # Still to be cased.
     NUMBER = auto()  # One number, in digits.
     FIGURE = auto()  # Digits with something more: 120/80, L4, 2+.
@@ -23,6 +25,8 @@ _NUMERIC = (PieceKind.NUMBER, PieceKind.FIGURE)
 
 @dataclass(slots=True)
 class Piece:
+    """The text for the spoken `words[first:last]`. `check` is the reason for a must-check mark."""
+
     text: str
     first: int
     last: int
@@ -46,10 +50,6 @@ class Piece:
 
 
 _NOTHING = Piece("", 0, 0, PieceKind.MARK)
-
-
-def word_set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
 
 
 class Row:
@@ -101,8 +101,8 @@ class Slot:
 
     piece: Piece
     marks: list[Piece] = field(default_factory=list)
-    gap: Boundary = Boundary.SPACE
-    form: Casing = Casing.PLAIN
+    boundary: Boundary = Boundary.SPACE
+    casing: Casing = Casing.PLAIN
     starts_heading: bool = False
 
     def said(self, marks: Container[str]) -> bool:
@@ -120,5 +120,5 @@ def slotted(pieces: list[Piece]) -> tuple[list[Piece], list[Slot]]:
             slots.append(Slot(piece))
         elif piece.text == Command.NEXT_NUMBER.name:
             piece.text = "#2"  # What the tagger knows a list item by. It is numbered later.
-            slots.append(Slot(piece, form=Casing.ITEM))
+            slots.append(Slot(piece, casing=Casing.ITEM))
     return leading, slots

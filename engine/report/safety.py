@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 
 class Unsafe(NamedTuple):
+    """Where a text has a do-not-use form, and what to write instead."""
+
     start: int
     end: int
     reason: str

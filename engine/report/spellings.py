@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterable
 
-from engine.report import number_words
+from engine.report.conventions import Conventions
 from engine.report.house_style import HouseStyle
-from engine.report.knowledge import WritingHabits
-from engine.report.number_words import VALUES
-from engine.report.pieces import Piece, PieceKind, Row, word_set
+from engine.report.number_words import DOSE_FORMS, VALUES
+from engine.report.pieces import Piece, PieceKind, Row
 from engine.report.safety import REWRITES, SULFATES
 from engine.report.tokens import key_of
 from engine.text.numbers import MONTHS
 from engine.text.patient import capitalized
+from engine.text.word_sets import UNITS, word_set
 
 _LONGEST_PHRASE = 6
 _ALWAYS_CAPITAL = word_set(
@@ -25,23 +25,26 @@ _NO_NAME = word_set(
     "the an and or but who that to in on at of for with about if is was has had will would said says told "
     "this he she it they we his her any as by from appointment appointments visit visits office work school"
 )
+_AFTER_AN_AMOUNT = UNITS | DOSE_FORMS | word_set("times to over by x plus")
 _INTERJECTIONS = word_set("oh hi eh ha mm hm mhm ya")
 _VOWEL = re.compile("[aeiouy]")
 
 
 class Spellings:
-    def __init__(self, rules: HouseStyle, habits: WritingHabits, terms: Iterable[str]) -> None:
+    """The written forms of words and phrases, from the house style, the conventions and the word lists."""
+
+    def __init__(self, rules: HouseStyle, conventions: Conventions, terms: Iterable[str]) -> None:
         self._titles = rules.titles
-        self._pair_cases = habits.pair_cases
-        self._short_words = frozenset(habits.short_words.split()) | _INTERJECTIONS
-        self._cases = habits.cases | {word: word.capitalize() for word in _ALWAYS_CAPITAL} | {"ms": "MS"}
+        self._pair_cases = conventions.pair_cases
+        self._short_words = frozenset(conventions.short_words.split()) | _INTERJECTIONS
+        self._cases = conventions.cases | {word: word.capitalize() for word in _ALWAYS_CAPITAL} | {"ms": "MS"}
         self.headings = {" ".join(map(key_of, name.split())): name.upper() for name in rules.headings}
-        self.headings |= habits.headings
+        self.headings |= conventions.headings
         listed = {
             _said(term): term for term in terms if not term.islower() or not term.replace(" ", "").isalpha()
         }
         chosen = {_said(said): written for said, written in rules.phrases.items()}
-        self._phrases = habits.compounds | listed | chosen | REWRITES | SULFATES
+        self._phrases = conventions.compounds | listed | chosen | REWRITES | SULFATES
         self._phrases.pop("", None)
         self._openings = frozenset(" ".join(said.split()[:2]) for said in self._phrases)
         self.starts = frozenset(
@@ -123,16 +126,7 @@ def _said(text: str) -> str:
 
 def _is_label(row: Row, at: int, end: int) -> bool:
     """Whether a phrase's last number is part of a name (B12), not an amount (vitamin B 12 mg)."""
-    after = row.text(end)
-    if after in number_words.UNITS | number_words.DOSE_FORMS | {
-        "times",
-        "percent",
-        "to",
-        "over",
-        "by",
-        "x",
-        "plus",
-    }:
+    if row.text(end) in _AFTER_AN_AMOUNT:
         return False
     return row.text(at) != "a" or end - at > 2
 

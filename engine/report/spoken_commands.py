@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from engine.draft import FILLERS, Word
 from engine.report.number_words import SUTURES, VALUES
-from engine.report.pieces import Piece, PieceKind, Row, rewrite, word_set
+from engine.report.pieces import Piece, PieceKind, Row, rewrite
 from engine.text.marks import COMMANDS, MARKS, WORD_AFTER, WORD_BEFORE, Command, is_plain_word
+from engine.text.word_sets import word_set
 
 _STARTS = frozenset(said[0] for said in [*MARKS, *COMMANDS])
 _WRITTEN_MARKS = word_set(". , : ; ? !")
@@ -25,7 +26,8 @@ _UNSPOKEN_ODDS = 5000.0
 _CLEAR_ODDS = 5.0
 
 
-def heard(words: Sequence[Word], mark_pairs: dict[str, list[int]]) -> list[Piece]:
+def spoken_pieces(words: Sequence[Word], mark_pairs: dict[str, list[int]]) -> list[Piece]:
+    """A piece for each word, mark and command. `mark_pairs` is that of the `Conventions`."""
     pieces = []
     for at, word in enumerate(words):
         if word.text and word.text not in FILLERS:

@@ -12,7 +12,10 @@ from engine.report.starter import starter_knowledge
 
 @dataclass(frozen=True)
 class Style:
-    """`terms` are entries of the office's word lists, whose case and hyphens are kept."""
+    """The house style and the learned knowledge that one report is written with.
+
+    `terms` are entries of the office's word lists, whose case and hyphens are kept.
+    """
 
     rules: HouseStyle
     knowledge: Knowledge

@@ -27,7 +27,7 @@ DILATIONS = (1, 1, 2, 4)
 # The n-gram weights are whole multiples of this, which keeps them small.
 STEP = 1 / 24
 
-# Offsets from the token whose gap is asked about.
+# Offsets from the token whose boundary is asked about.
 _NGRAMS = [
     *[(at,) for at in range(-2, 4)],
     *[(at, at + 1) for at in range(-2, 3)],
@@ -43,10 +43,11 @@ _REACH = sum(DILATIONS) + 1
 
 @dataclass(frozen=True)
 class Tagger:
+    """The weights of both models."""
+
     ngrams: NDArray[np.int8]
-    known: (
-        Hashes  # Of the words and endings that have a row in `embeddings`, sorted. Row 0 is for all others.
-    )
+    # Of the words and endings that have a row in `embeddings`, sorted. Row 0 is for all others.
+    known: Hashes
     embeddings: NDArray[np.float16]
     layers: Floats
     output: Floats
@@ -127,7 +128,7 @@ def _with_neighbours(hidden: Floats, distance: int) -> Floats:
 
 
 def probabilities(scores: Floats) -> Floats:
-    """A softmax over the gaps, beside one over the forms."""
+    """A softmax over the boundaries, beside one over the casings."""
     parts = []
     for part in np.split(np.ascontiguousarray(scores.T), [len(Boundary)]):
         powers = np.exp(np.maximum(part - part.max(0), -25))

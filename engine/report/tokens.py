@@ -4,11 +4,13 @@ import re
 from enum import IntEnum
 from functools import lru_cache
 
-from engine.text.numbers import ONES
 from engine.text.readings import TITLES
+from engine.text.word_sets import ONES
 
 
 class Boundary(IntEnum):
+    """What stands between a token and the next."""
+
     SPACE = 0
     HYPHEN = 1
     SLASH = 2
@@ -18,6 +20,8 @@ class Boundary(IntEnum):
 
 
 class Casing(IntEnum):
+    """How a token is written."""
+
     PLAIN = 0
     DIGITS = 1  # A number up to ten, in digits.
     HEADING = 2
@@ -67,31 +71,32 @@ def keys_of(texts: list[str]) -> list[str]:
 def read_report(report: str) -> tuple[list[str], list[int], list[int]]:
     """Tokens, with the `Boundary` after each and its `Casing`."""
     texts: list[str] = []
-    gaps: list[int] = []
-    forms: list[int] = []
+    boundaries: list[int] = []
+    casings: list[int] = []
     for line in report.replace("’", "'").splitlines():
         start = len(texts)
         chunks = line.split()
         if chunks and (item := _ITEM.fullmatch(chunks[0])):
             texts.append(f"#{item[1]}")
-            gaps.append(Boundary.SPACE)
-            forms.append(Casing.ITEM)
+            boundaries.append(Boundary.SPACE)
+            casings.append(Casing.ITEM)
             chunks, start = chunks[1:], start + 1
         for chunk in chunks:
-            for text, gap, form in _read_chunk(chunk):
-                if len(texts) > start and gaps[-1] == _AFTER_ABBREVIATION:
-                    gaps[-1] = Boundary.STOP if text.istitle() and texts[-1] != "p.o." else Boundary.SPACE
+            for text, boundary, casing in _read_chunk(chunk):
+                if len(texts) > start and boundaries[-1] == _AFTER_ABBREVIATION:
+                    ends = text.istitle() and texts[-1] != "p.o."
+                    boundaries[-1] = Boundary.STOP if ends else Boundary.SPACE
                 texts.append(text)
-                gaps.append(gap)
-                forms.append(form)
-                if gap == _COLON:
-                    _mark_heading(texts, gaps, forms, start)
-        if len(texts) > start and gaps[-1] != Boundary.COLON:
-            bare_heading = line.isupper() and gaps[-1] == Boundary.SPACE and "," not in line
-            gaps[-1] = Boundary.STOP
-            if bare_heading and _mark_heading(texts, gaps, forms, start):
-                gaps[-1] = Boundary.COLON
-    return texts, gaps, forms
+                boundaries.append(boundary)
+                casings.append(casing)
+                if boundary == _COLON:
+                    _mark_heading(texts, boundaries, casings, start)
+        if len(texts) > start and boundaries[-1] != Boundary.COLON:
+            bare_heading = line.isupper() and boundaries[-1] == Boundary.SPACE and "," not in line
+            boundaries[-1] = Boundary.STOP
+            if bare_heading and _mark_heading(texts, boundaries, casings, start):
+                boundaries[-1] = Boundary.COLON
+    return texts, boundaries, casings
 
 
 _AFTER_ABBREVIATION = -1
@@ -102,29 +107,29 @@ _COLON = Boundary.COLON.value  # Quicker to look up, once for every token.
 def _read_chunk(chunk: str) -> list[tuple[str, int, int]]:
     tokens: list[tuple[str, int, int]] = []
     for text, after in _TOKEN.findall(chunk[:200]):
-        gap: int = Boundary.SPACE
+        boundary: int = Boundary.SPACE
         if ":" in after:
-            gap = Boundary.COLON
+            boundary = Boundary.COLON
         elif "," in after or ";" in after:
-            gap = Boundary.STOP if after.startswith(".") and len(text) > 3 else Boundary.COMMA
+            boundary = Boundary.STOP if after.startswith(".") and len(text) > 3 else Boundary.COMMA
         elif after == "-" or after == "/":
-            gap = Boundary.HYPHEN if after == "-" else Boundary.SLASH
+            boundary = Boundary.HYPHEN if after == "-" else Boundary.SLASH
         elif text.endswith(".") or (after == "." and len(text) == 1 and text.islower()):
-            gap = _AFTER_ABBREVIATION
+            boundary = _AFTER_ABBREVIATION
         elif re.search(r"[.?!]", after) and text not in TITLES:
-            gap = Boundary.STOP
-        tokens.append((text, gap, Casing.DIGITS if text in _SMALL else Casing.PLAIN))
+            boundary = Boundary.STOP
+        tokens.append((text, boundary, Casing.DIGITS if text in _SMALL else Casing.PLAIN))
     return tokens
 
 
-def _mark_heading(texts: list[str], gaps: list[int], forms: list[int], line_start: int) -> bool:
+def _mark_heading(texts: list[str], boundaries: list[int], casings: list[int], line_start: int) -> bool:
     """Marks the tokens from the last sentence end to here, if they look like a heading."""
     start = end = len(texts)
     start -= 1
     upper = texts[start].isupper()
-    while start > line_start and gaps[start - 1] < Boundary.STOP and end - start <= LONGEST_HEADING:
-        if gaps[start - 1] == Boundary.COMMA and upper and not texts[start - 1].isupper():
-            gaps[start - 1] = Boundary.STOP
+    while start > line_start and boundaries[start - 1] < Boundary.STOP and end - start <= LONGEST_HEADING:
+        if boundaries[start - 1] == Boundary.COMMA and upper and not texts[start - 1].isupper():
+            boundaries[start - 1] = Boundary.STOP
             break
         start -= 1
     words = " ".join(texts[start:end])
@@ -132,5 +137,5 @@ def _mark_heading(texts: list[str], gaps: list[int], forms: list[int], line_star
         return False
     if not words.isupper() and re.search(r"\b(?:is|are|was|were|follows|shows?|includes?|reveals?)\b", words):
         return False
-    forms[start:end] = [Casing.HEADING if words.isupper() else Casing.SUBHEADING] * (end - start)
+    casings[start:end] = [Casing.HEADING if words.isupper() else Casing.SUBHEADING] * (end - start)
     return True

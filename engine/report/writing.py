@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from engine.report.pieces import Piece, PieceKind, Slot, word_set
+from engine.report.pieces import Piece, PieceKind, Slot
 from engine.report.style import Style
 from engine.report.tokens import Boundary, Casing, key_of
+from engine.text.word_sets import word_set
 from engine.unspaced import begins_unspaced
 
 _SUPPLIED = {
@@ -92,7 +93,7 @@ def written(leading: list[Piece], slots: list[Slot], word_count: int, style: Sty
     _match_ranges(slots)
     for at, slot in enumerate(slots):
         before = slots[at - 1] if at else None
-        if slot.form is Casing.ITEM:
+        if slot.casing is Casing.ITEM:
             page.new_line("\n")
             page.add(style.rules.list_item.replace("N", slot.piece.text[1:]), slot.piece)
             slot.marks = [mark for mark in slot.marks if mark.text not in _PUNCTUATION]
@@ -100,16 +101,21 @@ def written(leading: list[Piece], slots: list[Slot], word_count: int, style: Sty
             if (
                 slot.starts_heading
                 and before
-                and before.form is not Casing.ITEM
+                and before.casing is not Casing.ITEM
                 and page.space not in _BREAKS
             ):
-                main = slot.form is Casing.HEADING and before.gap is not Boundary.COLON
+                main = slot.casing is Casing.HEADING and before.boundary is not Boundary.COLON
                 page.new_line(style.heading_break if main else "\n")
             text = _text(slots, at, style)
             page.add(_capitalized(text, slot.piece) if opens else text, slot.piece)
         _punctuate(page, slot, slots[at + 1].piece if at + 1 < len(slots) else None)
-        ends_heading = slot.form in (Casing.HEADING, Casing.SUBHEADING) and slot.gap is Boundary.COLON
-        opens = slot.gap is Boundary.STOP or slot.form is Casing.ITEM or ends_heading or page.space in _BREAKS
+        ends_heading = slot.casing in (Casing.HEADING, Casing.SUBHEADING) and slot.boundary is Boundary.COLON
+        opens = (
+            slot.boundary is Boundary.STOP
+            or slot.casing is Casing.ITEM
+            or ends_heading
+            or page.space in _BREAKS
+        )
     page.skip_to(word_count)
     return page.spans
 
@@ -118,19 +124,19 @@ def _match_ranges(slots: list[Slot]) -> None:
     """Both ends of "two to 3 mm" go into digits if either is."""
     for low, between, high in zip(slots, slots[1:], slots[2:], strict=False):
         if between.piece.text in ("to", "or") and low.piece.numeric and high.piece.numeric:
-            ends = [slot for slot in (low, high) if slot.piece.spelled and slot.form is Casing.PLAIN]
+            ends = [slot for slot in (low, high) if slot.piece.spelled and slot.casing is Casing.PLAIN]
             if len(ends) == 1:
                 ends[0].piece.spelled = ""
 
 
 def _punctuate(page: _Page, slot: Slot, following: Piece | None) -> None:
-    if not (slot.marks or slot.gap or slot.piece.tie):
+    if not (slot.marks or slot.boundary or slot.piece.tie):
         return
     marks = list(slot.marks)
     while marks and marks[0].text in (")", "”"):
         page.mark(marks[0].text, marks.pop(0))
     if not slot.said((*_PUNCTUATION, *_JOINING)):
-        supplied = (slot.piece.tie or _SUPPLIED.get(slot.gap, "")).strip()
+        supplied = (slot.piece.tie or _SUPPLIED.get(slot.boundary, "")).strip()
         if supplied:
             page.mark(supplied)
     for mark in marks:
@@ -142,17 +148,19 @@ def _punctuate(page: _Page, slot: Slot, following: Piece | None) -> None:
 
 def _text(slots: list[Slot], at: int, style: Style) -> str:
     slot, piece = slots[at], slots[at].piece
-    previous = slots[at - 1].piece.text.lower() if at and slots[at - 1].gap < Boundary.COMMA else ""
-    following = slots[at + 1].piece.text.lower() if at + 1 < len(slots) and slot.gap < Boundary.COMMA else ""
+    previous = slots[at - 1].piece.text.lower() if at and slots[at - 1].boundary < Boundary.COMMA else ""
+    following = (
+        slots[at + 1].piece.text.lower() if at + 1 < len(slots) and slot.boundary < Boundary.COMMA else ""
+    )
     if piece.spelled:
         pronoun = piece.spelled == "one" and (previous in _PRONOUN_AFTER or following == "of")
-        digits = {"digits": True, "words": False}.get(style.rules.small, slot.form is Casing.DIGITS)
+        digits = {"digits": True, "words": False}.get(style.rules.small, slot.casing is Casing.DIGITS)
         return piece.text if digits and not pronoun else piece.spelled
-    if slot.form is Casing.HEADING and piece.kind is not PieceKind.UNIT:
+    if slot.casing is Casing.HEADING and piece.kind is not PieceKind.UNIT:
         return piece.text.upper()
     if piece.kind is not PieceKind.WORD:
         return piece.text
-    if slot.form is Casing.SUBHEADING:
+    if slot.casing is Casing.SUBHEADING:
         return _in_subheading(slots, at, style) or style.vocabulary.cased("", piece.text, "")
     return style.vocabulary.cased(previous, piece.text, following)
 
@@ -162,7 +170,7 @@ def _in_subheading(slots: list[Slot], at: int, style: Style) -> str:
     start = end = at
     while not slots[start].starts_heading:
         start -= 1
-    while slots[end].gap is not Boundary.COLON:
+    while slots[end].boundary is not Boundary.COLON:
         end += 1
     key = " ".join(key_of(slot.piece.text) for slot in slots[start : end + 1])
     usual = style.vocabulary.headings.get(key, "")

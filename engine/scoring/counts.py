@@ -17,7 +17,7 @@ def literal_words(text: str) -> list[str]:
 
 @dataclass(frozen=True, slots=True)
 class Counts:
-    """Rates are fractions, or None where there is no reference word."""
+    """The hits and errors of an alignment. Rates are fractions, or None where there is no reference word."""
 
     hits: int = 0
     substitutions: int = 0

@@ -23,10 +23,10 @@ def score_paths(reference: Path, hypothesis: Path) -> Counts:
     if reference.is_dir():
         return sum((score_paths(*pair) for pair in _paired_files(reference, hypothesis)), Counts())
     if reference.suffix.lower() in (".trn", ".ref"):
-        said, heard = _utterances(reference), _utterances(hypothesis)
-        if unpaired := said.keys() ^ heard.keys():
+        said, recognized = _utterances(reference), _utterances(hypothesis)
+        if unpaired := said.keys() ^ recognized.keys():
             raise EarmarkError(f"Utterance {min(unpaired)} is in only one of the two files.")
-        return sum((_count_with_choices(said[name], heard[name]) for name in said), Counts())
+        return sum((_count_with_choices(said[name], recognized[name]) for name in said), Counts())
     truth, draft = (literal_words(read_text(file, margins=False)) for file in (reference, hypothesis))
     return count(truth, draft)
 
@@ -91,7 +91,7 @@ def _utterances(path: Path) -> dict[str, str]:
 
 def _count_with_choices(reference: str, hypothesis: str) -> Counts:
     """`{ a / b / @ }` in a reference accepts a, b or nothing. Each is settled in turn."""
-    heard = hypothesis.split()
+    recognized = hypothesis.split()
     parts = _CHOICE.split(reference.replace(" @ ", " "))
     if len(parts) // 2 > MAX_CHOICES:
         raise EarmarkError(f"An utterance can have {MAX_CHOICES} choices in braces at most. Divide it.")
@@ -99,7 +99,7 @@ def _count_with_choices(reference: str, hypothesis: str) -> Counts:
 
     def counts_with(at: int, choice: str) -> Counts:
         parts[at] = choice
-        return count(" ".join(parts).split(), heard)
+        return count(" ".join(parts).split(), recognized)
 
     for at, options in choices.items():
         parts[at] = options[0]
@@ -108,4 +108,4 @@ def _count_with_choices(reference: str, hypothesis: str) -> Counts:
         parts[at] = min(
             options, key=lambda option: 3 * results[option].errors + results[option].substitutions
         )
-    return count(" ".join(parts).split(), heard)
+    return count(" ".join(parts).split(), recognized)

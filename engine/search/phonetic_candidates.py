@@ -18,7 +18,7 @@ from engine.search.lexicon import Lexicon
 from engine.search.phonetics import COSTS, sounds_of
 from engine.search.spellings import LONGEST_SPELLING, SPELLING
 from engine.search.trie import Trie
-from engine.text.names import TITLES
+from engine.text.name_cues import TITLES
 
 _LONGEST = 24  # In sounds.
 _SHORTEST = 4  # In letters.

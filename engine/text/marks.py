@@ -2,8 +2,12 @@
 
 from enum import Enum, auto
 
+from engine.text.word_sets import word_set
+
 
 class Command(Enum):
+    """A spoken instruction that is carried out and not written."""
+
     NEXT_NUMBER = auto()
     SCRATCH = auto()
     END = auto()
@@ -79,8 +83,8 @@ _WORD_BEFORE = {
     "new line": "was is placed inserted",
     "next line": "was is",
 }
-WORD_AFTER = {mark: frozenset(words.split()) for mark, words in _WORD_AFTER.items()}
-WORD_BEFORE = {mark: frozenset(words.split()) for mark, words in _WORD_BEFORE.items()}
+WORD_AFTER = {mark: word_set(words) for mark, words in _WORD_AFTER.items()}
+WORD_BEFORE = {mark: word_set(words) for mark, words in _WORD_BEFORE.items()}
 
 
 def is_plain_word(previous: str, word: str, following: str) -> bool:

@@ -1,35 +1,10 @@
 """The ways people say numbers. Each function lists them likeliest first, with rough shares."""
 
+from engine.text.word_sets import IRREGULAR_ORDINALS, ONES, SCALES, TENS
+
 Ways = list[tuple[str, float]]
 
-ONES = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
-    "sixteen seventeen eighteen nineteen"
-).split()
-TENS = dict(
-    zip(range(20, 100, 10), "twenty thirty forty fifty sixty seventy eighty ninety".split(), strict=True)
-)
-SCALES = {"billion": 10**9, "million": 10**6, "thousand": 1000}
 MONTHS = "january february march april may june july august september october november december".split()
-FRACTIONS = {
-    "1/2": ["a half", "one half", "half"],
-    "1/3": ["a third", "one third"],
-    "2/3": ["two thirds"],
-    "1/4": ["a quarter", "one quarter", "one fourth"],
-    "3/4": ["three quarters", "three fourths"],
-    "1/8": ["an eighth", "one eighth"],
-    "3/8": ["three eighths"],
-    "5/8": ["five eighths"],
-}
-_IRREGULAR = {
-    "one": "first",
-    "two": "second",
-    "three": "third",
-    "five": "fifth",
-    "eight": "eighth",
-    "nine": "ninth",
-    "twelve": "twelfth",
-}
 _MOST_DIGITS = 12
 
 
@@ -48,7 +23,8 @@ def cardinal(number: int, after_hundred: str = "") -> str:
 
 def ordinal(number: int) -> str:
     head, space, last = cardinal(number).rpartition(" ")
-    return head + space + (_IRREGULAR.get(last) or (last[:-1] + "ieth" if last[-1] == "y" else last + "th"))
+    regular = last[:-1] + "ieth" if last[-1] == "y" else last + "th"
+    return head + space + IRREGULAR_ORDINALS.get(last, regular)
 
 
 def digit_by_digit(digits: str, zero: str = "zero") -> str:

@@ -1,16 +1,34 @@
-"""A job's patient field, as the words of a name."""
+"""A full name, such as a job's patient field, as its parts."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
-from engine.text.names import PARTICLES, name_parts
+from engine.text.name_cues import DOCTOR_TITLES, PARTICLES, TITLES
+from engine.text.proper_nouns import name_key
+from engine.text.word_sets import word_set
+
+NAME_WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]{2,})?")
+_BESIDE_A_NAME = TITLES | DOCTOR_TITLES | word_set("jr sr ii iii mrn")
 
 
 @dataclass(frozen=True)
 class NamePart:
+    """A given name or a surname, with any particles, as it is written and said."""
+
     written: str  # "O'Brien", "dos Santos", "Smith-Jones"
     spoken: tuple[str, ...]  # In lower case.
+
+
+def name_parts(name: str) -> list[str]:
+    """The words of a full name, without titles and initials."""
+    return [part for part in NAME_WORD.findall(name) if len(part) > 1 and part.lower() not in _BESIDE_A_NAME]
+
+
+def name_keys(full_names: Iterable[str]) -> frozenset[str]:
+    """The name keys of all their words but the particles."""
+    return frozenset(map(name_key, name_parts(" ".join(set(" ".join(full_names).split()))))) - PARTICLES
 
 
 @lru_cache(maxsize=64)

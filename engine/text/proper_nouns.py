@@ -31,12 +31,12 @@ _WORD = re.compile(r"[A-Za-z]+(?:'[A-Za-z]{2,})?")
 
 @dataclass(frozen=True)
 class ProperNouns:
-    """Sets of words in lower case, without accents."""
+    """Which words can be names, and which mean something else: sets in lower case, without accents."""
 
     listed: frozenset[str]  # Of people, places and firms.
     also_names: frozenset[str]  # Rose, Brown, White.
     medical: frozenset[str]  # In the starter reports, in any case: Foley, Lasix, white.
-    plain: frozenset[str]  # Never taken for a name on a hint alone.
+    plain: frozenset[str]  # Never taken for a name on a weak cue alone.
     words: frozenset[str]  # With some meaning beside that of a name.
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from engine.text import numbers
 from engine.text.numbers import Ways
+from engine.text.word_sets import FRACTIONS
 
 # The first way is the plural; "|" parts the ways.
 UNITS = {
@@ -166,10 +167,10 @@ def _pieces(token: str) -> Iterator[Ways]:
             case "time":
                 yield numbers.say_time(*map(int, text.split(":")))
             case "mixed":
-                yield [(f"and {numbers.FRACTIONS[text[1:]][0]}", 1.0), (f"to {_over(text[1:])}", 0.3)]
+                yield [(f"and {FRACTIONS[text[1:]][0]}", 1.0), (f"to {_over(text[1:])}", 0.3)]
             case "fraction":
                 yield [(_over(text), 1.0), (_over(text, "out of"), 0.3), (_over(text, "slash"), 0.03)]\
-                    + [(way, 0.6) for way in numbers.FRACTIONS.get(text, ())]  # fmt: skip
+                    + [(way, 0.6) for way in FRACTIONS.get(text, ())]  # fmt: skip
             case "suture":
                 size = numbers.cardinal(int(text[:-2]))
                 yield [

@@ -80,10 +80,6 @@ def spoken_lines(text: str, punctuation: bool = False) -> str:
     return _tidy(_CHOICE.sub(lambda found: _choose(found, seed), "\n".join(lines)))
 
 
-def spoken_sentences(text: str, punctuation: bool = False) -> list[list[str]]:
-    return [line.split() for line in spoken_lines(text, punctuation).splitlines()]
-
-
 def literal_lines(truth: str) -> str:
     """A truth file as training text like that of `spoken_lines`: no fillers, marks or commands."""
 

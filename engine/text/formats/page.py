@@ -35,6 +35,8 @@ def refusal(feature: str, remedy: str) -> UnreadableDocument:
 
 
 class ScriptPosition(Enum):
+    """Where a run of text stands against the line."""
+
     BASELINE = auto()
     SUPERSCRIPT = auto()
     SUBSCRIPT = auto()

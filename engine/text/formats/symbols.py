@@ -96,7 +96,6 @@ def _drawn_letter(letter: str, font: str, meanings: dict[int, str]) -> str:
 
 @cache
 def _symbol_font() -> dict[int, str]:
-
     RL_Codecs.register()
     meanings = {code: bytes([code]).decode("symbol", "ignore") for code in range(0x21, 0x100)}
     meanings |= {0x2D: "-", 0x2A: "*", 0x44: "Δ", 0x57: "Ω", 0x6D: "µ", 0x7E: "~"}

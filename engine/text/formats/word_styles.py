@@ -32,7 +32,7 @@ def is_on(setting: str | None) -> bool:
 
 @dataclass(frozen=True)
 class RunStyle:
-    """`fonts` are the symbol fonts, if any, for ASCII and for other characters."""
+    """How a run looks. `fonts` are the symbol fonts, if any, for ASCII and for other characters."""
 
     hidden: bool
     struck: bool
@@ -43,6 +43,8 @@ class RunStyle:
 
 
 class Styles:
+    """A document's styles, which resolve each run's look."""
+
     def __init__(self, styles: Element | None, fonts: Element | None) -> None:
         listed = [] if styles is None else styles.findall(f"{W}style")
         self._styles = {style.get(f"{W}styleId"): style for style in listed}

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from engine.lm.kernel import score
+from engine.lm.layout import EMPTY_STATE
 
 
 @pytest.fixture(scope="session")
@@ -52,7 +53,7 @@ def assert_sums_to_one():
     def check(model, most_states=200):
         """In every state that can be reached."""
         words = [word for word in range(len(model.words)) if word != model.sentence_start]
-        states = list({model.empty_state, model.begin_state})
+        states = list({EMPTY_STATE, model.begin_state})
         for state in states:
             log_probs, after = zip(*(score(model.table, state, word) for word in words), strict=True)
             assert (10 ** np.array(log_probs)).sum() == pytest.approx(1, abs=2e-4)

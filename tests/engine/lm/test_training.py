@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from engine.errors import EarmarkError
 from engine.lm import parallel
 from engine.lm.kernel import score
+from engine.lm.layout import EMPTY_STATE
 from engine.lm.loading import load_model
 from engine.lm.recipe import Recipe, Smoothing
 from engine.lm.training import train, train_sentences
@@ -65,7 +66,7 @@ def test_katz_discounts_low_counts_by_good_turing(prose):
     pairs = Counter(pair for words in marked for pair in zip(words, words[1:]))  # noqa: B905, RUF007
     n, model = Counter(pairs.values()), train_sentences(lines, Recipe(2, Smoothing.KATZ))
     after = {second: count for (first, second), count in pairs.items() if first == "w1"}
-    _, state = score(model.table, model.empty_state, model.index["w1"])
+    _, state = score(model.table, EMPTY_STATE, model.index["w1"])
     reliable = 6 * n[6] / n[1]
     assert {1, 2, 3} < set(after.values())
     for word, count in after.items():
@@ -100,7 +101,7 @@ def test_histories_with_the_same_future_share_a_state():
         return state
 
     assert state_after("c b") == state_after("stranger b") != state_after("a b")
-    assert state_after("a stranger") == state_after("a b c </s>") == model.empty_state
+    assert state_after("a stranger") == state_after("a b c </s>") == EMPTY_STATE
 
 
 def test_vocabulary_keeps_the_commonest_and_trains_unknown_on_the_rest(scores):

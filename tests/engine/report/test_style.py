@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from engine.errors import EarmarkError
@@ -68,7 +70,7 @@ def test_the_offices_reports_are_learned_and_stored(draft):
 
 def test_newer_and_damaged_knowledge_is_refused(style, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(knowledge, "VERSION", knowledge.VERSION + 1)
+        patch.setattr(knowledge, "FORMAT", replace(knowledge.FORMAT, version=knowledge.FORMAT.version + 1))
         newer = style.knowledge.to_bytes()
     for stored, cause in ((newer, "newer"), (newer[:5000], "damaged"), (b"", "damaged")):
         with pytest.raises(EarmarkError, match=cause):

@@ -9,7 +9,7 @@ from num2words import num2words
 
 from engine.text.files import read_text
 from engine.text.numbers import cardinal, ordinal
-from engine.text.spoken import literal_lines, spoken_forms, spoken_lines, spoken_sentences
+from engine.text.spoken import literal_lines, spoken_forms, spoken_lines
 
 
 @given(st.integers(0, 10**12 - 1))
@@ -57,11 +57,11 @@ def test_sentences_end_at_periods_but_not_at_abbreviations():
     heading, first, item, last = spoken_lines(report).replace("by mouth", "po").splitlines()
     assert (heading, first, last) == ("plan", "doctor lee gave lasix po today eg twice", "rest")
     assert item.endswith(" no fever")
-    assert spoken_sentences("PLAN: Rest, ice.\nNOTE: None.", punctuation=True) == [
-        ["plan", "colon"],
-        ["rest", "comma", "ice", "period"],
-        ["new", "paragraph", "note", "colon"],
-        ["none", "period"],
+    assert spoken_lines("PLAN: Rest, ice.\nNOTE: None.", punctuation=True).splitlines() == [
+        "plan colon",
+        "rest comma ice period",
+        "new paragraph note colon",
+        "none period",
     ]
 
 
