@@ -22,7 +22,7 @@ def nothing(*, progress):
 def first_run(window, monkeypatch, tmp_path):
     monkeypatch.setattr(speech_setup, "install_speech_model", slow_download)
     monkeypatch.setattr(speech_setup, "speech_model_ready", (tmp_path / "installed").exists)
-    monkeypatch.setattr(speech_setup, "warm_up_job", nothing)
+    monkeypatch.setattr(speech_setup, "warm_up", nothing)
     monkeypatch.setattr(speech_setup, "prepare_text_job", nothing)
     monkeypatch.setattr(speech_setup.QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path))
     SpeechSetup(window.context).begin()
