@@ -24,9 +24,10 @@ class UnreadableEmissions(EarmarkError):
 
 @dataclass(frozen=True, eq=False)
 class Emissions:
-    """Scores are natural log probabilities. A token that begins a word begins with a space.
+    """CTC posteriors by frame, as natural log probabilities.
 
-    A model with letters has no such tokens. It has a bare space, which ends a word.
+    A token that begins a word begins with a space. A model with letters has no such tokens, but a bare
+    space, which ends a word.
     """
 
     tokens: tuple[str, ...]
@@ -34,15 +35,13 @@ class Emissions:
     scores: np.ndarray  # float16 [frame, rank]
     blank: np.ndarray  # float16 [frame]
     rise_db: np.ndarray  # float16 [frame]: loudness above the steady background
-    ends: tuple[int, ...]  # The frame after each piece. No word crosses one.
+    ends: tuple[int, ...]  # The frame after each segment. No word crosses one.
     frame_seconds: float = FRAME_SECONDS
-    foreign: bool = (
-        False  # From another model than the one that the search and the confidence were fitted to.
-    )
+    foreign: bool = False  # Not from the model that the search and the confidence were fitted to.
 
     @classmethod
     def of(cls, tokens: tuple[str, ...], dense: np.ndarray, rise_db: np.ndarray) -> "Emissions":
-        """One piece, from the scores of all tokens with the blank's last."""
+        """One segment, from the scores of all tokens with the blank's last."""
         kept = min(KEPT_TOKENS, len(tokens))
         best = np.argpartition(-dense[:, :-1], kept - 1, axis=1)[:, :kept]
         best = np.take_along_axis(best, np.argsort(-np.take_along_axis(dense, best, 1), axis=1), 1)
@@ -51,21 +50,22 @@ class Emissions:
         return cls(tokens, best.astype(np.uint16), scores, blank, rise, (len(dense),))
 
     @classmethod
-    def joined(cls, pieces: Sequence["Emissions"]) -> "Emissions":
-        if not pieces:
+    def joined(cls, segments: Sequence["Emissions"]) -> "Emissions":
+        if not segments:
             return replace(cls.of(("",), np.zeros((0, 2)), np.zeros(0)), ends=())
         arrays = zip(
-            *((piece.ids, piece.scores, piece.blank, piece.rise_db) for piece in pieces), strict=True
+            *((segment.ids, segment.scores, segment.blank, segment.rise_db) for segment in segments),
+            strict=True,
         )
         ids, scores, blank, rise = map(np.concatenate, arrays)
-        ends = tuple(np.cumsum([len(piece) for piece in pieces]).tolist())
-        return replace(pieces[0], ids=ids, scores=scores, blank=blank, rise_db=rise, ends=ends)
+        ends = tuple(np.cumsum([len(segment) for segment in segments]).tolist())
+        return replace(segments[0], ids=ids, scores=scores, blank=blank, rise_db=rise, ends=ends)
 
     def __len__(self) -> int:
         return len(self.blank)
 
     def __getitem__(self, frames: slice) -> "Emissions":
-        """Those frames, as one piece."""
+        """Those frames, as one segment."""
         blank = self.blank[frames]
         arrays = self.ids[frames], self.scores[frames], blank, self.rise_db[frames]
         return Emissions(self.tokens, *arrays, (len(blank),), self.frame_seconds, self.foreign)
@@ -119,27 +119,29 @@ def delimiter_of(tokens: tuple[str, ...]) -> int | None:
     return tokens.index(" ") if set(spaced) == {" "} else None
 
 
-def spliced(pieces: Iterable[tuple[Emissions, int]]) -> Iterator[Emissions]:
-    """Takes each piece with the number of frames it shares with the next. Gives pieces that only touch."""
+def spliced(segments: Iterable[tuple[Emissions, int]]) -> Iterator[Emissions]:
+    """Segments that only touch, from overlapping ones, each with the frames it shares with the next."""
     held: Emissions | None = None
     shared = 0
-    for piece, shared_with_next in pieces:
+    for segment, shared_with_next in segments:
         if held is not None:
-            cut = _splice(held[-shared:], piece[:shared])
+            cut = _splice(held[-shared:], segment[:shared])
             yield held[: len(held) - shared + cut]
-            piece = piece[cut:]
-        held, shared = (piece, shared_with_next) if shared_with_next else (None, 0)
+            segment = segment[cut:]
+        held, shared = (segment, shared_with_next) if shared_with_next else (None, 0)
         if held is None:
-            yield piece
+            yield segment
 
 
 def _splice(earlier: Emissions, later: Emissions) -> int:
-    """The frame before which to change from one hearing of the same sound to the other.
+    """The frame before which to change from one segment to the other, where both cover the same sound.
 
     The two can place a token several frames apart, so they must agree on what lies either side of the cut.
     """
     frames = min(len(earlier), len(later))
-    (before, after), (also_before, also_after) = (_neighbours(piece[:frames]) for piece in (earlier, later))
+    (before, after), (also_before, also_after) = (
+        _neighbours(segment[:frames]) for segment in (earlier, later)
+    )
     begins_word = np.array([token.startswith(" ") for token in earlier.tokens] + [True])  # -1 is no token.
     fit = (
         4 * (before == also_before)
@@ -147,14 +149,14 @@ def _splice(earlier: Emissions, later: Emissions) -> int:
         + 3 * (begins_word[after] & begins_word[also_after])
     )
     held = (later.scores[:frames, 0] > later.blank[:frames]) & (later.best_path(delimiters=True)[:frames] < 0)
-    # The model hears little of a word near the edge of its piece.
+    # The model has little context for a word near the edge of its segment.
     off_centre = np.abs(np.linspace(-1, 1, frames))
     return int(np.argmax(fit - 8 * held - 6 * off_centre**2))
 
 
-def _neighbours(piece: Emissions) -> tuple[np.ndarray, np.ndarray]:
+def _neighbours(segment: Emissions) -> tuple[np.ndarray, np.ndarray]:
     """For each frame: the last token before it, and the first from it on."""
-    path = piece.best_path(delimiters=True)
+    path = segment.best_path(delimiters=True)
     frames = np.flatnonzero(path >= 0)
     tokens, passed = (
         np.pad(path[frames], 1, constant_values=-1),

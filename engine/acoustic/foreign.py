@@ -25,6 +25,8 @@ _TRAINING_ONLY = "masked_spec_embed"
 
 @dataclass(frozen=True)
 class Alphabet:
+    """A tokenizer's outputs, spelled and ordered as the search reads them."""
+
     tokens: tuple[str, ...]  # Without the blank.
     columns: np.ndarray  # The model's output for each of them, and then the blank's.
     marks: np.ndarray  # The tokens that are bare punctuation.
@@ -90,6 +92,8 @@ def _is_mark(letter: str) -> bool:
 
 
 class ForeignModel:
+    """A CTC speech model other than the built-in one, run by transformers."""
+
     def __init__(self, source: SpeechModelSource) -> None:
         need_transformers()
         folder = source.files()

@@ -45,7 +45,6 @@ def install_speech_model(folder: Path | None = None, *, progress: Progress = SIL
     """
     if _intact():
         return
-
     target = model_folder()
     target.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{target}.lock"):

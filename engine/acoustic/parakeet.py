@@ -23,7 +23,10 @@ _END = 1 << 30
 
 
 class Graph:
-    """Inputs to `op` are the names of earlier outputs, or arrays and lists that become constants."""
+    """An ONNX graph being built, with its large constants in a file of their own.
+
+    Inputs to `op` are the names of earlier outputs, or arrays and lists that become constants.
+    """
 
     def __init__(self, weights: BinaryIO) -> None:
         self._weights = weights
@@ -124,10 +127,12 @@ class _Parakeet:
         mean, spread = norm_statistics()[norm]
         scale = np.sqrt(spread / (weight.std(axis=0) + 0.1 * weight.std()))
         gain, shift = self._affine(norm)
-        even = self._voiced(source, norm, gain.ravel() / scale, (shift - mean) / scale, spread / scale)
+        even = self._adapted(source, norm, gain.ravel() / scale, (shift - mean) / scale, spread / scale)
         return self._graph.linear(even, weight * scale, bias + weight @ mean)
 
-    def _voiced(self, source: str, norm: str, gain: np.ndarray, shift: np.ndarray, spread: np.ndarray) -> str:
+    def _adapted(
+        self, source: str, norm: str, gain: np.ndarray, shift: np.ndarray, spread: np.ndarray
+    ) -> str:
         """A layer norm with an adapter's changes. Its output is `spread` times the standardized one."""
         op, width = self._op, self._width
         shapes: list[list[int | str]] = [[width], [width], [width, "rank"], ["rank", width]]

@@ -1,4 +1,4 @@
-"""A voice profile: small changes to the built-in speech model that fit it to an office and a doctor.
+"""A speaker adapter, or voice: small changes that fit the built-in speech model to an office and a doctor.
 
 After each layer norm that feeds a large matrix, the channels are standardized to `z`. A voice makes that
 `s + s @ down @ up`, where `s` is `z * (1 + gain) + shift`. The large int8 matrices stay as they are.
@@ -16,7 +16,7 @@ import resources
 
 @dataclass(frozen=True)
 class SpeakerAdapter:
-    """`data` is a safetensors file with one array for each adjustable input of the graph."""
+    """One adapter's weights. `data` is a safetensors file, with an array for each adjustable graph input."""
 
     KINDS = ("gain", "shift", "down", "up")
 

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from engine.commands.lm import print_entries
 from engine.commands.terminal import ProgressBar, WorkspaceOption, tell
 
 _WHAT = "A CTC speech model: OWNER/MODEL on the Hugging Face hub, or a folder."
@@ -30,7 +31,6 @@ def add(model: Annotated[str, typer.Argument(help=_WHAT)], workspace: WorkspaceO
 
 def list_models(workspace: WorkspaceOption = None) -> None:
     """List the workspace's other speech models."""
-    from engine.commands.lm_library import print_entries
     from engine.office.models.overview import list_speech_models
     from engine.workspace.store import Workspace
 

@@ -22,6 +22,8 @@ class EngineLost(EarmarkError):
 
 
 class EventKind(Enum):
+    """What a job can report. The last three end it."""
+
     PROGRESS = auto()  # value: (stage, done, total)
     PARTIAL = auto()  # value: what the job delivered
     DONE = auto()  # value: what the job returned
@@ -31,6 +33,8 @@ class EventKind(Enum):
 
 @dataclass(frozen=True)
 class Event:
+    """One report from a job to the listener."""
+
     job: int
     kind: EventKind
     value: Any = None
@@ -49,10 +53,11 @@ class _Job:
 
 
 class EngineProcess:
-    """Jobs are module-level functions, called as `function(*arguments, progress=...)`.
+    """The child process and its queue. A job is a module-level `function(*arguments, progress=...)`.
 
     `listener` is called from any thread and gets exactly one final event per job. A background job
-    gives way to any other: it is stopped at its next progress report and run again afterwards.
+    gives way to any other: it is stopped at its next progress report and run again afterwards, so it
+    should keep what it has done, as `EmissionStore` does.
     """
 
     def __init__(self, listener: Callable[[Event], None]) -> None:

@@ -23,24 +23,24 @@ from engine.search.greedy import FrameWord, greedy_words
 from engine.search.lattice import Lattice
 from engine.search.lexicon import UNKNOWN, Lexicon
 
-Evidence = dict[str, np.ndarray]
+Evidence = dict[str, np.ndarray]  # A value for each word, under the name of its coefficient.
 
 COEFFICIENTS = resources.FOLDER / "confidence.json"
-LEANING = "leaning"  # A doctor's own correction of the log odds, which takes no coefficient.
+BIAS = "bias"  # A doctor's own correction of the log odds, which takes no coefficient.
 
 # Never sure enough to leave a number, a drug, a negation or a side unmarked.
-_SUREST = 0.99
+_HIGHEST = 0.99
 # The slope and shift of the log odds on wav2vec2, from tests/benchmarks/other_models.py.
 _WITH_LETTERS = {"plain": (1.42, 0.89), "lattice": (0.87, 0.50)}
 
 
-def acoustic_evidence(piece: Emissions, words: Sequence[FrameWord]) -> Evidence:
-    starts, heard, ends = (
+def acoustic_evidence(segment: Emissions, words: Sequence[FrameWord]) -> Evidence:
+    starts, token_ends, ends = (
         np.array([(word.start, word.heard, word.end) for word in words], int).reshape(-1, 3).T
     )
-    peak = np.maximum(piece.scores[:, 0], piece.blank).astype(float)
-    doubt, loud = (np.append(0, np.cumsum(values)) for values in (-peak, piece.rise_db > 15))
-    loud = loud * (piece.frame_seconds / FRAME_SECONDS)
+    peak = np.maximum(segment.scores[:, 0], segment.blank).astype(float)
+    doubt, loud = (np.append(0, np.cumsum(values)) for values in (-peak, segment.rise_db > 15))
+    loud = loud * (segment.frame_seconds / FRAME_SECONDS)
     letters = np.array([len(word.text) for word in words])
     summed = np.log(doubt[ends] - doubt[starts] + 0.003)
     return {
@@ -50,7 +50,7 @@ def acoustic_evidence(piece: Emissions, words: Sequence[FrameWord]) -> Evidence:
         "doubt_of_piece": np.full(len(words), np.log(doubt[-1] / max(1, len(words)) + 0.01)),
         "first_token": np.log(0.003 - peak[starts]),
         "letters": np.log(letters),
-        "sound_after": np.log1p(loud[ends] - loud[np.minimum(heard, ends)]),
+        "sound_after": np.log1p(loud[ends] - loud[np.minimum(token_ends, ends)]),
         "sound_per_letter": np.log((loud[ends] - loud[starts] + 1) / letters),
         "filler": np.array([word.text in FILLERS for word in words], float),
         "repeated": np.array(
@@ -69,9 +69,9 @@ def lattice_evidence(
 ) -> Evidence:
     arcs, readings = network.chosen, lattice.reading[network.chosen]
     odds = np.log((network.posterior + 1e-3) / (1.001 - network.posterior))
-    heard_at = {(word.text, word.start + shift) for word in greedy for shift in (-1, 0, 1)}
-    as_heard = np.array([(word.text, word.start) in heard_at for word in words], float)
-    worth = np.clip(lattice.worth[arcs], -12, 4)
+    greedy_at = {(word.text, word.start + shift) for word in greedy for shift in (-1, 0, 1)}
+    as_greedy = np.array([(word.text, word.start) in greedy_at for word in words], float)
+    lm_score = np.clip(lattice.worth[arcs], -12, 4)
     is_word = lexicon.readings.kind[readings] == WORD
     unseen = ~lexicon.seen[readings] & is_word
     return {
@@ -79,11 +79,11 @@ def lattice_evidence(
         "odds_beside": _beside(odds, np.minimum),
         "margin": np.sqrt(network.margin.clip(0)),
         "margin_by_strength": np.sqrt(network.margin.clip(0)) * strength,
-        "as_heard": as_heard,
-        "as_heard_beside": _beside(as_heard, np.minimum),
+        "as_heard": as_greedy,
+        "as_heard_beside": _beside(as_greedy, np.minimum),
         "acoustic": np.sqrt(np.clip(-lattice.acoustic[arcs], 0, 30)),
-        "worth": worth,
-        "worth_beside": _beside(worth, np.minimum),
+        "worth": lm_score,
+        "worth_beside": _beside(lm_score, np.minimum),
         "rarity": -np.log(lexicon.readings.general[readings]) * is_word,
         "not_a_word": 1.0 - is_word,
         "unseen": unseen * strength,
@@ -99,30 +99,32 @@ def _beside(values: np.ndarray, worse: np.ufunc) -> np.ndarray:
 
 @dataclass(frozen=True)
 class SegmentResult:
+    """The best words of one segment, the evidence for each, and the search's other paths."""
+
     piece: Emissions
     words: list[FrameWord]
     evidence: Evidence
     rivals: list[PathAlternative]  # Closest first.
 
 
-def greedy_result(piece: Emissions) -> SegmentResult:
-    words = greedy_words(piece)
-    return SegmentResult(piece, words, acoustic_evidence(piece, words) if words else {}, [])
+def greedy_result(segment: Emissions) -> SegmentResult:
+    words = greedy_words(segment)
+    return SegmentResult(segment, words, acoustic_evidence(segment, words) if words else {}, [])
 
 
 def lattice_result(searched: SearchResult, lexicon: Lexicon) -> SegmentResult:
-    piece, lattice, words = searched.piece, searched.lattice, searched.words
+    segment, lattice, words = searched.piece, searched.lattice, searched.words
     if not (lattice and words):
-        return greedy_result(piece)
+        return greedy_result(segment)
     network = confusion_network(lattice)
-    evidence = acoustic_evidence(piece, words)
+    evidence = acoustic_evidence(segment, words)
     evidence |= lattice_evidence(lattice, network, words, searched.heard, lexicon, searched.fit.strength)
     rivals: dict[tuple[int, int, str], PathAlternative] = {}
-    for rival in sorted(
-        [*network.rivals, *unlike_greedy(words, searched.heard)], key=lambda rival: rival.score_delta
+    for path in sorted(
+        [*network.rivals, *unlike_greedy(words, searched.heard)], key=lambda path: path.score_delta
     ):
-        rivals.setdefault((rival.first, rival.last, rival.text), rival)
-    return SegmentResult(piece, words, evidence, list(rivals.values()))
+        rivals.setdefault((path.first, path.last, path.text), path)
+    return SegmentResult(segment, words, evidence, list(rivals.values()))
 
 
 def kind_of(evidence: Evidence) -> str:
@@ -131,7 +133,7 @@ def kind_of(evidence: Evidence) -> str:
 
 def confidences(evidence: Evidence) -> np.ndarray:
     odds = sum(weight * evidence[name] for name, weight in _coefficients()[kind_of(evidence)].items())
-    return 1 / (1 + np.exp(-odds - evidence.get(LEANING, 0)))
+    return 1 / (1 + np.exp(-odds - evidence.get(BIAS, 0)))
 
 
 @cache
@@ -139,11 +141,11 @@ def _coefficients() -> dict[str, dict[str, float]]:
     return json.loads(COEFFICIENTS.read_bytes())
 
 
-def cautious_confidences(findings: SegmentResult) -> np.ndarray:
-    sureness = confidences(findings.evidence)
-    if not findings.piece.foreign:
-        return sureness
-    if has_letters(findings.piece.tokens):
-        slope, shift = _WITH_LETTERS[kind_of(findings.evidence)]
-        sureness = 1 / (1 + (1 / sureness - 1) ** slope * np.exp(-shift))
-    return np.minimum(sureness, _SUREST)
+def cautious_confidences(result: SegmentResult) -> np.ndarray:
+    confidence = confidences(result.evidence)
+    if not result.piece.foreign:
+        return confidence
+    if has_letters(result.piece.tokens):
+        slope, shift = _WITH_LETTERS[kind_of(result.evidence)]
+        confidence = 1 / (1 + (1 / confidence - 1) ** slope * np.exp(-shift))
+    return np.minimum(confidence, _HIGHEST)

@@ -15,6 +15,8 @@ _FORMAT = JsonFormat(
 
 @dataclass(frozen=True)
 class Patients:
+    """The names that a draft may write, and those that it must not borrow."""
+
     own: str = field(default="", repr=False)  # The job's patient field.
     all: frozenset[str] = field(default=frozenset(), repr=False)  # Keys of the words in every job's.
 
@@ -24,9 +26,11 @@ NO_PATIENTS = Patients()
 
 @dataclass(frozen=True)
 class SpeakerParams:
+    """What a doctor's profile changes in the search, beside their language model and speaker adapter."""
+
     terms: tuple[Term, ...] = ()  # Corrected lately, and favoured like those of a word list.
-    mishearings: tuple[tuple[str, str], ...] = ()  # What was heard, and what it may mean. Context decides.
-    rates: tuple[float, float] | None = None  # Of fillers and of spoken punctuation, as in `Fit`.
+    mishearings: tuple[tuple[str, str], ...] = ()  # What is recognized, and what it may mean.
+    rates: tuple[float, float] | None = None  # Of fillers and of spoken punctuation, as in `ModelFit`.
     model_weight: float = 0.0  # These two are added to the search's weights,
     word_bonus: float = 0.0
     sureness: float = 0.0  # and this to the log odds that a word is right.
@@ -50,7 +54,10 @@ DEFAULT_PARAMS = SpeakerParams()
 
 @dataclass(frozen=True)
 class DecodingConfig:
-    """The starter model fills in behind `models`. `plain` is greedy decoding, with no model at all."""
+    """The models, words and names for one draft.
+
+    The starter model fills in behind `models`. `plain` is greedy decoding, with no language model at all.
+    """
 
     models: tuple[Path, ...] = ()
     terms: tuple[Term, ...] = ()

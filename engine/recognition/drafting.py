@@ -1,11 +1,10 @@
 """A recording to its draft. The acoustic model runs once; everything else reads its cached emissions."""
 
-from collections.abc import Iterator
 from typing import Protocol
 
 import numpy as np
 
-from engine.acoustic.config import BUILT_IN, AcousticConfig
+from engine.acoustic.config import AcousticConfig
 from engine.acoustic.emissions import Emissions, UnreadableEmissions
 from engine.acoustic.model import EmissionStream, acoustic_model
 from engine.audio.recording import Recording
@@ -78,16 +77,10 @@ def cached_emissions(
         return None
 
 
-def segment_emissions(
-    recording: Recording, progress: Progress = SILENT, acoustic_config: AcousticConfig = BUILT_IN
-) -> Iterator[Emissions]:
-    return EmissionStream(recording, config=acoustic_config).segments(progress)
-
-
 def compute_emissions(
     recording: Recording, acoustic_config: AcousticConfig, *, progress: Progress = SILENT
 ) -> Emissions:
-    return Emissions.joined(list(segment_emissions(recording, progress, acoustic_config)))
+    return EmissionStream(recording, config=acoustic_config).whole(progress=progress)
 
 
 def warm_up(*, progress: Progress = SILENT) -> None:

@@ -1,4 +1,4 @@
-"""Makes each name in a draft what was heard or the job's own patient's, whatever names a model holds.
+"""Makes each name in a draft the greedy word or the job's own patient's, whatever names a model holds.
 
 A language model knows nothing of who is in the room. Left alone, it writes a name that it has read, or
 an ordinary word, for one that sounds like it.
@@ -55,12 +55,10 @@ def _people_and_others(model: LanguageModel) -> tuple[set[str], set[str]]:
     things |= {key for key in rare if after(key) & names.EPONYM_NOUNS}
 
     titled = after_any(names.SURE_TITLES) | after("name", "is") | after("name", ".") | after("re", ".")
-    hinted = after_any(names.BEFORE_A_NAME | names.TITLES)
-    hinted |= {key for key in rare if after(key) & names.AFTER_A_NAME or _gives_an_age(after(key, "is", "a"))}
-    hinted = {key for key in hinted if key in nouns.listed or not _DERIVED.search(key)} | (
-        rare & nouns.listed
-    )
-    people = rare & (titled | {key for key in hinted - things - doctors if len(key) > 3})
+    cued = after_any(names.BEFORE_A_NAME | names.TITLES)
+    cued |= {key for key in rare if after(key) & names.AFTER_A_NAME or _gives_an_age(after(key, "is", "a"))}
+    cued = {key for key in cued if key in nouns.listed or not _DERIVED.search(key)} | (rare & nouns.listed)
+    people = rare & (titled | {key for key in cued - things - doctors if len(key) > 3})
     # The rest of a full name.
     unclaimed = {key for key in rare - things - doctors if not _DERIVED.search(key)}
     people |= {key for key in unclaimed if after(key) & people}
@@ -82,8 +80,8 @@ _TITLES = {
 }
 _SPELLED_TITLES = ("mister", "missus")
 _SURE_CUES = ("title", "label")
-_LONGEST = 3  # Words that one name may be heard as.
-# The difference in sound, for each sound of the name, up to which what was heard is the patient's name.
+_LONGEST = 3  # Words that one name may be recognized as.
+# The difference in sound, for each sound of the name, up to which the words are the patient's name.
 _ANOTHER_NAME, _NO_NAME = 0.055, 0.16
 _NO_WORD = 0.2  # Past this, the search's word is not what was misspelled.
 _SAME = 0.035
@@ -111,13 +109,13 @@ class _TimedWords:
 
 def with_names_settled(
     draft: Sequence[Word],
-    heard: Sequence[Word],
+    greedy_words: Sequence[Word],
     patients: Patients,
     lexicon: Lexicon | None = None,
     personal: Collection[str] = (),
 ) -> list[Word]:
-    """`heard` is the speech model's own words. `personal` are the keys of the names that the lexicon has."""
-    greedy = _TimedWords(heard)
+    """The draft with its names put right. `personal` are the keys of the names that the lexicon has."""
+    greedy = _TimedWords(greedy_words)
     if lexicon:
         draft = _Guard(_TimedWords(draft), greedy, patients, lexicon, personal).words()
     parts = parts_of_patient(patients.own)
@@ -125,40 +123,40 @@ def with_names_settled(
 
 
 class _Guard:
-    """Puts back what was heard."""
+    """Puts the greedy words back where a language model planted or displaced a name."""
 
     def __init__(
         self,
         draft: _TimedWords,
-        heard: _TimedWords,
+        greedy: _TimedWords,
         patients: Patients,
         lexicon: Lexicon,
         personal: Collection[str],
     ) -> None:
-        self._draft, self._heard, self._lexicon, self._personal = draft, heard, lexicon, personal
+        self._draft, self._greedy, self._lexicon, self._personal = draft, greedy, lexicon, personal
         self._own = {name_key(word) for part in parts_of_patient(patients.own) for word in part.spoken}
         self._patients, self._nouns = patients.all, proper_nouns()
         # What is a name after a title is one anywhere in the dictation.
-        titled = {name_key(word) for before, word in pairwise(heard.texts) if before in SURE_TITLES}
+        titled = {name_key(word) for before, word in pairwise(greedy.texts) if before in SURE_TITLES}
         self._titled = {key for key in titled - self._nouns.words if len(key) > 4}
 
     def words(self) -> list[Word]:
-        draft, heard = self._draft, self._heard
-        names = dict(self._heard_names())
+        draft, greedy = self._draft, self._greedy
+        names = dict(self._greedy_names())
         replaced = {
             at for at, word in enumerate(draft.words) if self._planted(draft.texts, at, word.start, word.end)
         }
         restored = set()
         for at, text in names.items():
-            places = draft.around(heard.words[at].start, heard.words[at].end)
+            places = draft.around(greedy.words[at].start, greedy.words[at].end)
             if [draft.texts[place] for place in places] != [text]:
                 replaced.update(places)
                 restored.add(at)
         for at in replaced:
-            restored.update(heard.around(draft.words[at].start, draft.words[at].end))
+            restored.update(greedy.around(draft.words[at].start, draft.words[at].end))
         put_back = []
         for at in restored:
-            word, places = heard.words[at], draft.within(heard.words[at].start, heard.words[at].end)
+            word, places = greedy.words[at], draft.within(greedy.words[at].start, greedy.words[at].end)
             text = names.get(at, word.text)
             if replaced.issuperset(places) or text not in self._nouns.plain:
                 replaced.update(places)
@@ -174,11 +172,11 @@ class _Guard:
         text = " ".join(self._draft.texts[place] for place in places)
         return (Alternative(text, word.start, word.end, round((1 - word.confidence) / 2, 4)),) if text else ()
 
-    def _heard_names(self) -> Iterator[tuple[int, str]]:
-        """The places of the heard words that are plainly names, and of their titles."""
-        heard, draft, nouns = self._heard, self._draft, self._nouns
-        keys = list(map(name_key, heard.texts))
-        places = [draft.around(word.start, word.end) for word in heard.words]
+    def _greedy_names(self) -> Iterator[tuple[int, str]]:
+        """The places of the greedy words that are plainly names, and of their titles."""
+        greedy, draft, nouns = self._greedy, self._draft, self._nouns
+        keys = list(map(name_key, greedy.texts))
+        places = [draft.around(word.start, word.end) for word in greedy.words]
         named = set()
         for at, key in enumerate(keys):
             first = places[at].start
@@ -192,7 +190,7 @@ class _Guard:
                 continue
             elif key in nouns.listed or key in self._titled:
                 sure = before in TITLES or at - 1 in named or key in self._titled
-                if sure or (spoken_cue(heard.texts, at, at + 1) and not self._has_term(places[at])):
+                if sure or (spoken_cue(greedy.texts, at, at + 1) and not self._has_term(places[at])):
                     named.add(at)
             elif at and keys[at - 1] in RELATIVES and key not in nouns.words and not is_medical(key):
                 written = "".join(draft.texts[place] for place in places[at])
@@ -224,7 +222,7 @@ class _Guard:
                 or chosen[0] in nouns.words
                 or is_medical(chosen[0])
             ):
-                yield at, heard.texts[at]
+                yield at, greedy.texts[at]
 
     def _has_term(self, places: range) -> bool:
         texts = (self._draft.texts[at] for at in places)
@@ -246,10 +244,10 @@ class _Guard:
         titled = before in _SPELLED_TITLES
         if (key in nouns.plain and not titled) or key in self._own or is_doctors(texts, at):
             return False
-        heard = [name_key(self._heard.texts[to]) for to in self._heard.around(start, end)]
-        if key in heard or key == "".join(heard):
+        greedy = [name_key(self._greedy.texts[to]) for to in self._greedy.around(start, end)]
+        if key in greedy or key == "".join(greedy):
             return False
-        titled = titled or not self._titled.isdisjoint(heard)
+        titled = titled or not self._titled.isdisjoint(greedy)
         patient = key in self._patients
         if key in self._personal or (patient and key not in nouns.words and not is_medical(key)):
             return True
@@ -291,10 +289,10 @@ class _Speller:
     """Writes the patient's name where something that sounds like it stands in a name's place."""
 
     def __init__(
-        self, draft: _TimedWords, heard: _TimedWords, parts: Sequence[NamePart], patients: Collection[str]
+        self, draft: _TimedWords, greedy: _TimedWords, parts: Sequence[NamePart], patients: Collection[str]
     ) -> None:
         self._patients = patients
-        self._draft, self._heard, self._nouns = draft, heard, proper_nouns()
+        self._draft, self._greedy, self._nouns = draft, greedy, proper_nouns()
         self._names = [part.spoken for part in parts]
         self._names += [
             (word,)
@@ -329,9 +327,9 @@ class _Speller:
         beside = not taken.keys().isdisjoint(range(first - 1, first + _LONGEST + 1))
         for last in range(first + 1, min(first + _LONGEST, len(draft.words)) + 1):
             keys = list(map(name_key, draft.texts[first:last]))
-            places = self._heard.within(draft.words[first].start, draft.words[last - 1].end)
-            heard = [name_key(self._heard.texts[at]) for at in places] or keys
-            if not (titled or beside) and nouns.plain.issuperset([*keys, *heard]):
+            places = self._greedy.within(draft.words[first].start, draft.words[last - 1].end)
+            greedy = [name_key(self._greedy.texts[at]) for at in places] or keys
+            if not (titled or beside) and nouns.plain.issuperset([*keys, *greedy]):
                 continue
             if is_doctors(draft.texts, first) or not TITLES.isdisjoint(keys):
                 return
@@ -339,11 +337,11 @@ class _Speller:
             for name in self._names:
                 rank = self._ranks[name[-1]]
                 in_full = taken.get(first - 1, rank) < rank or taken.get(last, rank) > rank
-                limit = self._limit(keys, heard, "label" if in_full else cue)
+                limit = self._limit(keys, greedy, "label" if in_full else cue)
                 spelled = name_key("".join(name))
                 if limit is not None and abs(len(spelled) - len("".join(keys))) <= 1 + len(spelled) // 2:
                     difference = min(
-                        name_difference("".join(each), "".join(name)) for each in {(*keys,), (*heard,)}
+                        name_difference("".join(each), "".join(name)) for each in {(*keys,), (*greedy,)}
                     )
                     if difference <= limit:
                         # The closest wins, and of equals the longest name in the fewest words.
@@ -355,23 +353,23 @@ class _Speller:
                             difference,
                         )
 
-    def _limit(self, keys: list[str], heard: list[str], cue: str) -> float | None:
+    def _limit(self, keys: list[str], greedy: list[str], cue: str) -> float | None:
         """How unlike the name these words may sound. None where they are no name."""
         nouns = self._nouns
         meaningful = [key in nouns.plain or key in nouns.medical or is_medical(key) for key in keys]
         spelled = all(
             key in nouns.words or key in nouns.listed or key in self._patients or everyday_share(key) > _USUAL
-            for key in heard
+            for key in greedy
         )
         if cue in _SURE_CUES:
             return _ANOTHER_NAME if spelled else _NO_NAME
-        if cue and len(heard) == 1 and heard[0] not in nouns.plain and not any(map(_is_term, heard)):
+        if cue and len(greedy) == 1 and greedy[0] not in nouns.plain and not any(map(_is_term, greedy)):
             return _ANOTHER_NAME if spelled or any(map(_is_term, keys)) else _NO_NAME
         return None if any(meaningful) or max(map(len, keys)) < 4 else _ANOTHER_NAME  # "ROS"
 
 
 def _respelled(words: list[Word], name: tuple[str, ...], difference: float) -> list[Word]:
-    """A name that did not sound quite the same is shown as doubtful, and what was heard is offered."""
+    """A name that did not sound quite the same is shown as doubtful, and what it replaced is offered."""
     texts = [word.text for word in words]
     spelled = [
         *name[:-1],

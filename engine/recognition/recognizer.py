@@ -18,7 +18,7 @@ from engine.lm.model import LanguageModel
 from engine.progress import SILENT, Progress
 from engine.recognition.clinical_risk import must_check
 from engine.recognition.confidence import (
-    LEANING,
+    BIAS,
     SegmentResult,
     cautious_confidences,
     greedy_result,
@@ -51,7 +51,7 @@ _LULL_SECONDS = 1.5  # A longer one divides two gaps.
 _REACH_SECONDS = 0.16  # A word's sound runs a little past its times.
 _ENDING_SECONDS = 0.32
 
-_CORRECTED = 0.003  # How likely a lately corrected term is, where no language model expects what was heard.
+_CORRECTED = 0.003  # How likely a lately corrected term is, where no language model expects the greedy words.
 # A speech model with a voice knows more medical words, and needs less help with them.
 _VOICED = SearchParams(
     weights=LmWeights(general=0.3, filler=0.5, blank_scale=1.4),
@@ -60,60 +60,64 @@ _VOICED = SearchParams(
 )
 
 
-def draft_words(findings: SegmentResult, first_frame: int) -> Iterator[Word]:
-    heard, frame_seconds = findings.words, findings.piece.frame_seconds
-    if not heard:
+def draft_words(result: SegmentResult, first_frame: int) -> Iterator[Word]:
+    """A segment's words in seconds, with their confidence, alternatives and risk."""
+    words, frame_seconds = result.words, result.piece.frame_seconds
+    if not words:
         return
-    texts = [word.text for word in heard]
-    tail = 1 + findings.piece.frames(_TAIL_SECONDS)
-    frames = [(word.start, min(word.heard + tail, word.end)) for word in heard]
+    texts = [word.text for word in words]
+    tail = 1 + result.piece.frames(_TAIL_SECONDS)
+    frames = [(word.start, min(word.heard + tail, word.end)) for word in words]
     times = [tuple(round((first_frame + frame) * frame_seconds, 2) for frame in span) for span in frames]
-    sureness = cautious_confidences(findings).tolist()
-    rivals: list[list[PathAlternative]] = [[] for _ in heard]
-    for rival in findings.rivals:
-        rival = _with_a_word(rival, texts)
-        for at in range(rival.first, rival.last):
-            rivals[at].append(rival)
-    risks = must_check(texts, sureness, rivals)
-    for text, (start, end), confidence, others, risk in zip(
-        texts, times, sureness, rivals, risks, strict=True
+    confidences = cautious_confidences(result).tolist()
+    paths: list[list[PathAlternative]] = [[] for _ in words]
+    for path in result.rivals:
+        path = _with_a_word(path, texts)
+        for at in range(path.first, path.last):
+            paths[at].append(path)
+    risks = must_check(texts, confidences, paths)
+    for text, (start, end), confidence, alternatives, risk in zip(
+        texts, times, confidences, paths, risks, strict=True
     ):
-        yield from _parts(text, start, end, confidence, _alternatives(others, confidence, times), risk)
+        yield from _parts(text, start, end, confidence, _alternatives(alternatives, confidence, times), risk)
 
 
-def _with_a_word(rival: PathAlternative, texts: list[str]) -> PathAlternative:
+def _with_a_word(path: PathAlternative, texts: list[str]) -> PathAlternative:
     """An insertion is offered together with a neighbour, since an alternative always replaces something."""
-    if rival.first < rival.last:
-        return rival
-    if rival.last < len(texts):
-        return PathAlternative(
-            rival.first, rival.last + 1, f"{rival.text} {texts[rival.last]}", rival.score_delta
-        )
-    return PathAlternative(rival.first - 1, rival.last, f"{texts[-1]} {rival.text}", rival.score_delta)
+    if path.first < path.last:
+        return path
+    if path.last < len(texts):
+        return PathAlternative(path.first, path.last + 1, f"{path.text} {texts[path.last]}", path.score_delta)
+    return PathAlternative(path.first - 1, path.last, f"{texts[-1]} {path.text}", path.score_delta)
 
 
 def _alternatives(
-    rivals: list[PathAlternative], confidence: float, times: Sequence[tuple[float, ...]]
+    paths: list[PathAlternative], confidence: float, times: Sequence[tuple[float, ...]]
 ) -> tuple[Alternative, ...]:
     """They share the probability that the word is wrong with whatever the search never considered."""
-    rivals = rivals[:_MOST_ALTERNATIVES]
-    odds = [math.exp(-_SCORE_DELTA_SCALE * rival.score_delta) for rival in rivals]
+    paths = paths[:_MOST_ALTERNATIVES]
+    odds = [math.exp(-_SCORE_DELTA_SCALE * path.score_delta) for path in paths]
     scale = (1 - confidence) / (sum(odds) + 0.01)
     return tuple(
-        Alternative(rival.text, times[rival.first][0], times[rival.last - 1][1], round(scale * own, 4))
-        for rival, own in zip(rivals, odds, strict=True)
+        Alternative(path.text, times[path.first][0], times[path.last - 1][1], round(scale * own, 4))
+        for path, own in zip(paths, odds, strict=True)
     )
 
 
 def _parts(
-    text: str, start: float, end: float, confidence: float, others: tuple[Alternative, ...], risk: Risk | None
+    text: str,
+    start: float,
+    end: float,
+    confidence: float,
+    alternatives: tuple[Alternative, ...],
+    risk: Risk | None,
 ) -> Iterator[Word]:
     """The search takes "new paragraph" and an office's phrases as one word."""
     parts = text.split()
     step = (end - start) / len(parts)
     for at, part in enumerate(parts):
         span = round(start + at * step, 3), round(start + (at + 1) * step, 3)
-        yield Word(part, *span, round(confidence, 4), others, risk)
+        yield Word(part, *span, round(confidence, 4), alternatives, risk)
 
 
 def find_gaps(emissions: Emissions, words: Sequence[Word]) -> list[Gap]:
@@ -158,7 +162,10 @@ def _cut_off(emissions: Emissions, words: Sequence[Word], gaps: Sequence[Gap]) -
 
 
 class Recognizer:
-    """Without a lexicon, it writes what the acoustic model heard. `personal` are the keys of its names."""
+    """The search, the confidence and the care for names, set up for one doctor.
+
+    Without a lexicon, it writes the greedy words. `personal` are the keys of the names in the lexicon.
+    """
 
     def __init__(
         self,
@@ -167,65 +174,65 @@ class Recognizer:
         personal: Collection[str] = (),
         voiced: bool = False,
     ) -> None:
-        self._personal = personal
-        self.lexicon, self.tuning, self._sureness = lexicon, tuning_for(habits, voiced), habits.sureness
+        self._personal, self._confidence_bias = personal, habits.sureness
+        self.lexicon, self.tuning = lexicon, _search_params(habits, voiced)
         self.searcher = lexicon and Searcher(lexicon, habits.rates)
 
     def draft(
         self, emissions: Emissions, progress: Progress = SILENT, patients: Patients = NO_PATIENTS
     ) -> Draft:
         words: list[Word] = []
-        heard: list[Word] = []
+        greedy: list[Word] = []
         for found, start in zip(self.findings(emissions), (0, *emissions.ends), strict=False):
             progress.update("Choosing the words", start, len(emissions))
             words += draft_words(found, start)
-            heard += draft_words(greedy_result(found.piece), start)
-        words = with_names_settled(words, heard, patients, self.lexicon, self._personal)
+            greedy += draft_words(greedy_result(found.piece), start)
+        words = with_names_settled(words, greedy, patients, self.lexicon, self._personal)
         return Draft(tuple(words), tuple(find_gaps(emissions, words)), round(emissions.duration, 2))
 
-    def previews(self, pieces: Iterable[Emissions], patients: Patients = NO_PATIENTS) -> Iterator[Draft]:
+    def previews(self, segments: Iterable[Emissions], patients: Patients = NO_PATIENTS) -> Iterator[Draft]:
         """The draft so far, after each segment as it comes."""
-        findings: Iterator[SegmentResult] = map(greedy_result, pieces)
+        results: Iterator[SegmentResult] = map(greedy_result, segments)
         if searcher := self.searcher:
-            findings = self._weighed(searcher.search_live(pieces, self.tuning), searcher.lexicon)
+            results = self._with_evidence(searcher.search_live(segments, self.tuning), searcher.lexicon)
         words: list[Word] = []
         frames = 0
-        for found in findings:
-            chosen, heard = (list(draft_words(each, frames)) for each in (found, greedy_result(found.piece)))
-            words += with_names_settled(chosen, heard, patients, self.lexicon, self._personal)
+        for found in results:
+            chosen, greedy = (list(draft_words(each, frames)) for each in (found, greedy_result(found.piece)))
+            words += with_names_settled(chosen, greedy, patients, self.lexicon, self._personal)
             frames += len(found.piece)
             yield Draft(tuple(words), (), round(frames * found.piece.frame_seconds, 2))
 
     def findings(self, emissions: Emissions) -> Iterator[SegmentResult]:
-        """For each piece."""
+        """Each segment's words, with their evidence and alternatives."""
         if searcher := self.searcher:
-            return self._weighed(searcher.search_ahead(emissions, self.tuning), searcher.lexicon)
+            return self._with_evidence(searcher.search_ahead(emissions, self.tuning), searcher.lexicon)
         return map(greedy_result, emissions.pieces())
 
     def words(self, emissions: Emissions, screening: bool = False) -> list[FrameWord]:
         """The draft's words alone, on this thread, with frames counted from the start of the recording."""
-        by_piece: Iterable[list[FrameWord]] = map(greedy_words, emissions.pieces())
+        by_segment: Iterable[list[FrameWord]] = map(greedy_words, emissions.pieces())
         if self.searcher:
-            tuning = replace(SCREENING if screening else self.tuning, depth=0.1)
-            by_piece = (found.words for found in self.searcher.search(emissions, tuning))
+            params = replace(SCREENING if screening else self.tuning, depth=0.1)
+            by_segment = (found.words for found in self.searcher.search(emissions, params))
         return [
             FrameWord(text, word.start + start, word.heard + start, word.end + start)
-            for words, start in zip(by_piece, (0, *emissions.ends), strict=False)
+            for words, start in zip(by_segment, (0, *emissions.ends), strict=False)
             for word in words
             for text in word.text.split()
         ]
 
-    def _weighed(self, pieces: Iterable[SearchResult], lexicon: Lexicon) -> Iterator[SegmentResult]:
-        for found in map(lattice_result, pieces, repeat(lexicon)):
-            found.evidence[LEANING] = np.full(len(found.words), self._sureness)
+    def _with_evidence(self, searched: Iterable[SearchResult], lexicon: Lexicon) -> Iterator[SegmentResult]:
+        for found in map(lattice_result, searched, repeat(lexicon)):
+            found.evidence[BIAS] = np.full(len(found.words), self._confidence_bias)
             yield found
 
 
-def tuning_for(habits: SpeakerParams, voiced: bool = False) -> SearchParams:
-    tuning = _VOICED if voiced or habits.voiced else SearchParams()
-    weights = tuning.weights
+def _search_params(habits: SpeakerParams, voiced: bool) -> SearchParams:
+    params = _VOICED if voiced or habits.voiced else SearchParams()
+    weights = params.weights
     model, word = weights.model + habits.model_weight, weights.word + habits.word_bonus
-    return replace(tuning, weights=weights._replace(model=model, word=word))
+    return replace(params, weights=weights._replace(model=model, word=word))
 
 
 def recognizer_for(config: DecodingConfig, progress: Progress = SILENT) -> Recognizer:
@@ -246,8 +253,8 @@ def recognizer_of(
     words, habits = vocabulary(), habits or DEFAULT_PARAMS
     corrected = {term.text for term in habits.terms}
     aliases = [
-        Alias(heard, meant, WORD, medical=_CORRECTED * (meant in corrected))
-        for heard, meant in habits.mishearings
+        Alias(recognized, meant, WORD, medical=_CORRECTED * (meant in corrected))
+        for recognized, meant in habits.mishearings
     ]
     aliases += aliases_of([*habits.terms, *terms])
     lexicon = Lexicon(WordList(words.spellings, words.general, words.medical), models, aliases, withheld)

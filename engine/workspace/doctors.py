@@ -14,6 +14,8 @@ MAX_NAME_LENGTH = 200
 
 
 class Doctors:
+    """The stored doctors. Case and spacing do not tell two apart."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 

@@ -12,6 +12,8 @@ from engine.workspace.schema import dictations, drafts
 
 
 class Drafts:
+    """The stored drafts."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 

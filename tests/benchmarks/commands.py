@@ -17,8 +17,8 @@ import soundfile
 
 from engine.acoustic.config import BUILT_IN
 from engine.acoustic.emissions import Emissions
+from engine.acoustic.model import EmissionStream
 from engine.audio.recording import SAMPLE_RATE, Recording
-from engine.recognition.drafting import segment_emissions
 from engine.workspace.store import Workspace
 from tests.benchmarks.language_models import EARMARK, run
 from tests.proofs.office import SAYINGS
@@ -67,7 +67,7 @@ def timed(minutes, pieces):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--minutes", type=float, nargs="+", default=[24, 240])
-    options, pieces = parser.parse_args(), list(segment_emissions(Recording(SAYINGS)))
+    options, pieces = parser.parse_args(), list(EmissionStream(Recording(SAYINGS)).segments())
     for minutes in options.minutes:
         with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
             os.environ["EARMARK_WORKSPACE"] = str(Path(folder, "workspace"))

@@ -14,12 +14,12 @@ from engine.acoustic.emissions import Emissions
 from engine.acoustic.sources import find_source
 from engine.audio.recording import Recording
 from engine.recognition.confidence import confidences
-from engine.recognition.drafting import compute_emissions
 from engine.recognition.recognizer import recognizer_for
 from tests.benchmarks.fit_confidence import fitted
 from tests.benchmarks.judging import wrong_words_with_marks
 from tests.benchmarks.shared_data import CACHE, samples, setups, wer
 from tests.benchmarks.trust import figures
+from tests.drafting import compute_emissions
 from tests.tiny_models import greedy_text
 
 

@@ -18,11 +18,11 @@ import soundfile
 
 from engine.acoustic.emissions import Emissions
 from engine.audio.recording import SAMPLE_RATE, Recording
-from engine.recognition.drafting import draft_recording, warm_up
 from engine.recognition.recognizer import recognizer_for
 from engine.search.decoder import SCREENING
 from tests.benchmarks import peers
 from tests.benchmarks.shared_data import CACHE, ROOT, samples, setups, wer
+from tests.drafting import draft_recording, warm_up
 
 TEST = samples("test")
 
@@ -104,9 +104,9 @@ def redecode(_):
     pieces = [piece for sample in TEST for piece in sample.emissions.pieces()]
     count = np.searchsorted(np.cumsum([piece.duration for piece in pieces]), 600) + 1
     stored, chosen = Emissions.joined(pieces[:count]).to_bytes(), setups()
-    from engine.recognition.recognizer import _loaded
+    from engine.recognition.recognizer import _recent
 
-    _loaded.cache_clear()
+    _recent.cache_clear()
     recognizer_for(chosen["starter"]).draft(pieces[0])
     for state in ("first use", "loaded"):
         _, took = timed(

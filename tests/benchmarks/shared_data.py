@@ -13,8 +13,8 @@ from engine.files import built_once
 from engine.lm.training import train
 from engine.paths import cache_folder
 from engine.recognition.config import DecodingConfig
-from engine.recognition.drafting import segment_emissions
 from engine.recognition.starter import starter_model_path
+from tests.drafting import compute_emissions
 
 ROOT = Path(__file__).parents[2]
 SHARED = ROOT.parent / "shared"
@@ -43,7 +43,7 @@ class Sample:
         path = CACHE / BUILT_IN.key[0] / f"{self.audio.stem}.emissions"
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(Emissions.joined(list(segment_emissions(Recording(self.audio)))).to_bytes())
+            path.write_bytes(compute_emissions(Recording(self.audio)).to_bytes())
         return Emissions.from_bytes(path.read_bytes())
 
 

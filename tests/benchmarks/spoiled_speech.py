@@ -13,9 +13,9 @@ import soundfile
 
 from engine.audio.recording import SAMPLE_RATE, Recording
 from engine.recognition.config import DecodingConfig
-from engine.recognition.drafting import draft_recording
 from engine.scoring.alignment import count
 from tests.benchmarks.shared_data import reports_model, samples, wer
+from tests.drafting import draft_recording
 
 NAMES = "medicine-history-3", "neurology-history-5", "radiology-history-6"
 

@@ -55,6 +55,8 @@ class TextSources:
 
 @dataclass(frozen=True)
 class Saved:
+    """A model that was just saved, in the workspace or to a file."""
+
     name: str
     info: ModelInfo
     size: int
@@ -74,7 +76,6 @@ def names_arpa(model: str) -> bool:
 def train_model(
     location: str | None, text: TextSources, recipe: Recipe, out: str, *, progress: Progress = SILENT
 ) -> Saved:
-
     _check_destination(location, out, bool(recipe.classes or recipe.class_tags))
     left_out: list[str] = []
     read = list(documents(location, text, progress, left_out))
@@ -99,7 +100,6 @@ def mix_models(
     *,
     progress: Progress = SILENT,
 ) -> Saved:
-
     _check_destination(location, out)
     parts = [open_model(location, model, progress) for model in models]
     mixture = mix(
@@ -123,7 +123,6 @@ def copy_model(
 def add_class_words(
     location: str | None, model: str, words: Sequence[str], tag: str, out: str, *, progress: Progress = SILENT
 ) -> Saved:
-
     _check_destination(location, out)
     return _save(location, add_words(open_model(location, model, progress), words, tag), out, progress)
 
@@ -131,7 +130,6 @@ def add_class_words(
 def measure_models(
     location: str | None, models: Sequence[str], text: TextSources, *, progress: Progress = SILENT
 ) -> dict[str, Measures]:
-
     gathered = cache(lambda stops: gather_text(documents(location, text, progress), stops))
     measured = {}
     for done, name in enumerate(models):
@@ -143,7 +141,6 @@ def measure_models(
 
 
 def open_model(location: str | None, model: str, progress: Progress = SILENT) -> LanguageModel:
-
     if names_a_file(model):
         return load_model(Path(model).expanduser(), progress=progress)
     from engine.office.models.choice import STARTER, model_file

@@ -15,20 +15,21 @@ from engine.errors import EarmarkError
 from engine.evaluation.comparison.comparing import compare
 from engine.evaluation.comparison.outcome import ComparisonRequest
 from engine.office.models.choice import (
+    ModelChoice,
     add_source,
-    choose_config,
+    choice_in_effect,
+    decoding_config,
     model_choices,
-    model_in_effect,
     remove_source,
 )
 from engine.office.models.overview import choose_default
 from engine.recognition.config import DecodingConfig
-from engine.recognition.drafting import compute_emissions, draft_recording
 from engine.recognition.recognizer import recognizer_for
 from engine.scoring.alignment import count
 from engine.scoring.counts import literal_words
 from engine.search.greedy import greedy_words
 from engine.workspace.store import Workspace
+from tests.drafting import compute_emissions, draft_recording
 from tests.engine.recognition.conftest import heard  # noqa: F401
 from tests.graded_office import office  # noqa: F401
 from tests.tiny_models import FRENCH, MANDARIN, PIECES, greedy_text, save_babble, save_model
@@ -110,21 +111,24 @@ def test_an_added_model_is_a_choice_like_any_other(office, french, no_network): 
     assert (again.models, again.computed) == (["drugs", "tiny/french + drugs", "tiny/french"], 0)
 
     choose_default(workspace, f"{french} + drugs", "Lee")
-    config = choose_config(workspace, None, "Lee")
+    config = decoding_config(workspace, None, "Lee")
     assert config.acoustic_config.source.name == "tiny/french" and config.models == (
         workspace.models.path("drugs"),
     )
-    assert choose_config(workspace).acoustic_config.built_in and choose_config(workspace, "tiny/french").plain
+    assert (
+        decoding_config(workspace).acoustic_config.built_in
+        and decoding_config(workspace, choice_in_effect(workspace, "tiny/french")).plain
+    )
     with pytest.raises(EarmarkError, match="no model named drgs"):
         choose_default(workspace, "tiny/french + drgs", None)
     remove_source(workspace, "tiny/french")
-    assert model_in_effect(workspace, None, "Lee") == "drugs"
+    assert choice_in_effect(workspace, None, "Lee") == ModelChoice("drugs")
 
 
 @pytest.mark.parametrize("typo", ["ofice", "modls/jane-doe", "modls/office.elm", "no/model + starter"])
 def test_a_mistyped_model_is_never_looked_up(no_network, typo):
     with Workspace() as workspace, pytest.raises(EarmarkError, match="neither a model file"):
-        choose_config(workspace, typo)
+        decoding_config(workspace, choice_in_effect(workspace, typo))
 
 
 def test_a_changed_folder_is_not_taken_for_the_model_that_was_added(french, tmp_path):
