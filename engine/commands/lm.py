@@ -23,10 +23,9 @@ from engine.commands.terminal import (
     tell,
 )
 from engine.errors import EarmarkError
-from engine.lm.recipe import Recipe, Smoothing
+from engine.lm.recipe import ModelInfo, Normalization, Recipe, Smoothing
 
 if TYPE_CHECKING:
-    from engine.lm.recipe import ModelInfo
     from engine.office.models.language_models import Saved, TextSources
     from engine.office.models.overview import ModelEntry
 
@@ -141,7 +140,6 @@ def train(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Train a model. Written reports are put into spoken form first."""
-    from engine.lm.recipe import Normalization
     from engine.office.models.language_models import train_model
 
     _keep_arpa_file(out, overwrite)
@@ -305,7 +303,7 @@ def print_entries(entries: "list[ModelEntry]") -> None:
         print(f"{entry.name:{width}}  {megabytes(entry.size):>10}  {entry.kind:34}{default}".rstrip())
 
 
-def _print_series(described: "ModelInfo") -> None:
+def _print_series(described: ModelInfo) -> None:
     from engine.lm.describing import series_rows
 
     if rows := series_rows(described):
