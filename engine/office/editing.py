@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache, partial
 
-from engine.audio.recording import Recording
 from engine.document.coverage import covered_seconds
 from engine.document.document import Document
 from engine.document.merging import FormattedDraft, adopt, correct_to, format_draft, take_draft
@@ -15,20 +14,19 @@ from engine.document.truth import TruthBuilder
 from engine.document.verbalizer import Fit
 from engine.draft import Draft
 from engine.errors import EarmarkError
-from engine.office.models.choice import model_in_effect
+from engine.office.emissions import EmissionStore
+from engine.office.models.choice import choice_in_effect
 from engine.office.splitting import SHORTEST_PART_SECONDS
 from engine.office.style import job_style, stored_style
 from engine.office.team import author_under_review
 from engine.progress import SILENT, Progress
-from engine.recognition.config import DecodingConfig
-from engine.recognition.drafting import cached_emissions, draft_recording
 from engine.recognition.vocabulary import known_words
 from engine.report.style import Style
 from engine.scoring.alignment import count
 from engine.scoring.counts import literal_words
 from engine.search.forced_alignment import fit_scores
 from engine.workspace.edits import EditSession
-from engine.workspace.records import Dictation, NotFound, Snapshot, Status, TruthKind
+from engine.workspace.records import Conflict, Dictation, NotFound, Snapshot, Status, TruthKind
 from engine.workspace.store import Workspace
 from engine.workspace.team import Referral
 
@@ -88,7 +86,7 @@ def _read(workspace: Workspace, session: EditSession, sent: dict[int, bool]) -> 
         document.state = replace(document.state, model=stored.model, complete=True)
     writer = DocumentWriter(document)
     writer.dumps()  # The first one is the slow one, and this is not the window's thread.
-    model = document.state.model or model_in_effect(workspace, dictation.model, dictation.doctor)
+    model = document.state.model or str(choice_in_effect(workspace, dictation.model, dictation.doctor))
     mine = not finished and (
         saved is None or workspace.edits.history(dictation_id)[0].author == workspace.author
     )
@@ -140,7 +138,7 @@ def snapshot_of(truth_builder: TruthBuilder, writer: DocumentWriter) -> Snapshot
 
 def acoustic_fit(workspace: Workspace, dictation: Dictation) -> Fit | None:
     """None until the recording has been through the acoustic model. Loads the compiled code too."""
-    emissions = cached_emissions(dictation.audio_fingerprint, workspace.emissions)
+    emissions = EmissionStore(workspace).stored(dictation)
     if emissions is None:
         return None
     fit_scores(emissions, 0.0, 1.0, [["a"]])
@@ -149,19 +147,8 @@ def acoustic_fit(workspace: Workspace, dictation: Dictation) -> Fit | None:
 
 def cache_emissions(location: str, dictation_id: int, *, progress: Progress = SILENT) -> None:
     """A job for a dictation that has a draft but no emissions, such as a part of a split recording."""
-    with Workspace(location) as workspace:
-        recording = Recording(
-            workspace.dictations.audio(dictation_id),
-            workspace.dictations.get(dictation_id).name,
-            accept_cut=True,
-        )
-        draft_recording(recording, DecodingConfig(plain=True), workspace.emissions, progress=progress)
-        try:
-            kept = workspace.dictations.get(dictation_id).audio_fingerprint == recording.fingerprint
-        except NotFound:
-            kept = False
-        if not kept:
-            workspace.emissions.forget(recording.fingerprint)
+    with Workspace(location) as workspace, suppress(NotFound, Conflict):  # It may be deleted or split by now.
+        EmissionStore(workspace).get(workspace.dictations.get(dictation_id), progress=progress)
 
 
 def load_aligner() -> None:

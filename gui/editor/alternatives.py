@@ -16,6 +16,8 @@ MOST_CHOICES = 9
 
 
 class AlternativesMenu(QObject):
+    """The numbered menu of other words, and the context menu that begins with them."""
+
     def __init__(self, editor: EditorContext, spelling: SpellCheck) -> None:
         super().__init__(editor)
         self._editor, self._view, self._spelling = editor, editor.view, spelling
@@ -28,37 +30,37 @@ class AlternativesMenu(QObject):
         self._view.customContextMenuRequested.connect(self._show_context)
         self._listed_at = -1
 
-    def _fill(self, work: OpenDictation) -> int:
+    def _fill(self, dictation: OpenDictation) -> int:
         self.menu.clear()
-        self._listed_at = work.document.revision
-        offers = [*self._alternatives(work), *self._spellings()][:MOST_CHOICES]
+        self._listed_at = dictation.document.revision
+        offers = [*self._alternatives(dictation), *self._spellings()][:MOST_CHOICES]
         for number, (text, take) in enumerate(offers, 1):
             self.menu.addAction(f"&{number}  {text.replace('&', '&&')}", take)
         return len(offers)
 
-    def _show(self, work: OpenDictation) -> None:
-        if not self._fill(work):
+    def _show(self, dictation: OpenDictation) -> None:
+        if not self._fill(dictation):
             self._editor.context.notices.status("The recognizer has no alternatives here.")
             return
         self.menu.popup(self._view.viewport().mapToGlobal(self._view.cursorRect().bottomLeft()))
         self.menu.setActiveAction(self.menu.actions()[0])
 
     def _show_context(self, point: QPoint) -> None:
-        if not (work := self._editor.work):
+        if not (dictation := self._editor.dictation):
             return
         if not self._view.textCursor().hasSelection():
             self._view.select(self._view.position_at(point), by_user=True)
-        self._fill(work)
+        self._fill(dictation)
         for group in (("play_here",), ("undo", "redo"), ("cut", "copy", "paste"), ("term", "office_term")):
             self.menu.addSeparator()
             self.menu.addActions([self._editor.context.actions[f"editor.{name}"] for name in group])
         self.menu.popup(self._view.viewport().mapToGlobal(point))
 
     def _close_if_stale(self) -> None:
-        if self._editor.work and self._editor.work.document.revision != self._listed_at:
+        if self._editor.dictation and self._editor.dictation.document.revision != self._listed_at:
             self.menu.close()
 
-    def _alternatives(self, work: OpenDictation) -> Iterator[tuple[str, Callable[[], None]]]:
+    def _alternatives(self, dictation: OpenDictation) -> Iterator[tuple[str, Callable[[], None]]]:
         start, end = self._view.selection
         spots = list(self._editor.page.spots(start, end))
         spots = [spot for spot in spots if spot.start < end and spot.end > start] or spots
@@ -67,15 +69,15 @@ class AlternativesMenu(QObject):
         ]
         found = {other: spot for spot in spots for word in spot.passage.words for other in word.alternatives}
         for other in sorted(found, key=lambda other: -other.probability):
-            if covered := work.verbatim.covered_by(other):
-                heard = " ".join(spot.passage.spoken for spot in covered)
-                instead = f"  (for “{heard}”)" if heard != found[other].passage.spoken else ""
+            if covered := dictation.verbatim.covered_by(other):
+                drafted = " ".join(spot.passage.spoken for spot in covered)
+                instead = f"  (for “{drafted}”)" if drafted != found[other].passage.spoken else ""
                 likelihood = f"{other.probability:.0%}" if other.probability >= 0.01 else "<1%"
                 text = f"{other.text or 'Nothing'}{instead}\t{likelihood}"
-                yield text, partial(self._take, work, other, found[other])
+                yield text, partial(self._take, dictation, other, found[other])
 
-    def _take(self, work: OpenDictation, alternative: Alternative, spot: Spot) -> None:
-        work.verbatim.take(alternative)
+    def _take(self, dictation: OpenDictation, alternative: Alternative, spot: Spot) -> None:
+        dictation.verbatim.take(alternative)
         place = self._editor.page.range_at(spot.passage.start)
         self._view.select(place[1] if place else spot.start, by_user=True)
 

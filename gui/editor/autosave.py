@@ -25,12 +25,14 @@ PATIENCE_SECONDS = 1.5
 
 
 class RecoveryWriter(QObject):
+    """Sets edits aside on this PC, on a thread that the workspace cannot hold up."""
+
     changed = Signal()
     _written = Signal()
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._thread = ThreadPoolExecutor(1, "spare")
+        self._thread = ThreadPoolExecutor(1, "recovery")
         self._last: Future | None = None
         self._held: tuple[Snapshot, bool] | None = None
         self.problem: EarmarkError | None = None
@@ -71,6 +73,8 @@ class RecoveryWriter(QObject):
 
 
 class SavingState(QObject):
+    """Says how saving stands, in the hint line and in a notice."""
+
     told = Signal(str, str)  # In a few words, and a role to show them in.
 
     def __init__(self, notices: Notices, take_over: Callable[[], None], parent: QObject) -> None:
@@ -116,6 +120,8 @@ class _Save:
 
 
 class Autosave(QObject):
+    """Saves the open dictation soon after each change, one save at a time."""
+
     settled = Signal()
     _finished = Signal(object)
 
@@ -123,7 +129,7 @@ class Autosave(QObject):
         super().__init__(editor)
         self.problem: EarmarkError | None = None
         self.last_release: Future | None = None
-        self._editor, self._spare = editor, RecoveryWriter(self)
+        self._editor, self._recovery = editor, RecoveryWriter(self)
         self._thread = ThreadPoolExecutor(1, "autosave")
         self._running: _Save | None = None
         self._unsaved: Snapshot | None = None  # The newest text that is not known to be stored.
@@ -132,7 +138,7 @@ class Autosave(QObject):
         self._timer, self._late, self._retry = map(self._timer_for, (self._tick, self._set_aside, self._send))
         self._stuck = self._timer_for(self._note_slowness)
         self._finished.connect(self._settle, Qt.ConnectionType.QueuedConnection)
-        self._spare.changed.connect(self._tell)
+        self._recovery.changed.connect(self._tell)
         editor.opened.connect(self._start_afresh)
         editor.closed.connect(self.release)
         editor.altered.connect(self._note_text)
@@ -141,43 +147,43 @@ class Autosave(QObject):
 
     def flush(self, keep: bool = False, finish: bool = False, comment: str | None = None) -> bool:
         """Waits until the workspace has it. `keep` makes a lasting version, even of an untouched draft."""
-        work = self._editor.work
-        if work is None or work.viewing:
+        dictation = self._editor.dictation
+        if dictation is None or dictation.viewing:
             return True
         self._take_text(keep or finish)
-        if not (self._await(self._running) and self._editor.work is work):
+        if not (self._await(self._running) and self._editor.dictation is dictation):
             return False
         return (
-            self._await(self._submit(work, finish, comment))
-            and self._editor.work is work
+            self._await(self._submit(dictation, finish, comment))
+            and self._editor.dictation is dictation
             and not self.problem
         )
 
     def secure(self, keep: bool = False) -> bool:
         """Whether it is safe to leave: the text is in the workspace, in its history, or set aside."""
-        work = self._editor.work
-        if work is None or work.viewing:
+        dictation = self._editor.dictation
+        if dictation is None or dictation.viewing:
             return True
         self._take_text(keep)
         if not self.held_up and self._arrives(self._running):
-            self._arrives(self._submit(work))
+            self._arrives(self._submit(dictation))
         self._set_aside()
         self._send_later()
-        return self._unsaved is None or not (self._running or self._refused) or self._spare.wait()
+        return self._unsaved is None or not (self._running or self._refused) or self._recovery.wait()
 
     def in_turn(self, function: Callable[[], object]) -> Future:
         """On the saving thread, where no other work of the window can hold it up."""
         return self._thread.submit(function)
 
     def release(self, session: EditSession) -> None:
-        self._spare.wait()
+        self._recovery.wait()
         self.last_release = self.in_turn(session.close)
 
     def retry(self) -> None:
         self._retry.start(0)
 
     def close(self) -> None:
-        self._spare.close()
+        self._recovery.close()
         if self.last_release and not self.held_up:
             wait([self.last_release], PATIENCE_SECONDS)
         self._thread.shutdown(wait=False)
@@ -204,7 +210,7 @@ class Autosave(QObject):
             timer.stop()
         self._running = self._unsaved = self.problem = None
         self._text_changed = self._keep = self._slow = False
-        self._spare.forget()
+        self._recovery.forget()
         self._tell()
 
     def _note_text(self) -> None:
@@ -212,26 +218,27 @@ class Autosave(QObject):
         self._schedule()
 
     def _schedule(self) -> None:
-        if self._editor.work and not self._editor.work.viewing and not self._timer.isActive():
+        if self._editor.dictation and not self._editor.dictation.viewing and not self._timer.isActive():
             self._timer.start(DELAY_MILLISECONDS)
 
     def _take_text(self, keep: bool = False) -> None:
-        work = self._editor.work
-        if work and keep:
-            work.decided = self._text_changed = self._keep = True
-        if work and self._text_changed and work.begun:
-            self._unsaved = work.snapshot()
+        dictation = self._editor.dictation
+        if dictation and keep:
+            dictation.decided = self._text_changed = self._keep = True
+        if dictation and self._text_changed and dictation.begun:
+            self._unsaved = dictation.snapshot()
         self._text_changed = False
 
-    def _position(self, work: OpenDictation) -> Position:
+    def _position(self, dictation: OpenDictation) -> Position:
         player = self._editor.context.player
         return Position(
-            self._editor.report_cursor, player.position if player.sound else work.session.position.seconds
+            self._editor.report_cursor,
+            player.position if player.sound else dictation.session.position.seconds,
         )
 
     def _tick(self) -> None:
         self._take_text()
-        if self._running or self._refused or self._spare.used:
+        if self._running or self._refused or self._recovery.used:
             self._set_aside()
         if self._running or self._refused:
             self._send_later()
@@ -245,19 +252,19 @@ class Autosave(QObject):
     def _send(self) -> None:
         if self._running:
             self._send_later()
-        elif self._editor.work:
-            self._submit(self._editor.work)
+        elif self._editor.dictation:
+            self._submit(self._editor.dictation)
 
     def _set_aside(self) -> None:
-        work = self._editor.work
-        if work and self._unsaved and (self._running or self._refused or self._spare.used):
-            self._spare.write(work.session, self._unsaved, self._position(work), self._keep)
+        dictation = self._editor.dictation
+        if dictation and self._unsaved and (self._running or self._refused or self._recovery.used):
+            self._recovery.write(dictation.session, self._unsaved, self._position(dictation), self._keep)
 
-    def _submit(self, work: OpenDictation, finish: bool = False, comment: str | None = None) -> _Save:
-        session, keep = work.session, self._keep
+    def _submit(self, dictation: OpenDictation, finish: bool = False, comment: str | None = None) -> _Save:
+        session, keep = dictation.session, self._keep
         store = partial(session.finish, comment=comment) if finish else partial(session.save, keep=keep)
-        snapshot = work.snapshot() if finish and not self._unsaved else self._unsaved
-        future = self.in_turn(partial(store, snapshot, self._position(work)))
+        snapshot = dictation.snapshot() if finish and not self._unsaved else self._unsaved
+        future = self.in_turn(partial(store, snapshot, self._position(dictation)))
         self._running = save = _Save(future, snapshot, keep, finish)
         self._retry.stop()
         self._late.start(LATE_MILLISECONDS)
@@ -284,8 +291,8 @@ class Autosave(QObject):
         return save is None or save.future.done()
 
     def _settle(self, save: _Save) -> None:
-        work = self._editor.work
-        if save is not self._running or work is None:
+        dictation = self._editor.dictation
+        if save is not self._running or dictation is None:
             return
         error = save.future.exception()
         self._running, self._slow, self.problem = None, False, explained(error) if error else None
@@ -295,12 +302,12 @@ class Autosave(QObject):
             self._set_aside()
             self._send_later()
         elif save.snapshot is self._unsaved:
-            self._spare.discard(work.session)
+            self._recovery.discard(dictation.session)
             self._unsaved, self._keep = self._unsaved if error else None, False
         elif save.keep:
             self._keep = False
         if save.finish and not error:
-            self._editor.context.report_finished.emit(work.dictation.id)
+            self._editor.context.report_finished.emit(dictation.id)
         self._tell()
         self.settled.emit()
 
@@ -309,10 +316,10 @@ class Autosave(QObject):
         self._tell()
 
     def _tell(self) -> None:
-        work = self._editor.work
-        self.state.show(bool(work and work.begun), self.problem, self._slow, self._spare.problem)
+        dictation = self._editor.dictation
+        self.state.show(bool(dictation and dictation.begun), self.problem, self._slow, self._recovery.problem)
 
     def _take_over(self) -> None:
-        if self._editor.work:
-            self._editor.work.session.take_over()
+        if self._editor.dictation:
+            self._editor.dictation.session.take_over()
             self.secure(keep=True)

@@ -20,13 +20,13 @@ def add_basics(editor: EditorContext) -> None:
         ("paste", "&Paste", "Ctrl+V", view.paste),
         ("select_all", "Select &all", "Ctrl+A", view.selectAll),
     ):
-        editor.action(name, text, key, lambda _work, slot=slot: slot(), "Edit", native=True)
+        editor.action(name, text, key, lambda _dictation, slot=slot: slot(), "Edit", native=True)
     for name, text, keys, step in (
         ("larger", "&Larger text", ("Ctrl+=", "Ctrl++"), 1),
         ("smaller", "&Smaller text", "Ctrl+-", -1),
         ("normal", "&Normal text", "Ctrl+0", 0),
     ):
-        editor.action(name, text, keys, lambda _work, step=step: _resize(editor, step), "View")
+        editor.action(name, text, keys, lambda _dictation, step=step: _resize(editor, step), "View")
     _apply(editor, editor.context.settings.get(_SIZE, DEFAULT_POINTS))
 
 

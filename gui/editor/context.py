@@ -1,4 +1,4 @@
-"""What the editor's features share: the text widget, the open dictation and news of both."""
+"""What the editor's parts share: the text widget, the open dictation and news of both."""
 
 import time
 from collections.abc import Callable
@@ -28,14 +28,17 @@ FRAME_SECONDS = 1 / 60
 
 
 class OpenDictation(QObject):
-    def __init__(self, workspace: Workspace, opened: LoadedDictation, parent: QObject) -> None:
+    """The dictation in the editor. What is run with it as `owner` is dropped when it closes."""
+
+    def __init__(self, workspace: Workspace, loaded: LoadedDictation, parent: QObject) -> None:
         super().__init__(parent)
-        self.opened, self.dictation, self.model = opened, opened.dictation, opened.model
-        self.session, self.document = opened.session, opened.document
+        self.loaded, self.id, self.model = loaded, loaded.dictation.id, loaded.model
+        self.record = loaded.dictation  # Read again whenever the workspace's dictations change.
+        self.session, self.document = loaded.session, loaded.document
         self.truth_builder = TruthBuilder(self.document)
-        self.review = LiveScorer(self.truth_builder)
+        self.scorer = LiveScorer(self.truth_builder)
         self.report = TimedReport(self.truth_builder)
-        self.style = cache(partial(job_style, workspace, opened.dictation.id))
+        self.style = cache(partial(job_style, workspace, self.id))
         self.verbatim = VerbatimPage(self.truth_builder, self.style)
         self.viewing = not self.session.claimed  # Another window had it first.
         self._played_before = int(self.document.timeline.played.sum())
@@ -51,13 +54,15 @@ class OpenDictation(QObject):
             return True
         played = int(self.document.timeline.played.sum()) - self._played_before
         enough = played > (0 if self.session.snapshot else PLAYED_TO_BEGIN)
-        return enough and self.opened.mine and not self.document.state.written_elsewhere
+        return enough and self.loaded.mine and not self.document.state.written_elsewhere
 
     def snapshot(self) -> Snapshot:
-        return snapshot_of(self.truth_builder, self.opened.writer)
+        return snapshot_of(self.truth_builder, self.loaded.writer)
 
 
 class EditorContext(QObject):
+    """What every part of the editor is given."""
+
     opened = Signal()  # Another dictation is open, or none.
     closed = Signal(object)  # Just before that, with the session of the one that was open.
     page_shown = Signal()
@@ -67,7 +72,7 @@ class EditorContext(QObject):
     def __init__(self, context: Context, parent: QObject) -> None:
         super().__init__(parent)
         self.context = context
-        self.work: OpenDictation | None = None
+        self.dictation: OpenDictation | None = None
         self.view = TextView()
         self.painter = Painter(self.view, context.theme)
         self.view.refused.connect(context.notices.error)
@@ -85,15 +90,23 @@ class EditorContext(QObject):
         return self.view.page
 
     @property
+    def work(self) -> OpenDictation | None:  # Until the last caller is gone.
+        return self.dictation
+
+    @property
+    def in_front(self) -> bool:
+        return self.context.current_screen == "editor"
+
+    @property
     def verbatim(self) -> bool:
-        return self.work is not None and self.view.page is self.work.verbatim
+        return self.dictation is not None and self.view.page is self.dictation.verbatim
 
     @property
     def report_cursor(self) -> int:
         """Where the cursor is in the report, or would be."""
         position = self.view.selection[0]
-        if self.work and self.verbatim:
-            place = self.work.report.range_at(self.page.time_at(position) or 0.0)
+        if self.dictation and self.verbatim:
+            place = self.dictation.report.range_at(self.page.time_at(position) or 0.0)
             return place[0] if place else 0
         return position
 
@@ -110,30 +123,30 @@ class EditorContext(QObject):
         """Registers an action that needs an open dictation, which its slot is given first."""
 
         def run(*checked: bool) -> None:
-            if self.work:
-                slot(self.work, *checked)
+            if self.dictation:
+                slot(self.dictation, *checked)
 
         action = self.context.actions.add(
             f"editor.{name}", text, keys, run, menu=menu, screen="editor", **options
         )
-        action.setEnabled(self.work is not None)
+        action.setEnabled(self.dictation is not None)
         self._actions[action] = changes
         return action
 
     def key(self, name: str) -> str:
         return self.context.actions.key_text(f"editor.{name}")
 
-    def hold(self, work: OpenDictation | None) -> None:
-        if self.work:
-            self.closed.emit(self.work.session)
-        earlier, self.work = self.work, work
-        self.view.show_page(work.report if work else None)
+    def hold(self, dictation: OpenDictation | None) -> None:
+        if self.dictation:
+            self.closed.emit(self.dictation.session)
+        earlier, self.dictation = self.dictation, dictation
+        self.view.show_page(dictation.report if dictation else None)
         if earlier:
             delete(earlier)  # At once, so that no result that is already on its way can land.
-        if work:
-            work.document.listeners.append(lambda _edits: self.note_change())
-            self.view.select(work.session.position.cursor)
-        self.lock(work is not None and work.viewing)
+        if dictation:
+            dictation.document.listeners.append(lambda _edits: self.note_change())
+            self.view.select(dictation.session.position.cursor)
+        self.lock(dictation is not None and dictation.viewing)
         self.opened.emit()
         self.page_shown.emit()
         self._tell()
@@ -143,13 +156,13 @@ class EditorContext(QObject):
         self.view.lock(locked)
         self._soon.start()
         for action, changes in self._actions.items():
-            action.setEnabled(self.work is not None and not (locked and changes))
+            action.setEnabled(self.dictation is not None and not (locked and changes))
 
-    def show_verbatim(self, work: OpenDictation, verbatim: bool) -> None:
+    def show_verbatim(self, dictation: OpenDictation, verbatim: bool) -> None:
         """The cursor keeps its place in the audio."""
         if verbatim != self.verbatim:
             time = self.page.time_at(self.view.selection[0])
-            self.view.show_page(work.verbatim if verbatim else work.report)
+            self.view.show_page(dictation.verbatim if verbatim else dictation.report)
             if place := self.page.range_at(time or 0.0):
                 self.view.select(place[0])
             self.page_shown.emit()

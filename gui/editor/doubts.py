@@ -23,6 +23,8 @@ _MUST_CHECKS = (Look.MUST_CHECK, Look.UNSAFE, Look.GAP)
 
 
 class Doubts(QObject):
+    """The marks in the text, and the actions that go from one to the next."""
+
     def __init__(self, editor: EditorContext) -> None:
         super().__init__(editor)
         self._editor, self._view = editor, editor.view
@@ -68,14 +70,14 @@ class Doubts(QObject):
             yield Mark(first, last, look, _why(passage), passage.start, passage.end)
 
     def _gap_marks(self, start: int, end: int) -> Iterator[Mark]:
-        work, page = self._editor.work, self._editor.page
-        if not (work and page.document.draft.gaps):
+        dictation, page = self._editor.dictation, self._editor.page
+        if not (dictation and page.document.draft.gaps):
             return
         around = page.spots(max(0, start - _CONTEXT_CHARACTERS), end + _CONTEXT_CHARACTERS)
         times = [spot.passage.start for spot in around] or [0.0, math.inf]
         first, last = min(times) if start else 0.0, max(times) if end < len(page.text) else math.inf
         near = [gap for gap in page.document.draft.gaps if first <= gap.end and gap.start <= last + 5]
-        for gap in open_gaps(work.truth_builder.truth, near):
+        for gap in open_gaps(dictation.truth_builder.truth, near):
             position = gap_position(page, gap)
             yield Mark(position, position, Look.GAP, page.document.draft.describe(gap), gap.start, gap.end)
 
@@ -90,7 +92,7 @@ class Doubts(QObject):
             why = blank.why if blank.time is None else f"{blank.why}, at {clock(blank.time)}"
             yield Mark(blank.start, blank.end, Look.BLANK, why, blank.time)
 
-    def _go(self, looks: tuple[Look, ...], direction: int, work: OpenDictation) -> None:
+    def _go(self, looks: tuple[Look, ...], direction: int, dictation: OpenDictation) -> None:
         layers, length = (self._word_marks, self._gap_marks, self._typed_marks), len(self._view.mirror.text)
         marks = [mark for layer in layers for mark in layer(0, length) if mark.look in looks]
         if mark := self.neighbour(marks, direction):

@@ -18,6 +18,8 @@ _NOTICE = "editor.draft"
 
 
 class Drafting(QObject):
+    """Asks the engine for the open dictation's draft, and merges what comes into its document."""
+
     changed = Signal()
     complete = Signal()  # The open dictation has a whole draft, or a new one.
     reopening = Signal(int)  # Imported text can be tied to its audio now that there is a draft.
@@ -39,7 +41,7 @@ class Drafting(QObject):
             "empty", "Start from an &empty page", "Ctrl+Shift+U", self._empty_page, "Review", changes=True
         )
 
-    def request(self, work: OpenDictation, model: str | None = None) -> None:
+    def request(self, dictation: OpenDictation, model: str | None = None) -> None:
         if self._job is not None:
             self._context.engine.cancel(self._job)
         self._request, self._held_back = self._request + 1, False
@@ -47,129 +49,144 @@ class Drafting(QObject):
         self._job = self._context.engine.submit(
             draft_dictation,
             self._context.workspace.location,
-            work.dictation.id,
-            model or (work.model if work.document.state.complete and work.session.snapshot else None),
-            partial=partial(self._arrived, work, self._request),
-            done=partial(self._arrived, work, self._request),
-            failed=partial(self._stopped, work, self._request),
-            cancelled=partial(self._stopped, work, self._request),
-            owner=work,
+            dictation.id,
+            model
+            or (
+                dictation.model if dictation.document.state.complete and dictation.session.snapshot else None
+            ),
+            partial=partial(self._arrived, dictation, self._request),
+            done=partial(self._arrived, dictation, self._request),
+            failed=partial(self._stopped, dictation, self._request),
+            cancelled=partial(self._stopped, dictation, self._request),
+            owner=dictation,
             label="Drafting",
-            name=f"Drafting job {work.dictation.id}",
-            again=partial(self.request, work, model),
+            name=f"Drafting job {dictation.id}",
+            again=partial(self.request, dictation, model),
         )
-        self._want(model or work.model)
+        self._want(model or dictation.model)
 
-    def renew(self, work: OpenDictation) -> None:
+    def renew(self, dictation: OpenDictation) -> None:
         """For a draft that has gone out of date while open. Once work has begun, it stays."""
-        if not (self.wanted or work.begun or work.viewing or work.session.snapshot):
-            self.request(work)
+        if not (self.wanted or dictation.begun or dictation.viewing or dictation.session.snapshot):
+            self.request(dictation)
 
     def _begin(self) -> None:
-        work = self._editor.work
+        dictation = self._editor.dictation
         self._job, self._waiting, self._formatting, self._held_back = None, None, False, False
         self._context.notices.dismiss(_NOTICE)
         self._want(None)
-        if work:  # The first style takes a while to load, and the verbatim view will need it.
-            self._context.background.run(work.style)
-        if work and work.opened.needs_draft and not work.viewing:
+        if dictation:  # The first style takes a while to load, and the verbatim view will need it.
+            self._context.background.run(dictation.style)
+        if dictation and dictation.loaded.needs_draft and not dictation.viewing:
             self._held_back = True
-            self._want(work.model)
+            self._want(dictation.model)
             self._release()
-        if work and work.document.state.complete:
-            self._announce(work)
+        if dictation and dictation.document.state.complete:
+            self._announce(dictation)
 
     def _release(self) -> None:
         """On a first run, the draft waits for the speech model, however the user chooses to get that."""
-        if self._held_back and self._editor.work and (self._context.speech_ready or speech_model_ready()):
-            self.request(self._editor.work)
+        if (
+            self._held_back
+            and self._editor.dictation
+            and (self._context.speech_ready or speech_model_ready())
+        ):
+            self.request(self._editor.dictation)
 
     def _want(self, model: str | None) -> None:
         self.wanted = model
         self.changed.emit()
 
-    def _arrived(self, work: OpenDictation, request: int, result: Draft | StoredDraft) -> None:
+    def _arrived(self, dictation: OpenDictation, request: int, result: Draft | StoredDraft) -> None:
         if request != self._request:
             return
-        state = work.document.state
+        state = dictation.document.state
         if isinstance(result, StoredDraft):
             self._job, self._waiting = None, (result.draft, result.model)
         elif (
-            not (state.complete or state.written_elsewhere) and result.duration > work.document.draft.duration
+            not (state.complete or state.written_elsewhere)
+            and result.duration > dictation.document.draft.duration
         ):
             self._waiting = result, None
-        self._format_next(work)
+        self._format_next(dictation)
 
-    def _format_next(self, work: OpenDictation) -> None:
+    def _format_next(self, dictation: OpenDictation) -> None:
         """One at a time, and only the latest: the engine can deliver faster than this takes them in."""
         if self._waiting and not self._formatting:
             (draft, model), self._waiting, self._formatting = self._waiting, None, True
-            done, failed = partial(self._take, work, model), partial(self._stopped, work, self._request)
+            done, failed = (
+                partial(self._take, dictation, model),
+                partial(self._stopped, dictation, self._request),
+            )
             self._context.background.run(
                 formatted,
                 self._context.workspace,
                 draft,
-                work.dictation.id,
+                dictation.id,
                 done=done,
                 failed=failed,
-                owner=work,
+                owner=dictation,
             )
 
-    def _take(self, work: OpenDictation, model: str | None, draft: FormattedDraft) -> None:
+    def _take(self, dictation: OpenDictation, model: str | None, draft: FormattedDraft) -> None:
         self._formatting = False
-        state = work.document.state
+        state = dictation.document.state
         again = state.complete
-        if model and state.written_elsewhere and not (again or work.begun):
-            self.reopening.emit(work.dictation.id)
+        if model and state.written_elsewhere and not (again or dictation.begun):
+            self.reopening.emit(dictation.id)
             return
         if model:
-            state.model, state.complete, work.model = model, True, model
-        work.decided |= work.opened.mine and work.session.snapshot is not None and not state.written_elsewhere
-        kept = take_draft(work.document, draft, model or self.wanted or work.model)
+            state.model, state.complete, dictation.model = model, True, model
+        dictation.decided |= (
+            dictation.loaded.mine and dictation.session.snapshot is not None and not state.written_elsewhere
+        )
+        kept = take_draft(dictation.document, draft, model or self.wanted or dictation.model)
         if model:
             self._want(self.wanted if self._job else None)
-            self._announce(work)
+            self._announce(dictation)
             self._context.dictations_changed.emit()
         if again:
             places = f" In {kept} place{'s' * (kept > 1)} it differs from what you reviewed, which stays."
             self._context.notices.status(f"Drafted again with {model}.{places if kept else ''}")
-        self._format_next(work)
+        self._format_next(dictation)
 
-    def _stopped(self, work: OpenDictation, request: int, error: EarmarkError | None = None) -> None:
+    def _stopped(self, dictation: OpenDictation, request: int, error: EarmarkError | None = None) -> None:
         if request != self._request:
             return
         self._job, self._formatting = None, False
         self._want(None)
-        again = "Draft again", lambda: self.request(work)
+        again = "Draft again", lambda: self.request(dictation)
         if error:
             self._context.notices.error(error, _NOTICE, again)
-        elif not work.document.state.complete:
+        elif not dictation.document.state.complete:
             self._context.notices.warn(
                 "Drafting was stopped before the end of the recording.", again, _NOTICE
             )
 
-    def _announce(self, work: OpenDictation) -> None:
+    def _announce(self, dictation: OpenDictation) -> None:
         self.complete.emit()
-        draft, notices = work.document.draft, self._context.notices
-        if not draft.words and not work.document.text:
+        draft, notices = dictation.document.draft, self._context.notices
+        if not draft.words and not dictation.document.text:
             found = "No words were made out" if draft.gaps else "No speech was found"
             notices.info(f"{found} in this recording.", key=_NOTICE)
-        elif draft.poor and not (work.begun or work.viewing) and work.session.snapshot is None:
+        elif draft.poor and not (dictation.begun or dictation.viewing) and dictation.session.snapshot is None:
             notices.warn(
                 f"This draft is poor: only about {draft.predicted_accuracy:.0%} of it is likely to be "
                 "right. Typing it afresh is probably quicker.",
-                ("Start from an empty page", lambda: self._empty_page(work)),
+                ("Start from an empty page", lambda: self._empty_page(dictation)),
                 _NOTICE,
             )
 
-    def _empty_page(self, work: OpenDictation) -> None:
+    def _empty_page(self, dictation: OpenDictation) -> None:
         self._context.notices.dismiss(_NOTICE)
-        self._editor.show_verbatim(work, False)
-        self._editor.view.put("", (0, len(work.document.text)))
+        self._editor.show_verbatim(dictation, False)
+        self._editor.view.put("", (0, len(dictation.document.text)))
         self._context.notices.status("The page is empty. Undo brings the draft back.")
 
 
-class Acoustics(QObject):
+class FitLoader(QObject):
+    """Gives the truth builder the recording's emissions, and has them computed if they are missing."""
+
     def __init__(self, editor: EditorContext) -> None:
         super().__init__(editor)
         self._editor, self._context = editor, editor.context
@@ -177,17 +194,21 @@ class Acoustics(QObject):
         editor.context.speech_model_ready.connect(self.load)
 
     def load(self) -> None:
-        work, context = self._editor.work, self._context
-        if work and work.document.state.complete and not work.truth_builder.has_fit:
-            done = partial(self._loaded, work)
-            context.background.run(acoustic_fit, context.workspace, work.dictation, done=done, owner=work)
+        dictation, context = self._editor.dictation, self._context
+        if dictation and dictation.document.state.complete and not dictation.truth_builder.has_fit:
+            done = partial(self._loaded, dictation)
+            context.background.run(
+                acoustic_fit, context.workspace, dictation.record, done=done, owner=dictation
+            )
 
-    def _loaded(self, work: OpenDictation, fit: Fit | None) -> None:
+    def _loaded(self, dictation: OpenDictation, fit: Fit | None) -> None:
         context = self._context
         if fit:
-            work.truth_builder.use_fit(fit)
-        elif context.speech_ready and work.opened.mine and self._asked_for is not work:
-            self._asked_for = work
-            job = cache_emissions, context.workspace.location, work.dictation.id
-            name = f"Matching job {work.dictation.id} to its audio"
-            context.engine.submit(*job, done=lambda _: self.load(), background=True, owner=work, name=name)
+            dictation.truth_builder.use_fit(fit)
+        elif context.speech_ready and dictation.loaded.mine and self._asked_for is not dictation:
+            self._asked_for = dictation
+            job = cache_emissions, context.workspace.location, dictation.id
+            name = f"Matching job {dictation.id} to its audio"
+            context.engine.submit(
+                *job, done=lambda _: self.load(), background=True, owner=dictation, name=name
+            )

@@ -14,6 +14,7 @@ from engine.workspace.searching import query_words
 from gui.common.context import Context
 from gui.common.dialogs import Dialog, confirm
 from gui.common.fields import choice, side_button
+from gui.common.screen import Editor
 from gui.common.tables import Cells, RowTable, SearchField
 from gui.common.widgets import label
 
@@ -21,10 +22,12 @@ _MAX_MARKS = 200
 
 
 class EarlierReports(Dialog):
+    """The search through finished and imported reports."""
+
     def __init__(self, context: Context) -> None:
         super().__init__(context.window, "Earlier reports", ok="&Insert selection", cancel="Close")
         self._context = context
-        self._editor: Any = None
+        self._editor: Editor | None = None
         self._dictation_id: int | None = None
         self._asked: tuple[str | None, str] | None = None
         self.found: list[Report] = []
@@ -45,9 +48,9 @@ class EarlierReports(Dialog):
         self.table.selectionModel().currentRowChanged.connect(self._show_report)
         self.remove_button.clicked.connect(self._remove)
 
-    def look_up(self, doctor: str | None, query: str, editor: Any = None) -> None:
+    def look_up(self, doctor: str | None, query: str, editor: Editor | None = None) -> None:
         """With an `editor`, what is selected here can go into the dictation that it has open now."""
-        self._editor, self._dictation_id = editor, editor and editor.dictation_id
+        self._editor, self._dictation_id = editor, editor.dictation_id if editor else None
         self.ok_button.setEnabled(bool(editor))
         self.doctor.clear()
         for name in (None, *self._context.workspace.doctors.names()):
@@ -67,7 +70,7 @@ class EarlierReports(Dialog):
         selected = self.text.textCursor().selection().toPlainText()
         if self.search.hasFocus() or self.table.hasFocus() or not selected:
             self.text.setFocus()
-        elif self._editor.dictation_id != self._dictation_id:
+        elif self._editor is None or self._editor.dictation_id != self._dictation_id:
             self.complain("Another dictation is open now. Search again from it.")
         else:
             super().accept()

@@ -15,6 +15,8 @@ from gui.editor.painting import Look, Mark
 
 
 class FindBar(QWidget):
+    """The bar under the text that finds and replaces."""
+
     def __init__(self, editor: EditorContext) -> None:
         super().__init__()
         self._editor, self._view = editor, editor.view
@@ -41,12 +43,17 @@ class FindBar(QWidget):
         editor.opened.connect(self._forget)
         editor.view.key_handlers.append(self._escape)
         editor.action(
-            "find", "&Find…", "Ctrl+F", lambda _work: self._open(self.wanted), "Edit", icon="search"
+            "find", "&Find…", "Ctrl+F", lambda _dictation: self._open(self.wanted), "Edit", icon="search"
         )
-        editor.action("find_next", "Find &next", "F3", lambda _work: self.step(1), "Edit")
-        editor.action("find_previous", "Find pre&vious", "Shift+F3", lambda _work: self.step(-1), "Edit")
+        editor.action("find_next", "Find &next", "F3", lambda _dictation: self.step(1), "Edit")
+        editor.action("find_previous", "Find pre&vious", "Shift+F3", lambda _dictation: self.step(-1), "Edit")
         editor.action(
-            "replace", "R&eplace…", "Ctrl+R", lambda _work: self._open(self.replacement), "Edit", changes=True
+            "replace",
+            "R&eplace…",
+            "Ctrl+R",
+            lambda _dictation: self._open(self.replacement),
+            "Edit",
+            changes=True,
         )
         editor.action("replace_all", "Replace a&ll", "Alt+Return", self._all_if_open, "Edit")
 
@@ -92,14 +99,14 @@ class FindBar(QWidget):
         self._view.viewport().update()
         return True
 
-    def _all_if_open(self, work: OpenDictation) -> None:
+    def _all_if_open(self, dictation: OpenDictation) -> None:
         if self.isHidden():
             self._open(self.replacement)
         else:
             self.replace_all()
 
     def _open(self, field: QLineEdit) -> None:
-        selected = self._view.mirror.text[slice(*self._view.selection)]
+        selected = self._view.selected_text
         self.show()
         if selected and "\n" not in selected and self._view.selection not in self._matches():
             self.wanted.setText(selected)

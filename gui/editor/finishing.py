@@ -1,10 +1,9 @@
 """Finishing a report, and splitting a recording that covers two patients."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QWidget
 
 from engine.document.serialization import DocumentWriter
 from engine.document.splitting import split
@@ -17,37 +16,41 @@ from engine.office.splitting import split_dictation
 from engine.office.truth_files import TruthFiles
 from gui.common.dialogs import Dialog, confirm
 from gui.common.widgets import label
-from gui.editor.context import OpenDictation
+from gui.editor.autosave import Autosave
+from gui.editor.context import EditorContext, OpenDictation
+from gui.editor.doubts import Doubts
+from gui.editor.navigation import Navigation
+from gui.editor.truth_file import TruthFile
 from gui.team.dialogs import ReviewDialog
 from gui.worklist.job_dialog import edit_job
-
-if TYPE_CHECKING:
-    from gui.editor.screen import EditorScreen
 
 _CONTEXT = 18
 
 
-class LooseEndsDialog(Dialog):
-    """Enter goes to the chosen place. Finishing regardless takes a key of its own."""
+class UnresolvedItemsDialog(Dialog):
+    """Lists what is still open. Enter goes to the chosen place, and finishing regardless has its own key."""
 
-    def __init__(self, screen: "EditorScreen", text: str, ends: list[UnresolvedItem]) -> None:
-        super().__init__(screen, "Before you finish", ok="Go there")
+    def __init__(self, parent: QWidget, text: str, items: list[UnresolvedItem]) -> None:
+        super().__init__(parent, "Before you finish", ok="Go there")
         self.anyway = False
         self.places = QTreeWidget()
         self.places.setRootIsDecorated(False)
         self.places.setAlternatingRowColors(True)
         self.places.setAccessibleName("Open points")
         self.places.setHeaderLabels(["Time", "Text", "Why"])
-        for end in ends:
-            before, after = text[max(0, end.start - _CONTEXT) : end.start], text[end.end : end.end + _CONTEXT]
-            excerpt = " ".join(f"…{before}[{text[end.start : end.end]}]{after}…".split())
-            QTreeWidgetItem(self.places, ["" if end.time is None else clock(end.time), excerpt, end.why])
+        for item in items:
+            before, after = (
+                text[max(0, item.start - _CONTEXT) : item.start],
+                text[item.end : item.end + _CONTEXT],
+            )
+            excerpt = " ".join(f"…{before}[{text[item.start : item.end]}]{after}…".split())
+            QTreeWidgetItem(self.places, ["" if item.time is None else clock(item.time), excerpt, item.why])
         for column in range(2):
             self.places.resizeColumnToContents(column)
         self.places.setCurrentIndex(self.places.model().index(0, 0))
         self.places.itemDoubleClicked.connect(self.accept)
         self.body.addWidget(
-            label(f"{len(ends)} {'point is' if len(ends) == 1 else 'points are'} still open.")
+            label(f"{len(items)} {'point is' if len(items) == 1 else 'points are'} still open.")
         )
         self.body.addWidget(self.places)
         self.finish_button = self.buttons.addButton("&Finish anyway", self.buttons.ButtonRole.ActionRole)
@@ -61,9 +64,20 @@ class LooseEndsDialog(Dialog):
 
 
 class Finishing(QObject):
-    def __init__(self, screen: "EditorScreen") -> None:
-        super().__init__(screen)
-        self._screen, self._editor, self._context = screen, screen.editor, screen.context
+    """The Finish and Split actions."""
+
+    def __init__(
+        self,
+        editor: EditorContext,
+        autosave: Autosave,
+        navigation: Navigation,
+        doubts: Doubts,
+        truth_file: TruthFile,
+    ) -> None:
+        super().__init__(editor)
+        self._editor, self._context = editor, editor.context
+        self._autosave, self._navigation = autosave, navigation
+        self._doubts, self._truth_file = doubts, truth_file
         finish = self._editor.action(
             "finish",
             "&Finish the report",
@@ -78,48 +92,49 @@ class Finishing(QObject):
             "split", "Sp&lit at the cursor…", "Ctrl+Shift+K", self._split, "File", icon="split", changes=True
         )
 
-    def _finish(self, work: OpenDictation) -> None:
+    def _finish(self, dictation: OpenDictation) -> None:
         self._context.player.stop()
-        if not self._may_finish(work):
+        if not self._may_finish(dictation):
             return
-        author, comment = work.opened.reviewing, None
+        author, comment = dictation.loaded.reviewing, None
         if author:
-            dialog = ReviewDialog(self._context, work.dictation.id, author, work.document.text)
-            if not (dialog.ask() and self._editor.work is work):
+            dialog = ReviewDialog(self._context, dictation.id, author, dictation.document.text)
+            if not (dialog.ask() and self._editor.dictation is dictation):
                 return
             comment = dialog.text
-        work.document.timeline.touched[:] = True  # It has all been let stand, so no later draft changes it.
-        if not self._screen.autosave.flush(finish=True, comment=comment):
+        dictation.document.timeline.touched[:] = (
+            True  # It has all been let stand, so no later draft changes it.
+        )
+        if not self._autosave.flush(finish=True, comment=comment):
             self._context.notices.status(
                 "The report is not finished yet, because it is not in the workspace."
             )
             return
-        self._screen.truth_file.update_file(work)
+        self._truth_file.update_file(dictation)
         if author:
-            self._screen.back_to_office(f"The review has gone to {author}.")
+            self._navigation.back_to_office(f"The review has gone to {author}.")
         else:
-            self._screen.move_on("The report is finished.")
+            self._navigation.move_on("The report is finished.")
 
-    def _may_finish(self, work: OpenDictation) -> bool:
+    def _may_finish(self, dictation: OpenDictation) -> bool:
         unfinished = "The draft does not reach the end of the recording. Finish the report anyway?"
-        if not work.document.state.complete and not confirm(self._screen, unfinished, "Finish"):
+        if not dictation.document.state.complete and not confirm(self._context.window, unfinished, "Finish"):
             return False
-        if not (ends := unresolved_items(work.truth_builder)):
-            return self._editor.work is work
-        dialog = LooseEndsDialog(self._screen, work.document.text, ends)
-        if not dialog.ask() or self._editor.work is not work:
+        if not (items := unresolved_items(dictation.truth_builder)):
+            return self._editor.dictation is dictation
+        dialog = UnresolvedItemsDialog(self._context.window, dictation.document.text, items)
+        if not dialog.ask() or self._editor.dictation is not dictation:
             return False
         if not dialog.anyway:
-            end = ends[dialog.places.currentIndex().row()]
-            self._editor.show_verbatim(work, False)
-            self._screen.doubts.visit(end.start, end.end, end.time, end.until)
+            item = items[dialog.places.currentIndex().row()]
+            self._editor.show_verbatim(dictation, False)
+            self._doubts.visit(item.start, item.end, item.time, item.until)
         return dialog.anyway
 
-    def _split(self, work: OpenDictation) -> None:
-
+    def _split(self, dictation: OpenDictation) -> None:
         self._context.player.stop()
         try:
-            time, *parts = split(work.document, self._editor.report_cursor)
+            time, *parts = split(dictation.document, self._editor.report_cursor)
         except EarmarkError as error:
             self._context.notices.error(error)
             return
@@ -127,13 +142,13 @@ class Finishing(QObject):
             f"Split the recording at {clock(time)}? The text from “{parts[1].text[:40]}…” on becomes a "
             "dictation of its own. This cannot be undone."
         )
-        if not (confirm(self._screen, question, "Split") and self._editor.work is work):
+        if not (confirm(self._context.window, question, "Split") and self._editor.dictation is dictation):
             return
-        if not self._screen.autosave.flush(keep=True):
+        if not self._autosave.flush(keep=True):
             return
         snapshots = [snapshot_of(TruthBuilder(part), DocumentWriter(part)) for part in parts]
-        session, first = work.session, work.dictation.id
-        self._screen.put_away("Splitting the recording…")
+        session, first = dictation.session, dictation.id
+        self._navigation.put_away("Splitting the recording…")
         workspace, truth = self._context.workspace, snapshots[0].truth
 
         def split_all() -> tuple[int, TruthFiles, list[EarmarkError]]:
@@ -142,7 +157,7 @@ class Finishing(QObject):
 
         def go_on(outcome: tuple[int, TruthFiles, list[EarmarkError]]) -> None:
             second, files, left = outcome
-            self._screen.truth_file.settle_after_split(files, truth, left)
+            self._truth_file.settle_after_split(files, truth, left)
             self._name_second(second)
 
         self._context.background.run(
@@ -155,13 +170,12 @@ class Finishing(QObject):
     def _after(self, first: int, then: Callable[..., object]) -> Callable[[object], None]:
         def reopen(result: object) -> None:
             self._context.dictations_changed.emit()
-            if self._screen.dictation_id is None:
-                self._screen.open_dictation(first)
+            if self._navigation.dictation_id is None:
+                self._navigation.open(first)
             then(result)
 
         return reopen
 
     def _name_second(self, second: int) -> None:
-
         self._context.notices.status("The second part is on the worklist. Enter its patient's details.")
         edit_job(self._context, second)

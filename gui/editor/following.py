@@ -14,11 +14,13 @@ from gui.editor.context import EditorContext, OpenDictation
 from gui.editor.painting import Look, Mark
 from gui.playback.waveform import Waveform
 
-# The recognizer hears a word a little after it begins.
+# The recognizer times a word a little after it begins.
 LEAD_SECONDS = 0.2
 
 
 class SoundLink(QObject):
+    """Loads the open dictation's sound, and keeps the waveform's marks up to date."""
+
     def __init__(self, editor: EditorContext, waveform: Waveform) -> None:
         super().__init__(editor)
         self._editor, self._waveform = editor, waveform
@@ -31,10 +33,10 @@ class SoundLink(QObject):
         waveform.clicked.connect(lambda: editor.view.setFocus())
 
     def _load(self) -> None:
-        work, context = self._editor.work, self._editor.context
+        dictation, context = self._editor.dictation, self._editor.context
         self._show_heard()
-        if work:
-            seconds = work.session.position.seconds
+        if dictation:
+            seconds = dictation.session.position.seconds
 
             def loaded(sound: Sound) -> None:
                 context.player.load(sound, seconds)
@@ -42,15 +44,17 @@ class SoundLink(QObject):
                 self._show_marks()
                 self._show_heard()
 
-            context.background.run(_read, context.workspace, work.dictation, done=loaded, owner=work)
+            context.background.run(_read, context.workspace, dictation.record, done=loaded, owner=dictation)
 
     def _show_heard(self) -> None:
-        self._waveform.set_heard(self._editor.work.document.state.heard if self._editor.work else [])
+        self._waveform.set_heard(
+            self._editor.dictation.document.state.heard if self._editor.dictation else []
+        )
 
     def _show_marks(self) -> None:
-        if not self._editor.work or self._editor.work.document.timeline is self._marked:
+        if not self._editor.dictation or self._editor.dictation.document.timeline is self._marked:
             return
-        document = self._editor.work.document
+        document = self._editor.dictation.document
         self._marked = timeline = document.timeline
         marked = (timeline[index] for index in np.flatnonzero(timeline.marked).tolist())
         risks = [(passage.start, passage.end) for passage in marked if passage.must_check]
@@ -59,13 +63,14 @@ class SoundLink(QObject):
 
 
 def _read(workspace: Workspace, dictation: Dictation) -> Sound:
-
     return Sound(
         Recording(workspace.dictations.audio(dictation.id), dictation.name, accept_cut=True).samples()
     )
 
 
 class Following(QObject):
+    """Marks the word being played, moves the cursor with it, and notes what has been heard."""
+
     def __init__(self, editor: EditorContext) -> None:
         super().__init__(editor)
         self._editor, self._view, self._player = editor, editor.view, editor.context.player
@@ -91,7 +96,7 @@ class Following(QObject):
         self._player.heard.connect(self._heard)
 
     def _begin(self) -> None:
-        self._joined.setChecked(self._editor.work is not None)
+        self._joined.setChecked(self._editor.dictation is not None)
 
     def _marks(self, start: int, end: int) -> Iterator[Mark]:
         if self.played:
@@ -105,7 +110,10 @@ class Following(QObject):
         return self.played != earlier
 
     def _moved(self) -> None:
-        restoring = self._editor.work and self._player.position == self._editor.work.session.position.seconds
+        restoring = (
+            self._editor.dictation
+            and self._player.position == self._editor.dictation.session.position.seconds
+        )
         if self._locate() and self._joined.isChecked() and (self._player.playing or not restoring):
             self._bring_cursor()
 
@@ -119,19 +127,19 @@ class Following(QObject):
                 self._view.centerCursor()  # Keeps the words that are about to be played in sight.
 
     def _heard(self, start: float, end: float) -> None:
-        if self._editor.work and self._editor.work.document.hear(start, end):
+        if self._editor.dictation and self._editor.dictation.document.hear(start, end):
             self._editor.note_change()
 
-    def _join(self, work: OpenDictation, joined: bool) -> None:
+    def _join(self, dictation: OpenDictation, joined: bool) -> None:
         if joined:
             self._bring_cursor()
 
-    def _play_here(self, work: OpenDictation) -> None:
+    def _play_here(self, dictation: OpenDictation) -> None:
         self._play_from(self._view.selection[0])
         self._joined.setChecked(True)
 
     def _play_clicked(self, point: QPoint) -> None:
-        if self._editor.work is None:
+        if self._editor.dictation is None:
             return
         position = self._view.position_at(point)
         gap = next((mark for mark in self._editor.painter.marks_at(point) if mark.look is Look.GAP), None)

@@ -30,7 +30,7 @@ class _Choice(QComboBox):
             self.setToolTip(plain_tip(chosen))
             self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
 
-    def open(self, _work: OpenDictation) -> None:
+    def open(self, _dictation: OpenDictation) -> None:
         self.showPopup()
 
     def wheelEvent(self, event: object) -> None:
@@ -38,6 +38,8 @@ class _Choice(QComboBox):
 
 
 class Header(QWidget):
+    """The bar above the text."""
+
     def __init__(self, editor: EditorContext, drafting: Drafting) -> None:
         super().__init__()
         self._editor, self._drafting = editor, drafting
@@ -68,44 +70,44 @@ class Header(QWidget):
         editor.context.models_changed.connect(self.refresh)
 
     def refresh(self) -> None:
-        work, workspace = self._editor.work, self._editor.context.workspace
-        if work:
-            self.title.setText(work.dictation.job.patient or work.dictation.name)
-            self.details.setText(_details(work.dictation))
+        dictation, workspace = self._editor.dictation, self._editor.context.workspace
+        if dictation:
+            self.title.setText(dictation.record.job.patient or dictation.record.name)
+            self.details.setText(_details(dictation.record))
             self._offer()
             self._editor.context.background.run(
                 lambda: (workspace.doctors.names(), model_choices(workspace)),
                 done=self._offer,
                 failed=lambda _: None,  # The earlier choices stay.
-                owner=work,
+                owner=dictation,
             )
 
     def _offer(self, choices: tuple[list[str], list[str]] | None = None) -> None:
         self._choices = doctors, models = choices or self._choices
-        if work := self._editor.work:
-            self.doctor.offer(doctors, work.dictation.doctor)
-            self.model.offer(models, self._drafting.wanted or work.model)
+        if dictation := self._editor.dictation:
+            self.doctor.offer(doctors, dictation.record.doctor)
+            self.model.offer(models, self._drafting.wanted or dictation.model)
 
     def _choose_model(self, model: str) -> None:
-        if (work := self._editor.work) and model != (self._drafting.wanted or work.model):
-            self._drafting.request(work, model)
+        if (dictation := self._editor.dictation) and model != (self._drafting.wanted or dictation.model):
+            self._drafting.request(dictation, model)
 
     def _choose_doctor(self, doctor: str) -> None:
-        work, context = self._editor.work, self._editor.context
-        if not work or doctor == work.dictation.doctor:
+        dictation, context = self._editor.dictation, self._editor.context
+        if not dictation or doctor == dictation.record.doctor:
             return
 
         def done(_: None) -> None:
-            self._drafting.request(work)
+            self._drafting.request(dictation)
             context.dictations_changed.emit()
 
         def failed(error: EarmarkError) -> None:
             context.notices.error(error)
             context.dictations_changed.emit()
 
-        change = partial(context.workspace.dictations.update, was=work.dictation.job)
+        change = partial(context.workspace.dictations.update, was=dictation.record.job)
         context.background.run(
-            change, work.dictation.id, work.dictation.job, doctor, done=done, failed=failed, owner=work
+            change, dictation.id, dictation.record.job, doctor, done=done, failed=failed, owner=dictation
         )
 
 

@@ -12,6 +12,8 @@ _URGENT = (Look.MUST_CHECK, Look.UNSAFE)
 
 
 class HintLine(QWidget):
+    """The explanation on the left, and how saving stands on the right."""
+
     def __init__(self, editor: EditorContext, autosave: Autosave) -> None:
         super().__init__()
         self._editor = editor
@@ -34,8 +36,8 @@ class HintLine(QWidget):
         self._editor.view.setAccessibleDescription(text)
 
     def _explanation(self) -> tuple[str, str]:
-        editor, work = self._editor, self._editor.work
-        if work is None:
+        editor, dictation = self._editor, self._editor.dictation
+        if dictation is None:
             return "", "muted"
         if editor.view.locked:
             return "Read-only, as another window had this dictation first.", "warning"
@@ -43,7 +45,9 @@ class HintLine(QWidget):
         if marks := [mark for mark in editor.painter.marks(start, start) if mark.why]:
             urgent = any(mark.look in _URGENT for mark in marks)
             return "  ".join(dict.fromkeys(mark.why for mark in marks)), "error" if urgent else "warning"
-        if not editor.verbatim and work.truth_builder.rewording_at(work.document.passage_near(start, start)):
+        if not editor.verbatim and dictation.truth_builder.rewording_at(
+            dictation.document.passage_near(start, start)
+        ):
             return (
                 f"A rewording: the truth keeps what was heard. {editor.key('said')} counts it as said.",
                 "muted",

@@ -18,6 +18,8 @@ Splice = tuple[int, int, str]
 
 
 class Positions:
+    """Converts between code points and Qt's UTF-16 units."""
+
     def __init__(self, text: str = "") -> None:
         narrow = text.isascii() or len(text.encode("utf-16-le", "replace")) == 2 * len(text)
         self._wide = [] if narrow else [found.start() for found in _WIDE.finditer(text)]
@@ -44,7 +46,7 @@ def difference(old: str, new: str) -> Splice:
 
 
 class Mirror:
-    """`text` is what the Qt document holds."""
+    """Carries changes between a Qt document and a page. `text` is what the Qt document holds."""
 
     def __init__(self, document: QTextDocument) -> None:
         self._document = document

@@ -14,6 +14,8 @@ from gui.editor.text_view import TextView
 
 
 class Look(Enum):
+    """A kind of mark. Later ones are painted over earlier ones."""
+
     DOUBT = auto()
     MUST_CHECK = auto()
     CHECKED = auto()
@@ -26,6 +28,8 @@ class Look(Enum):
 
 
 class Mark(NamedTuple):
+    """A marked stretch of the page, with its reason and the audio to play for it."""
+
     start: int
     end: int
     look: Look
@@ -49,7 +53,7 @@ GAP_REACH = 6
 
 
 class Painter(QObject):
-    """Asks its layers only about the lines being painted, so the length of the text does not matter."""
+    """Paints its layers' marks. It asks only about the lines on screen, so a long text costs no more."""
 
     def __init__(self, view: TextView, theme: Theme) -> None:
         super().__init__(view)

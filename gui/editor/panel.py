@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, QTimer
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QFrame,
@@ -53,9 +54,9 @@ class _Words(QAbstractTableModel):
         self.timeline = timeline
         passages = enumerate(timeline.passages if timeline else ())
         rows = [
-            (index, p.text if p.text[:1].isalnum() else p.spoken, p.confidence)
-            for index, p in passages
-            if p.words and (p.text or p.must_check)
+            (index, passage.text if passage.text[:1].isalnum() else passage.spoken, passage.confidence)
+            for index, passage in passages
+            if passage.words and (passage.text or passage.must_check)
         ]
         self.rows = sorted(rows, key=lambda row: row[2])
         self.endResetModel()
@@ -79,6 +80,8 @@ class _Words(QAbstractTableModel):
 
 
 class WordTable(QTableView):
+    """The draft's words, the least confident first."""
+
     def __init__(self, editor: EditorContext, doubts: Doubts) -> None:
         super().__init__()
         self._editor, self._doubts = editor, doubts
@@ -101,9 +104,9 @@ class WordTable(QTableView):
         self.clicked.connect(self._visit)
         self.activated.connect(self._visit)
         editor.changed.connect(self._refresh)
-        editor.action("words", "Words by &confidence", "Ctrl+L", lambda _work: self._enter(), "Review")
+        editor.action("words", "Words by &confidence", "Ctrl+L", lambda _dictation: self._enter(), "Review")
 
-    def keyPressEvent(self, event: Any) -> None:
+    def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
             self._editor.view.setFocus()
         else:
@@ -114,19 +117,17 @@ class WordTable(QTableView):
         self.selectRow(max(0, self.currentIndex().row()))
 
     def _refresh(self) -> None:
-        work, words = self._editor.work, self._words
-        timeline = work.document.timeline if work else None
+        dictation, words = self._editor.dictation, self._words
+        timeline = dictation.document.timeline if dictation else None
         earlier = words.states
-        if work and timeline:
-            words.states = np.where(work.truth_builder.truth.edited, 3, 2 * timeline.played)
+        if dictation and timeline:
+            words.states = np.where(dictation.truth_builder.truth.edited, 3, 2 * timeline.played)
         if timeline is not words.timeline:
             words.list_words(timeline)
             return
         first = max(0, self.rowAt(0))
-        for row in range(
-            first,
-            min(len(words.rows), first + self.height() // self.rowHeight(first) + 1) if words.rows else 0,
-        ):
+        shown = self.height() // self.rowHeight(first) + 1 if words.rows else 0
+        for row in range(first, min(len(words.rows), first + shown)):
             if earlier[words.rows[row][0]] != words.states[words.rows[row][0]]:
                 self.update(words.index(row, 2))
 
@@ -138,6 +139,8 @@ class WordTable(QTableView):
 
 
 class Panel(QFrame):
+    """The live score above the table of words."""
+
     def __init__(self, editor: EditorContext, doubts: Doubts) -> None:
         super().__init__()
         self.figures = _NOTHING
@@ -168,8 +171,8 @@ class Panel(QFrame):
         editor.changed.connect(self.refresh)
 
     def refresh(self) -> None:
-        work = self._editor.work
-        self._show(work.review.figures() if work and self._ready else _NOTHING)
+        dictation = self._editor.dictation
+        self._show(dictation.scorer.figures() if dictation and self._ready else _NOTHING)
         if len(self.figures.sections) > 1:
             self._pause.start()
 
@@ -185,7 +188,7 @@ class Panel(QFrame):
             self._editor.context.background.run(figures.whole_counts, done=done, owner=self)
 
     def _show(self, figures: LiveScore) -> None:
-        work, self.figures = self._editor.work, figures
+        dictation, self.figures = self._editor.dictation, figures
         for name, shown in self.values.items():
             value = getattr(figures.counts, name)
             _set(shown, "–" if value is None else f"{value:.1%}" if name in _RATES else f"{value:,}")
@@ -197,7 +200,7 @@ class Panel(QFrame):
         _set(self.reviewed, reviewed if figures.draft_words else "Nothing to review yet")
         predicted = figures.predicted
         _set(self.predicted, "" if predicted is None else f"Predicted accuracy of the rest: {predicted:.0%}")
-        checked = work is not None and work.truth_builder.checked
+        checked = dictation is not None and dictation.truth_builder.checked
         _set(self.truth, "Truth: checked" if checked else "Truth: derived, not checked")
         set_role(self.truth, "good" if checked else "muted")
 
@@ -223,7 +226,7 @@ class Panel(QFrame):
             self._ready = True
             self.refresh()
 
-        if self._editor.work and not self._ready:
+        if self._editor.dictation and not self._ready:
             self._editor.context.background.run(load_aligner, done=ready, owner=self)
 
 

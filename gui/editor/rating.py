@@ -13,6 +13,8 @@ _NONE = HARDEST - 1
 
 
 class RatingDialog(Dialog):
+    """Asks for a rating, or withdraws one."""
+
     def __init__(self, parent: QWidget, earlier: int | None) -> None:
         super().__init__(parent, "Rate this dictation", ok="Rate")
         self.score = QSpinBox(minimum=_NONE, maximum=EASIEST)
@@ -29,9 +31,9 @@ def add_rating(editor: EditorContext) -> None:
     editor.action("rate", "Rate this dictation…", "Ctrl+Shift+G", partial(_look_up, editor), "Review")
 
 
-def _look_up(editor: EditorContext, work: OpenDictation) -> None:
-    own, number = editor.context.workspace.ratings.own, work.dictation.id
-    editor.context.background.run(own, number, done=partial(_ask, editor, number), owner=work)
+def _look_up(editor: EditorContext, dictation: OpenDictation) -> None:
+    own, number = editor.context.workspace.ratings.own, dictation.id
+    editor.context.background.run(own, number, done=partial(_ask, editor, number), owner=dictation)
 
 
 def _ask(editor: EditorContext, number: int, earlier: int | None) -> None:

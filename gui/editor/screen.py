@@ -1,4 +1,4 @@
-"""The editor: lays out the parts, and opens and closes dictations."""
+"""The editor: builds its parts, connects them and lays them out."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,8 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QStackedLayout, QVBoxLayout, QWidget
 
 from engine.errors import EarmarkError
-from engine.office.editing import LoadedDictation
-from engine.workspace.records import Dictation, NotFound, Status
+from engine.workspace.records import Dictation, NotFound
 from gui.common.context import Context
 from gui.common.screen import Screen
 from gui.common.widgets import label
@@ -17,13 +16,13 @@ from gui.editor.autosave import Autosave
 from gui.editor.basics import add_basics
 from gui.editor.context import EditorContext, OpenDictation
 from gui.editor.doubts import Doubts
-from gui.editor.drafting import Acoustics, Drafting
+from gui.editor.drafting import Drafting, FitLoader
 from gui.editor.finding import FindBar
 from gui.editor.finishing import Finishing
 from gui.editor.following import Following, SoundLink
 from gui.editor.header import Header
 from gui.editor.hints import HintLine
-from gui.editor.opener import Opener
+from gui.editor.navigation import Navigation
 from gui.editor.panel import Panel
 from gui.editor.questions import Questions
 from gui.editor.rating import add_rating
@@ -31,8 +30,9 @@ from gui.editor.sharing import Sharing
 from gui.editor.snippets import Snippets
 from gui.editor.spelling import SpellCheck
 from gui.editor.terms import Terms
+from gui.editor.truth_check import TruthCheck
 from gui.editor.truth_file import TruthFile
-from gui.editor.versions import restore_version
+from gui.editor.versions import add_versions
 from gui.playback.transport import Transport
 from gui.playback.waveform import Waveform
 
@@ -40,14 +40,13 @@ _TOOLS = (
     *("save", None, "verbatim", "checked", None, "next_doubt", "next_must_check", "alternatives", None),
     *("follow", "blank", "template", "find", "<->", "ask", "finish"),
 )
-_PROBLEM = "editor.problem"
 
 
 class EditorScreen(Screen):
+    """Builds the editor's parts in the order of their menu entries, and is the window's `Editor`."""
+
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.dictation_id: int | None = None
-        self._if_taken: Callable[[], None] | None = None
         self.editor = editor = EditorContext(context, self)
         add_basics(editor)
         context.actions.separator("Edit")
@@ -55,104 +54,66 @@ class EditorScreen(Screen):
         self.autosave = Autosave(editor)
         self.doubts = Doubts(editor)
         self.spelling = SpellCheck(editor)
-        self.choices = AlternativesMenu(editor, self.spelling)
+        self.alternatives = AlternativesMenu(editor, self.spelling)
         self.panel = Panel(editor, self.doubts)
         for menu in ("File", "Edit", "View", "Playback", "Review"):
             context.actions.separator(menu)
         self.following = Following(editor)
         self.snippets = Snippets(editor, self.doubts)
         self.truth_file = TruthFile(editor, self.autosave)
-        Finishing(self)
-        Questions(self)
-        self.sharing = Sharing(self)
-        self._opener = Opener(context, self.autosave, self._show, self._failed)
+        TruthCheck(editor)
+        self.navigation = navigation = Navigation(editor, self.autosave)
+        Finishing(editor, self.autosave, navigation, self.doubts, self.truth_file)
+        Questions(editor, self.autosave, navigation)
+        self.sharing = Sharing(editor, self.autosave, navigation)
+        add_versions(editor, self.autosave)
         editor.action(
-            "versions", "Earlier &versions…", "Ctrl+Shift+H", partial(restore_version, editor), "File"
+            "close", "&Close the dictation", "Ctrl+W", lambda _: navigation.close(), "File", icon="close"
         )
-        editor.action("close", "&Close the dictation", "Ctrl+W", self._close, "File", icon="close")
         context.actions.separator("Review")
         self.drafting = Drafting(editor)
         self.header = Header(editor, self.drafting)
         Terms(editor, self.drafting)
         add_rating(editor)
-        self.hints = HintLine(editor, self.autosave)
+        self.hint_line = HintLine(editor, self.autosave)
         self._lay_out()
         self.drafting.changed.connect(self._explain_empty_page)
         self.drafting.complete.connect(partial(editor.after_sound, self.spelling.reload))
-        self.drafting.complete.connect(partial(editor.after_sound, Acoustics(editor).load))
-        self.drafting.reopening.connect(partial(self.open_dictation, again=True))
+        self.drafting.complete.connect(partial(editor.after_sound, FitLoader(editor).load))
+        self.drafting.reopening.connect(partial(navigation.open, again=True))
+        navigation.emptied.connect(self._show_message)
+        navigation.arriving.connect(partial(self._pages.setCurrentIndex, 0))
+        navigation.arrived.connect(self._begin)
         context.dictations_changed.connect(self._reread)
-        self.put_away()
+        self.navigation.put_away()
 
-    def open_dictation(self, dictation_id: int, again: bool = False, force: bool = False) -> None:
-        """Stays with the open dictation if its edits cannot be saved."""
-        if (dictation_id == self.dictation_id and not again) or not self._may_leave():
-            return
-        self.put_away("Opening…")
-        self.dictation_id = dictation_id
-        self._opener.want(dictation_id, force)
+    @property
+    def dictation_id(self) -> int | None:
+        return self.navigation.dictation_id
 
-    def open_next(self, none_left: Callable[[], object], after: int | None = None) -> None:
-        """If another person takes it in the same instant, this goes on to the one after."""
-        workspace, before, screen = self.context.workspace, self.dictation_id, self.context.screens.current
+    def open_dictation(self, dictation_id: int) -> None:
+        self.navigation.open(dictation_id)
 
-        def go(found: int | None) -> None:
-            if found and (self.dictation_id, self.context.screens.current) == (before, screen):
-                self.context.open_dictation(found)
-                if self.dictation_id == found:
-                    self._if_taken = partial(self.open_next, none_left, after)
-            elif not found:
-                none_left()
-
-        self.context.background.run(
-            workspace.worklist.next_open, after or before, workspace.author, done=go, owner=self
-        )
-
-    def move_on(self, said: str) -> None:
-        def none_left() -> None:
-            self.context.notices.status(f"{said} No dictations are left.")
-            if self.isVisible() and not self.dictation_id:
-                self.context.show_screen("worklist")
-
-        done = self.dictation_id
-        if self._leave(said):
-            self.open_next(none_left, done)
-
-    def back_to_office(self, said: str) -> None:
-        if self._leave(said):
-            self.context.show_screen("office")
-
-    def put_away(self, message: str = "") -> None:
-        """Clears the screen without saving."""
-        self._opener.want(None)
-        self._if_taken = None
-        self.dictation_id = None
-        self.editor.hold(None)
-        self.context.player.load(None)
-        self.context.notices.dismiss(_PROBLEM)
-        self._entitle()
-        keys = self.context.actions
-        open_key = f" ({keys.key_text('app.open')})" if "app.open" in keys.entries else ""
-        self._message.setText(
-            message or f"Open a recording{open_key}, drop one here, or pick one from the worklist."
-        )
-        self._pages.setCurrentWidget(self._message)
+    def open_next(self, none_left: Callable[[], object]) -> None:
+        self.navigation.open_next(none_left)
 
     def flush(self) -> bool:
         """Waits until what is on screen is stored, even an untouched draft."""
-        work = self.editor.work
-        saved = work.session.snapshot if work else None
+        dictation = self.editor.dictation
+        saved = dictation.session.snapshot if dictation else None
         unsaved = (
-            work is not None and not work.begun and (saved is None or saved.report != work.document.text)
+            dictation is not None
+            and not dictation.begun
+            and (saved is None or saved.report != dictation.document.text)
         )
         return self.autosave.flush(keep=unsaved)
 
     def selected_text(self) -> str:
-        return self.editor.view.mirror.text[slice(*self.editor.view.selection)]
+        return self.editor.view.selected_text
 
     def insert_text(self, text: str) -> None:
-        if self.editor.work:
-            self.editor.show_verbatim(self.editor.work, False)
+        if self.editor.dictation:
+            self.editor.show_verbatim(self.editor.dictation, False)
             self.editor.view.put(text)
 
     def activated(self) -> None:
@@ -167,67 +128,44 @@ class EditorScreen(Screen):
     def shut_down(self) -> None:
         if not self.autosave.secure():
             raise EarmarkError(f"Your latest edits are not saved. {self.autosave.problem or ''}")
-        self.put_away()
+        self.navigation.put_away()
         self.sharing.stop()
         self.autosave.close()
 
     def _entitle(self) -> None:
-        if self.context.screens.currentWidget() is self:
+        if self.editor.in_front:
             self.context.set_title(f"Dictation {self.dictation_id}" if self.dictation_id else "")
 
-    def _may_leave(self) -> bool:
-        self.context.player.stop()
-        if not (saved := self.autosave.secure()):
-            self.context.notices.status("This dictation stays open until its edits are saved.")
-        return saved
+    def _show_message(self, message: str) -> None:
+        self._entitle()
+        keys = self.context.actions
+        open_key = f" ({keys.key_text('app.open')})" if "app.open" in keys.entries else ""
+        self._message.setText(
+            message or f"Open a recording{open_key}, drop one here, or pick one from the worklist."
+        )
+        self._pages.setCurrentWidget(self._message)
 
-    def _leave(self, said: str) -> bool:
-        if left := self._may_leave():
-            self.put_away()
-            self.context.dictations_changed.emit()
-            self.context.notices.status(said)
-        return left
-
-    def _close(self, work: OpenDictation) -> None:
-        if self._may_leave():
-            self.put_away()
-            self.context.show_screen("worklist")
-
-    def _show(self, opened: LoadedDictation) -> None:
-        taken = opened.session.holder or opened.dictation.status is Status.FINISHED
-        if taken and (go_on := self._if_taken):
-            self.autosave.release(opened.session)
-            self.put_away()
-            go_on()
-            return
-        self._pages.setCurrentIndex(0)
-        self.editor.hold(OpenDictation(self.context.workspace, opened, self))
+    def _begin(self) -> None:
         self.editor.view.centerCursor()
         self._entitle()
         if self.isVisible():
             self.editor.view.setFocus()
-        if opened.dictation.problem:
-            self.context.notices.warn(opened.dictation.problem, key=_PROBLEM)
-
-    def _failed(self, error: EarmarkError) -> None:
-        self.put_away()
-        self.context.notices.error(error)
 
     def _reread(self) -> None:
-        def show(work: OpenDictation, dictation: Dictation) -> None:
-            requested, work.dictation = dictation.draft_requests != work.dictation.draft_requests, dictation
-            if requested and dictation.needs_draft:
-                self.drafting.renew(work)
+        def show(dictation: OpenDictation, record: Dictation) -> None:
+            requested, dictation.record = record.draft_requests != dictation.record.draft_requests, record
+            if requested and record.needs_draft:
+                self.drafting.renew(dictation)
             self.header.refresh()
 
         def failed(error: EarmarkError) -> None:
             if isinstance(error, NotFound):
-                self.put_away()
+                self.navigation.put_away()
 
-        if work := self.editor.work:
+        if dictation := self.editor.dictation:
             read = self.context.workspace.dictations.get
             self.context.background.run(
-                read, work.dictation.id, done=partial(show, work), failed=failed, owner=work
+                read, dictation.id, done=partial(show, dictation), failed=failed, owner=dictation
             )
 
     def _explain_empty_page(self) -> None:
@@ -237,7 +175,7 @@ class EditorScreen(Screen):
     def _lay_out(self) -> None:
         self.waveform = Waveform(self.context)
         SoundLink(self.editor, self.waveform)
-        text = _column(self.editor.view, self.find_bar, self.hints, stretched=0, margin=0)
+        text = _column(self.editor.view, self.find_bar, self.hint_line, stretched=0, margin=0)
         sides = QSplitter(childrenCollapsible=False, handleWidth=8)
         for stretch, side in enumerate((self.waveform, text, self.panel)):
             sides.addWidget(side)

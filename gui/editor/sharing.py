@@ -2,7 +2,6 @@
 
 from concurrent.futures import Future
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
@@ -11,21 +10,23 @@ from engine.workspace.edits import has_it
 from engine.workspace.failures import Offline
 from engine.workspace.records import NotFound
 from gui.common.dialogs import confirm
-from gui.editor.context import OpenDictation
-
-if TYPE_CHECKING:
-    from gui.editor.screen import EditorScreen
+from gui.editor.autosave import Autosave
+from gui.editor.context import EditorContext, OpenDictation
+from gui.editor.navigation import Navigation
 
 BEAT_MILLISECONDS = 5000
 _NOTICE, _UNSENT = "editor.claim", "editor.unsent"
 
 
 class Sharing(QObject):
+    """Renews the claim at each beat, and locks the text while another window has it."""
+
     _renewed = Signal(object, object)
 
-    def __init__(self, screen: "EditorScreen") -> None:
-        super().__init__(screen)
-        self._screen, self._editor, self._context = screen, screen.editor, screen.context
+    def __init__(self, editor: EditorContext, autosave: Autosave, navigation: Navigation) -> None:
+        super().__init__(editor)
+        self._editor, self._context = editor, editor.context
+        self._autosave, self._navigation = autosave, navigation
         self._renewing: Future | None = None
         self._holder: str | None = None
         self._sending, self._failure = False, ""
@@ -34,13 +35,13 @@ class Sharing(QObject):
         self._timer.start()
         self._renewed.connect(self._take_renewal, Qt.ConnectionType.QueuedConnection)
         self._editor.opened.connect(self._begin)
-        screen.autosave.settled.connect(self._look, Qt.ConnectionType.QueuedConnection)
+        autosave.settled.connect(self._look, Qt.ConnectionType.QueuedConnection)
 
     def beat(self) -> None:
-        work = self._editor.work
-        if work and (self._renewing is None or self._renewing.done()):
-            self._renewing = self._screen.autosave.in_turn(work.session.renew)
-            self._renewing.add_done_callback(partial(self._renewed.emit, work))
+        dictation = self._editor.dictation
+        if dictation and (self._renewing is None or self._renewing.done()):
+            self._renewing = self._autosave.in_turn(dictation.session.renew)
+            self._renewing.add_done_callback(partial(self._renewed.emit, dictation))
         if not self._sending:
             self._sending = True
             send = self._context.workspace.edits.send_unsent
@@ -52,34 +53,36 @@ class Sharing(QObject):
     def _begin(self) -> None:
         self._holder = None
         self._context.notices.dismiss(_NOTICE)
-        if work := self._editor.work:
-            self._tell_sent(work.opened.sent)
+        if dictation := self._editor.dictation:
+            self._tell_sent(dictation.loaded.sent)
             self._look()
 
-    def _take_renewal(self, work: OpenDictation, renewal: Future) -> None:
-        if work is self._editor.work:
+    def _take_renewal(self, dictation: OpenDictation, renewal: Future) -> None:
+        if dictation is self._editor.dictation:
             self._look(renewal.exception())
 
     def _look(self, error: BaseException | None = None) -> None:
-        work, notices, autosave = self._editor.work, self._context.notices, self._screen.autosave
-        if work and isinstance(error or autosave.problem, NotFound):
-            notices.warn(f"Job {work.dictation.id} has been deleted.")
-            self._screen.put_away()
+        dictation, notices, autosave = self._editor.dictation, self._context.notices, self._autosave
+        if dictation and isinstance(error or autosave.problem, NotFound):
+            notices.warn(f"Job {dictation.id} has been deleted.")
+            self._navigation.put_away()
             return
-        if work is None or work.session.holder == self._holder:
+        if dictation is None or dictation.session.holder == self._holder:
             return
-        self._holder, workspace = work.session.holder, self._context.workspace
-        if not (self._holder or work.viewing or autosave.problem):
-            work.viewing = True  # Its person may be away, so it does not take the dictation back unasked.
-            autosave.release(work.session)
-        self._editor.lock(work.viewing or self._holder is not None)
+        self._holder, workspace = dictation.session.holder, self._context.workspace
+        if not (self._holder or dictation.viewing or autosave.problem):
+            dictation.viewing = (
+                True  # Its person may be away, so it does not take the dictation back unasked.
+            )
+            autosave.release(dictation.session)
+        self._editor.lock(dictation.viewing or self._holder is not None)
         notices.dismiss(_NOTICE)
-        reopen = partial(self._screen.open_dictation, work.dictation.id, again=True)
+        reopen = partial(self._navigation.open, dictation.id, again=True)
         if self._holder:
             may_take = workspace.is_supervisor or self._holder == workspace.author
-            take = ("Take it over", partial(self._take_over, work.dictation.id)) if may_take else None
+            take = ("Take it over", partial(self._take_over, dictation.id)) if may_take else None
             notices.warn(f"{has_it(self._holder, workspace.author)} You can read and listen.", take, _NOTICE)
-        elif work.viewing:
+        elif dictation.viewing:
             notices.info("Nobody has this dictation open now.", ("Edit it", reopen), _NOTICE)
         else:
             autosave.retry()  # The other person may only have looked.
@@ -88,8 +91,8 @@ class Sharing(QObject):
         question = (
             "Take this dictation over? The other window becomes read-only, and what was typed there is kept."
         )
-        if confirm(self._screen, question, "Take it over"):
-            self._screen.open_dictation(dictation_id, again=True, force=True)
+        if confirm(self._context.window, question, "Take it over"):
+            self._navigation.open(dictation_id, again=True, force=True)
         else:
             self._holder = None
             self._look()

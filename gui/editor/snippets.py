@@ -32,7 +32,7 @@ REACTION_SECONDS = 1.0
 
 
 class SnippetDialog(Dialog):
-    """`selected` is the text that a new entry starts with."""
+    """Edits the templates or the abbreviations. `selected` is the text that a new entry starts with."""
 
     def __init__(self, context: Context, kind: str, stored: dict[str, str], selected: str) -> None:
         self._templates = kind == TEMPLATES
@@ -126,6 +126,8 @@ class SnippetDialog(Dialog):
 
 
 class Snippets(QObject):
+    """Expands abbreviations, inserts templates and blanks, and goes to the open ones."""
+
     def __init__(self, editor: EditorContext, doubts: Doubts) -> None:
         super().__init__(editor)
         # Read ahead, so that they are there while the workspace is not.
@@ -143,24 +145,24 @@ class Snippets(QObject):
         )
         editor.action("abbreviations", "Abbreviat&ions…", "Ctrl+Shift+T", self._edit_abbreviations, "Edit")
 
-    def insert_template(self, work: OpenDictation, template: str) -> None:
-        self._editor.show_verbatim(work, False)
+    def insert_template(self, dictation: OpenDictation, template: str) -> None:
+        self._editor.show_verbatim(dictation, False)
         start, end = self._view.selection
         text = filled_template(
-            plain(template), job_values(work.dictation), work.document.passage_near(start, end)
+            plain(template), job_values(dictation.record), dictation.document.passage_near(start, end)
         )
         self._view.put(text)
-        if field := FIELD.search(work.document.text, start, start + len(text)):
+        if field := FIELD.search(dictation.document.text, start, start + len(text)):
             self._view.select(*field.span())
 
     def _load(self) -> None:
-        if work := self._editor.work:
+        if dictation := self._editor.dictation:
             context = self._editor.context
             context.background.run(
                 lambda: {kind: stored_snippets(context.workspace, kind) for kind in self.stored},
                 done=self.stored.update,
                 failed=lambda _: None,
-                owner=work,
+                owner=dictation,
             )
 
     def _expand(self, event: QKeyEvent) -> bool:
@@ -180,34 +182,37 @@ class Snippets(QObject):
 
     def _tab(self, event: QKeyEvent) -> bool:
         direction = {Qt.Key.Key_Tab: 1, Qt.Key.Key_Backtab: -1}.get(Qt.Key(event.key()))
-        work = self._editor.work
-        if not (direction and work and not self._editor.verbatim and FIELD.search(work.document.text)):
+        dictation = self._editor.dictation
+        if not (
+            direction and dictation and not self._editor.verbatim and FIELD.search(dictation.document.text)
+        ):
             return False
-        self._go(direction, work)
+        self._go(direction, dictation)
         return True
 
-    def _leave_blank(self, work: OpenDictation) -> None:
-        self._editor.show_verbatim(work, False)
+    def _leave_blank(self, dictation: OpenDictation) -> None:
+        self._editor.show_verbatim(dictation, False)
         player, (start, end) = self._editor.context.player, self._view.selection
-        time = work.report.time_at(start) if start < end else None
+        time = dictation.report.time_at(start) if start < end else None
         if time is None:
             time = max(0.0, player.position - REACTION_SECONDS * player.playing)
         self._view.put(blank(time))
 
-    def _go(self, direction: int, work: OpenDictation) -> None:
-        self._editor.show_verbatim(work, False)
-        if place := self._doubts.neighbour(list(blanks(work.document)), direction):
+    def _go(self, direction: int, dictation: OpenDictation) -> None:
+        self._editor.show_verbatim(dictation, False)
+        if place := self._doubts.neighbour(list(blanks(dictation.document)), direction):
             self._doubts.visit(place.start, place.end, place.time, place.time and place.time + 2)
 
-    def _templates(self, work: OpenDictation) -> None:
-        dialog = SnippetDialog(self._editor.context, TEMPLATES, self.stored[TEMPLATES], self._selected())
-        if dialog.ask() and dialog.chosen and self._editor.work is work:
-            self.insert_template(work, dialog.chosen)
+    def _templates(self, dictation: OpenDictation) -> None:
+        dialog = SnippetDialog(
+            self._editor.context, TEMPLATES, self.stored[TEMPLATES], self._view.selected_text
+        )
+        if dialog.ask() and dialog.chosen and self._editor.dictation is dictation:
+            self.insert_template(dictation, dialog.chosen)
         self._load()
 
-    def _edit_abbreviations(self, work: OpenDictation) -> None:
-        SnippetDialog(self._editor.context, ABBREVIATIONS, self.stored[ABBREVIATIONS], self._selected()).ask()
+    def _edit_abbreviations(self, dictation: OpenDictation) -> None:
+        SnippetDialog(
+            self._editor.context, ABBREVIATIONS, self.stored[ABBREVIATIONS], self._view.selected_text
+        ).ask()
         self._load()
-
-    def _selected(self) -> str:
-        return self._view.mirror.text[slice(*self._view.selection)]

@@ -13,6 +13,8 @@ _LONGEST_WORD = 60
 
 
 class SpellCheck(QObject):
+    """Marks unknown words, and suggests known ones."""
+
     def __init__(self, editor: EditorContext) -> None:
         super().__init__(editor)
         self.known: EditorVocabulary | None = None
@@ -22,11 +24,11 @@ class SpellCheck(QObject):
 
     def reload(self) -> None:
         """Not before a draft is complete: on a first run the engine process must build the vocabulary."""
-        work = self._editor.work
-        if work and work.document.state.complete:
+        dictation = self._editor.dictation
+        if dictation and dictation.document.state.complete:
             context = self._editor.context
             context.background.run(
-                vocabulary_for, context.workspace, work.dictation, done=self._loaded, owner=work
+                vocabulary_for, context.workspace, dictation.record, done=self._loaded, owner=dictation
             )
 
     def suggestions(self) -> Iterator[tuple[tuple[int, int], str]]:
@@ -52,7 +54,7 @@ class SpellCheck(QObject):
             if last != self._view.typed_to:  # Still being typed.
                 yield Mark(first, last, Look.SPELLING, "Not in the vocabulary")
 
-    def _next(self, work: OpenDictation) -> None:
+    def _next(self, dictation: OpenDictation) -> None:
         places, here = list(self._unknown(0, len(self._view.mirror.text))), self._view.selection
         if places:
             self._view.select(*next((place for place in places if place > here), places[0]), by_user=True)

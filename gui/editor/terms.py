@@ -15,6 +15,8 @@ _WORD = re.compile(r"\w+(?:['’-]\w+)*")
 
 
 class Terms(QObject):
+    """The actions that add a term to the doctor's or the office's words."""
+
     def __init__(self, editor: EditorContext, drafting: Drafting) -> None:
         super().__init__(editor)
         self._editor, self._drafting = editor, drafting
@@ -36,12 +38,9 @@ class Terms(QObject):
             changes=True,
         )
 
-    def _add(self, office: bool, work: OpenDictation) -> None:
-        context, text, (start, end) = (
-            self._editor.context,
-            self._editor.view.mirror.text,
-            self._editor.view.selection,
-        )
+    def _add(self, office: bool, dictation: OpenDictation) -> None:
+        context, view = self._editor.context, self._editor.view
+        text, (start, end) = view.mirror.text, view.selection
         near = _WORD.finditer(text, max(0, start - 100), end + 100)
         words = [
             word
@@ -52,11 +51,11 @@ class Terms(QObject):
             context.notices.status(f"Select a term of up to {MOST_WORDS} words first.")
             return
         term = " ".join(text[words[0].start() : words[-1].end()].split())
-        doctor = None if office else work.dictation.doctor
+        doctor = None if office else dictation.record.doctor
 
         def added(offered: Term | None) -> None:
             context.notices.status(f"Added “{term}” to the words of {doctor or 'the office'}.")
-            self._drafting.request(work)
+            self._drafting.request(dictation)
             if offered:
                 take = partial(
                     context.background.run,
@@ -64,11 +63,11 @@ class Terms(QObject):
                     [offered],
                     doctor,
                     done=added,
-                    owner=work,
+                    owner=dictation,
                 )
                 sounds = "”, “".join(offered.sounds_like)
                 question = f"“{term}” was heard as “{sounds}”. Write “{term}” whenever that is heard?"
                 context.notices.info(question, ("Always", take), key="term")
 
-        arguments = context.workspace, work.dictation, work.truth_builder.truth.words, term, doctor
-        context.background.run(add_missed_term, *arguments, done=added, owner=work)
+        arguments = context.workspace, dictation.record, dictation.truth_builder.truth.words, term, doctor
+        context.background.run(add_missed_term, *arguments, done=added, owner=dictation)

@@ -17,7 +17,10 @@ _NATIVE_LETTERS = (Qt.Key.Key_A, Qt.Key.Key_C, Qt.Key.Key_V, Qt.Key.Key_X, Qt.Ke
 
 
 class TextView(QPlainTextEdit):
-    """Positions count code points. Undo is the document model's: Qt's knows nothing of the audio."""
+    """Shows and edits a `Page`, with positions in code points.
+
+    Undo is the document model's: Qt's knows nothing of the audio.
+    """
 
     clicked = Signal(QPoint)
     taken_over = Signal()  # The user has typed or moved the cursor.
@@ -61,6 +64,10 @@ class TextView(QPlainTextEdit):
     def selection(self) -> tuple[int, int]:
         cursor, from_qt = self.textCursor(), self.mirror.positions.from_qt
         return from_qt(cursor.selectionStart()), from_qt(cursor.selectionEnd())
+
+    @property
+    def selected_text(self) -> str:
+        return self.mirror.text[slice(*self.selection)]
 
     def select(self, start: int, end: int | None = None, by_user: bool = False) -> None:
         cursor, length = self.textCursor(), len(self.mirror.text)
@@ -131,7 +138,7 @@ class TextView(QPlainTextEdit):
     def createMimeDataFromSelection(self) -> QMimeData:
         """Qt's own turns no-break spaces into plain ones, and the text would then not be recognized."""
         data = QMimeData()
-        data.setText(self.mirror.text[slice(*self.selection)])
+        data.setText(self.selected_text)
         return data
 
     def insertFromMimeData(self, source: QMimeData) -> None:

@@ -1,4 +1,4 @@
-"""The verbatim view, checking the truth, and writing it to its file."""
+"""Saving, and writing the truth to its file."""
 
 from contextlib import suppress
 from functools import partial
@@ -19,6 +19,8 @@ _FOLDER = "editor.truth_folder"
 
 
 class TruthFile(QObject):
+    """The Save actions, which keep the open dictation's truth files up to date."""
+
     def __init__(self, editor: EditorContext, autosave: Autosave) -> None:
         super().__init__(editor)
         self._editor, self._context, self._autosave = editor, editor.context, autosave
@@ -28,43 +30,18 @@ class TruthFile(QObject):
             "save_as",
             "Save the truth file &as…",
             "Ctrl+Shift+S",
-            lambda work: self._save(work, True),
+            lambda dictation: self._save(dictation, True),
             "File",
             changes=True,
         )
-        self._verbatim = editor.action(
-            "verbatim",
-            "&Verbatim",
-            "Ctrl+Shift+V",
-            editor.show_verbatim,
-            "View",
-            checkable=True,
-            icon="verbatim",
-        )
-        self._checked = editor.action(
-            "checked",
-            "Truth is chec&ked",
-            "Ctrl+K",
-            self._check,
-            "Review",
-            checkable=True,
-            icon="check",
-            changes=True,
-        )
-        self._checked.setIconText("Truth checked")
-        editor.action(
-            "said", "Count this edit as sa&id", "Ctrl+Shift+A", self._count_as_said, "Review", changes=True
-        )
         editor.opened.connect(self._begin)
         autosave.settled.connect(self._send_records)
-        editor.page_shown.connect(self._refresh)
-        editor.changed.connect(self._refresh)
 
-    def update_file(self, work: OpenDictation) -> None:
+    def update_file(self, dictation: OpenDictation) -> None:
         """Keeps a truth file that was written earlier from going stale."""
         try:
-            files = self._read_files(work)
-            if (file := files.latest) and not self._write(work, files, file):
+            files = self._read_files(dictation)
+            if (file := files.latest) and not self._write(dictation, files, file):
                 self._context.notices.warn(f"{file} was left as it is, without the finished truth.")
         except EarmarkError as error:
             self._context.notices.error(f"The truth file was not brought up to date. {error}")
@@ -86,15 +63,15 @@ class TruthFile(QObject):
             self._files = self._files or files
 
         self._files = None
-        if (work := self._editor.work) and not work.viewing:
-            read = partial(TruthFiles, self._context.workspace, work.dictation.id, work.document)
+        if (dictation := self._editor.dictation) and not dictation.viewing:
+            read = partial(TruthFiles, self._context.workspace, dictation.id, dictation.document)
             # Saving reads them again, and says what is wrong.
-            self._context.background.run(read, done=keep, failed=lambda _: None, owner=work)
+            self._context.background.run(read, done=keep, failed=lambda _: None, owner=dictation)
 
-    def _read_files(self, work: OpenDictation) -> TruthFiles:
+    def _read_files(self, dictation: OpenDictation) -> TruthFiles:
         if self._files:
             self._files.send_records()
-        self._files = TruthFiles(self._context.workspace, work.dictation.id, work.document)
+        self._files = TruthFiles(self._context.workspace, dictation.id, dictation.document)
         return self._files
 
     def _send_records(self) -> None:
@@ -102,46 +79,46 @@ class TruthFile(QObject):
             with suppress(EarmarkError):  # They wait for the next save.
                 self._files.send_records()
 
-    def _save(self, work: OpenDictation, ask: bool = False) -> None:
+    def _save(self, dictation: OpenDictation, ask: bool = False) -> None:
         """The workspace first, so that the edits are kept whatever becomes of the file."""
         notices = self._context.notices
         self._autosave.secure(keep=True)
         try:
-            file = self._save_file(work, ask)
+            file = self._save_file(dictation, ask)
         except EarmarkError as error:
             notices.error(error)
             return
-        if file and self._editor.work is work:
+        if file and self._editor.dictation is dictation:
             self._context.settings.set(_FOLDER, str(file.parent))
-            whole = work.truth_builder.checked or reviewed(work.truth_builder.truth)[1:].all()
-            kind = "checked" if work.truth_builder.checked else "derived"
+            whole = dictation.truth_builder.checked or reviewed(dictation.truth_builder.truth)[1:].all()
+            kind = "checked" if dictation.truth_builder.checked else "derived"
             caution = "" if whole else " Part of it is the draft, not reviewed."
             notices.status(f"Saved the {kind} truth as {file}.{caution}")
 
-    def _save_file(self, work: OpenDictation, ask: bool) -> Path | None:
+    def _save_file(self, dictation: OpenDictation, ask: bool) -> Path | None:
         autosave, say = self._autosave, self._context.notices.status
         unanswered = autosave.held_up or autosave.sending
         known = self._files if unanswered and not ask else None
-        if known and (file := known.write_offline(work.truth_builder.truth.file_text)):
+        if known and (file := known.write_offline(dictation.truth_builder.truth.file_text)):
             return file
         if autosave.held_up:
             say("The truth file can be saved once the workspace answers again.")
         elif autosave.problem:  # This text is out of date: the dictation may even have been split.
             say("The truth file was not saved, because the dictation has changed in another window.")
         else:
-            files = self._read_files(work)
-            file = self._choose_file(work, files.latest, ask)
-            if file and self._write(work, files, file):
+            files = self._read_files(dictation)
+            file = self._choose_file(dictation, files.latest, ask)
+            if file and self._write(dictation, files, file):
                 return file
             if file:
                 say(f"{file} was left as it is. {self._editor.key('save_as')} saves the truth elsewhere.")
         return None
 
-    def _choose_file(self, work: OpenDictation, file: Path | None, ask: bool) -> Path | None:
+    def _choose_file(self, dictation: OpenDictation, file: Path | None, ask: bool) -> Path | None:
         """Asks only until a folder is known, or if another file is in the way."""
         if file is None:
             folder = self._context.settings.get(_FOLDER, "")
-            file = Path(folder or Path.home(), work.dictation.file_stem + TRUTH_SUFFIX)
+            file = Path(folder or Path.home(), dictation.record.file_stem + TRUTH_SUFFIX)
             ask = ask or not folder or not file.parent.is_dir() or file.exists()
         if not ask:
             return file
@@ -152,44 +129,15 @@ class TruthFile(QObject):
         )
         return Path(name) if name else None
 
-    def _write(self, work: OpenDictation, files: TruthFiles, file: Path) -> bool:
+    def _write(self, dictation: OpenDictation, files: TruthFiles, file: Path) -> bool:
         """False if the user keeps what is there."""
-        if self._editor.work is not work:
+        if self._editor.dictation is not dictation:
             return False
         try:
-            files.write(file, work.truth_builder.truth.file_text)
+            files.write(file, dictation.truth_builder.truth.file_text)
         except InTheWay as problem:
             replace = confirm(self._context.window, f"{problem} Replace it?", "Replace")
-            if not (replace and self._editor.work is work):
+            if not (replace and self._editor.dictation is dictation):
                 return False
-            files.write(file, work.truth_builder.truth.file_text, overwrite=True)
+            files.write(file, dictation.truth_builder.truth.file_text, overwrite=True)
         return True
-
-    def _refresh(self) -> None:
-        work = self._editor.work
-        self._verbatim.setChecked(self._editor.verbatim)
-        self._checked.setChecked(work is not None and work.truth_builder.checked)
-        self._editor.view.setAccessibleName("Verbatim text" if self._editor.verbatim else "Report")
-
-    def _check(self, work: OpenDictation, checked: bool) -> None:
-        if checked and not work.document.state.complete:
-            self._context.notices.status("The truth can be checked once the whole recording is drafted.")
-        elif checked and not self._editor.verbatim:
-            self._editor.show_verbatim(work, True)
-            again = f"Compare this text with the audio, then press {self._editor.key('checked')} again."
-            self._context.notices.status(again)
-        else:
-            work.document.state.checked, work.decided = (
-                work.truth_builder.truth.digest if checked else "",
-                True,
-            )
-            self._editor.note_change()
-        self._refresh()
-
-    def _count_as_said(self, work: OpenDictation) -> None:
-        position = self._editor.report_cursor
-        if correction := work.truth_builder.rewording_at(work.document.passage_near(position, position)):
-            work.decided = True
-            work.truth_builder.count_as_said(correction)
-        else:
-            self._context.notices.status("The truth already follows the text here.")

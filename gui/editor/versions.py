@@ -1,13 +1,15 @@
-"""Shows a dictation's saved versions, and brings the text of one back."""
+"""Shows a dictation's saved versions, and brings one back."""
+
+from functools import partial
 
 from PySide6.QtWidgets import QHBoxLayout, QListWidget, QPlainTextEdit
 
-from engine.document.merging import correct_to
+from engine.office.editing import restore_version
 from engine.workspace.records import Snapshot, Version, VersionKind
 from gui.common.context import Context
 from gui.common.dialogs import Dialog
+from gui.editor.autosave import Autosave
 from gui.editor.context import EditorContext, OpenDictation
-from gui.editor.mirror import plain
 
 _KINDS = {
     VersionKind.AUTOSAVE: "saved automatically",
@@ -17,10 +19,12 @@ _KINDS = {
 
 
 class VersionsDialog(Dialog):
+    """Lists the versions, with the report of the `chosen` one."""
+
     def __init__(self, context: Context, versions: list[Version], locked: bool) -> None:
         super().__init__(context.window, "Earlier versions", ok="Restore this text")
         self._context, self._versions, self._locked = context, versions, locked
-        self.report = ""
+        self.chosen: Snapshot | None = None
         self.list, self._preview = QListWidget(), QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.list.setAccessibleName("Versions")
         self._preview.setAccessibleName("Text of the version")
@@ -39,8 +43,8 @@ class VersionsDialog(Dialog):
     def _show(self, row: int) -> None:
         def show(snapshot: Snapshot) -> None:
             if row == self.list.currentRow():
-                self.report = snapshot.report
-                self._preview.setPlainText(self.report)
+                self.chosen = snapshot
+                self._preview.setPlainText(snapshot.report)
                 self.ok_button.setEnabled(not self._locked)
 
         self.ok_button.setEnabled(False)
@@ -51,14 +55,22 @@ class VersionsDialog(Dialog):
         )
 
 
-def restore_version(editor: EditorContext, work: OpenDictation) -> None:
-    """As an edit, so that it can be undone and the words that agree stay tied to their audio."""
+def add_versions(editor: EditorContext, autosave: Autosave) -> None:
+    editor.action(
+        "versions", "Earlier &versions…", "Ctrl+Shift+H", partial(_look_up, editor, autosave), "File"
+    )
 
+
+def _look_up(editor: EditorContext, autosave: Autosave, dictation: OpenDictation) -> None:
     def choose(versions: list[Version]) -> None:
         dialog = VersionsDialog(editor.context, versions, editor.view.locked)
-        if dialog.ask() and editor.work is work and not editor.view.locked:
-            correct_to(work.document, plain(dialog.report))
+        if dialog.ask() and dialog.chosen and editor.dictation is dictation and not editor.view.locked:
+            autosave.secure(
+                keep=dictation.begun
+            )  # What is replaced stays a version, since undo does not last.
+            editor.view.typed_to = None
+            restore_version(dictation.document, dialog.chosen, dictation.style())
 
     editor.context.background.run(
-        editor.context.workspace.edits.history, work.dictation.id, done=choose, owner=work
+        editor.context.workspace.edits.history, dictation.id, done=choose, owner=dictation
     )

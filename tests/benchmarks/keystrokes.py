@@ -75,7 +75,7 @@ def type_into(screen, keys, verbatim):
     from PySide6.QtWidgets import QApplication
 
     editor, chance, costs = screen.editor, random.Random(1), []
-    editor.show_verbatim(editor.work, verbatim)
+    editor.show_verbatim(editor.dictation, verbatim)
     letters = itertools.cycle("the lungs are clear ")
 
     def key(due):
@@ -112,11 +112,11 @@ def measure(words, keys):
         start(window)
         context = window.context
         run_until(lambda: "pedal.set_up" in context.actions.entries and context.engine.idle)
-        screen = context.screen("editor")
+        screen = window.screens.get("editor")
         for turn in ("first", "again"):
             began = time.perf_counter()
-            screen.open_dictation(number, again=True)
-            run_until(lambda: screen.editor.work is not None)
+            screen.navigation.open(number, again=True)
+            run_until(lambda: screen.editor.dictation is not None)
             print(f"{words:,} words: opened ({turn}) in {time.perf_counter() - began:.2f} s")
             run_until(lambda: context.background.idle and screen.panel.figures.draft_words)
 

@@ -12,7 +12,7 @@ from engine.draft import Draft, Word
 from engine.office.editing import formatted, open_for_editing, snapshot_of
 from engine.office.export.exporting import Exported, export_to_folder, rendered
 from engine.office.export.formats import Format
-from engine.office.models.choice import choose_config
+from engine.office.models.choice import decoding_config
 from engine.office.style import office_style
 from engine.preferences import Preferences
 from engine.workspace.failures import Refused
@@ -55,10 +55,10 @@ def test_a_review_keeps_both_texts_and_the_authors_lines(office):
 
 
 def test_a_profile_brings_its_words_and_its_voice(office):
-    setup = choose_config(office.sue, doctor="Dr. Lindqvist")
-    assert {term.text for term in setup.habits.terms} == {"dilaudid", "marcaine"}
-    assert len(setup.models) == 1
-    assert len(setup.acoustic_config.voice.changes) == 384
+    config = decoding_config(office.sue, doctor="Dr. Lindqvist")
+    assert {term.text for term in config.habits.terms} == {"dilaudid", "marcaine"}
+    assert len(config.models) == 1
+    assert len(config.acoustic_config.voice.changes) == 384
 
 
 def test_the_house_style_and_the_learned_style_apply(office):
@@ -87,6 +87,14 @@ def test_only_a_server_kept_what_the_split_replaced(office):
     assert list(contents.originals(office.sue)) == ([4, 11] if office.kind == "server" else [])
 
 
+def test_each_truth_learns_its_source(office):
+    truths = {job: office.sue.edits.current(job) for job in (1, 2, 3, 4, 5, 11, 6, 10)}
+    for job, truth in truths.items():
+        assert truth.source_model == (None if job in (6, 10) else loads(truth.state).state.model)
+        assert (truth.source_model is None) == (job in (6, 10))
+        assert truth.covered_seconds is None
+
+
 def test_unsent_edits_arrive(working_office):
     tom = working_office.open("tom")
     assert tom.edits.send_unsent() == {3: True, 11: False}
@@ -94,6 +102,7 @@ def test_unsent_edits_arrive(working_office):
     session = tom.edits.open(3)
     assert session.snapshot.report.endswith("Start furosemide 20 mg daily. Hold it if she is dizzy.")
     assert loads(session.snapshot.state).text == session.snapshot.report
+    assert session.snapshot.source_model == loads(session.snapshot.state).state.model is not None
     assert session.position == Position(150, 21.5)
 
     overtaken = tom.edits.history(11)[0]

@@ -181,3 +181,9 @@ def test_a_long_text_is_counted_in_sections_that_add_up_to_the_whole():
     figures = LiveScorer(TruthBuilder(document)).figures()
     assert len(figures.sections) > 3 and figures.counts.errors > 50
     assert figures.counts == figures.whole_counts()
+
+
+def test_the_prediction_is_the_drafts_own():
+    document = document_of("no chest pain", **dict.fromkeys(("no", "chest", "pain"), {"confidence": 0.7}))
+    predicted = LiveScorer(TruthBuilder(document)).figures().predicted
+    assert predicted == pytest.approx(document.draft.predicted_accuracy) == pytest.approx(0.595)

@@ -33,7 +33,7 @@ class Bench:
         self.jobs = []
         self.context.engine.submit = self._submit
         self.context.show_screen("editor")
-        self.screen = self.context.screen("editor")
+        self.screen = window.screens.get("editor")
         self.view = self.screen.editor.view
 
     def _submit(self, function, location, *arguments, **callbacks):
@@ -51,7 +51,7 @@ class Bench:
     def open(self, number=None):
         number = number or self.add(draft_of())
         self.context.open_dictation(number)
-        self.wait(lambda: self.work is not None)
+        self.wait(lambda: self.dictation is not None)
         self.settle()
         return number
 
@@ -69,8 +69,8 @@ class Bench:
         self.settle()
 
     @property
-    def work(self):
-        return self.screen.editor.work
+    def dictation(self):
+        return self.screen.editor.dictation
 
     @property
     def text(self):

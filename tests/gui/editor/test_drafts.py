@@ -82,7 +82,7 @@ def test_imported_text_is_shown_and_left_unchanged(bench):
     bench.open(number)
     assert bench.text == "No chest pain."
     draft = draft_of(SPOKEN.replace("left", "lift"))
-    bench.workspace.drafts.add(bench.work.dictation, "starter", draft)
+    bench.workspace.drafts.add(bench.dictation.record, "starter", draft)
     bench.answer(draft, "starter")
     bench.wait(lambda: bench.screen.panel.figures.counts.errors == 1)
     bench.press("Ctrl+W")

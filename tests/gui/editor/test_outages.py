@@ -79,9 +79,9 @@ def test_a_locked_database_holds_up_neither_typing_nor_leaving(bench):
         other.execute("BEGIN IMMEDIATE")
         type_and_see_it_kept(bench, "Kept ", "too ")
         bench.press("Ctrl+W")
-        assert bench.work is None
+        assert bench.dictation is None
     bench.open(number)
-    assert bench.text.startswith("Kept too ") and not (bench.work.viewing or set_aside(bench))
+    assert bench.text.startswith("Kept too ") and not (bench.dictation.viewing or set_aside(bench))
 
 
 def test_with_nowhere_to_write_the_dictation_stays_open(bench, monkeypatch):
@@ -91,8 +91,8 @@ def test_with_nowhere_to_write_the_dictation_stays_open(bench, monkeypatch):
         raise WorkspaceError("The disk is full.")
 
     with monkeypatch.context() as broken:
-        broken.setattr(bench.work.session, "save", full)
-        broken.setattr(bench.work.session.file, "write", full)
+        broken.setattr(bench.dictation.session, "save", full)
+        broken.setattr(bench.dictation.session.file, "write", full)
         bench.type("Kept ")
         bench.wait(lambda: "not saved" in bench.notices and "disk is full" in bench.notices)
         bench.context.open_dictation(other)

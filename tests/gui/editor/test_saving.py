@@ -13,20 +13,20 @@ import sys, time
 from PySide6.QtCore import QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
-from engine.preferences import Settings
+from engine.preferences import Preferences
 from engine.workspace.store import Workspace
 from gui.window import MainWindow
 from tests.gui.conftest import Speaker
 
 application = QApplication([])
-window = MainWindow(Workspace(), Settings(), Speaker())
+window = MainWindow(Workspace(), Preferences(), Speaker())
 window.show()
 window.context.open_dictation(int(sys.argv[1]))
-screen = window.context.screen("editor")
+screen = window.screens.get("editor")
 
 def key():
     if window.context.player.sound and window.context.background.idle:
-        QTest.keyClicks(screen.desk.view, "x")
+        QTest.keyClicks(screen.editor.view, "x")
         window.context.player.seek(5.0)
         print(time.time(), flush=True)
 
@@ -80,7 +80,7 @@ def test_looking_at_a_dictation_does_not_count_as_editing(bench):
 def test_the_truth_is_derived_until_checked_in_the_verbatim_view(bench):
     number = bench.open()
     bench.press("Ctrl+K")
-    assert bench.text.split() == SPOKEN.split() and not bench.work.truth_builder.checked
+    assert bench.text.split() == SPOKEN.split() and not bench.dictation.truth_builder.checked
     bench.select("fifteen")
     bench.type("fifty")
     bench.press("Ctrl+K", "Ctrl+Shift+V")
@@ -106,12 +106,12 @@ def test_finishing_lists_what_is_open_and_then_moves_on(bench):
 
 def test_splitting_at_the_cursor_makes_two_dictations(bench, monkeypatch):
     first, second = bench.open(), []
-    monkeypatch.setattr("gui.worklist.job_dialog.edit_job", lambda _, number: second.append(number))
+    monkeypatch.setattr("gui.editor.finishing.edit_job", lambda _, number: second.append(number))
     whole = bench.text
     bench.select("She")
     answering(lambda dialog: dialog.accept())
     bench.press("Ctrl+Shift+K")
-    bench.wait(lambda: bool(second and bench.work))
+    bench.wait(lambda: bool(second and bench.dictation))
     assert (bench.screen.dictation_id, bench.text) == (first, whole[: whole.index("She")].rstrip())
     bench.open(second[0])
     assert bench.text == whole[whole.index("She") :]
@@ -120,4 +120,4 @@ def test_splitting_at_the_cursor_makes_two_dictations(bench, monkeypatch):
 def test_a_deleted_dictation_is_closed(bench):
     bench.workspace.dictations.delete(bench.open())
     bench.context.dictations_changed.emit()
-    bench.wait(lambda: bench.work is None)
+    bench.wait(lambda: bench.dictation is None)

@@ -31,7 +31,7 @@ def person(tmp_path, monkeypatch):
     person.file.parent.mkdir()
     monkeypatch.setattr(Dialog, "ask", lambda dialog: person.answer(dialog))
     monkeypatch.setattr("PySide6.QtWidgets.QFileDialog.getSaveFileName", lambda *_: (str(person.file), ""))
-    monkeypatch.setattr("gui.worklist.job_dialog.edit_job", lambda *_: None)
+    monkeypatch.setattr("gui.editor.finishing.edit_job", lambda *_: None)
     return person
 
 
@@ -43,7 +43,7 @@ def correct(bench):
 def split(bench):
     bench.select("She")
     bench.press("Ctrl+Shift+K")
-    bench.wait(lambda: bench.work is not None and "She" not in bench.text)
+    bench.wait(lambda: bench.dictation is not None and "She" not in bench.text)
     bench.settle()
 
 

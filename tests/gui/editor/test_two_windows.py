@@ -123,9 +123,9 @@ def test_asking_for_the_next_job_together_gives_each_their_own(bench, sam):
     jobs = {bench.add(draft_of(), name) for name in "ab"}
     for each in (bench, sam):
         each.screen.open_next(pytest.fail)
-    bench.wait(lambda: bool(bench.work and sam.work))
-    assert {bench.work.dictation.id, sam.work.dictation.id} == jobs
-    assert not (bench.work.viewing or sam.work.viewing)
+    bench.wait(lambda: bool(bench.dictation and sam.dictation))
+    assert {bench.dictation.id, sam.dictation.id} == jobs
+    assert not (bench.dictation.viewing or sam.dictation.viewing)
 
 
 def test_a_question_and_a_review_come_back_to_their_author(bench, sam):
@@ -134,19 +134,19 @@ def test_a_question_and_a_review_come_back_to_their_author(bench, sam):
     sam.select("knee")
     write_note("or hip?")
     sam.press("Ctrl+Shift+Q")
-    sam.wait(lambda: sam.context.screens.current == "worklist")
+    sam.wait(lambda: sam.context.current_screen == "worklist")
     sam.screen.autosave.last_release.result()
 
-    office = at(bench).context.screen("office")
+    office = at(bench).window.screens.get("office")
     office.watch.look()
     bench.wait(lambda: "sam has a question" in bench.notices)
     press_notice(bench, "Show")
     bench.wait(lambda: office.pane.said.toPlainText() == "sam asked: “knee”: or hip?")
     bench.press("Return")
-    bench.wait(lambda: bench.work is not None)
+    bench.wait(lambda: bench.dictation is not None)
     write_note("Knee.")
     bench.press("Ctrl+Shift+B")
-    bench.wait(lambda: bench.context.screens.current == "office")
+    bench.wait(lambda: bench.context.current_screen == "office")
     bench.screen.autosave.last_release.result()
 
     at(sam).press("Ctrl+Shift+N")
@@ -167,7 +167,7 @@ def test_a_question_and_a_review_come_back_to_their_author(bench, sam):
     assert finished == [number] and bench.workspace.dictations.get(number).status is Status.FINISHED
     assert bench.workspace.reports.finisher(number)[0] == "sam"
 
-    own = at(sam).context.screen("office")
+    own = at(sam).window.screens.get("office")
     own.watch.look()
     sam.wait(lambda: "reviewed your report" in sam.notices)
     press_notice(sam, "Show")
@@ -186,4 +186,4 @@ def test_jobs_assigned_in_the_worklist_are_mine_in_the_other_window(bench, sam):
     bench.press("Down", "Ctrl+G")
     bench.wait(lambda: bench.workspace.worklist.next_open(person="sam") == second)
     at(sam).press("Ctrl+2", "Ctrl+M")
-    sam.wait(lambda: sam.context.screen("worklist").rows.ids == [second])
+    sam.wait(lambda: sam.window.screens.get("worklist").rows.ids == [second])

@@ -67,7 +67,7 @@ def test_the_cursor_follows_the_audio_until_it_is_moved(bench, speaker):
 @pytest.mark.parametrize("verbatim", [False, True])
 def test_random_keys_keep_the_widget_and_the_document_equal_and_can_all_be_undone(bench, verbatim):
     bench.open()
-    bench.screen.editor.show_verbatim(bench.work, verbatim)
+    bench.screen.editor.show_verbatim(bench.dictation, verbatim)
     first, chance = bench.text, random.Random(1)
     keys = "A B 5 . Space Return Shift+Return Backspace Del Left Down Up End Shift+Left Ctrl+Shift+Right "
     keys += "Ctrl+Backspace Ctrl+Right Ctrl+X Ctrl+V Ctrl+C Ctrl+Z Ctrl+Y"
@@ -78,7 +78,7 @@ def test_random_keys_keep_the_widget_and_the_document_equal_and_can_all_be_undon
             QApplication.sendEvent(bench.view, composed)
         bench.press(chance.choice(keys.split()))
         assert bench.text is not None
-    while bench.work.document.history.done:
+    while bench.dictation.document.history.done:
         bench.view.step_back()
     assert bench.text == first
 
@@ -103,11 +103,11 @@ def test_keys_go_to_each_doubt_play_it_and_take_an_alternative(bench):
         bench.press(key)
         assert bench.context.player.playing
         assert bench.context.player.position == pytest.approx(when(word) - 0.7)
-    bench.wait(lambda: "number or unit" in bench.screen.hints.hint.text())
+    bench.wait(lambda: "number or unit" in bench.screen.hint_line.hint.text())
     bench.press("Alt+Down")
-    QTest.keyClick(bench.screen.choices.menu, Qt.Key.Key_1)
+    QTest.keyClick(bench.screen.alternatives.menu, Qt.Key.Key_1)
     assert "takes 50 mg of" in bench.text and not marks(bench, Look.MUST_CHECK)
-    assert "takes fifty milligrams" in bench.work.truth_builder.truth.text
+    assert "takes fifty milligrams" in bench.dictation.truth_builder.truth.text
 
 
 def test_a_click_in_the_list_of_words_goes_to_the_word(bench):
@@ -144,7 +144,7 @@ def test_replacing_all_is_one_undo_step(bench):
 def test_abbreviations_templates_and_blanks(bench):
     change_snippets(bench.workspace, ABBREVIATIONS, {}, {"sob": "shortness of breath"})
     bench.open()
-    bench.screen.snippets.insert_template(bench.work, "By [[doctor]] for [[reason]], [[plan]]\n")
+    bench.screen.snippets.insert_template(bench.dictation, "By [[doctor]] for [[reason]], [[plan]]\n")
     bench.type("sob ")
     bench.press("Tab")
     bench.context.player.seek(7.0)
