@@ -184,6 +184,6 @@ def test_a_long_text_is_counted_in_sections_that_add_up_to_the_whole():
 
 
 def test_the_prediction_is_the_drafts_own():
-    document = document_of("no chest pain", **dict.fromkeys(("no", "chest", "pain"), {"confidence": 0.7}))
+    document = document_of("no chest pain", **{text: {"confidence": 0.7} for text in ("no", "chest", "pain")})
     predicted = LiveScorer(TruthBuilder(document)).figures().predicted
     assert predicted == pytest.approx(document.draft.predicted_accuracy) == pytest.approx(0.595)

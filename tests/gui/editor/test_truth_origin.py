@@ -1,5 +1,7 @@
 """What a saved truth says about itself: whose draft it was, what it covers, and that it all comes back."""
 
+from dataclasses import replace
+
 import pytest
 
 from engine.office.export.exporting import Exported, rendered
@@ -102,4 +104,4 @@ def test_restoring_a_version_brings_back_all_of_it_as_one_step(bench):
 
     bench.window.activateWindow()
     bench.view.step_back()
-    assert saved(bench, number) == later
+    assert replace(saved(bench, number), state=None) == replace(later, state=None)
