@@ -9,7 +9,17 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from engine.document.anchors import NOTHING, Fragment, Origin, anchor, unpack
-from engine.document.history import Change, Contents, Derivations, Edit, History, Restore, Step, Swap, inverse
+from engine.document.history import (
+    Change,
+    Derivations,
+    DocumentContents,
+    Edit,
+    History,
+    Restore,
+    Step,
+    Swap,
+    inverse,
+)
 from engine.document.timeline import Passage, Timeline
 from engine.draft import Draft
 from engine.errors import EarmarkError
@@ -160,12 +170,12 @@ class Document:
                 self.timeline.touched[number] = True
         self.content = self.content.spliced(change.start, end, change.new)
 
-    def _contents(self) -> Contents:
+    def _contents(self) -> DocumentContents:
         state = self.state
         texts = self.content, self.timeline, dict(self.derivations), self.draft, self.source_model
-        return Contents(*texts, state.model, state.complete, state.written_elsewhere, state.checked)
+        return DocumentContents(*texts, state.model, state.complete, state.written_elsewhere, state.checked)
 
-    def _become(self, contents: Contents) -> None:
+    def _become(self, contents: DocumentContents) -> None:
         self.content, self.timeline, self.draft = contents.content, contents.timeline, contents.draft
         self.derivations, self.source_model = dict(contents.derivations), contents.source_model
         self.state.model, self.state.complete = contents.model, contents.complete

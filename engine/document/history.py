@@ -35,7 +35,7 @@ class Swap:
 
 
 @dataclass(frozen=True, slots=True)
-class Contents:
+class DocumentContents:
     """All of a document that a saved version holds, but for what has been heard."""
 
     content: Fragment
@@ -53,8 +53,8 @@ class Contents:
 class Restore:
     """A change of everything at once, to that of another version."""
 
-    old: Contents
-    new: Contents
+    old: DocumentContents
+    new: DocumentContents
 
 
 Change = Edit | Swap | Restore

@@ -7,7 +7,9 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QFileDialog
 
+from engine.document.coverage import covered_seconds
 from engine.document.live_score import reviewed
+from engine.draft import clock
 from engine.errors import EarmarkError
 from engine.office.importing.companions import TRUTH_SUFFIX
 from engine.office.truth_files import InTheWay, TruthFiles
@@ -93,6 +95,8 @@ class TruthFile(QObject):
             whole = dictation.truth_builder.checked or reviewed(dictation.truth_builder.truth)[1:].all()
             kind = "checked" if dictation.truth_builder.checked else "derived"
             caution = "" if whole else " Part of it is the draft, not reviewed."
+            if (covered := covered_seconds(dictation.truth_builder)) is not None:
+                caution += f" It covers only the first {clock(covered)} of the recording."
             notices.status(f"Saved the {kind} truth as {file}.{caution}")
 
     def _save_file(self, dictation: OpenDictation, ask: bool) -> Path | None:

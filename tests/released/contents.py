@@ -16,7 +16,7 @@ from engine.lm.loading import load_model
 from engine.lm.measures import evaluate_text
 from engine.lm.texts import TextForm, TrainingText
 from engine.office.editing import ABBREVIATIONS, TEMPLATES, stored_snippets
-from engine.office.models.choice import added_sources, choose_config, model_file
+from engine.office.models.choice import added_sources, decoding_config, model_file
 from engine.office.settings import logo, office_settings
 from engine.office.style import house_style_text
 from engine.workspace.originals import originals_of
@@ -129,12 +129,13 @@ def setups(workspace):
     """What each doctor's next dictation is drafted with."""
     found = {}
     for doctor in workspace.doctors.names():
-        setup = choose_config(workspace, doctor=doctor)
-        habits, voice = setup.habits, setup.acoustic_config.voice
+        config = decoding_config(workspace, doctor=doctor)
+        habits, voice = config.habits, config.acoustic_config.voice
         found[doctor] = {
-            "models": [_model(file) for file in setup.models],
-            "learned terms": habits and _terms(habits.terms),
-            "habits": habits and _values(habits, "mishearings rates model_weight word_bonus sureness voiced"),
+            "models": [_model(file) for file in config.models],
+            "learned terms": _terms(habits.terms),
+            "habits": _values(habits, "mishearings rates model_weight word_bonus sureness")
+            | {"voiced": config.voiced},
             "voice": voice and _arrays(voice.changes),
         }
     return found
@@ -144,9 +145,9 @@ def emissions(workspace):
     found = {}
     for each in _dictations(workspace):
         if stored := workspace.emissions.latest(each.audio_fingerprint):
-            heard = Emissions.from_bytes(stored)
-            text = "".join(heard.tokens[token] for token in heard.best_path() if token >= 0)
-            found[each.id] = {"frames": len(heard), "heard": text}
+            decoded = Emissions.from_bytes(stored)
+            text = "".join(decoded.tokens[token] for token in decoded.best_path() if token >= 0)
+            found[each.id] = {"frames": len(decoded), "heard": text}
     return found
 
 
