@@ -47,12 +47,10 @@ class Screens(QStackedWidget):
         super().__init__(context.window)
         self.built: dict[str, Screen] = {}
         self._context = context
-        context.screens, context.screen = self, self.get  # Until the last caller is gone.
+        context.screen = self.get  # Until the last caller is gone.
         context.screen_requested.connect(self._bring_forward)
         context.dictation_requested.connect(self._open_dictation)
         context.referral_requested.connect(self._show_referral)
-
-    current = property(lambda self: self._context.current_screen)  # Until the last caller is gone.
 
     @property
     def editor(self) -> Editor:

@@ -34,7 +34,6 @@ class Context(QObject):
     dictation_requested = Signal(int)
     referral_requested = Signal(object)
 
-    screens: Any  # Until the last caller is gone.
     screen: Any  # Until the last caller is gone.
 
     def __init__(self, window: QWidget, workspace: Workspace, settings: Preferences, sound: SoundSystem):

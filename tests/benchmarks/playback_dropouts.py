@@ -72,7 +72,7 @@ def play(context, dictation_id, server, seconds, speed):
         drafted.append(duration)
         context.engine.submit(draft_uncached, done=draft_again, label="Drafting")
 
-    letters, view = itertools.cycle("the lungs are clear "), context.screen("editor").editor.view
+    letters, view = itertools.cycle("the lungs are clear "), context.window.screens.get("editor").editor.view
     typing = QTimer(interval=125, timeout=lambda: QTest.keyClicks(view, next(letters)))
     draft_again(0)
     with null_sink.Recorder(server, "headset") as recorder:

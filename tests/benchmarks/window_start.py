@@ -30,7 +30,7 @@ def observe(window, launched, dictations, figures):
     context = window.context
 
     def readable():
-        return context.screen("editor").editor.work is not None
+        return context.window.screens.get("editor").editor.work is not None
 
     def note(name, condition, since):
         run_until(condition)
@@ -38,8 +38,8 @@ def observe(window, launched, dictations, figures):
         figures[name] = time.time() - since
 
     exposed = window.windowHandle().isExposed
-    if context.screens.current == "worklist":
-        rows = context.screen("worklist").rows
+    if context.current_screen == "worklist":
+        rows = context.window.screens.get("worklist").rows
         note("start to the worklist", lambda: exposed() and rows.ids, launched)
     else:
         note("start to the last dictation's text", lambda: exposed() and readable(), launched)

@@ -86,7 +86,7 @@ def measure(workspace, peer):
     application = QApplication([])
     window = MainWindow(workspace, Preferences(), None)
     window.show()
-    screen = window.context.screen("worklist")
+    screen = window.screens.get("worklist")
     painted = []
     screen.rows.loaded.connect(
         lambda: (screen.table.viewport().repaint(), painted.append(time.perf_counter()))

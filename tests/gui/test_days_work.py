@@ -88,7 +88,7 @@ def test_three_dictations_go_from_the_watched_folder_to_exported_reports(window,
 
     qtbot.waitUntil(lambda: len(with_status(Status.READY)) == 3 or bool(problems()), timeout=PATIENCE)
     assert not problems()
-    worklist, editor = context.screen("worklist"), context.screen("editor")
+    worklist, editor = context.window.screens.get("worklist"), context.window.screens.get("editor")
     qtbot.waitUntil(lambda: len(worklist.rows.ids) == 3 and worklist.rows.settled, timeout=PATIENCE)
 
     typist.press("Return")
@@ -110,7 +110,7 @@ def test_three_dictations_go_from_the_watched_folder_to_exported_reports(window,
         assert QApplication.focusWidget().text() == str(exported)
         typist.press("Return")
 
-    qtbot.waitUntil(lambda: context.screens.current == "worklist", timeout=PATIENCE)
+    qtbot.waitUntil(lambda: context.current_screen == "worklist", timeout=PATIENCE)
     qtbot.waitUntil(lambda: worklist.rows.settled, timeout=PATIENCE)
     typist.press("Ctrl+A")
     assert typist.in_dialog("Ctrl+E", export_as_text)

@@ -70,7 +70,7 @@ def test_a_draft(context, take_offer, rerun, tmp_path, monkeypatch):
     number = import_recording(context.workspace, write_noise(tmp_path / "a.wav", 2), "Dr. Lee").dictation_id
     context.open_dictation(number)
     take_offer(f"Drafting job {number}")
-    assert rerun() == repr((number, None)) and context.screen("editor").drafting.wanted
+    assert rerun() == repr((number, None)) and context.window.screens.get("editor").drafting.wanted
 
 
 def test_a_training(context, take_offer, rerun, tmp_path, monkeypatch):
@@ -82,7 +82,7 @@ def test_a_training(context, take_offer, rerun, tmp_path, monkeypatch):
     (tmp_path / "a.txt").write_text("No chest pain.")
     monkeypatch.setattr("engine.office.models.language_models.train_model", fatal_jobs.once_then_waits)
     monkeypatch.setattr(Dialog, "ask", fill)
-    context.screen("models").train()
+    context.window.screens.get("models").train()
     take_offer("Training: Heart")
     assert "a.txt" in rerun()
 
@@ -98,7 +98,7 @@ def test_the_supervisors_work_can_be_stopped_the_second_time_too(
     context, take_offer, rerun, wait, monkeypatch, job, action, name
 ):
     monkeypatch.setattr(job, fatal_jobs.once_then_waits)
-    screen = context.screen("supervisor")
+    screen = context.window.screens.get("supervisor")
     getattr(screen, action)()
     take_offer(name)
     assert "Request" in rerun()

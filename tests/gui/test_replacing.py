@@ -37,7 +37,7 @@ def test_a_model_that_the_table_does_not_list_yet_is_not_replaced_unasked(
 
     monkeypatch.setattr(Dialog, "ask", answer)
     monkeypatch.setattr(context.engine, "submit", lambda *job, **_: submitted.append(job))
-    screen = context.screen("models")
+    screen = context.window.screens.get("models")
     if made_elsewhere:
         train_model(None, TextSources((text,), raw=True), Recipe(), "Office")
     else:

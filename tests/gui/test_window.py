@@ -46,7 +46,7 @@ def test_notices_wait_behind_the_newest_and_a_key_replaces(window, qtbot):
 def test_each_screen_has_its_key(whole, qtbot):
     for name, listing in SCREENS.items():
         qtbot.keySequence(whole, listing.key)
-        assert whole.context.screen(name).isVisible()
+        assert whole.screens.get(name).isVisible()
 
 
 def test_every_screen_fits_a_small_display(whole):
@@ -85,7 +85,7 @@ def test_the_manual_names_every_key(whole):
 def test_the_last_dictation_is_opened_again(window, monkeypatch, tmp_path):
     context, opened = window.context, []
     monkeypatch.setattr(application, "_one_by_one", lambda *_: None)
-    monkeypatch.setattr(context.screen("editor"), "open_dictation", opened.append)
+    monkeypatch.setattr(context.window.screens.get("editor"), "open_dictation", opened.append)
     soundfile.write(tmp_path / "note.wav", tone(1), RATE)
     added = import_recording(context.workspace, tmp_path / "note.wav", "Okafor").dictation_id
     context.open_dictation(added)
@@ -93,7 +93,7 @@ def test_the_last_dictation_is_opened_again(window, monkeypatch, tmp_path):
     assert opened == [added, added]
     context.workspace.dictations.delete(added)
     application.start(window)
-    assert (len(opened), context.screens.current) == (2, "worklist")
+    assert (len(opened), context.current_screen) == (2, "worklist")
 
 
 def test_a_workspace_that_cannot_be_opened_gets_one_line(earmark, tmp_path, monkeypatch):
@@ -109,7 +109,7 @@ def test_closing_asks_first_if_edits_cannot_be_saved(window, monkeypatch):
 
     questions = []
     with monkeypatch.context() as patch:
-        patch.setattr(window.context.screen("editor"), "shut_down", refuse)
+        patch.setattr(window.screens.get("editor"), "shut_down", refuse)
         patch.setattr(window_module, "confirm", lambda _parent, question, _yes: questions.append(question))
         assert not window.close()
     assert "The disk is full." in questions[0]

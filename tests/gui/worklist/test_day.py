@@ -46,7 +46,7 @@ def test_three_dictations_from_the_watched_folder_to_exported_reports(
         press("Ctrl+2")
         settle()
         press("Home", "Return")
-        editor = context.screen("editor")
+        editor = context.window.screens.get("editor")
         qtbot.waitUntil(lambda editor=editor: editor.editor.work is not None, timeout=60_000)
         press("Ctrl+End")
         qtbot.keyClicks(QApplication.focusWidget(), f" Checked {done}. Give 5 U QD.")

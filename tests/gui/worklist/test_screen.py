@@ -20,7 +20,7 @@ def screen(window, add, settle):
     add("<b>Adams</b>", due=datetime(2020, 1, 1))
     add("Muñoz", "Dr. Roe", priority=Priority.STAT)
     window.context.show_screen("worklist")
-    screen = window.context.screen("worklist")
+    screen = window.screens.get("worklist")
     settle()
     return screen
 
