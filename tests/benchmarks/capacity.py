@@ -13,11 +13,12 @@ from contextlib import contextmanager
 from engine.acoustic.config import BUILT_IN
 from engine.audio.recording import Recording
 from engine.office.importing.recordings import import_recording
+from engine.recognition.drafting import warm_up
 from engine.recognition.recognizer import recognizer_for
 from engine.workspace.drafts import pack
 from engine.workspace.store import Workspace
 from tests.benchmarks.shared_data import samples, setups
-from tests.drafting import compute_emissions, warm_up
+from tests.drafting import compute_emissions
 
 seconds, sizes = Counter(), Counter()
 

@@ -18,11 +18,12 @@ import soundfile
 
 from engine.acoustic.emissions import Emissions
 from engine.audio.recording import SAMPLE_RATE, Recording
+from engine.recognition.drafting import warm_up
 from engine.recognition.recognizer import recognizer_for
 from engine.search.decoder import SCREENING
 from tests.benchmarks import peers
 from tests.benchmarks.shared_data import CACHE, ROOT, samples, setups, wer
-from tests.drafting import draft_recording, warm_up
+from tests.drafting import draft_recording
 
 TEST = samples("test")
 
