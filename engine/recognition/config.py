@@ -34,7 +34,6 @@ class SpeakerParams:
     model_weight: float = 0.0  # These two are added to the search's weights,
     word_bonus: float = 0.0
     sureness: float = 0.0  # and this to the log odds that a word is right.
-    voiced: bool = False  # Whether the speech model has a voice profile.
 
     def to_json(self) -> str:
         return _FORMAT.dumps(asdict(self)).decode()
@@ -42,7 +41,7 @@ class SpeakerParams:
     @classmethod
     def from_json(cls, stored: str) -> "SpeakerParams":
         data = _FORMAT.loads(stored)
-        data.pop("voiced", None)  # The adapter in effect decides that.
+        data.pop("voiced", None)  # In older profiles. The adapter in effect decides it.
         data["terms"] = tuple(Term(term["text"], tuple(term["sounds_like"])) for term in data["terms"])
         data["mishearings"] = tuple(map(tuple, data["mishearings"]))
         data["rates"] = data["rates"] and tuple(data["rates"])

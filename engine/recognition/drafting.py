@@ -1,10 +1,9 @@
-"""A recording to its draft. The acoustic model runs once; everything else reads its cached emissions."""
+"""A recording's emissions to its draft, with previews while they arrive."""
 
-from typing import Protocol
+from typing import Any
 
 import numpy as np
 
-from engine.acoustic.config import AcousticConfig
 from engine.acoustic.emissions import Emissions, UnreadableEmissions
 from engine.acoustic.model import EmissionStream, acoustic_model
 from engine.audio.recording import Recording
@@ -17,14 +16,6 @@ from engine.scoring.alignment import count
 from engine.search.forced_alignment import fit_scores
 
 _GROWTH = 1.1  # A long draft is handed over only when it has grown by this much.
-
-
-class EmissionCache(Protocol):
-    def get(self, audio_fingerprint: str, acoustic_key: str, profile: str) -> bytes | None: ...
-
-    def latest(self, audio_fingerprint: str) -> bytes | None: ...
-
-    def put(self, audio_fingerprint: str, acoustic_key: str, profile: str, data: bytes) -> None: ...
 
 
 def draft_stream(
@@ -45,42 +36,16 @@ def draft_stream(
     return recognizer.draft(stream.whole(progress=progress), progress, patients)
 
 
-def draft_recording(
-    recording: Recording,
-    config: DecodingConfig,
-    cache: EmissionCache | None = None,
-    *,
-    progress: Progress = SILENT,
-) -> Draft:
-    emissions = cached_emissions(recording.fingerprint, cache, config.acoustic_config)
-    if emissions is None:
-        emissions = compute_emissions(recording, config.acoustic_config, progress=progress)
-        if cache:
-            cache.put(recording.fingerprint, *config.acoustic_config.key, emissions.to_bytes())
+def draft_recording(recording: Recording, config: DecodingConfig, *, progress: Progress = SILENT) -> Draft:
+    emissions = EmissionStream(recording, config=config.acoustic_config).whole(progress=progress)
     return recognizer_for(config, progress).draft(emissions, progress, config.patients)
 
 
-def cached_emissions(
-    audio_fingerprint: str, cache: EmissionCache | None, acoustic_config: AcousticConfig | None = None
-) -> Emissions | None:
-    """With no `acoustic_config`, those of whichever heard the recording last."""
-    if cache is None:
-        return None
-    stored = (
-        cache.get(audio_fingerprint, *acoustic_config.key)
-        if acoustic_config
-        else cache.latest(audio_fingerprint)
-    )
+def cached_emissions(audio_fingerprint: str, cache: Any) -> Emissions | None:
     try:
-        return Emissions.from_bytes(stored) if stored else None
+        return Emissions.from_bytes(stored) if (stored := cache.latest(audio_fingerprint)) else None
     except UnreadableEmissions:
         return None
-
-
-def compute_emissions(
-    recording: Recording, acoustic_config: AcousticConfig, *, progress: Progress = SILENT
-) -> Emissions:
-    return EmissionStream(recording, config=acoustic_config).whole(progress=progress)
 
 
 def warm_up(*, progress: Progress = SILENT) -> None:

@@ -229,7 +229,7 @@ class Recognizer:
 
 
 def _search_params(habits: SpeakerParams, voiced: bool) -> SearchParams:
-    params = _VOICED if voiced or habits.voiced else SearchParams()
+    params = _VOICED if voiced else SearchParams()
     weights = params.weights
     model, word = weights.model + habits.model_weight, weights.word + habits.word_bonus
     return replace(params, weights=weights._replace(model=model, word=word))
@@ -243,14 +243,14 @@ def recognizer_of(
     models: Sequence[LanguageModel],
     terms: Iterable[Term] = (),
     starter: bool = True,
-    habits: SpeakerParams | None = None,
+    habits: SpeakerParams = DEFAULT_PARAMS,
     voiced: bool = False,
 ) -> Recognizer:
     if len(models) + starter > MODELS:
         raise EarmarkError(f"A draft can use at most {MODELS - 1} language models beside the starter model.")
     withheld, shared = names_in(models)
     models = [*models, load_model(starter_model_path())] if starter else models
-    words, habits = vocabulary(), habits or DEFAULT_PARAMS
+    words = vocabulary()
     corrected = {term.text for term in habits.terms}
     aliases = [
         Alias(recognized, meant, WORD, medical=_CORRECTED * (meant in corrected))

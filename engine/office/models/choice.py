@@ -1,7 +1,4 @@
-"""Which speech model, language model, profile and words a dictation is drafted with.
-
-A choice names a language model, or another speech model alone, or both: "OWNER/MODEL + office".
-"""
+"""The models that a workspace offers, and which of them, with which profile and words, draft a dictation."""
 
 import json
 from contextlib import suppress
@@ -25,133 +22,8 @@ from engine.workspace.profiles import ProfilePart, ProfileVersion, in_effect
 from engine.workspace.records import Job
 from engine.workspace.store import Workspace
 
-WITH = " + "  # Between a speech model and a language model, in the name of a choice.
-_KEY = "models.speech"
-
-
-def added_sources(workspace: Workspace) -> dict[str, SpeechModelSource]:
-    stored = json.loads(workspace.settings.get(_KEY) or b"[]")
-    return {fields[0]: SpeechModelSource(*fields) for fields in sorted(stored, key=lambda fields: fields[0])}
-
-
-def named_source(workspace: Workspace, text: str, progress: Progress = SILENT) -> SpeechModelSource:
-    """The workspace's of that name, else a folder's, else the hub's."""
-    return added_sources(workspace).get(text) or find_source(text, progress)
-
-
-def add_source(location: str | None, text: str, *, progress: Progress = SILENT) -> SpeechModelSource:
-    """A job. The model is run once, so that one which cannot be is never on offer."""
-    with Workspace(location) as workspace:
-        if not workspace.is_supervisor:
-            raise EarmarkError("Only a supervisor can add a speech model.")
-        source = find_source(text.strip(), progress)
-        progress.update("Trying the speech model")
-        foreign_model(source)
-        _store(workspace, added_sources(workspace) | {source.name: source})
-    return source
-
-
-def remove_source(workspace: Workspace, name: str) -> None:
-    """Its files stay, since they are the user's or the hub cache's."""
-    sources = added_sources(workspace)
-    if not sources.pop(name, None):
-        raise EarmarkError(f"There is no speech model named {name} in this workspace.")
-    workspace.models.unchoose(lambda stored: name in (stored, ModelChoice.parse(stored).speech_model))
-    _store(workspace, sources)
-
-
-def is_heard_by(choice: str, name: str) -> bool:
-    return choice == name or choice.startswith(name + WITH)
-
-
-def _store(workspace: Workspace, sources: dict[str, SpeechModelSource]) -> None:
-    workspace.settings.put(_KEY, json.dumps([astuple(source) for source in sources.values()]).encode())
-
-
-def with_profile(workspace: Workspace, config: DecodingConfig, doctor: str | None) -> DecodingConfig:
-    """Another speech model gets the doctor's language model and terms, and nothing else."""
-    history = workspace.profiles.history(doctor) if doctor else []
-    if not history:
-        return config
-    words = in_effect(history, ProfilePart.WORDS)
-    habits = SpeakerParams.from_json(words.habits) if words else SpeakerParams()
-    if words and words.key:
-        config = replace(config, models=(*config.models, _model_file(workspace, words)))
-    if not config.acoustic_config.built_in:
-        return replace(config, habits=SpeakerParams(habits.terms, rates=habits.rates))
-    voice = stored_voice(workspace, in_effect(history, ProfilePart.VOICE))
-    return replace(config, habits=habits).with_voice(voice)
-
-
-def stored_voice(workspace: Workspace, learned: ProfileVersion | None) -> SpeakerAdapter | None:
-
-    return SpeakerAdapter(workspace.profiles.data(learned)) if learned else None
-
-
-def _model_file(workspace: Workspace, words: ProfileVersion) -> Path:
-    """A model is memory-mapped, so this PC keeps a copy: one for each doctor."""
-    data, folder = workspace.profiles.data(words), workspace.folder / "derived"
-    file = folder / f"words-{words.doctor_id}-{words.id}.elm"
-    if not (file.is_file() and file.read_bytes() == data):
-        folder.mkdir(mode=0o700, exist_ok=True)
-        write_private(file, data)
-        for older in set(folder.glob(f"words-{words.doctor_id}-*.elm")) - {file}:
-            with suppress(OSError):  # Windows keeps a file that is still mapped.
-                older.unlink()
-    return file
-
-
 BUILT_IN_NAMES = {STARTER: "Starter model", NO_MODEL: "No language model"}
-
-
-def model_choices(workspace: Workspace) -> list[str]:
-    """Another speech model is offered alone, and with each language model that is someone's default."""
-    choices = language_model_names(workspace)
-    if sources := added_sources(workspace):
-        defaults = {None: STARTER} | workspace.models.defaults()
-        used = {ModelChoice.parse(default).language_model for default in defaults.values()}
-        partners = [name for name in choices if name in used and name != NO_MODEL] or [STARTER]
-        choices += [str(ModelChoice(partner, name)) for name in sources for partner in (*partners, NO_MODEL)]
-    return choices
-
-
-def choice_of(speech_model: str, language_model: str) -> str:
-    return speech_model if language_model == NO_MODEL else f"{speech_model}{WITH}{language_model}"
-
-
-def parts_of(workspace: Workspace, choice: str) -> tuple[SpeechModelSource | None, str]:
-    """The speech model, None for the built-in one, and the language model. Never asks the network."""
-    if choice not in language_model_names(workspace) and not Path(choice).expanduser().is_file():
-        added = added_sources(workspace)
-        for speech_model, _, language_model in ((choice, "", NO_MODEL), choice.partition(WITH)):
-            if source := added.get(speech_model) or source_at_hand(speech_model):
-                return source, _tidied(language_model)
-    return None, choice
-
-
-def model_in_effect(workspace: Workspace, model: str | None = None, doctor: str | None = None) -> str:
-    """The choice asked for, else the doctor's default, else the office's, else the starter model."""
-    return _tidied(model) if model else workspace.models.default(doctor) or STARTER
-
-
-def language_model_in_effect(
-    workspace: Workspace, model: str | None = None, doctor: str | None = None
-) -> str:
-    return parts_of(workspace, model_in_effect(workspace, model, doctor))[1]
-
-
-def model_file(workspace: Workspace, model: str) -> Path:
-    """`model` is a name in the workspace, a model file or an ARPA file."""
-    if stored := workspace.models.path(model):
-        return stored
-    if (file := Path(model).expanduser()).is_file():
-        return file.absolute()
-    choices = ", ".join(model_choices(workspace))
-    message = f"{model} is neither a model file nor one of this workspace's models ({choices})."
-    # A mistyped path can look like a hub's name, and can hold a patient's.
-    if name := ModelChoice.parse(model, is_hub_name).speech_model:
-        message += f" If it is a speech model on the hub, first run: earmark acoustic add {name}"
-    raise EarmarkError(message)
+_SOURCES_KEY = "models.speech"
 
 
 def choice_in_effect(workspace: Workspace, text: str | None = None, doctor: str | None = None) -> ModelChoice:
@@ -161,13 +33,8 @@ def choice_in_effect(workspace: Workspace, text: str | None = None, doctor: str 
     return ModelChoice.parse(text, lambda name: not is_language_model and _source_at_hand(workspace, name))
 
 
-def speech_source(workspace: Workspace, choice: ModelChoice) -> SpeechModelSource | None:
-    """None for the built-in speech model. Never asks the network."""
-    if choice.speech_model is None:
-        return None
-    if source := _source_at_hand(workspace, choice.speech_model):
-        return source
-    raise EarmarkError(f"There is no speech model named {choice.speech_model} in this workspace.")
+def model_in_effect(workspace: Workspace, model: str | None = None, doctor: str | None = None) -> str:
+    return str(choice_in_effect(workspace, model, doctor))
 
 
 def decoding_config(
@@ -194,27 +61,115 @@ def decoding_config(
         acoustic_config=acoustic_config,
         patients=Patients(patient, name_keys(patient_fields(workspace))),
     )
-    return with_profile(workspace, config, doctor) if profile else config
+    return _with_profile(workspace, config, doctor) if profile else config
 
 
-def choose_config(
-    workspace: Workspace,
-    model: str | None = None,
-    doctor: str | None = None,
-    source: SpeechModelSource | None = None,
-    patient: str = "",
-) -> DecodingConfig:
-    choice = choice_in_effect(workspace, model, doctor)
-    return decoding_config(workspace, choice, doctor, Job(patient), source=source)
+def speech_source(workspace: Workspace, choice: ModelChoice) -> SpeechModelSource | None:
+    """None for the built-in speech model. Never asks the network."""
+    if choice.speech_model is None:
+        return None
+    if source := _source_at_hand(workspace, choice.speech_model):
+        return source
+    raise EarmarkError(f"There is no speech model named {choice.speech_model} in this workspace.")
 
 
-def _source_at_hand(workspace: Workspace, name: str) -> SpeechModelSource | None:
-    return added_sources(workspace).get(name) or source_at_hand(name)
+def model_file(workspace: Workspace, model: str) -> Path:
+    """`model` is a name in the workspace, a model file or an ARPA file."""
+    if stored := workspace.models.path(model):
+        return stored
+    if (file := Path(model).expanduser()).is_file():
+        return file.absolute()
+    choices = ", ".join(model_choices(workspace))
+    message = f"{model} is neither a model file nor one of this workspace's models ({choices})."
+    # A mistyped path can look like a hub's name, and can hold a patient's.
+    if name := ModelChoice.parse(model, is_hub_name).speech_model:
+        message += f" If it is a speech model on the hub, first run: earmark acoustic add {name}"
+    raise EarmarkError(message)
+
+
+def stored_voice(workspace: Workspace, learned: ProfileVersion | None) -> SpeakerAdapter | None:
+    return SpeakerAdapter(workspace.profiles.data(learned)) if learned else None
+
+
+def model_choices(workspace: Workspace) -> list[str]:
+    """Another speech model is offered alone, and with each language model that is someone's default."""
+    choices = language_model_names(workspace)
+    if sources := added_sources(workspace):
+        defaults = {None: STARTER} | workspace.models.defaults()
+        used = {ModelChoice.parse(default).language_model for default in defaults.values()}
+        partners = [name for name in choices if name in used and name != NO_MODEL] or [STARTER]
+        choices += [str(ModelChoice(partner, name)) for name in sources for partner in (*partners, NO_MODEL)]
+    return choices
 
 
 def language_model_names(workspace: Workspace) -> list[str]:
     return [*(model.name for model in workspace.models.all()), STARTER, NO_MODEL]
 
 
-def _tidied(model: str) -> str:
-    return model.lower() if model.lower() in (NO_MODEL, STARTER) else model
+def added_sources(workspace: Workspace) -> dict[str, SpeechModelSource]:
+    stored = json.loads(workspace.settings.get(_SOURCES_KEY) or b"[]")
+    return {fields[0]: SpeechModelSource(*fields) for fields in sorted(stored, key=lambda fields: fields[0])}
+
+
+def named_source(workspace: Workspace, text: str, progress: Progress = SILENT) -> SpeechModelSource:
+    """The workspace's of that name, else a folder's, else the hub's."""
+    return added_sources(workspace).get(text) or find_source(text, progress)
+
+
+def add_source(location: str | None, text: str, *, progress: Progress = SILENT) -> SpeechModelSource:
+    """A job. The model is run once, so that one which cannot be is never on offer."""
+    with Workspace(location) as workspace:
+        if not workspace.is_supervisor:
+            raise EarmarkError("Only a supervisor can add a speech model.")
+        source = find_source(text.strip(), progress)
+        progress.update("Trying the speech model")
+        foreign_model(source)
+        _store_sources(workspace, added_sources(workspace) | {source.name: source})
+    return source
+
+
+def remove_source(workspace: Workspace, name: str) -> None:
+    """Its files stay, since they are the user's or the hub cache's."""
+    sources = added_sources(workspace)
+    if not sources.pop(name, None):
+        raise EarmarkError(f"There is no speech model named {name} in this workspace.")
+    workspace.models.unchoose(lambda stored: name in (stored, ModelChoice.parse(stored).speech_model))
+    _store_sources(workspace, sources)
+
+
+def _with_profile(workspace: Workspace, config: DecodingConfig, doctor: str | None) -> DecodingConfig:
+    """Another speech model gets the doctor's language model and terms, and nothing else."""
+    history = workspace.profiles.history(doctor) if doctor else []
+    if not history:
+        return config
+    words = in_effect(history, ProfilePart.WORDS)
+    params = SpeakerParams.from_json(words.habits) if words else SpeakerParams()
+    if words and words.key:
+        config = replace(config, models=(*config.models, _learned_model_file(workspace, words)))
+    if not config.acoustic_config.built_in:
+        return replace(config, habits=SpeakerParams(params.terms, rates=params.rates))
+    voice = stored_voice(workspace, in_effect(history, ProfilePart.VOICE))
+    return replace(config, habits=params).with_voice(voice)
+
+
+def _learned_model_file(workspace: Workspace, words: ProfileVersion) -> Path:
+    """A model is memory-mapped, so this PC keeps a copy: one for each doctor."""
+    data, folder = workspace.profiles.data(words), workspace.folder / "derived"
+    file = folder / f"words-{words.doctor_id}-{words.id}.elm"
+    if not (file.is_file() and file.read_bytes() == data):
+        folder.mkdir(mode=0o700, exist_ok=True)
+        write_private(file, data)
+        for older in set(folder.glob(f"words-{words.doctor_id}-*.elm")) - {file}:
+            with suppress(OSError):  # Windows keeps a file that is still mapped.
+                older.unlink()
+    return file
+
+
+def _source_at_hand(workspace: Workspace, name: str) -> SpeechModelSource | None:
+    return added_sources(workspace).get(name) or source_at_hand(name)
+
+
+def _store_sources(workspace: Workspace, sources: dict[str, SpeechModelSource]) -> None:
+    workspace.settings.put(
+        _SOURCES_KEY, json.dumps([astuple(source) for source in sources.values()]).encode()
+    )
