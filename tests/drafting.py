@@ -3,7 +3,8 @@
 from engine.acoustic.config import BUILT_IN
 from engine.acoustic.model import EmissionStream
 from engine.progress import SILENT
-from engine.recognition.recognizer import recognizer_for
+from engine.recognition.drafting import draft_stream
+from engine.recognition.recognizer import ModelFile, lazy_recognizer
 
 
 def compute_emissions(recording, acoustic_config=BUILT_IN, *, progress=SILENT):
@@ -11,5 +12,6 @@ def compute_emissions(recording, acoustic_config=BUILT_IN, *, progress=SILENT):
 
 
 def draft_recording(recording, config, *, progress=SILENT):
-    emissions = compute_emissions(recording, config.acoustic_config, progress=progress)
-    return recognizer_for(config, progress).draft(emissions, progress, config.patients)
+    stream = EmissionStream(recording, config=config.acoustic_config)
+    models = map(ModelFile, config.models)
+    return draft_stream(stream, lazy_recognizer(config), config.patients, *models, progress=progress)

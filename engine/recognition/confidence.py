@@ -101,10 +101,10 @@ def _beside(values: np.ndarray, worse: np.ufunc) -> np.ndarray:
 class SegmentResult:
     """The best words of one segment, the evidence for each, and the search's other paths."""
 
-    piece: Emissions
+    segment: Emissions
     words: list[FrameWord]
     evidence: Evidence
-    rivals: list[PathAlternative]  # Closest first.
+    alternatives: list[PathAlternative]  # Closest first.
 
 
 def greedy_result(segment: Emissions) -> SegmentResult:
@@ -119,12 +119,12 @@ def lattice_result(searched: SearchResult, lexicon: Lexicon) -> SegmentResult:
     network = confusion_network(lattice)
     evidence = acoustic_evidence(segment, words)
     evidence |= lattice_evidence(lattice, network, words, searched.heard, lexicon, searched.fit.strength)
-    rivals: dict[tuple[int, int, str], PathAlternative] = {}
+    paths: dict[tuple[int, int, str], PathAlternative] = {}
     for path in sorted(
         [*network.rivals, *unlike_greedy(words, searched.heard)], key=lambda path: path.score_delta
     ):
-        rivals.setdefault((path.first, path.last, path.text), path)
-    return SegmentResult(segment, words, evidence, list(rivals.values()))
+        paths.setdefault((path.first, path.last, path.text), path)
+    return SegmentResult(segment, words, evidence, list(paths.values()))
 
 
 def kind_of(evidence: Evidence) -> str:
@@ -143,9 +143,9 @@ def _coefficients() -> dict[str, dict[str, float]]:
 
 def cautious_confidences(result: SegmentResult) -> np.ndarray:
     confidence = confidences(result.evidence)
-    if not result.piece.foreign:
+    if not result.segment.foreign:
         return confidence
-    if has_letters(result.piece.tokens):
+    if has_letters(result.segment.tokens):
         slope, shift = _WITH_LETTERS[kind_of(result.evidence)]
         confidence = 1 / (1 + (1 / confidence - 1) ** slope * np.exp(-shift))
     return np.minimum(confidence, _HIGHEST)

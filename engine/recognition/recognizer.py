@@ -62,16 +62,16 @@ _VOICED = SearchParams(
 
 def draft_words(result: SegmentResult, first_frame: int) -> Iterator[Word]:
     """A segment's words in seconds, with their confidence, alternatives and risk."""
-    words, frame_seconds = result.words, result.piece.frame_seconds
+    words, frame_seconds = result.words, result.segment.frame_seconds
     if not words:
         return
     texts = [word.text for word in words]
-    tail = 1 + result.piece.frames(_TAIL_SECONDS)
+    tail = 1 + result.segment.frames(_TAIL_SECONDS)
     frames = [(word.start, min(word.heard + tail, word.end)) for word in words]
     times = [tuple(round((first_frame + frame) * frame_seconds, 2) for frame in span) for span in frames]
     confidences = cautious_confidences(result).tolist()
     paths: list[list[PathAlternative]] = [[] for _ in words]
-    for path in result.rivals:
+    for path in result.alternatives:
         path = _with_a_word(path, texts)
         for at in range(path.first, path.last):
             paths[at].append(path)
@@ -170,23 +170,23 @@ class Recognizer:
     def __init__(
         self,
         lexicon: Lexicon | None,
-        habits: SpeakerParams = DEFAULT_PARAMS,
+        speaker: SpeakerParams = DEFAULT_PARAMS,
         personal: Collection[str] = (),
         voiced: bool = False,
     ) -> None:
-        self._personal, self._confidence_bias = personal, habits.sureness
-        self.lexicon, self.tuning = lexicon, _search_params(habits, voiced)
-        self.searcher = lexicon and Searcher(lexicon, habits.rates)
+        self._personal, self._confidence_bias = personal, speaker.sureness
+        self.lexicon, self.tuning = lexicon, _search_params(speaker, voiced)
+        self.searcher = lexicon and Searcher(lexicon, speaker.rates)
 
     def draft(
         self, emissions: Emissions, progress: Progress = SILENT, patients: Patients = NO_PATIENTS
     ) -> Draft:
         words: list[Word] = []
         greedy: list[Word] = []
-        for found, start in zip(self.findings(emissions), (0, *emissions.ends), strict=False):
+        for found, start in zip(self.segment_results(emissions), (0, *emissions.ends), strict=False):
             progress.update("Choosing the words", start, len(emissions))
             words += draft_words(found, start)
-            greedy += draft_words(greedy_result(found.piece), start)
+            greedy += draft_words(greedy_result(found.segment), start)
         words = with_names_settled(words, greedy, patients, self.lexicon, self._personal)
         return Draft(tuple(words), tuple(find_gaps(emissions, words)), round(emissions.duration, 2))
 
@@ -198,12 +198,14 @@ class Recognizer:
         words: list[Word] = []
         frames = 0
         for found in results:
-            chosen, greedy = (list(draft_words(each, frames)) for each in (found, greedy_result(found.piece)))
+            chosen, greedy = (
+                list(draft_words(each, frames)) for each in (found, greedy_result(found.segment))
+            )
             words += with_names_settled(chosen, greedy, patients, self.lexicon, self._personal)
-            frames += len(found.piece)
-            yield Draft(tuple(words), (), round(frames * found.piece.frame_seconds, 2))
+            frames += len(found.segment)
+            yield Draft(tuple(words), (), round(frames * found.segment.frame_seconds, 2))
 
-    def findings(self, emissions: Emissions) -> Iterator[SegmentResult]:
+    def segment_results(self, emissions: Emissions) -> Iterator[SegmentResult]:
         """Each segment's words, with their evidence and alternatives."""
         if searcher := self.searcher:
             return self._with_evidence(searcher.search_ahead(emissions, self.tuning), searcher.lexicon)
@@ -228,10 +230,10 @@ class Recognizer:
             yield found
 
 
-def _search_params(habits: SpeakerParams, voiced: bool) -> SearchParams:
+def _search_params(speaker: SpeakerParams, voiced: bool) -> SearchParams:
     params = _VOICED if voiced else SearchParams()
     weights = params.weights
-    model, word = weights.model + habits.model_weight, weights.word + habits.word_bonus
+    model, word = weights.model + speaker.model_weight, weights.word + speaker.word_bonus
     return replace(params, weights=weights._replace(model=model, word=word))
 
 
@@ -251,17 +253,18 @@ def recognizer_of(
     withheld, shared = names_in(models)
     models = [*models, load_model(starter_model_path())] if starter else models
     words = vocabulary()
-    corrected = {term.text for term in habits.terms}
+    speaker = habits
+    corrected = {term.text for term in speaker.terms}
     aliases = [
         Alias(recognized, meant, WORD, medical=_CORRECTED * (meant in corrected))
-        for recognized, meant in habits.mishearings
+        for recognized, meant in speaker.mishearings
     ]
-    aliases += aliases_of([*habits.terms, *terms])
+    aliases += aliases_of([*speaker.terms, *terms])
     lexicon = Lexicon(WordList(words.spellings, words.general, words.medical), models, aliases, withheld)
     nouns = proper_nouns()
-    learned = {name_key(word) for word in (*corrected, *(meant for _, meant in habits.mishearings))}
+    learned = {name_key(word) for word in (*corrected, *(meant for _, meant in speaker.mishearings))}
     shared |= {key for key in (learned & nouns.listed) - nouns.words if not is_medical(key)}
-    return Recognizer(lexicon, habits, withheld | shared, voiced)
+    return Recognizer(lexicon, speaker, withheld | shared, voiced)
 
 
 class ModelFile:
@@ -284,7 +287,7 @@ class LazyRecognizer:
 
     plain: bool
     terms: tuple[Term, ...]
-    habits: SpeakerParams
+    speaker: SpeakerParams
     voiced: bool
     _built: Recognizer | None = None
 
@@ -295,7 +298,7 @@ class LazyRecognizer:
             starter_model_path(progress=progress)
             progress.update("Loading the language model")
             models = [file.model for file in files]
-            self._built = recognizer_of(models, self.terms, habits=self.habits, voiced=self.voiced)
+            self._built = recognizer_of(models, self.terms, habits=self.speaker, voiced=self.voiced)
         return self._built
 
     def __getstate__(self) -> dict[str, object]:
@@ -312,6 +315,6 @@ def lazy_recognizer(config: DecodingConfig) -> LazyRecognizer:
 
 @lru_cache(maxsize=2)
 def _recent(
-    _versions: object, terms: tuple[Term, ...], habits: SpeakerParams, voiced: bool
+    _versions: object, terms: tuple[Term, ...], speaker: SpeakerParams, voiced: bool
 ) -> LazyRecognizer:
-    return LazyRecognizer(False, terms, habits, voiced)
+    return LazyRecognizer(False, terms, speaker, voiced)

@@ -19,7 +19,7 @@ def examples(config):
     """Each word's evidence by name, and whether it is right."""
     recognizer = recognizer_for(config)
     for sample in samples("history") + samples("librispeech"):
-        pieces = [piece for piece in recognizer.findings(sample.emissions) if piece.words]
+        pieces = [piece for piece in recognizer.segment_results(sample.emissions) if piece.words]
         rows = [
             dict(zip(piece.evidence, row, strict=True))
             for piece in pieces

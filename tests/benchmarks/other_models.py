@@ -66,7 +66,9 @@ def fit(acoustic):
     for config in setups().values():
         for sample in SETS["history"]() + SETS["librispeech"]():
             pieces = [
-                piece for piece in recognizer_for(config).findings(emissions(sample, acoustic)) if piece.words
+                piece
+                for piece in recognizer_for(config).segment_results(emissions(sample, acoustic))
+                if piece.words
             ]
             sure = np.concatenate([confidences(piece.evidence) for piece in pieces])
             texts = [word.text for piece in pieces for word in piece.words]
