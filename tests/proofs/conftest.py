@@ -51,7 +51,7 @@ def own_cache(office, tmp_path, monkeypatch):
         large = source.endswith(".bin") and Path(source).stat().st_dev == tmp_path.stat().st_dev
         (os.link if large else shutil.copy2)(source, target)
 
-    for kind in ("built", "compiled", "speech", "style"):
+    for kind in ("built", "compiled", "speech"):
         shutil.copytree(cache_folder() / kind, tmp_path / "cache" / kind, copy_function=copy)
     monkeypatch.setenv("EARMARK_CACHE", str(tmp_path / "cache"))
     yield tmp_path / "cache"

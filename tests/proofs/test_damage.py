@@ -47,7 +47,7 @@ CACHED = {
     "compiled/engine.scoring.*": ("score", SAID, SAID.with_name("synthesize.py")),
     "built/*/starter.elm": ("lm", "eval", "starter", SAID),
     "built/*/vocabulary.npz": ("transcribe", SAYINGS, "--format", "json"),
-    "style/*": ("format", SAID, "--workspace", "new"),
+    "built/*/style.npz": ("format", SAID, "--workspace", "new"),
 }
 
 
