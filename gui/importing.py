@@ -83,6 +83,7 @@ class AddDialog(Dialog):
         if field := self.doctor.lineEdit():
             field.setPlaceholderText("Type a name, or leave it to the recording")
             field.selectAll()
+            field.returnPressed.connect(self.accept)  # Or Enter on a selected name would only complete it.
 
     @property
     def doctor_name(self) -> str | None:

@@ -113,3 +113,13 @@ def test_closing_ends_an_import_that_waits_for_a_password(window, tmp_path, monk
     importing.RecordingImport(window.context, None, None, open_first=False).start(files)
     assert waiting.wait(10) and window.close()
     assert tried == ["first.wav"]
+
+
+def test_one_enter_takes_the_doctor_who_is_offered(window, qtbot, tmp_path):
+    window.context.workspace.doctors.add("Okafor")
+    window.context.settings.set("open.doctor", "Okafor")
+    dialog = importing.AddDialog(window.context, [tmp_path / "visit.wav"], "Open")
+    with qtbot.waitActive(dialog):
+        dialog.show()
+    qtbot.keyClick(dialog.doctor, Qt.Key.Key_Return)
+    assert (dialog.result(), dialog.doctor_name) == (dialog.DialogCode.Accepted, "Okafor")

@@ -76,7 +76,7 @@ def test_menus_have_one_order_whichever_screen_came_first(whole):
 
 
 def test_the_manual_names_every_key(whole):
-    manual = " ".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md"))
+    manual = " ".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs").rglob("*.md"))
     named = set(re.findall(r"(?:(?:Ctrl|Shift|Alt)\+)*(?:\w+|\S)", manual.replace("Enter", "Return")))
     entries = whole.context.actions.entries.values()
     assert [each.id for each in entries if not each.native and each.defaults[0] not in named] == []
