@@ -29,16 +29,16 @@ def prepare(words):
     from engine.document.truth import TruthBuilder
     from engine.draft import Draft
     from engine.office.editing import open_for_editing, snapshot_of
+    from engine.office.emissions import EmissionStore
     from engine.office.importing.recordings import import_recording
     from engine.office.transcription import draft_dictation
-    from engine.recognition.drafting import cached_emissions
     from engine.workspace.records import Position
 
     with Workspace() as workspace:
         number = import_recording(workspace, SAMPLE, "Okafor").dictation_id
         once, dictation = draft_dictation(workspace.location, number).draft, workspace.dictations.get(number)
         emissions, times = (
-            cached_emissions(dictation.audio_fingerprint, workspace.emissions),
+            EmissionStore(workspace).stored(dictation),
             -(-words // len(once.words)),
         )
 
