@@ -133,8 +133,7 @@ class AdapterTrainer:
 
 def _has_bfloat16() -> bool:
     """Whether the processor computes in it. An older torch cannot say, and trains in float32."""
-    capabilities = getattr(torch.cpu, "get_capabilities", dict)
-    return bool(capabilities().get("avx512_bf16"))
+    return hasattr(torch.cpu, "get_capabilities") and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def _loaded(published: Path, dtype: torch.dtype) -> ParakeetForCTC:

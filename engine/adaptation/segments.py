@@ -27,10 +27,6 @@ class TrainingSegment:
     features: np.ndarray = field(repr=False)
     text: str = field(repr=False)
 
-    @property
-    def seconds(self) -> float:
-        return len(self.features) / 100
-
 
 def segments_of(
     samples: np.ndarray, emissions: Emissions, said: Sequence[str], unsure: Collection[int] = ()

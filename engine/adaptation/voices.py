@@ -24,7 +24,7 @@ from engine.workspace.profiles import ProfilePart, ProfileVersion, Trial, in_eff
 from engine.workspace.store import Workspace
 
 # The newest speech up to these lengths, so that the time to learn has a bound.
-OFFICE_SECONDS, DOCTOR_SECONDS = 90 * 60, 40 * 60
+_OFFICE_SECONDS, _DOCTOR_SECONDS = 90 * 60, 40 * 60
 PASSES = 3
 _OFFICE_DOCTORS = 20
 _GROWTH = 1.5  # The office's voice is learned again when there is this much more speech.
@@ -71,7 +71,7 @@ class VoiceLearner:
         # Going over the same speech again for the doctor alone gains nothing.
         known = set(office.dictation_ids if office else ())
         own = up_to(
-            [item for item in (*dataset.training, *uncorrected) if item.id not in known], DOCTOR_SECONDS
+            [item for item in (*dataset.training, *uncorrected) if item.id not in known], _DOCTOR_SECONDS
         )
         voice = start
         if segments := self._segments(own, recognizer):
@@ -106,7 +106,7 @@ class VoiceLearner:
         others = sorted(counts.keys() - {dataset.doctor}, key=lambda name: (-counts[name], name))
         theirs = [adaptation_set(workspace, name).training for name in others[:_OFFICE_DOCTORS]]
         in_turn = [item for item in chain(*zip_longest(dataset.training, *theirs)) if item]
-        items = up_to(in_turn, OFFICE_SECONDS)
+        items = up_to(in_turn, _OFFICE_SECONDS)
         current = in_effect(workspace.profiles.history(None), ProfilePart.VOICE)
         known = set(current.dictation_ids if current else ())
         new = minutes_of([item for item in items if item.id not in known])

@@ -56,10 +56,6 @@ class EvalItem:
     earlier_texts: tuple[str, ...] = ()  # Saved reports and truths, which a model may have been trained on.
 
     @property
-    def partial(self) -> bool:
-        return self.covered_seconds is not None
-
-    @property
     def texts(self) -> list[str]:
         """Every form in which a model may have been trained on it."""
         return [text for text in (self.truth, self.report, *self.earlier_texts) if text]

@@ -124,13 +124,13 @@ def curve():
 
 
 def halves(sample):
-    """An interview as two recordings, cut before a word that was heard right."""
-    said, heard = literal_words(sample.truth), greedy_words(sample.emissions[:])
+    """An interview as two recordings, cut before a word that was recognized."""
+    said, greedy = literal_words(sample.truth), greedy_words(sample.emissions[:])
     at, word = next(
-        (at, heard[other])
-        for at, other in align(said, [word.text for word in heard])
-        if at and other and at > len(said) / 2 and said[at] == heard[other].text
-        if heard[other].start - heard[other - 1].heard > 10
+        (at, greedy[other])
+        for at, other in align(said, [word.text for word in greedy])
+        if at and other and at > len(said) / 2 and said[at] == greedy[other].text
+        if greedy[other].start - greedy[other - 1].heard > 10
     )
     sound, cut = Recording(sample.audio).samples(), (word.start - 5) * FRAME_SAMPLES
     for part, (samples_of_part, words) in enumerate([(sound[:cut], said[:at]), (sound[cut:], said[at:])]):
@@ -159,7 +159,8 @@ def real():
         print(f"{name}, no voice: {wer(tested, drafts(tested, starter)):.2f}%")
         for kind, segments in (("corrected", corrected), ("unsupervised", confident)):
             after = wer(tested, drafts(tested, starter, train_adapter(segments, PASSES, None)))
-            print(f"  {kind}, {sum(segment.seconds for segment in segments) / 60:.1f} minutes: {after:.2f}%")
+            minutes = sum(len(segment.features) for segment in segments) / 100 / 60
+            print(f"  {kind}, {minutes:.1f} minutes: {after:.2f}%")
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from engine.workspace.evaluations import EvalItem
 
 
 class TruthChoice(StrEnum):
-    """Which truth to grade on."""
+    """Which truth to score on."""
 
     BEST = "best"  # Verified alone, for a doctor who has enough of it.
     VERIFIED = "verified"
@@ -47,8 +47,8 @@ class Cell:
     size: int
     cost: int
     seen: int = 0  # How many of the doctor's dictations it was trained on.
-    aside: bool = False  # Too many of them for it to be graded.
-    unrecorded: bool = False  # It may have been trained on those that it is graded on.
+    aside: bool = False  # Too many of them for it to be scored.
+    unrecorded: bool = False  # It may have been trained on those that it is scored on.
     screened: list[Score] = field(default_factory=list)
     drafted: list[Score] = field(default_factory=list)
     fit: TextFit | None = None

@@ -62,7 +62,7 @@ class Scores:
 
 @dataclass(frozen=True)
 class ModelTrial:
-    """All that is kept of a model that was graded on every dictation."""
+    """All that is kept of a model that was scored on every dictation."""
 
     scores: Scores
     fit: Measures
@@ -118,7 +118,7 @@ class Lab:
 
     @cached_property
     def texts(self) -> list[StudyText]:
-        """Every report but those of the graded dictations, shuffled."""
+        """Every report but those of the scored dictations, shuffled."""
         texts = []
         for done, report in enumerate(self.reports):
             self.progress.update("Reading the reports", done, len(self.reports))

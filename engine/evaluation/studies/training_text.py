@@ -124,7 +124,7 @@ def _middle(texts: Sequence[StudyText]) -> date:
 
 
 def _passages(lab: Lab, documents: Sequence[TrainingText]) -> Iterator[StudyText]:
-    """A file that holds a graded dictation is left out whole."""
+    """A file that holds a scored dictation is left out whole."""
     done, total = 0, sum(len(document.text) for document in documents)
     for document in documents:
         texts, start = [], 0
