@@ -69,7 +69,8 @@ def learn_words(
         params = replace(winning, terms=learned.terms, mishearings=learned.mishearings, rates=learned.rates)
     else:
         standing = standing_winner(workspace.profiles.history(dataset.doctor)) if automatic else None
-        params = _with_corrected_terms(standing.params if standing else SpeakerParams(), learned)
+        kept = SpeakerParams.from_json(standing.habits) if standing else SpeakerParams()
+        params = _with_corrected_terms(kept, learned)
     data = _as_file(model, workspace.folder) if model and winning else None
     quoted = [item.id for item in (*dataset.items, *dataset.partial)]
     return ProfileVersion(ProfilePart.WORDS, bool(winning), trial, quoted, data, params.to_json(), automatic)

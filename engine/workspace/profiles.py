@@ -1,6 +1,7 @@
 """What has been learned about each doctor, with the trial that it passed or failed."""
 
 import hashlib
+import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
@@ -8,7 +9,6 @@ from enum import StrEnum
 
 from sqlalchemy import Connection, delete, func, insert, select, update
 
-from engine.recognition.config import SpeakerParams
 from engine.workspace.database import Database
 from engine.workspace.doctors import doctor_id, owned_by, request_new_drafts
 from engine.workspace.records import Conflict, NotFound
@@ -47,17 +47,13 @@ class ProfileVersion:
     trial: Trial
     dictation_ids: Sequence[int]
     data: bytes | None = field(default=None, repr=False)
-    habits: str = field(default="", repr=False)  # The stored column: `params` as JSON.
+    habits: str = field(default="", repr=False)  # The words' `SpeakerParams` as JSON, named as its column is.
     automatic: bool = False
     rolled_back: bool = False
     made_at: datetime | None = None
     key: str = ""
     id: int = 0
     doctor_id: int | None = None
-
-    @property
-    def params(self) -> SpeakerParams:
-        return SpeakerParams.from_json(self.habits) if self.habits else SpeakerParams()
 
 
 class Profiles:
@@ -181,7 +177,9 @@ def _redraft_if_changed(connection: Connection, doctor: str, before: Sequence[Pr
         request_new_drafts(connection, doctor)
 
 
-def _effect(history: Sequence[ProfileVersion]) -> tuple[str, str, SpeakerParams]:
-    """All of a profile that a draft depends on."""
+def _effect(history: Sequence[ProfileVersion]) -> tuple[str, str, dict[str, object]]:
+    """All of a profile that a draft depends on. A parameter that is empty or zero is as good as none."""
     voice, words = in_effect(history, ProfilePart.VOICE), in_effect(history, ProfilePart.WORDS)
-    return voice.key if voice else "", words.key if words else "", words.params if words else SpeakerParams()
+    stored = json.loads(words.habits) if words and words.habits else {}
+    params = {name: value for name, value in stored.items() if value and name != "format"}
+    return voice.key if voice else "", words.key if words else "", params

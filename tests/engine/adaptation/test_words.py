@@ -15,6 +15,7 @@ from engine.adaptation.trials import HeldOutScore
 from engine.draft import Draft, Term
 from engine.errors import EarmarkError
 from engine.office.models.choice import ModelChoice, decoding_config
+from engine.recognition.config import SpeakerParams
 from engine.recognition.mishearings import Corrections, corrections_of
 from engine.recognition.recognizer import recognizer_for
 from engine.workspace.profiles import ProfilePart, in_effect
@@ -141,9 +142,9 @@ def test_losing_the_short_trial_leaves_the_supervisors_winner_in_use(office, cor
         correct(AROUND.format(sounds), AROUND.format(term))
         assert decoding_config(workspace, None, "Lee").models == models != ()
         assert term in drafted(AROUND.format(sounds))
-    used = words_in_use(office).params
-    assert replace(used, terms=(), mishearings=()) == replace(winner.params, terms=(), mishearings=())
-    assert set(used.mishearings) > set(winner.params.mishearings)
+    used, won = (SpeakerParams.from_json(each.habits) for each in (words_in_use(office), winner))
+    assert replace(used, terms=(), mishearings=()) == replace(won, terms=(), mishearings=())
+    assert set(used.mishearings) > set(won.mishearings)
     outcomes = [row[-1] for row in profiles_result(workspace).tables[0].rows]
     assert outcomes == ["in use", "no better: corrected terms only"]
 

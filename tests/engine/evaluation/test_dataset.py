@@ -10,6 +10,7 @@ from engine.evaluation.comparison.outcome import Certainty, ComparisonRequest
 from engine.evaluation.comparison.presenting import caveats
 from engine.evaluation.studies.lab import Lab
 from engine.office.editing import formatted, open_for_editing, snapshot_of
+from engine.recognition.config import SpeakerParams
 from engine.workspace.profiles import ProfilePart, in_effect
 from engine.workspace.records import Position, TruthKind
 
@@ -74,4 +75,4 @@ def test_terms_are_learned_from_the_draft_that_was_corrected(office):
     job = corrected_from_one_then_drafted_by_another(office, "starter", "none")
     jobs.learn_from_report(office.workspace.location, job)
     words = in_effect(office.workspace.profiles.history("Lee"), ProfilePart.WORDS)
-    assert [term.text for term in words.params.terms] == ["zorvex"]
+    assert [term.text for term in SpeakerParams.from_json(words.habits).terms] == ["zorvex"]
