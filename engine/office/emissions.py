@@ -157,11 +157,11 @@ class EmissionStore:
     def _stream(self, request: EmissionRequest) -> EmissionStream | Failure:
         speech, config = request.speech, request.config
         try:
-            if (emissions := self.stored(speech, config)) is not None:
-                return EmissionStream(None, emissions)
-            recording = self.recording(speech)
+            recording = self.recording(speech)  # First, since stored emissions do not show that it is whole.
         except (AudioError, NotFound) as error:
             return error
+        if (emissions := self.stored(speech, config)) is not None:
+            return EmissionStream(None, emissions)
         self._require(config.source)
         known = self._workspace.emissions.get(_fingerprint(speech), *config.key, partial=True)
         stream = EmissionStream(recording, _decoded(known))

@@ -15,6 +15,7 @@ from engine.acoustic.config import BUILT_IN
 from engine.acoustic.model import AcousticModel, EmissionStream
 from engine.audio import segmentation
 from engine.audio.activity import FRAME_SAMPLES
+from engine.audio.errors import CutShort
 from engine.audio.recording import SAMPLE_RATE, Recording
 from engine.errors import Cancelled
 from engine.office.emissions import EmissionStore
@@ -159,6 +160,13 @@ def test_partial_emissions_are_deleted_and_expire_like_whole_ones(workspace, dic
 def test_damaged_partial_emissions_are_computed_again(workspace, dictation, sound, counting):
     workspace.emissions.put(dictation.audio_fingerprint, *BUILT_IN.key, b"damaged", partial=True)
     assert same(EmissionStore(workspace).get(dictation), EmissionStream(Recording(sound)).whole())
+
+
+def test_a_cut_dictation_has_emissions_but_is_still_not_drafted(workspace, sound, counting):
+    cut = workspace.dictations.add("cut", "Lee", Audio(sound[: len(sound) // 2], SECONDS))
+    assert EmissionStore(workspace).get(workspace.dictations.get(cut)).duration < SECONDS
+    with pytest.raises(CutShort):
+        draft_dictation(workspace.location, cut, "none")
 
 
 def test_a_store_that_does_not_keep_leaves_nothing(workspace, sound, counting):
