@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import TypeGuard
 from xml.etree import ElementTree
 
@@ -136,7 +136,7 @@ def _draw_axes(plot: Plot, axes: Axes, ink: str) -> None:
     fonts = _fonts(plot)
     for axis, column in ((axes.xaxis, plot.x), (axes.yaxis, plot.y)):
         axis.set_label_text(_printable(column.name), color=ink, family=fonts)
-        axis.set_major_formatter(lambda value, _, column=column: _number(column, value))
+        axis.set_major_formatter(partial(_number, column))
     axes.tick_params(colors=ink, labelsize=9, labelfontfamily=fonts)
     axes.minorticks_off()
     axes.spines[["top", "right"]].set_visible(False)
@@ -162,7 +162,9 @@ def _name_categories(plot: Plot, axes: Axes) -> None:
         axes.tick_params("x", labelrotation=25, labelrotation_mode="xtick")
     axes.set_xlim(-0.5, count - 0.5)
     axes.xaxis.set_major_locator(ticker.MaxNLocator(_MOST_CATEGORIES, integer=True, min_n_ticks=1))
-    axes.xaxis.set_major_formatter(lambda value, _: names.get(value, ""))
+    axes.xaxis.set_major_formatter(
+        lambda value, _: names.get(round(value), "") if value == round(value) else ""
+    )
 
 
 def _fonts(plot: Plot) -> list[str]:
@@ -185,7 +187,7 @@ def _finite(value: float | None) -> TypeGuard[float]:
     return value is not None and math.isfinite(value)
 
 
-def _number(column: Column, value: float) -> str:
+def _number(column: Column, value: float, _tick: int) -> str:
     value = round(value, 12) + 0.0  # Neither 1e-17 nor -0.
     return f"{100 * value:g}%" if column.format.endswith("%") else f"{value:,.10g}"
 

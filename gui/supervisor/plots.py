@@ -41,7 +41,7 @@ class PlotView(FigureCanvasQTAgg):
         if key in _ZOOMS:
             self._zoom(_ZOOMS[key], box.get_points().mean(axis=0))
         elif key in _MOVES:
-            self._look_at(box.get_points() + box.size * _MOVES[key] / 10)
+            self._look_at(box.get_points() + np.multiply(box.size, _MOVES[key]) / 10)
         elif key == Qt.Key.Key_Home:
             self._show_all()
         else:
@@ -57,7 +57,8 @@ class PlotView(FigureCanvasQTAgg):
         self._held = np.array([event.x, event.y])
         for legend in self.figure.legends:
             for series, name in zip(self._series, legend.get_texts(), strict=True):
-                if name.get_window_extent().padded(2 * name.get_size(), 2).contains(event.x, event.y):
+                box = name.get_window_extent()
+                if box.padded(2 * box.height, 2).contains(event.x, event.y):
                     shown = not series.marks.get_visible()
                     for artist in (series.marks, *series.others):
                         artist.set_visible(shown)
