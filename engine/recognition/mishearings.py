@@ -82,12 +82,12 @@ def _is_term(word: str) -> bool:
 
 def _must_be_told_apart(word: str, other: str) -> bool:
     """Favouring one of two drugs, opposites, inflections or like terms would only turn the error around."""
-    rivals = (ours := meaning(word)) and (theirs := meaning(other)) and ours[0] is theirs[0]
+    same_kind = (ours := meaning(word)) and (theirs := meaning(other)) and ours[0] is theirs[0]
     stem = max(len(word), len(other)) - 2
     inflected = word[:stem] == other[:stem] and is_a_word(other)
     twins = is_medical(other) and everyday_share(other) < _RARE and _likeness(word, other) >= _TWINS
     obscure = everyday_share(other) == 0 and other in drug_names()  # The draft's guess at an unknown sound.
-    return bool(rivals or inflected or twins) and not obscure
+    return bool(same_kind or inflected or twins) and not obscure
 
 
 def _may_stand_for(sounds: list[str], word: str) -> bool:
