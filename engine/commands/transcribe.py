@@ -25,7 +25,6 @@ from engine.commands.terminal import (
 )
 from engine.draft import Draft, clock
 from engine.errors import EarmarkError
-from engine.files import write_private
 from engine.jobs.workers import Workers, workers_at
 from engine.progress import SILENT, Staged
 
@@ -247,6 +246,8 @@ def _refused_early(
 
 
 def _saved(text: str, target: Path, overwrite: bool) -> bool:
+    from engine.files import write_private
+
     content = f"{text}\n".encode() if text else b""
     if target.is_file() and not overwrite and target.read_bytes() != content:
         _refuse(target)
