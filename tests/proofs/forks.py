@@ -58,7 +58,7 @@ class Fork:
             self._process.start()
         far_end.close()
 
-    def hear(self, seconds=PATIENCE):
+    def receive(self, seconds=PATIENCE):
         """Raises `EOFError` if the process has ended, and `TimeoutError` if it says nothing."""
         if not self._pipe.poll(seconds):
             raise TimeoutError
@@ -73,7 +73,7 @@ class Fork:
         said = []
         with suppress(EOFError, TimeoutError):
             while True:
-                said.append(self.hear(0))
+                said.append(self.receive(0))
         assert self._process.exitcode in (0, -signal.SIGKILL), self._process
         return said
 
@@ -93,7 +93,7 @@ class Fork:
 def forked(function, *arguments):
     """`function(*arguments)`, in a new process."""
     with Fork(_answer, function, arguments) as fork:
-        return fork.hear()
+        return fork.receive()
 
 
 def _answer(tell, function, arguments):

@@ -83,7 +83,7 @@ def type_on_a_full_disk(location, disk):
         told = typist.problems
         typist.type(" Home tomorrow.")
     typist.wait(lambda: not typist.problems)
-    session = typist.editor.work.session
+    session = typist.editor.dictation.session
     typist.wait(lambda: session.snapshot and session.snapshot.report == typist.text)
     return told
 

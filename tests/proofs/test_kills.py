@@ -111,8 +111,8 @@ def test_killed_work_leaves_nothing_half_made_and_can_be_done_again(kind, office
         return shutil.copytree(location, target) if location.exists() else target
 
     with Fork(doomed, arguments, undisturbed := copy("undisturbed")) as fork:
-        fork.hear()
-        seconds, steps = fork.hear()
+        fork.receive()
+        seconds, steps = fork.receive()
     after = forked(contents, undisturbed)
     assert (after != before) == (kind not in ("creation", "migration"))
 
@@ -122,9 +122,9 @@ def test_killed_work_leaves_nothing_half_made_and_can_be_done_again(kind, office
         step, delay = (None, choice.uniform(0, seconds)) if seed % 2 else (choice.randrange(steps), PATIENCE)
         while True:
             with Fork(doomed, arguments, target := copy(str(seed)), step) as fork:
-                began = fork.hear()
+                began = fork.receive()
                 try:
-                    done = fork.hear(max(0, began + delay - time.monotonic()))
+                    done = fork.receive(max(0, began + delay - time.monotonic()))
                 except (TimeoutError, EOFError):
                     done = fork.kill()
             if not done:
@@ -159,10 +159,10 @@ def test_a_killed_window_loses_no_edit_older_than_a_second(location):
         choice, recent = random.Random(window), None
         for seed in range(KILLS_A_WINDOW * EFFORT + 1):
             with Fork(typing, target, f"{window} {seed}") as fork:
-                texts = [fork.hear()]
+                texts = [fork.receive()]
                 assert recent is None or texts[0] in recent, (window, seed)
                 if seed < KILLS_A_WINDOW * EFFORT:
-                    texts += [fork.hear() for _ in range(KEYS_A_SECOND + choice.randrange(10))]
+                    texts += [fork.receive() for _ in range(KEYS_A_SECOND + choice.randrange(10))]
                     time.sleep(choice.random() / KEYS_A_SECOND)
                 recent = (texts + fork.kill())[-KEYS_A_SECOND:]
         now = forked(contents, target)
@@ -191,7 +191,7 @@ def busy_window(tell, location):
 
 def test_the_engine_ends_with_a_killed_window(location):
     with Fork(busy_window, location) as window:
-        engine = psutil.Process(window.hear())
+        engine = psutil.Process(window.receive())
     with suppress(psutil.NoSuchProcess):
         try:
             deadline = time.monotonic() + 60

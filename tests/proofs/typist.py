@@ -29,7 +29,7 @@ class Typist:
 
     def open(self, job):
         self.context.open_dictation(job)
-        self.wait(lambda: self.editor.work and self.editor.work.dictation.id == job)
+        self.wait(lambda: self.editor.dictation and self.editor.dictation.id == job)
 
     def wait(self, condition):
         deadline = time.monotonic() + PATIENCE
