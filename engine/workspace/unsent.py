@@ -1,5 +1,6 @@
 """Edits that the database has not taken yet, in a private file for each window and dictation."""
 
+import json
 import zlib
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
@@ -7,10 +8,6 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from engine.document.coverage import covered_seconds
-from engine.document.serialization import loads
-from engine.document.truth import TruthBuilder
-from engine.errors import EarmarkError
 from engine.files import JsonFormat, write_private
 from engine.workspace.records import Position, Snapshot, TruthKind, WorkspaceError
 
@@ -91,13 +88,19 @@ class UnsentFile:
 
 
 def _with_origin(snapshot: Snapshot) -> Snapshot:
-    """Format 1 did not say where a truth came from or what it covers, but its document does."""
+    """Format 1 did not say where a truth came from or what it covers, but its document (version 1) does.
+
+    That is read by hand, since every command loads this module and few need the document's.
+    """
     try:
-        document = loads(snapshot.state or b"")
-    except EarmarkError:
+        header, _anchors, draft, *_ = (snapshot.state or b"").split(b"\n")
+        state, drafted_seconds = json.loads(header)["state"], json.loads(draft)[-1]
+    except (ValueError, KeyError):
         return snapshot
-    source = None if document.state.written_elsewhere else document.state.model
-    return replace(snapshot, source_model=source, covered_seconds=covered_seconds(TruthBuilder(document)))
+    if state["written_elsewhere"]:
+        return snapshot
+    whole = state["complete"] or snapshot.truth_kind is TruthKind.VERIFIED
+    return replace(snapshot, source_model=state["model"], covered_seconds=None if whole else drafted_seconds)
 
 
 def unsent_files(folder: Path) -> list[UnsentFile]:
