@@ -30,7 +30,7 @@ def observe(window, launched, dictations, figures):
     context = window.context
 
     def readable():
-        return context.window.screens.get("editor").editor.work is not None
+        return context.window.screens.get("editor").editor.dictation is not None
 
     def note(name, condition, since):
         run_until(condition)

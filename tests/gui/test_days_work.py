@@ -95,7 +95,7 @@ def test_three_dictations_go_from_the_watched_folder_to_exported_reports(window,
     for finished in (1, 2, 3):
         qtbot.waitUntil(lambda: context.player.sound is not None or bool(problems()), timeout=PATIENCE)
         assert not problems()
-        dictation = editor.editor.work.record
+        dictation = editor.editor.dictation.record
         typist.press("F9")
         assert speaker.pull(context.player.duration + 0.5).any()
         assert not context.player.playing

@@ -47,7 +47,7 @@ def test_three_dictations_from_the_watched_folder_to_exported_reports(
         settle()
         press("Home", "Return")
         editor = context.window.screens.get("editor")
-        qtbot.waitUntil(lambda editor=editor: editor.editor.work is not None, timeout=60_000)
+        qtbot.waitUntil(lambda editor=editor: editor.editor.dictation is not None, timeout=60_000)
         press("Ctrl+End")
         qtbot.keyClicks(QApplication.focusWidget(), f" Checked {done}. Give 5 U QD.")
         answer(lambda: press("Ctrl+Return"), lambda _: finish_anyway())  # It points out U and QD.
