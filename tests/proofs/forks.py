@@ -49,7 +49,7 @@ def succeed(*arguments):
 
 
 class Fork:
-    """Runs `work(tell, *arguments)`. What it passes to `tell` comes out of `hear`."""
+    """Runs `work(tell, *arguments)`. What it passes to `tell` comes out of `receive`."""
 
     def __init__(self, work, *arguments):
         self._pipe, far_end = CONTEXT.Pipe(duplex=False)
