@@ -149,6 +149,8 @@ def _transcripts(
         recognized = decode(emissions)
         return transcript_of(truth, recognized, time.thread_time() - began)
 
+    if len(batch) == 1:
+        return [transcript(*batch[0])]
     with ThreadPoolExecutor(os.cpu_count()) as pool:  # A cluster's worker has its machine to itself.
         return list(pool.map(transcript, *zip(*batch, strict=True)))
 
