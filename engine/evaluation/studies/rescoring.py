@@ -11,7 +11,7 @@ from engine.evaluation.scoring import Decoder, in_seconds
 from engine.jit import kernel
 from engine.recognition.recognizer import Recognizer
 from engine.search.beam import NO_WORD, PAUSE_SECONDS
-from engine.search.decoder import SearchResult
+from engine.search.decoder import Searcher, SearchResult
 from engine.search.greedy import FrameWord
 from engine.search.lexicon import Lexicon, Readings
 from engine.search.lm_weights import measure_fits
@@ -24,7 +24,7 @@ def lattice_decoder(first: Recognizer, second: Recognizer | None = None) -> Deco
     """The best paths through the lattices of `first`, under the language model of `second`, if given."""
 
     def decode(emissions: Emissions) -> list[Word]:
-        assert first.searcher
+        assert isinstance(first.searcher, Searcher)
         segments = list(first.searcher.search(emissions, first.tuning))
         if second and second.lexicon:
             return in_seconds(rescored(segments, second.lexicon, second.tuning.weights), emissions)
