@@ -15,8 +15,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from filelock import FileLock
-
 from engine.errors import EarmarkError, lacks_memory, too_little_memory
 from engine.paths import cache_folder
 
@@ -105,7 +103,7 @@ def _description(file: Path) -> bytes:
 
 
 def built_once(
-    name: str, data_files: Sequence[Path], build: Callable[[Path], object], *, version: int = 0
+    name: str, data_files: Sequence[Path], build: Callable[[Path], object], *, version: int
 ) -> Path:
     """The path of a file in the user's cache, which `build(target)` writes if it is missing or damaged.
 
@@ -114,6 +112,8 @@ def built_once(
     It is built again when `version` or one of `data_files` changes. Those are data, never source code: raise
     the version when the code would build something else. A cache that cannot be written raises OSError.
     """
+    from filelock import FileLock
+
     digest = hashlib.sha256(b"".join(file.read_bytes() for file in data_files)).hexdigest()[:12]
     path = cache_folder() / "built" / f"{Path(name).stem}-{version}-{digest}" / name
     if not intact(path):

@@ -26,22 +26,5 @@ def own_workspace() -> str:
     return str(_data_folder() / "workspace")
 
 
-def workspace_location(named: str | None = None) -> str:
-    """A folder or a database URL: the one named, else the environment's, the remembered or the user's own."""
-    return named or os.environ.get("EARMARK_WORKSPACE") or _remembered_workspace() or own_workspace()
-
-
-def remember_workspace(location: str) -> None:
-    settings_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-    unfinished = settings_folder() / "workspace.new"
-    unfinished.write_bytes(os.fsencode(location))
-    unfinished.replace(settings_folder() / "workspace.txt")
-
-
-def _remembered_workspace() -> str:
-    file = settings_folder() / "workspace.txt"
-    return os.fsdecode(file.read_bytes()).strip() if file.exists() else ""
-
-
 def _data_folder() -> Path:
     return platformdirs.user_data_path("earmark", appauthor=False)

@@ -1,13 +1,14 @@
-"""One person's preferences: keys, pedal, theme. Never patient text."""
+"""One person's preferences: keys, pedal, theme, and which workspace to open. Never patient text."""
 
 import contextlib
 import json
+import os
 from pathlib import Path
 from typing import Any, TypeVar
 
 from engine.errors import EarmarkError
 from engine.files import JsonFormat, write_private
-from engine.paths import settings_folder
+from engine.paths import own_workspace, settings_folder
 
 VERSION = 1
 
@@ -65,3 +66,18 @@ class Preferences:
     def _write(self, values: dict[str, Any]) -> None:
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         write_private(self.path, self._format.dumps({"values": values}, indent=1))
+
+
+def workspace_location(named: str | None = None) -> str:
+    """A folder or a database URL: the one named, else the environment's, the remembered or the user's own."""
+    return named or os.environ.get("EARMARK_WORKSPACE") or _remembered_workspace() or own_workspace()
+
+
+def remember_workspace(location: str) -> None:
+    settings_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    write_private(settings_folder() / "workspace.txt", os.fsencode(location))
+
+
+def _remembered_workspace() -> str:
+    file = settings_folder() / "workspace.txt"
+    return os.fsdecode(file.read_bytes()).strip() if file.exists() else ""

@@ -13,8 +13,7 @@ from PySide6.QtCore import QSettings, QTimer
 from PySide6.QtWidgets import QApplication
 
 from engine.errors import EarmarkError
-from engine.paths import remember_workspace, workspace_location
-from engine.preferences import Preferences
+from engine.preferences import Preferences, remember_workspace, workspace_location
 from engine.workspace.failures import PasswordMissing
 from engine.workspace.records import NotFound, Status
 from engine.workspace.store import Workspace
@@ -23,8 +22,8 @@ from gui.common.context import Context
 from gui.common.dialogs import Dialog
 from gui.common.theme import Theme
 from gui.common.widgets import label
-from gui.playback.portaudio import PortAudio
 from gui.screens import SCREENS
+from gui.sound.portaudio import PortAudio
 from gui.window import MainWindow
 
 _BREATH_MILLISECONDS = 60

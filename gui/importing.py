@@ -13,7 +13,7 @@ from engine.errors import Cancelled, EarmarkError
 from engine.office.importing.batch import Batch, Outcome, import_files
 from engine.office.importing.passwords import Passwords
 from engine.office.importing.recordings import recordings_in
-from engine.office.models.choice import BUILT_IN_NAMES, model_choices, model_in_effect
+from engine.office.models.choice import BUILT_IN_NAMES, choice_in_effect, model_choices
 from engine.progress import Progress
 from gui.common.context import Context
 from gui.common.dialogs import Dialog, ask_text
@@ -91,7 +91,7 @@ class AddDialog(Dialog):
         return self.doctor.currentText().strip() or None
 
     def _name_default(self) -> None:
-        name = model_in_effect(self._workspace, None, self.doctor_name)
+        name = str(choice_in_effect(self._workspace, None, self.doctor_name))
         self.model.setItemText(0, f"The doctor’s default ({BUILT_IN_NAMES.get(name, name)})")
 
 

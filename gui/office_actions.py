@@ -8,15 +8,15 @@ from engine.office.deleting import delete_dictations
 from gui.common.context import Context
 from gui.common.dialogs import confirm
 from gui.common.screen import Selection
-from gui.editor.earlier_reports import EarlierReports
+from gui.earlier_reports import EarlierReports
 from gui.export.dialog import export_dictations
 from gui.export.printing import print_dictations
 from gui.importing import ArchiveDialog, ask_and_add
+from gui.job_dialog import edit_job
 from gui.settings.office import OfficeDialog
 from gui.settings.word_lists import edit_words
 from gui.team.dialogs import assign_jobs
 from gui.team.lines import LinesDialog
-from gui.worklist.job_dialog import edit_job
 from gui.workspace.choosing import WorkspaceDialog
 from gui.workspace.records import BackupDialog, LogDialog
 

@@ -47,7 +47,6 @@ class Screens(QStackedWidget):
         super().__init__(context.window)
         self.built: dict[str, Screen] = {}
         self._context = context
-        context.screen = self.get  # Until the last caller is gone.
         context.screen_requested.connect(self._bring_forward)
         context.dictation_requested.connect(self._open_dictation)
         context.referral_requested.connect(self._show_referral)

@@ -10,7 +10,7 @@ from engine.errors import EarmarkError
 from engine.progress import Progress
 from engine.recognition.drafting import warm_up
 from engine.recognition.vocabulary import vocabulary
-from engine.report.starter import starter_knowledge
+from engine.report.training import starter_knowledge
 from gui.common.context import Context
 
 

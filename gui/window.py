@@ -17,9 +17,9 @@ from gui.common.dialogs import Dialog, confirm
 from gui.common.theme import ICONS, MODES
 from gui.common.widgets import label, set_role
 from gui.playback.controls import PlaybackControls
-from gui.playback.output import SoundSystem
 from gui.screens import SCREENS, Screens
 from gui.settings.keys import KeySheet
+from gui.sound.output import SoundSystem
 
 STATUS_SECONDS = 5
 USUAL_SIZE = QSize(1440, 900)

@@ -77,7 +77,7 @@ class Emissions:
     def frames(self, seconds: float) -> int:
         return round(seconds / self.frame_seconds)
 
-    def pieces(self) -> list["Emissions"]:
+    def segments(self) -> list["Emissions"]:
         return [self[start:end] for start, end in pairwise((0, *self.ends))]
 
     def best_path(self, delimiters: bool = False) -> np.ndarray:

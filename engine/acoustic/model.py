@@ -106,7 +106,7 @@ class EmissionStream:
         self.config, self.complete = config, recording is None
         self.save: Callable[[Emissions], None] | None = None  # Gets the whole, as soon as there is one.
         self._recording = recording
-        self._segments = known.pieces() if known else []
+        self._segments = known.segments() if known else []
         self._unsaved = False
 
     def segments(self, progress: Progress = SILENT) -> Iterator[Emissions]:

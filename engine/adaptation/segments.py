@@ -56,7 +56,7 @@ def _stretches(
     for stretch in aligned_stretches(said, [word.text for word in greedy]):
         for later in range(1, len(stretch.pairs) if stretch.same else 0):
             at, greedy_at = stretch.reference.start + later, stretch.hypothesis.start + later
-            early, late = greedy[greedy_at - 1].heard, greedy[greedy_at].start
+            early, late = greedy[greedy_at - 1].token_end, greedy[greedy_at].start
             if late - early >= _PAUSE:
                 quietest = late - 1 - int(emissions.rise_db[early + 1 : late][::-1].argmin())
                 cuts.append((at, greedy_at, quietest))

@@ -41,7 +41,7 @@ class HeldOutScore:
 def held_out_score(recognizer: Recognizer, held_out: HeldOutSet, progress: Progress = SILENT) -> HeldOutScore:
     run = EvalRun(partial(draft_decoder, recognizer), list(held_out), held_out.__getitem__)
     transcripts = list(evaluate([run], "Trying it on held-out dictations", progress))
-    counts = pooled(each.grade for each in transcripts)
+    counts = pooled(each.score for each in transcripts)
     return HeldOutScore(
         counts.words,
         counts.errors,
@@ -69,7 +69,7 @@ def fitted(
         score = held_out_score(Recognizer(recognizer.lexicon, tried, voiced=voiced), held_out, progress)
         if score.errors <= enough and score.beats(best):
             params, best = tried, score
-    return replace(params, sureness=_log_odds_shift(best))
+    return replace(params, confidence_bias=_log_odds_shift(best))
 
 
 def _log_odds_shift(score: HeldOutScore) -> float:

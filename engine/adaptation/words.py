@@ -21,9 +21,8 @@ from engine.recognition.mishearings import Corrections
 from engine.recognition.recognizer import recognizer_for, recognizer_of
 from engine.scoring.counts import literal_words
 from engine.search.lm_weights import spoken_rates
-from engine.text.names import NameRemover
+from engine.text.name_removal import NameRemover
 from engine.workspace.evaluations import EvalItem
-from engine.workspace.patients import patient_fields
 from engine.workspace.profiles import ProfilePart, ProfileVersion, Trial, standing_winner
 from engine.workspace.store import Workspace
 
@@ -58,7 +57,7 @@ def learn_words(
     model, params = corpus.learned(leaving_out=dataset.held_out) if held_out else (None, SpeakerParams())
     if model:
         models = [*map(load_model, base.models), model]
-        candidate = recognizer_of(models, base.terms, habits=params, voiced=base.voiced)
+        candidate = recognizer_of(models, base.terms, speaker=params, voiced=base.voiced)
         before, after = (held_out_score(each, held_out, progress) for each in (office, candidate))
         trial = trial_of(minutes_of(dataset.training), held_out, before, after)
         if after.beats(before):
@@ -92,7 +91,7 @@ class _DoctorCorpus:
             *(TrainingText(item.truth, TextForm.TRUTH) for item in self._items),
         ]
         texts = [*(document.text for document in documents), *(item.report for item in self._items)]
-        remover = NameRemover(texts, patient_fields(workspace))
+        remover = NameRemover(texts, workspace.worklist.patients())
         self._names = remover.names
         self._texts = [
             (fingerprint(document.text), _spoken(document.without_names(remover))) for document in documents

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from engine.audio.recording import SAMPLE_RATE
+from engine.audio import SAMPLE_RATE
 
 FRAMES_PER_SECOND = 50
 FULL_SCALE = 32768

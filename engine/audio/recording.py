@@ -13,6 +13,7 @@ import numpy as np
 import soundfile
 import soxr
 
+from engine.audio import SAMPLE_RATE
 from engine.audio.errors import AudioError, CutShort, PasswordNeeded, check_complete
 from engine.audio.formats import containers, dss
 from engine.audio.formats.containers import Contents
@@ -20,7 +21,6 @@ from engine.audio.mixdown import mixed_down
 
 __all__ = ["AUDIO_SUFFIXES", "MAX_HOURS", "SAMPLE_RATE", "AudioError", "PasswordNeeded", "Recording"]
 
-SAMPLE_RATE = 16_000
 MAX_HOURS = 8
 
 _READ = (

@@ -8,7 +8,7 @@ import typer
 from engine.commands import office_options as options
 from engine.commands.terminal import OverwriteOption, WorkspaceOption, read_password, refuse_to_replace
 from engine.errors import EarmarkError
-from engine.paths import workspace_location
+from engine.preferences import workspace_location
 
 LoginArgument = Annotated[str, typer.Argument(help="The person's database login.")]
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
@@ -26,11 +27,11 @@ from engine.commands.terminal import (
 from engine.draft import Draft, clock
 from engine.errors import EarmarkError
 from engine.jobs.workers import Workers, workers_at
+from engine.office.importing.passwords import Passwords
 from engine.progress import SILENT, Staged
 
 if TYPE_CHECKING:
     from engine.office.emissions import EmissionStore
-    from engine.office.transcription import RecordingFile
     from engine.recognition.config import DecodingConfig
     from engine.report.style import Style
     from engine.report.writing import Span
@@ -133,12 +134,14 @@ def _drafts(
     paths: list[Path], password: str | None, config: "DecodingConfig", store: "EmissionStore"
 ) -> Iterator[tuple[Path, Draft]]:
     """Those that can be read. The others are reported."""
-    from engine.office.transcription import draft_each
+    from engine.office.transcription import RecordingFile, draft_each
 
-    recordings = []
+    recordings, passwords = [], Passwords(password, ask_password)
     for path in paths:  # Passwords are asked for before a bar takes the terminal.
         try:
-            recordings.append(_opened(path, password))
+            recordings.append(passwords.unlock(path, partial(RecordingFile, path)))
+        except PasswordNeeded as error:
+            complain(PasswordNeeded(f"{error} Give it with --password or EARMARK_PASSWORD."))
         except AudioError as error:
             complain(error)
     relay = Staged(SILENT)
@@ -161,17 +164,6 @@ def _targets(audio: list[Path], out: Path | None, form: DraftFormat) -> dict[Pat
     out.mkdir(parents=True, exist_ok=True)
     suffix = form.value if form in (DraftFormat.JSON, DraftFormat.CTM) else "txt"
     return {path: out / f"{path.stem}.{suffix}" for path in audio}
-
-
-def _opened(path: Path, password: str | None) -> "RecordingFile":
-    from engine.office.transcription import RecordingFile
-
-    while True:
-        try:
-            return RecordingFile(path, password)
-        except PasswordNeeded as error:
-            if not (password := ask_password(path, error)):
-                raise PasswordNeeded(f"{error} Give it with --password or EARMARK_PASSWORD.") from error
 
 
 def _names(paths: list[Path]) -> dict[Path, str]:

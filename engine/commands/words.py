@@ -58,8 +58,8 @@ def import_(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Add the terms of a text, CSV, Word or Excel file."""
-    from engine.office.importing.batch import counted
     from engine.office.word_lists import read_terms
+    from engine.text.wording import counted
     from engine.workspace.store import Workspace
 
     terms = read_terms(file)

@@ -9,7 +9,8 @@ import typer
 from engine.commands import office_options as options
 from engine.commands.terminal import ProgressBar, WorkspaceOption, read_password, tell
 from engine.errors import EarmarkError
-from engine.paths import own_workspace, remember_workspace, workspace_location
+from engine.paths import own_workspace
+from engine.preferences import remember_workspace, workspace_location
 
 
 def register(app: typer.Typer) -> None:

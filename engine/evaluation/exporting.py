@@ -7,7 +7,7 @@ from pathlib import Path
 
 from engine.errors import EarmarkError
 from engine.evaluation.results import Result, Table
-from engine.office.export.exporting import write_private
+from engine.office.export.exporting import write_export
 from engine.office.export.tables import csv_bytes
 
 _NOTHING_RUNS = "default-src 'none'; style-src 'unsafe-inline'"
@@ -24,7 +24,7 @@ svg { max-width: 900px }
 
 
 def export_results(results: Sequence[Result], file: Path) -> None:
-    write_private(file, writer_for(file)(results))
+    write_export(file, writer_for(file)(results))
 
 
 def writer_for(file: Path) -> Callable[[Sequence[Result]], bytes]:
@@ -49,7 +49,7 @@ def _csv(results: Sequence[Result]) -> bytes:
 
 
 def _html(results: Sequence[Result]) -> bytes:
-    from engine.evaluation.plots import svg_of  # noqa: PLC0415 (matplotlib is slow to load)
+    from engine.evaluation.plots import svg_of
 
     parts = [
         '<!doctype html><html lang="en"><meta charset="utf-8"><title>Earmark report</title>',

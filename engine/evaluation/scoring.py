@@ -40,7 +40,7 @@ class Score:
 class Transcript:
     """One dictation's recognized words and their score. The other lists follow `words`."""
 
-    grade: Score
+    score: Score
     words: list[str]
     starts: list[float]
     # These two are for calibration, and are not stored.
@@ -48,8 +48,8 @@ class Transcript:
     hits: list[bool] = field(default_factory=list, compare=False)
 
     def to_bytes(self) -> bytes:
-        figures = astuple(replace(self.grade, wrong=()))
-        return json.dumps([figures, self.grade.wrong, self.words, self.starts]).encode()
+        figures = astuple(replace(self.score, wrong=()))
+        return json.dumps([figures, self.score.wrong, self.words, self.starts]).encode()
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> "Transcript":

@@ -19,7 +19,7 @@ from engine.lm.recipe import HAN
 from engine.progress import SILENT, Progress
 from engine.text.files import MAX_BYTES, TEXT_SUFFIXES, read_text, text_files, text_of
 from engine.text.formats.page import UnreadableDocument
-from engine.text.names import PLACEHOLDER, NameRemover, carried_over
+from engine.text.name_removal import PLACEHOLDER, NameRemover, carried_over
 from engine.text.spoken import literal_lines, spoken_lines
 
 ENGLISH, FRENCH, CHINESE = "en", "fr", "zh"

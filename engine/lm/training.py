@@ -11,22 +11,15 @@ from engine.lm.corpus import choose_words, gather_documents
 from engine.lm.estimation import estimate_model
 from engine.lm.model import LanguageModel
 from engine.lm.recipe import ModelInfo, Recipe
-from engine.lm.texts import TextForm, TrainingText, read_documents, remover_for
+from engine.lm.texts import TrainingText, read_documents, remover_for
 from engine.progress import SILENT, Progress
-from engine.text.names import NameRemover
+from engine.text.name_removal import NameRemover
 
 DEFAULT = Recipe()
 
 
 def train(paths: Sequence[Path], recipe: Recipe = DEFAULT, *, progress: Progress = SILENT) -> LanguageModel:
     return train_documents(read_documents(paths, recipe.raw, progress=progress), recipe, progress=progress)
-
-
-def train_sentences(
-    sentences: Iterable[str | Sequence[str]], recipe: Recipe = DEFAULT, *, progress: Progress = SILENT
-) -> LanguageModel:
-    text = "".join((words if isinstance(words, str) else " ".join(words)) + "\n" for words in sentences)
-    return train_documents([TrainingText(text, TextForm.TOKENS)], recipe, progress=progress)
 
 
 def train_documents(

@@ -24,7 +24,7 @@ from engine.recognition.vocabulary import known_words
 from engine.report.style import Style
 from engine.scoring.alignment import count
 from engine.scoring.counts import literal_words
-from engine.search.forced_alignment import fit_scores
+from engine.search.forced_alignment import alignment_scores
 from engine.workspace.edits import EditSession
 from engine.workspace.records import Conflict, Dictation, NotFound, Snapshot, Status, TruthKind
 from engine.workspace.store import Workspace
@@ -141,8 +141,8 @@ def acoustic_fit(workspace: Workspace, dictation: Dictation) -> Fit | None:
     emissions = EmissionStore(workspace).stored(dictation)
     if emissions is None:
         return None
-    fit_scores(emissions, 0.0, 1.0, [["a"]])
-    return partial(fit_scores, emissions)
+    alignment_scores(emissions, 0.0, 1.0, [["a"]])
+    return partial(alignment_scores, emissions)
 
 
 def cache_emissions(location: str, dictation_id: int, *, progress: Progress = SILENT) -> None:
@@ -177,7 +177,8 @@ def vocabulary_for(workspace: Workspace, dictation: Dictation) -> EditorVocabula
     terms = [term.text for term in workspace.words.in_effect(dictation.doctor)]
     own = " ".join([*terms, dictation.doctor, dictation.job.patient]).replace("-", " ")
     return EditorVocabulary(
-        _general_words(), frozenset([*literal_words(own), *stored_style(workspace).knowledge.habits.cases])
+        _general_words(),
+        frozenset([*literal_words(own), *stored_style(workspace).knowledge.conventions.cases]),
     )
 
 

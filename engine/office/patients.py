@@ -3,7 +3,8 @@
 import re
 
 from engine.office.job_fields import record_numbers_in
-from engine.text.names import NameRemover, name_parts
+from engine.text.full_names import name_parts
+from engine.text.name_removal import NameRemover
 from engine.text.proper_nouns import name_key
 from engine.workspace.identity import patients_differ
 from engine.workspace.records import Job

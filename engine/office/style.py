@@ -14,9 +14,9 @@ from engine.report.house_style import house_style
 from engine.report.knowledge import FORMAT, Knowledge
 from engine.report.style import Style, load_style
 from engine.report.training import learn
-from engine.text.names import NameRemover, name_keys
+from engine.text.full_names import name_keys
+from engine.text.name_removal import NameRemover
 from engine.text.proper_nouns import name_key, proper_nouns
-from engine.workspace.patients import patient_fields
 from engine.workspace.store import Workspace
 
 _RULES, _KNOWLEDGE, _SOURCES, _TEXTS = "style.rules", "style.knowledge", "style.sources", "style.texts"
@@ -57,7 +57,7 @@ def remember_reports(workspace: Workspace, texts: Iterable[str], remover: NameRe
     """Keep reports that a model was trained on, without patients' names, to learn the style from."""
     earlier = _remembered(workspace)
     if new := {mark: text for text in texts if (mark := _fingerprint(text)) not in earlier}:
-        remover = remover or NameRemover(new.values(), patient_fields(workspace))
+        remover = remover or NameRemover(new.values(), workspace.worklist.patients())
         _remember(workspace, earlier | {mark: remover(text).strip() for mark, text in new.items()})
 
 
@@ -117,7 +117,7 @@ def _without(stored: bytes, texts: list[str], names: set[str]) -> bytes:
     except EarmarkError:
         return b""
     rare = keys - nouns.plain - nouns.medical
-    return replace(learned, habits=learned.habits.without(names | rare)).to_bytes()
+    return replace(learned, conventions=learned.conventions.without(names | rare)).to_bytes()
 
 
 def _sources(workspace: Workspace) -> dict[str, int]:
@@ -138,7 +138,7 @@ def _learn(workspace: Workspace, progress: Progress) -> None:
     sources = _sources(workspace)
     reports = {_fingerprint(text): text for text in _newest(workspace.reports.texts(newest=20_000))}
     texts = list((_remembered(workspace) | reports).values())
-    learned = learn(texts, patient_fields(workspace), progress=progress).to_bytes() if texts else b""
+    learned = learn(texts, workspace.worklist.patients(), progress=progress).to_bytes() if texts else b""
     workspace.settings.put(_KNOWLEDGE, learned)
     workspace.settings.put(_SOURCES, FORMAT.dumps(sources))
 
@@ -154,7 +154,7 @@ def _nameless(
     workspace: Workspace, copies: dict[str, str], deleted: Iterable[str] = (), patients: Iterable[str] = ()
 ) -> dict[str, str]:
     """Without the names of the workspace's patients, of those in the copies, and of these others."""
-    remover = NameRemover([*copies.values(), *deleted], [*patients, *patient_fields(workspace)])
+    remover = NameRemover([*copies.values(), *deleted], [*patients, *workspace.worklist.patients()])
     return {mark: remover(text) for mark, text in copies.items()}
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from engine.draft import Term, Word
 from engine.errors import EarmarkError
-from engine.recognition.drafting import cached_emissions
+from engine.office.emissions import EmissionStore
 from engine.recognition.mishearings import mishearings_of
 from engine.recognition.vocabulary import known_words
 from engine.search.aliases import said_as
@@ -288,7 +288,7 @@ def add_missed_term(
 
     One of real words would replace them wherever they are said, so it is returned for a person to decide.
     """
-    emissions = cached_emissions(dictation.audio_fingerprint, workspace.emissions)
+    emissions = EmissionStore(workspace).stored(dictation)
     sounds = mishearings_of(said_as(text).split(), truth, emissions) if emissions else []
     known = known_words() if sounds else frozenset()
     real = tuple(sound for sound in sounds if known.issuperset(sound.split()))

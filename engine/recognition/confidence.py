@@ -36,7 +36,7 @@ _WITH_LETTERS = {"plain": (1.42, 0.89), "lattice": (0.87, 0.50)}
 
 def acoustic_evidence(segment: Emissions, words: Sequence[FrameWord]) -> Evidence:
     starts, token_ends, ends = (
-        np.array([(word.start, word.heard, word.end) for word in words], int).reshape(-1, 3).T
+        np.array([(word.start, word.token_end, word.end) for word in words], int).reshape(-1, 3).T
     )
     peak = np.maximum(segment.scores[:, 0], segment.blank).astype(float)
     doubt, loud = (np.append(0, np.cumsum(values)) for values in (-peak, segment.rise_db > 15))
@@ -71,7 +71,7 @@ def lattice_evidence(
     odds = np.log((network.posterior + 1e-3) / (1.001 - network.posterior))
     greedy_at = {(word.text, word.start + shift) for word in greedy for shift in (-1, 0, 1)}
     as_greedy = np.array([(word.text, word.start) in greedy_at for word in words], float)
-    lm_score = np.clip(lattice.worth[arcs], -12, 4)
+    lm_score = np.clip(lattice.lm_score[arcs], -12, 4)
     is_word = lexicon.readings.kind[readings] == WORD
     unseen = ~lexicon.seen[readings] & is_word
     return {
@@ -113,15 +113,15 @@ def greedy_result(segment: Emissions) -> SegmentResult:
 
 
 def lattice_result(searched: SearchResult, lexicon: Lexicon) -> SegmentResult:
-    segment, lattice, words = searched.piece, searched.lattice, searched.words
+    segment, lattice, words = searched.segment, searched.lattice, searched.words
     if not (lattice and words):
         return greedy_result(segment)
     network = confusion_network(lattice)
     evidence = acoustic_evidence(segment, words)
-    evidence |= lattice_evidence(lattice, network, words, searched.heard, lexicon, searched.fit.strength)
+    evidence |= lattice_evidence(lattice, network, words, searched.greedy, lexicon, searched.fit.strength)
     paths: dict[tuple[int, int, str], PathAlternative] = {}
     for path in sorted(
-        [*network.rivals, *unlike_greedy(words, searched.heard)], key=lambda path: path.score_delta
+        [*network.alternatives, *unlike_greedy(words, searched.greedy)], key=lambda path: path.score_delta
     ):
         paths.setdefault((path.first, path.last, path.text), path)
     return SegmentResult(segment, words, evidence, list(paths.values()))

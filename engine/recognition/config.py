@@ -33,15 +33,18 @@ class SpeakerParams:
     rates: tuple[float, float] | None = None  # Of fillers and of spoken punctuation, as in `ModelFit`.
     model_weight: float = 0.0  # These two are added to the search's weights,
     word_bonus: float = 0.0
-    sureness: float = 0.0  # and this to the log odds that a word is right.
+    confidence_bias: float = 0.0  # and this to the log odds that a word is right.
 
     def to_json(self) -> str:
-        return _FORMAT.dumps(asdict(self)).decode()
+        data = asdict(self)
+        data["sureness"] = data.pop("confidence_bias")  # Its stored name.
+        return _FORMAT.dumps(data).decode()
 
     @classmethod
     def from_json(cls, stored: str) -> "SpeakerParams":
         data = _FORMAT.loads(stored)
         data.pop("voiced", None)  # In older profiles. The adapter in effect decides it.
+        data["confidence_bias"] = data.pop("sureness")
         data["terms"] = tuple(Term(term["text"], tuple(term["sounds_like"])) for term in data["terms"])
         data["mishearings"] = tuple(map(tuple, data["mishearings"]))
         data["rates"] = data["rates"] and tuple(data["rates"])
@@ -62,7 +65,7 @@ class DecodingConfig:
     terms: tuple[Term, ...] = ()
     plain: bool = False
     acoustic_config: AcousticConfig = BUILT_IN
-    habits: SpeakerParams = DEFAULT_PARAMS
+    speaker: SpeakerParams = DEFAULT_PARAMS
     patients: Patients = NO_PATIENTS
 
     @property

@@ -1,19 +1,16 @@
 """A recording's emissions to its draft, with previews while they arrive."""
 
-from typing import Any
-
 import numpy as np
 
-from engine.acoustic.emissions import Emissions, UnreadableEmissions
+from engine.acoustic.emissions import Emissions
 from engine.acoustic.model import EmissionStream, acoustic_model
-from engine.audio.recording import Recording
 from engine.draft import Draft
 from engine.progress import SILENT, Progress
 from engine.recognition.config import DecodingConfig, Patients
 from engine.recognition.recognizer import LazyRecognizer, ModelFile, recognizer_for
-from engine.report.starter import starter_knowledge
+from engine.report.training import starter_knowledge
 from engine.scoring.alignment import count
-from engine.search.forced_alignment import fit_scores
+from engine.search.forced_alignment import alignment_scores
 
 _GROWTH = 1.1  # A long draft is handed over only when it has grown by this much.
 
@@ -36,18 +33,6 @@ def draft_stream(
     return recognizer.draft(stream.whole(progress=progress), progress, patients)
 
 
-def draft_recording(recording: Recording, config: DecodingConfig, *, progress: Progress = SILENT) -> Draft:
-    emissions = EmissionStream(recording, config=config.acoustic_config).whole(progress=progress)
-    return recognizer_for(config, progress).draft(emissions, progress, config.patients)
-
-
-def cached_emissions(audio_fingerprint: str, cache: Any) -> Emissions | None:
-    try:
-        return Emissions.from_bytes(stored) if (stored := cache.latest(audio_fingerprint)) else None
-    except UnreadableEmissions:
-        return None
-
-
 def warm_up(*, progress: Progress = SILENT) -> None:
     """Installs, builds, compiles and loads everything, so that no dictation waits for it."""
     tokens = acoustic_model(progress).tokens
@@ -57,7 +42,7 @@ def warm_up(*, progress: Progress = SILENT) -> None:
     scores[:, tokens.index(" the")] = -1
     emissions = Emissions.of(tokens, scores, np.zeros(len(scores)))
     recognizer.draft(emissions)
-    fit_scores(emissions, 0, emissions.duration, [["the"]])
+    alignment_scores(emissions, 0, emissions.duration, [["the"]])
     count(["the"], ["the"])
     progress.update("Learning the starter reports' style")
     starter_knowledge()

@@ -17,11 +17,22 @@ from engine.recognition.config import Patients
 from engine.recognition.vocabulary import drug_names, everyday_share, is_medical
 from engine.search.lexicon import Lexicon
 from engine.search.phonetics import name_difference
-from engine.text import names
-from engine.text.names import PARTICLES, RELATIVES, SURE_TITLES, TITLES, is_doctors, spoken_cue
-from engine.text.numbers import ONES, TENS
-from engine.text.patient import NamePart, parts_of_patient
+from engine.text.full_names import NamePart, parts_of_patient
+from engine.text.name_cues import (
+    AFTER_A_NAME,
+    BEFORE_A_NAME,
+    BEFORE_A_THING,
+    DOCTOR_TITLES,
+    EPONYM_NOUNS,
+    PARTICLES,
+    RELATIVES,
+    SURE_TITLES,
+    TITLES,
+    is_doctors,
+    spoken_cue,
+)
 from engine.text.proper_nouns import name_key, proper_nouns
+from engine.text.word_sets import ONES, TENS
 
 _DERIVED = re.compile(r".{4}(?:ed|ing|ly|izes|ive|ity|ist|tion|gram|ose)$")
 
@@ -48,15 +59,15 @@ def _people_and_others(model: LanguageModel) -> tuple[set[str], set[str]]:
 
     keys = {name_key(word) for word in model.words if word.replace("'", "").isalpha()} - nouns.words
     rare = {key for key in keys if len(key) > 2 and not is_medical(key)}
-    doctors = after_any(names.DOCTOR_TITLES) - nouns.plain
+    doctors = after_any(DOCTOR_TITLES) - nouns.plain
     doctors |= {last for title in ("doctor", "dr") for first in doctors for last in after(title, first)}
     doctors |= {key for key in rare if "md" in after(key) or "d" in after(key, "m")}
-    things = after_any([*names.BEFORE_A_THING, *ONES, *TENS.values(), "degrees", "hundred"])
-    things |= {key for key in rare if after(key) & names.EPONYM_NOUNS}
+    things = after_any([*BEFORE_A_THING, *ONES, *TENS.values(), "degrees", "hundred"])
+    things |= {key for key in rare if after(key) & EPONYM_NOUNS}
 
-    titled = after_any(names.SURE_TITLES) | after("name", "is") | after("name", ".") | after("re", ".")
-    cued = after_any(names.BEFORE_A_NAME | names.TITLES)
-    cued |= {key for key in rare if after(key) & names.AFTER_A_NAME or _gives_an_age(after(key, "is", "a"))}
+    titled = after_any(SURE_TITLES) | after("name", "is") | after("name", ".") | after("re", ".")
+    cued = after_any(BEFORE_A_NAME | TITLES)
+    cued |= {key for key in rare if after(key) & AFTER_A_NAME or _gives_an_age(after(key, "is", "a"))}
     cued = {key for key in cued if key in nouns.listed or not _DERIVED.search(key)} | (rare & nouns.listed)
     people = rare & (titled | {key for key in cued - things - doctors if len(key) > 3})
     # The rest of a full name.

@@ -55,8 +55,8 @@ _CORRECTED = 0.003  # How likely a lately corrected term is, where no language m
 # A speech model with a voice knows more medical words, and needs less help with them.
 _VOICED = SearchParams(
     weights=LmWeights(general=0.3, filler=0.5, blank_scale=1.4),
-    trust=AcousticScale(unseen=1.3),
-    hints=CandidateCosts(base=6.0),
+    acoustic_scale=AcousticScale(unseen=1.3),
+    candidate_costs=CandidateCosts(base=6.0),
 )
 
 
@@ -67,7 +67,7 @@ def draft_words(result: SegmentResult, first_frame: int) -> Iterator[Word]:
         return
     texts = [word.text for word in words]
     tail = 1 + result.segment.frames(_TAIL_SECONDS)
-    frames = [(word.start, min(word.heard + tail, word.end)) for word in words]
+    frames = [(word.start, min(word.token_end + tail, word.end)) for word in words]
     times = [tuple(round((first_frame + frame) * frame_seconds, 2) for frame in span) for span in frames]
     confidences = cautious_confidences(result).tolist()
     paths: list[list[PathAlternative]] = [[] for _ in words]
@@ -174,8 +174,8 @@ class Recognizer:
         personal: Collection[str] = (),
         voiced: bool = False,
     ) -> None:
-        self._personal, self._confidence_bias = personal, speaker.sureness
-        self.lexicon, self.tuning = lexicon, _search_params(speaker, voiced)
+        self._personal, self._confidence_bias = personal, speaker.confidence_bias
+        self.lexicon, self.params = lexicon, _search_params(speaker, voiced)
         self.searcher = lexicon and Searcher(lexicon, speaker.rates)
 
     def draft(
@@ -194,7 +194,7 @@ class Recognizer:
         """The draft so far, after each segment as it comes."""
         results: Iterator[SegmentResult] = map(greedy_result, segments)
         if searcher := self.searcher:
-            results = self._with_evidence(searcher.search_live(segments, self.tuning), searcher.lexicon)
+            results = self._with_evidence(searcher.search_live(segments, self.params), searcher.lexicon)
         words: list[Word] = []
         frames = 0
         for found in results:
@@ -208,17 +208,17 @@ class Recognizer:
     def segment_results(self, emissions: Emissions) -> Iterator[SegmentResult]:
         """Each segment's words, with their evidence and alternatives."""
         if searcher := self.searcher:
-            return self._with_evidence(searcher.search_ahead(emissions, self.tuning), searcher.lexicon)
-        return map(greedy_result, emissions.pieces())
+            return self._with_evidence(searcher.search_ahead(emissions, self.params), searcher.lexicon)
+        return map(greedy_result, emissions.segments())
 
     def words(self, emissions: Emissions, screening: bool = False) -> list[FrameWord]:
         """The draft's words alone, on this thread, with frames counted from the start of the recording."""
-        by_segment: Iterable[list[FrameWord]] = map(greedy_words, emissions.pieces())
+        by_segment: Iterable[list[FrameWord]] = map(greedy_words, emissions.segments())
         if self.searcher:
-            params = replace(SCREENING if screening else self.tuning, depth=0.1)
+            params = replace(SCREENING if screening else self.params, depth=0.1)
             by_segment = (found.words for found in self.searcher.search(emissions, params))
         return [
-            FrameWord(text, word.start + start, word.heard + start, word.end + start)
+            FrameWord(text, word.start + start, word.token_end + start, word.end + start)
             for words, start in zip(by_segment, (0, *emissions.ends), strict=False)
             for word in words
             for text in word.text.split()
@@ -245,7 +245,7 @@ def recognizer_of(
     models: Sequence[LanguageModel],
     terms: Iterable[Term] = (),
     starter: bool = True,
-    habits: SpeakerParams = DEFAULT_PARAMS,
+    speaker: SpeakerParams = DEFAULT_PARAMS,
     voiced: bool = False,
 ) -> Recognizer:
     if len(models) + starter > MODELS:
@@ -253,7 +253,6 @@ def recognizer_of(
     withheld, shared = names_in(models)
     models = [*models, load_model(starter_model_path())] if starter else models
     words = vocabulary()
-    speaker = habits
     corrected = {term.text for term in speaker.terms}
     aliases = [
         Alias(recognized, meant, WORD, medical=_CORRECTED * (meant in corrected))
@@ -298,7 +297,7 @@ class LazyRecognizer:
             starter_model_path(progress=progress)
             progress.update("Loading the language model")
             models = [file.model for file in files]
-            self._built = recognizer_of(models, self.terms, habits=self.speaker, voiced=self.voiced)
+            self._built = recognizer_of(models, self.terms, speaker=self.speaker, voiced=self.voiced)
         return self._built
 
     def __getstate__(self) -> dict[str, object]:
@@ -310,7 +309,7 @@ def lazy_recognizer(config: DecodingConfig) -> LazyRecognizer:
     if config.plain:
         return LazyRecognizer(True, (), DEFAULT_PARAMS, False)
     versions = tuple((file, file.stat().st_mtime_ns, file.stat().st_size) for file in config.models)
-    return _recent(versions, config.terms, config.habits, config.voiced)
+    return _recent(versions, config.terms, config.speaker, config.voiced)
 
 
 @lru_cache(maxsize=2)

@@ -36,14 +36,10 @@ _LINE_PAUSE = 0.8
 
 def format_words(words: Sequence[Word], style: Style) -> list[Span]:
     """Pauses between the words help to find sentences. Words without times have none."""
-    pieces = corrected(spoken_pieces(words, style.knowledge.habits.mark_pairs), style.knowledge.tagger)
+    pieces = corrected(spoken_pieces(words, style.knowledge.conventions.mark_pairs), style.knowledge.tagger)
     leading, slots = slotted(_with_figures(pieces, style))
     decide(slots, style)
     return _with_unsafe_marked(written(leading, slots, len(words), style))
-
-
-def format_text(spoken: str, style: Style) -> str:
-    return report_text(format_words(typed_words(spoken), style))
 
 
 def typed_words(spoken: str) -> list[Word]:
@@ -80,7 +76,7 @@ def _with_figures(pieces: list[Piece], style: Style) -> list[Piece]:
     pieces = rewrite(pieces, [partial(figures.chain, hyphen_ranges=style.hyphen_ranges)])
     pieces = rewrite(pieces, [figures.prefixed], _PREFIXES)
     pieces = rewrite(pieces, [dates.half_of_day, partial(figures.measured, rules=rules)])
-    pieces = with_names(pieces, style.patient, style.knowledge.habits.cases)
+    pieces = with_names(pieces, style.patient, style.knowledge.conventions.cases)
     pieces = rewrite(pieces, [vocabulary.title, vocabulary.phrase], vocabulary.starts)
     return rewrite(pieces, [figures.neighbours])
 

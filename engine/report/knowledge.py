@@ -20,12 +20,12 @@ FORMAT = JsonFormat(4, "the office's style was learned by a newer Earmark; updat
 class Knowledge:
     """What the formatter learned from reports."""
 
-    habits: Conventions
+    conventions: Conventions
     tagger: Tagger
 
     def to_bytes(self) -> bytes:
         """A NumPy archive of the tagger's arrays and one JSON text."""
-        described = FORMAT.dumps({"habits": asdict(self.habits)})
+        described = FORMAT.dumps({"habits": asdict(self.conventions)})
         stored = io.BytesIO()
         np.savez(stored, described=np.frombuffer(described, np.uint8), **vars(self.tagger))
         return stored.getvalue()

@@ -4,8 +4,8 @@ from collections.abc import Container
 from itertools import pairwise
 
 from engine.report.pieces import Piece, PieceKind, Row, rewrite
+from engine.text.full_names import NamePart, capitalized, parts_of_patient
 from engine.text.name_cues import SURE_TITLES, TITLES, is_doctors, spoken_cue
-from engine.text.patient import NamePart, capitalized, parts_of_patient
 from engine.text.proper_nouns import name_key, proper_nouns
 
 

@@ -9,8 +9,8 @@ from engine.report.number_words import DOSE_FORMS, VALUES
 from engine.report.pieces import Piece, PieceKind, Row
 from engine.report.safety import REWRITES, SULFATES
 from engine.report.tokens import key_of
+from engine.text.full_names import capitalized
 from engine.text.numbers import MONTHS
-from engine.text.patient import capitalized
 from engine.text.word_sets import UNITS, word_set
 
 _LONGEST_PHRASE = 6

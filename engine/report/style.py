@@ -7,7 +7,7 @@ from functools import cached_property
 from engine.report.house_style import HouseStyle, house_style
 from engine.report.knowledge import Knowledge
 from engine.report.spellings import Spellings
-from engine.report.starter import starter_knowledge
+from engine.report.training import starter_knowledge
 
 
 @dataclass(frozen=True)
@@ -24,20 +24,20 @@ class Style:
 
     @cached_property
     def vocabulary(self) -> Spellings:
-        return Spellings(self.rules, self.knowledge.habits, self.terms)
+        return Spellings(self.rules, self.knowledge.conventions, self.terms)
 
     @property
     def padded_dates(self) -> bool:
-        return {"padded": True, "plain": False}.get(self.rules.dates, self.knowledge.habits.padded_dates)
+        return {"padded": True, "plain": False}.get(self.rules.dates, self.knowledge.conventions.padded_dates)
 
     @property
     def hyphen_ranges(self) -> bool:
-        return {"hyphen": True, "to": False}.get(self.rules.ranges, self.knowledge.habits.hyphen_ranges)
+        return {"hyphen": True, "to": False}.get(self.rules.ranges, self.knowledge.conventions.hyphen_ranges)
 
     @property
     def heading_break(self) -> str:
         chosen = {"always": True, "never": False}.get(self.rules.blank_line_before_heading)
-        return "\n\n" if (self.knowledge.habits.blank_lines if chosen is None else chosen) else "\n"
+        return "\n\n" if (self.knowledge.conventions.blank_lines if chosen is None else chosen) else "\n"
 
 
 def load_style(knowledge: Knowledge | None = None, overrides: str = "", terms: Iterable[str] = ()) -> Style:

@@ -13,7 +13,7 @@ from engine.acoustic.emissions import delimiter_of
 from engine.jit import kernel
 from engine.search.arena import Arena, add_arc, context_of, prune, push, slot_of, spelled_node
 from engine.search.lexicon import UNKNOWN, Readings
-from engine.search.mixture import AFTER_MARK, LmWeights, Mixture, worth
+from engine.search.mixture import AFTER_MARK, LmWeights, Mixture, lm_score
 from engine.search.trie import NOWHERE, ROOT, Trie, follow
 from engine.unspaced import begins_unspaced
 
@@ -191,7 +191,7 @@ def _cached_score(task: SearchInput, arena: Arena, context: int, reading: int) -
         cached.key, cached.score, cached.context = key, 0.0, context
         if reading != NO_WORD:
             states, after = arena.contexts[context], arena.scratch
-            cached.score = worth(task.mixture, task.readings, task.weights, states, reading, after)
+            cached.score = lm_score(task.mixture, task.readings, task.weights, states, reading, after)
             cached.context = context_of(arena.contexts, after)
     return cached
 

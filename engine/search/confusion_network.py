@@ -31,13 +31,13 @@ class ConfusionNetwork:
     chosen: np.ndarray  # The best path's arcs that hold a word.
     posterior: np.ndarray  # By chosen word: the share of all paths that have it there.
     margin: np.ndarray  # By chosen word: the least score delta of a path that has not.
-    rivals: list[PathAlternative]  # Closest first.
+    alternatives: list[PathAlternative]  # Closest first.
 
 
 def confusion_network(lattice: Lattice) -> ConfusionNetwork:
     spoken = np.array([bool(text) for text in lattice.texts])[lattice.word]
     chosen = lattice.chosen()
-    middles = (lattice.start[chosen] + lattice.heard[chosen] - 1) // 2
+    middles = (lattice.start[chosen] + lattice.token_end[chosen] - 1) // 2
     first, last = np.searchsorted(middles, lattice.start), np.searchsorted(middles, lattice.end)
     # An arc agrees when it has a chosen word's text, and covers that word's middle and no other's.
     agrees = (last - first == 1) & (lattice.word == lattice.word[chosen].take(first, mode="clip"))

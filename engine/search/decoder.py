@@ -43,29 +43,29 @@ class SearchParams:
 
     beam: Beam = field(default_factory=Beam)
     weights: LmWeights = field(default_factory=LmWeights)
-    trust: AcousticScale = field(default_factory=AcousticScale)
-    hints: CandidateCosts | None = field(default_factory=CandidateCosts)
+    acoustic_scale: AcousticScale = field(default_factory=AcousticScale)
+    candidate_costs: CandidateCosts | None = field(default_factory=CandidateCosts)
     letter_weights: LmWeights = _LETTER_WEIGHTS
-    letter_trust: AcousticScale = _LETTER_SCALE
+    letter_scale: AcousticScale = _LETTER_SCALE
     depth: float = 14.0  # The lattice keeps the arcs whose best path is within this of the best.
 
 
 # About ten times as fast as the default, and less accurate: for telling many models apart roughly.
-SCREENING = SearchParams(Beam(hypotheses=24, width=10.0, tokens=11.0), hints=None)
+SCREENING = SearchParams(Beam(hypotheses=24, width=10.0, tokens=11.0), candidate_costs=None)
 
 
 @dataclass(frozen=True)
 class SearchResult:
     """What the search found in one segment."""
 
-    piece: Emissions
-    heard: list[FrameWord]  # The greedy words.
+    segment: Emissions
+    greedy: list[FrameWord]
     fit: ModelFit
     lattice: Lattice | None  # None if no path reached the end, or in a language that the lexicon lacks.
 
     @property
     def words(self) -> list[FrameWord]:
-        return self.lattice.words() if self.lattice else self.heard
+        return self.lattice.words() if self.lattice else self.greedy
 
 
 class Decoder:
@@ -74,7 +74,7 @@ class Decoder:
     def __init__(self, lexicon: Lexicon, params: SearchParams) -> None:
         self._lexicon, self._params = lexicon, params
         self._mixture = Mixture.of(lexicon, np.zeros(0))
-        self._states = np.append(self._mixture.marks[:, BEGIN_STATE], True).astype(np.int32)
+        self._states = np.append(self._mixture.special_ids[:, BEGIN_STATE], True).astype(np.int32)
         self._arena = Arena.allocate()
 
     def decode(
@@ -93,8 +93,8 @@ class Decoder:
                 return None
             fit = own
             if has_letters(segment.tokens):
-                params = replace(params, weights=params.letter_weights, trust=params.letter_trust)
-        segment = scaled(segment, greedy, lexicon, fit.strength, params.trust)
+                params = replace(params, weights=params.letter_weights, acoustic_scale=params.letter_scale)
+        segment = scaled(segment, greedy, lexicon, fit.strength, params.acoustic_scale)
         weights = fit.weights(params.weights)
         task = SearchInput(
             np.ascontiguousarray(segment.ids),
@@ -140,10 +140,10 @@ class Decoder:
             source=arcs["source"],
             target=arcs["target"],
             start=np.maximum(junctions["frame"][arcs["source"]], 0),
-            heard=arcs["token_end"],
+            token_end=arcs["token_end"],
             end=junctions["frame"][arcs["target"]],
             acoustic=arcs["score"] - arcs["lm_score"],
-            worth=arcs["lm_score"],
+            lm_score=arcs["lm_score"],
             posterior=posterior,
             score_delta=score_delta,
             before=before,
@@ -192,14 +192,14 @@ class Searcher:
             yield decoder.decode(segment, greedy, fit, self._candidates(segment, greedy, fit, params))
 
     def _fitted(self, emissions: Emissions) -> Iterator[tuple[Emissions, list[FrameWord], ModelFit]]:
-        segments = emissions.pieces()
+        segments = emissions.segments()
         greedy = [greedy_words(segment) for segment in segments]
         return zip(segments, greedy, measure_fits(self.lexicon, greedy, self._usual_rates), strict=True)
 
     def _candidates(
         self, segment: Emissions, greedy: list[FrameWord], fit: ModelFit, params: SearchParams
     ) -> np.ndarray:
-        if costs := params.hints:
+        if costs := params.candidate_costs:
             return self._finder.find(segment, greedy, fit.strength, costs)
         return _NO_CANDIDATES
 

@@ -11,7 +11,7 @@ from engine.jit import kernel
 _MISSING_LETTER = 5.0  # The cost of a letter that no token supplies, as in a badly misheard word.
 
 
-def fit_scores(
+def alignment_scores(
     emissions: Emissions, start: float, end: float, candidates: Sequence[Sequence[str]]
 ) -> list[float]:
     """For each candidate, the log probability of its best path from `start` to `end`, in seconds."""

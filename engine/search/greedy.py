@@ -11,12 +11,12 @@ from engine.acoustic.emissions import Emissions, delimiter_of
 class FrameWord:
     """A word timed in frames.
 
-    `heard` is the frame after its last token. `end` is where the next word starts, so a pause lies between.
+    `token_end` is the frame after its last token, and `end` the next word's start. A pause lies between.
     """
 
     text: str
     start: int
-    heard: int
+    token_end: int
     end: int
 
 

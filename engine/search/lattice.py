@@ -19,10 +19,10 @@ class Lattice:
     source: np.ndarray  # Junctions. Paths begin at 0, and end with an arc whose `end` is the last.
     target: np.ndarray
     start: np.ndarray  # These three as in `FrameWord`.
-    heard: np.ndarray
+    token_end: np.ndarray
     end: np.ndarray
     acoustic: np.ndarray
-    worth: np.ndarray  # What the language models added.
+    lm_score: np.ndarray  # What the language models added.
     posterior: np.ndarray
     score_delta: np.ndarray  # How far the best path through the arc is below the best of all.
     before: np.ndarray  # The arcs on either side on that path, or -1.
@@ -35,7 +35,7 @@ class Lattice:
 
     def words(self) -> list[FrameWord]:
         chosen = self.chosen()
-        columns = (column[chosen].tolist() for column in (self.word, self.start, self.heard, self.end))
+        columns = (column[chosen].tolist() for column in (self.word, self.start, self.token_end, self.end))
         return [FrameWord(self.texts[word], *frames) for word, *frames in zip(*columns, strict=True)]
 
 

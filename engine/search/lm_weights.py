@@ -99,7 +99,7 @@ def _probabilities(mixture: Mixture, readings: Readings, words: np.ndarray, mark
     result = np.zeros((len(words), MODELS + 2))
     result[:, MODELS], result[:, MODELS + 1] = readings.general[words], readings.medical[words]
     for model in range(MODELS):
-        state = mixture.marks[model, BEGIN_STATE]
+        state = mixture.special_ids[model, BEGIN_STATE]
         for at in range(len(words) if mixture.shares[model] else 0):
             best, best_state = model_probability(mixture, readings, model, state, words[at])
             result[at, model] = best

@@ -59,15 +59,15 @@ class Mixture(NamedTuple):
 
     tables: tuple[np.ndarray, ...]  # Always `MODELS` of them, so that the kernels compile once.
     shares: np.ndarray  # Interpolation weights: each model, then everyday English, then the medical lists.
-    marks: np.ndarray  # [model]: ids of <unk> and </s>, and the state at the start of a text.
+    special_ids: np.ndarray  # [model]: ids of <unk> and </s>, and the state at the start of a text.
     unknown_log10: np.ndarray  # [model]: the unigram of <unk>.
 
     @classmethod
     def of(cls, lexicon: Lexicon, shares: np.ndarray) -> "Mixture":
         models = [*lexicon.models, *[lexicon.models[0]] * MODELS][:MODELS]
-        marks = [(model.unknown, model.sentence_end, model.begin_state) for model in models]
+        special_ids = [(model.unknown, model.sentence_end, model.begin_state) for model in models]
         unknown = np.array([model.unigrams[model.unknown] for model in models], np.float64)
-        return cls(tuple(model.table for model in models), shares, np.array(marks, np.int64), unknown)
+        return cls(tuple(model.table for model in models), shares, np.array(special_ids, np.int64), unknown)
 
 
 UNKNOWN_ID, END_ID, BEGIN_STATE = range(3)
@@ -84,17 +84,17 @@ def model_probability(
     for word in readings.words[reading, model]:
         if word != NO_ID:
             log10, state = score(mixture.tables[model], state, np.int64(word).item())
-            if word == mixture.marks[model, UNKNOWN_ID]:
+            if word == mixture.special_ids[model, UNKNOWN_ID]:
                 probability *= _UNSEEN * (readings.general[reading] + readings.medical[reading])
                 log10 -= mixture.unknown_log10[model]
-            elif word == mixture.marks[model, END_ID]:
-                state = mixture.marks[model, BEGIN_STATE]
+            elif word == mixture.special_ids[model, END_ID]:
+                state = mixture.special_ids[model, BEGIN_STATE]
             probability *= math.exp(_LN10 * log10)
     return probability, state
 
 
 @kernel(allocates=False)
-def worth(
+def lm_score(
     mixture: Mixture, readings: Readings, weights: LmWeights, context: Any, reading: int, after: Any
 ) -> float:
     """The score that a reading adds in `context`. Writes the next context to `after`."""

@@ -8,7 +8,6 @@ from sqlalchemy import ColumnElement, Connection, delete, exists, insert, select
 
 from engine.files import write_private
 from engine.workspace import blobs
-from engine.workspace.cache import purge_cache
 from engine.workspace.database import Database
 from engine.workspace.records import Conflict, NotFound, WorkspaceError
 from engine.workspace.schema import dictations, emissions
@@ -68,13 +67,6 @@ class StoredEmissions:
         except (NotFound, Conflict):
             self._database.purge_log()  # The discarded upload passed through it.
             raise
-
-    def forget(self, audio_fingerprint: str) -> None:
-        with self._database.writing() as connection:
-            forget_emissions(connection, audio_fingerprint)
-        self._blobs.sweep()
-        self._database.purge_log()
-        purge_cache(self._database)
 
     def expire(self) -> None:
         """With what a process that died left of any large data. It writes only if there is some."""

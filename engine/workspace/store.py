@@ -4,7 +4,8 @@ import getpass
 from pathlib import Path
 from typing import Self
 
-from engine.paths import own_workspace, workspace_location
+from engine.paths import own_workspace
+from engine.preferences import workspace_location
 from engine.workspace.cache import purge_cache
 from engine.workspace.database import Database
 from engine.workspace.dictations import Dictations

@@ -6,8 +6,6 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from filelock import FileLock
-
 from engine.files import JsonFormat, write_private
 from engine.workspace.records import Position, Snapshot, TruthKind, WorkspaceError
 
@@ -30,6 +28,8 @@ class UnsentFile:
     """One window's file of edits. It holds a lock beside it, which the system frees however it ends."""
 
     def __init__(self, folder: Path, dictation_id: int, token: str) -> None:
+        from filelock import FileLock
+
         refusal = f"Job {dictation_id} has edits that only a newer Earmark can send."
         self._format = JsonFormat(_FORMAT_VERSION, refusal, "format", key_last=True, error=WorkspaceError)
         self.dictation_id, self.token = dictation_id, token

@@ -139,6 +139,11 @@ class Worklist:
         with self._database.reading() as connection:
             return connection.execute(select(_field.id, _field.name).order_by(_field.id)).all()
 
+    def patients(self) -> list[str]:
+        """Every patient that a job names."""
+        with self._database.reading() as connection:
+            return list(connection.scalars(select(_field.patient).where(_field.patient != "").distinct()))
+
     def file_stems(self) -> dict[int, str]:
         with self._database.reading() as connection:
             return dict(connection.execute(select(_field.id, _field.file_stem)).all())

@@ -1,7 +1,5 @@
 """What every screen is given."""
 
-from typing import Any
-
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
@@ -13,8 +11,8 @@ from gui.common.background import Background
 from gui.common.bridge import EngineBridge
 from gui.common.notices import Notices
 from gui.common.theme import Theme
-from gui.playback.output import SoundSystem
-from gui.playback.player import Player
+from gui.sound.output import SoundSystem
+from gui.sound.player import Player
 
 
 class Context(QObject):
@@ -33,8 +31,6 @@ class Context(QObject):
     screen_requested = Signal(str)
     dictation_requested = Signal(int)
     referral_requested = Signal(object)
-
-    screen: Any  # Until the last caller is gone.
 
     def __init__(self, window: QWidget, workspace: Workspace, settings: Preferences, sound: SoundSystem):
         super().__init__(window)

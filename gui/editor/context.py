@@ -90,10 +90,6 @@ class EditorContext(QObject):
         return self.view.page
 
     @property
-    def work(self) -> OpenDictation | None:  # Until the last caller is gone.
-        return self.dictation
-
-    @property
     def in_front(self) -> bool:
         return self.context.current_screen == "editor"
 

@@ -21,8 +21,8 @@ from gui.editor.context import EditorContext, OpenDictation
 from gui.editor.doubts import Doubts
 from gui.editor.navigation import Navigation
 from gui.editor.truth_file import TruthFile
+from gui.job_dialog import edit_job
 from gui.team.dialogs import ReviewDialog
-from gui.worklist.job_dialog import edit_job
 
 _CONTEXT = 18
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QStandardPaths
 
 from engine.errors import EarmarkError
-from engine.office.export.exporting import Exported, export_job, write_private
+from engine.office.export.exporting import Exported, export_job, write_export
 from engine.office.export.formats import Format
 from engine.office.export.tables import csv_bytes
 from engine.workspace.records import Status
@@ -109,7 +109,7 @@ def save_table(dialog: Dialog, name: str, table: Sequence[Sequence[object]]) -> 
     """Whether it was saved."""
     if file := ask_save_file(dialog, "Save as CSV", name, {"CSV files (*.csv)": ".csv"}):
         try:
-            write_private(file, csv_bytes(table))
+            write_export(file, csv_bytes(table))
             return True
         except EarmarkError as error:
             dialog.complain(error)

@@ -1,1 +1,1 @@
-"""Plays a dictation and shows where it is."""
+"""The controls of the player: its actions, its bar and the waveform."""

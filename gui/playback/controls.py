@@ -5,9 +5,9 @@ from PySide6.QtWidgets import QComboBox, QDoubleSpinBox
 
 from gui.common.context import Context
 from gui.common.dialogs import Dialog
-from gui.playback.outlet import Rerouted
-from gui.playback.output import NoSound, Output
-from gui.playback.player import STEP_BACK_SECONDS
+from gui.sound.outlet import Rerouted
+from gui.sound.output import NoSound, Output
+from gui.sound.player import STEP_BACK_SECONDS
 
 SKIP_SECONDS = 3.0
 SPEED_STEP = 0.1

@@ -119,7 +119,7 @@ class ComparisonGrid(QWidget):
                     and cell.drafted
                 ):
                     text += f" (≈ {MEASURES[name].show(figures['screened_accuracy'])})"
-                item = QTableWidgetItem(text if cell.grades else standing)
+                item = QTableWidgetItem(text if cell.scores else standing)
                 item.setTextAlignment(RIGHT)
                 known = [(MEASURES[key], figures[key]) for key in MEASURES if figures.get(key) is not None]
                 item.setToolTip(

@@ -28,9 +28,9 @@ from gui.common.notices import LostJob
 from gui.common.theme import Theme
 from gui.common.widgets import label
 from gui.playback.controls import SKIP_SECONDS
-from gui.playback.outlet import Rerouted
-from gui.playback.output import NoSound
-from gui.playback.player import Player
+from gui.sound.outlet import Rerouted
+from gui.sound.output import NoSound
+from gui.sound.player import Player
 
 _LEAD_IN = 0.15  # A word's first frame comes a little after its first sound.
 _HINT = (

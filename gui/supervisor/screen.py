@@ -115,7 +115,7 @@ class SupervisorScreen(Screen):
     def read(self) -> None:
         verdict, cell, item = self.grid.verdict, self.grid.cell, self.grid.item
         if verdict and cell and item:
-            graded = [name for name, other in verdict.cells.items() if other.grades]
+            graded = [name for name, other in verdict.cells.items() if other.scores]
             rivals = (verdict.advice.model, verdict.default, verdict.advice.rival, *graded)
             rival = next((name for name in rivals if name in graded and name != cell.model), cell.model)
             DraftReader(self.context, item, graded, [cell.model, rival]).ask()

@@ -75,7 +75,7 @@ def peer_column(name):
     decoder = build_ctcdecoder(labels_of(DICTATIONS[0].emissions.tokens), str(arpa), alpha=0.5, beta=1.0)
     seconds, counts = 0.0, Counts()
     for sample in DICTATIONS:
-        pieces = [dense(piece) for piece in sample.emissions.pieces()]
+        pieces = [dense(piece) for piece in sample.emissions.segments()]
         began = time.process_time()
         text = " ".join(decoder.decode(piece) for piece in pieces)
         seconds += time.process_time() - began

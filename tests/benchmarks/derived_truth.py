@@ -16,7 +16,7 @@ from engine.report.style import load_style
 from engine.report.training import learn
 from engine.scoring.alignment import count
 from engine.scoring.counts import Counts, literal_words
-from engine.search.forced_alignment import fit_scores
+from engine.search.forced_alignment import alignment_scores
 from engine.text.files import read_text, text_files
 from tests.benchmarks.shared_data import SHARED, samples, setups
 
@@ -91,7 +91,7 @@ def main():
     cases = [
         (
             recognizer.draft(sample.emissions),
-            partial(fit_scores, sample.emissions),
+            partial(alignment_scores, sample.emissions),
             read_text(sample.audio.with_suffix(".final.txt")),
             sample.truth,
         )

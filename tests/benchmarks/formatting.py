@@ -19,8 +19,8 @@ from engine.report.style import load_style
 from engine.report.training import learn
 from engine.report.writing import report_text
 from engine.text.files import read_text, text_files
-from engine.text.numbers import ONES, TENS
 from engine.text.spoken import spoken_lines
+from engine.text.word_sets import ONES, TENS
 from tests.benchmarks.shared_data import SHARED, Sample
 
 SPEAK_PUNCTUATION = {"cardiology", "orthopedics", "radiology"}

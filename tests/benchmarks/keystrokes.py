@@ -101,7 +101,7 @@ def type_into(screen, keys, verbatim):
 def measure(words, keys):
     from engine.preferences import Preferences
     from gui.application import start
-    from gui.playback.portaudio import PortAudio
+    from gui.sound.portaudio import PortAudio
     from gui.window import MainWindow
 
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:

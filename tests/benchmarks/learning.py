@@ -130,7 +130,7 @@ def halves(sample):
         (at, greedy[other])
         for at, other in align(said, [word.text for word in greedy])
         if at and other and at > len(said) / 2 and said[at] == greedy[other].text
-        if greedy[other].start - greedy[other - 1].heard > 10
+        if greedy[other].start - greedy[other - 1].token_end > 10
     )
     sound, cut = Recording(sample.audio).samples(), (word.start - 5) * FRAME_SAMPLES
     for part, (samples_of_part, words) in enumerate([(sound[:cut], said[:at]), (sound[cut:], said[at:])]):

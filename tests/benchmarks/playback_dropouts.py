@@ -25,7 +25,7 @@ HERTZ = 440
 def draft_uncached(*, progress):
     from engine.audio.recording import Recording
     from engine.recognition.config import DecodingConfig
-    from engine.recognition.drafting import draft_recording
+    from tests.drafting import draft_recording
 
     return draft_recording(Recording(SAMPLE), DecodingConfig(), progress=progress).duration
 
@@ -104,7 +104,7 @@ def main():
 
     from engine.preferences import Preferences
     from gui.application import start
-    from gui.playback.portaudio import PortAudio
+    from gui.sound.portaudio import PortAudio
     from gui.window import MainWindow
 
     parser = argparse.ArgumentParser(description=__doc__)

@@ -89,7 +89,7 @@ def search(_):
     inputs = [
         (
             decoders["comma" in sample.truth.split()],
-            [peers.dense(piece) for piece in sample.emissions.pieces()],
+            [peers.dense(piece) for piece in sample.emissions.segments()],
         )
         for sample in TEST
     ]
@@ -102,7 +102,7 @@ def search(_):
 
 def redecode(_):
     """Ten minutes of cached emissions to a whole draft, with a model that is not loaded yet."""
-    pieces = [piece for sample in TEST for piece in sample.emissions.pieces()]
+    pieces = [piece for sample in TEST for piece in sample.emissions.segments()]
     count = np.searchsorted(np.cumsum([piece.duration for piece in pieces]), 600) + 1
     stored, chosen = Emissions.joined(pieces[:count]).to_bytes(), setups()
     from engine.recognition.recognizer import _recent

@@ -57,7 +57,7 @@ def samples(name):
 def reports_model():
     """Trained again whenever the starter model is, since they share the code that reads reports."""
     return built_once(
-        "reports.elm", [starter_model_path()], lambda path: train([SHARED / "reports"]).save(path)
+        "reports.elm", [starter_model_path()], lambda path: train([SHARED / "reports"]).save(path), version=1
     )
 
 

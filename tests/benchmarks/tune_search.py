@@ -25,7 +25,7 @@ STEPS = {
         "join_letters": 1,
         "split": 1.5,
     },
-    "trust": {
+    "acoustic_scale": {
         "sure": 0.15,
         "token_doubt": 0.12,
         "blank_doubt": 0.2,
@@ -33,7 +33,7 @@ STEPS = {
         "hesitation": 0.3,
         "unseen": 0.4,
     },
-    "hints": {
+    "candidate_costs": {
         "base": 1,
         "difference": 1,
         "sound": 0.2,
@@ -49,13 +49,13 @@ history, recognizer = samples("history"), recognizer_for(setups()["reports"])
 
 
 def measured(tuning):
-    recognizer.tuning = tuning
+    recognizer.params = tuning
     return wer(
         history, [" ".join(word.text for word in recognizer.words(sample.emissions)) for sample in history]
     )
 
 
-best = recognizer.tuning
+best = recognizer.params
 lowest = measured(best)
 print(f"start: {lowest:.2f}%")
 for group, steps in STEPS.items():

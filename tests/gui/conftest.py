@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication
 
 from engine.preferences import Preferences
 from engine.workspace.store import Workspace
-from gui.playback.output import NoSound, Output
+from gui.sound.output import NoSound, Output
 from gui.window import MainWindow
 
 

@@ -35,7 +35,7 @@ def in_the_window(window, files):
     typist.wait(lambda: typist.context.player.sound)
     typist.type(f" {PATIENT} may go home.")
     assert "120/80" in typist.text and not typist.problems, (typist.text, typist.problems)
-    assert typist.context.screen("editor").autosave.flush(finish=True)
+    assert typist.context.window.screens.get("editor").autosave.flush(finish=True)
     assert dictations.get(1).status is Status.FINISHED
     typist.context.report_finished.emit(1)
     for screen in application.SCREENS:

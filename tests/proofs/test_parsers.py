@@ -27,8 +27,7 @@ from engine.lm.mixing import mix
 from engine.lm.pruning import prune_model
 from engine.lm.recipe import Recipe
 from engine.lm.texts import TextForm, TrainingText, from_conllu
-from engine.lm.training import train_documents, train_sentences
-from engine.report.formatter import format_text
+from engine.lm.training import train_documents
 from engine.report.house_style import default_toml
 from engine.report.style import load_style
 from engine.scoring.files import score_paths
@@ -36,6 +35,7 @@ from engine.text.files import text_of
 from engine.text.spoken import literal_lines, spoken_lines
 from tests.engine.lm.test_arpa import ARPA
 from tests.engine.report.test_formatter import AWKWARD
+from tests.language import format_text, train_sentences
 from tests.proofs.forks import EFFORT
 
 fuzz = settings(max_examples=80 * EFFORT)

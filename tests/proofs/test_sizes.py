@@ -73,7 +73,7 @@ def correct_a_long_report(office, location, spoken):
     middle = typist.text.index("left knee", len(typist.text) // 2)
     typist.editor.view.put("right", (middle, middle + len("left")))
     typist.type(" Seen in room 12.")
-    assert typist.context.screen("editor").autosave.flush(finish=True)
+    assert typist.context.window.screens.get("editor").autosave.flush(finish=True)
     return typist.text, peak_gigabytes()
 
 

@@ -52,7 +52,7 @@ class Typist:
 
     @property
     def editor(self):
-        return self.context.screen("editor").editor
+        return self.context.window.screens.get("editor").editor
 
     @property
     def text(self):

@@ -19,7 +19,7 @@ from engine.office.editing import ABBREVIATIONS, TEMPLATES, stored_snippets
 from engine.office.models.choice import added_sources, decoding_config, model_file
 from engine.office.settings import logo, office_settings
 from engine.office.style import house_style_text
-from engine.workspace.originals import originals_of
+from engine.workspace.postgres.originals import originals_of
 from engine.workspace.worklist import Listing
 
 _SENTENCE = "the patient denies chest pain and takes metoprolol daily"
@@ -130,12 +130,12 @@ def setups(workspace):
     found = {}
     for doctor in workspace.doctors.names():
         config = decoding_config(workspace, doctor=doctor)
-        habits, voice = config.habits, config.acoustic_config.voice
+        habits, voice = config.speaker, config.acoustic_config.voice
         found[doctor] = {
             "models": [_model(file) for file in config.models],
             "learned terms": _terms(habits.terms),
-            "habits": _values(habits, "mishearings rates model_weight word_bonus sureness")
-            | {"voiced": config.voiced},
+            "habits": _values(habits, "mishearings rates model_weight word_bonus")
+            | {"sureness": habits.confidence_bias, "voiced": config.voiced},
             "voice": voice and _arrays(voice.changes),
         }
     return found
@@ -158,7 +158,7 @@ def results(workspace, keys):
         kept = workspace.evaluations.kept(slot, {int(job): key for job, key in by_job.items()})
         for job, stored in kept.items():
             made = Transcript.from_bytes(stored)
-            counts = _values(made.grade.counts, "hits substitutions deletions insertions")
+            counts = _values(made.score.counts, "hits substitutions deletions insertions")
             found[f"{job} {slot}"] = counts | {"words": " ".join(made.words)}
     return found
 

@@ -56,7 +56,7 @@ def test_a_review_keeps_both_texts_and_the_authors_lines(office):
 
 def test_a_profile_brings_its_words_and_its_voice(office):
     config = decoding_config(office.sue, doctor="Dr. Lindqvist")
-    assert {term.text for term in config.habits.terms} == {"dilaudid", "marcaine"}
+    assert {term.text for term in config.speaker.terms} == {"dilaudid", "marcaine"}
     assert len(config.models) == 1
     assert len(config.acoustic_config.voice.changes) == 384
 

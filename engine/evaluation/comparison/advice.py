@@ -26,7 +26,7 @@ def advise(verdict: Verdict) -> Advice:
     if not (cells := _ranked(verdict)):
         return Advice(Certainty.UNGRADED)
     chosen, rival, level = _choice(cells)
-    interval = accuracy_interval([score.counts for score in chosen.grades])
+    interval = accuracy_interval([score.counts for score in chosen.scores])
     if rival is None:
         return Advice(Certainty.UNOPPOSED, chosen.model, interval)
     if len(level) > 1:
@@ -63,7 +63,7 @@ def _choice(ranked: list[Cell]) -> tuple[Cell, Cell | None, list[Cell]]:
 
 def _p(first: Cell, second: Cell) -> float:
     p = _difference(first, second).p
-    if p is not None and len(first.grades) >= FEW_DICTATIONS:
+    if p is not None and len(first.scores) >= FEW_DICTATIONS:
         return p
     ours, theirs = ([score.wrong for score in scores] for scores in _at_one_beam(first, second))
     return min(matched_segments(ours, theirs), 1.0 if p is None else p)

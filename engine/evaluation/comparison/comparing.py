@@ -57,7 +57,7 @@ def compare(
         found = transcripts.get(wanted, screening, stage)
         for verdict, cell in cells:
             scores = cell.screened if screening else cell.drafted
-            scores.extend(found[systems[cell.model], item.id].grade for item in verdict.items)
+            scores.extend(found[systems[cell.model], item.id].score for item in verdict.items)
 
     scorable = [
         (v, cell) for v in verdicts.values() for cell in v.cells.values() if v.items and not cell.aside
@@ -119,14 +119,14 @@ def _measure_fits(verdict: Verdict, systems: dict[str, System]) -> None:
     gathered = cache(lambda stops: gather_documents(truths, stops))
     for cell in verdict.cells.values():
         model = systems[cell.model].model
-        if model and cell.grades and (text := gathered(model.spans_sentences)).corpus.sentences:
+        if model and cell.scores and (text := gathered(model.spans_sentences)).corpus.sentences:
             measures = evaluate_text(model, text)
             cell.fit = TextFit(measures.perplexity, measures.oov_rate, measures.hit_rates)
 
 
 def _weeks(workspace: Workspace, items: Sequence[EvalItem], verdict: Verdict) -> list[Week]:
     """Accuracy and editing time by week. `items` are oldest first, and include those left out."""
-    scores = verdict.cells[verdict.advice.model].grades if verdict.advice.model else []
+    scores = verdict.cells[verdict.advice.model].scores if verdict.advice.model else []
     scored = {item.id: score for item, score in zip(verdict.items, scores, strict=False)}
     weeks = []
     for monday, found in groupby(

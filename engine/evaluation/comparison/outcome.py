@@ -54,12 +54,12 @@ class Cell:
     fit: TextFit | None = None
 
     @property
-    def grades(self) -> list[Score]:
+    def scores(self) -> list[Score]:
         return self.drafted or self.screened
 
     @property
     def eligible(self) -> bool:
-        return bool(self.grades) and not self.unrecorded
+        return bool(self.scores) and not self.unrecorded
 
 
 class Certainty(StrEnum):

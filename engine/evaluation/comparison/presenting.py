@@ -43,7 +43,7 @@ def recommendation(verdict: Verdict) -> str:
     if advice.model is None:
         reason = "none of them can be graded" if verdict.items or verdict.left_out else "no truth to grade on"
         return f"No model is recommended: {reason}."
-    counts = pooled(verdict.cells[advice.model].grades)
+    counts = pooled(verdict.cells[advice.model].scores)
     interval = " (95% interval {:.1%} to {:.1%})".format(*advice.interval) if advice.interval else ""
     dictations = counted(len(verdict.items), "dictation")
     tied = _listed(advice.tied) if len(advice.tied) <= _MOST_NAMED else f"the {len(advice.tied)} best"
@@ -86,7 +86,7 @@ def caveats(verdict: Verdict) -> list[str]:
         notes.append(f"Left out for all models: {number} in the training text of {trained}.")
     if aside := [f"{cell.model} (trained on {cell.seen})" for cell in cells if cell.aside]:
         notes.append(f"Not graded, as no dictation would be left to grade on: {_listed(aside)}.")
-    if unrecorded := [cell.model for cell in cells if cell.unrecorded and cell.grades]:
+    if unrecorded := [cell.model for cell in cells if cell.unrecorded and cell.scores]:
         notes.append(
             f"Shown but not recommended, as the training text is unknown: {_listed(unrecorded)}. "
             "A model in the workspace counts on dictations made after the day it was added."
@@ -111,10 +111,10 @@ def _listed(names: Sequence[str]) -> str:
 
 def figures(verdict: Verdict, cell: Cell) -> dict[str, Any]:
     found: dict[str, Any] = {"megabytes": cell.size / 1e6}
-    if cell.grades:
-        found |= _counted(cell.grades) | {"screened_accuracy": pooled(cell.screened).accuracy}
+    if cell.scores:
+        found |= _counted(cell.scores) | {"screened_accuracy": pooled(cell.screened).accuracy}
         for name, verified in (("verified_accuracy", True), ("derived_accuracy", False)):
-            pairs = zip(verdict.items, cell.grades, strict=True)
+            pairs = zip(verdict.items, cell.scores, strict=True)
             found[name] = pooled(score for item, score in pairs if item.verified == verified).accuracy
     if cell.fit:
         found |= {"perplexity": cell.fit.perplexity, "oov_rate": cell.fit.oov_rate}
@@ -123,7 +123,7 @@ def figures(verdict: Verdict, cell: Cell) -> dict[str, Any]:
 
 
 def standing(cell: Cell) -> str:
-    if not cell.grades:
+    if not cell.scores:
         return "trained on these" if cell.aside else "no truth"
     return "training unknown" if cell.unrecorded else "confirmed" if cell.drafted else "screened"
 
@@ -189,7 +189,7 @@ def dictations_table(cells: list[tuple[Verdict, Cell]]) -> Table:
             *map(_counted([score]).get, ("words", *_COUNTED)),
         ]
         for verdict, cell in cells
-        for item, score in zip(verdict.items, cell.grades, strict=False)
+        for item, score in zip(verdict.items, cell.scores, strict=False)
     ]
     described = [_DOCTOR, _MODEL, Column("Job"), Column("Date"), Column("Truth"), _WORDS]
     return Table("Dictations", [*described, *(MEASURES[name] for name in _COUNTED)], rows)
@@ -254,7 +254,7 @@ def _advice_table(verdicts: list[Verdict]) -> Table:
     rows: list[list[Value]] = []
     for verdict in verdicts:
         advice = verdict.advice
-        accuracy = pooled(verdict.cells[advice.model].grades).accuracy if advice.model else None
+        accuracy = pooled(verdict.cells[advice.model].scores).accuracy if advice.model else None
         chosen = verdict.doctor, advice.model, advice.certainty.value, len(verdict.items), accuracy
         test = advice.rival, advice.gain, advice.low, advice.high, advice.p
         rows.append([*chosen, *(advice.interval or (None, None)), *test])

@@ -35,7 +35,7 @@ def read_together(
         lines[-1][0].append(Token(word, start))
         for side, column in zip(lines[-1][1:], columns, strict=True):
             side += column[place]
-    return AlignedDrafts([each.name for each in systems], [draft.grade.counts for draft in drafts], lines)
+    return AlignedDrafts([each.name for each in systems], [draft.score.counts for draft in drafts], lines)
 
 
 def _by_place(truth: list[str], draft: Transcript) -> list[list[Token]]:

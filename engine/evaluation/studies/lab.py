@@ -50,11 +50,11 @@ class Scores:
     @property
     def seconds(self) -> float:
         """Of the processor, for all of them."""
-        return sum(transcript.grade.seconds for transcript in self.transcripts.values())
+        return sum(transcript.score.seconds for transcript in self.transcripts.values())
 
     def of(self, items: Iterable[EvalItem] | None = None) -> list[Counts]:
         numbers = self.transcripts if items is None else (item.id for item in items)
-        return [self.transcripts[number].grade.counts for number in numbers]
+        return [self.transcripts[number].score.counts for number in numbers]
 
     def total(self, items: Iterable[EvalItem] | None = None) -> Counts:
         return sum(self.of(items), Counts())

@@ -11,11 +11,11 @@ from engine.evaluation.scoring import Decoder, in_seconds
 from engine.jit import kernel
 from engine.recognition.recognizer import Recognizer
 from engine.search.beam import NO_WORD, PAUSE_SECONDS
-from engine.search.decoder import Searcher, SearchResult
+from engine.search.decoder import SearchResult
 from engine.search.greedy import FrameWord
 from engine.search.lexicon import Lexicon, Readings
 from engine.search.lm_weights import measure_fits
-from engine.search.mixture import AFTER_MARK, BEGIN_STATE, LmWeights, Mixture, worth
+from engine.search.mixture import AFTER_MARK, BEGIN_STATE, LmWeights, Mixture, lm_score
 
 _HISTORIES = 8  # Kept at each junction.
 
@@ -24,10 +24,10 @@ def lattice_decoder(first: Recognizer, second: Recognizer | None = None) -> Deco
     """The best paths through the lattices of `first`, under the language model of `second`, if given."""
 
     def decode(emissions: Emissions) -> list[Word]:
-        assert isinstance(first.searcher, Searcher)
-        segments = list(first.searcher.search(emissions, first.tuning))
+        assert first.searcher
+        segments = list(first.searcher.search(emissions, first.params))
         if second and second.lexicon:
-            return in_seconds(rescored(segments, second.lexicon, second.tuning.weights), emissions)
+            return in_seconds(rescored(segments, second.lexicon, second.params.weights), emissions)
         return in_seconds((word for segment in segments for word in segment.words), emissions)
 
     return decode
@@ -39,8 +39,8 @@ def rescored(segments: Sequence[SearchResult], lexicon: Lexicon, weights: LmWeig
     Frames count within each segment.
     """
     words = []
-    context = np.append(Mixture.of(lexicon, np.zeros(0)).marks[:, BEGIN_STATE], True).astype(np.int32)
-    fits = measure_fits(lexicon, [segment.heard for segment in segments])
+    context = np.append(Mixture.of(lexicon, np.zeros(0)).special_ids[:, BEGIN_STATE], True).astype(np.int32)
+    fits = measure_fits(lexicon, [segment.greedy for segment in segments])
     for segment, fit in zip(segments, fits, strict=True):
         if lattice := segment.lattice:
             _, junctions = np.unique([lattice.source, lattice.target], return_inverse=True)
@@ -49,7 +49,7 @@ def rescored(segments: Sequence[SearchResult], lexicon: Lexicon, weights: LmWeig
                 lattice.reading,
                 lattice.acoustic,
                 lattice.end,
-                np.minimum(2.0, (lattice.end - lattice.heard) / segment.piece.frames(PAUSE_SECONDS)),
+                np.minimum(2.0, (lattice.end - lattice.token_end) / segment.segment.frames(PAUSE_SECONDS)),
                 Mixture.of(lexicon, fit.shares),
                 lexicon.readings,
                 lexicon.silent_marks,
@@ -91,11 +91,11 @@ def _best_path(
             total = scores[source, slot] + acoustic[arc]
             _copy(contexts[source, slot], after)
             if reading[arc] != NO_WORD:
-                total += worth(mixture, readings, weights, contexts[source, slot], reading[arc], after)
+                total += lm_score(mixture, readings, weights, contexts[source, slot], reading[arc], after)
             _offer(scores[target], contexts[target], came_by[target], total, after, arc, slot)
             total += weights.pause * pause[arc]
             for mark in silent_marks[: 0 if after[AFTER_MARK] else len(silent_marks)]:
-                with_mark = total + worth(mixture, readings, weights, after, mark, marked)
+                with_mark = total + lm_score(mixture, readings, weights, after, mark, marked)
                 _offer(scores[target], contexts[target], came_by[target], with_mark, marked, arc, slot)
         for slot in range(_HISTORIES if end[arc] == end[-1] else 0):
             if scores[target, slot] > best:

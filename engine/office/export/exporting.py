@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from engine.errors import EarmarkError
-from engine.files import private_file
+from engine.files import write_private
 from engine.office.export import truth
 from engine.office.export.formats import Format
 from engine.office.export.letter import edited_report, letter_for
 from engine.progress import SILENT, Progress
 from engine.workspace.log import Action
-from engine.workspace.originals import originals_of
+from engine.workspace.postgres.originals import originals_of
 from engine.workspace.records import Dictation, WorkspaceError
 from engine.workspace.store import Workspace
 
@@ -39,14 +39,7 @@ def render(workspace: Workspace, dictation: Dictation, form: Format) -> bytes:
         return letter_for(workspace, dictation).as_text().encode()
     if form is Format.BODY:
         return f"{edited_report(workspace, dictation).strip()}\n".encode()
-    name, snapshot = dictation.file_stem, truth.checked_truth(workspace, dictation)
-    if form is Format.TRN:
-        return truth.trn(name, dictation.doctor, snapshot.truth).encode()
-    if form is Format.STM:
-        return truth.stm(name, dictation.doctor, dictation.duration, snapshot.truth).encode()
-    if form is Format.CTM:
-        return truth.ctm(name, truth.timed_truth(workspace, dictation, snapshot)).encode()
-    return f"{snapshot.truth.strip()}\n".encode()
+    return truth.truth_in(form, workspace, dictation).encode()
 
 
 def rendered(
@@ -65,10 +58,8 @@ def rendered(
         except EarmarkError as error:
             outcome.problems.append(str(error))
             continue
-        if form.is_truth and not truth.truth_is_whole(dictation, truth.checked_truth(workspace, dictation)):
-            outcome.notes.append(
-                f"{dictation.name} is not finished, so part of its truth may be the bare draft."
-            )
+        if form.is_truth:
+            outcome.notes += truth.truth_notes(workspace, dictation)
         yield dictation, dictation.file_stem + form.suffix, content
 
 
@@ -89,7 +80,7 @@ def export_to_folder(
             outcome.existing.append(dictation.id)
         else:
             note_export(workspace, dictation, form, content)
-            write_private(file, content)
+            write_export(file, content)
             outcome.files.append(file)
     return outcome
 
@@ -131,14 +122,13 @@ def export_originals(workspace: Workspace, dictation_id: int, folder: Path) -> l
         if file.exists() and file.read_bytes() != content:
             raise EarmarkError(f"{file} exists. Name another folder.")
     for file, content in files.items():
-        write_private(file, content)
+        write_export(file, content)
     return list(files)
 
 
-def write_private(file: Path, content: bytes) -> None:
+def write_export(file: Path, content: bytes) -> None:
     """Readable by its owner only, and never seen half written by whatever collects it."""
     try:
-        with private_file(file) as stream:
-            stream.write(content)
+        write_private(file, content)
     except OSError as error:
         raise EarmarkError(f"Cannot write {file}: {error.strerror}.") from None

@@ -16,7 +16,7 @@ from engine.workspace.store import Workspace
 
 def truth_in(form: Format, workspace: Workspace, dictation: Dictation) -> str:
     """A truth that covers part of its recording is never written as that of the whole."""
-    name, snapshot = dictation.file_stem, checked_truth(workspace, dictation)
+    name, snapshot = dictation.file_stem, _saved_truth(workspace, dictation)
     if form is Format.TRN:
         if snapshot.covered_seconds is not None:
             raise EarmarkError(
@@ -33,22 +33,22 @@ def truth_in(form: Format, workspace: Workspace, dictation: Dictation) -> str:
 
 def truth_notes(workspace: Workspace, dictation: Dictation) -> list[str]:
     """What whoever exports this truth should know of it."""
-    snapshot, notes = checked_truth(workspace, dictation), []
-    if not truth_is_whole(dictation, snapshot):
+    snapshot, notes = _saved_truth(workspace, dictation), []
+    if not _is_reviewed(dictation, snapshot):
         notes.append(f"{dictation.name} is not finished, so part of its truth may be the bare draft.")
     if snapshot.covered_seconds is not None:
         notes.append(f"{_partial(dictation, snapshot)}.")
     return notes
 
 
-def checked_truth(workspace: Workspace, dictation: Dictation) -> Snapshot:
+def _saved_truth(workspace: Workspace, dictation: Dictation) -> Snapshot:
     snapshot = workspace.edits.current(dictation.id)
     if snapshot is None or not snapshot.truth.strip():
         raise EarmarkError(f"{dictation.name} has no truth yet. Correct it in the editor and save it.")
     return snapshot
 
 
-def truth_is_whole(dictation: Dictation, snapshot: Snapshot) -> bool:
+def _is_reviewed(dictation: Dictation, snapshot: Snapshot) -> bool:
     """Until then, part of it may be no more than the recognizer's own draft."""
     return dictation.status is Status.FINISHED or snapshot.truth_kind is TruthKind.VERIFIED
 

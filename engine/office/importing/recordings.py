@@ -10,7 +10,7 @@ from pathlib import Path
 from engine.audio.recording import AUDIO_SUFFIXES, SAMPLE_RATE, AudioError, Recording, as_int16, flac_bytes
 from engine.errors import EarmarkError
 from engine.office.job_fields import job_from, match_pattern, recorded_on
-from engine.office.models.choice import NO_MODEL, STARTER, model_file, model_in_effect
+from engine.office.models.choice import NO_MODEL, STARTER, choice_in_effect, model_file
 from engine.office.settings import OfficeSettings, office_settings
 from engine.workspace.identity import patient_label, patients_differ
 from engine.workspace.records import Audio, Dictation, Job, Priority
@@ -145,7 +145,7 @@ def _lasting_name(workspace: Workspace, model: str | None) -> str | None:
     """Checked now, and a file's path made absolute, since drafting happens later and elsewhere."""
     if not model:
         return None
-    model = model_in_effect(workspace, model)
+    model = str(choice_in_effect(workspace, model))
     return (
         model
         if model in (NO_MODEL, STARTER) or workspace.models.path(model)

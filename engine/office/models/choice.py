@@ -13,11 +13,10 @@ from engine.errors import EarmarkError
 from engine.files import write_private
 from engine.progress import SILENT, Progress
 from engine.recognition.config import DecodingConfig, Patients, SpeakerParams
-from engine.text.names import name_keys
+from engine.text.full_names import name_keys
 from engine.workspace.models import NO_MODEL as NO_MODEL
 from engine.workspace.models import STARTER as STARTER
 from engine.workspace.models import ModelChoice as ModelChoice
-from engine.workspace.patients import patient_fields
 from engine.workspace.profiles import ProfilePart, ProfileVersion, in_effect
 from engine.workspace.records import Job
 from engine.workspace.store import Workspace
@@ -31,10 +30,6 @@ def choice_in_effect(workspace: Workspace, text: str | None = None, doctor: str 
     text = text or workspace.models.default(doctor) or STARTER
     is_language_model = text in language_model_names(workspace) or Path(text).expanduser().is_file()
     return ModelChoice.parse(text, lambda name: not is_language_model and _source_at_hand(workspace, name))
-
-
-def model_in_effect(workspace: Workspace, model: str | None = None, doctor: str | None = None) -> str:
-    return str(choice_in_effect(workspace, model, doctor))
 
 
 def decoding_config(
@@ -59,7 +54,7 @@ def decoding_config(
         models=() if model == STARTER else (model_file(workspace, model),),
         terms=workspace.words.in_effect(doctor),
         acoustic_config=acoustic_config,
-        patients=Patients(patient, name_keys(patient_fields(workspace))),
+        patients=Patients(patient, name_keys(workspace.worklist.patients())),
     )
     return _with_profile(workspace, config, doctor) if profile else config
 
@@ -147,9 +142,9 @@ def _with_profile(workspace: Workspace, config: DecodingConfig, doctor: str | No
     if words and words.key:
         config = replace(config, models=(*config.models, _learned_model_file(workspace, words)))
     if not config.acoustic_config.built_in:
-        return replace(config, habits=SpeakerParams(params.terms, rates=params.rates))
+        return replace(config, speaker=SpeakerParams(params.terms, rates=params.rates))
     voice = stored_voice(workspace, in_effect(history, ProfilePart.VOICE))
-    return replace(config, habits=params).with_voice(voice)
+    return replace(config, speaker=params).with_voice(voice)
 
 
 def _learned_model_file(workspace: Workspace, words: ProfileVersion) -> Path:

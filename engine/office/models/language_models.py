@@ -171,10 +171,9 @@ def documents(
 def _patients(location: str | None) -> Iterator[str]:
     """Opens the workspace only when it is read, which raw text never does."""
     from engine.workspace.failures import NoWorkspace
-    from engine.workspace.patients import patient_fields
 
     with suppress(NoWorkspace), _open(location) as workspace:
-        yield from patient_fields(workspace)
+        yield from workspace.worklist.patients()
 
 
 def _stored_documents(location: str | None, text: TextSources) -> list[TrainingText]:

@@ -1,1 +1,1 @@
-"""What only a shared server needs: reaching it, and the rules that it enforces."""
+"""What only a shared server needs: reaching it, the rules that it enforces, and what it keeps of splits."""

@@ -105,7 +105,7 @@ def test_an_added_model_is_a_choice_like_any_other(office, french, no_network): 
     (verdict,) = compare(
         workspace, ComparisonRequest(models=("drugs", "tiny/french", "tiny/french + drugs"))
     ).verdicts
-    errors = {name: cell.grades[0].counts.errors for name, cell in verdict.cells.items()}
+    errors = {name: cell.scores[0].counts.errors for name, cell in verdict.cells.items()}
     assert errors["drugs"] == 0 < errors["tiny/french"] and verdict.advice.model == "drugs"
     again = compare(workspace, ComparisonRequest(models=("drugs",), acoustic=(str(french),)))
     assert (again.models, again.computed) == (["drugs", "tiny/french + drugs", "tiny/french"], 0)

@@ -17,8 +17,8 @@ from engine.audio.conditioning import levelled
 from engine.audio.recording import SAMPLE_RATE, Recording
 from engine.audio.segmentation import segments
 from engine.recognition.config import DecodingConfig
-from engine.recognition.drafting import draft_recording
 from engine.scoring.alignment import count
+from tests.drafting import draft_recording
 
 SAMPLE = np.concatenate(list(Recording(resources.FOLDER / "sample" / "dictation.opus").blocks()))
 SPEECH = SAMPLE[: 20 * SAMPLE_RATE]

@@ -21,7 +21,7 @@ def scored(truth, words):
 @given(TEXT, TEXT)
 def test_a_transcript_has_the_scorers_counts(truth, words):
     transcript = scored(truth, words)
-    score = transcript.grade
+    score = transcript.score
     assert score.counts == count(truth, words)
     assert len(score.wrong) == score.counts.errors
     assert score.characters.words == sum(len(word) + 1 for word in truth)
@@ -30,13 +30,13 @@ def test_a_transcript_has_the_scorers_counts(truth, words):
 
 
 def test_an_error_is_placed_at_its_word_and_an_insertion_at_the_next():
-    assert scored("has no pain in it".split(), "has pain in left it".split()).grade.wrong == (1, 4)
+    assert scored("has no pain in it".split(), "has pain in left it".split()).score.wrong == (1, 4)
 
 
 def test_character_errors_agree_with_jiwer():
     truth, draft = "no sign of hyperthyroidism in the left lobe", "sign of hypothyroidism in the left low be"
     expected = jiwer.process_characters(truth, draft)
-    found = scored(truth.split(), draft.split()).grade.characters
+    found = scored(truth.split(), draft.split()).score.characters
     assert found.errors == expected.substitutions + expected.deletions + expected.insertions
 
 
@@ -52,6 +52,6 @@ def test_transcripts_come_in_order_and_each_decoder_is_made_once(heard):
         EvalRun(partial(decoder, "right"), items, lambda item: heard(item.truth)),
         EvalRun(partial(decoder, "wrong"), items[:2], lambda item: heard(item.truth.replace("no", "know"))),
     ]
-    found = [(each.grade.counts.words, each.grade.counts.errors) for each in evaluate(runs)]
+    found = [(each.score.counts.words, each.score.counts.errors) for each in evaluate(runs)]
     assert found == [*((100 - 2 * at, 0) for at in range(50)), (100, 50), (98, 49)]
     assert made == ["right", "wrong"]

@@ -15,7 +15,7 @@ from engine.lm.measures import encode, evaluate, gather_text
 from engine.lm.recipe import Recipe, Smoothing
 from engine.lm.scanning import BEGIN, scan
 from engine.lm.texts import TextForm, TrainingText, read_documents
-from engine.lm.training import train_sentences
+from tests.language import train_sentences
 
 ARPA = """\\data\\
 ngram 1=5

@@ -13,7 +13,8 @@ from engine.lm.pruning import prune_model
 from engine.lm.recipe import ClassStep, Recipe, Smoothing
 from engine.lm.storage import ModelError
 from engine.lm.texts import TextForm, TrainingText, read_documents
-from engine.lm.training import train_documents, train_sentences
+from engine.lm.training import train_documents
+from tests.language import train_sentences
 
 LINES = [
     *(f"she takes {drug} daily" for drug in ("aspirin", "insulin", "lisinopril", "metformin")),

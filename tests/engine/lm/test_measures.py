@@ -10,7 +10,8 @@ from engine.lm.loading import load_model
 from engine.lm.measures import evaluate
 from engine.lm.recipe import Normalization, Recipe
 from engine.lm.texts import TextForm, TrainingText, from_conllu
-from engine.lm.training import train_documents, train_sentences
+from engine.lm.training import train_documents
+from tests.language import train_sentences
 
 
 def tokens(*lines):

@@ -10,7 +10,7 @@ from engine.lm.pruning import prune_model
 from engine.lm.recipe import Normalization, Recipe, Smoothing
 from engine.lm.storage import ModelError
 from engine.lm.texts import TextForm, TrainingText
-from engine.lm.training import train_sentences
+from tests.language import train_sentences
 
 
 def models(letters):

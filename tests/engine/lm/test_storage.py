@@ -19,7 +19,7 @@ from engine.lm.pruning import prune_model
 from engine.lm.recipe import Recipe
 from engine.lm.storage import ModelError
 from engine.lm.texts import TextForm, TrainingText
-from engine.lm.training import train_sentences
+from tests.language import train_sentences
 
 LINES = ["the heart is normal", "the lungs are clear", "the heart is enlarged é 心", "no rash"]
 

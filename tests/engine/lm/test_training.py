@@ -11,7 +11,8 @@ from engine.lm.kernel import score
 from engine.lm.layout import EMPTY_STATE
 from engine.lm.loading import load_model
 from engine.lm.recipe import Recipe, Smoothing
-from engine.lm.training import train, train_sentences
+from engine.lm.training import train
+from tests.language import train_sentences
 
 texts = st.lists(st.lists(st.sampled_from("abcdefg"), max_size=8), min_size=1, max_size=25).filter(any)
 REPORT = "HISTORY: A 67-year-old man with chest pain.\nPLAN: Aspirin 81 mg daily. No smoking.\n"

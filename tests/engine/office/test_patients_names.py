@@ -11,7 +11,6 @@ from engine.draft import Term
 from engine.lm.arpa import write_arpa
 from engine.lm.loading import load_model
 from engine.lm.recipe import Recipe
-from engine.lm.training import train_sentences
 from engine.office import style
 from engine.office.deleting import delete_dictations
 from engine.office.editing import open_for_editing
@@ -20,13 +19,13 @@ from engine.office.models.language_models import TextSources, train_model
 from engine.office.transcription import draft_dictation
 from engine.recognition.config import SpeakerParams
 from engine.recognition.recognizer import recognizer_of
-from engine.report.formatter import format_text
 from engine.report.knowledge import Knowledge
-from engine.report.starter import starter_knowledge
 from engine.report.style import load_style
+from engine.report.training import starter_knowledge
 from engine.text.spoken import spoken_lines
 from engine.workspace.records import Job, Snapshot, TruthKind
 from tests.engine.recognition.conftest import heard  # noqa: F401
+from tests.language import format_text, train_sentences
 from tests.recordings import write_noise
 
 REST = "in the office today the lungs are clear and the abdomen is soft and nontender"
@@ -85,7 +84,7 @@ def test_doctors_eponyms_and_a_name_that_was_said_are_still_written(with_names, 
 
 def test_a_name_that_a_profile_or_a_word_list_holds_is_not_forced(spelled):
     habits = SpeakerParams((Term("kowalczyk", ("kovalchik",)),), (("kovalchik", "kowalczyk"),))
-    for recognizer in (recognizer_of([], habits=habits), recognizer_of([], habits.terms)):
+    for recognizer in (recognizer_of([], speaker=habits), recognizer_of([], habits.terms)):
         for lead in ("missus", "her daughter"):
             assert "kowalczyk" not in offered(recognizer.draft(spelled(f"{lead} kovalchik was seen {REST}")))
 
@@ -144,7 +143,7 @@ def style_data(workspace):
 
 def test_the_style_learns_no_patients_name(workspace):
     style.remember_reports(workspace, [REPORT])
-    cases = style.office_style(workspace).knowledge.habits.cases
+    cases = style.office_style(workspace).knowledge.conventions.cases
     assert cases["vandersloot"] == "Vandersloot" and b"petrossian" not in style_data(workspace)
 
 
@@ -156,7 +155,7 @@ def test_deleting_a_job_takes_its_names_out_of_the_first_releases_style_data(wor
     workspace.settings.put("style.texts", zlib.compress(json.dumps(copies).encode()))
     starter = starter_knowledge()
     habits = replace(
-        starter.habits,
+        starter.conventions,
         cases={word.lower(): word for word in ("Petrossian", "Zembrowicz", "Quillfeather", "Foley")},
         mark_pairs={"petrossian period": [0, 2]},
         headings={"darrell petrossian": "DARRELL PETROSSIAN"},
@@ -168,7 +167,7 @@ def test_deleting_a_job_takes_its_names_out_of_the_first_releases_style_data(wor
         map(type(tmp_path).read_bytes, workspace.folder.glob("*.sqlite*"))
     )
     assert not any(name in stored.lower() for name in (b"petrossian", b"darrell", b"zembrowicz"))
-    assert set(style.stored_style(workspace).knowledge.habits.cases) == {"quillfeather", "foley"}
+    assert set(style.stored_style(workspace).knowledge.conventions.cases) == {"quillfeather", "foley"}
     assert b"were sent to quillfeather" in stored and style.learning_due(workspace)
 
 

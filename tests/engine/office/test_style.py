@@ -4,7 +4,7 @@ import pytest
 
 from engine.errors import EarmarkError
 from engine.office import style
-from engine.report.formatter import format_text
+from tests.language import format_text
 
 REPORT = "She was seen at Quillfeather clinic. We wrote to Quillfeather about visit {}."
 

@@ -14,7 +14,7 @@ from engine.recognition.recognizer import Recognizer, recognizer_of
 from engine.report.formatter import format_words
 from engine.report.style import load_style
 from engine.report.writing import report_text
-from engine.search.forced_alignment import fit_scores
+from engine.search.forced_alignment import alignment_scores
 
 LETTERS = tuple(" abcdefghijklmnopqrstuvwxyzéèà")
 
@@ -94,7 +94,7 @@ def test_overlapping_pieces_lose_and_double_nothing():
 
 
 def test_the_words_that_were_said_fit_best():
-    said, other, fewer = fit_scores(
+    said, other, fewer = alignment_scores(
         spelled("um two days "), 0.12, 0.48, [["two", "days"], ["to", "days"], []]
     )
     assert said == pytest.approx(0, abs=0.1) and said > other > fewer

@@ -5,12 +5,12 @@ from hypothesis import strategies as st
 
 from engine.acoustic.emissions import Emissions
 from engine.draft import Draft, Risk, Term
-from engine.lm.training import train_sentences
 from engine.recognition.config import DecodingConfig
 from engine.recognition.recognizer import recognizer_for
-from engine.search.forced_alignment import fit_scores
+from engine.search.forced_alignment import alignment_scores
 from engine.search.greedy import greedy_words
 from engine.search.lm_weights import measure_fits
+from tests.language import train_sentences
 
 CLINICAL = "the patient was prepped and draped in the usual sterile fashion and tolerated the procedure well"
 NOVEL = "whereupon my uncle flung his cloak across the saddle and rode grimly toward the castle gates"
@@ -148,7 +148,7 @@ def test_any_emissions_give_an_orderly_draft(heard, seed, lengths, flatness):
 def test_the_spoken_form_that_was_said_fits_best(heard):
     emissions = heard("one twenty over eighty")
     forms = ["one twenty over eighty", "one hundred twenty over eighty", "one twenty", ""]
-    scores = fit_scores(emissions, 0, emissions.duration, [form.split() for form in forms])
+    scores = alignment_scores(emissions, 0, emissions.duration, [form.split() for form in forms])
     assert scores[0] == 0
     assert scores == sorted(scores, reverse=True)
     assert scores[1] < -10

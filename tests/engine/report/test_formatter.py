@@ -11,7 +11,7 @@ from engine.report.pieces import Piece
 from engine.report.safety import unsafe_forms
 from engine.report.writing import report_text
 from engine.text.marks import COMMANDS, MARKS
-from engine.text.numbers import ONES, TENS
+from engine.text.word_sets import ONES, TENS
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@ import pytest
 
 from engine.lm.texts import TextForm, TrainingText
 from engine.lm.training import train_documents
-from engine.text.names import NameRemover
-from engine.text.patient import parts_of_patient
+from engine.text.full_names import parts_of_patient
+from engine.text.name_removal import NameRemover
 
 
 def removed(*texts, patients=()):

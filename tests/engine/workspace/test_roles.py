@@ -131,7 +131,7 @@ def test_the_server_refuses_a_transcriptionist_every_way_of_deleting(office, tmp
     with pytest.raises(WorkspaceError):
         sql(tom, "DELETE FROM blobs")
     sql(tom, "UPDATE blobs SET loose_since = 0")
-    sue.emissions.forget("anything")  # It sweeps.
+    sue.emissions.expire()  # It sweeps.
     assert sue.dictations.audio(job) == b"sound"
     assert tom.models.path("general").read_bytes() == b"model"
     assert len(sue.edits.history(job)) == 2

@@ -44,7 +44,7 @@ def shown(context, qtbot, reports, **recipes):
     for name, recipe in recipes.items():
         train_model(None, TextSources((reports[name.partition("_")[0]],)), recipe, name)
     context.show_screen("models")
-    screen = context.screen("models")
+    screen = context.window.screens.get("models")
     qtbot.waitUntil(lambda: "drafts with" in screen.summary.text())
     return screen
 

@@ -15,7 +15,7 @@ def test_learning_and_rolling_back_by_keys(qtbot, window, office, settle, monkey
     office.dictate("<b>", count=3)
     window.context.show_screen("supervisor")
     settle()
-    screen = window.context.screen("supervisor")
+    screen = window.screens.get("supervisor")
     page = screen.profiles
     page.voice.setChecked(False)
     qtbot.keySequence(screen, "Ctrl+L")

@@ -21,7 +21,7 @@ def screen(window, office, settle):
     office.train("knows")
     window.context.show_screen("supervisor")
     settle()
-    return window.context.screen("supervisor")
+    return window.screens.get("supervisor")
 
 
 def test_from_comparing_to_a_new_default_by_keys(qtbot, screen, settle, speaker, monkeypatch, tmp_path):

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication
 from engine.draft import Term
 from engine.office.settings import office_settings
 from engine.workspace.records import Job, Position, Priority, Snapshot
-from gui.editor.earlier_reports import EarlierReports
+from gui.earlier_reports import EarlierReports
 from gui.worklist import table
 
 PATIENT = [column.title for column in table.COLUMNS].index("Patient")

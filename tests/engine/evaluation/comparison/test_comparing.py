@@ -76,7 +76,7 @@ def test_training_text_is_left_out_for_every_model(office, way):
         office.workspace.edits.open(seen).finish(Snapshot(b"", "Amended.", f"{text} amended"), Position())
     found = verdict(office, "leaky", "none")
     assert [item.id for item in found.items] == unseen
-    assert [len(cell.grades) for cell in found.cells.values()] == [2, 2]
+    assert [len(cell.scores) for cell in found.cells.values()] == [2, 2]
     assert caveats(found) == ["Left out for all models: 1 dictation in the training text of leaky."]
 
 
@@ -84,7 +84,7 @@ def test_a_model_that_saw_everything_is_set_aside(office):
     office.dictate(count=2)
     office.train("leaky", also=office.said.values())
     found = verdict(office, "leaky", "none")
-    assert (found.advice.model, len(found.items), found.cells["leaky"].grades) == ("none", 2, [])
+    assert (found.advice.model, len(found.items), found.cells["leaky"].scores) == ("none", 2, [])
     assert "Not graded" in caveats(found)[0]
     assert verdict(office, "leaky").advice.model is None
 
@@ -94,7 +94,7 @@ def test_unknown_training_text_counts_only_on_later_dictations(office, tmp_path)
     write_arpa(office.train("ours"), arpa := tmp_path / "bought.arpa")
     office.add("bought", load_model(arpa))
     found = verdict(office, "bought", str(arpa), "none")
-    assert found.advice.model == "none" and pooled(found.cells["bought"].grades).errors == 0
+    assert found.advice.model == "none" and pooled(found.cells["bought"].scores).errors == 0
     assert "training text is unknown" in caveats(found)[0]
     office.dictate(count=2, day=(tomorrow := date.today() + timedelta(1)))
     assert verdict(office, "bought", "none", since=tomorrow).advice.model == "bought"

@@ -131,6 +131,6 @@ def test_rescoring_with_the_same_model_changes_nothing(office):
     lab = Lab(office.fill("Dr. Lee").workspace, ())
     recognizer = alone(lab.train(lab.texts))
     for emissions in lab.emissions.values():
-        segments = list(recognizer.searcher.search(emissions, recognizer.tuning))
-        again = rescored(segments, recognizer.searcher.lexicon, recognizer.tuning.weights)
+        segments = list(recognizer.searcher.search(emissions, recognizer.params))
+        again = rescored(segments, recognizer.searcher.lexicon, recognizer.params.weights)
         assert again == [word for segment in segments for word in segment.words]

@@ -64,12 +64,12 @@ def test_a_comparison_there_is_the_comparison_here(cluster, office, monkeypatch)
     office.dictate(count=3)
     office.train("drugs")
     there = compare_models(None, ComparisonRequest(), cluster.address)
-    monkeypatch.setattr("engine.evaluation.dataset._recognizer", lambda: "so that nothing is reused")
+    monkeypatch.setattr("engine.evaluation.dataset.RESULTS_VERSION", "so that nothing is reused")
     here = compare_models(None, ComparisonRequest())
     assert there.computed == here.computed == 9
     for name, cell in here.verdicts[0].cells.items():
-        assert [grade.wrong for grade in cell.grades] == [
-            g.wrong for g in there.verdicts[0].cells[name].grades
+        assert [grade.wrong for grade in cell.scores] == [
+            g.wrong for g in there.verdicts[0].cells[name].scores
         ]
 
 

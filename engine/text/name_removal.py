@@ -13,23 +13,10 @@ from functools import cached_property, lru_cache
 from itertools import combinations
 from typing import NamedTuple
 
+from engine.text.full_names import NAME_WORD, name_parts
 from engine.text.name_cues import EPONYM_NOUNS, NEAR, PARTICLES, RELATIVES, WRITTEN_TITLE, cues_around
-from engine.text.patient import NAME_WORD, name_parts
 from engine.text.proper_nouns import name_key, proper_nouns
 from engine.text.word_sets import word_set
-
-# isort: split
-from engine.text.name_cues import (  # noqa: F401
-    AFTER_A_NAME,
-    BEFORE_A_NAME,
-    BEFORE_A_THING,
-    DOCTOR_TITLES,
-    SURE_TITLES,
-    TITLES,
-    is_doctors,
-    spoken_cue,
-)
-from engine.text.patient import name_keys  # noqa: F401
 
 PLACEHOLDER = "Zzname"  # Read as one word by everything that reads reports.
 

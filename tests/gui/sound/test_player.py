@@ -6,8 +6,8 @@ import pytest
 from engine.audio.playback import Sound
 from engine.preferences import Preferences
 from gui.playback.controls import SoundDialog
-from gui.playback.output import Output
-from gui.playback.player import Player
+from gui.sound.output import Output
+from gui.sound.player import Player
 from tests.sounds import hiss, pcm, pitch, tone
 
 SOUND = Sound(pcm(tone(4, 220), hiss(4), tone(4, 440)))

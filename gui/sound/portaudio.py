@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from gui.playback.output import Fill, NoSound, Output
+from gui.sound.output import Fill, NoSound, Output
 
 # The callback needs the interpreter's lock, so the device must hold more than the window's longest task.
 # It is also the delay of each key, so it grows only on a machine that has run dry.

@@ -7,8 +7,8 @@ import pytest
 from engine.audio.playback import Sound
 from gui.common.dialogs import Dialog
 from gui.playback.controls import SoundDialog
-from gui.playback.output import Output
-from gui.playback.portaudio import PortAudio
+from gui.sound.output import Output
+from gui.sound.portaudio import PortAudio
 from gui.supervisor.reader import DraftReader
 from tests.sounds import pcm, tone
 
@@ -90,8 +90,8 @@ def test_a_device_does_not_take_the_place_of_its_unplugged_namesake(monkeypatch)
         _terminate=lambda: None,
         _initialize=lambda: None,
     )
-    monkeypatch.setattr("gui.playback.portaudio._library", lambda: library)
-    monkeypatch.setattr("gui.playback.portaudio.server_outputs", lambda: None)
+    monkeypatch.setattr("gui.sound.portaudio._library", lambda: library)
+    monkeypatch.setattr("gui.sound.portaudio.server_outputs", lambda: None)
     both = PortAudio().outputs()
     devices.pop()
     assert len(set(both)) == 2

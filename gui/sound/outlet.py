@@ -5,8 +5,8 @@ from contextlib import suppress
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from engine.preferences import Preferences
-from gui.playback.feed import Feed
-from gui.playback.output import NoSound, Output, SoundSystem, Stream
+from gui.sound.feed import Feed
+from gui.sound.output import NoSound, Output, SoundSystem, Stream
 
 # The device stays open through short pauses: it starts at once, and wireless headsets stay awake.
 LINGER_SECONDS = 30

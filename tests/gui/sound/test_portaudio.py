@@ -9,9 +9,9 @@ import pytest
 
 from engine.audio.playback import Sound
 from engine.preferences import Preferences
-from gui.playback.output import NoSound
-from gui.playback.player import Player
-from gui.playback.portaudio import PortAudio
+from gui.sound.output import NoSound
+from gui.sound.player import Player
+from gui.sound.portaudio import PortAudio
 from tests import null_sink
 from tests.sounds import pcm, pitch, tone
 

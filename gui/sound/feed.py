@@ -8,8 +8,8 @@ from collections import deque
 import numpy as np
 import soxr
 
+from engine.audio import SAMPLE_RATE
 from engine.audio.playback import HOP_SECONDS, Manner, Sound, render
-from engine.audio.recording import SAMPLE_RATE
 
 AHEAD_SECONDS = 3.0
 

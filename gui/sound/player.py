@@ -8,9 +8,9 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from engine.audio.playback import FASTEST, SLOWEST, Manner, Sound
 from engine.preferences import Preferences
-from gui.playback.feed import Feed
-from gui.playback.outlet import Outlet
-from gui.playback.output import NoSound, SoundSystem
+from gui.sound.feed import Feed
+from gui.sound.outlet import Outlet
+from gui.sound.output import NoSound, SoundSystem
 
 STEP_BACK_SECONDS = 1.0
 

@@ -1,0 +1,1 @@
+"""The player and the sound devices. It has no widgets, and every screen is given it."""
