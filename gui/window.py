@@ -16,9 +16,9 @@ from gui.common.context import Context
 from gui.common.dialogs import Dialog, confirm
 from gui.common.theme import ICONS, MODES
 from gui.common.widgets import label, set_role
+from gui.key_sheet import KeySheet
 from gui.playback.controls import PlaybackControls
 from gui.screens import SCREENS, Screens
-from gui.settings.keys import KeySheet
 from gui.sound.output import SoundSystem
 
 STATUS_SECONDS = 5

@@ -69,7 +69,9 @@ def security_for(address: str, role: str) -> Security:
             f"DASK_DISTRIBUTED__COMM__TLS__{name}"
             for name in ("CA_FILE", f"{role.upper()}__CERT", f"{role.upper()}__KEY")
         )
-        raise EarmarkError(f"A cluster with TLS needs certificates. Set {names} (see docs/cluster.md).")
+        raise EarmarkError(
+            f"A cluster with TLS needs certificates. Set {names} (see docs/installing/cluster.md)."
+        )
     return security
 
 

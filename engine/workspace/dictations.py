@@ -16,7 +16,7 @@ from engine.workspace.emissions import forget_emissions
 from engine.workspace.evaluations import forget_results
 from engine.workspace.identity import names_another_patient
 from engine.workspace.log import Action, record
-from engine.workspace.postgres.originals import forget_originals
+from engine.workspace.originals import forget_originals
 from engine.workspace.provenance import reserve_stem
 from engine.workspace.records import Audio, Conflict, Dictation, Job, NotFound, Priority, Snapshot, Status
 from engine.workspace.reports import report_name, store_report

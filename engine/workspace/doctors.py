@@ -10,6 +10,7 @@ from engine.workspace.records import Status
 from engine.workspace.schema import dictations, doctors
 from engine.workspace.searching import name_key, tidy
 
+UNASSIGNED = "Unassigned"  # The doctor of a recording that names none.
 MAX_NAME_LENGTH = 200
 
 

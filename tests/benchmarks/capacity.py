@@ -1,4 +1,4 @@
-"""What an hour of dictation costs in processor time, memory and storage, for docs/cluster.md.
+"""What an hour of dictation costs in processor time, memory and storage, for docs/measurements.md.
 
 python -m tests.benchmarks.capacity [DICTATIONS]      (how many of the shared ones; 3 by default)
 """

@@ -4,7 +4,7 @@ python -m tests.benchmarks.learning [PART...]
 
 office        `earmark learn` on all of history and reports, then `earmark transcribe` on test (25 minutes)
 alone         the same for an office of one doctor, with time and memory (5 minutes)
-curve         WER against minutes corrected, after `office`; writes docs/learning.svg (10 minutes)
+curve         WER against minutes corrected, after `office`; writes docs/images/learning.svg (10 minutes)
 real          real speakers, with and without corrections (10 minutes)
 """
 
@@ -120,7 +120,7 @@ def curve():
     axes = Column("Minutes corrected in the office", ".0f"), Column("WER on the test dictations", ".1%")
     page = '<svg xmlns="http://www.w3.org/2000/svg" style="background:#fff;font:12px sans-serif" '
     drawn = svg_of(Plot("WER against minutes corrected", *axes, [series])).replace("<svg ", page, 1)
-    (ROOT / "docs" / "learning.svg").write_text(drawn + "\n", "utf-8")
+    (ROOT / "docs" / "images" / "learning.svg").write_text(drawn + "\n", "utf-8")
 
 
 def halves(sample):

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QApplication, QPlainTextEdit, QWidget
 from engine.errors import EarmarkError
 from engine.preferences import Preferences
 from gui.common.actions import Actions, objection, pressed_key
-from gui.settings.keys import KeySheet
+from gui.key_sheet import KeySheet
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ from engine.office.editing import ABBREVIATIONS, TEMPLATES, stored_snippets
 from engine.office.models.choice import added_sources, decoding_config, model_file
 from engine.office.settings import logo, office_settings
 from engine.office.style import house_style_text
-from engine.workspace.postgres.originals import originals_of
+from engine.workspace.originals import originals_of
 from engine.workspace.worklist import Listing
 
 _SENTENCE = "the patient denies chest pain and takes metoprolol daily"

@@ -11,7 +11,7 @@ from engine.office.export.formats import Format
 from engine.office.export.letter import edited_report, letter_for
 from engine.progress import SILENT, Progress
 from engine.workspace.log import Action
-from engine.workspace.postgres.originals import originals_of
+from engine.workspace.originals import originals_of
 from engine.workspace.records import Dictation, WorkspaceError
 from engine.workspace.store import Workspace
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import date
 
 from engine.errors import EarmarkError
-from engine.office.importing.recordings import UNASSIGNED
 from engine.office.patients import is_someone_else, patient_in_report
 from engine.office.settings import logo, office_settings
 from engine.text.placeholders import filled_lines
+from engine.workspace.doctors import UNASSIGNED
 from engine.workspace.identity import patient_label
 from engine.workspace.records import Dictation, Status
 from engine.workspace.store import Workspace

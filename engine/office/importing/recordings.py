@@ -12,11 +12,10 @@ from engine.errors import EarmarkError
 from engine.office.job_fields import job_from, match_pattern, recorded_on
 from engine.office.models.choice import NO_MODEL, STARTER, choice_in_effect, model_file
 from engine.office.settings import OfficeSettings, office_settings
+from engine.workspace.doctors import UNASSIGNED
 from engine.workspace.identity import patient_label, patients_differ
 from engine.workspace.records import Audio, Dictation, Job, Priority
 from engine.workspace.store import Workspace
-
-UNASSIGNED = "Unassigned"
 
 # A larger file is uncompressed studio sound. It is kept as the FLAC of the samples that Earmark uses.
 MAX_BYTES_KEPT_AS_IS = 256 << 20

@@ -166,7 +166,7 @@ def test_a_loopback_scheduler_with_a_worker_elsewhere_is_refused(cluster, monkey
 
 
 def certificates(folder):
-    """As docs/cluster.md makes them."""
+    """As docs/installing/cluster.md makes them."""
     folder.mkdir()
     new = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1825"
     for rest in (
