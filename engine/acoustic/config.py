@@ -9,7 +9,7 @@ from engine.acoustic.speaker_adapter import SpeakerAdapter
 NO_PROFILE = ""
 _FOREIGN_KEY = "ctc-1"  # Change it with anything that changes other models' emissions.
 # Change it with anything that changes what a model is given: segments, conditioning or features.
-_FRONT_END = "front-3"
+_FRONT_END = "front-4"
 
 
 @dataclass(frozen=True)

@@ -11,18 +11,34 @@ BANDS = 80
 _HOP, _WINDOW, _FFT = 160, 400, 512
 _PREEMPHASIS = np.float32(0.97)
 _LEAST_SPREAD = np.float32(0.2)  # Speech varies far more. An empty band's residue is not magnified to match.
+_FILL_SPREAD, _FILL_SECONDS, _DITHER = 0.5, 32, 1e-5
 
 
 def log_mel(samples: np.ndarray) -> np.ndarray:
     """One row every 10 ms, each band normalized over the piece."""
+    logs = _logs(samples)
+    spread = logs.std(axis=0, ddof=1)
+    divisor = np.maximum(spread, _LEAST_SPREAD)
+    emptiness = np.sqrt(1 - (spread / divisor) ** 2)
+    return (logs - logs.mean(axis=0)) / divisor + emptiness * np.resize(_fill(), logs.shape)
+
+
+@cache
+def _fill() -> np.ndarray:
+    """Dither, as empty bands held in training. It is always the same, whatever a resampler has left there."""
+    dither = np.random.default_rng(0).normal(0, _DITHER, _FILL_SECONDS * SAMPLE_RATE)
+    logs = _logs(dither.astype(np.float32)).astype(np.float64)
+    return (_FILL_SPREAD * (logs - logs.mean(axis=0)) / logs.std(axis=0, ddof=1)).astype(np.float32)
+
+
+def _logs(samples: np.ndarray) -> np.ndarray:
     emphasized = np.concatenate([samples[:1], samples[1:] - _PREEMPHASIS * samples[:-1]])
     frames = sliding_window_view(np.pad(emphasized, _WINDOW // 2), _WINDOW)[::_HOP][: len(samples) // _HOP]
     spectrum = np.fft.rfft(frames * np.hanning(_WINDOW).astype(np.float32), _FFT)
     power = spectrum.real**2 + spectrum.imag**2
     # Band by band: a matrix product would wake BLAS threads that then compete with the model's.
     bands = np.stack([np.einsum("ij,j->i", power[:, bins], weights) for bins, weights in _filters()], axis=1)
-    logs = np.log(bands + np.float32(2**-24))
-    return (logs - logs.mean(axis=0)) / np.maximum(logs.std(axis=0, ddof=1), _LEAST_SPREAD)
+    return np.log(bands + np.float32(2**-24))
 
 
 @cache

@@ -106,6 +106,13 @@ def test_a_call_has_the_same_features_as_mu_law_and_as_pcm(how, gain):
     assert np.abs(ours - theirs).mean() < 0.025
 
 
+def test_the_empty_bands_of_any_call_hold_the_same_faint_noise():
+    calls = (next(pieces(telephone(gain).blocks())).samples[: 10 * SAMPLE_RATE] for gain in (1, 0.2))
+    ours, theirs = (log_mel(call)[:, 66:] for call in calls)
+    assert np.allclose(ours.std(axis=0), 0.5, atol=0.1)
+    assert np.abs(ours - theirs).mean() < 0.01
+
+
 def test_other_models_get_the_levelling_too():
     (piece,) = segments([turned_away(24).astype(np.float32)], levelled)
     loud, quiet = np.array_split(piece.samples, 2)
