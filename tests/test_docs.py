@@ -64,3 +64,10 @@ def test_a_missing_page_anchor_or_image_is_found(tmp_path):
         "| Table |\n|---|\n| [bad](gone.md) |\n"
     )
     assert broken(page) == [("page.md", "comment"), ("gone.png", ""), ("gone.md", "")]
+
+
+def test_the_architecture_page_names_files_that_exist():
+    page = (ROOT / "docs" / "architecture.md").read_text("utf-8")
+    named = set(re.findall(r"`([\w/]+\.(?:py|toml|npz))`", page))
+    assert len(named) > 40
+    assert [name for name in named if not ((ROOT / name).exists() or (ROOT / "engine" / name).exists())] == []
