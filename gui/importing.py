@@ -184,6 +184,7 @@ class ArchiveDialog(Dialog):
         note = "Each TXT, DOCX or RTF file is one report. You can search them, and drafts take their style."
         self.body.addWidget(label(note, "muted", wrap=True))
         self.setMinimumWidth(560)
+        self.folder.setFocus()
 
     def accept(self) -> None:
         context, doctor = self._context, self.doctor.currentText()

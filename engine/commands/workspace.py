@@ -102,15 +102,17 @@ def reopen(workspace: WorkspaceOption = None) -> None:
 
 
 def backup(
-    file: Annotated[Path, typer.Argument(help="The file to write, or a folder for it.")],
+    file: Annotated[str, typer.Argument(help="The file to write, or a folder for it.")],
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an earlier backup.")] = False,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Write the whole workspace to one file. Others can go on working."""
     from engine.workspace.backups import back_up
 
+    if file.endswith(("/", "\\")) and not Path(file).is_dir():
+        raise EarmarkError(f"There is no folder {file}. Create it, or connect its drive.")
     with ProgressBar() as bar:
-        print(back_up(workspace, file, overwrite, progress=bar))
+        print(back_up(workspace, Path(file), overwrite, progress=bar))
 
 
 def restore(

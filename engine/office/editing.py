@@ -52,6 +52,8 @@ class LoadedDictation:
 
     @property
     def needs_draft(self) -> bool:
+        if _is_final(self.dictation, self.document):
+            return False
         unedited = self.session.snapshot is None
         return not self.document.state.complete or (unedited and self.dictation.needs_draft)
 
@@ -74,7 +76,10 @@ def _read(workspace: Workspace, session: EditSession, sent: dict[int, bool]) -> 
     finished = dictation.status is Status.FINISHED
     # A draft can arrive after the window has moved on to another dictation.
     outdated = not finished and dictation.model not in (None, document.state.model)
-    stored = workspace.drafts.latest(dictation_id) if outdated or not document.state.complete else None
+    wanted = outdated or not (
+        document.state.complete or (saved and saved.state and _is_final(dictation, document))
+    )
+    stored = workspace.drafts.latest(dictation_id) if wanted else None
     if saved and not saved.state:
         draft = stored.draft if stored else Draft(duration=dictation.duration)
         style = job_style(workspace, dictation_id)
@@ -93,6 +98,11 @@ def _read(workspace: Workspace, session: EditSession, sent: dict[int, bool]) -> 
     referral = next(iter(workspace.team.about(dictation_id)), None)
     reviewing = author_under_review(workspace, dictation_id)
     return LoadedDictation(dictation, session, document, writer, model, mine, sent, referral, reviewing)
+
+
+def _is_final(dictation: Dictation, document: Document) -> bool:
+    """A report that was finished here takes no more of a draft unless someone asks for it."""
+    return dictation.status is Status.FINISHED and not document.state.written_elsewhere
 
 
 def _saved_document(saved: Snapshot) -> Document:

@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, Signal
 from engine.acoustic.installation import speech_model_ready
 from engine.document.merging import FormattedDraft, take_draft
 from engine.document.verbalizer import Fit
-from engine.draft import Draft
+from engine.draft import Draft, clock
 from engine.errors import EarmarkError
 from engine.office.editing import acoustic_fit, cache_emissions, formatted
 from engine.office.transcription import draft_dictation
@@ -83,6 +83,14 @@ class Drafting(QObject):
             self._release()
         if dictation and dictation.document.state.complete:
             self._announce(dictation)
+        elif (
+            dictation and not self.wanted and (saved := dictation.session.snapshot) and saved.covered_seconds
+        ):
+            self._context.notices.warn(
+                f"This report covers only the first {clock(saved.covered_seconds)} of the recording.",
+                None if dictation.viewing else ("Draft the rest", lambda: self.request(dictation)),
+                _NOTICE,
+            )
 
     def _release(self) -> None:
         """On a first run, the draft waits for the speech model, however the user chooses to get that."""

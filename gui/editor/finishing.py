@@ -94,6 +94,7 @@ class Finishing(QObject):
 
     def _finish(self, dictation: OpenDictation) -> None:
         self._context.player.stop()
+        shown = dictation.document.text
         if not self._may_finish(dictation):
             return
         author, comment = dictation.loaded.reviewing, None
@@ -102,6 +103,9 @@ class Finishing(QObject):
             if not (dialog.ask() and self._editor.dictation is dictation):
                 return
             comment = dialog.text
+        if dictation.document.text != shown:
+            self._context.notices.warn("More of the draft has arrived. Check it, and finish again.")
+            return
         dictation.document.timeline.touched[:] = (
             True  # It has all been let stand, so no later draft changes it.
         )

@@ -107,7 +107,7 @@ def test_a_call_has_the_same_features_as_mu_law_and_as_pcm(how, gain):
 
 
 def test_the_empty_bands_of_any_call_hold_the_same_faint_noise():
-    calls = (next(pieces(telephone(gain).blocks())).samples[: 10 * SAMPLE_RATE] for gain in (1, 0.2))
+    calls = (next(segments(telephone(gain).blocks())).samples[: 10 * SAMPLE_RATE] for gain in (1, 0.2))
     ours, theirs = (log_mel(call)[:, 66:] for call in calls)
     assert np.allclose(ours.std(axis=0), 0.5, atol=0.1)
     assert np.abs(ours - theirs).mean() < 0.01

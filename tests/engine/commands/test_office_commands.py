@@ -73,3 +73,10 @@ def test_word_lists(run, tmp_path):
         run("words", "remove", "Eliquis")
     with pytest.raises(EarmarkError, match="Its doctors: Lee"):
         run("words", "list", "--doctor", "Lea")
+
+
+def test_a_backup_into_a_missing_folder_is_refused(earmark, tmp_path):
+    earmark("words", "add", "Lamictal")
+    refused = earmark("backup", f"{tmp_path / 'backups'}/")
+    assert refused.returncode == 1 and "no folder" in refused.stderr
+    assert not (tmp_path / "backups").exists()

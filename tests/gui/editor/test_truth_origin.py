@@ -36,6 +36,30 @@ def test_a_report_finished_on_a_partial_draft_covers_that_part(bench):
     assert (truth.covered_seconds, truth.source_model) == (2.0, "starter")
 
 
+def test_text_that_arrives_while_finishing_is_not_finished_unseen(bench):
+    number = bench.open(bench.add())
+    bench.answer(draft_of("the patient is well"))
+
+    def accept_late(dialog):
+        bench.answer(draft_of("the patient is well no fever"))
+        dialog.accept()
+
+    answering(accept_late)
+    bench.press("Ctrl+Return")
+    assert "fever" in bench.text
+    assert bench.workspace.dictations.get(number).status is not Status.FINISHED
+
+
+def test_opening_a_report_finished_on_a_partial_draft_adds_nothing_to_it(bench):
+    number, outcome = finish_partial(bench), Exported()
+    bench.workspace.drafts.add(bench.workspace.dictations.get(number), "starter", draft_of())
+    bench.open(number)
+    assert saved(bench, number).report == bench.text == "The patient is well."
+    assert bench.workspace.dictations.get(number).status is Status.FINISHED
+    assert list(rendered(bench.workspace, [number], Format.TEXT, outcome))
+    assert "covers only the first 0:02 of 0:17" in outcome.notes[0]
+
+
 def test_a_partial_truth_is_not_exported_as_the_whole_recording(bench):
     number, outcome = finish_partial(bench), Exported()
     [(_, _, stm)] = rendered(bench.workspace, [number], Format.STM, outcome)
