@@ -17,7 +17,7 @@ from tests.conftest import ROOT
 PART, PARTS = bytes(1 << 16), 400
 DOWNLOAD = """
 import sys
-from engine.acoustic import catalog
+from engine.acoustic import installation
 from engine.errors import Cancelled
 from engine.progress import Progress
 
@@ -27,7 +27,7 @@ class Stopping(Progress):
             raise Cancelled
 
 try:
-    catalog.download(Stopping())
+    installation.download(Stopping())
 except Cancelled:
     print("stopped")
 """
