@@ -10,7 +10,7 @@ from typing import Any
 from engine.jobs.workers import LocalWorkers, Result
 from engine.progress import SILENT, Progress
 
-_THREADS = min(os.cpu_count() or 1, 8)
+THREADS = min(os.cpu_count() or 1, 8)
 _AHEAD = 4  # Calls in flight for each thread.
 
 
@@ -25,10 +25,10 @@ class Threads(LocalWorkers):
         total: int | None = None,
         progress: Progress = SILENT,
     ) -> Iterator[Result]:
-        pool = ThreadPoolExecutor(_THREADS)
+        pool = ThreadPoolExecutor(THREADS)
         waiting = (pool.submit(function, *arguments, progress=SILENT) for arguments in calls)
         try:
-            done, running = 0, deque(islice(waiting, _AHEAD * _THREADS))
+            done, running = 0, deque(islice(waiting, _AHEAD * THREADS))
             while running:
                 progress.update(stage, done, total)
                 yield running.popleft().result()

@@ -1,6 +1,5 @@
 """What the kernels share: a cast, and spreading them over the processor's cores."""
 
-import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
@@ -8,12 +7,13 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from engine.jobs.threads import THREADS
+
 # numba makes a float of a signed and an unsigned integer together, and `int` keeps a cell unsigned.
 signed = cast(Callable[[Any], int], np.int64)
 
 Result = TypeVar("Result")
 
-THREADS = min(os.cpu_count() or 1, 8)
 _WORTH_A_THREAD = 50_000
 
 

@@ -39,7 +39,7 @@ class Provenance:
 
     def recordings_named(self, stem: str) -> set[str]:
         """The one that was first to have this name, if any."""
-        return self._recordings(_digest("stem", name_key(stem)))
+        return self._recordings(_stem_digest(stem))
 
     def note_sound(self, sound_digest: str, recording: str) -> None:
         self._note(sound_digest, recording)
@@ -76,7 +76,7 @@ def reserve_stem(connection: Connection, name: str, dictation_id: int, recording
     """A name for a dictation's files that no other has had or will have."""
     stem = _UNSAFE_IN_STEMS.sub("_", name).encode(errors="replace")[:_MAX_STEM_BYTES].decode(errors="ignore")
     stem = stem.replace("?", "_") or "_"
-    while _recordings(connection, digest := _digest("stem", name_key(stem))):
+    while _recordings(connection, digest := _stem_digest(stem)):
         stem = f"{stem}-{dictation_id}"
     connection.execute(insert(provenance).values(digest=digest, audio_fingerprint=recording))
     return stem
@@ -85,6 +85,10 @@ def reserve_stem(connection: Connection, name: str, dictation_id: int, recording
 def text_digest(stem: str, text: str) -> str:
     """By its words, which stay when another program saves the file again."""
     return _digest("text", name_key(stem), *re.findall(r"\w+", fold(text)))
+
+
+def _stem_digest(stem: str) -> str:
+    return _digest("stem", name_key(stem))
 
 
 def _path_digest(path: Path) -> str:

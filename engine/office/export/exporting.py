@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from engine.draft import clock
 from engine.errors import EarmarkError
 from engine.files import write_private
 from engine.office.export import truth
@@ -62,8 +61,7 @@ def rendered(
         if form.is_truth:
             outcome.notes += truth.truth_notes(workspace, dictation)
         elif (saved := workspace.edits.current(dictation.id)) and saved.covered_seconds is not None:
-            part, whole = clock(saved.covered_seconds), clock(dictation.duration)
-            outcome.notes.append(f"The report of {dictation.name} covers only the first {part} of {whole}.")
+            outcome.notes.append(f"{truth.partial_coverage('report', dictation, saved)}.")
         yield dictation, dictation.file_stem + form.suffix, content
 
 

@@ -20,7 +20,7 @@ def truth_in(form: Format, workspace: Workspace, dictation: Dictation) -> str:
     if form is Format.TRN:
         if snapshot.covered_seconds is not None:
             raise EarmarkError(
-                f"{_partial(dictation, snapshot)}, which a trn file cannot say. "
+                f"{partial_coverage('truth', dictation, snapshot)}, which a trn file cannot say. "
                 "Export it as stm, or correct the rest in the editor."
             )
         return trn(name, dictation.doctor, snapshot.truth)
@@ -37,7 +37,7 @@ def truth_notes(workspace: Workspace, dictation: Dictation) -> list[str]:
     if not _is_reviewed(dictation, snapshot):
         notes.append(f"{dictation.name} is not finished, so part of its truth may be the bare draft.")
     if snapshot.covered_seconds is not None:
-        notes.append(f"{_partial(dictation, snapshot)}.")
+        notes.append(f"{partial_coverage('truth', dictation, snapshot)}.")
     return notes
 
 
@@ -88,9 +88,10 @@ def _covered(dictation: Dictation, snapshot: Snapshot) -> float:
     return dictation.duration if snapshot.covered_seconds is None else snapshot.covered_seconds
 
 
-def _partial(dictation: Dictation, snapshot: Snapshot) -> str:
+def partial_coverage(text: str, dictation: Dictation, snapshot: Snapshot) -> str:
+    """Says how much of the recording its `text`, the report or the truth, covers."""
     part, whole = clock(_covered(dictation, snapshot)), clock(dictation.duration)
-    return f"The truth of {dictation.name} covers only the first {part} of {whole}"
+    return f"The {text} of {dictation.name} covers only the first {part} of {whole}"
 
 
 def _words(truth: str) -> list[str]:

@@ -57,15 +57,15 @@ class Folder:
 
     def texts_of(self, recording: Path) -> list[Path]:
         """Letter case decides only where it has to."""
-        texts = self.texts_named_like(recording)
+        texts = alike = self.texts_named_like(recording)
         others = [file for file in self._recordings[name_key(recording.stem)] if file != recording]
-        if others or len({name_key(file.name) for file in texts}) < len(texts):
+        if others or _differ_only_in_case(texts):
             stems = {file.stem for file in others} - {recording.stem}
             texts = [file for file in texts if stem_of(file) not in stems]
             if all(stem_of(file) == recording.stem for file in texts):
-                served = {stem_of(file) for file in self.texts_named_like(recording)} - {recording.stem}
+                served = {stem_of(file) for file in alike} - {recording.stem}
                 others = [file for file in others if file.stem not in served]
-        if len({name_key(file.name) for file in texts}) < len(texts):
+        if _differ_only_in_case(texts):
             raise EarmarkError(f"{recording}: it is ambiguous which of {_names(texts)} go with it.")
         if texts and (rivals := [file for file in others if not filecmp.cmp(file, recording, shallow=False)]):
             raise EarmarkError(
@@ -124,6 +124,11 @@ def _objection(workspace: Workspace, dictation: Dictation, recording: Path, comp
         if not any(map(patient_label, agreeing)):
             return f"the same sound came before as {dictation.name}, for {patient}."
     return ""
+
+
+def _differ_only_in_case(files: list[Path]) -> bool:
+    """Whether any two of their names do."""
+    return len({name_key(file.name) for file in files}) < len(files)
 
 
 def _names(files: Iterable[Path]) -> str:
