@@ -89,4 +89,4 @@ def original(
 
     refuse_to_replace(out.glob("original-*"), overwrite)
     with Workspace(workspace, create=False) as opened:
-        print(*export_originals(opened, job, out), sep="\n")
+        print(*export_originals(opened, job, out, overwrite), sep="\n")

@@ -108,7 +108,9 @@ def export_job(
         return export_to_folder(workspace, ids, form, folder, overwrite, progress=progress)
 
 
-def export_originals(workspace: Workspace, dictation_id: int, folder: Path) -> list[Path]:
+def export_originals(
+    workspace: Workspace, dictation_id: int, folder: Path, overwrite: bool = False
+) -> list[Path]:
     workspace.database.require_supervisor("export what a split replaced")
     if not (found := originals_of(workspace.database, dictation_id)):
         raise EarmarkError(f"Nothing was set aside from job {dictation_id}.")
@@ -121,7 +123,7 @@ def export_originals(workspace: Workspace, dictation_id: int, folder: Path) -> l
         for number, text in enumerate(original.texts, 1):
             files[folder / f"original-{original.id}-{number}.txt"] = text.encode()
     for file, content in files.items():
-        if file.exists() and file.read_bytes() != content:
+        if not overwrite and file.exists() and file.read_bytes() != content:
             raise EarmarkError(f"{file} exists. Name another folder.")
     for file, content in files.items():
         write_export(file, content)

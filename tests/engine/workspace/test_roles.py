@@ -160,7 +160,10 @@ def test_a_split_destroys_nothing_until_a_supervisor_deletes_a_part(office, tmp_
     sue, tom = office.open("sue"), office.open("tom")
     job = finished(tom)
     third = split(tom, second := split(tom, job))
-    files = export_originals(sue, second, tmp_path / "out")
+    export_originals(sue, second, tmp_path / "out")[0].write_bytes(b"changed")
+    with pytest.raises(EarmarkError, match="exists"):
+        export_originals(sue, second, tmp_path / "out")
+    files = export_originals(sue, second, tmp_path / "out", overwrite=True)
     contents = {file.read_bytes() for file in files}
     assert contents == {b"sound", b"Both patients.", f"second of {job}".encode(), b"second"}
     sue.dictations.delete(third)
