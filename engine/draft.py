@@ -46,6 +46,16 @@ class Alternative:
 
 
 @dataclass(frozen=True, slots=True)
+class VoicePunctuation:
+    """The transducer's probabilities that a word has a capital, and that each mark follows it."""
+
+    capital: float
+    comma: float
+    stop: float
+    question: float
+
+
+@dataclass(frozen=True, slots=True)
 class Word:
     """One word as spoken, in lower case. A `risk` makes it a must-check word."""
 
@@ -55,6 +65,9 @@ class Word:
     confidence: float = 1.0
     alternatives: tuple[Alternative, ...] = ()
     risk: Risk | None = None
+    risk_probability: float = 0.0  # That a must-check word is wrong.
+    rival: str = ""  # The other wording that its mark warns of, if there is one.
+    punctuation: VoicePunctuation | None = None  # None where there is no second opinion.
 
     @property
     def doubtful(self) -> bool:
@@ -129,6 +142,8 @@ class Draft:
         for word in data["words"]:
             word["alternatives"] = tuple(Alternative(**other) for other in word["alternatives"])
             word["risk"] = word["risk"] and Risk(word["risk"])
+            if punctuation := word.get("punctuation"):
+                word["punctuation"] = VoicePunctuation(**punctuation)
         words = tuple(Word(**word) for word in data["words"])
         return cls(words, tuple(Gap(**gap) for gap in data["gaps"]), data["duration"])
 

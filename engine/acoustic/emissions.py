@@ -38,6 +38,8 @@ class Emissions:
     ends: tuple[int, ...]  # The frame after each segment. No word crosses one.
     frame_seconds: float = FRAME_SECONDS
     foreign: bool = False  # Not from the model that the search and the confidence were fitted to.
+    # The second opinion: int8 [frame, channel], the transducer's encoding of the same frames. Stored apart.
+    encodings: np.ndarray | None = None
 
     @classmethod
     def of(cls, tokens: tuple[str, ...], dense: np.ndarray, rise_db: np.ndarray) -> "Emissions":
@@ -59,7 +61,11 @@ class Emissions:
         )
         ids, scores, blank, rise = map(np.concatenate, arrays)
         ends = tuple(np.cumsum([len(segment) for segment in segments]).tolist())
-        return replace(segments[0], ids=ids, scores=scores, blank=blank, rise_db=rise, ends=ends)
+        encoded = [segment.encodings for segment in segments if segment.encodings is not None]
+        encodings = np.concatenate(encoded) if len(encoded) == len(segments) else None
+        return replace(
+            segments[0], ids=ids, scores=scores, blank=blank, rise_db=rise, ends=ends, encodings=encodings
+        )
 
     def __len__(self) -> int:
         return len(self.blank)
@@ -68,7 +74,8 @@ class Emissions:
         """Those frames, as one segment."""
         blank = self.blank[frames]
         arrays = self.ids[frames], self.scores[frames], blank, self.rise_db[frames]
-        return Emissions(self.tokens, *arrays, (len(blank),), self.frame_seconds, self.foreign)
+        encodings = None if self.encodings is None else self.encodings[frames]
+        return Emissions(self.tokens, *arrays, (len(blank),), self.frame_seconds, self.foreign, encodings)
 
     @property
     def duration(self) -> float:
@@ -90,7 +97,9 @@ class Emissions:
 
     def to_bytes(self) -> bytes:
         file = io.BytesIO()
-        np.savez(file, format=_FORMAT, **vars(self))
+        np.savez(
+            file, format=_FORMAT, **{name: own for name, own in vars(self).items() if name != "encodings"}
+        )
         return file.getvalue()
 
     @classmethod

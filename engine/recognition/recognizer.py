@@ -1,6 +1,5 @@
 """Emissions to a draft, with one set of language models and office words."""
 
-import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -10,46 +9,31 @@ from pathlib import Path
 import numpy as np
 
 from engine.acoustic.emissions import Emissions
-from engine.audio.activity import without_peaks
-from engine.draft import Alternative, Draft, Gap, Risk, Term, Word
+from engine.draft import Draft, Term, Word
 from engine.errors import EarmarkError
 from engine.lm.loading import load_model
 from engine.lm.model import LanguageModel
 from engine.progress import SILENT, Progress
-from engine.recognition.clinical_risk import must_check
 from engine.recognition.confidence import (
     BIAS,
     SegmentResult,
-    cautious_confidences,
     greedy_result,
     lattice_result,
 )
 from engine.recognition.config import DEFAULT_PARAMS, NO_PATIENTS, DecodingConfig, Patients, SpeakerParams
+from engine.recognition.gaps import find_gaps
 from engine.recognition.names import names_in, with_names_settled
 from engine.recognition.starter import starter_model_path
 from engine.recognition.vocabulary import is_medical, vocabulary
+from engine.recognition.words import draft_words
 from engine.search.acoustic_scale import AcousticScale
 from engine.search.aliases import WORD, Alias, aliases_of
-from engine.search.confusion_network import PathAlternative
 from engine.search.decoder import SCREENING, Searcher, SearchParams, SearchResult
 from engine.search.greedy import FrameWord, greedy_words
 from engine.search.lexicon import MODELS, Lexicon, WordList
 from engine.search.mixture import LmWeights
 from engine.search.phonetic_candidates import CandidateCosts
 from engine.text.proper_nouns import name_key, proper_nouns
-
-_MOST_ALTERNATIVES = 6
-_TAIL_SECONDS = 0.08  # A word's sound lasts a frame and about this long after its last token.
-_SCORE_DELTA_SCALE = 0.7
-
-_LOUD_DB, _FAINT_DB, _STEADY_DB = 15.0, 8.0, 3.5
-# A breath is as faint as a doctor who has turned away, but shorter.
-_LOUD_SECONDS, _FAINT_SECONDS = 0.3, 1.0
-_SHORTEST_SECONDS = 0.45
-_SYLLABLE_SECONDS = 0.16  # Anything shorter is a click.
-_LULL_SECONDS = 1.5  # A longer one divides two gaps.
-_REACH_SECONDS = 0.16  # A word's sound runs a little past its times.
-_ENDING_SECONDS = 0.32
 
 _CORRECTED = 0.003  # How likely a lately corrected term is, where no language model expects the greedy words.
 # A speech model with a voice knows more medical words, and needs less help with them.
@@ -58,107 +42,6 @@ _VOICED = SearchParams(
     acoustic_scale=AcousticScale(unseen=1.3),
     candidate_costs=CandidateCosts(base=6.0),
 )
-
-
-def draft_words(result: SegmentResult, first_frame: int) -> Iterator[Word]:
-    """A segment's words in seconds, with their confidence, alternatives and risk."""
-    words, frame_seconds = result.words, result.segment.frame_seconds
-    if not words:
-        return
-    texts = [word.text for word in words]
-    tail = 1 + result.segment.frames(_TAIL_SECONDS)
-    frames = [(word.start, min(word.token_end + tail, word.end)) for word in words]
-    times = [tuple(round((first_frame + frame) * frame_seconds, 2) for frame in span) for span in frames]
-    confidences = cautious_confidences(result).tolist()
-    paths: list[list[PathAlternative]] = [[] for _ in words]
-    for path in result.alternatives:
-        path = _with_a_word(path, texts)
-        for at in range(path.first, path.last):
-            paths[at].append(path)
-    risks = must_check(texts, confidences, paths)
-    for text, (start, end), confidence, alternatives, risk in zip(
-        texts, times, confidences, paths, risks, strict=True
-    ):
-        yield from _parts(text, start, end, confidence, _alternatives(alternatives, confidence, times), risk)
-
-
-def _with_a_word(path: PathAlternative, texts: list[str]) -> PathAlternative:
-    """An insertion is offered together with a neighbour, since an alternative always replaces something."""
-    if path.first < path.last:
-        return path
-    if path.last < len(texts):
-        return PathAlternative(path.first, path.last + 1, f"{path.text} {texts[path.last]}", path.score_delta)
-    return PathAlternative(path.first - 1, path.last, f"{texts[-1]} {path.text}", path.score_delta)
-
-
-def _alternatives(
-    paths: list[PathAlternative], confidence: float, times: Sequence[tuple[float, ...]]
-) -> tuple[Alternative, ...]:
-    """They share the probability that the word is wrong with whatever the search never considered."""
-    paths = paths[:_MOST_ALTERNATIVES]
-    odds = [math.exp(-_SCORE_DELTA_SCALE * path.score_delta) for path in paths]
-    scale = (1 - confidence) / (sum(odds) + 0.01)
-    return tuple(
-        Alternative(path.text, times[path.first][0], times[path.last - 1][1], round(scale * own, 4))
-        for path, own in zip(paths, odds, strict=True)
-    )
-
-
-def _parts(
-    text: str,
-    start: float,
-    end: float,
-    confidence: float,
-    alternatives: tuple[Alternative, ...],
-    risk: Risk | None,
-) -> Iterator[Word]:
-    """The search takes "new paragraph" and an office's phrases as one word."""
-    parts = text.split()
-    step = (end - start) / len(parts)
-    for at, part in enumerate(parts):
-        span = round(start + at * step, 3), round(start + (at + 1) * step, 3)
-        yield Word(part, *span, round(confidence, 4), alternatives, risk)
-
-
-def find_gaps(emissions: Emissions, words: Sequence[Word]) -> list[Gap]:
-    step, rise = emissions.frame_seconds, emissions.rise_db.astype(np.float32)
-    if not len(rise):
-        return []
-    lasting = without_peaks(rise, max(1, emissions.frames(_SYLLABLE_SECONDS)))
-    loud = (rise > max(_LOUD_DB, 0.6 * float(np.percentile(rise, 90)))) & (lasting > _FAINT_DB)
-    gaps = []
-    for frames in _wordless(np.flatnonzero(lasting > _FAINT_DB), step, words):
-        faint = len(frames) * step >= _FAINT_SECONDS
-        frames = frames if faint else frames[loud[frames]]
-        if len(frames) * step >= _LOUD_SECONDS and (np.ptp(frames) + 1) * step >= _SHORTEST_SECONDS:
-            gaps.append(Gap(round(float(frames[0]) * step, 2), round(float(frames[-1] + 1) * step, 2)))
-    end = round(emissions.duration, 2)
-    if _cut_off(emissions, words, gaps):
-        start = round(max(0.0, end - _ENDING_SECONDS), 2)
-        gaps.append(Gap(gaps.pop().start if gaps and gaps[-1].end >= start else start, end))
-    return gaps
-
-
-def _wordless(frames: np.ndarray, step: float, words: Sequence[Word]) -> Iterator[np.ndarray]:
-    """Those of `frames` that no word accounts for, in runs that no word or long lull interrupts."""
-    starts = [0.0, *(word.end + _REACH_SECONDS for word in words)]
-    ends = [*(word.start - _REACH_SECONDS for word in words), np.inf]
-    firsts, lasts = (np.searchsorted(frames * step, times).tolist() for times in (starts, ends))
-    for first, last in zip(firsts, lasts, strict=True):
-        if last > first:
-            run = frames[first:last]
-            yield from np.split(run, np.flatnonzero(np.diff(run) * step > _LULL_SECONDS) + 1)
-
-
-def _cut_off(emissions: Emissions, words: Sequence[Word], gaps: Sequence[Gap]) -> bool:
-    """Whether the last sound goes on from speech or begins a word, as the click of hanging up does not."""
-    if not (words or gaps):
-        return False
-    since = emissions.duration - max(spans[-1].end for spans in (words, gaps) if spans)
-    rise = emissions.rise_db[-max(1, emissions.frames(_SYLLABLE_SECONDS)) :]
-    if since >= _ENDING_SECONDS:
-        return bool(rise.min() > _FAINT_DB and rise.max() > _LOUD_DB)
-    return bool(rise.max() > _FAINT_DB and rise[-1] > _STEADY_DB)
 
 
 class Recognizer:

@@ -8,7 +8,7 @@ from engine.document.live_score import LiveScorer
 from engine.document.truth import TruthBuilder
 from engine.document.unresolved_items import unresolved_items
 from engine.draft import Draft, Gap, Word
-from engine.recognition.recognizer import find_gaps
+from engine.recognition.gaps import find_gaps
 from tests.engine.document.samples import deliver, draft_of
 
 WORDS = [Word("no", 0.0, 2.0), Word("allergies", 2.0, 4.0)]

@@ -1,0 +1,76 @@
+"""A segment's result as the words of a draft: times, confidence, alternatives and marks."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from engine.draft import Alternative, Risk, Word
+from engine.recognition.clinical_risk import must_check
+from engine.recognition.confidence import (
+    SegmentResult,
+    cautious_confidences,
+)
+from engine.search.confusion_network import PathAlternative
+
+_MOST_ALTERNATIVES = 6
+_TAIL_SECONDS = 0.08  # A word's sound lasts a frame and about this long after its last token.
+_SCORE_DELTA_SCALE = 0.7
+
+
+def draft_words(result: SegmentResult, first_frame: int) -> Iterator[Word]:
+    """A segment's words in seconds, with their confidence, alternatives and risk."""
+    words, frame_seconds = result.words, result.segment.frame_seconds
+    if not words:
+        return
+    texts = [word.text for word in words]
+    tail = 1 + result.segment.frames(_TAIL_SECONDS)
+    frames = [(word.start, min(word.token_end + tail, word.end)) for word in words]
+    times = [tuple(round((first_frame + frame) * frame_seconds, 2) for frame in span) for span in frames]
+    confidences = cautious_confidences(result).tolist()
+    paths: list[list[PathAlternative]] = [[] for _ in words]
+    for path in result.alternatives:
+        path = _with_a_word(path, texts)
+        for at in range(path.first, path.last):
+            paths[at].append(path)
+    risks = must_check(texts, confidences, paths)
+    for text, (start, end), confidence, alternatives, risk in zip(
+        texts, times, confidences, paths, risks, strict=True
+    ):
+        yield from _parts(text, start, end, confidence, _alternatives(alternatives, confidence, times), risk)
+
+
+def _with_a_word(path: PathAlternative, texts: list[str]) -> PathAlternative:
+    """An insertion is offered together with a neighbour, since an alternative always replaces something."""
+    if path.first < path.last:
+        return path
+    if path.last < len(texts):
+        return PathAlternative(path.first, path.last + 1, f"{path.text} {texts[path.last]}", path.score_delta)
+    return PathAlternative(path.first - 1, path.last, f"{texts[-1]} {path.text}", path.score_delta)
+
+
+def _alternatives(
+    paths: list[PathAlternative], confidence: float, times: Sequence[tuple[float, ...]]
+) -> tuple[Alternative, ...]:
+    """They share the probability that the word is wrong with whatever the search never considered."""
+    paths = paths[:_MOST_ALTERNATIVES]
+    odds = [math.exp(-_SCORE_DELTA_SCALE * path.score_delta) for path in paths]
+    scale = (1 - confidence) / (sum(odds) + 0.01)
+    return tuple(
+        Alternative(path.text, times[path.first][0], times[path.last - 1][1], round(scale * own, 4))
+        for path, own in zip(paths, odds, strict=True)
+    )
+
+
+def _parts(
+    text: str,
+    start: float,
+    end: float,
+    confidence: float,
+    alternatives: tuple[Alternative, ...],
+    risk: Risk | None,
+) -> Iterator[Word]:
+    """The search takes "new paragraph" and an office's phrases as one word."""
+    parts = text.split()
+    step = (end - start) / len(parts)
+    for at, part in enumerate(parts):
+        span = round(start + at * step, 3), round(start + (at + 1) * step, 3)
+        yield Word(part, *span, round(confidence, 4), alternatives, risk)
