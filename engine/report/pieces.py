@@ -25,7 +25,10 @@ _NUMERIC = (PieceKind.NUMBER, PieceKind.FIGURE)
 
 @dataclass(slots=True)
 class Piece:
-    """The text for the spoken `words[first:last]`. `check` is the reason for a must-check mark."""
+    """The text for the spoken `words[first:last]`.
+
+    `check` is the reason for a must-check mark, and `other_forms` are offered in place of the whole text.
+    """
 
     text: str
     first: int
@@ -35,6 +38,7 @@ class Piece:
     pause: float = 0.0  # Seconds of silence before it.
     spelled: str = ""  # A small number's word, while it may still be written either way.
     tie: str | None = None  # What must stand between it and the next piece, if a rule knows.
+    other_forms: tuple[str, ...] = ()  # Other ways to write the same words, likeliest first.
 
     @property
     def numeric(self) -> bool:
@@ -72,10 +76,16 @@ class Row:
         return any(text in words for text in self.texts(start, end))
 
     def merged(self, start: int, end: int, text: str, kind: PieceKind, check: str | None = None) -> Piece:
-        """One piece in place of several. A must-check mark on any of them is kept."""
+        """One piece in place of several. A mark on any of them is kept, and so are forms that still fit."""
         parts = self.pieces[start:end]
         check = check or next((part.check for part in parts if part.check), None)
-        return Piece(text, parts[0].first, parts[-1].last, kind, check, parts[0].pause)
+        others = tuple(
+            text.replace(part.text, form)
+            for part in parts
+            if part.other_forms and text.count(part.text) == 1
+            for form in part.other_forms
+        )
+        return Piece(text, parts[0].first, parts[-1].last, kind, check, parts[0].pause, other_forms=others)
 
 
 # A rule looks at one place in a row. If it applies, it gives the pieces that replace the one there
