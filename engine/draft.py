@@ -13,6 +13,9 @@ FILLERS = frozenset({"um", "uh", "umm", "uhm", "ah", "hmm"})
 # Below this probability of being right, a word is shown as doubtful.
 DOUBTFUL_BELOW = 0.8
 
+# From this probability of being wrong, a must-check word is shown loudly.
+LOUD_FROM = 0.1
+
 # Below this predicted accuracy, typing afresh is likely quicker than correcting.
 POOR_BELOW = 0.65
 
@@ -33,6 +36,17 @@ class Risk(StrEnum):
     SIDE = "left or right"
     OPPOSITE = "opposite meaning"
     UNCLEAR = "word not made out"  # It may have been any of the others.
+
+
+# The reason for a mark that has no rival to name.
+_WHAT_TO_CHECK = {
+    Risk.NUMBER: "check the number or unit",
+    Risk.DRUG: "check the drug",
+    Risk.NEGATION: "check for a negation",
+    Risk.SIDE: "check the side",
+    Risk.OPPOSITE: "may be the opposite",
+    Risk.UNCLEAR: "not made out",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +86,16 @@ class Word:
     @property
     def doubtful(self) -> bool:
         return self.confidence < DOUBTFUL_BELOW and self.text not in FILLERS
+
+    @property
+    def urgency(self) -> float:
+        """The probability that its mark is a mistake, or 0. Older drafts' marks have only a confidence."""
+        return self.risk_probability or 1 - self.confidence if self.risk else 0.0
+
+    @property
+    def loud(self) -> bool:
+        """Whether it is one of the few must-check words that may well be wrong."""
+        return self.urgency >= LOUD_FROM
 
     def cropped(self, start: float, end: float) -> "Word":
         """As it is in the part of its recording from `start` to `end`, whose times begin at 0."""
@@ -154,6 +178,14 @@ class Term:
 
     text: str
     sounds_like: tuple[str, ...] = ()
+
+
+def mark_reason(words: Iterable[Word]) -> str | None:
+    """What to tell a person of the most urgent mark among these words. None if they have no mark."""
+    word = max((word for word in words if word.risk), key=lambda word: word.urgency, default=None)
+    if not (word and word.risk):
+        return None
+    return f"may be {word.rival}" if word.rival else _WHAT_TO_CHECK[word.risk]
 
 
 def predicted_accuracy(words: Sequence[Word], gaps: Iterable[Gap] = ()) -> float | None:

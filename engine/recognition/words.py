@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from engine.draft import Alternative, Risk, Word
-from engine.recognition.clinical_risk import must_check
+from engine.draft import Alternative, Word
+from engine.recognition.clinical_risk import must_check, risk_between
 from engine.recognition.confidence import (
     SegmentResult,
     cautious_confidences,
@@ -35,7 +36,11 @@ def draft_words(result: SegmentResult, first_frame: int) -> Iterator[Word]:
     for text, (start, end), confidence, alternatives, risk in zip(
         texts, times, confidences, paths, risks, strict=True
     ):
-        yield from _parts(text, start, end, confidence, _alternatives(alternatives, confidence, times), risk)
+        word = Word(text, start, end, round(confidence, 4), _alternatives(alternatives, confidence, times))
+        if risk:
+            rivals = (p.text for p in alternatives if risk_between(" ".join(texts[p.first : p.last]), p.text))
+            word = replace(word, risk=risk, risk_probability=round(1 - confidence, 4), rival=next(rivals, ""))
+        yield from _parts(word)
 
 
 def _with_a_word(path: PathAlternative, texts: list[str]) -> PathAlternative:
@@ -60,17 +65,10 @@ def _alternatives(
     )
 
 
-def _parts(
-    text: str,
-    start: float,
-    end: float,
-    confidence: float,
-    alternatives: tuple[Alternative, ...],
-    risk: Risk | None,
-) -> Iterator[Word]:
+def _parts(word: Word) -> Iterator[Word]:
     """The search takes "new paragraph" and an office's phrases as one word."""
-    parts = text.split()
-    step = (end - start) / len(parts)
+    parts = word.text.split()
+    step = (word.end - word.start) / len(parts)
     for at, part in enumerate(parts):
-        span = round(start + at * step, 3), round(start + (at + 1) * step, 3)
-        yield Word(part, *span, round(confidence, 4), alternatives, risk)
+        start, end = (round(word.start + edge * step, 3) for edge in (at, at + 1))
+        yield replace(word, text=part, start=start, end=end)
