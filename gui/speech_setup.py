@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QFileDialog
 
-from engine.acoustic.installation import REPOSITORY, install_speech_model, speech_model_ready
+from engine.acoustic.installation import CTC
 from engine.errors import EarmarkError
 from engine.progress import Progress
 from engine.recognition.drafting import warm_up
@@ -54,7 +54,7 @@ class SpeechSetup(QObject):
             text = "Getting the speech model (2.4 GB). This is needed once; afterwards Earmark works offline."
             context.notices.info(text, ("Use a folder instead", self._browse), key="speech")
         self._job = context.engine.submit(
-            install_speech_model,
+            CTC.install,
             folder,
             label="Speech model",
             name="Getting the speech model",
@@ -70,7 +70,9 @@ class SpeechSetup(QObject):
             self._job = None
 
     def _browse(self) -> None:
-        if folder := QFileDialog.getExistingDirectory(self._context.window, f"The folder with {REPOSITORY}"):
+        if folder := QFileDialog.getExistingDirectory(
+            self._context.window, f"The folder with {CTC.repository}"
+        ):
             self.install(Path(folder))
 
     def _stopped(self, attempt: int, error: EarmarkError | None) -> None:
@@ -86,7 +88,7 @@ class SpeechSetup(QObject):
 
     def _check(self) -> None:
         context = self._context
-        if not context.speech_ready and speech_model_ready():
+        if not context.speech_ready and CTC.ready:
             context.speech_ready = True
             context.engine.submit(
                 warm_up, background=True, label="Getting ready", name="Loading the recognizer"

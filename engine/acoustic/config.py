@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from engine.acoustic.installation import DEFAULT_KEY
+from engine.acoustic.installation import CTC
 from engine.acoustic.sources import SpeechModelSource
 from engine.acoustic.speaker_adapter import SpeakerAdapter
 
@@ -28,7 +28,7 @@ class AcousticConfig:
         """The model and the adapter, as stored emissions name them."""
         if self.source:
             return f"{_FOREIGN_KEY}-{self.source.version}-{_FRONT_END}", NO_PROFILE
-        return f"{DEFAULT_KEY}-{_FRONT_END}", self.voice.key if self.voice else NO_PROFILE
+        return f"{CTC.key}-{_FRONT_END}", self.voice.key if self.voice else NO_PROFILE
 
 
 BUILT_IN = AcousticConfig()

@@ -14,12 +14,7 @@ from engine.acoustic.config import BUILT_IN, AcousticConfig
 from engine.acoustic.emissions import IMPOSSIBLE, Emissions, spliced
 from engine.acoustic.features import log_mel
 from engine.acoustic.foreign import foreign_model
-from engine.acoustic.installation import (
-    install_speech_model,
-    loading_speech_model,
-    model_folder,
-    speech_model_ready,
-)
+from engine.acoustic.installation import CTC
 from engine.acoustic.sources import need_transformers
 from engine.acoustic.speaker_adapter import SpeakerAdapter
 from engine.audio.conditioning import levelled
@@ -45,8 +40,8 @@ class AcousticModel:
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.enable_mem_pattern = False  # Every segment has another length.
         options.log_severity_level = 4
-        folder = model_folder()
-        with loading_speech_model():
+        folder = CTC.folder
+        with CTC.loading():
             self._session = onnxruntime.InferenceSession(
                 folder / "model.onnx", options, ["CPUExecutionProvider"]
             )
@@ -88,7 +83,7 @@ _loaded: list[AcousticModel] = []
 def acoustic_model(progress: Progress = SILENT) -> AcousticModel:
     """Installed and loaded on first use, then kept."""
     if not _loaded:
-        install_speech_model(progress=progress)
+        CTC.install(progress=progress)
         progress.update("Loading the speech model")
         _loaded.append(AcousticModel())
     return _loaded[0]
@@ -165,5 +160,5 @@ def require_speech_model(config: AcousticConfig) -> None:
     if config.source:
         need_transformers()
         config.source.files()
-    elif not speech_model_ready():
+    elif not CTC.ready:
         raise EarmarkError("It has no speech model. Run `earmark setup` there.")

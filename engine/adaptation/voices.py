@@ -40,7 +40,7 @@ def train_adapter(
 ) -> SpeakerAdapter:
     from engine.adaptation.adapter_trainer import AdapterTrainer
 
-    folder = installation.published_folder(progress)
+    folder = installation.CTC.published_folder(progress)
     progress.update("Loading the speech model for training")
     return AdapterTrainer(folder).train(segments, passes, start, progress)
 

@@ -20,13 +20,13 @@ def setup(
     acoustic: AcousticOption = None,
 ) -> None:
     """Get the speech model and prepare the recognizer. After this, Earmark needs no network."""
-    from engine.acoustic.installation import install_speech_model
+    from engine.acoustic.installation import CTC
     from engine.acoustic.sources import find_source
     from engine.recognition.drafting import warm_up
 
     with ProgressBar() as progress:
         if acoustic:
             find_source(acoustic, progress)
-        install_speech_model(source, progress=progress)
+        CTC.install(source, progress=progress)
         warm_up(progress=progress)
     tell("The recognizer is ready.")

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from engine.acoustic.installation import speech_model_ready
+from engine.acoustic.installation import CTC
 from engine.document.merging import FormattedDraft, take_draft
 from engine.document.verbalizer import Fit
 from engine.draft import Draft, clock
@@ -94,11 +94,7 @@ class Drafting(QObject):
 
     def _release(self) -> None:
         """On a first run, the draft waits for the speech model, however the user chooses to get that."""
-        if (
-            self._held_back
-            and self._editor.dictation
-            and (self._context.speech_ready or speech_model_ready())
-        ):
+        if self._held_back and self._editor.dictation and (self._context.speech_ready or CTC.ready):
             self.request(self._editor.dictation)
 
     def _want(self, model: str | None) -> None:

@@ -5,7 +5,7 @@ import subprocess
 
 import numpy as np
 
-from engine.acoustic.installation import REPOSITORY
+from engine.acoustic.installation import CTC
 from engine.audio.recording import SAMPLE_RATE, Recording
 from engine.audio.segmentation import segments
 from engine.text.files import read_text, text_files
@@ -45,8 +45,8 @@ def parakeet(precision):
     from transformers import AutoModelForCTC, AutoProcessor
 
     dtype = getattr(torch, precision)
-    processor = AutoProcessor.from_pretrained(REPOSITORY)
-    model = AutoModelForCTC.from_pretrained(REPOSITORY, dtype=dtype).eval()
+    processor = AutoProcessor.from_pretrained(CTC.repository)
+    model = AutoModelForCTC.from_pretrained(CTC.repository, dtype=dtype).eval()
 
     def hear(samples):
         with torch.inference_mode():

@@ -65,7 +65,7 @@ def test_background_work_whose_owner_has_gone_is_offered_too_and_never_rerun_una
 
 
 def test_a_draft(context, take_offer, rerun, tmp_path, monkeypatch):
-    monkeypatch.setattr("gui.editor.drafting.speech_model_ready", lambda: True)
+    monkeypatch.setattr("engine.acoustic.installation.BuiltInModel.ready", True)
     monkeypatch.setattr("gui.editor.drafting.draft_dictation", fatal_jobs.once_then_waits)
     number = import_recording(context.workspace, write_noise(tmp_path / "a.wav", 2), "Dr. Lee").dictation_id
     context.open_dictation(number)

@@ -2,6 +2,7 @@ import time
 
 import pytest
 
+from engine.acoustic.installation import BuiltInModel
 from gui import speech_setup
 from gui.speech_setup import SpeechSetup
 
@@ -20,8 +21,8 @@ def nothing(*, progress):
 
 @pytest.fixture
 def first_run(window, monkeypatch, tmp_path):
-    monkeypatch.setattr(speech_setup, "install_speech_model", slow_download)
-    monkeypatch.setattr(speech_setup, "speech_model_ready", (tmp_path / "installed").exists)
+    monkeypatch.setattr(BuiltInModel, "install", staticmethod(slow_download))
+    monkeypatch.setattr(BuiltInModel, "ready", property(lambda _: (tmp_path / "installed").exists()))
     monkeypatch.setattr(speech_setup, "warm_up", nothing)
     monkeypatch.setattr(speech_setup, "prepare_text_job", nothing)
     monkeypatch.setattr(speech_setup.QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path))

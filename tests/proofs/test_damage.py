@@ -69,10 +69,10 @@ def test_what_is_damaged_in_the_cache_is_built_again(kind, location, own_cache, 
 @pytest.mark.parametrize("name", ["model.onnx", "weights.bin", "tokens.json"])
 def test_a_damaged_speech_model_is_never_run(name, how, office, location, own_cache, tmp_path, monkeypatch):
     monkeypatch.setenv("EARMARK_SPEECH_MODEL", str(tmp_path))  # So that it cannot be built again.
-    damage(installation.model_folder() / name, how)
+    damage(installation.CTC.folder / name, how)
     ran = forked(command, "transcribe", office / "clip.wav", "--model", "none")
     assert "cached speech model is damaged" in ran.errors and "does not hold" in ran.complaint
-    assert not ran.out and not installation.speech_model_ready()
+    assert not ran.out and not installation.CTC.ready
 
 
 def draft_from_damaged_emissions(clip):
@@ -120,16 +120,16 @@ def install_from_the_mock_hub(sendings):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Hub)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     os.environ.update(HF_ENDPOINT=f"http://127.0.0.1:{server.server_port}", NO_PROXY="*", no_proxy="*")
-    installation._PUBLISHED.update(
-        dict.fromkeys(installation._PUBLISHED, hashlib.sha256(PUBLISHED).hexdigest())
+    installation.CTC.published.update(
+        dict.fromkeys(installation.CTC.published, hashlib.sha256(PUBLISHED).hexdigest())
     )
     time.sleep = lambda _: None  # Between the hub library's own attempts.
     complaints = []
     for server.sent in sendings:
         complaints.append(command("setup").complaint)
-        assert not installation.speech_model_ready()
+        assert not installation.CTC.ready
     server.sent = PUBLISHED
-    return complaints, (installation.download() / "model.safetensors").read_bytes()
+    return complaints, (installation.CTC.download() / "model.safetensors").read_bytes()
 
 
 def test_an_interrupted_or_garbled_download_can_be_tried_again(office, tmp_path, monkeypatch):

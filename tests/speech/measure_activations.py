@@ -13,14 +13,14 @@ import torch
 from transformers import AutoModelForCTC
 
 from engine.acoustic.features import log_mel
-from engine.acoustic.installation import REPOSITORY
+from engine.acoustic.installation import CTC
 from engine.audio.recording import Recording
 from engine.audio.segmentation import segments
 
 ROOT = Path(__file__).parents[2]
 
 
-model = AutoModelForCTC.from_pretrained(REPOSITORY, dtype=torch.float32).eval()
+model = AutoModelForCTC.from_pretrained(CTC.repository, dtype=torch.float32).eval()
 outputs = defaultdict(list)
 for name, layer in model.named_modules():
     if isinstance(layer, torch.nn.LayerNorm) and not name.endswith("norm_out"):

@@ -27,7 +27,7 @@ class Stopping(Progress):
             raise Cancelled
 
 try:
-    installation.download(Stopping())
+    installation.CTC.download(Stopping())
 except Cancelled:
     print("stopped")
 """

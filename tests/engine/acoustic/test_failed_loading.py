@@ -19,13 +19,13 @@ FILES = "model.onnx", "weights.bin", "tokens.json"
 def installed(tmp_path, monkeypatch):
     monkeypatch.setenv("EARMARK_CACHE", str(tmp_path))
     monkeypatch.setenv("EARMARK_SPEECH_MODEL", str(tmp_path))  # So that nothing is downloaded.
-    (folder := installation.model_folder()).mkdir(parents=True)
+    (folder := installation.CTC.folder).mkdir(parents=True)
     for name in FILES:
         with (folder / name).open("wb") as file:
             file.truncate(100_000_000 if name == "weights.bin" else 100)
         seal(folder / name)
     yield folder
-    assert installation.speech_model_ready()
+    assert installation.CTC.ready
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limit on address space")
@@ -46,7 +46,7 @@ def test_a_model_that_cannot_be_opened_is_not_damaged(number, installed, monkeyp
 
     monkeypatch.setattr(mmap, "mmap", refused)
     with pytest.raises(OSError, match="refused"):
-        installation.install_speech_model()
+        installation.CTC.install()
 
 
 @pytest.mark.parametrize(
@@ -59,11 +59,11 @@ def test_a_model_that_cannot_be_opened_is_not_damaged(number, installed, monkeyp
     ],
 )
 def test_a_failure_to_load_names_its_cause(error, told, installed):
-    with pytest.raises(EarmarkError, match=told), installation.loading_speech_model():
+    with pytest.raises(EarmarkError, match=told), installation.CTC.loading():
         raise error
 
 
 def test_damage_since_the_last_check_is_named(installed):
     (installed / "tokens.json").write_text("{")
-    with pytest.raises(EarmarkError, match="damaged"), installation.loading_speech_model():
+    with pytest.raises(EarmarkError, match="damaged"), installation.CTC.loading():
         raise ValueError

@@ -18,8 +18,8 @@ def no_memory(*_, **__):
 
 def test_the_speech_model_is_kept(tmp_path, monkeypatch):
     monkeypatch.setenv("EARMARK_CACHE", str(tmp_path))
-    installation.model_folder().mkdir(parents=True)
-    (weights := installation.model_folder() / "weights.bin").write_bytes(b"weights")
+    installation.CTC.folder.mkdir(parents=True)
+    (weights := installation.CTC.folder / "weights.bin").write_bytes(b"weights")
     monkeypatch.setattr(onnxruntime, "InferenceSession", no_memory)
     with pytest.raises(EarmarkError, match="too little memory"):
         AcousticModel()

@@ -31,7 +31,7 @@ def test_int8_agrees_with_the_reference_model():
     transformers = pytest.importorskip("transformers", reason="the reference implementation is not installed")
     import torch
 
-    reference = transformers.AutoModelForCTC.from_pretrained(installation.REPOSITORY, dtype=torch.float32)
+    reference = transformers.AutoModelForCTC.from_pretrained(installation.CTC.repository, dtype=torch.float32)
     with torch.inference_mode():
         theirs = reference(input_features=torch.tensor(log_mel(CLIP))[None]).logits[0].log_softmax(-1).numpy()
     ours = acoustic_model().scores(CLIP)
@@ -70,9 +70,9 @@ def test_cached_emissions_come_back_whole_or_not_at_all():
 def test_a_folder_without_the_model_is_explained(tmp_path, monkeypatch):
     monkeypatch.setenv("EARMARK_CACHE", str(tmp_path / "cache"))
     with pytest.raises(EarmarkError, match=r"lacks config\.json"):
-        installation.install_speech_model(tmp_path)
+        installation.CTC.install(tmp_path)
     for name in ("config.json", "tokenizer.json", "model.safetensors"):
         (tmp_path / name).write_text("{}")
     with pytest.raises(EarmarkError, match="damaged"):
-        installation.install_speech_model(tmp_path)
-    assert not installation.speech_model_ready()
+        installation.CTC.install(tmp_path)
+    assert not installation.CTC.ready

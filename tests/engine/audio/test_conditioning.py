@@ -11,7 +11,7 @@ import soxr
 import resources
 from engine.acoustic.config import BUILT_IN
 from engine.acoustic.features import log_mel
-from engine.acoustic.installation import DEFAULT_KEY
+from engine.acoustic.installation import CTC
 from engine.audio.activity import FRAME_SAMPLES
 from engine.audio.conditioning import levelled
 from engine.audio.recording import SAMPLE_RATE, Recording
@@ -126,7 +126,7 @@ def test_a_wideband_recording_keeps_its_top():
 
 
 def test_emissions_cached_before_conditioning_are_not_reused():
-    assert BUILT_IN.key[0] != DEFAULT_KEY
+    assert BUILT_IN.key[0] != CTC.key
 
 
 def drafted(sound):

@@ -104,5 +104,5 @@ class Bench:
 @pytest.fixture
 def bench(window, qtbot, tmp_path, monkeypatch):
     monkeypatch.setattr("engine.office.editing._general_words", lambda: frozenset(draft_of().text.split()))
-    monkeypatch.setattr("gui.editor.drafting.speech_model_ready", lambda: True)
+    monkeypatch.setattr("engine.acoustic.installation.BuiltInModel.ready", True)
     return Bench(window, qtbot, tmp_path)

@@ -100,7 +100,7 @@ def test_missing_emissions_are_made_again_without_touching_the_draft(bench):
 
 def test_the_first_draft_waits_for_the_speech_model(bench, monkeypatch):
     with monkeypatch.context() as first_run:
-        first_run.setattr("gui.editor.drafting.speech_model_ready", lambda: False)
+        first_run.setattr("engine.acoustic.installation.BuiltInModel.ready", False)
         bench.open(bench.add())
     assert not bench.jobs
     bench.context.speech_model_ready.emit()
