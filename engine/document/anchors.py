@@ -6,6 +6,8 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
+from engine.text.emphasis import Emphases, no_emphasis
+
 Anchors = NDArray[np.int32]
 
 _BITS = 3
@@ -60,10 +62,16 @@ def renumbered(anchors: Anchors, new_index: NDArray[np.intp]) -> Anchors:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Fragment:
-    """Text with the anchor of each character."""
+    """Text with the anchor and the emphasis of each character."""
 
     text: str
     anchors: Anchors
+    emphasis: Emphases
+
+    def __init__(self, text: str, anchors: Anchors, emphasis: Emphases | None = None) -> None:
+        object.__setattr__(self, "text", text)
+        object.__setattr__(self, "anchors", anchors)
+        object.__setattr__(self, "emphasis", no_emphasis(len(text)) if emphasis is None else emphasis)
 
     @classmethod
     def of(cls, text: str, origin: Origin = Origin.TYPED, number: int = 0) -> "Fragment":
@@ -73,17 +81,18 @@ class Fragment:
         return len(self.text)
 
     def __getitem__(self, part: slice) -> "Fragment":
-        return Fragment(self.text[part], self.anchors[part].copy())
+        return Fragment(self.text[part], self.anchors[part].copy(), self.emphasis[part].copy())
 
     def __add__(self, other: "Fragment") -> "Fragment":
         return self.spliced(len(self), len(self), other)
 
     def spliced(self, start: int, end: int, new: "Fragment") -> "Fragment":
         anchors = np.concatenate((self.anchors[:start], new.anchors, self.anchors[end:]))
-        return Fragment(self.text[:start] + new.text + self.text[end:], anchors)
+        emphasis = np.concatenate((self.emphasis[:start], new.emphasis, self.emphasis[end:]))
+        return Fragment(self.text[:start] + new.text + self.text[end:], anchors, emphasis)
 
     def renumbered(self, new_index: NDArray[np.intp]) -> "Fragment":
-        return Fragment(self.text, renumbered(self.anchors, new_index))
+        return Fragment(self.text, renumbered(self.anchors, new_index), self.emphasis)
 
 
 NOTHING = Fragment.of("")

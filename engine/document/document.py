@@ -198,7 +198,7 @@ class Document:
             edges = [edge for edge in (start, end) if abs(edge - position) <= 1]
             if run.text != self.timeline[index].text or any(self._inside_word(edge) for edge in edges):
                 typed = np.full(len(run), anchor(Origin.TYPED, index), np.int32)
-                self.change(Edit(start, run, Fragment(run.text, typed)))
+                self.change(Edit(start, run, Fragment(run.text, typed, run.emphasis)))
 
     def _inside_word(self, position: int) -> bool:
         left, right = self.text[max(0, position - 2) : position], self.text[position : position + 2]

@@ -1,7 +1,11 @@
-"""A document as bytes: lines of JSON, so that the large and unchanging ones are encoded only once."""
+"""A document as bytes: lines of JSON, so that the large and unchanging ones are encoded only once.
+
+A word or a passage is a row of its common fields. Its other fields follow by name, where they are not
+at their defaults; they may hold numbers, text and tuples of those. Format 1 had none, and no emphasis.
+"""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from typing import Any
 
 import numpy as np
@@ -12,10 +16,18 @@ from engine.document.timeline import Passage, Timeline
 from engine.draft import Alternative, Draft, Gap, Risk, Word
 from engine.errors import EarmarkError
 from engine.files import JsonFormat
+from engine.text.emphasis import emphasis_from_runs, emphasis_runs
 
-_HEADER = JsonFormat(1, "This dictation was saved by a newer Earmark. Please upgrade to open it.")
+_HEADER = JsonFormat(2, "This dictation was saved by a newer Earmark. Please upgrade to open it.")
 _FLAGS = ("played", "touched")
 _COMPACT = (",", ":")
+_WORD_COLUMNS, _PASSAGE_COLUMNS = 6, 9
+
+# Only the formatter reads the voice's punctuation, and it is given a draft's own words.
+_WORD_DEFAULTS = {
+    each.name: each.default for each in fields(Word)[_WORD_COLUMNS:] if each.name != "punctuation"
+}
+_PASSAGE_DEFAULTS = {each.name: each.default for each in fields(Passage)[_PASSAGE_COLUMNS:] if each.init}
 
 
 class DocumentWriter:
@@ -50,6 +62,7 @@ class DocumentWriter:
             "text": document.text,
             "state": asdict(document.state),
             "changed": changed,
+            "emphasis": emphasis_runs(document.content.emphasis),
         }
         header |= {name: np.packbits(getattr(timeline, name)).tobytes().hex() for name in _FLAGS}
         starts, _, values = runs(document.content.anchors)
@@ -71,7 +84,8 @@ def _read(first_line: bytes, *lines: bytes) -> Document:
     document = Document()
     starts, values = np.frombuffer(bytes.fromhex(anchors.decode()), "<i4").reshape(2, -1)
     lengths = np.diff(starts, append=len(header["text"]))
-    document.content = Fragment(header["text"], np.repeat(values, lengths).astype(np.int32))
+    emphasis = emphasis_from_runs(header.get("emphasis", ()), len(header["text"]))
+    document.content = Fragment(header["text"], np.repeat(values, lengths).astype(np.int32), emphasis)
     words, gaps, duration = json.loads(draft)
     document.draft = Draft(tuple(Word(*word) for word in words), tuple(Gap(*gap) for gap in gaps), duration)
     rows = json.loads(passages)
@@ -99,20 +113,35 @@ def _draft_line(draft: Draft) -> bytes:
 
 def _word_row(word: Word) -> list[Any]:
     others = [(other.text, other.start, other.end, other.probability) for other in word.alternatives]
-    return [word.text, word.start, word.end, word.confidence, others, word.risk and word.risk.name]
+    row = [word.text, word.start, word.end, word.confidence, others, word.risk and word.risk.name]
+    return row + _named(word, _WORD_DEFAULTS)
 
 
 def _word(row: list[Any]) -> Word:
-    text, start, end, confidence, others, risk = row
+    text, start, end, confidence, others, risk, *named = row
     alternatives = tuple([Alternative(*other) for other in others])
-    return Word(text, start, end, confidence, alternatives, risk and Risk[risk])
+    return Word(text, start, end, confidence, alternatives, risk and Risk[risk], **_keywords(named))
 
 
 def _passage_row(passage: Passage) -> list[Any]:
-    words = [*map(_word_row, passage.words)]
-    extras = passage.ambiguity, passage.ends_line, passage.said, passage.instead_of
-    return [passage.text, passage.before, words, passage.start, passage.end, *extras]
+    row = [passage.text, passage.before, [*map(_word_row, passage.words)], passage.start, passage.end]
+    row += passage.ambiguity, passage.ends_line, passage.said, passage.instead_of
+    return row + _named(passage, _PASSAGE_DEFAULTS)
 
 
 def _passage(row: list[Any]) -> Passage:
-    return Passage(row[0], row[1], tuple(map(_word, row[2])), *row[3:])
+    words, named = tuple(map(_word, row[2])), row[_PASSAGE_COLUMNS:]
+    return Passage(row[0], row[1], words, *row[3:_PASSAGE_COLUMNS], **_keywords(named))
+
+
+def _named(record: Word | Passage, defaults: dict[str, Any]) -> list[dict[str, Any]]:
+    named = {name: value for name, default in defaults.items() if (value := getattr(record, name)) != default}
+    return [named] if named else []
+
+
+def _keywords(named: list[dict[str, Any]]) -> dict[str, Any]:
+    return {name: _with_tuples(value) for each in named for name, value in dict(each).items()}
+
+
+def _with_tuples(value: Any) -> Any:
+    return tuple(map(_with_tuples, value)) if isinstance(value, list) else value

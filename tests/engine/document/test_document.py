@@ -106,7 +106,7 @@ def test_exports_need_only_the_stored_bytes():
 def test_a_newer_or_damaged_document_is_refused():
     stored = dumps(document_of())
     with pytest.raises(EarmarkError, match="newer"):
-        loads(stored.replace(b'"version":1', b'"version":2'))
+        loads(stored.replace(b'"version":2', b'"version":3'))
     for damaged in (b"", b"[]", stored[: len(stored) // 2]):
         with pytest.raises(EarmarkError, match="damaged"):
             loads(damaged)
