@@ -1,120 +1,120 @@
-"""Builds Parakeet's FastConformer as an int8 ONNX graph, straight from its published weights."""
+"""Builds either Parakeet as int8 ONNX graphs, straight from its published weights.
+
+Both have a FastConformer encoder. One ends in a CTC head, and the other in a transducer's decoder.
+"""
 
 import json
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
-import onnx
-from onnx import helper, numpy_helper
 from safetensors import safe_open
 
-from engine.acoustic.features import BANDS
+from engine.acoustic.graph import Graph
 from engine.acoustic.speaker_adapter import SpeakerAdapter, norm_statistics
 from engine.audio.segmentation import MAX_PIECE_FRAMES
 from engine.progress import Progress
 
-# Without VNNI, x86 adds two byte products in 16 bits. Weights within ±64 can never saturate that sum,
-# so every processor computes the same result.
-_WEIGHT_RANGE = 64
-_PAGE = 4096
-
+_ENCODING_STEP = 0.02  # Of the int8 encodings, whose spread is about 0.23.
 _END = 1 << 30
 
 
-class Graph:
-    """An ONNX graph being built, with its large constants in a file of their own.
-
-    Inputs to `op` are the names of earlier outputs, or arrays and lists that become constants.
-    """
-
-    def __init__(self, weights: BinaryIO) -> None:
-        self._weights = weights
-        self._nodes: list[onnx.NodeProto] = []
-        self._constants: list[onnx.TensorProto] = []
-        self._adjustable: list[onnx.ValueInfoProto] = []
-
-    def op(self, kind: str, *inputs: Any, outputs: int = 1, **attributes: Any) -> Any:
-        names = [f"{kind}{len(self._nodes)}.{number}" for number in range(outputs)]
-        sources = [item if isinstance(item, str) else self._constant(np.asarray(item)) for item in inputs]
-        self._nodes.append(helper.make_node(kind, sources, names, **attributes))
-        return names[0] if outputs == 1 else names
-
-    def linear(self, source: str, weight: np.ndarray, bias: np.ndarray) -> str:
-        """`source @ weight.T + bias` in integers, with one scale for each output."""
-        scale = np.maximum(np.abs(weight).max(axis=1), 1e-12) / _WEIGHT_RANGE
-        integers = np.rint(weight / scale[:, None]).astype(np.int8).T
-        return self.op("DynamicQuantizeMatMul", source, integers, scale, "", bias, domain="com.microsoft")
-
-    def adjustable(self, name: str, shape: list[int | str]) -> str:
-        """An input that is zeros unless a run supplies it. A named dimension then has the length one."""
-        zeros = np.zeros([1 if isinstance(size, str) else size for size in shape], np.float32)
-        self._constants.append(numpy_helper.from_array(zeros, name))
-        self._adjustable.append(helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape))
-        return name
-
-    def save(self, path: Path, source: str, source_shape: list[Any], result: str) -> None:
-        inputs = [
-            helper.make_tensor_value_info(source, onnx.TensorProto.FLOAT, source_shape),
-            *self._adjustable,
-        ]
-        outputs = [helper.make_tensor_value_info(result, onnx.TensorProto.FLOAT, None)]
-        graph = helper.make_graph(self._nodes, path.stem, inputs, outputs, self._constants)
-        versions = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
-        path.write_bytes(helper.make_model(graph, opset_imports=versions, ir_version=8).SerializeToString())
-
-    def _constant(self, array: np.ndarray) -> str:
-        array = array.astype(np.float32) if array.dtype == np.float64 else array
-        tensor = numpy_helper.from_array(array, f"constant{len(self._constants)}")
-        if array.nbytes > _PAGE:
-            self._weights.write(bytes(-self._weights.tell() % _PAGE))
-            place = {"location": Path(self._weights.name).name, "offset": self._weights.tell()}
-            self._weights.write(tensor.raw_data)
-            stored = onnx.TensorProto(name=tensor.name, dims=tensor.dims, data_type=tensor.data_type)
-            stored.data_location = onnx.TensorProto.EXTERNAL
-            for key, value in {**place, "length": array.nbytes}.items():
-                stored.external_data.add(key=key, value=str(value))
-            tensor = stored
-        self._constants.append(tensor)
-        return tensor.name
-
-
 def build(source: Path, target: Path, progress: Progress) -> None:
-    """Reads the model in the folder `source`; writes model.onnx, weights.bin and tokens.json to `target`."""
+    """Reads the model in the folder `source`; writes model.onnx, weights.bin and tokens.json to `target`.
+
+    A transducer's model.onnx is its encoder, and it also gets a decoder.onnx.
+    """
     vocabulary = json.loads((source / "tokenizer.json").read_bytes())["model"]["vocab"]
     (target / "tokens.json").write_text(json.dumps(sorted(vocabulary, key=vocabulary.get)), "utf-8")
+    checkpoint = _Checkpoint(source)
     with (target / "weights.bin").open("wb") as weights:
         graph = Graph(weights)
-        result = _Parakeet(graph, source).emissions("features", progress)
-    graph.save(target / "model.onnx", "features", [1, 1, "time", BANDS], result)
+        hidden = _Encoder(graph, checkpoint).encoded(progress)
+        if checkpoint.is_transducer:
+            projected = graph.op("Gemm", hidden, *checkpoint.affine("encoder_projector"), transB=1)
+            result = graph.op("QuantizeLinear", projected, _ENCODING_STEP, np.int8(0))
+            decoder = Graph(weights)
+            decoder.save(target / "decoder.onnx", *_decoder_step(decoder, checkpoint))
+        else:
+            logits = graph.op("Gemm", hidden, *checkpoint.affine("ctc_head"), transB=1)
+            result = graph.op("LogSoftmax", logits, axis=-1)
+    graph.save(target / "model.onnx", result)
 
 
-class _Parakeet:
-    def __init__(self, graph: Graph, source: Path) -> None:
-        config = json.loads((source / "config.json").read_bytes())["encoder_config"]
-        self._graph, self._op = graph, graph.op
+class _Checkpoint:
+    """A published model's configuration and weights."""
+
+    def __init__(self, source: Path) -> None:
+        self.config = json.loads((source / "config.json").read_bytes())
+        self.is_transducer = "durations" in self.config
         self._file = source / "model.safetensors"
-        self._layers = config["num_hidden_layers"]
-        self._width = config["hidden_size"]
-        self._heads = config["num_attention_heads"]
+        with safe_open(self._file, "np") as file:
+            self._names = set(file.keys())
 
-    def emissions(self, features: str, progress: Progress) -> str:
-        hidden = self._subsampled(features)
-        frames = self._op("Shape", hidden, start=0, end=1)
-        for number in range(self._layers):
-            progress.update("Preparing the speech model", number, self._layers)
-            hidden = self._block(hidden, frames, f"encoder.layers.{number}")
-        weight, bias = self._affine("ctc_head")
-        return self._op("LogSoftmax", self._op("Gemm", hidden, weight, bias, transB=1), axis=-1)
-
-    def _tensor(self, name: str) -> np.ndarray:
+    def tensor(self, name: str) -> np.ndarray:
         # Opened anew each time, or all 2.4 GB would stay mapped.
         with safe_open(self._file, "np") as file:
             return file.get_tensor(name).astype(np.float32, copy=False)
 
-    def _affine(self, name: str, factor: float = 1.0) -> tuple[np.ndarray, np.ndarray]:
-        bias = self._tensor(f"{name}.bias")
-        return self._tensor(f"{name}.weight").reshape(len(bias), -1) * factor, bias * factor
+    def affine(self, name: str, factor: float = 1.0) -> tuple[np.ndarray, np.ndarray]:
+        """A layer's matrix and its bias, which is zeros where it has none."""
+        weight = self.tensor(f"{name}.weight")
+        biased = f"{name}.bias" in self._names
+        bias = self.tensor(f"{name}.bias") if biased else np.zeros(len(weight), np.float32)
+        return weight.reshape(len(bias), -1) * factor, bias * factor
+
+
+def _decoder_step(graph: Graph, checkpoint: _Checkpoint) -> tuple[str, str, str]:
+    """For each row, feeds a token to the LSTM and joins the result with one frame's encoding.
+
+    Gives the log probabilities of the next token and of its duration, and the LSTM's new state.
+    """
+    op, config, tensor = graph.op, checkpoint.config, checkpoint.tensor
+    width, layers = config["decoder_hidden_size"], config["num_decoder_layers"]
+    embeddings = tensor("decoder.embedding.weight").astype(np.float16)
+    hidden = op("Cast", op("Gather", embeddings, graph.input("tokens", ["rows"], np.int64)), to=1)
+    before = op("Split", graph.input("states", ["rows", 2 * layers * width]), axis=1, outputs=2 * layers)
+    after = []
+    for layer in range(layers):
+        from_input, from_state = (
+            graph.linear_by_row(
+                source,
+                tensor(f"decoder.lstm.weight_{kind}_l{layer}"),
+                tensor(f"decoder.lstm.bias_{kind}_l{layer}"),
+            )
+            for source, kind in ((hidden, "ih"), (before[2 * layer], "hh"))
+        )
+        admit, keep, news, show = op("Split", op("Add", from_input, from_state), axis=1, outputs=4)
+        kept = op("Mul", op("Sigmoid", keep), before[2 * layer + 1])
+        cell = op("Add", kept, op("Mul", op("Sigmoid", admit), op("Tanh", news)))
+        hidden = op("Mul", op("Sigmoid", show), op("Tanh", cell))
+        after += [hidden, cell]
+    predicted = graph.linear_by_row(hidden, *checkpoint.affine("decoder.decoder_projector"))
+    encoded = op("DequantizeLinear", graph.input("encodings", ["rows", width], np.int8), _ENCODING_STEP)
+    joined = op("Relu", op("Add", predicted, encoded))
+    logits = graph.linear_by_row(joined, *checkpoint.affine("joint.head"), signed=False)
+    tokens, durations = op("Split", logits, [config["vocab_size"], len(config["durations"])], axis=1, outputs=2)
+    return op("LogSoftmax", tokens, axis=1), op("LogSoftmax", durations, axis=1), op("Concat", *after, axis=1)
+
+
+class _Encoder:
+    """The FastConformer. Only that of the CTC model takes a speaker adapter."""
+
+    def __init__(self, graph: Graph, checkpoint: _Checkpoint) -> None:
+        self._config = config = checkpoint.config["encoder_config"]
+        self._graph, self._op = graph, graph.op
+        self._tensor, self._affine = checkpoint.tensor, checkpoint.affine
+        self._is_transducer = checkpoint.is_transducer
+        self._width = config["hidden_size"]
+        self._heads = config["num_attention_heads"]
+
+    def encoded(self, progress: Progress) -> str:
+        hidden = self._subsampled(self._graph.input("features", [1, 1, "time", self._config["num_mel_bins"]]))
+        frames, layers = self._op("Shape", hidden, start=0, end=1), self._config["num_hidden_layers"]
+        for number in range(layers):
+            progress.update("Preparing the speech model", number, layers)
+            hidden = self._block(hidden, frames, f"encoder.layers.{number}")
+        return hidden
 
     def _linear(self, source: str, name: str) -> str:
         return self._graph.linear(source, *self._affine(name))
@@ -124,10 +124,14 @@ class _Parakeet:
 
         So the norm also centres and rescales each channel, and the linear layer undoes that.
         """
-        mean, spread = norm_statistics()[norm]
+        mean, spread = norm_statistics(self._is_transducer)[norm]
         scale = np.sqrt(spread / (weight.std(axis=0) + 0.1 * weight.std()))
         gain, shift = self._affine(norm)
-        even = self._adapted(source, norm, gain.ravel() / scale, (shift - mean) / scale, spread / scale)
+        gain, shift = gain.ravel() / scale, (shift - mean) / scale
+        if self._is_transducer:
+            even = self._op("LayerNormalization", source, gain, shift)
+        else:
+            even = self._adapted(source, norm, gain, shift, spread / scale)
         return self._graph.linear(even, weight * scale, bias + weight @ mean)
 
     def _adapted(
@@ -157,7 +161,8 @@ class _Parakeet:
             halving: dict[str, Any] = {"strides": [2, 2], "pads": [1] * 4} if weight.shape[-1] > 1 else {}
             hidden = self._op("Conv", hidden, weight, bias, group=len(bias) if depthwise else 1, **halving)
             hidden = hidden if depthwise else self._op("Relu", hidden)
-        weight, bias = self._affine("encoder.subsampling.linear", self._width**0.5)
+        factor = self._width**0.5 if self._config["scale_input"] else 1.0
+        weight, bias = self._affine("encoder.subsampling.linear", factor)
         rows = self._op("Reshape", self._op("Transpose", hidden, perm=[0, 2, 1, 3]), [-1, weight.shape[1]])
         return self._op("Gemm", rows, weight, bias, transB=1)
 
