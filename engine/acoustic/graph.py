@@ -77,7 +77,6 @@ class Graph:
         return tensor.name
 
 
-
 def _quantized(weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     scale = np.maximum(np.abs(weight).max(axis=1), 1e-12) / _WEIGHT_RANGE
     return np.rint(weight / scale[:, None]).astype(np.int8).T, scale

@@ -93,7 +93,9 @@ def _decoder_step(graph: Graph, checkpoint: _Checkpoint) -> tuple[str, str, str]
     encoded = op("DequantizeLinear", graph.input("encodings", ["rows", width], np.int8), _ENCODING_STEP)
     joined = op("Relu", op("Add", predicted, encoded))
     logits = graph.linear_by_row(joined, *checkpoint.affine("joint.head"), signed=False)
-    tokens, durations = op("Split", logits, [config["vocab_size"], len(config["durations"])], axis=1, outputs=2)
+    tokens, durations = op(
+        "Split", logits, [config["vocab_size"], len(config["durations"])], axis=1, outputs=2
+    )
     return op("LogSoftmax", tokens, axis=1), op("LogSoftmax", durations, axis=1), op("Concat", *after, axis=1)
 
 

@@ -51,6 +51,8 @@ class SpeakerAdapter:
 @cache
 def norm_statistics(transducer: bool = False) -> dict[str, tuple[np.ndarray, np.ndarray]]:
     """Each channel's mean and spread on the project's synthetic speech. Stored voices depend on them."""
-    with np.load(resources.FOLDER / ("transducer_activations.npz" if transducer else "activations.npz")) as file:
+    with np.load(
+        resources.FOLDER / ("transducer_activations.npz" if transducer else "activations.npz")
+    ) as file:
         measured = {norm: figures.astype(np.float32) for norm, figures in file.items()}
     return {norm: (mean, spread + 0.1 * np.median(spread)) for norm, (mean, spread) in measured.items()}
