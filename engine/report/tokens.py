@@ -39,15 +39,15 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _ITEM = re.compile(r"#?(\d\d?)[.)]")
-_SMALL = {str(value): word for value, word in enumerate(ONES[:11])}
+SMALL_NUMBERS = {str(value): word for value, word in enumerate(ONES[:11])}
 _NEAR_ITEM = 250
 
 
 @lru_cache(maxsize=200_000)
 def key_of(text: str) -> str:
     """What the model sees of a token: no case, no periods, and only the shape of a number."""
-    if text in _SMALL:
-        return _SMALL[text]
+    if text in SMALL_NUMBERS:
+        return SMALL_NUMBERS[text]
     if not text.isalpha():
         if re.fullmatch(r"#\d\d?|[A-Za-z]+\d\w*", text):
             return text.lower()
@@ -118,7 +118,7 @@ def _read_chunk(chunk: str) -> list[tuple[str, int, int]]:
             boundary = _AFTER_ABBREVIATION
         elif re.search(r"[.?!]", after) and text not in TITLES:
             boundary = Boundary.STOP
-        tokens.append((text, boundary, Casing.DIGITS if text in _SMALL else Casing.PLAIN))
+        tokens.append((text, boundary, Casing.DIGITS if text in SMALL_NUMBERS else Casing.PLAIN))
     return tokens
 
 

@@ -29,6 +29,7 @@ class Span:
 
     Fillers, commands and scratched words have no text. Punctuation that nobody said has no words.
     `before` is the space or line break ahead of the text, and `check` the reason for a must-check mark.
+    `other_forms` could each stand in place of the text, likeliest first.
     """
 
     text: str
@@ -36,6 +37,7 @@ class Span:
     first: int
     last: int
     check: str | None = None
+    other_forms: tuple[str, ...] = ()
 
 
 def report_text(spans: Iterable[Span]) -> str:
@@ -57,7 +59,8 @@ class _Page:
         before = self.space if self._last_text else ""
         if before == " " and begins_unspaced(text) and begins_unspaced(self._last_text[-1]):
             before = ""
-        self.spans.append(Span(text, before, first, last, piece.check if piece else None))
+        check, other_forms = (piece.check, piece.other_forms) if piece else (None, ())
+        self.spans.append(Span(text, before, first, last, check, other_forms))
         self.space, self._covered, self._last_text = " ", last, text
 
     def mark(self, text: str, piece: Piece | None = None) -> None:
@@ -107,7 +110,12 @@ def written(leading: list[Piece], slots: list[Slot], word_count: int, style: Sty
                 main = slot.casing is Casing.HEADING and before.boundary is not Boundary.COLON
                 page.new_line(style.heading_break if main else "\n")
             text = _text(slots, at, style)
-            page.add(_capitalized(text, slot.piece) if opens else text, slot.piece)
+            if opens:
+                text = _capitalized(text, slot.piece)
+                slot.piece.other_forms = tuple(
+                    _capitalized(form, slot.piece) for form in slot.piece.other_forms
+                )
+            page.add(text, slot.piece)
         _punctuate(page, slot, slots[at + 1].piece if at + 1 < len(slots) else None)
         ends_heading = slot.casing in (Casing.HEADING, Casing.SUBHEADING) and slot.boundary is Boundary.COLON
         opens = (
@@ -115,6 +123,7 @@ def written(leading: list[Piece], slots: list[Slot], word_count: int, style: Sty
             or slot.casing is Casing.ITEM
             or ends_heading
             or page.space in _BREAKS
+            or (opens and slot.piece.tie == "")
         )
     page.skip_to(word_count)
     return page.spans
@@ -130,7 +139,8 @@ def _match_ranges(slots: list[Slot]) -> None:
 
 
 def _punctuate(page: _Page, slot: Slot, following: Piece | None) -> None:
-    if not (slot.marks or slot.boundary or slot.piece.tie):
+    if slot.piece.tie == "" and not slot.marks:
+        page.space = ""
         return
     marks = list(slot.marks)
     while marks and marks[0].text in (")", "”"):
@@ -181,4 +191,4 @@ def _in_subheading(slots: list[Slot], at: int, style: Style) -> str:
 def _capitalized(text: str, piece: Piece) -> str:
     """pH, mg and p.o. keep their case at the start of a sentence."""
     keeps = piece.kind in (PieceKind.UNIT, PieceKind.FIGURE) or not text.islower() or "." in text
-    return text if keeps else text[0].upper() + text[1:]
+    return text if keeps else text[:1].upper() + text[1:]
