@@ -28,7 +28,7 @@ MAX_CHARACTERS = 16_000_000
 GROWTH_BEFORE_LEARNING = 0.05
 
 
-def office_style(workspace: Workspace, *, progress: Progress = SILENT) -> Style:
+def office_style(workspace: Workspace, doctor: str | None = None, *, progress: Progress = SILENT) -> Style:
     """Learns first if the reports have changed, which takes seconds."""
     if learning_due(workspace):
         _learn(workspace, progress)
