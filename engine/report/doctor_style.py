@@ -268,7 +268,7 @@ class _Report:
         blocks = SequenceMatcher(None, self._keys, draft._keys, autojunk=False).get_matching_blocks()
         place = {block.a + step: block.b + step for block in blocks for step in range(block.size)}
         place |= {-1: -1, len(self._keys): len(draft._keys)}
-        drafted = {key for key in draft.headings.values()}
+        drafted = set(draft.headings.values())
         for (start, end), key in self.headings.items():
             before, after = place.get(start - 1), place.get(end)
             said = draft._keys[before + 1 : after] if before is not None and after is not None else []
