@@ -20,3 +20,8 @@ def joined(words: Iterable[str]) -> str:
 def spaced(text: str) -> str:
     """With each such character as a word, since no two people divide them alike."""
     return text if text.isascii() else re.sub(_UNSPACED, r" \g<0> ", text)
+
+
+def is_spaced(before: str, after: str) -> bool:
+    """Whether a space goes between two written words. None does beside such a character or its marks."""
+    return not re.search(f"{_UNSPACED}|[\u3001-\u301f\uff01-\uff5e]", before[-1:] + after[:1])
