@@ -65,15 +65,15 @@ class _Checkpoint:
 
 
 def _decoder_step(graph: Graph, checkpoint: _Checkpoint) -> tuple[str, str, str]:
-    """For each row, feeds a token to the LSTM and joins the result with one frame's encoding.
+    """Feeds a token to each LSTM state, and joins each row's encoding with the result for its owner.
 
-    Gives the log probabilities of the next token and of its duration, and the LSTM's new state.
+    Gives each row's probabilities of the next token and of its duration, and the new states.
     """
     op, config, tensor = graph.op, checkpoint.config, checkpoint.tensor
     width, layers = config["decoder_hidden_size"], config["num_decoder_layers"]
     embeddings = tensor("decoder.embedding.weight").astype(np.float16)
-    hidden = op("Cast", op("Gather", embeddings, graph.input("tokens", ["rows"], np.int64)), to=1)
-    before = op("Split", graph.input("states", ["rows", 2 * layers * width]), axis=1, outputs=2 * layers)
+    hidden = op("Cast", op("Gather", embeddings, graph.input("tokens", ["prefixes"], np.int64)), to=1)
+    before = op("Split", graph.input("states", ["prefixes", 2 * layers * width]), axis=1, outputs=2 * layers)
     after = []
     for layer in range(layers):
         from_input, from_state = (
@@ -90,13 +90,14 @@ def _decoder_step(graph: Graph, checkpoint: _Checkpoint) -> tuple[str, str, str]
         hidden = op("Mul", op("Sigmoid", show), op("Tanh", cell))
         after += [hidden, cell]
     predicted = graph.linear_by_row(hidden, *checkpoint.affine("decoder.decoder_projector"))
+    predicted = op("Gather", predicted, graph.input("owners", ["rows"], np.int64))
     encoded = op("DequantizeLinear", graph.input("encodings", ["rows", width], np.int8), _ENCODING_STEP)
     joined = op("Relu", op("Add", predicted, encoded))
     logits = graph.linear_by_row(joined, *checkpoint.affine("joint.head"), signed=False)
     tokens, durations = op(
         "Split", logits, [config["vocab_size"], len(config["durations"])], axis=1, outputs=2
     )
-    return op("LogSoftmax", tokens, axis=1), op("LogSoftmax", durations, axis=1), op("Concat", *after, axis=1)
+    return op("Softmax", tokens, axis=1), op("Softmax", durations, axis=1), op("Concat", *after, axis=1)
 
 
 class _Encoder:

@@ -1,12 +1,16 @@
 """The transducer's decoder, which reads the encodings of one segment as written text.
 
-It has cased word pieces, digits and punctuation. With each token it also says how many frames to skip.
+It has cased word pieces, digits and punctuation, and with each token or blank it says how many frames to
+skip. Summing over all those timings gives the probability of each token after the tokens before it, so
+the texts form a tree. The n-best search and the scoring of other words both grow that one tree.
 """
 
 import heapq
 import json
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from functools import cache
 
 import numpy as np
@@ -14,18 +18,26 @@ import numpy as np
 from engine.acoustic.installation import TRANSDUCER
 
 _LSTM_STATE = 2560
-_MOST_AT_ONE_FRAME = 10
+_UNLIKELY_FRAME, _UNLIKELY_TOKEN = 1e-3, 2e-5  # Less probable ones are not followed.
+_MOST_TOKENS_A_FRAME = 3  # On average. Only a decoder that has begun to loop writes as many.
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(eq=False, slots=True)
 class Prefix:
-    """The tokens written so far, as a chain from the last. `state` is the LSTM's before it took that one."""
+    """The tokens written so far, as a chain from the last, and once it is expanded what may follow."""
 
     parent: "Prefix | None"
     token: int
-    frame: int
-    probability: float  # Of this token, given those before it.
-    state: np.ndarray
+    frame: int  # Where the token most likely is.
+    probability: float  # Of the token, given those before it.
+    score: float  # The log probability of them all.
+    arrivals: dict[int, float]  # The probability of going on at each sounding frame.
+    following: dict[int, float] | None = None  # Each likely next token's probability. A blank is the end.
+    state: np.ndarray = field(init=False)  # The LSTM's, after the token.
+    frames: list[int] = field(init=False)  # Where the next token may be,
+    shares: np.ndarray = field(init=False)  # its probability [in `following`, in `frames`],
+    durations: list[list[float]] = field(init=False)  # and that of each skip from there.
+    children: dict[int, "Prefix"] = field(default_factory=dict)
 
     def chain(self) -> list["Prefix"]:
         """From the first token to this one."""
@@ -37,20 +49,6 @@ class Prefix:
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
-    """What may follow a prefix at a frame: log probabilities by token (the blank last) and by duration."""
-
-    prefix: Prefix
-    frame: int
-    tokens: np.ndarray
-    durations: list[float]
-    state: np.ndarray
-
-    def extended(self, token: int) -> Prefix:
-        return Prefix(self.prefix, token, self.frame, float(np.exp(self.tokens[token])), self.state)
-
-
-@dataclass(frozen=True, slots=True)
 class Hypothesis:
     """One entry of an n-best list, with its log probability."""
 
@@ -59,7 +57,7 @@ class Hypothesis:
 
 
 class Transducer:
-    """The prediction and joint networks, run by onnxruntime."""
+    """The prediction and joint networks, run by onnxruntime, and their tokens."""
 
     def __init__(self) -> None:
         import onnxruntime
@@ -67,70 +65,150 @@ class Transducer:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 4
         with TRANSDUCER.loading():
-            self._session = onnxruntime.InferenceSession(
+            self.session = onnxruntime.InferenceSession(
                 TRANSDUCER.folder / "decoder.onnx", options, ["CPUExecutionProvider"]
             )
             tokens = json.loads((TRANSDUCER.folder / "tokens.json").read_bytes())
-        self.tokens = tuple("" if token.startswith("<") else token.replace("▁", " ") for token in tokens)
-        self.blank = len(self.tokens)
-        self.start = Prefix(None, self.blank, 0, 1.0, np.zeros(_LSTM_STATE, np.float32))
-
-    def steps(self, encodings: np.ndarray, places: Sequence[tuple[Prefix, int]]) -> list[Step]:
-        """For each prefix and frame. Sixteen take hardly longer than one."""
-        inputs = {
-            "tokens": np.array([prefix.token for prefix, _ in places], np.int64),
-            "states": np.stack([prefix.state for prefix, _ in places]),
-            "encodings": encodings[[frame for _, frame in places]],
-        }
-        tokens, durations, states = self._session.run(None, inputs)
-        rows = zip(places, tokens, durations.tolist(), states, strict=True)
-        return [Step(*place, *row) for place, *row in rows]
+        self.tokens = (*("" if token.startswith("<") else token.replace("▁", " ") for token in tokens), "")
+        self.letters = tuple(map(letters_of, self.tokens))
+        self.blank = len(tokens)
 
     def text(self, prefix: Prefix) -> str:
         return "".join(self.tokens[link.token] for link in prefix.chain()).strip()
 
     def n_best(self, encodings: np.ndarray, beam: int = 8, width: float = 8.0) -> list[Hypothesis]:
+        return PrefixTree(self, encodings).n_best(beam, width)
+
+
+def letters_of(text: str) -> str:
+    """Without case, spaces and punctuation, which the sound does not settle."""
+    return "".join(filter(str.isalnum, text)).lower()
+
+
+class PrefixTree:
+    """The texts of one segment, grown as they are asked for. Frames that are all zeros are silence."""
+
+    def __init__(self, model: Transducer, encodings: np.ndarray) -> None:
+        self.model, self._sounding = model, np.flatnonzero(encodings.any(axis=1)).tolist()
+        self._encodings = encodings[self._sounding]
+        self.root = Prefix(None, model.blank, 0, 1.0, 0.0, {0: 1.0})
+
+    def n_best(self, beam: int, width: float) -> list[Hypothesis]:
         """The likeliest texts that differ in more than case and punctuation, the best first."""
-        sounding = np.flatnonzero(encodings.any(axis=1)).tolist()
-        # By frame, counted without the silent ones, and then by the letters written.
-        waiting: list[dict[str, Hypothesis]] = [{} for _ in range(len(sounding) + 1)]
-        waiting[0][""] = Hypothesis(self.start, 0.0)
-        for at, frame in enumerate(sounding):
-            for _ in range(_MOST_AT_ONE_FRAME):
-                ahead = [other.score for later in waiting[at : at + 5] for other in later.values()]
-                floor = max(ahead, default=0.0) - width
-                best = heapq.nlargest(beam, waiting[at].items(), lambda item: item[1].score)
-                best, waiting[at] = [item for item in best if item[1].score > floor], {}
-                if not best:
-                    break
-                steps = self.steps(encodings, [(own.prefix, frame) for _, own in best])
-                for (letters, own), step in zip(best, steps, strict=True):
-                    for more, skipped, new in self._successors(own, step, width):
-                        rivals = waiting[min(at + skipped, len(sounding))]
-                        rivals[letters + more] = _merged(rivals.get(letters + more), new)
-        return heapq.nlargest(beam, waiting[-1].values(), lambda own: own.score)
-
-    def _successors(self, own: Hypothesis, step: Step, width: float) -> Iterator[tuple[str, int, Hypothesis]]:
-        least = step.tokens.max() + max(step.durations) - width
-        for token in np.flatnonzero(step.tokens > least - max(step.durations)).tolist():
-            blank = token == self.blank
-            prefix = own.prefix if blank else step.extended(token)
-            more = (
-                ""
-                if blank
-                else "".join(filter(lambda c: c.isalnum() or c == " ", self.tokens[token])).lower()
+        model, active = self.model, {"": self.root}
+        ended: dict[str, Hypothesis] = {}
+        for remaining in range(_MOST_TOKENS_A_FRAME * len(self._sounding), -1, -1):
+            self.expand(active.values())
+            offers = sorted(
+                (
+                    (prefix.score + math.log(probability), letters, token)
+                    for letters, prefix in active.items()
+                    for token, probability in self.following(prefix).items()
+                ),
+                reverse=True,
             )
-            for skipped, of_duration in enumerate(step.durations):
-                if (score := float(step.tokens[token]) + of_duration) > least:
-                    yield more, max(skipped, blank), Hypothesis(prefix, own.score + score)
+            floor = max(own.score for own in ended.values()) - width if ended else -math.inf
+            longer: dict[str, Prefix] = {}
+            for score, letters, token in offers:
+                if len(longer) == beam or score < max(floor, offers[0][0] - width):
+                    break
+                if token != model.blank and remaining:
+                    if (more := letters + model.letters[token]) not in longer:
+                        longer[more] = self.child(active[letters], token)
+                elif letters not in ended or ended[letters].score < score:
+                    ended[letters] = Hypothesis(active[letters], score)
+            if not (active := longer):
+                break
+        return heapq.nlargest(beam, ended.values(), lambda own: own.score)
+
+    def following(self, prefix: Prefix) -> dict[int, float]:
+        if prefix.following is None:
+            self.expand([prefix])
+        return prefix.following or {}
+
+    def child(self, prefix: Prefix, token: int) -> Prefix:
+        """`token` is one of those that may follow."""
+        if token not in prefix.children:
+            following = self.following(prefix)
+            shares = prefix.shares[list(following).index(token)].tolist()
+            arrivals: dict[int, float] = defaultdict(float)
+            for frame, share, durations in zip(prefix.frames, shares, prefix.durations, strict=True):
+                for skipped, probability in enumerate(durations):
+                    arrivals[frame + skipped] += share / following[token] * probability
+            frame = self._sounding[prefix.frames[shares.index(max(shares))]]
+            score = prefix.score + math.log(following[token])
+            prefix.children[token] = Prefix(prefix, token, frame, following[token], score, arrivals)
+        return prefix.children[token]
+
+    def expand(self, prefixes: Iterable[Prefix]) -> None:
+        """Works out what may follow each. Sixteen take hardly longer than one."""
+        walks = {
+            prefix: _Walk(prefix, len(self._sounding)) for prefix in prefixes if prefix.following is None
+        }
+        unfinished = list(walks.values())
+        while unfinished := [walk for walk in unfinished if walk.go_on()]:
+            owners, frames = zip(
+                *((at, frame) for at, walk in enumerate(unfinished) for frame in walk.wanted()), strict=False
+            )
+            parents = [walk.prefix.parent for walk in unfinished]
+            inputs = {
+                "tokens": np.array([walk.prefix.token for walk in unfinished], np.int64),
+                "states": np.array(
+                    [own.state if own else np.zeros(_LSTM_STATE) for own in parents], np.float32
+                ),
+                "owners": np.array(owners, np.int64),
+                "encodings": self._encodings[list(frames)],
+            }
+            tokens, durations, states = self.model.session.run(None, inputs)
+            for owner, frame, *row in zip(owners, frames, tokens, durations.tolist(), strict=True):
+                unfinished[owner].rows[frame] = row[0], row[1]
+            for walk, state in zip(unfinished, states, strict=True):
+                walk.prefix.state = state.copy()
+        for walk in walks.values():
+            walk.finish(self.model.blank)
 
 
-def _merged(old: Hypothesis | None, new: Hypothesis) -> Hypothesis:
-    if old is None:
-        return new
-    return Hypothesis(
-        (old if old.score > new.score else new).prefix, float(np.logaddexp(old.score, new.score))
-    )
+class _Walk:
+    """Carries a prefix's probability forward through the blanks, to the frames where a token may follow."""
+
+    def __init__(self, prefix: Prefix, end: int) -> None:
+        self.prefix, self._end = prefix, end
+        self.rows: dict[int, tuple[np.ndarray, list[float]]] = {}  # The joint network's output, by frame.
+        self._waiting = defaultdict(float, prefix.arrivals)
+        self._reached: dict[int, float] = {}
+
+    def wanted(self) -> Iterator[int]:
+        for frame, probability in self._waiting.items():
+            if probability > _UNLIKELY_FRAME and frame < self._end and frame not in self.rows:
+                yield frame
+
+    def go_on(self) -> bool:
+        """As far as `rows` allow. True if it needs more of them."""
+        waiting = self._waiting
+        while (frame := min(waiting, default=self._end)) < self._end:
+            if frame not in self.rows and waiting[frame] > _UNLIKELY_FRAME:
+                return True
+            probability = waiting.pop(frame)
+            if frame in self.rows:
+                self._reached[frame] = probability
+                tokens, durations = self.rows[frame]
+                blank = probability * float(tokens[-1])
+                for skipped, share in enumerate(durations):
+                    waiting[frame + max(skipped, 1)] += blank * share
+        return False
+
+    def finish(self, blank: int) -> None:
+        prefix = self.prefix
+        prefix.following, prefix.frames = {}, list(self._reached)
+        if prefix.frames:
+            rows = np.array([self.rows[frame][0] for frame in prefix.frames])[:, :-1]
+            weights = np.array(list(self._reached.values()), np.float32)
+            likely = np.flatnonzero(np.einsum("f,ft->t", weights, rows) > _UNLIKELY_TOKEN)
+            prefix.shares = rows[:, likely].T * weights
+            prefix.following = dict(zip(likely.tolist(), prefix.shares.sum(axis=1).tolist(), strict=True))
+            prefix.durations = [self.rows[frame][1] for frame in prefix.frames]
+        if (ending := sum(self._waiting.values())) > _UNLIKELY_TOKEN:
+            prefix.following[blank] = ending
 
 
 @cache

@@ -26,6 +26,7 @@ FOLDERS = {
     "history": "dictations/history",
     "test": "dictations/test",
     "interviews": "real-speech/interviews",
+    "interviews-history": "real-speech/interviews-history",
     "librispeech": "real-speech/librispeech",
 }
 
