@@ -6,7 +6,7 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.text.emphasis import Emphases, no_emphasis
+from engine.text.emphasis import Emphases, carried_over, no_emphasis
 
 Anchors = NDArray[np.int32]
 
@@ -90,6 +90,22 @@ class Fragment:
         anchors = np.concatenate((self.anchors[:start], new.anchors, self.anchors[end:]))
         emphasis = np.concatenate((self.emphasis[:start], new.emphasis, self.emphasis[end:]))
         return Fragment(self.text[:start] + new.text + self.text[end:], anchors, emphasis)
+
+    def fitted(self, start: int, end: int, new: "Fragment") -> "Fragment":
+        """`new` with the emphasis of the text from `start` to `end`, or that which is on both sides of it."""
+        if start < end:
+            emphasis = carried_over(self.text[start:end], self.emphasis[start:end], new.text)
+        else:
+            shared = self.emphasis[start - 1] & self.emphasis[start] if 0 < start < len(self) else 0
+            emphasis = np.full(len(new), shared, np.uint8)
+        return Fragment(new.text, new.anchors, emphasis)
+
+    def typed_emphasis(self, position: int) -> int:
+        """What text takes that is typed here: that of the character before, or at a line's start after."""
+        begins_line = self.text[position - 1 : position] in ("", "\n")
+        if begins_line and self.text[position : position + 1] not in ("", "\n"):
+            return int(self.emphasis[position])
+        return int(self.emphasis[position - 1]) if position else 0
 
     def renumbered(self, new_index: NDArray[np.intp]) -> "Fragment":
         return Fragment(self.text, renumbered(self.anchors, new_index), self.emphasis)

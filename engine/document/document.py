@@ -23,6 +23,7 @@ from engine.document.history import (
 from engine.document.timeline import Passage, Timeline
 from engine.draft import Draft
 from engine.errors import EarmarkError
+from engine.text.emphasis import Emphases
 
 MAX_CHARACTERS = 2_000_000
 TOO_LONG = f"A report can hold at most {MAX_CHARACTERS:,} characters."
@@ -83,17 +84,27 @@ class Document:
                 self._tell(step)
 
     def replace(self, start: int, end: int, new: str | Fragment) -> None:
-        """Edit the report. Plain text counts as typed, and takes its tie from where it lands."""
+        """Edit the report. Plain text counts as typed, and takes its tie and emphasis from where it lands."""
         if len(self.text) - (end - start) + len(new) > MAX_CHARACTERS:
             raise EarmarkError(TOO_LONG)
         if start == end and not len(new):
             return
         if isinstance(new, str):
-            new = Fragment.of(new, Origin.TYPED, self.passage_near(start, end))
+            new = self.content.fitted(
+                start, end, Fragment.of(new, Origin.TYPED, self.passage_near(start, end))
+            )
+            if start == end:
+                new.emphasis[:] = self.content.typed_emphasis(start)
         with self.step():
             self.change(Edit(start, self.content[start:end], new))
             self._release(start)
             self._release(start + len(new))
+
+    def emphasize(self, start: int, emphasis: Emphases) -> None:
+        """Give the characters from `start` this emphasis. It counts as no edit of them, nor as a review."""
+        old = self.content[start : start + len(emphasis)]
+        if not np.array_equal(old.emphasis, emphasis):
+            self.change(Edit(start, old, replace(old, emphasis=emphasis)))
 
     def swap(self, index: int, passage: Passage) -> None:
         self.change(Swap(index, self.timeline[index], passage))
@@ -163,11 +174,12 @@ class Document:
             self.timeline[change.index] = change.new
             return
         end = change.start + len(change.old)
-        around = self.content.anchors[max(0, change.start - 3) : end + 3]
-        for value in np.unique(np.concatenate((around, change.new.anchors))).tolist():
-            origin, number = unpack(value)
-            if origin != Origin.BLANK:
-                self.timeline.touched[number] = True
+        if not change.only_emphasis:
+            around = self.content.anchors[max(0, change.start - 3) : end + 3]
+            for value in np.unique(np.concatenate((around, change.new.anchors))).tolist():
+                origin, number = unpack(value)
+                if origin != Origin.BLANK:
+                    self.timeline.touched[number] = True
         self.content = self.content.spliced(change.start, end, change.new)
 
     def _contents(self) -> DocumentContents:

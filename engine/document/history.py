@@ -24,6 +24,12 @@ class Edit:
     old: Fragment
     new: Fragment
 
+    @property
+    def only_emphasis(self) -> bool:
+        old, new = self.old, self.new
+        same = old.text == new.text and np.array_equal(old.anchors, new.anchors)
+        return same and not np.array_equal(old.emphasis, new.emphasis)
+
 
 @dataclass(frozen=True, slots=True)
 class Swap:

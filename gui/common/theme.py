@@ -28,6 +28,8 @@ COLORS = {
     "doubt_fill": ("#fff2cc", "#3d3318"),
     "must_check": ("#bd1e2d", "#ff8f8f"),
     "must_check_fill": ("#ffdcdc", "#552429"),
+    "fact": ("#4f7396", "#86a8c9"),
+    "checked": ("#c3cad4", "#47505d"),
     "playing_fill": ("#b5ecdf", "#14564d"),
     "gap": ("#7040b8", "#c3a3f7"),
     "gap_fill": ("#ebe0fb", "#3b2d57"),

@@ -16,9 +16,10 @@ from gui.editor.text_view import TextView
 class Look(Enum):
     """A kind of mark. Later ones are painted over earlier ones."""
 
+    FACT = auto()  # A must-check word that is likely right, and has not been heard.
     DOUBT = auto()
-    MUST_CHECK = auto()
-    CHECKED = auto()
+    MUST_CHECK = auto()  # One that may well be wrong.
+    CHECKED = auto()  # Either kind, once it has been heard.
     UNSAFE = auto()
     BLANK = auto()
     FOUND = auto()
@@ -124,8 +125,17 @@ def draw(painter: QPainter, theme: Theme, look: Look, box: QRectF) -> None:
     if look is Look.DOUBT:
         painter.setPen(QPen(theme.color("doubt"), 2, Qt.PenStyle.DotLine, Qt.PenCapStyle.FlatCap))
         painter.drawLine(QPointF(box.left(), base), QPointF(box.right(), base))
-    elif look in (Look.MUST_CHECK, Look.CHECKED):
-        painter.setPen(QPen(theme.color("must_check"), 1.5 if look is Look.MUST_CHECK else 0.6))
+    elif look is Look.MUST_CHECK:
+        painter.setPen(QPen(theme.color("must_check"), 1.5))
+        painter.drawRoundedRect(box, 2, 2)
+    elif look is Look.FACT:
+        # A tray under the word, whose ends tell it from an underline.
+        left, right, low = round(box.left()) + 0.5, round(box.right()) - 0.5, round(box.bottom()) + 0.5
+        painter.setPen(QPen(theme.color("fact"), 1))
+        corners = ((left, low - 4), (left, low), (right, low), (right, low - 4))
+        painter.drawPolyline([QPointF(*corner) for corner in corners])
+    elif look is Look.CHECKED:
+        painter.setPen(QPen(theme.color("checked"), 1))
         painter.drawRoundedRect(box, 2, 2)
     elif look is Look.UNSAFE:
         painter.setPen(QPen(theme.color("must_check"), 1))

@@ -24,6 +24,7 @@ class TextView(QPlainTextEdit):
 
     clicked = Signal(QPoint)
     taken_over = Signal()  # The user has typed or moved the cursor.
+    typed = Signal(int, str, str)  # After a key has changed the text: where, what went and what came.
     refused = Signal(object)
 
     def __init__(self) -> None:
@@ -35,6 +36,7 @@ class TextView(QPlainTextEdit):
         self.typed_to: int | None = None  # Where the last keystroke ended, if the cursor is still there.
         self.locked = False
         self._placing = self._reading = self._deleting = False
+        self._keyed: tuple[int, str, str] | None = None
         self.setUndoRedoEnabled(False)
         self.setAcceptDrops(False)
         self.setReadOnly(True)
@@ -124,7 +126,10 @@ class TextView(QPlainTextEdit):
         elif event.matches(_Key.InsertLineSeparator):
             self.put("\n")
         else:
+            self._keyed = None
             super().keyPressEvent(event)
+            if self._keyed:
+                self.typed.emit(*self._keyed)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
@@ -147,6 +152,7 @@ class TextView(QPlainTextEdit):
             self.put(copied if copied.text == text else text)
 
     def _read(self, position: int, removed: int, added: int) -> None:
+        before = self.mirror.text
         if self.mirror.writing or not (splice := self.mirror.read(position, removed, added)):
             return
         start, end, new = splice
@@ -156,7 +162,8 @@ class TextView(QPlainTextEdit):
         else:
             joined = self.typed_to in (start, end) and self._deleting and end - start == 1
         self._reading = True
-        self._edit(start, end, new, joined)
+        if self._edit(start, end, new, joined):
+            self._keyed = start, before[start:end], new
         self._reading = False
         self.typed_to, self._deleting = start + len(new), not new
         self.taken_over.emit()
