@@ -2,9 +2,9 @@
 
 from itertools import groupby
 
-from engine.recognition.clinical_risk import risk_between
 from engine.scoring.alignment import align
 from engine.scoring.counts import literal_words
+from tests.benchmarks.meaning_changes import meaning_change
 from tests.benchmarks.shared_data import fair
 
 
@@ -61,7 +61,7 @@ def clinical_errors(truth, texts):
         said = " ".join(reference[at] for at, _ in run if at is not None)
         heard = [at for _, at in run if at is not None]
         written = " ".join(hypothesis[at] for at in heard)
-        if not right and (risk := risk_between(said, written)):
+        if not right and (kind := meaning_change(said, written)):
             places = heard or [at for at in (passed - 1, passed) if 0 <= at < len(origins)]
-            yield risk, said, written, [at for place in places for at in origins[place]]
+            yield kind, said, written, [at for place in places for at in origins[place]]
         passed += len(heard)
