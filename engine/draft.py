@@ -82,6 +82,8 @@ class Word:
     risk_probability: float = 0.0  # That a must-check word is wrong.
     rival: str = ""  # The other wording that its mark warns of, if there is one.
     punctuation: VoicePunctuation | None = None  # None where there is no second opinion.
+    # Outside English: as the speech model wrote it, with its marks. Empty for the later words of one figure.
+    written: str | None = None
 
     @property
     def doubtful(self) -> bool:
