@@ -67,7 +67,7 @@ def main(action: str = "open", *arguments: str) -> None:
         sys.exit(__doc__)
     install_debian_packages()
     install_environment("[test]" if action == "test" else "")
-    run(PYTHON, "main.py", "setup")
+    run(PYTHON, "main.py", "setup", *["--quick"] * (action == "open"))  # The window gets the rest itself.
     if action == "test":
         run(PYTHON, "-m", "pytest", *arguments)
     elif action == "open":

@@ -4,16 +4,20 @@ from functools import partial
 from math import inf
 from pathlib import Path
 from time import monotonic
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QObject, QTimer
 
+from engine.acoustic.second_pass import second_pass_ready
 from engine.adaptation.jobs import learn_from_report
 from engine.errors import EarmarkError
+from engine.jobs.process import Rank
 from engine.office.importing.watching import Arrivals, FolderWatch
 from engine.office.settings import office_settings
 from engine.office.style import learning_due, update_style
-from engine.office.transcription import draft_if_needed
+from engine.office.transcription import draft_if_needed, improve_draft
 from engine.workspace.failures import Offline
+from engine.workspace.records import Priority, Status
 from gui.common.context import Context
 from gui.common.notices import LostJob
 from gui.speech_setup import SpeechSetup
@@ -39,8 +43,22 @@ def start_services(context: Context) -> None:
     _follow_deletions(context)
 
 
-def _title(job: int) -> str:
-    return "Updating the formatter" if job == _STYLE else f"Drafting job {job}"
+class _Task(NamedTuple):
+    """One step of the queue."""
+
+    rank: Rank
+    job: int
+
+    @property
+    def title(self) -> str:
+        if self.job == _STYLE:
+            return "Updating the formatter"
+        return f"Second pass of job {self.job}" if self.rank is Rank.LAST else f"Drafting job {self.job}"
+
+    def call(self, location: str) -> tuple[Any, ...]:
+        if self.job == _STYLE:
+            return update_style, location
+        return improve_draft if self.rank is Rank.LAST else draft_if_needed, location, self.job
 
 
 class _Repeating(QObject):
@@ -74,11 +92,16 @@ class _Repeating(QObject):
 
 
 class DraftQueue(_Repeating):
-    """Drafts the waiting dictations, choosing afresh after each, so that a STAT job goes next."""
+    """Drafts the waiting dictations, and then gives each its second pass.
+
+    It keeps choosing while the engine works, so that what is more urgent goes ahead at once.
+    """
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._passed_over: dict[int, float] = {}
+        self._in_hand: set[_Task] = set()
+        self._not_before = 0.0
         for changed in (context.dictations_changed, context.models_changed, context.speech_model_ready):
             changed.connect(self.poke)
 
@@ -88,43 +111,53 @@ class DraftQueue(_Repeating):
             self._choose, but, done=self._submit, failed=lambda _: self._rest(QUEUE_MILLISECONDS), owner=self
         )
 
-    def _choose(self, but: list[int]) -> int | None:
-        workspace = self._context.workspace
-        waiting = workspace.worklist.next_to_draft(but) if self._context.speech_ready else None
-        return waiting or (_STYLE if _STYLE not in but and learning_due(workspace) else None)
+    def _choose(self, but: list[int]) -> _Task | None:
+        workspace, ready = self._context.workspace, self._context.speech_ready
+        for waiting in workspace.worklist.page(workspace.worklist.to_draft(but, 1) if ready else []).values():
+            stat = waiting.job.priority is Priority.STAT and waiting.status is Status.WAITING
+            return _Task(Rank.STAT if stat else Rank.USUAL, waiting.id)
+        if _STYLE not in but and learning_due(workspace):
+            return _Task(Rank.USUAL, _STYLE)
+        provisional = workspace.worklist.to_improve(but, 1) if ready and second_pass_ready() else []
+        return _Task(Rank.LAST, provisional[0]) if provisional else None
 
-    def _submit(self, job: int | None) -> None:
-        if job is None or self._stopped:
-            self._rest(QUEUE_MILLISECONDS)
+    def _submit(self, task: _Task | None) -> None:
+        self._rest(QUEUE_MILLISECONDS)
+        if task is None or self._stopped or monotonic() < self._not_before:
             return
-        location = self._context.workspace.location
-        self._context.notices.dismiss(_title(job))
+        if any(other.rank <= task.rank for other in self._in_hand):
+            return
+        self._in_hand.add(task)
+        self._context.notices.dismiss(task.title)
         self._context.engine.submit(
-            *((update_style, location) if job == _STYLE else (draft_if_needed, location, job)),
-            done=lambda _: self._done(0),
-            failed=lambda error: self._pass_over(job, error),
-            cancelled=lambda: self._pass_over(job),
+            *task.call(self._context.workspace.location),
+            done=lambda _: self._done(task),
+            failed=lambda error: self._pass_over(task, error),
+            cancelled=lambda: self._pass_over(task),
             background=True,
+            rank=task.rank,
             owner=self,
-            label=_title(job),
+            label=task.title,
         )
 
-    def _done(self, pause: int) -> None:
+    def _done(self, task: _Task) -> None:
+        self._in_hand.remove(task)
         self._context.dictations_changed.emit()
-        self._rest(pause)
 
-    def _pass_over(self, job: int, error: EarmarkError | None = None) -> None:
-        self._passed_over[job] = monotonic()
+    def _pass_over(self, task: _Task, error: EarmarkError | None = None) -> None:
+        self._passed_over[task.job] = monotonic()
         if isinstance(error, LostJob):
             if error.repeated:  # It kills the engine each time, so from now on it waits to be asked for.
-                self._passed_over[job] = inf
-            self._context.notices.error(str(error), _title(job), ("Try again", partial(self._retry, job)))
+                self._passed_over[task.job] = inf
+            self._context.notices.error(str(error), task.title, ("Try again", partial(self._retry, task.job)))
         elif error:
-            self._context.notices.error(f"{_title(job)} failed. {error}", key="queue")
-        self._done(QUEUE_MILLISECONDS)  # The next one may well fail the same way.
+            self._context.notices.error(f"{task.title} failed. {error}", key="queue")
+        self._not_before = monotonic() + QUEUE_MILLISECONDS / 1000  # The next one may well fail the same way.
+        self._done(task)
 
     def _retry(self, job: int) -> None:
         self._passed_over.pop(job, None)
+        self._not_before = 0.0
         self.poke()
 
 

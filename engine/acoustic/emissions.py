@@ -3,18 +3,22 @@
 import io
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from engine.acoustic.n_best import NBest
 from engine.audio.activity import FRAME_SECONDS
 from engine.errors import EarmarkError
 
 KEPT_TOKENS = 64
 MOST_TOKENS = 1 << 16
 IMPOSSIBLE = -60.0
+ENCODING_CHANNELS = 640
 _FORMAT = 1
 
 
@@ -40,6 +44,7 @@ class Emissions:
     foreign: bool = False  # Not from the model that the search and the confidence were fitted to.
     # The second opinion: int8 [frame, channel], the transducer's encoding of the same frames. Stored apart.
     encodings: np.ndarray | None = None
+    n_best: NBest | None = None  # Of a model that is not CTC. The frames then only spell its best words.
 
     @classmethod
     def of(cls, tokens: tuple[str, ...], dense: np.ndarray, rise_db: np.ndarray) -> "Emissions":
@@ -63,8 +68,17 @@ class Emissions:
         ends = tuple(np.cumsum([len(segment) for segment in segments]).tolist())
         encoded = [segment.encodings for segment in segments if segment.encodings is not None]
         encodings = np.concatenate(encoded) if len(encoded) == len(segments) else None
+        lists = [segment.n_best for segment in segments if segment.n_best]
+        n_best = NBest.joined(lists, (0, *ends)) if lists else None
         return replace(
-            segments[0], ids=ids, scores=scores, blank=blank, rise_db=rise, ends=ends, encodings=encodings
+            segments[0],
+            ids=ids,
+            scores=scores,
+            blank=blank,
+            rise_db=rise,
+            ends=ends,
+            encodings=encodings,
+            n_best=n_best,
         )
 
     def __len__(self) -> int:
@@ -75,7 +89,10 @@ class Emissions:
         blank = self.blank[frames]
         arrays = self.ids[frames], self.scores[frames], blank, self.rise_db[frames]
         encodings = None if self.encodings is None else self.encodings[frames]
-        return Emissions(self.tokens, *arrays, (len(blank),), self.frame_seconds, self.foreign, encodings)
+        n_best = self.n_best and self.n_best.between(*frames.indices(len(self))[:2])
+        return Emissions(
+            self.tokens, *arrays, (len(blank),), self.frame_seconds, self.foreign, encodings, n_best
+        )
 
     @property
     def duration(self) -> float:
@@ -96,29 +113,81 @@ class Emissions:
         return best
 
     def to_bytes(self) -> bytes:
-        file = io.BytesIO()
-        np.savez(
-            file, format=_FORMAT, **{name: own for name, own in vars(self).items() if name != "encodings"}
-        )
-        return file.getvalue()
+        arrays = {name: own for name, own in vars(self).items() if name not in ("encodings", "n_best")}
+        if self.n_best:
+            arrays["n_best"] = np.frombuffer(self.n_best.to_bytes(), np.uint8)
+        return _packed(**arrays)
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> "Emissions":
-        try:
-            # numpy skips the checksum of an array that a damaged header has shortened.
-            if zipfile.ZipFile(io.BytesIO(stored)).testzip() is None:
-                with np.load(io.BytesIO(stored)) as file:
-                    if file["format"] == _FORMAT:
-                        arrays = file["ids"], file["scores"], file["blank"], file["rise_db"]
-                        tokens, ends = tuple(file["tokens"].tolist()), tuple(file["ends"].tolist())
-                        return cls(
-                            tokens, *arrays, ends, float(file["frame_seconds"]), bool(file.get("foreign"))
-                        )
-        except MemoryError:
-            raise
-        except Exception as error:  # A damaged header can raise nearly anything.
-            raise UnreadableEmissions("The cached emissions are damaged.") from error
-        raise UnreadableEmissions("The cached emissions are damaged or from another release.")
+        with _unpacked(stored) as file:
+            arrays = file["ids"], file["scores"], file["blank"], file["rise_db"]
+            tokens, ends = tuple(file["tokens"].tolist()), tuple(file["ends"].tolist())
+            n_best = NBest.from_bytes(file["n_best"].tobytes()) if "n_best" in file else None
+            step, foreign = float(file["frame_seconds"]), bool(file.get("foreign"))
+            return cls(tokens, *arrays, ends, step, foreign, n_best=n_best)
+
+
+class EncodedSegment(NamedTuple):
+    """The transducer's encoding of a segment: int8 [frame, channel], zero where nothing sounds."""
+
+    frames: np.ndarray
+    shared_with_next: int
+
+
+@dataclass(frozen=True, eq=False)
+class Encodings:
+    """A recording's second opinion. Overlaps are kept, since each voice's emissions are spliced elsewhere."""
+
+    segments: tuple[EncodedSegment, ...]
+
+    @property
+    def frames(self) -> int:
+        return sum(len(frames) - shared for frames, shared in self.segments)
+
+    def added_to(self, emissions: Emissions) -> Emissions:
+        """Each overlap is cut where the emissions' was, so that a segment is of one piece in both."""
+        lined_up = np.zeros((len(emissions), ENCODING_CHANNELS), np.int8)
+        start = taken = 0
+        for frames, shared in self.segments:
+            end = start + len(frames)
+            cut = next((at for at in emissions.ends if end - shared <= at <= end), end - shared // 2)
+            room = lined_up[taken:cut]
+            room[:] = frames[taken - start :][: len(room)]
+            start, taken = end - shared, cut
+        return replace(emissions, encodings=lined_up)
+
+    def to_bytes(self) -> bytes:
+        shared = [segment.shared_with_next for segment in self.segments]
+        return _packed(shared=shared, **{str(at): own.frames for at, own in enumerate(self.segments)})
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> "Encodings":
+        with _unpacked(stored) as file:
+            overlaps = enumerate(file["shared"].tolist())
+            return cls(tuple(EncodedSegment(file[str(at)], shared) for at, shared in overlaps))
+
+
+def _packed(**arrays: Any) -> bytes:
+    file = io.BytesIO()
+    np.savez(file, format=_FORMAT, **arrays)
+    return file.getvalue()
+
+
+@contextmanager
+def _unpacked(stored: bytes) -> Iterator[Any]:
+    try:
+        # numpy skips the checksum of an array that a damaged header has shortened.
+        if zipfile.ZipFile(io.BytesIO(stored)).testzip() is None:
+            with np.load(io.BytesIO(stored)) as file:
+                if file["format"] == _FORMAT:
+                    yield file
+                    return
+    except MemoryError:
+        raise
+    except Exception as error:  # A damaged header can raise nearly anything.
+        raise UnreadableEmissions("The cached emissions are damaged.") from error
+    raise UnreadableEmissions("The cached emissions are damaged or from another release.")
 
 
 @cache

@@ -42,6 +42,15 @@ def fetch_files(
     return Path(files[-1]).parent
 
 
+def require_reachable(repository: str, names: Iterable[str], revision: str) -> None:
+    """Asks once, unless the files are here. A download tries for minutes behind a silent firewall."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
+
+    absent = (name for name in names if not try_to_load_from_cache(repository, name, revision=revision))
+    if name := next(absent, None):
+        get_hf_file_metadata(hf_hub_url(repository, name, revision=revision))
+
+
 def clear_abandoned(folder: Path) -> None:
     """The hub never takes up a killed download's part file again. A live one holds the file's lock."""
     for part in folder.glob("blobs/*.incomplete"):

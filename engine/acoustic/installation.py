@@ -10,7 +10,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from engine.acoustic.hub import fetch_files
+from engine.acoustic.hub import fetch_files, require_reachable
 from engine.errors import Cancelled, EarmarkError, lacks_memory, too_little_memory
 from engine.files import intact, seal
 from engine.paths import cache_folder
@@ -30,6 +30,7 @@ class BuiltInModel:
     size: str
     key: str  # Part of the keys of its stored output: change it with anything that changes that output.
     built: tuple[str, ...]
+    optional: bool = False  # Work goes on without it, so nobody waits long for a hub that does not answer.
 
     @property
     def folder(self) -> Path:
@@ -87,6 +88,8 @@ class BuiltInModel:
         """The folder with the published files, in Hugging Face's own cache."""
         stage = f"Downloading the {self.title} ({self.size}, once)"
         try:
+            if self.optional:
+                require_reachable(self.repository, self.published, self.revision)
             return fetch_files(self.repository, self.published, self.revision, stage, progress)
         except (Cancelled, EarmarkError, MemoryError):
             raise
@@ -181,4 +184,5 @@ TRANSDUCER = BuiltInModel(
     size="2.5 GB",
     key="parakeet-tdt-0.6b-v3-int8-1",
     built=("model.onnx", "decoder.onnx", "weights.bin", "tokens.json"),
+    optional=True,
 )

@@ -1,7 +1,6 @@
 """Runs the speech model over a recording."""
 
 import json
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -12,10 +11,10 @@ import numpy as np
 
 from engine.acoustic.config import BUILT_IN, AcousticConfig
 from engine.acoustic.emissions import IMPOSSIBLE, Emissions, spliced
+from engine.acoustic.encoder import SEGMENTS_AT_ONCE, EncodingStream, encoder_session, transducer_encoder
 from engine.acoustic.features import log_mel
 from engine.acoustic.foreign import foreign_model
-from engine.acoustic.installation import CTC
-from engine.acoustic.sources import need_transformers
+from engine.acoustic.installation import CTC, TRANSDUCER
 from engine.acoustic.speaker_adapter import SpeakerAdapter
 from engine.audio.conditioning import levelled
 from engine.audio.recording import Recording
@@ -23,29 +22,16 @@ from engine.audio.segmentation import Segment, segments
 from engine.errors import EarmarkError
 from engine.progress import SILENT, Progress
 
-# Two segments side by side waste less time waiting than one on twice the threads. More cost memory.
-_SEGMENTS_AT_ONCE = 2
-_STAGE = "Listening"
+_STAGE, _SECOND_STAGE = "Listening", "Listening again"
 
 
 class AcousticModel:
     """The built-in speech model, run by onnxruntime."""
 
     def __init__(self) -> None:
-        import onnxruntime
-
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = min(8, max(1, (os.cpu_count() or 1) - _SEGMENTS_AT_ONCE + 1))
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        options.enable_mem_pattern = False  # Every segment has another length.
-        options.log_severity_level = 4
-        folder = CTC.folder
+        self._session = encoder_session(CTC)
         with CTC.loading():
-            self._session = onnxruntime.InferenceSession(
-                folder / "model.onnx", options, ["CPUExecutionProvider"]
-            )
-            tokens = json.loads((folder / "tokens.json").read_bytes())
+            tokens = json.loads((CTC.folder / "tokens.json").read_bytes())
         self.tokens = tuple("" if token == "<unk>" else token.replace("▁", " ") for token in tokens)
 
     def scores(self, samples: np.ndarray, voice: SpeakerAdapter | None = None) -> np.ndarray:
@@ -57,12 +43,12 @@ class AcousticModel:
         self, segments: Iterable[Segment], voice: SpeakerAdapter | None = None
     ) -> Iterator[tuple[Emissions, int]]:
         """Each segment's, with the number of frames that it shares with the next."""
-        pool = ThreadPoolExecutor(_SEGMENTS_AT_ONCE)
+        pool = ThreadPoolExecutor(SEGMENTS_AT_ONCE)
         running: deque[Future[tuple[Emissions, int]]] = deque()
         try:
             for segment in segments:
                 running.append(pool.submit(self._emissions_of, segment, voice))
-                if len(running) > 2 * _SEGMENTS_AT_ONCE:
+                if len(running) > 2 * SEGMENTS_AT_ONCE:
                     yield running.popleft().result()
             while running:
                 yield running.popleft().result()
@@ -92,13 +78,19 @@ def acoustic_model(progress: Progress = SILENT) -> AcousticModel:
 class EmissionStream:
     """A recording's emissions, computed segment by segment as they are read.
 
-    `known` are those of its first segments, from an interrupted run. With no `recording`, they are all.
+    `known` are those of its first segments, from an interrupted run, or all if it is `complete`. Where the
+    `config` has a second pass, `encodings` are computed with them, and come with the `whole`.
     """
 
     def __init__(
-        self, recording: Recording | None, known: Emissions | None = None, config: AcousticConfig = BUILT_IN
+        self,
+        recording: Recording | None,
+        known: Emissions | None = None,
+        config: AcousticConfig = BUILT_IN,
+        complete: bool = False,
     ) -> None:
-        self.config, self.complete = config, recording is None
+        self.config, self.complete = config, complete or recording is None
+        self.encodings = EncodingStream()
         self.save: Callable[[Emissions], None] | None = None  # Gets the whole, as soon as there is one.
         self._recording = recording
         self._segments = known.segments() if known else []
@@ -121,7 +113,17 @@ class EmissionStream:
             self._unsaved = False
 
     def whole(self, *, progress: Progress = SILENT) -> Emissions:
-        return Emissions.joined(list(self.segments(progress)))
+        emissions = Emissions.joined(list(self.segments(progress)))
+        if not self.config.second_pass:
+            return emissions
+        if (recording := self._recording) and not self.encodings.complete:
+
+            def report(seconds: float) -> None:
+                progress.update(_SECOND_STAGE, seconds, max(seconds, recording.duration) or None)
+
+            encoder = transducer_encoder(progress)
+            deque(self.encodings.alongside(segments(recording.blocks()), encoder, report), 0)
+        return self.encodings.so_far.added_to(emissions)
 
     def unsaved(self) -> Emissions | None:
         """All that there is so far, or None if that is no more than was given or saved."""
@@ -135,13 +137,14 @@ class EmissionStream:
         source = self.config.source
         run: Callable[[Iterable[Segment]], Iterator[tuple[Emissions, int]]]
         if source:
-            need_transformers()
             source.fetch(progress)
             progress.update("Loading the speech model")
             run, cut = foreign_model(source).emissions, segments(recording.blocks(), levelled)
         else:
             run = partial(acoustic_model(progress).emissions, voice=self.config.voice)
             cut = segments(recording.blocks())
+            if self.config.second_pass and not self.encodings.complete:
+                cut = self.encodings.alongside(cut, transducer_encoder(progress), lambda _: None)
         seconds = sum(segment.duration for segment in self._segments)
         progress.update(_STAGE, seconds, recording.duration or None)
         again: list[Segment] = []
@@ -158,7 +161,8 @@ class EmissionStream:
 def require_speech_model(config: AcousticConfig) -> None:
     """For a cluster's workers, which download nothing."""
     if config.source:
-        need_transformers()
         config.source.files()
     elif not CTC.ready:
         raise EarmarkError("It has no speech model. Run `earmark setup` there.")
+    elif config.second_pass and not TRANSDUCER.ready:
+        raise EarmarkError("It has no second speech model. Run `earmark setup` there.")

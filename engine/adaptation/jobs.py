@@ -71,7 +71,7 @@ def learn(
             )
         if request.model and choice_in_effect(workspace, request.model) == ModelChoice(NO_MODEL):
             raise EarmarkError("A profile builds on a language model. Name one, or starter.")
-        workers.require(require_speech_model, BUILT_IN)
+        workers.require(require_speech_model, BUILT_IN.in_full())
         if request.voice:
             workers.require(require_training)
         request = replace(request, voice=request.voice and (workers.remote or can_learn_voices()))
@@ -139,4 +139,5 @@ def _base(workspace: Workspace, doctor: str, model: str | None) -> DecodingConfi
     language_model = choice_in_effect(workspace, model, doctor).language_model
     choice = ModelChoice(STARTER if language_model == NO_MODEL else language_model)
     voice = stored_voice(workspace, in_effect(workspace.profiles.history(doctor), ProfilePart.VOICE))
-    return decoding_config(workspace, choice, doctor, profile=False).with_voice(voice)
+    config = decoding_config(workspace, choice, doctor, profile=False).with_voice(voice)
+    return replace(config, acoustic_config=config.acoustic_config.in_full())

@@ -8,6 +8,10 @@ import typer
 from engine.commands.acoustic import AcousticOption
 from engine.commands.terminal import ProgressBar, tell
 
+QuickOption = Annotated[
+    bool, typer.Option("--quick", help="The first pass alone: twice as fast, with more mistakes.")
+]
+
 
 def register(app: typer.Typer) -> None:
     app.command()(setup)
@@ -15,12 +19,14 @@ def register(app: typer.Typer) -> None:
 
 def setup(
     source: Annotated[
-        Path | None, typer.Option("--from", help="A folder with the speech model, in place of the download.")
+        Path | None, typer.Option("--from", help="A folder with the speech models, in place of the download.")
     ] = None,
+    quick: Annotated[bool, typer.Option("--quick", help="Leave the second speech model for later.")] = False,
     acoustic: AcousticOption = None,
 ) -> None:
-    """Get the speech model and prepare the recognizer. After this, Earmark needs no network."""
+    """Get the speech models and prepare the recognizer. After this, Earmark needs no network."""
     from engine.acoustic.installation import CTC
+    from engine.acoustic.second_pass import WITHOUT_IT, second_pass_wanted, set_up_second_model
     from engine.acoustic.sources import find_source
     from engine.recognition.drafting import warm_up
 
@@ -28,5 +34,8 @@ def setup(
         if acoustic:
             find_source(acoustic, progress)
         CTC.install(source, progress=progress)
+        missing = set_up_second_model(source, progress) if second_pass_wanted() and not quick else None
         warm_up(progress=progress)
+    if missing:
+        tell(f"{missing} {WITHOUT_IT}")
     tell("The recognizer is ready.")

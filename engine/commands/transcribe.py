@@ -16,6 +16,7 @@ import typer
 from engine.audio.errors import AudioError, PasswordNeeded
 from engine.commands.acoustic import AcousticOption
 from engine.commands.cluster import ClusterOption
+from engine.commands.setup import QuickOption
 from engine.commands.terminal import (
     PasswordOption,
     ProgressBar,
@@ -57,7 +58,7 @@ def transcribe(
         str | None,
         typer.Option(help="A model's name or file, `starter`, or `none`. Default: the doctor's."),
     ] = None,
-    doctor: Annotated[str | None, typer.Option(help="Use this doctor's model and word list.")] = None,
+    doctor: Annotated[str | None, typer.Option(help="Use this doctor's model, word list and style.")] = None,
     form: Annotated[
         DraftFormat, typer.Option("--format", help="`verbatim` is every word as said.")
     ] = DraftFormat.REPORT,
@@ -65,6 +66,7 @@ def transcribe(
         Path | None, typer.Option(help="Write one file for each recording to this folder.")
     ] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace files that are there.")] = False,
+    quick: QuickOption = False,
     acoustic: AcousticOption = None,
     cluster: ClusterOption = None,
     password: PasswordOption = None,
@@ -92,12 +94,12 @@ def transcribe(
         if not paths:
             raise typer.Exit(1)
         with ProgressBar() as progress:
-            style = office_style(opened, progress=progress) if form is DraftFormat.REPORT else None
+            style = office_style(opened, doctor, progress=progress) if form is DraftFormat.REPORT else None
         if doctor and not opened.doctors.find(doctor):
             tell(f"This workspace has no doctor named {doctor}; using the office's model and words.")
         if config.acoustic_config.source:
             tell(f"With {config.acoustic_config.source.name}, confidences are only a rough guide.")
-        for path, draft in _drafts(paths, password, config, store):
+        for path, draft in _drafts(paths, password, config, store, quick):
             spans = _spans(draft, style)
             text = _rendered(draft, spans, form, names[path])
             if target := targets[path]:
@@ -131,10 +133,16 @@ def _office(location: str | None, workers: Workers) -> Iterator[tuple["Workspace
 
 
 def _drafts(
-    paths: list[Path], password: str | None, config: "DecodingConfig", store: "EmissionStore"
+    paths: list[Path], password: str | None, config: "DecodingConfig", store: "EmissionStore", quick: bool
 ) -> Iterator[tuple[Path, Draft]]:
     """Those that can be read. The others are reported."""
-    from engine.office.transcription import RecordingFile, draft_each
+    from engine.office.transcription import (
+        RecordingFile,
+        draft_each,
+        prepare_second_pass,
+        takes_second_pass,
+        with_second_pass,
+    )
 
     recordings, passwords = [], Passwords(password, ask_password)
     for path in paths:  # Passwords are asked for before a bar takes the terminal.
@@ -144,6 +152,9 @@ def _drafts(
             complain(PasswordNeeded(f"{error} Give it with --password or EARMARK_PASSWORD."))
         except AudioError as error:
             complain(error)
+    if recordings and takes_second_pass(config) and not quick:
+        with ProgressBar() as progress:
+            config = with_second_pass(config, prepare_second_pass(store.workers, tell, progress))
     relay = Staged(SILENT)
     outcomes = draft_each(store, ((recording, config) for recording in recordings), len(recordings), relay)
     for recording in recordings:

@@ -8,6 +8,7 @@ import typer
 
 from engine.commands import office_options as options
 from engine.commands.cluster import ClusterOption
+from engine.commands.setup import QuickOption
 from engine.commands.terminal import ProgressBar, WorkspaceOption, complain, tell
 from engine.errors import EarmarkError
 from engine.jobs.workers import workers_at
@@ -91,16 +92,21 @@ def job(
 
 
 def draft(
-    jobs: options.JobsArgument = None, cluster: ClusterOption = None, workspace: WorkspaceOption = None
+    jobs: options.JobsArgument = None,
+    quick: QuickOption = False,
+    cluster: ClusterOption = None,
+    workspace: WorkspaceOption = None,
 ) -> None:
     """Draft dictations ahead of the window. With no JOB, all that are waiting."""
-    from engine.office.transcription import draft_dictations
+    from engine.office.transcription import draft_dictations, prepare_second_pass
     from engine.workspace.store import Workspace
 
     failed = False
     with workers_at(cluster) as workers, Workspace(workspace, create=False) as opened, ProgressBar() as bar:
         ids = options.job_ids(opened, jobs) if jobs else None
-        for made in draft_dictations(opened, ids, workers, bar):
+        due = ids or opened.worklist.to_draft(limit=1) or opened.worklist.to_improve(limit=1)
+        second_pass = bool(due) and not quick and prepare_second_pass(workers, tell, bar)
+        for made in draft_dictations(opened, ids, workers, bar, second_pass):
             if isinstance(made, EarmarkError):
                 failed = True
                 complain(made)

@@ -13,7 +13,7 @@ from engine.workspace.evaluations import EvalItem
 from engine.workspace.store import Workspace
 
 # Raise it with any change to decoding, scoring or a study, so that stored results are computed again.
-RESULTS_VERSION = 1
+RESULTS_VERSION = 2
 LATEST = 200  # Per doctor. More would tell models little further apart, and older speech matters less.
 
 
@@ -36,5 +36,5 @@ def source_draft(workspace: Workspace, item: EvalItem) -> Draft | None:
 
 def key_of(*inputs: object) -> str:
     """The key of a stored result: a digest of what it is computed from, the recognizer included."""
-    recognizer = RESULTS_VERSION, BUILT_IN.key[0], starter_model_path().parent.name
+    recognizer = RESULTS_VERSION, BUILT_IN.in_full().results_key, starter_model_path().parent.name
     return hashlib.sha256(repr((recognizer, inputs)).encode()).hexdigest()[:32]

@@ -90,7 +90,7 @@ def _system(
     added_on = {each.name: each.created_at.date() for each in workspace.models.all()}.get(language_model)
     identity = file.name if added_on else _digest(file)  # The workspace gives each new model a new file name.
     model = load_model(file, progress=progress)
-    return System(name, model, identity, model.size, added_on, starter, acoustic_config)
+    return System(name, model, identity, model.size, added_on, starter, acoustic_config.in_full())
 
 
 def _digest(file: Path) -> str:

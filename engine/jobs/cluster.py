@@ -205,8 +205,12 @@ class Cluster:
 
     def require(self, check: Callable[..., None], *arguments: Any) -> None:
         self._checks.append((check, arguments))
-        with self._reaching():
-            self._inspect()
+        try:
+            with self._reaching():
+                self._inspect()
+        except EarmarkError:
+            self._checks.pop()  # The caller may do without.
+            raise
 
     def _inspect(self) -> None:
         answers = self._client.run(unfitness, version(), Sealed(self._checks), on_error="return")

@@ -6,9 +6,9 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import Enum, IntEnum, auto
 from typing import Any
 
 from engine.errors import Cancelled, EarmarkError, in_words
@@ -44,12 +44,29 @@ class Event:
         return self.kind not in (EventKind.PROGRESS, EventKind.PARTIAL)
 
 
+class Rank(IntEnum):
+    """The order of background jobs. One with a rank gives way to those before it, too."""
+
+    STAT = auto()  # A STAT job's first draft.
+    OPEN = auto()  # The open dictation's second pass.
+    USUAL = auto()
+    LAST = auto()  # Waiting jobs' second passes.
+
+
 @dataclass(frozen=True)
 class _Job:
     number: int
     function: Callable[..., Any]
     arguments: tuple[Any, ...]
     background: bool
+    rank: Rank | None
+
+    @property
+    def order(self) -> int:
+        return self.background * (self.rank or Rank.USUAL)
+
+    def gives_way_to(self, other: "_Job") -> bool:
+        return other.order < self.order and bool(self.rank or not other.background)
 
 
 class EngineProcess:
@@ -57,14 +74,16 @@ class EngineProcess:
 
     `listener` is called from any thread and gets exactly one final event per job. A background job
     gives way to any other: it is stopped at its next progress report and run again afterwards, so it
-    should keep what it has done, as `EmissionStore` does.
+    should keep what it has done, as `EmissionStore` does. Processes with one listener share their `numbers`.
     """
 
-    def __init__(self, listener: Callable[[Event], None]) -> None:
-        self._listener = listener
+    def __init__(
+        self, listener: Callable[[Event], None], numbers: Iterator[int] | None = None, niceness: int = 10
+    ) -> None:
+        self._listener, self._niceness = listener, niceness
         self._context = multiprocessing.get_context("spawn")
         self._stop = self._context.RawValue("q", 0)
-        self._numbers = itertools.count(1)
+        self._numbers = numbers or itertools.count(1)
         self._changed = threading.Condition()
         self._waiting: deque[_Job] = deque()
         self._running: _Job | None = None
@@ -75,12 +94,18 @@ class EngineProcess:
         self._thread = threading.Thread(target=self._dispatch, name="engine", daemon=True)
         self._thread.start()
 
-    def submit(self, function: Callable[..., Any], *arguments: Any, background: bool = False) -> int:
-        job = _Job(next(self._numbers), function, arguments, background)
+    def submit(
+        self,
+        function: Callable[..., Any],
+        *arguments: Any,
+        background: bool = False,
+        rank: Rank | None = None,
+    ) -> int:
+        job = _Job(next(self._numbers), function, arguments, background, rank)
         with self._changed:
             self._waiting.append(job)
             running = self._running
-            if not background and running and running.background and self._stop.value != running.number:
+            if running and running.gives_way_to(job) and self._stop.value != running.number:
                 self._stop.value, self._giving_way = running.number, True
             self._changed.notify()
         return job.number
@@ -123,7 +148,7 @@ class EngineProcess:
             self._changed.wait_for(lambda: self._waiting or self._closed)
             if self._closed:
                 return None
-            self._running = min(self._waiting, key=lambda job: job.background)
+            self._running = min(self._waiting, key=lambda job: job.order)
             self._waiting.remove(self._running)
             return self._running
 
@@ -136,7 +161,8 @@ class EngineProcess:
             self._child = None
             self._pipe, far_end = self._context.Pipe()
             with far_end:
-                child = self._context.Process(target=_serve, args=(far_end, self._stop), daemon=True)
+                given = far_end, self._stop, self._niceness
+                child = self._context.Process(target=_serve, args=given, daemon=True)
                 child.start()
             self._child = child
 
@@ -185,10 +211,10 @@ class _PipeProgress(Progress):
         self._pipe.send(Event(self._job, EventKind.PARTIAL, partial))
 
 
-def _serve(pipe: Any, stop: Any) -> None:
+def _serve(pipe: Any, stop: Any, niceness: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):
-        os.nice(10)  # Typing and playback come first.
+        os.nice(niceness)  # Typing and playback come first.
     threading.Thread(target=_end_with_the_window, daemon=True).start()
     try:
         while True:

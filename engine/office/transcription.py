@@ -1,15 +1,19 @@
 """Drafting recordings and stored dictations, on any `Workers`."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from engine.acoustic.config import AcousticConfig
+from engine.acoustic.installation import CTC
+from engine.acoustic.model import require_speech_model
+from engine.acoustic.second_pass import WITHOUT_IT, ensure_second_model, second_pass_ready, second_pass_wanted
 from engine.audio.recording import AudioError, Recording
 from engine.draft import Draft
-from engine.errors import EarmarkError
+from engine.errors import EarmarkError, in_words
 from engine.jobs.workers import HERE, Workers
 from engine.office.emissions import EmissionRequest, EmissionStore, Failure, Speech
 from engine.office.models.choice import ModelChoice, choice_in_effect, decoding_config
@@ -30,6 +34,34 @@ class RecordingFile(Recording):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Recording, (self.path.read_bytes(), self.name, self._key)
+
+
+def takes_second_pass(config: DecodingConfig) -> bool:
+    return config.acoustic_config.built_in and not config.plain
+
+
+def with_second_pass(config: DecodingConfig, available: bool = True) -> DecodingConfig:
+    second_pass = available and takes_second_pass(config)
+    return replace(config, acoustic_config=replace(config.acoustic_config, second_pass=second_pass))
+
+
+def prepare_second_pass(workers: Workers, tell: Callable[[str], None], progress: Progress = SILENT) -> bool:
+    """Whether `workers` can make one, once this machine has got what it lacks. If not, `tell` hears why."""
+    if not second_pass_wanted():
+        return False
+    if not workers.remote and not CTC.ready:
+        CTC.install(progress=progress)  # First, since nothing works without it.
+    try:
+        if workers.remote:
+            workers.require(require_speech_model, AcousticConfig(second_pass=True))
+        else:
+            ensure_second_model(progress)
+    except (EarmarkError, OSError) as error:
+        if workers.remote and second_pass_ready():  # The cluster would draft worse than this machine.
+            raise
+        tell(f"{in_words(error) if isinstance(error, OSError) else error} {WITHOUT_IT}")
+        return False
+    return True
 
 
 def draft_each(
@@ -54,11 +86,15 @@ def draft_each(
 def draft_dictation(
     location: str, dictation_id: int, model: str | None = None, *, progress: Progress = SILENT
 ) -> StoredDraft:
-    """Stores the draft and never touches an edit. A model named here stays the dictation's choice."""
+    """Stores the draft and never touches an edit. A model named here stays the dictation's choice.
+
+    Nobody waits for the second speech model: unless it has heard the recording, the draft is provisional.
+    """
     with Workspace(location) as workspace:
         dictation = workspace.dictations.get(dictation_id)
         dictation = replace(dictation, model=model or dictation.model)
-        [(_, outcome)] = _draft_and_store(workspace, [dictation], 1, HERE, progress)
+        heard = second_pass_ready() and EmissionStore(workspace).has_encodings(dictation)
+        [(_, outcome)] = _draft_and_store(workspace, [dictation], 1, HERE, heard, progress)
         if isinstance(outcome, EarmarkError):
             raise outcome
         if model:
@@ -79,14 +115,45 @@ def draft_if_needed(location: str, dictation_id: int, *, progress: Progress = SI
                 raise
 
 
+def improve_draft(location: str, dictation_id: int, *, progress: Progress = SILENT) -> StoredDraft | None:
+    """The latest draft, after the second pass if it was provisional. None if it was deleted or split."""
+    with Workspace(location) as workspace, suppress(NotFound, Conflict):
+        dictation, stored = workspace.dictations.get(dictation_id), workspace.drafts.latest(dictation_id)
+        if stored is None or not stored.provisional:
+            return stored
+        choice = choice_in_effect(workspace, stored.model)
+        config = decoding_config(workspace, choice, dictation.doctor, dictation.job)
+        draft = stored.draft
+        if takes_second_pass(config):
+            store = EmissionStore(workspace, accept_cut=False)
+            [outcome] = draft_each(store, [(dictation, with_second_pass(config))], 1, Staged(progress))
+            if isinstance(outcome, NotFound | Conflict):
+                return None
+            if isinstance(outcome, Draft):  # A recording that cannot be read keeps the draft that it has.
+                draft = outcome
+        workspace.drafts.settle(dictation, stored.model, draft)
+        return StoredDraft(dictation_id, stored.model, draft)
+    return None
+
+
 def draft_dictations(
-    workspace: Workspace, ids: Sequence[int] | None, workers: Workers = HERE, progress: Progress = SILENT
+    workspace: Workspace,
+    ids: Sequence[int] | None,
+    workers: Workers = HERE,
+    progress: Progress = SILENT,
+    second_pass: bool = False,
 ) -> Iterator[StoredDraft | AudioError]:
-    """With no `ids`, the most urgent until none is waiting. One deleted or split meanwhile is passed over."""
+    """With no `ids`, the most urgent until none is waiting. One deleted or split meanwhile is passed over.
+
+    With a `second_pass`, those that lack only that come last.
+    """
     taken: list[int] = []  # Under way, or failed.
-    numbers = (
-        iter(lambda: workspace.worklist.next_to_draft(taken), None) if ids is None else dict.fromkeys(ids)
-    )
+
+    def waiting(limit: int | None = None) -> list[int]:
+        found = workspace.worklist.to_draft(taken, limit)
+        return [*found, *(workspace.worklist.to_improve(taken, limit) if second_pass else ())]
+
+    numbers = iter(lambda: next(iter(waiting(1)), None), None) if ids is None else dict.fromkeys(ids)
 
     def dictations() -> Iterator[Dictation]:
         for number in numbers:
@@ -94,8 +161,8 @@ def draft_dictations(
             with suppress(NotFound):
                 yield workspace.dictations.get(number)
 
-    total = len(workspace.worklist.to_draft() if ids is None else set(ids))
-    for number, outcome in _draft_and_store(workspace, dictations(), total, workers, progress):
+    total = len(waiting() if ids is None else set(ids))
+    for number, outcome in _draft_and_store(workspace, dictations(), total, workers, second_pass, progress):
         if isinstance(outcome, StoredDraft | Conflict):
             taken.remove(number)  # It may have been asked for again meanwhile.
         if isinstance(outcome, StoredDraft | AudioError):
@@ -103,29 +170,35 @@ def draft_dictations(
 
 
 def _draft_and_store(
-    workspace: Workspace, dictations: Iterable[Dictation], total: int, workers: Workers, progress: Progress
+    workspace: Workspace,
+    dictations: Iterable[Dictation],
+    total: int,
+    workers: Workers,
+    second_pass: bool,
+    progress: Progress,
 ) -> Iterator[tuple[int, StoredDraft | Failure]]:
-    running: deque[tuple[Dictation, ModelChoice]] = deque()
+    running: deque[tuple[Dictation, ModelChoice, bool]] = deque()
 
     def jobs() -> Iterator[tuple[Dictation, DecodingConfig]]:
         for dictation in dictations:
             choice = choice_in_effect(workspace, dictation.model, dictation.doctor)
-            running.append((dictation, choice))
-            yield dictation, decoding_config(workspace, choice, dictation.doctor, dictation.job)
+            config = decoding_config(workspace, choice, dictation.doctor, dictation.job)
+            running.append((dictation, choice, takes_second_pass(config) and not second_pass))
+            yield dictation, with_second_pass(config, second_pass)
 
     for draft in draft_each(EmissionStore(workspace, workers, accept_cut=False), jobs(), total, progress):
-        dictation, choice = running.popleft()
-        yield dictation.id, _stored(workspace, dictation, choice, draft)
+        dictation, choice, provisional = running.popleft()
+        yield dictation.id, _stored(workspace, dictation, choice, draft, provisional)
 
 
 def _stored(
-    workspace: Workspace, dictation: Dictation, choice: ModelChoice, draft: Draft | Failure
+    workspace: Workspace, dictation: Dictation, choice: ModelChoice, draft: Draft | Failure, provisional: bool
 ) -> StoredDraft | Failure:
     if isinstance(draft, AudioError):
         workspace.drafts.fail(dictation.id, str(draft))
     if isinstance(draft, EarmarkError):
         return draft
     try:
-        return workspace.drafts.add(dictation, str(choice), draft)
+        return workspace.drafts.add(dictation, str(choice), draft, provisional)
     except (NotFound, Conflict) as error:
         return error

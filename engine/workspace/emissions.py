@@ -15,6 +15,7 @@ from engine.workspace.schema import dictations, emissions
 # For recordings that were transcribed but never imported.
 KEPT_WITHOUT_DICTATION = timedelta(days=30)
 _PARTIAL = "-partial"  # Ends the acoustic key of an interrupted run's segments.
+ENCODINGS = "-encodings"  # Ends that of a second opinion, which is kept and removed as emissions are.
 
 
 class StoredEmissions:
@@ -35,10 +36,15 @@ class StoredEmissions:
             return None if blob_id is None else self._read(blob_id, audio_fingerprint)
         return None
 
+    def has(self, audio_fingerprint: str, acoustic_key: str, profile: str) -> bool:
+        entry = exists().where(_keyed(audio_fingerprint, [acoustic_key], profile))
+        with self._database.reading() as connection:
+            return bool(connection.scalar(select(entry)))
+
     def latest(self, audio_fingerprint: str) -> bytes | None:
         """The last whole ones, by any model and adapter."""
         entry = select(*emissions.c["acoustic_key", "profile"]).filter_by(audio_fingerprint=audio_fingerprint)
-        whole = entry.where(~emissions.c.acoustic_key.endswith(_PARTIAL))
+        whole = entry.where(*(~emissions.c.acoustic_key.endswith(end) for end in (_PARTIAL, ENCODINGS)))
         with self._database.reading() as connection:
             key = connection.execute(whole.order_by(emissions.c.id.desc()).limit(1)).first()
         return None if key is None else self.get(audio_fingerprint, *key)

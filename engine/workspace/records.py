@@ -134,6 +134,7 @@ class StoredDraft:
     dictation_id: int
     model: str
     draft: Draft
+    provisional: bool = False  # A second pass is still to come.
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,7 +13,7 @@ from engine.workspace.doctors import by_doctor, doctor_id
 from engine.workspace.log import Action, record
 from engine.workspace.productivity import count_characters, count_lines
 from engine.workspace.records import Job, Report
-from engine.workspace.schema import doctors, line_counts, reports
+from engine.workspace.schema import dictations, doctors, line_counts, reports, versions
 from engine.workspace.searching import fold, query_words, within
 
 MAX_FOUND = 100
@@ -44,6 +44,20 @@ class Reports:
                 connection.execute(insert(reports).values(doctor_id=owner), fresh)
                 record(connection, self._author, Action.IMPORTED, detail=f"earlier reports: {len(fresh):,}")
         return new
+
+    def latest(self, doctor: str, most: int, *, edited: bool) -> list[Report]:
+        """The doctor's last reports, oldest first: those finished in the editor, or those imported."""
+        columns = (reports.c.id, doctors.c.name, *reports.c["name", "written_on", "text", "dictation_id"])
+        query = (
+            select(*columns)
+            .join(doctors, doctors.c.id == reports.c.doctor_id)
+            .outerjoin(dictations, dictations.c.id == reports.c.dictation_id)
+            .outerjoin(versions, versions.c.id == dictations.c.version_id)
+            .where(by_doctor(reports.c.doctor_id, doctor), versions.c.state.is_(None) != edited)
+            .order_by((versions.c.id if edited else reports.c.written_on).desc(), reports.c.id.desc())
+        )
+        with self._database.reading() as connection:
+            return [Report(*row) for row in connection.execute(query.limit(most))][::-1]
 
     def remove(self, report_id: int) -> None:
         """For an imported report. A dictation's report goes with the dictation."""

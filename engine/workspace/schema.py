@@ -22,13 +22,14 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     UniqueConstraint,
+    true,
 )
 
 ANYONE = "true"
 SUPERVISORS = "false"
 NOBODY = None  # Not even a supervisor.
 
-REVISION = 6
+REVISION = 7
 
 metadata = MetaData(
     naming_convention={
@@ -182,6 +183,7 @@ drafts = table(
     link("dictation_id", "dictations"),
     required("model", AnyText),
     required("data", LargeBinary),
+    required("provisional", Boolean, server_default=true()),
     UniqueConstraint("dictation_id", "model"),
 )
 

@@ -81,10 +81,8 @@ def store_parts(
 
 def _fill(connection: Connection, dictation_id: int, author: str, part: SplitPart) -> None:
     if part.draft:
-        data = pack(part.draft.draft)
-        connection.execute(
-            insert(drafts).values(dictation_id=dictation_id, model=part.draft.model, data=data)
-        )
+        new = insert(drafts).values(dictation_id=dictation_id, model=part.draft.model)
+        connection.execute(new.values(data=pack(part.draft.draft), provisional=part.draft.provisional))
         drafted = update(dictations).values(status=Status.READY, draft_requests=0)
         connection.execute(drafted.filter_by(id=dictation_id))
     if part.snapshot:

@@ -12,8 +12,9 @@ from engine.workspace.claims import LIVE
 from engine.workspace.database import Database
 from engine.workspace.dictations import WITH_DOCTOR, as_dictation
 from engine.workspace.doctors import by_doctor
+from engine.workspace.drafts import latest_draft
 from engine.workspace.records import Dictation, Hands, Priority, Status
-from engine.workspace.schema import assignments, claims, dictations, doctors, line_counts, referrals
+from engine.workspace.schema import assignments, claims, dictations, doctors, drafts, line_counts, referrals
 from engine.workspace.searching import fold, query_words, within
 from engine.workspace.team import OPEN, ReferralKind
 
@@ -169,8 +170,14 @@ class Worklist:
     def next_to_draft(self, but: Sequence[int] = ()) -> int | None:
         return next(iter(self.to_draft(but, 1)), None)
 
+    def to_improve(self, but: Sequence[int] = (), limit: int | None = None) -> list[int]:
+        """By urgency: those that nobody has worked on, whose draft is up to date but for the second pass."""
+        provisional = latest_draft(_field.id).with_only_columns(drafts.c.provisional).scalar_subquery()
+        untouched = (_field.status == Status.READY) & (_field.draft_requests == 0) & _field.id.not_in(but)
+        return self._ordered(untouched & provisional, _field.priority, limit)
+
     def _ordered(
-        self, wanted: ColumnElement[bool], later: ColumnElement[bool], limit: int | None
+        self, wanted: ColumnElement[bool], later: ColumnElement[Any], limit: int | None
     ) -> list[int]:
         with self._database.reading() as connection:
             return list(

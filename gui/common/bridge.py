@@ -1,15 +1,18 @@
 """Brings the engine process's events to the window's thread, each to the job it belongs to."""
 
 import functools
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from engine.jobs.process import EngineLost, EngineProcess, Event, EventKind
+from engine.jobs.process import EngineLost, EngineProcess, Event, EventKind, Rank
 from gui.common.background import Failed, gone
 from gui.common.notices import LostJob
+
+_APART_NICENESS = 19  # Drafts come first.
 
 
 @dataclass
@@ -41,7 +44,9 @@ class EngineBridge(QObject):
         self._running = 0
         self._closed = False
         self._arrived.connect(self._hand_over, Qt.ConnectionType.QueuedConnection)
-        self._process = EngineProcess(self._arrived.emit)
+        self._numbers = itertools.count(1)
+        self._process = EngineProcess(self._arrived.emit, self._numbers)
+        self._apart: dict[int, EngineProcess] = {}
 
     @property
     def idle(self) -> bool:
@@ -51,7 +56,9 @@ class EngineBridge(QObject):
     def shown_job(self) -> EngineJob | None:
         """The job for the status bar: of those with a label, the one that is running, else the next."""
         labelled = [job for job in self._jobs.values() if job.label]
-        return min(labelled, key=lambda job: job.number != self._running, default=None)
+        return min(
+            labelled, key=lambda job: (job.number in self._apart, job.number != self._running), default=None
+        )
 
     def submit(
         self,
@@ -63,6 +70,8 @@ class EngineBridge(QObject):
         partial: Callable[[Any], object] | None = None,
         cancelled: Callable[[], object] | None = None,
         background: bool = False,
+        rank: Rank | None = None,
+        apart: bool = False,
         owner: QObject | None = None,
         label: str = "",
         name: str = "",
@@ -72,8 +81,14 @@ class EngineBridge(QObject):
 
         If the process dies in it, `failed` gets a `LostJob`, which calls it `name`, or else `label`, and
         offers it again. An owner that keeps track of the job passes `again`, its own way to start it.
+        A job that is run `apart` has a process to itself, so it neither waits nor holds anything up.
         """
-        number = self._process.submit(function, *arguments, background=background)
+        process = (
+            EngineProcess(self._arrived.emit, self._numbers, _APART_NICENESS) if apart else self._process
+        )
+        number = process.submit(function, *arguments, background=background, rank=rank)
+        if apart:
+            self._apart[number] = process
         callbacks: dict[EventKind, Callable[..., object] | None] = {
             EventKind.DONE: done,
             EventKind.FAILED: failed or self._report,
@@ -83,7 +98,14 @@ class EngineBridge(QObject):
         }
         name = name or label or "Background work"
         resubmit = functools.partial(
-            self.submit, function, *arguments, background=background, label=label, name=name
+            self.submit,
+            function,
+            *arguments,
+            background=background,
+            rank=rank,
+            apart=apart,
+            label=label,
+            name=name,
         )
         again = again or functools.partial(
             resubmit,
@@ -99,7 +121,7 @@ class EngineBridge(QObject):
         return number
 
     def cancel(self, job: int) -> None:
-        self._process.cancel(job)
+        self._apart.get(job, self._process).cancel(job)
 
     def cancel_from(self, first: int) -> None:
         """That job and all later ones, the latest first so that none of them starts."""
@@ -109,18 +131,21 @@ class EngineBridge(QObject):
 
     def close(self) -> None:
         self._closed = True
-        self._process.close()
+        for process in (self._process, *self._apart.values()):
+            process.close()
         self._jobs.clear()
 
     def _hand_over(self, event: Event) -> None:
         if self._closed:
             return
         job = self._jobs.pop(event.job) if event.final else self._jobs[event.job]
+        if event.final and event.job in self._apart:
+            self._apart.pop(event.job).close()
         arguments = () if event.kind is EventKind.CANCELLED else (event.value,)
         if event.kind is EventKind.PROGRESS:
             arguments = job.stage, done, total = event.value
             job.fraction = done / total if total else None
-            self._running = job.number
+            self._running = self._running if job.number in self._apart else job.number
         elif event.kind is EventKind.DONE:
             self._lost.discard(job.name)
         self.jobs_changed.emit()

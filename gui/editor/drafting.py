@@ -13,6 +13,7 @@ from engine.office.editing import acoustic_fit, cache_emissions, formatted
 from engine.office.transcription import draft_dictation
 from engine.workspace.records import StoredDraft
 from gui.editor.context import EditorContext, OpenDictation
+from gui.editor.second_pass import SecondPass
 
 _NOTICE = "editor.draft"
 
@@ -32,6 +33,9 @@ class Drafting(QObject):
         self._request = 0
         self._waiting: tuple[Draft, str | None] | None = None
         self._formatting = self._held_back = False
+        self._second_pass = SecondPass(editor, lambda: self.wanted is not None)
+        self._second_pass.taken.connect(self._improved)
+        self.complete.connect(self._second_pass.follow)
         editor.context.speech_model_ready.connect(self._release)
         editor.opened.connect(self._begin)
         editor.action(
@@ -44,6 +48,7 @@ class Drafting(QObject):
     def request(self, dictation: OpenDictation, model: str | None = None) -> None:
         if self._job is not None:
             self._context.engine.cancel(self._job)
+        self._second_pass.drop()
         self._request, self._held_back = self._request + 1, False
         self._context.notices.dismiss(_NOTICE)
         self._job = self._context.engine.submit(
@@ -153,6 +158,10 @@ class Drafting(QObject):
             places = f" In {kept} place{'s' * (kept > 1)} it differs from what you reviewed, which stays."
             self._context.notices.status(f"Drafted again with {model}.{places if kept else ''}")
         self._format_next(dictation)
+
+    def _improved(self, dictation: OpenDictation) -> None:
+        if dictation.document.draft.words and not dictation.document.draft.poor:
+            self._context.notices.dismiss(_NOTICE)
 
     def _stopped(self, dictation: OpenDictation, request: int, error: EarmarkError | None = None) -> None:
         if request != self._request:

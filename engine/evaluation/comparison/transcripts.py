@@ -40,7 +40,7 @@ class TranscriptStore:
         missing: dict[tuple[System, Terms], list[EvalItem]] = defaultdict(list)
         for system, items in wanted:
             terms = self._terms(items[0].doctor) if system.model else ()
-            config = key_of(system.identity, system.acoustic_config.key, terms)
+            config = key_of(system.identity, system.acoustic_config.results_key, terms)
             own = {item.id: key_of(config, item.audio_fingerprint, item.truth) for item in items}
             kept = self._evaluations.kept(_slot(system, screening), own)
             self.reused += len(kept)

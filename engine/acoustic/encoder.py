@@ -1,0 +1,123 @@
+"""Runs the transducer's encoder over a recording: the slow half of the second pass."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import Any
+
+import numpy as np
+
+from engine.acoustic.emissions import ENCODING_CHANNELS, EncodedSegment, Encodings
+from engine.acoustic.features import TRANSDUCER_BANDS, log_mel
+from engine.acoustic.installation import TRANSDUCER, BuiltInModel
+from engine.audio.activity import FRAME_SECONDS
+from engine.audio.segmentation import Segment
+from engine.progress import SILENT, Progress
+
+# Two segments side by side waste less time waiting than one on twice the threads. More cost memory.
+SEGMENTS_AT_ONCE = 2
+_REPORT_SECONDS = 0.1  # A second pass gives way to a first draft at its next report.
+
+
+def encoder_session(model: BuiltInModel) -> Any:
+    """Either model's graph in onnxruntime."""
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = min(8, max(1, (os.cpu_count() or 1) - SEGMENTS_AT_ONCE + 1))
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.enable_mem_pattern = False  # Every segment has another length.
+    options.log_severity_level = 4
+    with model.loading():
+        return onnxruntime.InferenceSession(model.folder / "model.onnx", options, ["CPUExecutionProvider"])
+
+
+class TransducerEncoder:
+    """The second speech model's encoder. It takes no speaker adapter."""
+
+    def __init__(self) -> None:
+        self._session = encoder_session(TRANSDUCER)
+
+    def encode(self, samples: np.ndarray, options: Any = None) -> np.ndarray:
+        """int8 [frame, channel]. `options` are onnxruntime's for one run."""
+        features = log_mel(samples, TRANSDUCER_BANDS)[None, None]
+        return self._session.run(None, {"features": features}, options)[0]
+
+    def encoded(self, segment: Segment, options: Any = None) -> EncodedSegment:
+        frames = np.zeros((len(segment.rise_db), ENCODING_CHANNELS), np.int8)
+        if len(segment.samples):
+            frames[segment.sounding] = self.encode(segment.samples, options)
+        return EncodedSegment(frames, segment.shared_with_next)
+
+
+_loaded: list[TransducerEncoder] = []
+_loading = threading.Lock()
+
+
+def transducer_encoder(progress: Progress = SILENT) -> TransducerEncoder:
+    """Installed and loaded on first use, then kept."""
+    with _loading:
+        if not _loaded:
+            TRANSDUCER.install(progress=progress)
+            progress.update("Loading the second speech model")
+            _loaded.append(TransducerEncoder())
+    return _loaded[0]
+
+
+class EncodingStream:
+    """A recording's encodings, computed as its segments go by. `known` are those of the first, or of all."""
+
+    def __init__(self, known: Encodings | None = None, complete: bool = False) -> None:
+        self.complete = complete
+        self.save: Callable[[Encodings], None] | None = None  # Gets the whole, as soon as there is one.
+        self._segments = list(known.segments) if known else []
+        self._unsaved = False
+
+    @property
+    def so_far(self) -> Encodings:
+        return Encodings(tuple(self._segments))
+
+    def unsaved(self) -> Encodings | None:
+        """All that there is so far, or None if that is no more than was given or saved."""
+        return self.so_far if self._unsaved else None
+
+    def alongside(
+        self, segments: Iterable[Segment], encoder: TransducerEncoder, report: Callable[[float], None]
+    ) -> Iterator[Segment]:
+        """Hands each segment on, so that one reading of the audio serves both models.
+
+        `report` is called often, with the seconds that are done, and may raise.
+        """
+        import onnxruntime
+
+        options, pool = onnxruntime.RunOptions(), ThreadPoolExecutor(SEGMENTS_AT_ONCE)
+        running: deque[Future[EncodedSegment]] = deque()
+
+        def collect(leaving: int) -> None:
+            while len(running) > leaving or (running and running[0].done()):
+                if wait([running[0]], _REPORT_SECONDS).done:
+                    self._segments.append(running.popleft().result())
+                    self._unsaved = True
+                report(self.so_far.frames * FRAME_SECONDS)
+
+        try:
+            for at, segment in enumerate(segments):
+                if at >= len(self._segments):
+                    running.append(pool.submit(encoder.encoded, segment, options))
+                report(self.so_far.frames * FRAME_SECONDS)
+                yield segment
+                collect(2 * SEGMENTS_AT_ONCE)
+            collect(0)
+        finally:
+            options.terminate = True  # What it gives way to needs the processor at once.
+            pool.shutdown(wait=False, cancel_futures=True)
+        self.complete = self._unsaved = True
+        if self.save:
+            self.save(self.so_far)
+            self._unsaved = False
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"save": None}  # A cluster's workers keep nothing.
