@@ -4,7 +4,9 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -21,14 +23,35 @@ SEGMENTS_AT_ONCE = 2
 _REPORT_SECONDS = 0.1  # A second pass gives way to a first draft at its next report.
 
 
+@contextmanager
+def segment_threads(shared: Executor | None = None) -> Iterator[Executor]:
+    """Threads to run segments on: new ones, unless the other model's are `shared`."""
+    pool = ThreadPoolExecutor(SEGMENTS_AT_ONCE)
+    try:
+        yield shared or pool
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+@cache
+def _share_working_memory() -> None:
+    """One arena serves both models, which saves 0.2 GB."""
+    import onnxruntime as ort
+
+    place = ort.OrtMemoryInfo("Cpu", ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, ort.OrtMemType.DEFAULT)
+    ort.create_and_register_allocator(place, ort.OrtArenaCfg({"arena_extend_strategy": 1}))
+
+
 def encoder_session(model: BuiltInModel) -> Any:
     """Either model's graph in onnxruntime."""
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
+    _share_working_memory()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = min(8, max(1, (os.cpu_count() or 1) - SEGMENTS_AT_ONCE + 1))
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.add_session_config_entry("session.use_env_allocators", "1")
     options.enable_mem_pattern = False  # Every segment has another length.
     options.log_severity_level = 4
     with model.loading():
@@ -85,7 +108,11 @@ class EncodingStream:
         return self.so_far if self._unsaved else None
 
     def alongside(
-        self, segments: Iterable[Segment], encoder: TransducerEncoder, report: Callable[[float], None]
+        self,
+        segments: Iterable[Segment],
+        encoder: TransducerEncoder,
+        pool: Executor,
+        report: Callable[[float], None],
     ) -> Iterator[Segment]:
         """Hands each segment on, so that one reading of the audio serves both models.
 
@@ -93,7 +120,7 @@ class EncodingStream:
         """
         import onnxruntime
 
-        options, pool = onnxruntime.RunOptions(), ThreadPoolExecutor(SEGMENTS_AT_ONCE)
+        options = onnxruntime.RunOptions()
         running: deque[Future[EncodedSegment]] = deque()
 
         def collect(leaving: int) -> None:
@@ -113,7 +140,6 @@ class EncodingStream:
             collect(0)
         finally:
             options.terminate = True  # What it gives way to needs the processor at once.
-            pool.shutdown(wait=False, cancel_futures=True)
         self.complete = self._unsaved = True
         if self.save:
             self.save(self.so_far)

@@ -3,7 +3,7 @@
 import json
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future
 from functools import partial
 from itertools import chain, islice
 
@@ -11,7 +11,13 @@ import numpy as np
 
 from engine.acoustic.config import BUILT_IN, AcousticConfig
 from engine.acoustic.emissions import IMPOSSIBLE, Emissions, spliced
-from engine.acoustic.encoder import SEGMENTS_AT_ONCE, EncodingStream, encoder_session, transducer_encoder
+from engine.acoustic.encoder import (
+    SEGMENTS_AT_ONCE,
+    EncodingStream,
+    encoder_session,
+    segment_threads,
+    transducer_encoder,
+)
 from engine.acoustic.features import log_mel
 from engine.acoustic.foreign import foreign_model
 from engine.acoustic.installation import CTC, TRANSDUCER
@@ -40,20 +46,20 @@ class AcousticModel:
         return self._session.run(None, {"features": log_mel(samples)[None, None], **changes})[0]
 
     def emissions(
-        self, segments: Iterable[Segment], voice: SpeakerAdapter | None = None
+        self,
+        segments: Iterable[Segment],
+        voice: SpeakerAdapter | None = None,
+        threads: Executor | None = None,
     ) -> Iterator[tuple[Emissions, int]]:
         """Each segment's, with the number of frames that it shares with the next."""
-        pool = ThreadPoolExecutor(SEGMENTS_AT_ONCE)
         running: deque[Future[tuple[Emissions, int]]] = deque()
-        try:
+        with segment_threads(threads) as pool:
             for segment in segments:
                 running.append(pool.submit(self._emissions_of, segment, voice))
                 if len(running) > 2 * SEGMENTS_AT_ONCE:
                     yield running.popleft().result()
             while running:
                 yield running.popleft().result()
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
 
     def _emissions_of(self, segment: Segment, voice: SpeakerAdapter | None) -> tuple[Emissions, int]:
         dense = np.full((len(segment.rise_db), len(self.tokens) + 1), IMPOSSIBLE, np.float32)
@@ -103,10 +109,11 @@ class EmissionStream:
             yield from ready
             return
         seconds = 0.0
-        for segment in chain(ready, self._rest(recording, progress)):
-            seconds += segment.duration
-            progress.update(_STAGE, seconds, max(seconds, recording.duration))
-            yield segment
+        with segment_threads() as threads:
+            for segment in chain(ready, self._rest(recording, threads, progress)):
+                seconds += segment.duration
+                progress.update(_STAGE, seconds, max(seconds, recording.duration))
+                yield segment
         self.complete = self._unsaved = True
         if self.save:
             self.save(Emissions.joined(self._segments))
@@ -122,7 +129,8 @@ class EmissionStream:
                 progress.update(_SECOND_STAGE, seconds, max(seconds, recording.duration) or None)
 
             encoder = transducer_encoder(progress)
-            deque(self.encodings.alongside(segments(recording.blocks()), encoder, report), 0)
+            with segment_threads() as threads:
+                deque(self.encodings.alongside(segments(recording.blocks()), encoder, threads, report), 0)
         return self.encodings.so_far.added_to(emissions)
 
     def unsaved(self) -> Emissions | None:
@@ -132,7 +140,7 @@ class EmissionStream:
     def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"save": None}  # A cluster's workers keep nothing.
 
-    def _rest(self, recording: Recording, progress: Progress) -> Iterator[Emissions]:
+    def _rest(self, recording: Recording, threads: Executor, progress: Progress) -> Iterator[Emissions]:
         """The known segments are cut again, which is quick, and only the others go through the model."""
         source = self.config.source
         run: Callable[[Iterable[Segment]], Iterator[tuple[Emissions, int]]]
@@ -141,10 +149,10 @@ class EmissionStream:
             progress.update("Loading the speech model")
             run, cut = foreign_model(source).emissions, segments(recording.blocks(), levelled)
         else:
-            run = partial(acoustic_model(progress).emissions, voice=self.config.voice)
+            run = partial(acoustic_model(progress).emissions, voice=self.config.voice, threads=threads)
             cut = segments(recording.blocks())
             if self.config.second_pass and not self.encodings.complete:
-                cut = self.encodings.alongside(cut, transducer_encoder(progress), lambda _: None)
+                cut = self.encodings.alongside(cut, transducer_encoder(progress), threads, lambda _: None)
         seconds = sum(segment.duration for segment in self._segments)
         progress.update(_STAGE, seconds, recording.duration or None)
         again: list[Segment] = []

@@ -39,7 +39,7 @@ class CountingModel(AcousticModel):
         random = np.random.default_rng(int(np.abs(samples).sum()))
         return np.log(random.dirichlet([0.1, 0.1, 0.1, 2], -(-len(samples) // FRAME_SAMPLES)) + 1e-9)
 
-    def emissions(self, segments, voice=None):
+    def emissions(self, segments, voice=None, threads=None):
         for segment in segments:
             self.runs += 1
             yield self._emissions_of(segment, voice)
