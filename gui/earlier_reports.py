@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import QRegularExpression, Qt
 from PySide6.QtGui import QTextCursor
-from PySide6.QtWidgets import QHBoxLayout, QPlainTextEdit, QSplitter, QTextEdit
+from PySide6.QtWidgets import QHBoxLayout, QSplitter, QTextEdit
 
 from engine.office.deleting import delete_report
 from engine.workspace.records import Report
@@ -14,6 +14,7 @@ from engine.workspace.searching import query_words
 from gui.common.context import Context
 from gui.common.dialogs import Dialog, confirm
 from gui.common.fields import choice, side_button
+from gui.common.report_view import ReportView
 from gui.common.screen import Editor
 from gui.common.tables import Cells, RowTable, SearchField
 from gui.common.widgets import label
@@ -36,7 +37,9 @@ class EarlierReports(Dialog):
         self.table.setSelectionMode(RowTable.SelectionMode.SingleSelection)
         self.search = SearchField('Words, or "a phrase"', self.table)
         self.doctor = choice("Doctor", [])
-        self.text = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.text = ReportView()
+        self.text.setReadOnly(True)
+        self.text.setTabChangesFocus(True)
         self.text.setAccessibleName("Report")
         flags = Qt.TextInteractionFlag
         self.text.setTextInteractionFlags(flags.TextSelectableByMouse | flags.TextSelectableByKeyboard)
@@ -131,7 +134,7 @@ class EarlierReports(Dialog):
             return
         report = self.found[self.table.currentIndex().row()]
         self.remove_button.setEnabled(report.dictation_id is None)
-        self.text.setPlainText(report.text)
+        self.text.show_report(report.text)
         words = "|".join(re.escape(word) for word in query_words(self.search.text()))
         pattern = QRegularExpression(words, QRegularExpression.PatternOption.CaseInsensitiveOption)
         marks: list[Any] = []

@@ -119,7 +119,11 @@ class MainWindow(QMainWindow):
         file("office.print", "&Print…", "Ctrl+P", lambda: screens.office_actions.print(), icon="print")
         worklist("office.next", "&Next dictation", "Ctrl+Shift+N", self._open_next, icon="next")
         worklist(
-            "office.job", "&Job details…", "Ctrl+I", lambda: screens.office_actions.edit_job(), icon="edit"
+            "office.job",
+            "&Job details…",
+            "Ctrl+Shift+F2",
+            lambda: screens.office_actions.edit_job(),
+            icon="edit",
         )
         worklist(
             "office.earlier",

@@ -7,12 +7,16 @@ import numpy as np
 from PySide6.QtGui import QTextCursor, QTextDocument
 
 from engine.document.history import Edit
+from engine.text.emphasis import Emphases
+from gui.common.typesetting import Typesetter
 
 _WIDE = re.compile("[\U00010000-\U0010ffff]")
 
 # Qt makes paragraphs of these, or frames, and the rest print as boxes or not at all.
 _BREAK = re.compile("\r\n|[\r\v\f\x85\u2028\u2029]")
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f\ufdd0\ufdd1\ufeff\ufffc\ud800-\udfff]")
+
+_UNSET = 0xFF
 
 Splice = tuple[int, int, str]
 
@@ -53,6 +57,9 @@ class Mirror:
         self.text = ""
         self.positions = Positions()
         self.writing = False
+        self._shown = np.full(
+            1, _UNSET, np.uint8
+        )  # The emphasis that each character, and the end, was set in.
 
     def read(self, position: int, removed: int, added: int) -> Splice | None:
         """What the user changed. Qt often reports more than that, such as a whole paragraph."""
@@ -89,6 +96,22 @@ class Mirror:
         self._splice(0, len(self.text), text)
         self.writing = False
 
+    def start_setting(self, typesetter: Typesetter) -> None:
+        """For a new text or font."""
+        self.writing = True
+        typesetter.set_plain(self._document)
+        self._shown[:] = _UNSET
+        self.writing = False
+
+    def typeset(self, typesetter: Typesetter, emphasis: Emphases) -> None:
+        """Sets the lines whose text or emphasis has changed since the last time."""
+        wanted = np.append(emphasis, np.uint8(0))
+        changed = np.flatnonzero(wanted != self._shown)
+        if len(changed):
+            self.writing = True
+            typesetter.set(self._document, self.text, emphasis, int(changed[0]), int(changed[-1]))
+            self._shown, self.writing = wanted, False
+
     def _replace(self, cursor: QTextCursor, start: int, end: int, new: str) -> None:
         cursor.setPosition(self.positions.to_qt(start))
         cursor.setPosition(self.positions.to_qt(end), QTextCursor.MoveMode.KeepAnchor)
@@ -98,3 +121,5 @@ class Mirror:
     def _splice(self, start: int, end: int, new: str) -> None:
         self.text = self.text[:start] + new + self.text[end:]
         self.positions = Positions(self.text)
+        unset = np.full(len(new) + 1, _UNSET, np.uint8)
+        self._shown = np.concatenate((self._shown[:start], unset, self._shown[end + 1 :]))

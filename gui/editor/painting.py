@@ -85,7 +85,7 @@ class Painter(QObject):
         start, end = view.mirror.positions.to_qt(start), view.mirror.positions.to_qt(end)
         block = view.document().findBlock(start)
         while block.isValid() and block.position() <= end:
-            corner = view.blockBoundingGeometry(block).topLeft() + view.contentOffset()
+            corner = view.corner_of(block)
             layout, first, last = block.layout(), start - block.position(), end - block.position()
             line = layout.lineForTextPosition(max(0, first))
             while line.isValid():

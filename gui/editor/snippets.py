@@ -136,7 +136,13 @@ class Snippets(QObject):
         editor.view.key_handlers += [self._expand, self._tab]
         editor.opened.connect(self._load)
         editor.action(
-            "blank", "Leave a &blank", "Ctrl+B", self._leave_blank, "Edit", icon="blank", changes=True
+            "blank",
+            "Leave a &blank",
+            ("Ctrl+[", "Shift+F8"),
+            self._leave_blank,
+            "Edit",
+            icon="blank",
+            changes=True,
         ).setIconText("Blank")
         editor.action("next_blank", "Next blank or field", "F11", partial(self._go, 1), "Edit")
         editor.action("previous_blank", "Previous blank or field", "Shift+F11", partial(self._go, -1), "Edit")

@@ -2,21 +2,24 @@
 
 from collections.abc import Callable
 
+import numpy as np
 from PySide6.QtCore import QEvent, QMimeData, QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QPaintEvent, QTextCursor
-from PySide6.QtWidgets import QPlainTextEdit
 
 from engine.document.anchors import Fragment
 from engine.document.history import Edit
 from engine.document.pages import Page, ReportPage
 from engine.errors import EarmarkError
+from engine.text.clipboard import html_of
+from gui.common.report_view import ReportView
 from gui.editor.mirror import Mirror, difference, plain
 
 _Key = QKeySequence.StandardKey
 _NATIVE_LETTERS = (Qt.Key.Key_A, Qt.Key.Key_C, Qt.Key.Key_V, Qt.Key.Key_X, Qt.Key.Key_Y, Qt.Key.Key_Z)
+_EMPHASIS = "application/x-earmark-emphasis"  # On the clipboard: a byte for each character.
 
 
-class TextView(QPlainTextEdit):
+class TextView(ReportView):
     """Shows and edits a `Page`, with positions in code points.
 
     Undo is the document model's: Qt's knows nothing of the audio.
@@ -34,25 +37,30 @@ class TextView(QPlainTextEdit):
         self.paint_under: Callable[[QPaintEvent], None] = lambda event: None
         self.mirror = Mirror(self.document())
         self.typed_to: int | None = None  # Where the last keystroke ended, if the cursor is still there.
+        self.next_emphasis: int | None = None  # Chosen for what is typed next, while the cursor stays.
         self.locked = False
         self._placing = self._reading = self._deleting = False
         self._keyed: tuple[int, str, str] | None = None
-        self.setUndoRedoEnabled(False)
         self.setAcceptDrops(False)
         self.setReadOnly(True)
-        self.document().setDocumentMargin(16)
         self.document().contentsChange.connect(self._read)
+        self.document().contentsChanged.connect(self._typeset)
         self.cursorPositionChanged.connect(self._cursor_moved)
 
     def show_page(self, page: Page | None) -> None:
         if self.page:
             self.page.document.listeners.remove(self._follow)
-        self.page, self.typed_to = page, None
+        self.page, self.typed_to, self.next_emphasis = page, None, None
         self.mirror.reset(page.text if page else "")
+        self.set_afresh()
         self.lock(self.locked)
         self.select(0)
         if page:
             page.document.listeners.insert(0, self._follow)
+
+    def set_afresh(self) -> None:
+        self.mirror.start_setting(self.typesetter)
+        self._typeset()
 
     def lock(self, locked: bool) -> None:
         """The cursor still moves and selects."""
@@ -127,7 +135,11 @@ class TextView(QPlainTextEdit):
             self.put("\n")
         else:
             self._keyed = None
-            super().keyPressEvent(event)
+            if event.matches(_Key.InsertParagraphSeparator) and not self.isReadOnly():
+                self.insertPlainText("\n")  # On an empty line, Qt's own would only reset the format.
+                self.ensureCursorVisible()
+            else:
+                super().keyPressEvent(event)
             if self._keyed:
                 self.typed.emit(*self._keyed)
 
@@ -140,16 +152,30 @@ class TextView(QPlainTextEdit):
         self.paint_under(event)
         super().paintEvent(event)
 
+    def canInsertFromMimeData(self, source: QMimeData) -> bool:
+        return source.hasText()
+
     def createMimeDataFromSelection(self) -> QMimeData:
         """Qt's own turns no-break spaces into plain ones, and the text would then not be recognized."""
         data = QMimeData()
         data.setText(self.selected_text)
+        if isinstance(self.page, ReportPage) and self.page.text == self.mirror.text:
+            content, (start, end) = self.page.document.content, self.selection
+            data.setHtml(html_of(content.text, content.emphasis, start, end))
+            data.setData(_EMPHASIS, content.emphasis[start:end].tobytes())
         return data
 
     def insertFromMimeData(self, source: QMimeData) -> None:
         if self.page and (text := plain(source.text())):
             copied = self.page.document.copied
-            self.put(copied if copied.text == text else text)
+            emphasis = np.frombuffer(source.data(_EMPHASIS).data(), np.uint8) & 0x0F
+            if copied.text == text:
+                self.put(copied)
+            elif len(emphasis) == len(text) and isinstance(self.page, ReportPage):  # From another report.
+                typed = Fragment.of(text, number=self.page.document.passage_near(*self.selection))
+                self.put(Fragment(text, typed.anchors, emphasis))
+            else:
+                self.put(text)
 
     def _read(self, position: int, removed: int, added: int) -> None:
         before = self.mirror.text
@@ -173,10 +199,12 @@ class TextView(QPlainTextEdit):
     def _edit(self, start: int, end: int, new: str | Fragment, joined: bool = False) -> bool:
         if self.page is None or self.locked:
             return False
-        self.typed_to = None
+        chosen, self.typed_to, self.next_emphasis = self.next_emphasis, None, None
         try:
             with self.page.document.step(joined):
                 self.page.replace(start, end, new)
+                if chosen is not None and isinstance(new, str) and isinstance(self.page, ReportPage):
+                    self.page.document.emphasize(start, np.full(len(new), chosen, np.uint8))
         except EarmarkError as error:
             self.refused.emit(error)
             return False
@@ -197,9 +225,17 @@ class TextView(QPlainTextEdit):
             anchor, position = (self.mirror.positions.from_qt(end.position()) for end in ends)
             self.select(anchor, position)
             self.verticalScrollBar().setValue(scrolled)
+        self._typeset()
         self.viewport().update()
 
+    def _typeset(self) -> None:
+        page = self.page
+        if isinstance(page, ReportPage) and not self.mirror.writing and page.text == self.mirror.text:
+            self.mirror.typeset(self.typesetter, page.document.content.emphasis)
+
     def _cursor_moved(self) -> None:
+        if not self.mirror.writing:
+            self.next_emphasis = None
         if self._placing or self.mirror.writing:
             return
         if self.typed_to is not None and self.selection != (self.typed_to, self.typed_to):

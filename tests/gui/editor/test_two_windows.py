@@ -59,6 +59,7 @@ def test_the_second_window_reads_until_the_first_has_closed(bench, sam):
     sam.type("no")
     sam.press(
         "Ctrl+B",
+        "Shift+F8",
         "Del",
         "Ctrl+Return",
         "Ctrl+Shift+U",

@@ -149,7 +149,7 @@ def test_abbreviations_templates_and_blanks(bench):
     bench.press("Tab")
     bench.context.player.seek(7.0)
     assert bench.screen.selected_text() == "[[plan]]"
-    bench.press("Del", "Ctrl+B")
+    bench.press("Del", "Shift+F8")
     assert bench.text.startswith("By Dr. Roe for shortness of breath , ____\n")
     bench.context.player.seek(0)
     bench.press("F11")

@@ -97,7 +97,7 @@ def test_job_details_by_keyboard(screen, workspace, qtbot, press, answer):
         dialog.service_date.setText("Mar 4 2026")
         press("Return")
 
-    answer(lambda: press("Ctrl+I"), fill)
+    answer(lambda: press("Ctrl+Shift+F2"), fill)
     assert workspace.dictations.get(3).job == Job(
         "Doe, Jane", "0042", date(2026, 3, 4), priority=Priority.STAT
     )
