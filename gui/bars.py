@@ -106,7 +106,7 @@ class JobProgress(QWidget):
         self.bar.setFixedWidth(140)
         self.bar.setAccessibleName("Progress")
         self._stop = context.actions.add(
-            "app.stop_job", "Stop the running &job", "Ctrl+.", self._cancel, menu="View", icon="close"
+            "app.stop_job", "Stop the running &job", "Ctrl+Shift+F12", self._cancel, menu="View", icon="close"
         )
         button = context.actions.button("app.stop_job", label=False)
         button.setFixedSize(22, 20)

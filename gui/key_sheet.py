@@ -24,6 +24,8 @@ _ID = Qt.ItemDataRole.UserRole
 class KeyCatcher(Dialog):
     """Waits for one key that an action may have."""
 
+    catches_keys = True
+
     def __init__(self, parent: QWidget, entry: ActionEntry) -> None:
         super().__init__(parent, "Change a key", ok="Cancel", cancel=None)
         self.key = ""

@@ -20,7 +20,7 @@ from engine.document.history import (
     Swap,
     inverse,
 )
-from engine.document.timeline import Passage, Timeline
+from engine.document.timeline import Passage, Timeline, unchanged_marks
 from engine.draft import Draft
 from engine.errors import EarmarkError
 from engine.text.emphasis import Emphases
@@ -99,6 +99,16 @@ class Document:
             self.change(Edit(start, self.content[start:end], new))
             self._release(start)
             self._release(start + len(new))
+            for first, last, index in unchanged_marks(self.content, self.timeline, start, start + len(new)):
+                self.restate(first, last, index, self.text[first:last])
+
+    def restate(self, start: int, end: int, index: int, text: str) -> None:
+        """From `start` to `end`, passage `index` now stands as `text`, with the same words and marks."""
+        with self.step():
+            if text != self.timeline[index].text:
+                self.swap(index, replace(self.timeline[index], text=text))
+            new = self.content.fitted(start, end, Fragment.of(text, Origin.DRAFTED, index))
+            self.change(Edit(start, self.content[start:end], new))
 
     def emphasize(self, start: int, emphasis: Emphases) -> None:
         """Give the characters from `start` this emphasis. It counts as no edit of them, nor as a review."""

@@ -16,12 +16,17 @@ from engine.document.word_times import time_words
 from engine.draft import Draft, Word
 from engine.report.formatter import format_words
 from engine.report.style import Style
-from engine.scoring.alignment import aligned_stretches
+from engine.scoring.alignment import aligned_stretches, count
 from engine.scoring.counts import literal_words
 
 # Two searches of the same audio put the same word at most this many seconds apart.
 SAME_TIME = 0.25
 
+# Text that was typed ahead of the draft most likely begins where that does: elsewhere costs this many errors.
+_LATE_START = 3
+_FEW_WORDS = 7  # Under half as many words in common may be chance.
+
+_WORD = re.compile(r"\w+")
 _TOKEN = re.compile(r"\s*(?:\w+(?:[-./']\w+)*|\S)|\s+")
 
 
@@ -61,7 +66,9 @@ def take_draft(document: Document, formatted: FormattedDraft, model: str | None 
                 kept += 1
                 continue
             fresh, place = _after(fresh, float(old.ends[-1])), (len(document.text), len(document.text))
-        if place[0] < place[1] or not document.state.written_elsewhere:
+        if place[0] == len(document.text) and not document.state.written_elsewhere:
+            splices += _around_typed(document, fresh, len(passages))
+        elif place[0] < place[1] or not document.state.written_elsewhere:
             splices.append((*place, drafted(fresh, len(passages))))
         passages += fresh
 
@@ -75,6 +82,7 @@ def take_draft(document: Document, formatted: FormattedDraft, model: str | None 
     for start, end, new in sorted(splices, key=lambda splice: splice[:2])[::-1]:
         if start == len(document.text) and document.text[-1:].strip() and new.text[:1].isalnum():
             new = Fragment.of(" ", Origin.SPACING) + new
+        new = document.content.fitted(start, end, new)
         edits.append(Edit(start, document.content[start:end], new))
         document.content = document.content.spliced(start, end, new)
         document.history.step_around(edits[-1])
@@ -161,6 +169,54 @@ def _after(passages: Sequence[Passage], time: float) -> list[Passage]:
             rest = replace(passage, text=spoken(words), before=" ", words=words, start=words[0].start)
             return [rest, *passages[at + 1 :]]
     return []
+
+
+def _around_typed(document: Document, fresh: list[Passage], index: int) -> list[tuple[int, int, Fragment]]:
+    """Where passages go that follow the report's end. What a person has typed ahead is not written again."""
+    text, origin, end = document.text, origins(document.content.anchors), len(document.text)
+    standing = np.flatnonzero(origin == Origin.DRAFTED)
+    typed = np.flatnonzero(origin == Origin.TYPED)
+    typed = typed[typed > standing.max(initial=-1)].tolist()
+    # Earlier parts of the draft may have gone into the same typing.
+    absorbed = document.timeline.passages[numbers(document.content.anchors[standing]).max(initial=0) + 1 :]
+    words = [
+        (word, at)
+        for at, passage in enumerate([*absorbed, *fresh], -len(absorbed))
+        for word in _WORD.findall(passage.text.lower())
+    ]
+    found = _stretch_of(_WORD.findall("".join(text[at] for at in typed).lower()), [word for word, _ in words])
+    if not found or words[found[-1]][1] < 0:
+        return [(end, end, drafted(fresh, index))]
+    first, last = max(0, words[found[0]][1]) if found[0] else 0, words[found[-1]][1] + 1
+    while last < len(fresh) and (found.stop == len(words) or text.rstrip().endswith(fresh[last].text)):
+        last += 1  # A filler, a mark that was typed too, or the full stop of a draft that is still partial.
+    rest = drafted(fresh[last:], index + last)
+    if text[-1].isspace():
+        rest = rest[len(rest) - len(rest.text.lstrip()) :]
+    if not first:
+        return [(end, end, rest)]
+    start = next(at for at in typed if not text[at].isspace())
+    lead = drafted(fresh[:first], index) + Fragment.of(fresh[first].before, Origin.SPACING, index + first)
+    return [(start, start, lead[len(lead) - len(lead.text.lstrip()) :]), (end, end, rest)]
+
+
+def _stretch_of(typed: list[str], words: list[str]) -> range:
+    """The stretch of `words` that `typed` renders, if any. Its last word may be half typed."""
+    if not (typed and words):
+        return range(0)
+    steps, theirs = np.arange(len(words) + 1), np.array(words)
+    # An edit distance that may begin and end anywhere. Its low digits carry the place where it began.
+    unit = len(steps)
+    best = unit * np.minimum(steps, _LATE_START) + np.where(steps > _LATE_START, steps, 0)
+    for at, word in enumerate(typed, 1):
+        same = np.strings.startswith(theirs, word) if at == len(typed) else theirs == word
+        best = np.minimum(best + unit, np.append(best[0] + unit, best[:-1] + unit * ~same))
+        best = np.minimum.accumulate(best - unit * steps) + unit * steps
+    end = int((best // unit).argmin())
+    start = int(best[end] % unit)
+    hits = count(typed, words[start:end]).hits + (end > 0 and words[end - 1] != typed[-1] and same[end - 1])
+    compared = min(len(typed), len(words), max(end - start, _FEW_WORDS))
+    return range(start, end) if 2 * hits > compared else range(0)
 
 
 def _carried_over(old: Timeline, passages: list[Passage], new_index: np.ndarray) -> Timeline:

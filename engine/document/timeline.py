@@ -1,17 +1,23 @@
 """A document's passages in the order of the audio, and what a person has done with each."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.document.anchors import Fragment, Origin, anchor
-from engine.draft import Word
+from engine.document.anchors import Fragment, Origin, anchor, numbers, origins, runs
+from engine.draft import Word, mark_reason
 from engine.report.writing import Span
 
 # Qt lays out a whole paragraph again at each keystroke, so verbatim lines are kept to this many passages.
 LONGEST_LINE = 200
+
+_REACH = 60  # Characters on either side of an edit, in which a marked passage may have come apart.
+# Beside a passage: what makes it part of another word or figure. A hyphen or a slash before a word does not.
+_RUNS_IN = re.compile(r"\w$|\d[-/]$|\w['.:]$|\d,$|(?<!\w)[-.]$")
+_RUNS_ON = re.compile(r"\w|[-/,]\d|['.:]\w")
 
 Flags = NDArray[np.bool_]
 
@@ -35,6 +41,8 @@ class Passage:
     ends_line: bool = False  # In the verbatim view.
     said: str | None = None
     instead_of: str | None = None
+    other_forms: tuple[str, ...] = ()  # Other texts for the same words, the likeliest first.
+    chosen: bool = False  # A person took `text` from among those.
     spoken: str = field(init=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -46,13 +54,22 @@ class Passage:
 
     @property
     def doubtful(self) -> bool:
-        return any(word.doubtful for word in self.words)
+        return not self.chosen and any(word.doubtful for word in self.words)
 
     @property
     def must_check(self) -> str | None:
         """Why a mistake here would matter, if it would."""
-        risk = next((word.risk for word in self.words if word.risk), None)
-        return self.ambiguity or (risk and risk.value)
+        return None if self.chosen else self.ambiguity or mark_reason(self.words)
+
+    @property
+    def loud(self) -> bool:
+        """Whether it must be checked and may well be wrong."""
+        return not self.chosen and (bool(self.ambiguity) or any(word.loud for word in self.words))
+
+    @property
+    def corrected(self) -> bool:
+        """Whether a person, not the recognizer, decided its words or their form."""
+        return self.chosen or self.said is not None
 
 
 def spoken(words: Iterable[Word]) -> str:
@@ -89,7 +106,10 @@ def passages_of(words: Sequence[Word], spans: Sequence[Span]) -> list[Passage]:
     for index, span in enumerate(spans):
         own = tuple(words[span.first : span.last])
         start, reached = (own[0].start, own[-1].end) if own else (reached, reached)
-        passages.append(Passage(span.text, span.before, own, start, reached, span.check, index in line_ends))
+        ends_line, others = index in line_ends, span.other_forms
+        passages.append(
+            Passage(span.text, span.before, own, start, reached, span.check, ends_line, other_forms=others)
+        )
     return passages
 
 
@@ -174,3 +194,27 @@ class Timeline:
         if not len(timed):
             return np.zeros(len(times), np.intp)
         return timed[np.searchsorted((self.ends[timed[:-1]] + self.starts[timed[1:]]) / 2, times)]
+
+
+def unchanged_marks(
+    content: Fragment, timeline: Timeline, start: int, end: int
+) -> Iterator[tuple[int, int, int]]:
+    """Marked passages near an edit that count as typed, yet read as drafted but for case: place and index.
+
+    Retyping a word runs it into the next one for a moment, which must not cost that one its mark.
+    """
+    low, text = max(0, start - _REACH), content.text
+    starts, ends, values = runs(content.anchors[low : end + _REACH])
+    typed = origins(values) == Origin.TYPED
+    typed[typed] = (timeline.marked & timeline.written)[numbers(values[typed])]
+    columns = starts[typed] + low, ends[typed] + low, numbers(values[typed])
+    done = set()
+    for first, last, index in zip(*(column.tolist() for column in columns), strict=True):
+        if index in done or (content.anchors == anchor(Origin.DRAFTED, index)).any():
+            continue
+        for found in re.compile(re.escape(timeline[index].text), re.IGNORECASE).finditer(text, first, last):
+            before = text[max(0, found.start() - 2) : found.start()]
+            if not (_RUNS_IN.search(before) or _RUNS_ON.match(text, found.end())):
+                done.add(index)
+                yield *found.span(), index
+                break

@@ -50,9 +50,8 @@ def rewrite(document: Document, index: int, old: str, new: str) -> None:
         start, *copies = np.flatnonzero(content.anchors == own)[:: len(old)].tolist()
         end = start + len(old)
         for copy in copies:
-            document.change(
-                Edit(copy, content[copy : copy + len(old)], Fragment.of(old, Origin.TYPED, index))
-            )
+            typed = content.fitted(copy, copy + len(old), Fragment.of(old, Origin.TYPED, index))
+            document.change(Edit(copy, content[copy : copy + len(old)], typed))
         if not new and content.text[start - 1 : start] == " ":
             start -= 1
         elif not new and content.text[end : end + 1] == " ":
@@ -62,7 +61,7 @@ def rewrite(document: Document, index: int, old: str, new: str) -> None:
         start = end = int(np.flatnonzero(content.anchors == earlier.max())[-1]) + 1 if len(earlier) else 0
         space = Fragment.of(" " if new[0].isalnum() else "", Origin.SPACING, index)
         written = space + written if start else written + space
-    document.change(Edit(start, document.content[start:end], written))
+    document.change(Edit(start, document.content[start:end], document.content.fitted(start, end, written)))
 
 
 class VerbatimPage:
@@ -116,6 +115,14 @@ class VerbatimPage:
         if covered := self.covered_by(alternative):
             self.replace(covered[0].start, covered[-1].end + (not alternative.text), alternative.text)
 
+    def take_form(self, index: int, text: str) -> None:
+        """Write a standing passage in another of its forms. What was said stays as it is."""
+        old = self.document.timeline[index]
+        others = (old.text, *(form for form in old.other_forms if form != text))
+        with self.document.step():
+            self.document.swap(index, replace(old, text=text, other_forms=others, chosen=True))
+            rewrite(self.document, index, old.text, text)
+
     def spots(self, start: int, end: int, marked: bool = False) -> Iterator[Spot]:
         truth, edges = self._truth_builder.truth, self._edges()
         indices = np.arange(self._owner(max(0, start - 1)), self._owner(end) + 1)
@@ -123,6 +130,8 @@ class VerbatimPage:
             passage, offset = truth.timeline[index], int(edges[index])
             for found, word in zip(_WORD.finditer(truth.pieces[index]), truth.words_of(index), strict=False):
                 alone = Passage(word.text, "", (word,), word.start, word.end, passage.ambiguity)
+                if passage.corrected:
+                    alone = replace(alone, said=passage.said, chosen=passage.chosen)
                 touches = offset + found.end() >= start and offset + found.start() <= end
                 if touches and (alone.doubtful or alone.must_check or not marked):
                     yield Spot(offset + found.start(), offset + found.end(), index, alone)
@@ -158,7 +167,7 @@ class VerbatimPage:
         if new.spoken != old.spoken:
             text = written_form(self.document.timeline, index, words, self._style())
             certain = tuple(Word(word.text, word.start, word.end) for word in words)
-            new = replace(new, text=text, words=certain, ambiguity=None)
+            new = replace(new, text=text, words=certain, ambiguity=None, other_forms=(), chosen=False)
         self.document.swap(index, new)
         if new.text != old.text:
             rewrite(self.document, index, old.text, new.text)

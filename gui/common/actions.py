@@ -6,7 +6,7 @@ from typing import cast
 
 from PySide6.QtCore import QEvent, QKeyCombination, QObject, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QApplication, QLineEdit, QSizePolicy, QToolBar, QToolButton, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QSizePolicy, QToolBar, QToolButton, QWidget
 
 from engine.errors import EarmarkError
 from engine.preferences import Preferences
@@ -105,7 +105,7 @@ class Actions(QObject):
         self._window, self._settings, self._theme = window, settings, theme
         self._screen: str | None = None
         self._new_groups: set[str] = set()
-        cast(QApplication, QApplication.instance()).focusChanged.connect(self._watch_field)
+        cast(QApplication, QApplication.instance()).focusChanged.connect(self._follow_focus)
 
     def __getitem__(self, id: str) -> QAction:
         return self.entries[id].action
@@ -224,9 +224,13 @@ class Actions(QObject):
                 bar.addAction(self[id])
         return bar
 
-    def _watch_field(self, _left: QWidget | None, focused: QWidget | None) -> None:
-        if isinstance(focused, QLineEdit) and focused.window() is self._window:
+    def _follow_focus(self, _left: QWidget | None, focused: QWidget | None) -> None:
+        """A dialog hides the window's keys, so it is given those of playback, unless it asks for a key."""
+        window = focused.window() if focused else None
+        if isinstance(focused, QLineEdit) and window is self._window:
             focused.installEventFilter(self)
+        if isinstance(window, QDialog) and not getattr(window, "catches_keys", False):
+            window.addActions([each.action for each in self.in_menu("Playback") if each.screen is None])
 
     def _live(self, entry: ActionEntry) -> bool:
         return self._screen is None or entry.screen in (None, self._screen)

@@ -67,8 +67,11 @@ class AlternativesMenu(QObject):
         spots += [
             spot for spot in self._editor.page.spots(start, end, marked=True) if spot.start == spot.end == end
         ]
+        for spot in spots:
+            for form in spot.passage.other_forms:
+                yield f"{form}\tsame words", partial(self._take_form, dictation, form, spot)
         found = {other: spot for spot in spots for word in spot.passage.words for other in word.alternatives}
-        for other in sorted(found, key=lambda other: -other.probability):
+        for other in found:
             if covered := dictation.verbatim.covered_by(other):
                 drafted = " ".join(spot.passage.spoken for spot in covered)
                 instead = f"  (for “{drafted}”)" if drafted != found[other].passage.spoken else ""
@@ -78,6 +81,13 @@ class AlternativesMenu(QObject):
 
     def _take(self, dictation: OpenDictation, alternative: Alternative, spot: Spot) -> None:
         dictation.verbatim.take(alternative)
+        self._move_past(spot)
+
+    def _take_form(self, dictation: OpenDictation, form: str, spot: Spot) -> None:
+        dictation.verbatim.take_form(spot.number, form)
+        self._move_past(spot)
+
+    def _move_past(self, spot: Spot) -> None:
         place = self._editor.page.range_at(spot.passage.start)
         self._view.select(place[1] if place else spot.start, by_user=True)
 

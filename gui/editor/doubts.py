@@ -18,7 +18,7 @@ Place = TypeVar("Place", Mark, UnresolvedItem)
 
 CONTEXT_SECONDS = 0.7
 _CONTEXT_CHARACTERS = 100
-_DOUBTS = (Look.DOUBT, Look.MUST_CHECK, Look.CHECKED, Look.GAP)
+_DOUBTS = (Look.DOUBT, Look.MUST_CHECK, Look.FACT, Look.CHECKED, Look.GAP)
 _MUST_CHECKS = (Look.MUST_CHECK, Look.UNSAFE, Look.GAP)
 
 
@@ -30,8 +30,8 @@ class Doubts(QObject):
         self._editor, self._view = editor, editor.view
         editor.painter.layers += [self._word_marks, self._gap_marks, self._typed_marks]
         for name, text, key, looks in (
-            ("doubt", "doubtful word", "F2", _DOUBTS),
-            ("must_check", "must-check mark", "F4", _MUST_CHECKS),
+            ("doubt", "mark", "F2", _DOUBTS),
+            ("must_check", "loud mark", "F4", _MUST_CHECKS),
         ):
             icon = "next" if looks is _DOUBTS else "flag"
             forward = editor.action(
@@ -66,7 +66,8 @@ class Doubts(QObject):
         for first, last, index, passage in self._editor.page.spots(start, end, marked=True):
             look = Look.DOUBT
             if passage.must_check:
-                look = Look.CHECKED if timeline.played[index] else Look.MUST_CHECK
+                unheard = Look.MUST_CHECK if passage.loud else Look.FACT
+                look = Look.CHECKED if timeline.played[index] else unheard
             yield Mark(first, last, look, _why(passage), passage.start, passage.end)
 
     def _gap_marks(self, start: int, end: int) -> Iterator[Mark]:
@@ -101,10 +102,9 @@ class Doubts(QObject):
 
 def _why(passage: Passage) -> str:
     likely = f"{passage.confidence:.0%} likely to be right"
-    others = sorted(
-        (other for word in passage.words for other in word.alternatives), key=lambda other: -other.probability
-    )
-    rival = f" It could be “{others[0].text}”." if others and others[0].text else ""
+    others = [*passage.other_forms, *(other.text for word in passage.words for other in word.alternatives)]
+    named = not others or others[0] in (passage.must_check or "")
+    rival = "" if named else f" It could be “{others[0]}”."
     if passage.must_check:
         left_out = "" if passage.text else f" Left out here: “{passage.spoken}”."
         return f"Must check: {passage.must_check.rstrip('.')}.{left_out}{rival}"

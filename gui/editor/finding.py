@@ -42,19 +42,10 @@ class FindBar(QWidget):
         editor.painter.layers.append(self._marks)
         editor.opened.connect(self._forget)
         editor.view.key_handlers.append(self._escape)
-        editor.action(
-            "find", "&Find…", "Ctrl+F", lambda _dictation: self._open(self.wanted), "Edit", icon="search"
-        )
+        editor.action("find", "&Find…", "Ctrl+F", self._open, "Edit", icon="search")
         editor.action("find_next", "Find &next", "F3", lambda _dictation: self.step(1), "Edit")
         editor.action("find_previous", "Find pre&vious", "Shift+F3", lambda _dictation: self.step(-1), "Edit")
-        editor.action(
-            "replace",
-            "R&eplace…",
-            "Ctrl+R",
-            lambda _dictation: self._open(self.replacement),
-            "Edit",
-            changes=True,
-        )
+        editor.action("replace", "R&eplace…", "Ctrl+R", self._open, "Edit", changes=True)
         editor.action("replace_all", "Replace a&ll", "Alt+Return", self._all_if_open, "Edit")
 
     def step(self, direction: int) -> None:
@@ -101,18 +92,17 @@ class FindBar(QWidget):
 
     def _all_if_open(self, dictation: OpenDictation) -> None:
         if self.isHidden():
-            self._open(self.replacement)
+            self._open(dictation)
         else:
             self.replace_all()
 
-    def _open(self, field: QLineEdit) -> None:
+    def _open(self, dictation: OpenDictation) -> None:
         selected = self._view.selected_text
         self.show()
         if selected and "\n" not in selected and self._view.selection not in self._matches():
             self.wanted.setText(selected)
-        field = field if self.wanted.text() else self.wanted
-        field.setFocus()
-        field.selectAll()
+        self.wanted.setFocus()
+        self.wanted.selectAll()
 
     def _forget(self) -> None:
         """What was searched for may be one patient's name, and must not be replaced into the next report."""

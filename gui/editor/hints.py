@@ -53,6 +53,8 @@ class HintLine(QWidget):
                 "muted",
             )
         spots = [spot.passage for spot in editor.page.spots(start, start) if spot.passage.words]
+        if spots and spots[-1].corrected:
+            return f"“{spots[-1].spoken}”: corrected", "muted"
         if spots and start == end and not editor.context.player.playing:
             return f"“{spots[-1].spoken}”: {min(spots[-1].confidence, 0.99):.0%} likely to be right", "muted"
         return ("Every word said, fillers and commands included." if editor.verbatim else ""), "muted"

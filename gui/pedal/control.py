@@ -1,7 +1,9 @@
 """Turns pedal presses into playback: hold to play, hold to wind."""
 
+from typing import cast
+
 from PySide6.QtCore import QEvent, QObject, QTimer
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QGuiApplication, QKeyEvent, QWindow
 
 from gui.common.actions import objection, pressed_key
 from gui.common.context import Context
@@ -32,8 +34,8 @@ class PedalControl(QObject):
             "pedal.set_up", "Foot &pedal…", "Shift+F12", self._ask, menu="Settings", icon="pedal"
         )
         context.closing.connect(self.stop)
-        if handle := context.window.windowHandle():
-            handle.installEventFilter(self)
+        self._listen_to(context.window.windowHandle())
+        cast(QGuiApplication, QGuiApplication.instance()).focusWindowChanged.connect(self._listen_to)
         self.start()
 
     def start(self) -> None:
@@ -84,7 +86,7 @@ class PedalControl(QObject):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Pedals that type keys. A shortcut would not do, since it never learns of the release."""
-        if not self._keys:
+        if not (self._keys and self._reader):
             return False
         if event.type() == QEvent.Type.FocusOut and self._keys_down:
             self._let_go()
@@ -100,6 +102,10 @@ class PedalControl(QObject):
                 self._keys_down[event.key()] = pedal
             self.hold(frozenset(self._keys_down.values()))
         return True
+
+    def _listen_to(self, window: QWindow | None) -> None:
+        if window:
+            window.installEventFilter(self)
 
     def _let_go(self) -> None:
         self._keys_down.clear()

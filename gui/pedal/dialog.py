@@ -18,6 +18,8 @@ SETTLE_MILLISECONDS = 300
 class PedalDialog(Dialog):
     """Chooses the foot control, and learns its pedals."""
 
+    catches_keys = True
+
     def __init__(self, context: Context) -> None:
         super().__init__(context.window, "Foot pedal", ok="Save")
         self._context = context

@@ -34,7 +34,7 @@ def test_the_first_download_can_be_stopped_restarted_and_replaced_by_a_folder(wi
     notices = first_run.notices
     qtbot.waitUntil(lambda: window.progress.bar.value() == 100, timeout=60_000)
     first_run.engine.submit(slow_download, None)  # As a draft would.
-    qtbot.keySequence(window, "Ctrl+.")
+    qtbot.keySequence(window, "Ctrl+Shift+F12")
     qtbot.waitUntil(lambda: first_run.engine.idle, timeout=60_000)
     assert "not drafted" in notices.shown[0].text
     assert not first_run.speech_ready

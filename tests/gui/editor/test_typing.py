@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication
 from engine.draft import Alternative, Gap, Risk
 from engine.office.editing import ABBREVIATIONS, TEMPLATES, change_snippets, stored_snippets
 from engine.scoring.counts import Counts
+from gui.common.dialogs import ask_text
 from gui.editor.painting import Look
 from tests.engine.document.samples import SPOKEN, STEP, draft_of
 from tests.gui.editor.conftest import answering
@@ -92,7 +93,10 @@ def test_pasted_text_loses_only_its_odd_line_ends_and_control_characters(bench):
 
 def test_keys_go_to_each_doubt_play_it_and_take_an_alternative(bench):
     fifty = Alternative("fifty", when("fifteen"), when("fifteen") + 0.3, 0.4)
-    special = {"chest": {"confidence": 0.3}, "fifteen": {"risk": Risk.NUMBER, "alternatives": (fifty,)}}
+    special = {
+        "chest": {"confidence": 0.3},
+        "fifteen": {"risk": Risk.NUMBER, "confidence": 0.6, "alternatives": (fifty,)},
+    }
     bench.open(
         bench.add(
             draft_of(SPOKEN.replace("daily", "_"), [Gap(when("daily"), when("daily") + 0.3)], **special)
@@ -103,7 +107,7 @@ def test_keys_go_to_each_doubt_play_it_and_take_an_alternative(bench):
         bench.press(key)
         assert bench.context.player.playing
         assert bench.context.player.position == pytest.approx(when(word) - 0.7)
-    bench.wait(lambda: "number or unit" in bench.screen.hint_line.hint.text())
+    bench.wait(lambda: "Must check" in bench.screen.hint_line.hint.text())
     bench.press("Alt+Down")
     QTest.keyClick(bench.screen.alternatives.menu, Qt.Key.Key_1)
     assert "takes 50 mg of" in bench.text and not marks(bench, Look.MUST_CHECK)
@@ -133,7 +137,7 @@ def test_replacing_all_is_one_undo_step(bench):
     bench.press("Ctrl+F")
     bench.type(" is ")
     assert bench.screen.find_bar.count.text() == "1 of 2"
-    bench.press("Ctrl+R")
+    bench.press("Tab")
     bench.type(" was ")
     bench.press("Alt+Return", "Esc")
     assert bench.text == first.replace(" is ", " was ")
@@ -181,3 +185,30 @@ def test_changes_to_the_abbreviations_by_two_people_are_both_kept(bench):
     change_snippets(bench.workspace, ABBREVIATIONS, shown, {"a": "1", "b": "two", "c": "3"})
     change_snippets(bench.workspace, ABBREVIATIONS, shown, {"b": "2", "d": "4"})
     assert stored_snippets(bench.workspace, ABBREVIATIONS) == {"b": "two", "c": "3", "d": "4"}
+
+
+def test_replacing_starts_in_the_find_field_after_an_earlier_search(bench):
+    bench.open()
+    first = bench.text
+    bench.press("Ctrl+F")
+    bench.type("pain")
+    bench.press("Esc", "Ctrl+R")
+    bench.type("knee")
+    bench.press("Tab")
+    bench.type("hip")
+    bench.press("Alt+Return")
+    assert bench.text == first.replace("knee", "hip")
+
+
+def test_the_playback_keys_work_in_a_dialog(bench):
+    def listen(dialog):
+        dialog.activateWindow()
+        bench.wait(dialog.isActiveWindow)
+        for key in ("F8", "F9"):
+            QTest.keySequence(dialog.focusWidget(), key)
+        dialog.reject()
+
+    bench.open()
+    answering(listen)
+    ask_text(bench.window, "Any dialog", "Any field")
+    assert bench.context.player.playing and bench.context.player.position == 3
