@@ -1,8 +1,9 @@
-"""Runs any CTC model that transformers can load, with its tokens spelled as the search reads them."""
+"""Loads other speech models, and runs any CTC model with its tokens spelled as the search reads them."""
 
 import math
 import unicodedata
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -11,7 +12,8 @@ import numpy as np
 import soxr
 
 from engine.acoustic.emissions import IMPOSSIBLE, MOST_TOKENS, Emissions
-from engine.acoustic.sources import SpeechModelSource, check_kind, need_transformers
+from engine.acoustic.n_best_models import NBestModel, transducer_n_best
+from engine.acoustic.sources import WHISPER, SpeechModelSource, check_kind
 from engine.audio.activity import FRAME_SECONDS
 from engine.audio.recording import SAMPLE_RATE
 from engine.audio.segmentation import Segment
@@ -95,21 +97,8 @@ class ForeignModel:
     """A CTC speech model other than the built-in one, run by transformers."""
 
     def __init__(self, source: SpeechModelSource) -> None:
-        need_transformers()
-        folder = source.files()
-        check_kind(folder, source.name)
-        import torch
-        import transformers
-
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        safely: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
-        try:
-            self._model, loading = transformers.AutoModelForCTC.from_pretrained(
-                folder, use_safetensors=True, dtype=torch.float32, output_loading_info=True, **safely
-            )
-            self._features = transformers.AutoFeatureExtractor.from_pretrained(folder, **safely)
-            tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **safely)
+        with _loading(source):
+            self._model, self._features, tokenizer = _parts(source, "AutoModelForCTC", "float32")
             self.sample_rate: int = self._features.sampling_rate
             noise = np.random.default_rng(0).normal(0, 0.01, 5 * SAMPLE_RATE).astype(np.float32)
             short, long = self._scores(noise[:SAMPLE_RATE]), self._scores(noise)
@@ -119,12 +108,6 @@ class ForeignModel:
                 self._model.config.pad_token_id if tokenizer.pad_token_id is None else tokenizer.pad_token_id
             )
             self.alphabet = Alphabet.of(tokenizer, long.shape[1], range(long.shape[1])[blank])
-        except Exception as error:  # transformers' errors share no base class.
-            reason = str(error).strip().partition("\n")[0].partition(". ")[0]
-            raise EarmarkError(f"Cannot load {source.name}: {reason or type(error).__name__}") from error
-        # transformers fills in missing weights at random, and the drafts would be noise.
-        if missing := [name for name in loading["missing_keys"] if _TRAINING_ONLY not in name]:
-            raise EarmarkError(f"{source.name} is incomplete: it lacks the weights {min(missing)}.")
         if long.shape[1] > MOST_TOKENS:
             raise EarmarkError(f"{source.name} has more than the limit of {MOST_TOKENS:,} tokens.")
         # Segments are cut in longer frames. Where the model's do not divide those, some are held twice.
@@ -156,5 +139,51 @@ class ForeignModel:
 
 
 @lru_cache(maxsize=1)
-def foreign_model(source: SpeechModelSource) -> ForeignModel:
-    return ForeignModel(source)
+def foreign_model(source: SpeechModelSource) -> ForeignModel | NBestModel:
+    folder = source.files()
+    if source.is_transducer:
+        return NBestModel(transducer_n_best)
+    if check_kind(folder, source.name) != WHISPER:
+        return ForeignModel(source)
+    with _loading(source):
+        from engine.acoustic.whisper import Whisper
+
+        return NBestModel(
+            Whisper(*_parts(source, WHISPER, "bfloat16" if has_bfloat16() else "float32")).n_best
+        )
+
+
+def has_bfloat16() -> bool:
+    """Whether the processor multiplies in it. Elsewhere it is slower than float32."""
+    import torch
+
+    return hasattr(torch.cpu, "get_capabilities") and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+@contextmanager
+def _loading(source: SpeechModelSource) -> Iterator[None]:
+    try:
+        yield
+    except EarmarkError:
+        raise
+    except Exception as error:  # transformers' errors share no base class.
+        reason = str(error).strip().partition("\n")[0].partition(". ")[0]
+        raise EarmarkError(f"Cannot load {source.name}: {reason or type(error).__name__}") from error
+
+
+def _parts(source: SpeechModelSource, model_class: str, dtype: str) -> tuple[Any, Any, Any]:
+    """The model, its feature extractor and its tokenizer."""
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    folder = source.files()
+    safely: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
+    model, loading = getattr(transformers, model_class).from_pretrained(
+        folder, use_safetensors=True, dtype=dtype, output_loading_info=True, **safely
+    )
+    # transformers fills in missing weights at random, and the drafts would be noise.
+    if missing := [name for name in loading["missing_keys"] if _TRAINING_ONLY not in name]:
+        raise EarmarkError(f"{source.name} is incomplete: it lacks the weights {min(missing)}.")
+    features = transformers.AutoFeatureExtractor.from_pretrained(folder, **safely)
+    return model, features, transformers.AutoTokenizer.from_pretrained(folder, **safely)

@@ -1,9 +1,13 @@
 """An n-best list in a form that can be cut and joined: its best words, and where the others differ."""
 
 import json
+from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import NamedTuple
+
+START = attrgetter("start")
 
 
 class Wording(NamedTuple):
@@ -17,7 +21,7 @@ class Wording(NamedTuple):
 
 @dataclass(frozen=True)
 class NBest:
-    """A word's score is its own probability.
+    """Both are in order of their starts. A word's score is its own probability.
 
     A rival replaces the words that start within its frames, and its score is how far the best hypothesis
     that has it lies below the best of all.
@@ -28,8 +32,8 @@ class NBest:
 
     def between(self, start: int, end: int) -> "NBest":
         """A word goes with its first frame. A rival that the cut would divide is dropped."""
-        words = (word._replace(end=min(word.end, end)) for word in self.words if start <= word.start < end)
-        rivals = (rival for rival in self.rivals if start <= rival.start and rival.end <= end)
+        words = (word._replace(end=min(word.end, end)) for word in _starting(self.words, start, end))
+        rivals = (rival for rival in _starting(self.rivals, start, end) if rival.end <= end)
         return NBest(_shifted(words, -start), _shifted(rivals, -start))
 
     @classmethod
@@ -47,6 +51,10 @@ class NBest:
     @classmethod
     def from_bytes(cls, stored: bytes) -> "NBest":
         return cls(*(tuple(Wording(*row) for row in rows) for rows in json.loads(stored)))
+
+
+def _starting(wordings: tuple[Wording, ...], start: int, end: int) -> tuple[Wording, ...]:
+    return wordings[bisect_left(wordings, start, key=START) : bisect_left(wordings, end, key=START)]
 
 
 def _shifted(wordings: Iterable[Wording], frames: int) -> tuple[Wording, ...]:

@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from engine.acoustic.hub import fetch_files
+from engine.acoustic.installation import TRANSDUCER
 from engine.errors import EarmarkError
 from engine.progress import SILENT, Progress
 
@@ -16,34 +17,48 @@ _HUB = "https://huggingface.co/"
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 # Never a pickle or a script, either of which runs code as it loads.
 _SUFFIXES = (".json", ".txt", ".model", ".safetensors")
+WHISPER = "WhisperForConditionalGeneration"
 
 
 @dataclass(frozen=True)
 class SpeechModelSource:
-    """One version of a CTC model. Its name has a slash, which no language model's has."""
+    """One version of a speech model. Its name has a slash, which no language model's has."""
 
     name: str
-    version: str  # The hub's commit, or a digest of the folder.
+    version: str  # The hub's commit, a digest of the folder, or the key of our own build.
     size: int  # Of the weights, in bytes.
     folder: str | None = None
 
+    @property
+    def is_transducer(self) -> bool:
+        """Whether it is the built-in second model, which needs no extra."""
+        return self.folder is None and self.name == TRANSDUCER.repository
+
     def files(self) -> Path:
         """Their folder on this machine. Never asks the network."""
+        if self.is_transducer:
+            if TRANSDUCER.ready:
+                return TRANSDUCER.folder
+            raise self._absent()
+        need_transformers()
         if self.folder is None:
             if found := _downloaded(self.name, self.version):
                 return found
-            raise EarmarkError(
-                f"{self.name} is not on this machine. Run: earmark setup --acoustic {self.name}"
-            )
+            raise self._absent()
         if not is_model_folder(self.folder) or _digest(Path(self.folder)) != self.version:
             raise EarmarkError(f"The speech model in {self.folder} is gone or has changed. Add it again.")
         return Path(self.folder)
 
     def fetch(self, progress: Progress = SILENT) -> Path:
         """Downloads it where another PC of the office added it."""
-        if self.folder is None and not _downloaded(self.name, self.version):
+        if self.is_transducer:
+            TRANSDUCER.install(progress=progress)
+        elif self.folder is None and has_transformers() and not _downloaded(self.name, self.version):
             _download(self.name, self.version, progress)
         return self.files()
+
+    def _absent(self) -> EarmarkError:
+        return EarmarkError(f"{self.name} is not on this machine. Run: earmark setup --acoustic {self.name}")
 
 
 def is_model_folder(text: str) -> bool:
@@ -64,6 +79,8 @@ def source_at_hand(text: str) -> SpeechModelSource | None:
         return SpeechModelSource(
             f"{folder.parent.name}/{folder.name}", _digest(folder), _size(folder), str(folder)
         )
+    if text == TRANSDUCER.repository:
+        return _transducer() if TRANSDUCER.ready else None
     found = _downloaded(text, None) if is_hub_name(text) else None
     return SpeechModelSource(text, found.name, _size(found)) if found else None
 
@@ -73,11 +90,16 @@ def find_source(text: str, progress: Progress = SILENT) -> SpeechModelSource:
     check_name(text)
     if source := source_at_hand(name := text.removeprefix(_HUB)):
         return source
+    if name == TRANSDUCER.repository:
+        TRANSDUCER.install(progress=progress)
+        return _transducer()
     found = _download(name, None, progress)
     return SpeechModelSource(name, found.name, _size(found))
 
 
 def check_name(text: str) -> None:
+    if text.removeprefix(_HUB) == TRANSDUCER.repository:
+        return
     need_transformers()
     if not is_model_folder(text) and not is_hub_name(text.removeprefix(_HUB)):
         raise EarmarkError(
@@ -94,6 +116,11 @@ def need_transformers() -> None:
         raise EarmarkError(
             'Other speech models need an extra. In Earmark\'s folder, run: pip install ".[adapt]"'
         )
+
+
+def _transducer() -> SpeechModelSource:
+    size = sum((TRANSDUCER.folder / name).stat().st_size for name in TRANSDUCER.built)
+    return SpeechModelSource(TRANSDUCER.repository, TRANSDUCER.key, size)
 
 
 def _downloaded(name: str, version: str | None) -> Path | None:
@@ -138,13 +165,15 @@ def _download(name: str, version: str | None, progress: Progress) -> Path:
         ) from error
 
 
-def check_kind(folder: Path, name: str) -> None:
+def check_kind(folder: Path, name: str) -> str:
+    """Gives the model's architecture."""
     try:
         kinds = json.loads((folder / "config.json").read_bytes()).get("architectures") or ["of no known kind"]
     except (ValueError, AttributeError) as error:
         raise EarmarkError(f"The config.json of {name} is damaged.") from error
-    if not str(kinds[0]).endswith("CTC"):
-        raise EarmarkError(f"{name} is not a CTC speech model: it is {kinds[0]}.")
+    if not (kind := str(kinds[0])).endswith(("CTC", WHISPER)):
+        raise EarmarkError(f"{name} is not a CTC speech model or Whisper: it is {kind}.")
+    return kind
 
 
 def _no_safetensors(name: str) -> EarmarkError:

@@ -7,7 +7,7 @@ import typer
 from engine.commands.lm import print_entries
 from engine.commands.terminal import ProgressBar, WorkspaceOption, tell
 
-_WHAT = "A CTC speech model: OWNER/MODEL on the Hugging Face hub, or a folder."
+_WHAT = "A CTC or Whisper speech model, or the transducer: OWNER/MODEL on the Hugging Face hub, or a folder."
 AcousticOption = Annotated[str | None, typer.Option(metavar="MODEL", help=_WHAT)]
 
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from engine.commands.acoustic import AcousticOption
 from engine.commands.compare import note_export
 from engine.commands.office_options import print_table
 from engine.commands.results import OutOption, check_before_work, show
@@ -27,6 +28,7 @@ def study(
         list[Path] | None,
         typer.Option(help="For the text study: a file or folder of medical text that is not reports."),
     ] = None,
+    acoustic: AcousticOption = None,
     as_json: JsonOption = False,
     out: OutOption = None,
     overwrite: OverwriteOption = False,
@@ -44,6 +46,8 @@ def study(
         raise EarmarkError("--other-text goes with the text study.")
     check_before_work(workspace, out, overwrite)
     with ProgressBar() as progress:
-        results = run_studies(workspace, keys, doctor or (), other_text or (), progress=progress)
+        results = run_studies(
+            workspace, keys, doctor or (), other_text or (), acoustic=acoustic, progress=progress
+        )
     show(results, as_json, out)
     note_export(workspace, out)

@@ -14,7 +14,8 @@ from engine.lm.layout import END, START, STOP, UNKNOWN
 from engine.lm.parallel import each, signed, spans
 from engine.lm.recipe import Recipe, fingerprint
 from engine.lm.storage import ModelError
-from engine.lm.texts import ENGLISH, TextForm, TrainingText
+from engine.lm.texts import TextForm, TrainingText
+from engine.text.language import ENGLISH
 
 _START, _END, _FIRST_WORD = 0, 1, 2
 _NEWLINE = 10

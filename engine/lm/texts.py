@@ -19,10 +19,9 @@ from engine.lm.recipe import HAN
 from engine.progress import SILENT, Progress
 from engine.text.files import MAX_BYTES, TEXT_SUFFIXES, read_text, text_files, text_of
 from engine.text.formats.page import UnreadableDocument
+from engine.text.language import CHINESE, ENGLISH, FRENCH, language_of_words
 from engine.text.name_removal import PLACEHOLDER, NameRemover, carried_over
 from engine.text.spoken import literal_lines, spoken_lines
-
-ENGLISH, FRENCH, CHINESE = "en", "fr", "zh"
 
 _SAMPLE = 1500
 _ENGLISH_WORDS = {"the", "and", "of", "with", "is", "was", "to", "no", "in", "for", "patient", "he", "she"}
@@ -41,7 +40,14 @@ def language_of(text: str) -> str:
     words = set(sample.split())
     if not sample.isascii() and len(_HAN.findall(sample)) > len(sample) / 5:
         return CHINESE
-    return FRENCH if len(words & _FRENCH_WORDS) > len(words & _ENGLISH_WORDS) + 1 else ENGLISH
+    french, english = len(words & _FRENCH_WORDS), len(words & _ENGLISH_WORDS)
+    if (
+        not english
+        and (french or not sample.isascii())
+        and language_of_words(_WORD.findall(sample)) == FRENCH
+    ):
+        return FRENCH  # One sentence may have few of those words.
+    return FRENCH if french > english + 1 else ENGLISH
 
 
 def plain_lines(text: str, language: str) -> str:

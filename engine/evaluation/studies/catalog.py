@@ -62,6 +62,7 @@ def run_studies(
     doctors: Sequence[str] = (),
     other_text: Sequence[Path] = (),
     *,
+    acoustic: str | None = None,
     progress: Progress = SILENT,
 ) -> list[Result]:
     """With no doctor named, all who have a truth file. A study whose data are unchanged is not run again."""
@@ -73,7 +74,7 @@ def run_studies(
 
     others = read_other_text(other_text, progress) if any(STUDIES[key].takes_text for key in keys) else []
     with Workspace(location, create=False) as workspace:
-        lab = Lab(workspace, doctors, progress)
+        lab = Lab(workspace, doctors, progress, acoustic)
         return [_result(lab, STUDIES[key], [others] if STUDIES[key].takes_text else []) for key in keys]
 
 
@@ -82,7 +83,8 @@ def _result(lab: "Lab", study: Study, arguments: list[object]) -> Result:
 
     module = importlib.import_module(f"{__package__}.{study.module}")
     own_inputs = module.inputs(lab) if hasattr(module, "inputs") else None
-    key = key_of(lab.items, lab.reports, arguments, own_inputs)
+    speech_models = [config.results_key for config in lab.speech_models.values()]
+    key = key_of(lab.items, lab.reports, speech_models, arguments, own_inputs)
     kept = lab.workspace.evaluations.finding(study.key)
     if kept and kept[0] == key:
         return Result.from_bytes(kept[1])

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import accumulate
 
+from engine.acoustic.config import AcousticConfig
 from engine.acoustic.emissions import Emissions
 from engine.evaluation.dataset import load_items
 from engine.evaluation.scoring import Decoder, EvalRun, Transcript, evaluate, words_decoder
@@ -17,6 +18,7 @@ from engine.lm.recipe import Recipe
 from engine.lm.texts import TextForm, TrainingText
 from engine.lm.training import train_documents
 from engine.office.emissions import EmissionStore
+from engine.office.models.choice import choice_in_effect, named_source, speech_source
 from engine.progress import SILENT, Progress
 from engine.recognition.recognizer import Recognizer, recognizer_of
 from engine.scoring.counts import Counts, literal_words
@@ -77,15 +79,30 @@ class ModelTrial:
 
 
 class Lab:
-    """The held-out dictations and the training text of some doctors, with the progress of a study."""
+    """The held-out dictations and the training text of some doctors, with the progress of a study.
 
-    def __init__(self, workspace: Workspace, doctors: Sequence[str], progress: Progress = SILENT) -> None:
+    The speech model is each doctor's default, unless `acoustic` names another.
+    """
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        doctors: Sequence[str],
+        progress: Progress = SILENT,
+        acoustic: str | None = None,
+    ) -> None:
         self.workspace, self.progress = workspace, progress
         latest = {
             doctor: _held_out(items, workspace.reports.count(doctor))
             for doctor, items in load_items(workspace, doctors).items()
         }
         self.doctors = {doctor: items for doctor, items in latest.items() if items}
+        named = named_source(workspace, acoustic, progress) if acoustic else None
+        self.speech_models = {
+            doctor: AcousticConfig(source=source).in_full()
+            for doctor in self.doctors
+            for source in [named or speech_source(workspace, choice_in_effect(workspace, None, doctor))]
+        }
         self.items = [item for items in self.doctors.values() for item in items]
         self.said = {item.id: literal_words(item.truth) for item in self.items}
         self.reports = newest_reports(workspace.database, MOST_CHARACTERS)
@@ -132,10 +149,16 @@ class Lab:
         store, found = EmissionStore(self.workspace), {}
         for done, item in enumerate(self.items):
             self.progress.update("Loading the dictations", done, len(self.items))
-            found[item.id] = store.get(item, progress=self.progress)
+            found[item.id] = store.get(item, self.speech_models[item.doctor], self.progress)
         return found
 
+    @property
+    def rescores(self) -> bool:
+        """Whether any dictation has an n-best list in place of a search."""
+        return any(emissions.n_best for emissions in self.emissions.values())
+
     def notes(self) -> list[str]:
+        others = sorted({config.source.name for config in self.speech_models.values() if config.source})
         derived = sum(not item.verified for item in self.items)
         minutes = sum(item.duration for item in self.items) / 60
         return [
@@ -146,6 +169,8 @@ class Lab:
             f"as a graded dictation's own or much like it: {len(self.reports) - len(self.texts):,}.",
             *[f"The truth of {counted(derived, 'dictation')} is derived, and leans toward its first draft."]
             * bool(derived),
+            *(f"Heard by the speech model {name}." for name in others),
+            *["A model only rescores an n-best list, so beams and word lists play no part."] * self.rescores,
         ]
 
     def train(self, texts: Iterable[StudyText], recipe: Recipe = TRIGRAM) -> LanguageModel:

@@ -21,11 +21,14 @@ _HISTORIES = 8  # Kept at each junction.
 
 
 def lattice_decoder(first: Recognizer, second: Recognizer | None = None) -> Decoder:
-    """The best paths through the lattices of `first`, under the language model of `second`, if given."""
+    """The best paths through the lattices of `first`, under the language model of `second`, if given.
+
+    The transducer is left out, so that only the language models differ.
+    """
 
     def decode(emissions: Emissions) -> list[Word]:
         assert first.searcher
-        segments = list(first.searcher.search(emissions, first.params))
+        segments = list(first.searcher.search(replace(emissions, encodings=None), first.params))
         if second and second.lexicon:
             return in_seconds(rescored(segments, second.lexicon, second.params.weights), emissions)
         return in_seconds((word for segment in segments for word in segment.words), emissions)

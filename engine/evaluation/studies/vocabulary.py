@@ -35,7 +35,7 @@ from engine.search.spellings import as_spellings, fits
 SIZES = (500, 1_000, 2_000, 5_000, 10_000, 20_000, 65_000)
 CUTOFFS = ((0, 0, 1), (0, 1, 1), (0, 1, 2), (0, 2, 3), (0, 4, 5), (0, 9, 9))
 _RESCORING_ORDER = 4
-_PUNCTUATION = re.compile(r"[;:!?()\[\]\"“”]|[.,](?!\w)")
+_PUNCTUATION = re.compile(r"[;:!?()\[\]\"“”«»…。，、；：！？（）《》]|[.,](?!\w)")
 _FOLDED = Normalization(fold_case=True, strip_diacritics=True, split_compounds=True)
 
 
@@ -53,9 +53,12 @@ _LEVELS: dict[str, tuple[Callable[[StudyText], str], Normalization]] = {
 
 
 def run(lab: Lab) -> Result:
-    lab.begin("Trying vocabularies and cutoffs", 2 * len(SIZES) + len(_LEVELS) + len(CUTOFFS) + 4)
+    lattice_steps = 0 if lab.rescores else 3
+    lab.begin(
+        "Trying vocabularies and cutoffs", 2 * len(SIZES) + len(_LEVELS) + len(CUTOFFS) + 1 + lattice_steps
+    )
     return assembled(
-        [_sizes(lab), _normalization(lab), _cutoffs(lab), _two_passes(lab)],
+        [_sizes(lab), _normalization(lab), _cutoffs(lab), *([_two_passes(lab)] if lattice_steps else [])],
         [
             SCREENED,
             "“Own words only” takes the word lists away too: any other word has to be spelled as it was "
@@ -159,7 +162,7 @@ def _two_passes(lab: Lab) -> StudyPart:
 
     first = lab.score_decoder(partial(lattice_decoder, bigram))
     second = lab.score_decoder(partial(lattice_decoder, bigram, higher))
-    single, name = lab.score(higher, screening=False), f"{_RESCORING_ORDER}-gram"
+    single, name = lab.score_decoder(partial(lattice_decoder, higher)), f"{_RESCORING_ORDER}-gram"
     named = {"Bigram": first, f"Bigram lattice, rescored by the {name}": second, f"{name}, one pass": single}
     contrasts = [
         Contrast("a rescored bigram lattice", second.of(), other, scores.of())

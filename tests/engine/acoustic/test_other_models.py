@@ -156,7 +156,7 @@ def with_code(folder):
         (lambda folder: (folder / "model.safetensors").write_bytes(b"half"), "Cannot load"),
         (lambda folder: (folder / "config.json").write_text("{"), "damaged"),
         (lambda folder: (folder / "vocab.json").unlink(), "Cannot load"),
-        (lambda folder: configure(folder, architectures=["WhisperForConditionalGeneration"]), "not a CTC"),
+        (lambda folder: configure(folder, architectures=["BertForMaskedLM"]), "not a CTC"),
         (lambda folder: configure(folder, num_hidden_layers=2), "incomplete"),
         (with_code, "Cannot load"),
     ],

@@ -1,0 +1,33 @@
+"""Which language some words are in."""
+
+import math
+from collections.abc import Iterable
+from functools import cache
+
+from engine.unspaced import begins_unspaced
+
+ENGLISH, FRENCH, CHINESE, OTHER = "en", "fr", "zh", "other"
+
+_UNLISTED = 1e-7  # The frequency of a word that a language's list of its commonest lacks.
+
+
+def language_of_words(words: Iterable[str]) -> str:
+    """Of words in lower case. Even a few are enough, unless both English and French have them all."""
+    parts = [part for word in words for part in word.replace("-", "'").split("'") if part.isalpha()]
+    if 2 * sum(map(begins_unspaced, parts)) > len(parts):
+        return OTHER if any("\u3041" <= part[0] <= "\u30fc" for part in parts) else CHINESE  # Kana.
+    language = max(
+        (ENGLISH, FRENCH),
+        key=lambda own: sum(math.log(_frequencies(own).get(part, _UNLISTED)) for part in parts),
+    )
+    # A few words may all be names or terms. Running text has mostly common ones.
+    common = sum(part in _frequencies(language) for part in parts)
+    in_latin = sum(part[0] < "\u0250" for part in parts)
+    return OTHER if 2 * in_latin < len(parts) or common < 0.6 * len(parts) - 3 else language
+
+
+@cache
+def _frequencies(language: str) -> dict[str, float]:
+    import wordfreq  # noqa: PLC0415
+
+    return wordfreq.get_frequency_dict(language, "small")
