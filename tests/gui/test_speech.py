@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from engine.acoustic.installation import BuiltInModel
+from engine.acoustic.installation import CTC, BuiltInModel
 from gui import speech_setup
 from gui.speech_setup import SpeechSetup
 
@@ -44,3 +44,27 @@ def test_the_first_download_can_be_stopped_restarted_and_replaced_by_a_folder(wi
         qtbot.keySequence(window, "Ctrl+Shift+Y")
     assert first_run.speech_ready
     assert not notices.shown
+
+
+def test_the_second_download_holds_nothing_up_and_can_be_stopped_or_replaced(
+    window, qtbot, monkeypatch, tmp_path
+):
+    context, done = window.context, []
+    monkeypatch.delenv("EARMARK_QUICK")
+    monkeypatch.setattr(BuiltInModel, "ready", property(lambda own: own is CTC))
+    monkeypatch.setattr(speech_setup, "install_second_model", slow_download)
+    monkeypatch.setattr(speech_setup, "comes_unasked", lambda: True)
+    monkeypatch.setattr(speech_setup, "folder_at_hand", lambda: None)
+    monkeypatch.setattr(speech_setup, "warm_up", nothing)
+    monkeypatch.setattr(speech_setup.QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path))
+    SpeechSetup(context).begin()
+    qtbot.waitUntil(lambda: window.progress.bar.value() == 100, timeout=60_000)
+    context.engine.submit(nothing, done=done.append)  # As a draft would.
+    qtbot.waitUntil(lambda: bool(done), timeout=60_000)
+    assert context.speech_ready and not context.notices.shown
+    qtbot.keySequence(window, "Ctrl+.")
+    qtbot.waitUntil(lambda: context.engine.idle, timeout=60_000)
+    assert "first pass alone" in context.notices.shown[0].text
+    with qtbot.waitSignal(context.speech_model_ready, timeout=60_000):
+        qtbot.keySequence(window, "Ctrl+7")
+    assert (tmp_path / "installed").exists() and not context.notices.shown

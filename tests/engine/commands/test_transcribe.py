@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import soundfile
 
+from engine.audio.recording import SAMPLE_RATE, Recording
 from engine.scoring.alignment import count
 from engine.workspace.store import Workspace
 
@@ -45,3 +46,15 @@ def test_a_batch_drafts_what_it_can_and_names_what_it_cannot(earmark, tmp_path):
     assert "120/80" in report
     assert "2-0 Vicryl" in report
     assert earmark("transcribe", spoken, "--format", "ctm").stdout.split("\n")[0].split()[4] == "blood"
+
+
+def test_both_passes_are_the_default_and_each_runs_once(both_passes, earmark, tmp_path):
+    Workspace().close()
+    soundfile.write(
+        clip := tmp_path / "clip.wav", Recording(SAYINGS).samples()[: 6 * SAMPLE_RATE], SAMPLE_RATE
+    )
+    quick, both, again = (
+        earmark("transcribe", clip, "--format=json", *more) for more in (["--quick"], [], [])
+    )
+    assert "second speech model" not in quick.stderr and "Listening again" in both.stderr
+    assert again.stdout == both.stdout != "" and "Listening" not in again.stderr

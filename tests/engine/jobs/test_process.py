@@ -5,7 +5,7 @@ import time
 import pytest
 
 from engine.errors import EarmarkError
-from engine.jobs.process import EngineProcess, EventKind
+from engine.jobs.process import EngineProcess, EventKind, Rank
 from engine.progress import SILENT
 
 
@@ -99,3 +99,22 @@ def test_an_engine_that_cannot_start_fails_the_job_and_is_tried_for_the_next(eng
         assert "Cannot allocate memory" in str(engine.outcome().value)
     engine.submit(doubled, 1)
     assert engine.outcome().value == 2
+
+
+@pytest.mark.parametrize(
+    ("running", "new", "gives_way"),
+    [
+        (Rank.LAST, None, True),
+        (Rank.OPEN, Rank.STAT, True),
+        (Rank.OPEN, Rank.USUAL, False),
+        (None, Rank.STAT, False),
+    ],
+)
+def test_only_a_ranked_job_gives_way_to_other_background_work(engine, tmp_path, running, new, gives_way):
+    first = engine.submit(waiting_for, tmp_path / "go", background=True, rank=running)
+    engine.next()
+    second = engine.submit(doubled, 2, background=True, rank=new)
+    if not gives_way:
+        time.sleep(0.1)
+        (tmp_path / "go").touch()
+    assert engine.outcome().job == (second if gives_way else first)

@@ -12,6 +12,7 @@ import soundfile
 from distributed import Client, LocalCluster
 
 from engine.acoustic.config import BUILT_IN
+from engine.acoustic.installation import CTC
 from engine.acoustic.model import require_speech_model
 from engine.audio.recording import SAMPLE_RATE, Recording
 from engine.draft import Term
@@ -21,7 +22,7 @@ from engine.evaluation.comparison.outcome import ComparisonRequest
 from engine.jobs import cluster as remote
 from engine.jobs.workers import workers_at
 from engine.lm.loading import load_model
-from engine.office.transcription import draft_dictation, draft_dictations
+from engine.office.transcription import draft_dictation, draft_dictations, prepare_second_pass
 from engine.recognition.starter import starter_model_path
 from engine.workspace.drafts import Drafts
 from engine.workspace.store import Workspace
@@ -84,6 +85,29 @@ def test_transcribe_sends_audio_and_goes_on_past_a_bad_file(cluster, earmark, tm
     here = earmark("transcribe", good, "--format=json")
     assert there.stdout == here.stdout != "" and "Listening" not in here.stderr  # The emissions came back.
     assert b"jane-doe" not in cluster.written()
+
+
+@pytest.mark.speech
+def test_both_passes_there_are_both_passes_here(both_passes, cluster, earmark, tmp_path):
+    Workspace().close()
+    arguments = "transcribe", save_babble(tmp_path / "visit.wav"), "--format=json"
+    there, here = earmark(*arguments, "--cluster", cluster.address), earmark(*arguments)
+    assert there.stdout == here.stdout != "" and "Listening" not in here.stderr  # The encodings came back.
+
+
+@pytest.mark.speech
+def test_a_worker_without_the_second_model_is_named(both_passes, machines, tmp_path, monkeypatch):
+    (tmp_path / "speech").mkdir()
+    (tmp_path / "speech" / CTC.key).symlink_to(CTC.folder)
+    with machines(tmp_path) as own:
+        own.add_worker(EARMARK_CACHE=str(tmp_path))
+        with workers_at(own.address) as workers:
+            with pytest.raises(EarmarkError, match=r"worker at .* no second speech model"):
+                prepare_second_pass(workers, pytest.fail)
+            monkeypatch.setenv("EARMARK_CACHE", str(tmp_path))  # Now this machine lacks it too.
+            told = []
+            assert not prepare_second_pass(workers, told.append) and "first pass alone" in told[0]
+            workers.require(require_speech_model, BUILT_IN)
 
 
 def test_a_failure_reaches_the_client_and_no_log(cluster, tmp_path):
