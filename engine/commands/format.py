@@ -20,6 +20,7 @@ def register(app: typer.Typer) -> None:
 
 def format_spoken(
     file: Annotated[Path | None, typer.Argument(help="Spoken words. Standard input by default.")] = None,
+    doctor: Annotated[str | None, typer.Option(help="Write in this doctor's style.")] = None,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Turn spoken words into report text. What must be checked is listed on standard error."""
@@ -36,7 +37,9 @@ def format_spoken(
         raise EarmarkError(f"more than {MAX_WORDS:,} words; format one dictation at a time")
     try:
         with Workspace(workspace, create=False) as opened, ProgressBar() as progress:
-            office = office_style(opened, progress=progress)
+            if doctor and not opened.doctors.find(doctor):
+                tell(f"This workspace has no doctor named {doctor}; using the office's style.")
+            office = office_style(opened, doctor, progress=progress)
     except NoWorkspace as error:
         tell(f"{error} Formatting in the default style.")
         office = load_style()
@@ -47,7 +50,9 @@ def format_spoken(
     for span in spans:
         line += span.before.count("\n")
         if span.check:
-            tell(f'Check "{span.text}" on line {line}: {span.check}')
+            others = " or ".join(f'"{form}"' for form in span.other_forms)
+            offer = f" It may be {others}." if others else ""
+            tell(f'Check "{span.text}" on line {line}: {span.check}{offer}')
 
 
 def style(

@@ -9,6 +9,7 @@ from itertools import accumulate
 
 from engine.draft import Word
 from engine.report import dates, figures, numerals
+from engine.report.as_written import written_spans
 from engine.report.corrections import corrected
 from engine.report.names import with_names
 from engine.report.pieces import Piece, Rule, rewrite, slotted
@@ -36,6 +37,8 @@ _LINE_PAUSE = 0.8
 
 def format_words(words: Sequence[Word], style: Style) -> list[Span]:
     """Pauses between the words help to find sentences. Words without times have none."""
+    if any(word.written is not None for word in words):
+        return written_spans(words)
     pieces = corrected(spoken_pieces(words, style.knowledge.conventions.mark_pairs), style.knowledge.tagger)
     leading, slots = slotted(_with_figures(pieces, style))
     decide(slots, style)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from engine.report.doctor_style import DoctorStyle
 from engine.report.house_style import HouseStyle, house_style
 from engine.report.knowledge import Knowledge
 from engine.report.spellings import Spellings
@@ -21,6 +22,7 @@ class Style:
     knowledge: Knowledge
     terms: tuple[str, ...] = ()
     patient: str = field(default="", repr=False)  # Of the job that is being written.
+    doctor: DoctorStyle = field(default_factory=DoctorStyle)
 
     @cached_property
     def vocabulary(self) -> Spellings:

@@ -52,7 +52,8 @@ def score(path: Path, style: Style, show_errors: bool) -> None:
             print(f"  {verdict} [{kind}] {spoken} -> {report!r}", "" if "right" in verdict else pattern)
     right, total = counts["right"] + counts["right, marked"], counts.total()
     print(
-        f"{path.name}: {right} of {total} right ({right / total:.1%}), {counts['right, marked']} of them marked;",
+        f"{path.name}: {right} of {total} right ({right / total:.1%}),",
+        f"{counts['right, marked']} of them marked;",
         *(f"{counts[name]} {name};" for name in ("wrong, marked", "wrong form", "changed with no mark")),
         "misses:",
         ", ".join(f"{kind} {count}" for kind, count in missed.most_common()) or "none",
