@@ -10,13 +10,18 @@ from functools import lru_cache
 
 from engine.errors import EarmarkError
 from engine.progress import SILENT, Progress
+from engine.report.doctor_style import Correction, DoctorStyle, heading_keys, learn_doctor
+from engine.report.formatter import format_words
 from engine.report.house_style import house_style
 from engine.report.knowledge import FORMAT, Knowledge
 from engine.report.style import Style, load_style
 from engine.report.training import learn
+from engine.report.writing import report_text
 from engine.text.full_names import name_keys
 from engine.text.name_removal import NameRemover
 from engine.text.proper_nouns import name_key, proper_nouns
+from engine.workspace.doctors import UNASSIGNED
+from engine.workspace.records import Report
 from engine.workspace.store import Workspace
 
 _RULES, _KNOWLEDGE, _SOURCES, _TEXTS = "style.rules", "style.knowledge", "style.sources", "style.texts"
@@ -27,24 +32,40 @@ MAX_CHARACTERS = 16_000_000
 # Learning runs again once the workspace's reports have grown by this share.
 GROWTH_BEFORE_LEARNING = 0.05
 
+# A doctor's habits are read from so many of their last reports, imported and edited, up to this length.
+MAX_ARCHIVED, MAX_EDITED, MAX_REPORT_CHARACTERS = 60, 30, 12_000
+
+_last_doctor_style: dict[int, DoctorStyle] = {}
+
 
 def office_style(workspace: Workspace, doctor: str | None = None, *, progress: Progress = SILENT) -> Style:
     """Learns first if the reports have changed, which takes seconds."""
     if learning_due(workspace):
         _learn(workspace, progress)
-    return stored_style(workspace)
+    return stored_style(workspace, doctor)
 
 
-def stored_style(workspace: Workspace) -> Style:
-    """With what was last learned. For the window, whose background queue does the learning."""
+def stored_style(workspace: Workspace, doctor: str | None = None) -> Style:
+    """With what was last learned. For the window, whose background queue does the learning.
+
+    A doctor's habits are never stored. They are read from the reports as they are now.
+    """
     learned = workspace.settings.revision(_KNOWLEDGE)
-    return _load(workspace, learned, house_style_text(workspace), workspace.words.spellings())
+    office = _load(workspace, learned, house_style_text(workspace), workspace.words.spellings())
+    if not doctor or doctor == UNASSIGNED:
+        return office
+    archive = workspace.reports.latest(doctor, MAX_ARCHIVED, edited=False)
+    edited = workspace.reports.latest(doctor, MAX_EDITED, edited=True)
+    if not (archive or edited):
+        return office
+    return replace(office, doctor=_doctor_style(workspace, office, archive, edited))
 
 
 def job_style(workspace: Workspace, dictation_id: int) -> Style:
-    """The stored style, which also writes this job's patient's name."""
-    patient = workspace.dictations.get(dictation_id).job.patient
-    return replace(stored_style(workspace), patient=patient) if patient else stored_style(workspace)
+    """The stored style of this job's doctor, which also writes its patient's name."""
+    dictation = workspace.dictations.get(dictation_id)
+    style, patient = stored_style(workspace, dictation.doctor), dictation.job.patient
+    return replace(style, patient=patient) if patient else style
 
 
 def update_style(location: str, *, progress: Progress = SILENT) -> None:
@@ -67,6 +88,7 @@ def forget_texts(workspace: Workspace, texts: Iterable[str], patients: Iterable[
     `patients` are the deleted jobs' patient fields.
     """
     texts, patients = list(texts), list(patients)
+    _last_doctor_style.clear()
     names = NameRemover(texts, patients).names | name_keys(patients)
     if earlier := _remembered(workspace):
         gone = set(map(_fingerprint, texts))
@@ -148,6 +170,35 @@ def _load(workspace: Workspace, _revision: int, rules: str, terms: tuple[str, ..
     readable = _learned_from(workspace) or not workspace.settings.revision(_SOURCES)
     stored = workspace.settings.get(_KNOWLEDGE) if readable else None
     return load_style(Knowledge.from_bytes(stored) if stored else None, rules, terms)
+
+
+def _doctor_style(
+    workspace: Workspace, office: Style, archive: list[Report], edited: list[Report]
+) -> DoctorStyle:
+    """The last one is kept in memory for as long as its reports stay the same."""
+    texts = [report.text[:MAX_REPORT_CHARACTERS] for report in archive + edited]
+    key = hash((workspace, len(archive), *office.rules.headings, *texts))
+    if (known := _last_doctor_style.get(key)) is None:
+        remover = NameRemover(texts, workspace.worklist.patients())
+        texts = list(map(remover, texts))
+        corrections = [
+            Correction(text, _first_draft(workspace, report, office))
+            for text, report in zip(texts[len(archive) :], edited, strict=True)
+        ]
+        known = learn_doctor(texts[: len(archive)], corrections, office.rules.headings)
+        _last_doctor_style.clear()
+        _last_doctor_style[key] = known
+    return known
+
+
+def _first_draft(workspace: Workspace, report: Report, office: Style) -> str:
+    """Nothing where each of the report's headings was said as it stands, which saves the formatting."""
+    stored = workspace.drafts.latest(report.dictation_id) if report.dictation_id else None
+    if not stored or all(
+        key in stored.draft.text for key in heading_keys(report.text, office.rules.headings)
+    ):
+        return ""
+    return report_text(format_words(stored.draft.words[: MAX_REPORT_CHARACTERS // 5], office))
 
 
 def _nameless(

@@ -1,12 +1,15 @@
-"""How likely each kind of break is after each word, from the words and the pauses."""
+"""How likely each kind of break is after each word, from the words, the pauses and the marks said."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from engine.report.pieces import Piece
+from engine.report.pieces import Piece, Slot
 from engine.report.tagger import Floats, Tagger
 from engine.report.tokens import Boundary, keys_of
+from engine.text.marks import SENTENCE_MARKS
 
 # Pauses fall into classes at these lengths, in seconds.
 _PAUSE_EDGES = (0.05, 0.14, 0.28, 0.52)
@@ -26,18 +29,51 @@ _WEIGHT_OF_USUAL = 6.0
 _ROUNDS = 4
 _TAGGER_WEIGHT = 0.8
 
+# The shares of a kind of mark that a doctor may say aloud, and how many doctors say each share.
+_SHARES_SAID = np.array([0.0, 0.1, 0.3, 0.5, 0.7, 0.9, 0.998])
+_DOCTORS = np.array([0.4, 0.2, 0.08, 0.04, 0.04, 0.04, 0.2])
+_SUREST = 0.9  # Even a mark that seems certain may not belong.
+_CERTAIN = np.eye(len(Boundary))
 
-def chances(pieces: Sequence[Piece], tagger: Tagger) -> tuple[Floats, Floats]:
-    """For each piece, the probabilities of each `Boundary` after it and of each `Casing`."""
-    boundaries, casings = tagger.predict(keys_of([piece.text for piece in pieces]))
-    pauses = np.array([piece.pause for piece in pieces[1:]])
-    if pauses.any():
-        boundaries[:-1] = _with_pauses(boundaries[:-1], np.digitize(pauses, _PAUSE_EDGES))
-    return boundaries, casings
+
+@dataclass(frozen=True)
+class Chances:
+    """For each slot, the probabilities of each `Boundary` after it and of each `Casing`.
+
+    `sounded` is whether the voice made a break there. Typed words have no voice, and it is true of all.
+    """
+
+    boundaries: Floats
+    casings: Floats
+    sounded: NDArray[np.bool_]
+
+    @property
+    def ends(self) -> Floats:
+        return self.boundaries[:, Boundary.STOP] + self.boundaries[:, Boundary.COLON]
+
+    def settle(self, at: int, boundary: Boundary) -> None:
+        self.boundaries[at] = _CERTAIN[boundary]
+
+
+def chances_of(slots: Sequence[Slot], tagger: Tagger) -> Chances:
+    chances = _unspoken([slot.piece for slot in slots], tagger)
+    _apply_spoken_marks(slots, chances.boundaries)
+    return chances
 
 
 def sentence_end_chances(pieces: Sequence[Piece], tagger: Tagger) -> Floats:
-    return chances(pieces, tagger)[0][:, Boundary.STOP :].sum(1)
+    return _unspoken(pieces, tagger).ends
+
+
+def _unspoken(pieces: Sequence[Piece], tagger: Tagger) -> Chances:
+    boundaries, casings = tagger.predict(keys_of([piece.text for piece in pieces]))
+    pauses = np.array([piece.pause for piece in pieces[1:]])
+    sounded = np.ones(len(pieces), bool)
+    if pauses.any():
+        classes = np.digitize(pauses, _PAUSE_EDGES)
+        boundaries[:-1] = _with_pauses(boundaries[:-1], classes)
+        sounded[:-1] = (classes > 0) | (boundaries[:-1, Boundary.COLON] > _SUREST)
+    return Chances(boundaries, casings, sounded)
 
 
 def _with_pauses(boundaries: Floats, classes: np.ndarray) -> Floats:
@@ -52,3 +88,35 @@ def _with_pauses(boundaries: Floats, classes: np.ndarray) -> Floats:
         posterior = boundaries * spread[_ROW_OF_BOUNDARY][:, classes].T
         posterior /= posterior.sum(1, keepdims=True)
     return posterior
+
+
+def _apply_spoken_marks(slots: Sequence[Slot], boundaries: Floats) -> None:
+    """Makes spoken marks certain. An unspoken one is as unlikely as the doctor is to leave one out."""
+    said = np.array([_said(slot, row) for slot, row in zip(slots, boundaries, strict=True)])
+    open_places = said < 0
+    open_places[-1] = False
+    doctors = _DOCTORS.copy()
+    for boundary, mark in ((Boundary.STOP, "."), (Boundary.COLON, ":"), (Boundary.COMMA, ",")):
+        if count := sum(slot.said((mark,)) for slot in slots):
+            missed = np.minimum(boundaries[open_places, boundary], _SUREST)
+            fit = count * np.log(_SHARES_SAID + 1e-9) + np.log1p(-np.outer(_SHARES_SAID, missed)).sum(1)
+            belief = doctors * np.exp(fit - fit.max())
+            belief /= belief.sum()
+            boundaries[:, boundary] *= belief @ (1 - _SHARES_SAID)
+            doctors[-1] += belief[-1]  # Who says every period is likelier to say every comma.
+    boundaries /= boundaries.sum(1, keepdims=True)
+    boundaries[said >= 0] = _CERTAIN[said[said >= 0]]
+
+
+def _said(slot: Slot, row: Floats) -> int:
+    """The `Boundary` that the doctor or a rule has put after it, or -1."""
+    if not slot.marks:
+        return -1 if slot.piece.tie is None else Boundary.SPACE
+    bare_break = slot.said(("\n", "\n\n")) and not slot.said((".", ","))
+    if slot.said((":",)) or (bare_break and row[Boundary.COLON] > 0.5):
+        return Boundary.COLON
+    if slot.said(SENTENCE_MARKS):
+        return Boundary.STOP
+    if slot.said(("-", "/")):
+        return Boundary.SPACE
+    return Boundary.COMMA if slot.said((",", ";")) else -1

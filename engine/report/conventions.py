@@ -3,11 +3,11 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Set
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from engine.report.safety import unsafe_forms
-from engine.report.tokens import Boundary, Casing, keys_of, read_report
+from engine.report.tokens import Boundary, Casing, keys_of, may_compound, read_report
 from engine.text.proper_nouns import name_key
 
 # One of the office's reports outvotes this many of the starter's.
@@ -17,7 +17,7 @@ _MARK_NAMES = {Boundary.STOP.value: "period", Boundary.COLON.value: "colon"}
 _NAMES = frozenset({"period", "colon", "Colon"})
 # Plain numbers, which are quicker than enum members in the loop over every token.
 _HEADINGS = Casing.HEADING.value, Casing.SUBHEADING.value
-_ITEM, _STOP = Casing.ITEM.value, Boundary.STOP.value
+_ITEM, _STOP, _HYPHEN = Casing.ITEM.value, Boundary.STOP.value, Boundary.HYPHEN.value
 _HYPHEN_RANGE = re.compile(r" \d[\d.]*-[1-9][\d.]* ")
 _WORD_RANGE = re.compile(r" (?<!from )\d[\d.]* to \d")
 _COMPOUND = re.compile(r"[A-Za-z]+\d{1,3}[A-Za-z]?|[A-Z]+&[A-Z]+|[a-z]/[a-z]")
@@ -41,6 +41,17 @@ class Conventions:
     padded_dates: bool
     hyphen_ranges: bool
     blank_lines: bool
+    # Whether a heading that follows another at once gets a line of its own.
+    stacked_headings: bool = True
+    # For "guide wire": how often it is written as one word, with a hyphen, and apart.
+    joints: dict[str, list[int]] = field(default_factory=dict)
+
+    def joint(self, first: str, second: str, boundary: Boundary) -> str:
+        """What goes between two words, for which the tagger expects a space or a hyphen."""
+        solid, hyphenated, apart = self.joints.get(f"{first} {second}", (0, 0, 0))
+        if solid > hyphenated and (boundary is Boundary.HYPHEN or solid > 2 * apart):
+            return ""
+        return "-" if boundary is Boundary.HYPHEN else " "
 
     def without(self, words: Set[str]) -> "Conventions":
         """With no entry that holds any of these words, which are given as name keys."""
@@ -62,6 +73,7 @@ class ConventionCounts:
     def __init__(self) -> None:
         self._words: Counter[str] = Counter()
         self._pairs: dict[tuple[str, str], int] = {}
+        self._hyphenated: Counter[tuple[str, str]] = Counter()
         self._headings: Counter[str] = Counter()
         self._beside_marks: Counter[str] = Counter()
         self._beside_names: Counter[str] = Counter()
@@ -72,6 +84,7 @@ class ConventionCounts:
         free = previous_free = False  # Whether a token's case is its own, not that of a sentence's start.
         words: set[str] = set()
         pairs: set[tuple[str, str]] = set()
+        hyphenated: set[tuple[str, str]] = set()
         for token, following, boundary, casing in zip(
             tokens, [*tokens[1:], ""], boundaries, casings, strict=False
         ):
@@ -84,11 +97,15 @@ class ConventionCounts:
                 words.add(token)
                 if free and previous_free:
                     pairs.add((previous, token))
+            if boundary == _HYPHEN:
+                hyphenated.add((token.lower(), following))
             if boundary >= _STOP or token in _NAMES:
                 self._add_mark(previous if free else "", token, following, boundary)
             previous_free, free, previous = free, boundary < _STOP and casing != _ITEM, token
         for word in words:
             self._words[word] += votes
+        for pair in hyphenated:
+            self._hyphenated[pair] += votes
         for pair in pairs:
             self._pairs[pair] = self._pairs.get(pair, 0) + votes
 
@@ -105,6 +122,7 @@ class ConventionCounts:
         usual = _commonest(self._words)
         cases = {lower: form for lower, form in usual.items() if form != lower and form[0].isalpha()}
         padded, plain = (len(re.findall(rf"\b{start}\d/\d\d?/\d\d", text)) for start in ("0", "(?!0)"))
+        stacked = re.findall(r"\n[A-Z ]+:(\s+)(?=[A-Z][A-Za-z ]{1,25}:)", text)
         return Conventions(
             cases=cases,
             pair_cases=self._pair_cases(usual),
@@ -121,7 +139,24 @@ class ConventionCounts:
             padded_dates=padded >= plain,
             hyphen_ranges=len(_HYPHEN_RANGE.findall(text)) > len(_WORD_RANGE.findall(text)),
             blank_lines=2 * len(re.findall(r"\n\n[A-Z ]+:", text)) > len(re.findall(r"\n[A-Z ]+:", text)),
+            stacked_headings=2 * sum("\n" in space for space in stacked) >= len(stacked),
+            joints=self._joints(),
         )
+
+    def _joints(self) -> dict[str, list[int]]:
+        """Each way to divide a word that several reports write solid."""
+        solid: Counter[str] = Counter()
+        for word, count in self._words.items():
+            solid[word.lower()] += count
+        joints = {}
+        for word, count in solid.items():
+            for at in range(2, len(word) - 1) if count > OFFICE_VOTES and word.isalpha() else ():
+                first, second = pair = word[:at], word[at:]
+                if may_compound(first, second, solid):
+                    hyphenated = self._hyphenated[pair]
+                    apart = max(self._pairs.get(pair, 0) - hyphenated, 0)
+                    joints[f"{first} {second}"] = [count, hyphenated, apart]
+        return joints
 
     def _pair_cases(self, usual: dict[str, str]) -> dict[str, str]:
         repeated = ((pair, count) for pair, count in self._pairs.items() if count > OFFICE_VOTES)

@@ -6,17 +6,33 @@ corrected reports in a row that agree change it.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from enum import Enum, auto
+from functools import cached_property
 
-from engine.report.tokens import LONGEST_HEADING, SMALL_NUMBERS, Boundary, Casing, key_of, read_report
+from engine.report.tokens import (
+    LONGEST_HEADING,
+    SMALL_NUMBERS,
+    Boundary,
+    Casing,
+    key_of,
+    may_compound,
+    read_report,
+)
 from engine.text.name_removal import PLACEHOLDER
 from engine.text.word_sets import TIME_UNITS, word_set
 
 _AGREEMENT = 0.75
-_MINOR_WORDS = word_set("a an and at for in of on or the to with")
+_REPORTS_AGAINST = 6  # Of an archive, to rule a heading out: its words begin ordinary sentences too.
+MINOR_WORDS = word_set("a an and at for in of on or the to with")
+_PARTS = word_set(
+    "general appearance heent head eyes ears nose throat mouth neck chest lungs heart breasts abdomen back "
+    "extremities skin pelvic rectal constitutional cardiovascular cardiac respiratory pulmonary gi gu "
+    "gastrointestinal genitourinary musculoskeletal neurologic neurological neuro psychiatric psych "
+    "endocrine hematologic lymphatic vitals motor sensory reflexes coordination gait"
+) | {"vital signs", "general appearance", "mental status", "cranial nerves", "lymph nodes"}
 _HEADINGS = (Casing.HEADING, Casing.SUBHEADING)
 _SPELLED = frozenset(SMALL_NUMBERS.values())
 _FIRST_ITEM = re.compile(r"(?:^|(?<=:))(\s*)(\(1\)|#1[.:)]?|1[.)]|[-*•])[ \t]+(?=[^\W\d])", re.MULTILINE)
@@ -47,7 +63,8 @@ Forms = dict[tuple[Habit, str], str]
 _Sighting = tuple[Habit, str, str]
 
 # Of these, a single report is no evidence, and might give a patient away.
-_OF_WORDS = (Habit.WORDING, Habit.CASE, Habit.JOIN, Habit.SMALL_NUMBER, Habit.SERIAL_COMMA)
+_BY_WORD = (Habit.HEADING, Habit.WORDING, Habit.CASE, Habit.JOIN)
+_OF_WORDS = (*_BY_WORD, Habit.SMALL_NUMBER, Habit.SERIAL_COMMA)
 
 
 @dataclass(frozen=True)
@@ -60,6 +77,32 @@ class DoctorStyle:
         """For the first of the subjects that has one."""
         return next((self.forms[habit, each] for each in subjects if (habit, each) in self.forms), None)
 
+    def use_as_heading(self, key: str) -> str | None:
+        """Words that the doctor's reports turn into another heading are one at least sometimes."""
+        use = self.form(Habit.HEADING, key)
+        return "sometimes" if use != "always" and self.form(Habit.WORDING, key) else use
+
+    @cached_property
+    def last_words_of_headings(self) -> frozenset[str]:
+        used = (
+            key for (habit, key), form in self.forms.items() if habit is Habit.HEADING and form == "always"
+        )
+        return frozenset(key.split()[-1] for key in used)
+
+    def joint(self, first: str, second: str) -> str | None:
+        """What the doctor puts between these two words: a space, a hyphen or nothing."""
+        form = self.form(Habit.JOIN, first + second)
+        joints = (" ", "-", "") if may_compound(first, second) else (" ", "-")
+        return next((joint for joint in joints if form == first + joint + second), None)
+
+    def cased(self, previous: str, word: str, following: str) -> str | None:
+        """A word's case in the middle of a sentence."""
+        if pair := self.form(Habit.CASE, f"{previous} {word}"):
+            return pair.split()[1]
+        if pair := self.form(Habit.CASE, f"{word} {following}"):
+            return pair.split()[0]
+        return self.form(Habit.CASE, word)
+
 
 @dataclass(frozen=True)
 class Correction:
@@ -70,12 +113,14 @@ class Correction:
 
 
 def learn_doctor(
-    archive: Iterable[str], corrections: Sequence[Correction], headings: Mapping[str, str]
+    archive: Iterable[str], corrections: Sequence[Correction], main_headings: Collection[str]
 ) -> DoctorStyle:
-    """`corrections` are oldest first. `headings` are the office's, by key. Names must be removed first."""
-    older = [_Report(text, headings) for text in archive]
-    newer = [_Report(each.report, headings) for each in corrections]
-    known = {key for report in older + newer for key in report.headings.values()} | headings.keys()
+    """`corrections` are oldest first. Names must be removed first."""
+    older = [_Report(text, main_headings) for text in archive]
+    newer = [_Report(each.report, main_headings) for each in corrections]
+    known = (
+        {key for report in older + newer for key in report.headings.values()} | _PARTS | set(main_headings)
+    )
     counts: dict[tuple[Habit, str], Counter[str]] = defaultdict(Counter)
     for report in older:
         for habit, form in _shown(report.sightings(known)).items():
@@ -83,26 +128,31 @@ def learn_doctor(
     forms: Forms = {}
     for habit, seen in counts.items():
         form, count = seen.most_common(1)[0]
-        if count >= _AGREEMENT * seen.total() and (count > 1 or habit[0] not in _OF_WORDS):
+        needed = _REPORTS_AGAINST if form == "never" else 2 if habit[0] in _OF_WORDS else 1
+        if count >= max(_AGREEMENT * seen.total(), needed):
             forms[habit] = form
-        elif habit[0] is Habit.HEADING and seen["never"] < seen.total() / 2:
+        elif habit[0] is Habit.HEADING and seen["always"] + seen["sometimes"] > 1:
             forms[habit] = "sometimes"
     last: Forms = {}
     for report, correction in zip(newer, corrections, strict=True):
-        shown = _shown([*report.sightings(known), *report.rewordings(_Report(correction.draft, headings))])
-        _adopt(forms, {habit: form for habit, form in shown.items() if last.get(habit) == form})
+        draft = _Report(correction.draft or correction.report, main_headings)
+        shown = _shown([*report.sightings(known), *report.rewordings(draft)])
+        _adopt(
+            forms, {habit: form for habit, form in shown.items() if last.get(habit) == form}, main_headings
+        )
         last |= shown
     name = PLACEHOLDER.lower()
     return DoctorStyle({key: form for key, form in forms.items() if name not in (key[1] + form).lower()})
 
 
-def _adopt(forms: Forms, repeated: Forms) -> None:
-    """A habit that changes for all subjects takes the place of what was known of each."""
-    changed = {
-        habit for (habit, subject), form in repeated.items() if not subject and forms.get((habit, "")) != form
-    }
-    for key in [key for key in forms if key[0] in changed] if changed else ():
-        del forms[key]
+def _adopt(forms: Forms, repeated: Forms, main_headings: Container[str]) -> None:
+    """A habit that changes for a whole group takes the place of what was known of each member."""
+    for (habit, group), form in repeated.items():
+        if group in ("", "part") and habit not in _BY_WORD and forms.get((habit, group)) != form:
+            for subject in [subject for each, subject in forms if each is habit]:
+                own = "" if habit is Habit.SMALL_NUMBER else heading_subjects(subject, True, main_headings)[1]
+                if own == group and subject != "part":
+                    del forms[habit, subject]
     forms |= repeated
 
 
@@ -119,16 +169,13 @@ def _shown(sightings: Iterable[_Sighting]) -> Forms:
     }
 
 
-def is_main_heading(key: str, headings: Mapping[str, str]) -> bool:
-    """Whether it opens a section of the report, not a part of an examination."""
-    return key not in _PARTS and headings.get(key, "A").isupper()
+def heading_keys(report: str, main_headings: Container[str]) -> set[str]:
+    return set(_Report(report, main_headings).headings.values())
 
 
-_PARTS = word_set(
-    "general heent head eyes ears nose throat mouth neck chest lungs heart breasts abdomen back extremities "
-    "skin pelvic rectal constitutional cardiovascular cardiac respiratory pulmonary gastrointestinal "
-    "genitourinary gi gu musculoskeletal neurologic neurological neuro psychiatric psych endocrine vitals"
-) | {"vital signs"}
+def heading_subjects(key: str, upper: bool, main_headings: Container[str]) -> tuple[str, str]:
+    """The heading itself, and its group: "" if it opens a section, "part" if a part of an examination."""
+    return key, "" if key in main_headings or (upper and key not in _PARTS) else "part"
 
 
 def counts_things(following: str) -> bool:
@@ -138,18 +185,12 @@ def counts_things(following: str) -> bool:
     )
 
 
-def in_mixed_case(word: str, first: bool, mixed_case: str) -> str:
-    """A lower-case word of a heading, in one of the forms of `Habit.MIXED_CASE`."""
-    capital = first or mixed_case == "start" or (mixed_case == "title" and word not in _MINOR_WORDS)
-    return word.capitalize() if capital else word
-
-
 class _Report:
     """A report's tokens, the text between them, and its headings by their range of tokens."""
 
-    def __init__(self, text: str, office_headings: Mapping[str, str]) -> None:
+    def __init__(self, text: str, main_headings: Container[str]) -> None:
         self._text = text = re.sub(r"[ \t]*\r?\n[ \t]*", "\n", text.replace("’", "'"))
-        self._office_headings = office_headings
+        self._main_headings = main_headings
         self._tokens, self._boundaries, self._casings = read_report(text)
         self._keys = list(map(key_of, self._tokens))
         self._gaps: list[str] = []  # Before each token, and after the last.
@@ -166,8 +207,11 @@ class _Report:
         start = 0
         for end in (at + 1 for at, boundary in enumerate(self._boundaries) if boundary >= Boundary.STOP):
             key = " ".join(self._keys[start:end])
-            alone = self._gaps[end].startswith("\n") and (not start or self._gaps[start].endswith("\n"))
-            if self._casings[start] in _HEADINGS or (alone and key in self._office_headings):
+            opens_line = not start or self._gaps[start].endswith("\n")
+            set_off = opens_line and self._gaps[end].startswith(("\n", ":"))
+            if self._casings[start] in _HEADINGS or (
+                set_off and (key in self._main_headings or key in _PARTS)
+            ):
                 yield (start, end), key
             start = end
 
@@ -183,6 +227,9 @@ class _Report:
 
     def _heading_layout(self) -> Iterator[_Sighting]:
         starts, ends = ({span[side] for span in self.headings} for side in (0, 1))
+        any_upper = any(
+            len(key) > 5 and self._written(*span).isupper() for span, key in self.headings.items()
+        )
         for (start, end), key in self.headings.items():
             words, after = self._tokens[start:end], self._gaps[end]
             upper = self._written(start, end).isupper()
@@ -196,10 +243,10 @@ class _Report:
             elif end < len(self._tokens) and not _FIRST_ITEM.match(self._from_gap(end), after.find(":") + 1):
                 seen[Habit.AFTER_HEADING] = _spacing(after)
             if not upper and (later := [word for word in words[1:] if not word.isupper()]):
-                start_case = any(word.lower() in _MINOR_WORDS and word.istitle() for word in later)
+                start_case = any(word.lower() in MINOR_WORDS and word.istitle() for word in later)
                 title = "title" if later[-1].istitle() else "sentence"
                 seen[Habit.MIXED_CASE] = "start" if start_case else title
-            subjects = (key, "") if is_main_heading(key, self._office_headings) else (key, "part")
+            subjects = heading_subjects(key, upper or not any_upper, self._main_headings)
             yield from ((habit, subject, form) for habit, form in seen.items() for subject in subjects)
 
     def _from_gap(self, at: int) -> str:
@@ -238,10 +285,8 @@ class _Report:
             boundary < Boundary.STOP and casing != Casing.ITEM
             for boundary, casing in zip(self._boundaries, self._casings, strict=True)
         ]
-        commas = 0  # Since the sentence began.
         for at in range(1, len(tokens) - 1):
             word, following, gap = tokens[at], tokens[at + 1], gaps[at + 1]
-            commas = commas + ("," in gaps[at]) if inside[at] else 0
             if at in headed:
                 continue
             if (word in SMALL_NUMBERS or word in _SPELLED) and gap == " " and inside[at]:
@@ -249,7 +294,8 @@ class _Report:
                     yield Habit.SMALL_NUMBER, subject, "digits" if word.isdecimal() else "words"
             if not word.isalpha():
                 continue
-            if following in ("and", "or") and commas and "," in "".join(gaps[max(at - 1, 0) : at + 1]):
+            listed = inside[at] and ("," in gaps[at] or (inside[at - 1] and "," in gaps[at - 1]))
+            if following in ("and", "or") and listed and {word, tokens[at - 1]}.isdisjoint(MINOR_WORDS):
                 yield Habit.SERIAL_COMMA, "", gap.strip()
             yield Habit.JOIN, word.lower(), word.lower()
             paired = gap in (" ", "-") and following.isalpha()

@@ -1,134 +1,60 @@
 """Decides a report's sentences, headings, lists and hyphens. What the doctor said comes first."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
-from engine.report.breaks import chances
+from engine.report.breaks import Chances, chances_of
+from engine.report.doctor_style import Habit
+from engine.report.headings import find_headings
 from engine.report.pieces import Piece, PieceKind, Slot
 from engine.report.style import Style
 from engine.report.tagger import Floats
-from engine.report.tokens import LONGEST_HEADING, Boundary, Casing, key_of
-from engine.text.marks import SENTENCE_MARKS
-from engine.text.word_sets import GOVERNING_NEGATIONS, MEASURES, word_set
-
-_CANDIDATE_FROM = 0.05
-_HEADING_FROM = 0.5
-_KNOWN_BONUS = 0.2
-_ENDS = SENTENCE_MARKS | {":"}
+from engine.report.ties import VERBS, keep_figures_whole, keep_negations_whole
+from engine.report.tokens import Boundary, Casing
+from engine.text.word_sets import word_set
 
 _SENTENCE_FROM = 0.45
 _COMMA_FROM = 0.5
+_SERIAL_COMMA_FROM = 0.2
 _JOIN_FROM = 0.5
 _ITEM_FROM = 0.6
 _ONE_WORD_SENTENCE_FROM = 0.6
 _ADVERBIAL_FROM = 0.97
 _LONGEST_ADVERBIAL = 4
 _OPEN_ADVERBIALS = word_set("at in on after before for with since several then today however therefore again")
-_VERBS = word_set("is was are were has had have will did does")
 _LONGEST_ITEM = 80
-_SURE_AFTER_NEGATION = 0.7
-_NEGATION_REACH = 8
-_SUBJECTS = word_set("the he she it we i they there this his her patient normal positive if in at on after")
-# A doctor who says this share of the expected marks of a kind is given no more of that kind.
-_SAYS_THEM = 0.5
-_CERTAIN = np.eye(len(Boundary))
-
-
-def find_headings(slots: list[Slot], boundaries: Floats, casings: Floats, style: Style) -> None:
-    """The best candidates are taken first, and none may overlap another."""
-    inside = (casings[:, Casing.HEADING] + casings[:, Casing.SUBHEADING]).tolist()
-    opens = [1.0, *boundaries[:, Boundary.STOP :].sum(1).tolist()]
-    candidates = []
-    for end in np.flatnonzero(boundaries[:, Boundary.COLON] > _CANDIDATE_FROM).tolist():
-        colon, key, broken = float(boundaries[end, Boundary.COLON]), "", 0.0
-        for start in range(end, max(end - LONGEST_HEADING, -1), -1):
-            if slots[start].casing is Casing.ITEM or (start < end and slots[start].said(_ENDS)):
-                break
-            key = f"{key_of(slots[start].piece.text)} {key}".strip()
-            known = key in style.vocabulary.headings
-            score = (colon * opens[start] * sum(inside[start : end + 1]) / (end + 1 - start)) ** (1 / 3)
-            if slots[end].said((":",)) and opens[start] > 0.9 and (known or end - start < 3):
-                score = max(score, 0.6)
-            candidates.append((score * (1 - broken / 2) + _KNOWN_BONUS * known, start, end, key))
-            broken = max(broken, opens[start])
-    taken: set[int] = set()
-    for score, start, end, key in sorted(candidates, reverse=True):
-        if score > _HEADING_FROM and taken.isdisjoint(range(start, end + 1)):
-            taken.update(range(start, end + 1))
-            _make_heading(slots, start, end, _heading_casing(casings[start : end + 1], key, style))
-    for at, slot in enumerate(slots):
-        # Outside a heading, a colon stays only if it was said or something is announced.
-        stray = slot.boundary is Boundary.COLON and at not in taken and boundaries[at, Boundary.COLON] < 1
-        if stray and slot.piece.text not in ("follows", "following"):
-            slot.boundary = Boundary.SPACE if boundaries[at, Boundary.STOP] < 0.25 else Boundary.STOP
-
-
-def _heading_casing(casings: Floats, key: str, style: Style) -> Casing:
-    upper, mixed = casings[:, Casing.HEADING].mean(), casings[:, Casing.SUBHEADING].mean()
-    if upper + mixed < 0.3:
-        upper, mixed = style.vocabulary.headings.get(key, "A").isupper(), 0.5
-    return Casing.HEADING if upper >= mixed or style.rules.heading_case == "upper" else Casing.SUBHEADING
-
-
-def _make_heading(slots: list[Slot], start: int, end: int, casing: Casing) -> None:
-    for slot in slots[start : end + 1]:
-        slot.casing = casing
-        if slot.boundary >= Boundary.STOP:
-            slot.boundary = Boundary.SPACE
-    slots[start].starts_heading = True
-    slots[end].boundary = Boundary.COLON
-    if start and slots[start - 1].boundary < Boundary.STOP:
-        slots[start - 1].boundary = Boundary.STOP
+_LONGEST_FIRST_ITEM = 30
+_LONGEST_IN_A_SERIES = 3
+_LONGEST_PAUSE_IN_A_WORD = 0.3
 
 
 def decide(slots: list[Slot], style: Style) -> None:
-    """Sets each slot's boundary and casing."""
+    """Sets each slot's boundary and casing. Slots that are written as one are merged."""
     if not slots:
         return
-    boundaries, casings = chances([slot.piece for slot in slots], style.knowledge.tagger)
-    _apply_spoken_marks(slots, boundaries)
-    _choose_boundaries(slots, boundaries)
-    _drop_fragments(slots, boundaries)
-    _find_items(slots, boundaries, casings)
-    find_headings(slots, boundaries, casings, style)
-    _number_items(slots)
-    _mark_cut_negations(slots, boundaries)
-    for at in np.flatnonzero(casings[:, Casing.DIGITS] > 0.5).tolist():
+    chances = chances_of(slots, style.knowledge.tagger)
+    _choose_boundaries(slots, chances.boundaries)
+    _drop_fragments(slots, chances.boundaries)
+    _find_items(slots, chances)
+    find_headings(slots, chances, style)
+    keep_figures_whole(slots, chances)
+    keep_negations_whole(slots, chances)
+    if (serial_comma := style.doctor.form(Habit.SERIAL_COMMA, "")) is not None:
+        _set_serial_commas(slots, chances, Boundary.COMMA if serial_comma else Boundary.SPACE)
+    for at in np.flatnonzero(chances.casings[:, Casing.DIGITS] > 0.5).tolist():
         if slots[at].casing is Casing.PLAIN:
             slots[at].casing = Casing.DIGITS
-
-
-def _apply_spoken_marks(slots: list[Slot], boundaries: Floats) -> None:
-    """Makes spoken marks certain, and rules out unspoken ones of a kind that this doctor speaks."""
-    said = np.full(len(slots), -1)
-    for at, slot in enumerate(slots):
-        if slot.marks:
-            bare_break = slot.said(("\n", "\n\n")) and not slot.said((".", ","))
-            if slot.said((":",)) or (bare_break and boundaries[at, Boundary.COLON] > 0.5):
-                said[at] = Boundary.COLON
-            elif slot.said(SENTENCE_MARKS):
-                said[at] = Boundary.STOP
-            elif slot.said((",", ";", "-", "/")):
-                said[at] = Boundary.SPACE if slot.said(("-", "/")) else Boundary.COMMA
-        elif slot.piece.tie is not None:
-            said[at] = Boundary.SPACE
-    for boundary, mark in ((Boundary.COMMA, ","), (Boundary.STOP, "."), (Boundary.COLON, ":")):
-        count = sum(slot.said((mark,)) for slot in slots if slot.marks)
-        if count and count >= _SAYS_THEM * boundaries[:, boundary].sum():
-            boundaries[:, boundary] *= 0.02 if count > 2 else 0.3
-    boundaries /= boundaries.sum(1, keepdims=True)
-    boundaries[said >= 0] = _CERTAIN[said[said >= 0]]
+    slots[:] = _numbered(_with_compounds([slot for slot in slots if slot.piece.text], style))
 
 
 def _choose_boundaries(slots: list[Slot], boundaries: Floats) -> None:
     rows = boundaries.tolist()
     for slot, following, row in zip(slots, slots[1:], rows, strict=False):
-        before_unit = following.piece.kind is PieceKind.UNIT
-        before_unit = before_unit or (following.piece.text in MEASURES and slot.piece.numeric)
-        if row[Boundary.STOP] + row[Boundary.COLON] > _SENTENCE_FROM and not before_unit:
+        if row[Boundary.STOP] + row[Boundary.COLON] > _SENTENCE_FROM:
             slot.boundary = Boundary.COLON if row[Boundary.COLON] > row[Boundary.STOP] else Boundary.STOP
-        elif row[Boundary.COMMA] + row[Boundary.STOP] > _COMMA_FROM and not before_unit:
+        elif row[Boundary.COMMA] + row[Boundary.STOP] > _COMMA_FROM:
             slot.boundary = Boundary.COMMA
         elif not slot.marks and _may_join(slot.piece, following.piece):
             if row[Boundary.HYPHEN] > _JOIN_FROM:
@@ -148,7 +74,7 @@ def _drop_fragments(slots: list[Slot], boundaries: Floats) -> None:
     ends = [at for at, slot in enumerate(slots) if slot.boundary is Boundary.STOP]
     for first, second in pairwise(ends):
         adverbial = second - first <= _LONGEST_ADVERBIAL and slots[first + 1].piece.text in _OPEN_ADVERBIALS
-        adverbial = adverbial and not any(slot.piece.text in _VERBS for slot in slots[first + 1 : second + 1])
+        adverbial = adverbial and not any(slot.piece.text in VERBS for slot in slots[first + 1 : second + 1])
         if (
             slots[first].boundary is Boundary.STOP
             and second + 1 < len(slots)
@@ -161,36 +87,23 @@ def _drop_fragments(slots: list[Slot], boundaries: Floats) -> None:
                 slots[weaker].boundary = Boundary.COMMA if comma else Boundary.SPACE
 
 
-def _mark_cut_negations(slots: list[Slot], boundaries: Floats) -> None:
-    """ "No fever. Chills." says the opposite of "No fever, chills.", so a doubtful period there is marked."""
-    negated = -_NEGATION_REACH
-    for at, (slot, following) in enumerate(pairwise(slots)):
-        if slot.piece.text in GOVERNING_NEGATIONS:
-            negated = at
-        if slot.boundary < Boundary.STOP:
-            continue
-        doubtful = boundaries[at, Boundary.STOP :].sum() < _SURE_AFTER_NEGATION
-        starts_anew = following.piece.text in GOVERNING_NEGATIONS or following.piece.text in _SUBJECTS
-        starts_anew = starts_anew or following.casing is not Casing.PLAIN
-        if doubtful and at - negated < _NEGATION_REACH and not starts_anew:
-            following.piece.check = following.piece.check or "The negation before may apply to this too."
-        negated = -_NEGATION_REACH
-
-
-def _find_items(slots: list[Slot], boundaries: Floats, casings: Floats) -> None:
+def _find_items(slots: list[Slot], chances: Chances) -> None:
     last = 0
     for at, slot in enumerate(slots):
         if slot.casing is Casing.ITEM:
             last += 1
-        elif slot.piece.numeric and (number := _item_number(slots, at, last, casings[at, Casing.ITEM])):
+        elif slot.piece.numeric and (
+            number := _item_number(slots, at, last, chances.casings[at, Casing.ITEM])
+        ):
             last, slot.piece.text = number, f"#{number}"
         else:
             continue
         slot.casing, slot.boundary = Casing.ITEM, Boundary.SPACE
-        boundaries[at] = _CERTAIN[Boundary.SPACE]
+        chances.settle(at, Boundary.SPACE)
         if at and slots[at - 1].boundary < Boundary.STOP:
-            slots[at - 1].boundary = Boundary.COLON if last == 1 else Boundary.STOP
-            boundaries[at - 1] = _CERTAIN[slots[at - 1].boundary]
+            first = last == 1 and slot.piece.kind is not PieceKind.COMMAND
+            slots[at - 1].boundary = Boundary.COLON if first else Boundary.STOP
+            chances.settle(at - 1, slots[at - 1].boundary)
 
 
 def _item_number(slots: list[Slot], at: int, last: int, chance: float) -> int:
@@ -211,11 +124,59 @@ def _item_number(slots: list[Slot], at: int, last: int, chance: float) -> int:
     return 0
 
 
-def _number_items(slots: list[Slot]) -> None:
-    """ "Next number" goes on from the last item, or starts again under a new heading."""
-    last = 0
-    for before, slot in zip([None, *slots], slots, strict=False):
+def _numbered(slots: list[Slot]) -> list[Slot]:
+    """ "Next number" goes on from the last item. Where there is none, what came before it is the first."""
+    done: list[Slot] = []
+    last = section = sentence = 0  # The last number, and where the section and the sentence began.
+    for slot in slots:
         if slot.casing is Casing.ITEM:
             if slot.piece.kind is PieceKind.COMMAND:
-                slot.piece.text = "#1" if before and before.boundary is Boundary.COLON else f"#{last + 1}"
+                if len(done) == section:
+                    last = 0
+                elif not last:
+                    at = section if section and len(done) - section <= _LONGEST_FIRST_ITEM else sentence
+                    word = done[at].piece.first
+                    done.insert(at, Slot(Piece("#1", word, word, PieceKind.FIXED), casing=Casing.ITEM))
+                    last = 1
+                slot.piece.text = f"#{last + 1}"
             last = int(slot.piece.text[1:])
+        elif done and done[-1].boundary >= Boundary.STOP:
+            sentence = len(done)
+            if slot.starts_heading:
+                last = 0
+        done.append(slot)
+        if slot.boundary is Boundary.COLON and not last:
+            section = len(done)
+    return done
+
+
+def _with_compounds(slots: list[Slot], style: Style) -> list[Slot]:
+    """Two words are written apart, with a hyphen or as one, as the doctor or the office does."""
+    done = slots[:1]
+    for slot in slots[1:]:
+        before = done[-1]
+        first, second = before.piece, slot.piece
+        plain = first.kind is second.kind is PieceKind.WORD and first.tie is None and not before.marks
+        if plain and before.boundary <= Boundary.HYPHEN:
+            usual = style.knowledge.conventions.joint(first.text, second.text, before.boundary)
+            joint = style.doctor.joint(first.text, second.text)
+            joint = usual if joint is None else joint
+            if not joint and second.pause > _LONGEST_PAUSE_IN_A_WORD:
+                joint = "-" if before.boundary is Boundary.HYPHEN else " "
+            if not joint:
+                done.pop()
+                text, check = first.text + second.text, first.check or second.check
+                slot.piece = replace(first, text=text, last=second.last, check=check, tie=second.tie)
+            before.boundary = Boundary.HYPHEN if joint == "-" else Boundary.SPACE
+        done.append(slot)
+    return done
+
+
+def _set_serial_commas(slots: list[Slot], chances: Chances, boundary: Boundary) -> None:
+    for at, (slot, following) in enumerate(pairwise(slots)):
+        possible = chances.boundaries[at, Boundary.COMMA] > _SERIAL_COMMA_FROM
+        if possible and following.piece.text in ("and", "or") and not slot.marks:
+            earlier = slots[max(at - _LONGEST_IN_A_SERIES, 0) : at]
+            series = any(each.boundary is Boundary.COMMA for each in earlier)
+            if series and slot.boundary in (Boundary.SPACE, Boundary.COMMA) and slot.piece.tie is None:
+                slot.boundary = boundary

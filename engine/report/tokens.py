@@ -1,11 +1,12 @@
 """Reads written reports as the formatter must write them: words, what follows each, and its form."""
 
 import re
+from collections.abc import Container
 from enum import IntEnum
 from functools import lru_cache
 
 from engine.text.readings import TITLES
-from engine.text.word_sets import ONES
+from engine.text.word_sets import ONES, word_set
 
 
 class Boundary(IntEnum):
@@ -41,6 +42,12 @@ _TOKEN = re.compile(
 _ITEM = re.compile(r"#?(\d\d?)[.)]")
 SMALL_NUMBERS = {str(value): word for value, word in enumerate(ONES[:11])}
 _NEAR_ITEM = 250
+_PREFIXES = word_set(
+    "non pre post intra extra inter trans sub supra infra retro peri para anti hyper hypo multi semi micro "
+    "bi re co un antero postero neuro cardio radio"
+)
+# As a part of a longer word these would be lost: "not able", "the rapist", "may be", "care less".
+_OWN_WORDS = word_set("not the and for are was his her him has had any may can per some with less all there")
 
 
 @lru_cache(maxsize=200_000)
@@ -66,6 +73,14 @@ def keys_of(texts: list[str]) -> list[str]:
             if any(other == value + step and abs(there - at) < _NEAR_ITEM for there, other in others):
                 keys[at] = "#first" if value == 1 else "#next"
     return keys
+
+
+def may_compound(first: str, second: str, words: Container[str] | None = None) -> bool:
+    """Whether writing them as one keeps the meaning. With `words`, each must be one of those or a prefix."""
+    if first in _OWN_WORDS or second in _OWN_WORDS or (len(second) < 3 and second != "up"):
+        return False
+    known = words is None or (second in words and (first in words or first in _PREFIXES))
+    return known and (len(first) > 2 or first in _PREFIXES)
 
 
 def read_report(report: str) -> tuple[list[str], list[int], list[int]]:

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from engine.report.doctor_style import Habit, counts_things, heading_subjects
 from engine.report.pieces import Piece, PieceKind, Slot
 from engine.report.style import Style
-from engine.report.tokens import Boundary, Casing, key_of
+from engine.report.tokens import Boundary, Casing, key_of, read_report
 from engine.text.word_sets import word_set
 from engine.unspaced import begins_unspaced
 
@@ -17,6 +18,7 @@ _SUPPLIED = {
     Boundary.COLON: ":",
 }
 _BREAKS = ("\n", "\n\n")
+_USUAL_ITEM = "N."
 _OPENING = ("(", "“")
 _JOINING = ("-", "/")
 _PUNCTUATION = tuple(".,:;?!")
@@ -79,6 +81,13 @@ class _Page:
     def new_line(self, text: str) -> None:
         self.space = max(self.space.strip(" "), text)
 
+    def lay_out(self, habit: str | None, usual: str) -> None:
+        """A line break that was said stays, at the height that the doctor's habit gives it."""
+        if self.space not in _BREAKS:
+            self.space = habit or usual
+        elif habit in _BREAKS:
+            self.space = habit
+
     def skip_to(self, word: int) -> None:
         if word > self._covered:
             self.spans.append(Span("", "", self._covered, word))
@@ -92,23 +101,25 @@ def written(leading: list[Piece], slots: list[Slot], word_count: int, style: Sty
     page = _Page()
     for mark in leading:
         page.mark(mark.text, mark)
-    opens = True
+    _choose_digits(slots, style)
     _match_ranges(slots)
+    opens = True
+    heading: tuple[str, ...] = ()  # The subjects of the doctor's habits for the last one.
+    listing = False
     for at, slot in enumerate(slots):
-        before = slots[at - 1] if at else None
+        before, following = slots[at - 1] if at else None, slots[at + 1] if at + 1 < len(slots) else None
         if slot.casing is Casing.ITEM:
-            page.new_line("\n")
-            page.add(style.rules.list_item.replace("N", slot.piece.text[1:]), slot.piece)
-            slot.marks = [mark for mark in slot.marks if mark.text not in _PUNCTUATION]
+            _start_item(page, slot, style)
+            listing = True
         else:
-            if (
-                slot.starts_heading
-                and before
-                and before.casing is not Casing.ITEM
-                and page.space not in _BREAKS
-            ):
-                main = slot.casing is Casing.HEADING and before.boundary is not Boundary.COLON
-                page.new_line(style.heading_break if main else "\n")
+            if slot.starts_heading:
+                heading, earlier = _heading_subjects(slots, at, style), heading
+                if before and before.casing is not Casing.ITEM:
+                    page.lay_out(*_before_heading(before, slot, heading, earlier, style))
+                    listing = False
+            elif before and _ends_heading(before):
+                bare = style.doctor.form(Habit.HEADING_MARK, *heading) == ""
+                page.lay_out(style.doctor.form(Habit.AFTER_HEADING, *heading), "\n" if bare else " ")
             text = _text(slots, at, style)
             if opens:
                 text = _capitalized(text, slot.piece)
@@ -116,17 +127,67 @@ def written(leading: list[Piece], slots: list[Slot], word_count: int, style: Sty
                     _capitalized(form, slot.piece) for form in slot.piece.other_forms
                 )
             page.add(text, slot.piece)
-        _punctuate(page, slot, slots[at + 1].piece if at + 1 < len(slots) else None)
-        ends_heading = slot.casing in (Casing.HEADING, Casing.SUBHEADING) and slot.boundary is Boundary.COLON
+        ends_item = listing and (not following or following.starts_heading or following.casing is Casing.ITEM)
+        if _ends_heading(slot):
+            left_out = ":" if style.doctor.form(Habit.HEADING_MARK, *heading) == "" else ""
+        else:
+            left_out = "." if ends_item and style.doctor.form(Habit.ITEM_END, "") == "" else ""
+        _punctuate(page, slot, following.piece if following else None, left_out)
         opens = (
             slot.boundary is Boundary.STOP
             or slot.casing is Casing.ITEM
-            or ends_heading
+            or _ends_heading(slot)
             or page.space in _BREAKS
             or (opens and slot.piece.tie == "")
         )
     page.skip_to(word_count)
     return page.spans
+
+
+def _ends_heading(slot: Slot) -> bool:
+    return slot.casing in (Casing.HEADING, Casing.SUBHEADING) and slot.boundary is Boundary.COLON
+
+
+def _heading_subjects(slots: list[Slot], start: int, style: Style) -> tuple[str, str]:
+    end = next(at for at in range(start, len(slots)) if slots[at].boundary is Boundary.COLON)
+    key = " ".join(map(key_of, read_report(" ".join(slot.piece.text for slot in slots[start : end + 1]))[0]))
+    main = slots[start].casing is Casing.HEADING or style.doctor.form(Habit.CAPITALS, "") == "mixed"
+    return heading_subjects(key, main, style.rules.headings)
+
+
+def _before_heading(
+    before: Slot, slot: Slot, heading: tuple[str, ...], earlier: tuple[str, ...], style: Style
+) -> tuple[str | None, str]:
+    """The doctor's spacing, if they have a habit, and the office's."""
+    if _ends_heading(before):
+        stacked = style.knowledge.conventions.stacked_headings
+        habit = style.doctor.form(Habit.BETWEEN_HEADINGS, *earlier)
+        own_line = style.doctor.form(Habit.AFTER_HEADING, *earlier) in _BREAKS
+        return habit, "\n" if stacked or own_line else " "
+    main = not heading[-1] or slot.casing is Casing.HEADING
+    chosen = main and style.rules.blank_line_before_heading != "learned"
+    habit = None if chosen else style.doctor.form(Habit.BEFORE_HEADING, *heading)
+    return habit, style.heading_break if main and before.boundary is not Boundary.COLON else "\n"
+
+
+def _start_item(page: _Page, slot: Slot, style: Style) -> None:
+    number, form = slot.piece.text[1:], style.rules.list_item
+    if form == _USUAL_ITEM:
+        form = style.doctor.form(Habit.ITEM, "") or form
+    page.lay_out(style.doctor.form(Habit.BEFORE_ITEM, "first" if number == "1" else "next"), "\n")
+    page.add(form.replace("N", number), slot.piece)
+    slot.marks = [mark for mark in slot.marks if mark.text not in _PUNCTUATION]
+
+
+def _choose_digits(slots: list[Slot], style: Style) -> None:
+    """The house style comes first, then the doctor's habit with a count, then the tagger."""
+    for slot, following in zip(slots, [*slots[1:], None], strict=False):
+        if slot.piece.spelled:
+            counted = following.piece.text if following and slot.boundary is Boundary.SPACE else ""
+            habit = style.doctor.form(Habit.SMALL_NUMBER, counted, "") if counts_things(counted) else None
+            chosen = habit if style.rules.small == "learned" else style.rules.small
+            if chosen:
+                slot.casing = Casing.DIGITS if chosen == "digits" else Casing.PLAIN
 
 
 def _match_ranges(slots: list[Slot]) -> None:
@@ -138,16 +199,17 @@ def _match_ranges(slots: list[Slot]) -> None:
                 ends[0].piece.spelled = ""
 
 
-def _punctuate(page: _Page, slot: Slot, following: Piece | None) -> None:
+def _punctuate(page: _Page, slot: Slot, following: Piece | None, left_out: str) -> None:
+    """`left_out` is a mark that the doctor's reports do not have here, whether it was said or not."""
     if slot.piece.tie == "" and not slot.marks:
         page.space = ""
         return
-    marks = list(slot.marks)
+    marks = [mark for mark in slot.marks if mark.text != left_out or mark.check]
     while marks and marks[0].text in (")", "”"):
         page.mark(marks[0].text, marks.pop(0))
     if not slot.said((*_PUNCTUATION, *_JOINING)):
         supplied = (slot.piece.tie or _SUPPLIED.get(slot.boundary, "")).strip()
-        if supplied:
+        if supplied not in ("", left_out):
             page.mark(supplied)
     for mark in marks:
         if mark.text == "-" and following and following.numeric:
@@ -164,28 +226,11 @@ def _text(slots: list[Slot], at: int, style: Style) -> str:
     )
     if piece.spelled:
         pronoun = piece.spelled == "one" and (previous in _PRONOUN_AFTER or following == "of")
-        digits = {"digits": True, "words": False}.get(style.rules.small, slot.casing is Casing.DIGITS)
-        return piece.text if digits and not pronoun else piece.spelled
-    if slot.casing is Casing.HEADING and piece.kind is not PieceKind.UNIT:
-        return piece.text.upper()
+        return piece.text if slot.casing is Casing.DIGITS and not pronoun else piece.spelled
     if piece.kind is not PieceKind.WORD:
         return piece.text
-    if slot.casing is Casing.SUBHEADING:
-        return _in_subheading(slots, at, style) or style.vocabulary.cased("", piece.text, "")
-    return style.vocabulary.cased(previous, piece.text, following)
-
-
-def _in_subheading(slots: list[Slot], at: int, style: Style) -> str:
-    """The word as the office writes it in this heading, if the heading is known."""
-    start = end = at
-    while not slots[start].starts_heading:
-        start -= 1
-    while slots[end].boundary is not Boundary.COLON:
-        end += 1
-    key = " ".join(key_of(slot.piece.text) for slot in slots[start : end + 1])
-    usual = style.vocabulary.headings.get(key, "")
-    words = usual.replace("/", " ").replace("-", " ").replace(",", "").split()
-    return next((word for word in words if word.lower() == slots[at].piece.text and not usual.isupper()), "")
+    own = style.doctor.cased(previous, piece.text, following)
+    return own or style.vocabulary.cased(previous, piece.text, following)
 
 
 def _capitalized(text: str, piece: Piece) -> str:
