@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import repeat
+from itertools import chain, islice, repeat
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +22,7 @@ from engine.recognition.confidence import (
 )
 from engine.recognition.config import DEFAULT_PARAMS, NO_PATIENTS, DecodingConfig, Patients, SpeakerParams
 from engine.recognition.gaps import find_gaps
+from engine.recognition.n_best import Rescorer
 from engine.recognition.names import names_in, with_names_settled
 from engine.recognition.starter import starter_model_path
 from engine.recognition.vocabulary import is_medical, vocabulary
@@ -60,10 +61,13 @@ class Recognizer:
         self._personal, self._confidence_bias = personal, speaker.confidence_bias
         self.lexicon, self.params = lexicon, _search_params(speaker, voiced)
         self.searcher = lexicon and Searcher(lexicon, speaker.rates)
+        self._rescorer = Rescorer(lexicon, personal)
 
     def draft(
         self, emissions: Emissions, progress: Progress = SILENT, patients: Patients = NO_PATIENTS
     ) -> Draft:
+        if emissions.n_best:
+            return self._rescorer.draft(emissions, progress, patients)
         words: list[Word] = []
         greedy: list[Word] = []
         for found, start in zip(self.segment_results(emissions), (0, *emissions.ends), strict=False):
@@ -75,6 +79,12 @@ class Recognizer:
 
     def previews(self, segments: Iterable[Emissions], patients: Patients = NO_PATIENTS) -> Iterator[Draft]:
         """The draft so far, after each segment as it comes."""
+        segments = iter(segments)
+        first = list(islice(segments, 1))
+        segments = chain(first, segments)
+        if first and first[0].n_best:
+            yield from self._rescorer.previews(segments, patients)
+            return
         results: Iterator[SegmentResult] = map(greedy_result, segments)
         if searcher := self.searcher:
             results = self._with_evidence(searcher.search_live(segments, self.params), searcher.lexicon)
@@ -96,6 +106,8 @@ class Recognizer:
 
     def words(self, emissions: Emissions, screening: bool = False) -> list[FrameWord]:
         """The draft's words alone, on this thread, with frames counted from the start of the recording."""
+        if emissions.n_best:
+            return self._rescorer.words(emissions)
         by_segment: Iterable[list[FrameWord]] = map(greedy_words, emissions.segments())
         if self.searcher:
             params = replace(SCREENING if screening else self.params, depth=0.1)

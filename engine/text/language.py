@@ -28,6 +28,6 @@ def language_of_words(words: Iterable[str]) -> str:
 
 @cache
 def _frequencies(language: str) -> dict[str, float]:
-    import wordfreq  # noqa: PLC0415
+    import wordfreq
 
     return wordfreq.get_frequency_dict(language, "small")
