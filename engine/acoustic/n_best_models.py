@@ -83,16 +83,9 @@ def emissions_of(hypotheses: Sequence[TokenList], segment: Segment) -> Emissions
 
 def _words(tokens: Sequence[TimedToken], sounding: np.ndarray) -> list[Wording]:
     """Each with frames of its own. `sounding` are those that the model heard."""
-    letters = [
-        TimedToken(
-            letter, token.start + at * step, token.start + (at + 1) * step, token.score / len(token.text)
-        )
-        for token in tokens
-        for at, letter in enumerate(token.text)
-        for step in [(token.end - token.start) / len(token.text)]
-    ]
+    letters = [letter for token in tokens for letter in _timed_letters(token)]
     found = list(WRITTEN_WORD.finditer("".join(letter.text for letter in letters)))[: len(sounding)]
-    said = [[own for own in letters[slice(*word.span())] if own.text.isalnum()] for word in found]
+    said = [[own for own in letters[word.start() : word.end()] if own.text.isalnum()] for word in found]
     places, scale = np.arange(len(found)), _STEPS / FRAME_SECONDS
     starts = np.array([round(own[0].start * scale) for own in said], int)
     starts = np.minimum(np.maximum.accumulate(starts - places), len(sounding) - len(found)) + places
@@ -102,6 +95,16 @@ def _words(tokens: Sequence[TimedToken], sounding: np.ndarray) -> list[Wording]:
         for word, start, end, own in zip(found, starts, ends, said, strict=True)
         for score in [sum(letter.score for letter in own)]
     ]
+
+
+def _timed_letters(token: TimedToken) -> Iterator[TimedToken]:
+    """Spaces and marks get no share of its time or its score."""
+    count, start = max(1, sum(map(str.isalnum, token.text))), token.start
+    for letter in token.text:
+        share = letter.isalnum() / count
+        end = start + share * (token.end - token.start)
+        yield TimedToken(letter, start, end, share * token.score)
+        start = end
 
 
 def _rivals(words: Sequence[Wording], hypotheses: Sequence[TokenList]) -> list[Wording]:

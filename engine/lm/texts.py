@@ -19,13 +19,10 @@ from engine.lm.recipe import HAN
 from engine.progress import SILENT, Progress
 from engine.text.files import MAX_BYTES, TEXT_SUFFIXES, read_text, text_files, text_of
 from engine.text.formats.page import UnreadableDocument
-from engine.text.language import CHINESE, ENGLISH, FRENCH, language_of_words
+from engine.text.language import ENGLISH, FRENCH, language_of
 from engine.text.name_removal import PLACEHOLDER, NameRemover, carried_over
 from engine.text.spoken import literal_lines, spoken_lines
 
-_SAMPLE = 1500
-_ENGLISH_WORDS = {"the", "and", "of", "with", "is", "was", "to", "no", "in", "for", "patient", "he", "she"}
-_FRENCH_WORDS = {"le", "la", "les", "des", "de", "du", "et", "est", "une", "un", "pas", "dans", "avec", "à"}
 _HAN = re.compile(f"[{HAN}]")
 _SENTENCE_END = re.compile(r"[.!?;:]+(?!\w)|[。\n]|[!?;]")
 _WORD = re.compile(r"\d+(?:[.,]\d+)?|[^\W\d_]+(?:['-][^\W\d_]+)*")
@@ -33,21 +30,6 @@ _FRENCH_NUMBER = re.compile(r"\d{1,9}(?:[.,]\d{1,4})?")
 
 _CONLLU_COLUMNS = 10
 _BEGINNING = 1 << 21  # As much as a fingerprint reads.
-
-
-def language_of(text: str) -> str:
-    sample = text[:_SAMPLE].lower()
-    words = set(sample.split())
-    if not sample.isascii() and len(_HAN.findall(sample)) > len(sample) / 5:
-        return CHINESE
-    french, english = len(words & _FRENCH_WORDS), len(words & _ENGLISH_WORDS)
-    if (
-        not english
-        and (french or not sample.isascii())
-        and language_of_words(_WORD.findall(sample)) == FRENCH
-    ):
-        return FRENCH  # One sentence may have few of those words.
-    return FRENCH if french > english + 1 else ENGLISH
 
 
 def plain_lines(text: str, language: str) -> str:
@@ -107,7 +89,8 @@ class TrainingText:
         lines = self._spoken(self.text)
         if self.nameless:
             # Any change in a report changes how all its numbers are read, so the names go last if they can.
-            lines = carried_over(self.text, self.nameless, lines) or self._spoken(self.nameless)
+            carried = self.has_spoken_form and carried_over(self.text, self.nameless, lines)
+            lines = carried or self._spoken(self.nameless)
             lines = re.sub(rf"{PLACEHOLDER.lower()}\S*", NAME, lines)
         if stops and lines and self.has_spoken_form:
             lines = lines.replace("\n", f" {STOP} ") + "\n"

@@ -1,6 +1,7 @@
-"""Which language some words are in."""
+"""Which language a text or some words are in."""
 
 import math
+import re
 from collections.abc import Iterable
 from functools import cache
 
@@ -8,7 +9,26 @@ from engine.unspaced import begins_unspaced
 
 ENGLISH, FRENCH, CHINESE, OTHER = "en", "fr", "zh", "other"
 
+_SAMPLE = 1500
+_ENGLISH_WORDS = {"the", "and", "of", "with", "is", "was", "to", "no", "in", "for", "patient", "he", "she"}
+_FRENCH_WORDS = {"le", "la", "les", "des", "de", "du", "et", "est", "une", "un", "pas", "dans", "avec", "à"}
 _UNLISTED = 1e-7  # The frequency of a word that a language's list of its commonest lacks.
+
+
+def language_of(text: str) -> str:
+    """Of a document, by its beginning. English, unless it is plainly French or Chinese."""
+    sample = text[:_SAMPLE].lower()
+    words = set(sample.split())
+    if not sample.isascii() and sum(map(begins_unspaced, sample)) > len(sample) / 5:
+        return CHINESE
+    french, english = len(words & _FRENCH_WORDS), len(words & _ENGLISH_WORDS)
+    if (
+        not english
+        and (french or not sample.isascii())
+        and language_of_words(re.findall(r"\w+", sample)) == FRENCH
+    ):
+        return FRENCH  # One sentence may have few of those words.
+    return FRENCH if french > english + 1 else ENGLISH
 
 
 def language_of_words(words: Iterable[str]) -> str:

@@ -4,6 +4,9 @@ A name is known by the words around it, by the workspace's patient fields, or as
 nothing marks as a thing or a place. One with no other meaning is then removed from every text. One
 that is also a word or an eponym is removed only from the text that names the person, and only where it
 has a capital. Doctors' names stay.
+
+Those rules are English, and would take every common French word for a name. In French and Chinese, only a
+title, a label or a patient field makes one.
 """
 
 import re
@@ -14,11 +17,15 @@ from itertools import combinations
 from typing import NamedTuple
 
 from engine.text.full_names import NAME_WORD, name_parts
+from engine.text.language import ENGLISH, language_of
 from engine.text.name_cues import EPONYM_NOUNS, NEAR, PARTICLES, RELATIVES, WRITTEN_TITLE, cues_around
 from engine.text.proper_nouns import name_key, proper_nouns
 from engine.text.word_sets import word_set
+from engine.unspaced import begins_unspaced
 
 PLACEHOLDER = "Zzname"  # Read as one word by everything that reads reports.
+
+_SHORT_TEXT = 100  # Characters.
 
 _UPPER = "A-ZÀ-ÖØ-ÞĆČĐŁŘŚŞŠŹŻŽİ"
 _CAPITALIZED = rf"[{_UPPER}][^\W\d_]*(?:['’][^\W\d_]+)?"
@@ -42,6 +49,12 @@ _ACRONYM = re.compile(r"\b[A-Z]{2}")
 _ENDS_A_NAME = word_set(
     "the a an and is was has this he she it his her who in on of for with dob mrn date age"
 )
+_FRENCH_NAME = re.compile(
+    r"\b(?:M\.|Mme\.?|Mlle\.?|[Mm](?:onsieur|adame|ademoiselle)|(?i:patiente?|nom|prénom)\s?:)"
+    rf"((?:[ \xa0-](?:de |du |d['’])?(?!Dr\b|Docteur)[{_UPPER}][^\W\d_]+){{1,3}})"
+)
+_CHINESE_NAME = re.compile(r"(?:姓名|患者|病人)\s?[:：]\s?([\u3400-\u9fff]{2,4})(?![\u3400-\u9fff])")
+_CASED_WORD = re.compile(rf"(?<![^\W\d_])[{_UPPER}][^\W\d_]+")
 
 _key = lru_cache(maxsize=200_000)(name_key)
 
@@ -86,7 +99,8 @@ class NameRemover:
     def __call__(self, text: str) -> str:
         """One of the texts, with the placeholder for each word of a name."""
         if text not in self._removed:
-            self._removed[text] = self._remove(text)
+            removed = self._remove(text) if _may_be_english(text) else text
+            self._removed[text] = removed if language_of(text) == ENGLISH else self._outside_english(removed)
         return self._removed[text]
 
     def _remove(self, text: str) -> str:
@@ -121,8 +135,23 @@ class NameRemover:
 
         return re.sub(rf"(?<![^\W_])(?:{'|'.join(written)})(?![^\W\d_]|['’][^\W\d_]{{2}})", replaced, text)
 
+    def _outside_english(self, text: str) -> str:
+        """A name that the text also has as a word in lower case goes only where it has its title."""
+        titled = {_key(word) for run in _FRENCH_NAME.findall(text) for word in _CASED_WORD.findall(run)}
+        words = {_key(word) for word in set(re.findall(r"[^\W\d_]+", text)) if word.islower()}
+        names = (titled - words) | self._namesakes.keys()
+        unspaced = {*_CHINESE_NAME.findall(text), *(key for key in names if key[1:] and begins_unspaced(key))}
+        for name in sorted(unspaced, key=len, reverse=True):
+            text = text.replace(name, f" {PLACEHOLDER} ")
+        text = _FRENCH_NAME.sub(
+            lambda own: own[0].replace(own[1], _CASED_WORD.sub(PLACEHOLDER, own[1])), text
+        )
+        return _CASED_WORD.sub(lambda word: PLACEHOLDER if _key(word[0]) in names else word[0], text)
+
     def _find(self, text: str) -> _Found:
         found = _Found(set(), set(), set(), set())
+        if not _may_be_english(text):
+            return found
         if caseless := _is_caseless(text):
             text = _with_capitals(text)
         named_until = -NEAR
@@ -253,6 +282,11 @@ def _in_lower_case(texts: Iterable[str]) -> set[str]:
     for text in texts:
         chunks.update(() if _is_caseless(text) else text.split())
     return {chunk.rstrip(".,;:") for chunk in chunks if chunk.islower()}
+
+
+def _may_be_english(text: str) -> bool:
+    """A name such as "José de la Cruz" can make a few words look French."""
+    return len(text) < _SHORT_TEXT or language_of(text) == ENGLISH
 
 
 def _is_caseless(text: str) -> bool:

@@ -36,7 +36,7 @@ from tests.benchmarks.other_models import emissions
 from tests.benchmarks.shared_data import ROOT, SHARED, Sample
 
 MODELS = {"french": "nvidia/parakeet-tdt-0.6b-v3", "mandarin": "openai/whisper-small"}
-GRID = [RescoringWeights(*own) for own in product((0.1, 0.2, 0.3, 0.45, 0.6, 0.8), (0, 1, 2, 3))]
+GRID = [RescoringWeights(*own) for own in product((0.15, 0.3, 0.45, 0.6, 0.8), (0, 1, 2, 3), (0, -1.5))]
 
 
 def units(text, language):
@@ -74,7 +74,7 @@ def heard(language):
 @cache
 def lexicon(language):
     text = SHARED / "real-speech" / language / "text.txt.gz"
-    model = built_once(f"{language}.elm", [text], lambda path: train([text]).save(path), version=1)
+    model = built_once(f"{language}.elm", [text], lambda path: train([text]).save(path), version=2)
     return recognizer_for(DecodingConfig((model,))).lexicon
 
 
