@@ -16,7 +16,7 @@ from engine.document.timeline import Passage, Timeline
 from engine.draft import Alternative, Draft, Gap, Risk, Word
 from engine.errors import EarmarkError
 from engine.files import JsonFormat
-from engine.text.emphasis import emphasis_from_runs, emphasis_runs
+from engine.text.emphasis import Emphases, emphasis_from_runs, emphasis_runs, no_emphasis
 
 _HEADER = JsonFormat(2, "This dictation was saved by a newer Earmark. Please upgrade to open it.")
 _FLAGS = ("played", "touched")
@@ -76,6 +76,17 @@ def loads(stored: bytes) -> Document:
         return _read(*stored.split(b"\n"))
     except (ValueError, KeyError, TypeError, IndexError) as error:
         raise EarmarkError("The saved text of this dictation is damaged.") from error
+
+
+def stored_emphasis(stored: bytes | None, report: str) -> Emphases:
+    """That of a saved `report`, without reading the rest of its document. An imported one has none."""
+    try:
+        header = _HEADER.loads((stored or b"").partition(b"\n")[0])
+        return emphasis_from_runs(
+            header.get("emphasis", ()) if header.get("text") == report else (), len(report)
+        )
+    except (ValueError, TypeError):  # The report itself is stored apart, and is still good.
+        return no_emphasis(len(report))
 
 
 def _read(first_line: bytes, *lines: bytes) -> Document:

@@ -14,6 +14,7 @@ from engine.office.export.letter import PRELIMINARY, Letter, letter_for
 from engine.office.team import require_supervisor, text_under_review
 from engine.scoring.alignment import aligned_stretches
 from engine.text.files import plain_marks
+from engine.text.layout import Line, layout, lines_of
 from engine.workspace.edits import has_it
 from engine.workspace.records import Conflict
 from engine.workspace.store import Workspace
@@ -80,6 +81,7 @@ def review_report(
         before, snapshot = text_under_review(workspace, dictation_id), session.snapshot
         if text is not None:
             text = _report_on_page(text, letter_for(workspace, opened.dictation), dictation_id)
+            text = _spaced_as(opened.document.text, text)
             if not text.strip():
                 raise EarmarkError("The corrected report is empty.")
             truth_builder = TruthBuilder(opened.document)
@@ -123,6 +125,22 @@ def _report_on_page(text: str, letter: Letter, job: int) -> str:
                 "Export the job again and correct only its report, or give the report's text alone."
             )
     return "\n".join(lines)
+
+
+def _spaced_as(report: str, text: str) -> str:
+    """A page loses the tabs that pad a table, and the blanks by a number. That is no correction."""
+    own = {_parts(line): line.text for line in lines_of(layout(report)) if line.cells or line.marker}
+    lines = list(lines_of(layout(text)))
+    spaced = [own.get(_parts(line), line.text) for line in lines]
+    # Rows that are padded beside rows that are not could put a value in another column.
+    same = [*map(_parts, lines_of(layout("\n".join(spaced))))] == [*map(_parts, lines)]
+    return "\n".join(spaced) if same else text
+
+
+def _parts(line: Line) -> tuple[object, ...]:
+    if line.marker:
+        return line.marker.level, line.marker.label, line.text[line.marker.end :]
+    return tuple(line.text[start:end] for start, end in line.cells) or (None, line.text)
 
 
 def _trim(lines: list[str], frame: list[str], spare: Counter[str]) -> list[str]:

@@ -78,7 +78,8 @@ def _blocks(blocks: list[Line | Table], start: int, end: int) -> str:
 
 
 def _list(marker: Marker) -> tuple[str, str]:
-    style = f'style="margin-top:0;margin-bottom:0;margin-left:{LIST_INDENT * marker.level * _EM:.0f}pt"'
+    left = f";margin-left:{LIST_INDENT * (marker.level + 1) * _EM:.0f}pt" if marker.level else ""
+    style = f'style="margin-top:0;margin-bottom:0{left}"'
     if marker.counting is Counting.BULLET:
         return "ul", f"<ul {style}>"
     return "ol", f'<ol type="{_TYPES[marker.counting]}" start="{marker.number}" {style}>'

@@ -8,7 +8,10 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from itertools import accumulate, groupby, pairwise
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+import numpy as np
 
 from engine.text.emphasis import Emphases, Emphasis, emphasis_runs, no_emphasis
 
@@ -19,6 +22,9 @@ TAB_WIDTH = 3.4
 COLUMN_GAP = 1.6
 ABOVE_HEADING = 0.45
 CELL_PADDING = 0.15
+_LEAST_GAP = 0.6
+_SMALLEST_TYPE = 0.55
+_LONGEST_WORD = 25  # Characters. A longer one may be broken.
 
 DEEPEST_LEVEL = 4
 _LONGEST_CELL = 60  # Characters. A tab after more than this is one in a paragraph.
@@ -98,6 +104,14 @@ class Line:
 Measure = Callable[[str, Emphasis], float]
 
 
+class Columns(NamedTuple):
+    """A table's measures on paper. Each width has the gap after it; `scale` is that of the type."""
+
+    scale: float
+    gap: float
+    widths: list[float]
+
+
 @dataclass(frozen=True, slots=True)
 class Table:
     """Lines that follow one another and have tabs between their cells."""
@@ -112,13 +126,23 @@ class Table:
                 widths[column] = max(widths[column], sum(measure(*run) for run in row.runs(*cell)))
         return [width + gap for width in widths]
 
-    def widths_within(self, room: float, measure: Measure, gap: float) -> list[float]:
-        """Where the columns do not fit, the widest give way, and their cells wrap."""
-        widths = self.widths(measure, gap)
-        narrowest = sorted(widths)
-        taken = accumulate(narrowest, initial=0.0)
-        most = max((room - used) / left for used, left in zip(taken, range(len(widths), 0, -1), strict=False))
-        return [min(width, most) for width in widths]
+    def fitted(self, room: float, measure: Measure, em: float) -> Columns:
+        """On paper. Short of `room`, wide columns wrap, then gaps close, and then the type shrinks."""
+        whole = np.array(self.widths(measure, 0))
+        words = np.array(self.widths(lambda text, flags: _widest_word(text, flags, measure), 0))
+        gap = float(np.clip((room - words.sum()) / len(words) / 2, _LEAST_GAP * em, COLUMN_GAP * em))
+        whole, words = whole + gap, words + gap
+        scale = float(np.clip(room / words.sum(), _SMALLEST_TYPE, 1.0))
+        if scale < 1:
+            return Columns(scale, gap * scale, (words * room / words.sum()).tolist())
+        # All the columns that wrap are made equally wide.
+        limits = np.sort([*words, *whole])
+        most = np.interp(room, [np.clip(limit, words, whole).sum() for limit in limits], limits)
+        return Columns(1.0, gap, np.clip(most, words, whole).tolist())
+
+
+def _widest_word(text: str, flags: Emphasis, measure: Measure) -> float:
+    return max((measure(word[:_LONGEST_WORD], flags) for word in text.split()), default=0.0)
 
 
 def layout(
@@ -206,7 +230,9 @@ def _may_be_row(line: str) -> bool:
     marker = _MARKER.match(line)
     if line.find("\t", marker.end() if marker else 0) < 0:
         return False
-    *cells, _ = line.split("\t")
+    *cells, last = line.split("\t")
+    if not any(cells) and len(last) > _LONGEST_CELL:  # An indented paragraph.
+        return False
     return len(cells) < _MOST_COLUMNS and max(map(len, cells)) <= _LONGEST_CELL
 
 

@@ -39,7 +39,10 @@ _KEPT_MEASURES = 4096
 
 
 class Shape(NamedTuple):
-    """A paragraph's geometry, in pixels. Its first line begins at `first`, and the others at `left`."""
+    """A paragraph's geometry, in pixels. Its first line begins at `first`, and the others at `left`.
+
+    Qt measures tab stops from where a line begins.
+    """
 
     left: float = 0.0
     first: float = 0.0
@@ -107,7 +110,7 @@ class Typesetter:
                     edges.append(width)
                 width += self.measure(part, flags)
         left = max(width, LIST_INDENT * (line.marker.level + 1) * self.em)
-        return Shape(left, left - width, stops=tuple(left - width + edge for edge in edges))
+        return Shape(left, left - width, stops=tuple(edges))
 
     def block_format(self, shape: Shape) -> QTextBlockFormat:
         block = QTextBlockFormat()

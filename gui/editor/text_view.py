@@ -27,7 +27,7 @@ class TextView(ReportView):
 
     clicked = Signal(QPoint)
     taken_over = Signal()  # The user has typed or moved the cursor.
-    typed = Signal(int, str, str)  # After a key has changed the text: where, what went and what came.
+    typed = Signal(int, str, str)  # After a key, a cut or a paste: where, what went and what came.
     refused = Signal(object)
 
     def __init__(self) -> None:
@@ -107,7 +107,7 @@ class TextView(ReportView):
             if isinstance(self.page, ReportPage):
                 self.page.document.copied = self.page.document.content[start:end]
             if cut:
-                self.put("")
+                self._put_as_typed("")
 
     def step_back(self, redo: bool = False) -> None:
         before, self.typed_to = self.mirror.text, None
@@ -170,12 +170,18 @@ class TextView(ReportView):
             copied = self.page.document.copied
             emphasis = np.frombuffer(source.data(_EMPHASIS).data(), np.uint8) & 0x0F
             if copied.text == text:
-                self.put(copied)
+                self._put_as_typed(copied)
             elif len(emphasis) == len(text) and isinstance(self.page, ReportPage):  # From another report.
                 typed = Fragment.of(text, number=self.page.document.passage_near(*self.selection))
-                self.put(Fragment(text, typed.anchors, emphasis))
+                self._put_as_typed(Fragment(text, typed.anchors, emphasis))
             else:
-                self.put(text)
+                self._put_as_typed(text)
+
+    def _put_as_typed(self, new: str | Fragment) -> None:
+        start, old, before = self.selection[0], self.selected_text, self.mirror.text
+        self.put(new)
+        if self.mirror.text != before:
+            self.typed.emit(start, old, new if isinstance(new, str) else new.text)
 
     def _read(self, position: int, removed: int, added: int) -> None:
         before = self.mirror.text

@@ -6,6 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QRectF, QSizeF, Qt, QUrl
 from PySide6.QtGui import (
     QAbstractTextDocumentLayout,
+    QColor,
     QFont,
     QImage,
     QPageSize,
@@ -15,14 +16,20 @@ from PySide6.QtGui import (
     QTextCharFormat,
     QTextCursor,
     QTextDocument,
+    QTextFormat,
     QTextImageFormat,
+    QTextLength,
+    QTextTableCellFormat,
+    QTextTableFormat,
 )
 from PySide6.QtPrintSupport import QPrintDialog, QPrinter
 
 from engine.errors import EarmarkError
-from engine.office.export.letter import MARGIN, TEXT_SIZE, Letter, letter_for, split_heading
+from engine.office.export.letter import MARGIN, RULE_COLOR, TEXT_SIZE, Letter, letter_for
+from engine.text.layout import CELL_PADDING, Line, Table
 from engine.workspace.log import Action
 from gui.common.context import Context
+from gui.common.typesetting import Typesetter, char_format
 from gui.export.dialog import sendable
 
 MAX_AT_ONCE = 200
@@ -72,7 +79,7 @@ def print_letters(printer: QPrinter, letters: Sequence[Letter]) -> bool:
     painter.translate(MARGIN * _UNITS, MARGIN * _UNITS)
     copies = 1 if printer.supportsMultipleCopies() else printer.copyCount()
     for number, letter in enumerate([*letters] * copies):
-        document = _document(letter)
+        document = _document(letter, room.width())
         document.setPageSize(room)
         for page in range(document.pageCount()):
             if number or page:
@@ -99,10 +106,12 @@ def _draw_page(painter: QPainter, document: QTextDocument, page: int, footer: st
     painter.drawText(below, Qt.AlignmentFlag.AlignRight, f"Page {page + 1} of {document.pageCount()}")
 
 
-def _document(letter: Letter) -> QTextDocument:
+def _document(letter: Letter, width: float) -> QTextDocument:
     document = QTextDocument()
     document.setDocumentMargin(0)
     document.setDefaultFont(_font(TEXT_SIZE))
+    typesetter = Typesetter(document.defaultFont())
+    typesetter.set_plain(document)
     cursor = QTextCursor(document)
 
     def line(bold: str = "", plain: str = "", size: float = TEXT_SIZE, centred: bool = False) -> None:
@@ -133,12 +142,51 @@ def _document(letter: Letter) -> QTextDocument:
         line(f"{name}:", f" {value}")
     for notice in [*letter.notices, ""]:
         line(notice)
-    for text in letter.body:
-        line(*split_heading(text))
+    for block in letter.layout():
+        if isinstance(block, Table):
+            _add_table(cursor, block, typesetter, width)
+        else:
+            cursor.setBlockFormat(typesetter.block_format(typesetter.shape(block)))
+            _add_text(cursor, block, 0, len(block.text))
+            if not block.text:
+                cursor.insertText(" ")  # Qt leaves out an empty line beside a table.
+            cursor.insertBlock(QTextBlockFormat(), QTextCharFormat())
     for text in ["", "", *letter.signature]:
         line(plain=text)
     cursor.deletePreviousChar()
     return document
+
+
+def _add_table(cursor: QTextCursor, table: Table, typesetter: Typesetter, room: float) -> None:
+    """With cells, unlike the screen's, since on paper a wide one must wrap."""
+    scale, gap, widths = table.fitted(room, typesetter.measure, typesetter.em)
+    frame, look = QTextTableFormat(), QTextTableCellFormat()
+    frame.setBorder(0)
+    frame.setBottomMargin(2 * CELL_PADDING * typesetter.em)
+    frame.setBorderCollapse(True)
+    frame.setCellPadding(0)
+    frame.setColumnWidthConstraints([QTextLength(QTextLength.Type.FixedLength, each) for each in widths])
+    look.setTopPadding(CELL_PADDING * typesetter.em)
+    look.setBottomPadding(CELL_PADDING * typesetter.em)
+    look.setRightPadding(gap / 2)
+    look.setBottomBorder(_UNITS / 2)
+    look.setBottomBorderStyle(QTextTableFormat.BorderStyle.BorderStyle_Solid)
+    look.setBottomBorderBrush(QColor(RULE_COLOR))
+    cursor.deletePreviousChar()  # A table brings its own line breaks.
+    added = cursor.insertTable(len(table.rows), len(widths), frame)
+    for number, row in enumerate(table.rows):
+        for column in range(len(widths)):
+            (cell := added.cellAt(number, column)).setFormat(look)
+            if column < len(row.cells):
+                _add_text(cell.firstCursorPosition(), row, *row.cells[column], scale)
+    cursor.movePosition(QTextCursor.MoveOperation.End)
+
+
+def _add_text(cursor: QTextCursor, line: Line, start: int, end: int, scale: float = 1.0) -> None:
+    for text, flags in line.runs(start, end):
+        look = QTextCharFormat(char_format(flags))
+        look.setProperty(QTextFormat.Property.FontPixelSize, int(TEXT_SIZE * _UNITS * scale))
+        cursor.insertText(text, look)
 
 
 def _font(size: float, bold: bool = False) -> QFont:

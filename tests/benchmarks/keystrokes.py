@@ -1,12 +1,15 @@
 """Time from a keystroke to the repainted text and panel, while the engine drafts another dictation.
 
-python -m tests.benchmarks.keystrokes [--words 5000 50000]
+python -m tests.benchmarks.keystrokes [--words 5000 50000] [--paragraph 2000] [--size 2560 1440] [--idle]
+
+With --paragraph, the typing is in a paragraph of that many words. With --idle, nothing is drafted.
 """
 
 import argparse
 import itertools
 import multiprocessing
 import random
+import re
 import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
@@ -21,7 +24,7 @@ CORRECTED = 0.05
 KEYS_A_SECOND = 12
 
 
-def prepare(words):
+def prepare(words, paragraph):
     """The sample's draft, repeated to that length, all of it played and one word in twenty corrected."""
     from engine.acoustic.config import BUILT_IN
     from engine.acoustic.emissions import Emissions
@@ -62,13 +65,16 @@ def prepare(words):
         ]
         for spot in sorted(random.Random(0).sample(spots, int(CORRECTED * words)), reverse=True):
             document.replace(spot.start, spot.end, ("", "other", "two more")[spot.number % 3])
+        end = len(" ".join(document.text.split()[:paragraph]))
+        for position in [found.start() for found in re.finditer("\n", document.text[:end])]:
+            document.replace(position, position + 1, " ")
         document.hear(0, document.draft.duration)
         believing = TruthBuilder(document, lambda start, end, candidates: [0.0] * len(candidates))
         opened.session.save(snapshot_of(believing, opened.writer), Position())
         return number
 
 
-def type_into(screen, keys, verbatim):
+def type_into(screen, keys, verbatim, paragraph):
     """Wall and processor seconds for each key, counted from when it was due."""
     from PySide6.QtCore import Qt, QTimer
     from PySide6.QtTest import QTest
@@ -77,11 +83,12 @@ def type_into(screen, keys, verbatim):
     editor, chance, costs = screen.editor, random.Random(1), []
     editor.show_verbatim(editor.dictation, verbatim)
     letters = itertools.cycle("the lungs are clear ")
+    reach = len(" ".join(editor.page.text.split()[: paragraph or None]))
 
     def key(due):
         cpu = time.thread_time()
         if len(costs) % 20 == 0:
-            editor.view.select(editor.page.text.find(" ", chance.randrange(len(editor.page.text))) + 1)
+            editor.view.select(editor.page.text.find(" ", chance.randrange(reach)) + 1)
         QTest.keyClicks(editor.view, next(letters))
         for _ in range(2):  # The panel's turn, then its painting.
             QApplication.processEvents()
@@ -98,17 +105,17 @@ def type_into(screen, keys, verbatim):
     return 1000 * np.array(costs)
 
 
-def measure(words, keys):
+def measure(words, options):
     from engine.preferences import Preferences
     from gui.application import start
     from gui.sound.portaudio import PortAudio
     from gui.window import MainWindow
 
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        number = pool.submit(prepare, words).result()
+        number = pool.submit(prepare, words, options.paragraph).result()
     with Workspace() as workspace:
         window = MainWindow(workspace, Preferences(), PortAudio())
-        window.resize(1366, 740)
+        window.resize(*options.size)
         start(window)
         context = window.context
         run_until(lambda: "pedal.set_up" in context.actions.entries and context.engine.idle)
@@ -123,9 +130,11 @@ def measure(words, keys):
         def draft_again(_duration=0):
             context.engine.submit(draft_uncached, done=draft_again, label="Drafting")
 
-        draft_again()
+        if not options.idle:
+            draft_again()
         for view in ("report", "verbatim"):
-            wall, cpu = np.percentile(type_into(screen, keys, view == "verbatim"), (50, 99), axis=0).T
+            costs = type_into(screen, options.keys, view == "verbatim", options.paragraph)
+            wall, cpu = np.percentile(costs, (50, 99), axis=0).T
             print(
                 f"  {view:8} median {wall[0]:.1f} ms, 99th percentile {wall[1]:.1f} ms "
                 f"({wall[1] * 60 / 1000:.2f} frames); processor time {cpu[0]:.1f} and {cpu[1]:.1f} ms"
@@ -139,11 +148,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--words", type=int, nargs="+", default=[5000])
     parser.add_argument("--keys", type=int, default=500)
+    parser.add_argument("--paragraph", type=int, default=0)
+    parser.add_argument("--size", type=int, nargs=2, default=[1366, 740])
+    parser.add_argument("--idle", action="store_true")
     options = parser.parse_args()
     for words in options.words:
         with scratch_office():
             application = QApplication.instance() or QApplication([])
-            measure(words, options.keys)
+            measure(words, options)
     application.quit()
 
 

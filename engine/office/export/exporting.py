@@ -1,6 +1,8 @@
 """Writing dictations out, in any format."""
 
+import io
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,8 +10,10 @@ from engine.errors import EarmarkError
 from engine.files import write_private
 from engine.office.export import truth
 from engine.office.export.formats import Format
-from engine.office.export.letter import edited_report, letter_for
+from engine.office.export.letter import edited_snapshot, letter_for
 from engine.progress import SILENT, Progress
+from engine.text.files import read_stream
+from engine.text.formats.page import UnreadableDocument
 from engine.workspace.log import Action
 from engine.workspace.originals import originals_of
 from engine.workspace.records import Dictation, WorkspaceError
@@ -38,7 +42,7 @@ def render(workspace: Workspace, dictation: Dictation, form: Format) -> bytes:
     if form is Format.TEXT:
         return letter_for(workspace, dictation).as_text().encode()
     if form is Format.BODY:
-        return f"{edited_report(workspace, dictation).strip()}\n".encode()
+        return f"{edited_snapshot(workspace, dictation).report.strip()}\n".encode()
     return truth.truth_in(form, workspace, dictation).encode()
 
 
@@ -90,8 +94,10 @@ def export_to_folder(
 def note_export(workspace: Workspace, dictation: Dictation, form: Format, content: bytes) -> None:
     """Before the text leaves, so that nothing leaves unrecorded, and `import` knows whose it is."""
     workspace.log.add(Action.EXPORTED, dictation.id, detail=form.value)
-    if form.suffix.endswith(".txt"):
-        workspace.provenance.note_text(dictation.file_stem, content.decode(), dictation.audio_fingerprint)
+    if form.suffix.endswith((".txt", ".docx")):
+        with suppress(UnreadableDocument):  # Then it cannot be imported either.
+            text = read_stream(io.BytesIO(content)) if form is Format.DOCX else content.decode()
+            workspace.provenance.note_text(dictation.file_stem, text, dictation.audio_fingerprint)
 
 
 def export_job(

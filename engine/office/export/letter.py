@@ -4,13 +4,18 @@ import re
 from dataclasses import dataclass
 from datetime import date
 
+import numpy as np
+
+from engine.document.serialization import stored_emphasis
 from engine.errors import EarmarkError
 from engine.office.patients import is_someone_else, patient_in_report
 from engine.office.settings import logo, office_settings
+from engine.text.emphasis import Emphases
+from engine.text.layout import Line, Table, layout
 from engine.text.placeholders import filled_lines
 from engine.workspace.doctors import UNASSIGNED
 from engine.workspace.identity import patient_label
-from engine.workspace.records import Dictation, Status
+from engine.workspace.records import Dictation, Snapshot, Status
 from engine.workspace.store import Workspace
 
 PRELIMINARY = "PRELIMINARY: this report has not been finished."
@@ -20,7 +25,8 @@ MARGIN = 72
 TEXT_SIZE = 10.5
 LOGO_BOX = (400, 54)
 
-_HEADING = re.compile(r"[A-Z][A-Z\d ,/&'()-]*[A-Z)]:(?=\s|$)")
+RULE_COLOR = "#BBBBBB"  # Under a table's rows.
+
 _NOT_TEXT = re.compile("[\x00-\x08\x0b-\x1f\x7f\u200b\ufeff\ufffc\ufffe\uffff]")
 
 
@@ -28,7 +34,8 @@ _NOT_TEXT = re.compile("[\x00-\x08\x0b-\x1f\x7f\u200b\ufeff\ufffc\ufffe\uffff]")
 class Letter:
     """A report with its letterhead, patient's fields and signature block.
 
-    `footer` goes on every page, so that a loose one finds its patient.
+    `footer` goes on every page, so that a loose one finds its patient. `emphasis` is that of the
+    body's lines, joined.
     """
 
     logo: bytes
@@ -40,6 +47,10 @@ class Letter:
     signature: list[str]
     footer: str
     paper: str
+    emphasis: Emphases | None = None
+
+    def layout(self) -> list[Line | Table]:
+        return layout("\n".join(self.body), self.emphasis)
 
     def logo_size(self, width: float, height: float) -> tuple[float, float]:
         scale = min(LOGO_BOX[0] / width, LOGO_BOX[1] / height)
@@ -47,11 +58,12 @@ class Letter:
 
     def as_text(self) -> str:
         fields = [f"{name}: {value}" for name, value in self.fields]
-        blocks = (self.letterhead, [self.title], fields, self.notices, self.body, self.signature)
+        body = [self.body[0].lstrip("\t"), *self.body[1:]]
+        blocks = (self.letterhead, [self.title], fields, self.notices, body, self.signature)
         return "\n\n".join("\n".join(block) for block in blocks if any(block)) + "\n"
 
 
-def edited_report(workspace: Workspace, dictation: Dictation) -> str:
+def edited_snapshot(workspace: Workspace, dictation: Dictation) -> Snapshot:
     """Never the bare draft: nobody has checked that."""
     snapshot = workspace.edits.current(dictation.id)
     if snapshot is None or not snapshot.report.strip():
@@ -64,7 +76,7 @@ def edited_report(workspace: Workspace, dictation: Dictation) -> str:
             f"Job {dictation.id} is for {patient}, but its report names {patient_label(named)}. "
             "Correct the job's details or the report."
         )
-    return snapshot.report
+    return snapshot
 
 
 def letter_for(workspace: Workspace, dictation: Dictation) -> Letter:
@@ -84,23 +96,35 @@ def letter_for(workspace: Workspace, dictation: Dictation) -> Letter:
         "transcriptionist": transcriptionist or "",
     }
     notices = [] if dictation.status is Status.FINISHED else [PRELIMINARY]
+    body, emphasis = _body(edited_snapshot(workspace, dictation))
     return Letter(
         logo=logo(workspace),
         letterhead=_lines(settings.letterhead),
         title=_line(job.work_type).upper(),
         fields=[(name, _line(value)) for name, value in fields.items() if value],
         notices=notices + _lines(dictation.problem),
-        body=_lines(edited_report(workspace, dictation)),
+        body=body,
         signature=_lines("\n".join(filled_lines(settings.signature, signed))),
         footer=_line(" · ".join(filter(None, (job.patient, job.record_number, f"Job {dictation.id}")))),
         paper=settings.paper,
+        emphasis=emphasis,
     )
 
 
-def split_heading(line: str) -> tuple[str, str]:
-    """A line's section heading, which is set in bold, and the rest of it."""
-    end = found.end() if (found := _HEADING.match(line)) else 0
-    return line[:end], line[end:]
+def _body(snapshot: Snapshot) -> tuple[list[str], Emphases]:
+    """The report's lines without what cannot be printed, and the emphasis of what is left."""
+    report, text, lines, kept = snapshot.report, snapshot.report.strip(), [], []
+    at = first = report.index(text)
+    for whole in text.splitlines(keepends=True):
+        line = whole.splitlines()[0]
+        lines.append(_NOT_TEXT.sub("", line).rstrip())
+        printed = np.delete(np.arange(len(line)), [found.start() for found in _NOT_TEXT.finditer(line)])
+        kept.append(at + np.append(printed[: len(lines[-1])], 0))
+        at += len(whole)
+    emphasis = stored_emphasis(snapshot.state, report)[np.concatenate(kept)[:-1]]
+    # Tabs before the first word may be a table's empty corner.
+    tabs = "\t" * report[:first].rpartition("\n")[2].count("\t")
+    return [tabs + lines[0], *lines[1:]], np.pad(emphasis, (len(tabs), 0))
 
 
 def _long_date(day: date | None) -> str:

@@ -197,7 +197,8 @@ class _Story:
         if styles.look(style, mark).hidden and not self._line.runs:
             return []
         boxes, self._boxes = self._boxes, []
-        return [labelled(self.document.numbering.label(properties, style), self._line.take()), *boxes]
+        indent, label = self.document.numbering.label(properties, style)
+        return [indent + labelled(label, self._line.take()), *boxes]
 
     def _inline(self, parent: Element, style: str | None) -> None:
         for child in _within(parent, "r", "fldSimple", "oMath", "subDoc", "altChunk", "contentPart"):

@@ -19,6 +19,13 @@ _TOGGLES = ("vanish", "strike", "dstrike", "caps")
 _POSITIONS = {"superscript": ScriptPosition.SUPERSCRIPT, "subscript": ScriptPosition.SUBSCRIPT}
 _RAISED_HALF_POINTS = 4
 
+_OWN_LIST = re.compile(r"Earmark\d+_(\d)_([ST]*)")
+
+
+def list_name(number: int, level: int, indent: str) -> str:
+    """The name of an exported list, which keeps the spaces and tabs that stood before its items."""
+    return f"Earmark{number}_{level}_{indent.replace(' ', 'S').replace(chr(9), 'T')}"
+
 
 def value(parent: Element | None, *path: str) -> str | None:
     """The w:val of a descendant; "1" if it has none, and None if it is absent."""
@@ -129,8 +136,8 @@ class Numbering:
         self._counts: dict[Element, dict[int, int]] = {}
         self._begun: set[tuple[str | None, int]] = set()
 
-    def label(self, properties: Element | None, style: str | None) -> str:
-        """The number or bullet of the next paragraph, which has these properties."""
+    def label(self, properties: Element | None, style: str | None) -> tuple[str, str]:
+        """The indent, and the number or bullet, of the next paragraph, which has these properties."""
         styles = list(self._styles.chain(style))
         sources = [properties, *(each.find(f"{W}pPr") for each in styles)]
         name, depth = (
@@ -138,7 +145,7 @@ class Numbering:
             for key in ("numId", "ilvl")
         )
         if name not in self._lists or (definition := self._definition(name)) is None:
-            return ""
+            return "", ""
         overrides = {int(each.get(f"{W}ilvl")): each for each in self._lists[name].iter(f"{W}lvlOverride")}
         levels = {
             int(each.get(f"{W}ilvl")): each
@@ -148,7 +155,7 @@ class Numbering:
         names = {each.get(f"{W}styleId") for each in styles}
         at = int(depth or next((n for n, level in levels.items() if value(level, "pStyle") in names), 0))
         if at not in levels:
-            return ""
+            return "", ""
         # Lists with one definition count on together, unless one restarts.
         counts = self._counts.setdefault(definition, {})
         restart = value(overrides.get(at), "startOverride")
@@ -162,7 +169,9 @@ class Numbering:
                 counts.setdefault(other, int(value(level, "start") or 0))
             elif other > at and at < int(value(level, "lvlRestart") or other):
                 counts.pop(other, None)
-        return self._written(levels, at, counts)
+        own = _OWN_LIST.fullmatch(value(definition, "name") or "")
+        indent = own[2].replace("S", " ").replace("T", "\t") if own and int(own[1]) == at else ""
+        return indent, self._written(levels, at, counts)
 
     def _definition(self, name: str | None) -> Element | None:
         definition = self._definitions.get(value(self._lists.get(name), "abstractNumId"))
