@@ -14,13 +14,14 @@ import numpy as np
 from engine.acoustic.emissions import ENCODING_CHANNELS, EncodedSegment, Encodings
 from engine.acoustic.features import TRANSDUCER_BANDS, log_mel
 from engine.acoustic.installation import TRANSDUCER, BuiltInModel
-from engine.audio.activity import FRAME_SECONDS
+from engine.audio.activity import FRAME_SAMPLES, FRAME_SECONDS
 from engine.audio.segmentation import Segment
 from engine.progress import SILENT, Progress
 
 # Two segments side by side waste less time waiting than one on twice the threads. More cost memory.
 SEGMENTS_AT_ONCE = 2
 _REPORT_SECONDS = 0.1  # A second pass gives way to a first draft at its next report.
+_LONG_FRAMES = 7500  # Ten minutes. From here on, storing and searching need the models' working memory.
 
 
 @contextmanager
@@ -39,7 +40,7 @@ def _share_working_memory() -> None:
     import onnxruntime as ort
 
     place = ort.OrtMemoryInfo("Cpu", ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, ort.OrtMemType.DEFAULT)
-    ort.create_and_register_allocator(place, ort.OrtArenaCfg({"arena_extend_strategy": 1}))
+    ort.create_and_register_allocator(place, ort.OrtArenaCfg({}))
 
 
 def encoder_session(model: BuiltInModel) -> Any:
@@ -68,6 +69,14 @@ class TransducerEncoder:
         """int8 [frame, channel]. `options` are onnxruntime's for one run."""
         features = log_mel(samples, TRANSDUCER_BANDS)[None, None]
         return self._session.run(None, {"features": features}, options)[0]
+
+    def release_working_memory(self) -> None:
+        """onnxruntime does so only at the end of a run."""
+        import onnxruntime
+
+        options = onnxruntime.RunOptions()
+        options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
+        self.encode(np.zeros(2 * FRAME_SAMPLES, np.float32), options)
 
     def encoded(self, segment: Segment, options: Any = None) -> EncodedSegment:
         frames = np.zeros((len(segment.rise_db), ENCODING_CHANNELS), np.int8)
@@ -141,9 +150,16 @@ class EncodingStream:
         finally:
             options.terminate = True  # What it gives way to needs the processor at once.
         self.complete = self._unsaved = True
-        if self.save:
-            self.save(self.so_far)
+
+    def whole(self) -> Encodings:
+        """Once it is complete, and neither model is running."""
+        encodings = self.so_far
+        if self._unsaved and encodings.frames > _LONG_FRAMES:
+            transducer_encoder().release_working_memory()
+        if self._unsaved and self.save:
+            self.save(encodings)
             self._unsaved = False
+        return encodings
 
     def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"save": None}  # A cluster's workers keep nothing.

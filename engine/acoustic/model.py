@@ -131,7 +131,7 @@ class EmissionStream:
             encoder = transducer_encoder(progress)
             with segment_threads() as threads:
                 deque(self.encodings.alongside(segments(recording.blocks()), encoder, threads, report), 0)
-        return self.encodings.so_far.added_to(emissions)
+        return self.encodings.whole().added_to(emissions)
 
     def unsaved(self) -> Emissions | None:
         """All that there is so far, or None if that is no more than was given or saved."""

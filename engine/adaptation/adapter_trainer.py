@@ -15,6 +15,7 @@ from tokenizers import Tokenizer
 from transformers import AutoConfig, ParakeetForCTC
 from transformers.utils import logging
 
+from engine.acoustic.foreign import has_bfloat16
 from engine.acoustic.speaker_adapter import SpeakerAdapter, norm_statistics
 from engine.adaptation.segments import TrainingSegment
 from engine.audio.segmentation import MAX_PIECE_FRAMES
@@ -35,7 +36,7 @@ class AdapterTrainer:
     def __init__(self, published: Path) -> None:
         logging.disable_progress_bar()
         torch.set_num_threads(max(1, min(4, (os.cpu_count() or 1) // _AT_ONCE)))
-        self._bfloat16 = _has_bfloat16()
+        self._bfloat16 = has_bfloat16()
         dtype = torch.bfloat16 if self._bfloat16 else torch.float32
         self._model = _loaded(published, dtype).eval().requires_grad_(False)
         self._tokenizer = Tokenizer.from_file(str(published / "tokenizer.json"))
@@ -129,11 +130,6 @@ class AdapterTrainer:
         gain, shift, down, up = (self._thread.changes[f"{norm}.{kind}"] for kind in SpeakerAdapter.KINDS)
         standard = torch.addcmul(shift, output - mean, (1 + gain) / spread)
         return torch.addcmul(mean, standard + standard @ down @ up, spread)
-
-
-def _has_bfloat16() -> bool:
-    """Whether the processor computes in it. An older torch cannot say, and trains in float32."""
-    return hasattr(torch.cpu, "get_capabilities") and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def _loaded(published: Path, dtype: torch.dtype) -> ParakeetForCTC:
