@@ -1,25 +1,26 @@
 """What learning gains, and what it costs.
 
-python -m tests.benchmarks.learning [PART...]
+python -m tests.benchmarks.learning [--quick] [PART...]
 
 office        `earmark learn` on all of history and reports, then `earmark transcribe` on test (25 minutes)
 alone         the same for an office of one doctor, with time and memory (5 minutes)
 curve         WER against minutes corrected, after `office`; writes docs/images/learning.svg (10 minutes)
 real          real speakers, with and without corrections (10 minutes)
+
+Everything has both passes, or with --quick the first alone. The times are those with --quick.
 """
 
 import json
+import os
 import shutil
-import subprocess
 import sys
-import time
 from functools import cache
 
-import psutil
 import soundfile
 
 from engine.acoustic.config import AcousticConfig
 from engine.acoustic.model import EmissionStream
+from engine.acoustic.second_pass import second_pass_ready
 from engine.adaptation.segments import segments_of
 from engine.adaptation.voices import PASSES, confident_segments, train_adapter
 from engine.audio.activity import FRAME_SAMPLES
@@ -31,7 +32,9 @@ from engine.recognition.recognizer import recognizer_for
 from engine.scoring.alignment import align
 from engine.scoring.counts import literal_words
 from engine.search.greedy import greedy_words
+from tests.benchmarks.measuring import measured
 from tests.benchmarks.shared_data import CACHE, ROOT, SHARED, Sample, samples, setups, wer
+from tests.drafting import after_passes
 
 DOCTORS = sorted({sample.audio.parent.name for sample in samples("test")})
 OFFICE_RESULT = CACHE / "learning.json"
@@ -41,26 +44,14 @@ def of(doctor, name):
     return [sample for sample in samples(name) if sample.audio.parent.name == doctor]
 
 
-def earmark(workspace, *arguments):
-    """Its output, its seconds and its peak gigabytes."""
-    command = [sys.executable, ROOT / "main.py", *arguments, "--workspace", workspace]
-    started, peak = time.perf_counter(), 0
-    process = psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
-    while process.poll() is None:
-        peak = max(peak, process.memory_info().rss)
-        time.sleep(0.1)
-    assert process.returncode == 0, arguments
-    return process.stdout.read(), time.perf_counter() - started, peak / 1e9
-
-
 def drafts(chosen, config=None, voice=None):
     config = config or setups()["reports"]
     recognizer = recognizer_for(DecodingConfig(config.models).with_voice(voice))
     return [
         recognizer.draft(
-            EmissionStream(Recording(sample.audio), config=AcousticConfig(voice)).whole()
+            EmissionStream(Recording(sample.audio), config=AcousticConfig(voice).in_full()).whole()
             if voice
-            else sample.emissions
+            else after_passes(sample.emissions, second_pass_ready())
         ).text
         for sample in chosen
     ]
@@ -70,18 +61,19 @@ def learned(name, doctors):
     """The test drafts of these doctors, in a new workspace that has learned from their history."""
     workspace, after = CACHE / name, []
     shutil.rmtree(workspace, ignore_errors=True)
-    earmark(workspace, "lm", "train", SHARED / "reports", "--out", "office")
+    measured(workspace, "lm", "train", SHARED / "reports", "--out", "office")
     for doctor in doctors:
         folders = SHARED / "dictations" / "history" / doctor, SHARED / "reports" / doctor
-        earmark(workspace, "import", *folders, "--doctor", doctor)
+        measured(workspace, "import", *folders, "--doctor", doctor)
     for doctor in doctors:
-        shown, seconds, peak = earmark(workspace, "learn", "--doctor", doctor, "--json")
+        shown, seconds, peak = measured(workspace, "learn", "--doctor", doctor, "--json")
         outcomes = [row[-3:] for row in json.loads(shown)["results"][0]["tables"][0]["rows"]]
         test = of(doctor, "test")
         arguments = [sample.audio for sample in test]
-        own = earmark(workspace, "transcribe", *arguments, "--doctor", doctor, "--format", "verbatim")[0]
-        after += own.splitlines()
-        rates = f"{wer(test, drafts(test)):.2f}% to {wer(test, own.splitlines()):.2f}%"
+        lines = measured(workspace, "transcribe", *arguments, "--doctor", doctor, "--format", "json")[0]
+        own = [" ".join(word["word"] for word in json.loads(line)["words"]) for line in lines.splitlines()]
+        after += own
+        rates = f"{wer(test, drafts(test)):.2f}% to {wer(test, own):.2f}%"
         print(f"{doctor}: {rates}; {seconds:.0f} s, {peak:.1f} GB; held out: {outcomes}")
     return after
 
@@ -153,7 +145,9 @@ def real():
             segment
             for sample in taught
             for segment in confident_segments(
-                Recording(sample.audio), sample.emissions, recognizer.draft(sample.emissions)
+                Recording(sample.audio),
+                sample.emissions,
+                recognizer.draft(after_passes(sample.emissions, False)),
             )
         ]
         print(f"{name}, no voice: {wer(tested, drafts(tested, starter)):.2f}%")
@@ -166,5 +160,8 @@ def real():
 if __name__ == "__main__":
     sys.stdout.reconfigure(line_buffering=True)
     parts = {part.__name__: part for part in (office, alone, curve, real)}
+    if "--quick" in sys.argv:
+        sys.argv.remove("--quick")
+        os.environ["EARMARK_QUICK"] = "1"
     for name in sys.argv[1:] or parts:
         parts[name]()
