@@ -1,7 +1,7 @@
 """A text widget that shows a report as its page: a column of readable width, with its tables ruled."""
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
-from PySide6.QtGui import QFont, QPainter, QPaintEvent, QResizeEvent, QTextBlock, QWheelEvent
+from PySide6.QtGui import QFont, QKeyEvent, QPainter, QPaintEvent, QResizeEvent, QTextBlock, QWheelEvent
 from PySide6.QtWidgets import QTextEdit
 
 from engine.text.layout import CELL_PADDING, LINE_WIDTH
@@ -52,11 +52,19 @@ class ReportView(QTextEdit):
         if isinstance(event, QWheelEvent):  # Beside the page.
             self.wheelEvent(event)
             return True
+        if isinstance(event, QResizeEvent):  # The widget's own. `resizeEvent` is the viewport's.
+            self._centre()
         return super().event(event)
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self._centre()
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        super().keyPressEvent(event)
+        self.reveal_margins()
+
+    def reveal_margins(self) -> None:
+        """Qt scrolls only as far as the cursor, which leaves the first line against the page's edge."""
+        for bar in (self.verticalScrollBar(), self.horizontalScrollBar()):
+            if bar.value() <= _MARGIN:
+                bar.setValue(0)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)

@@ -86,6 +86,7 @@ class TextView(ReportView):
             cursor.setPosition(self.mirror.positions.to_qt(min(end, length)), QTextCursor.MoveMode.KeepAnchor)
         self._placing = not by_user
         self.setTextCursor(cursor)
+        self.reveal_margins()
         self._placing = False
 
     def position_at(self, point: QPoint) -> int:

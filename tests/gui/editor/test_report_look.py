@@ -150,10 +150,15 @@ def test_the_verbatim_view_is_plain(page):
 def test_lines_stay_short_on_a_wide_screen(qtbot):
     view = ReportView()
     qtbot.addWidget(view)
-    view.resize(2400, 600)
     view.show()
-    view.show_report("word " * 200)
-    assert view.viewport().width() == pytest.approx(LINE_WIDTH * view.typesetter.em + 32, abs=4)
+    view.show_report("word " * 200 + "\n" + "Potassium\t" * 20 + "4.1")
+    for width in (2400, 900, 400, 1500):
+        view.resize(width, 600)
+        qtbot.wait(5)
+        view.corner_of(view.document().begin())
+        line = view.document().begin().layout().lineAt(0).width()
+        assert line == pytest.approx(view.viewport().width() - 32, abs=2)
+        assert line <= LINE_WIDTH * view.typesetter.em + 2 and line > min(width - 80, 500)
 
 
 def test_after_any_edits_the_screen_is_as_if_set_afresh(page):
