@@ -31,6 +31,8 @@ class Risk(StrEnum):
     """How a mistake at a word would change the clinical meaning."""
 
     NUMBER = "number or unit"
+    FREQUENCY = "how often"
+    ROUTE = "route"
     DRUG = "drug"
     NEGATION = "negation"
     SIDE = "left or right"
@@ -41,6 +43,8 @@ class Risk(StrEnum):
 # The reason for a mark that has no rival to name.
 _WHAT_TO_CHECK = {
     Risk.NUMBER: "check the number or unit",
+    Risk.FREQUENCY: "check how often",
+    Risk.ROUTE: "check the route",
     Risk.DRUG: "check the drug",
     Risk.NEGATION: "check for a negation",
     Risk.SIDE: "check the side",
@@ -67,6 +71,7 @@ class VoicePunctuation:
     comma: float
     stop: float
     question: float
+    segment_end: bool = False  # The word ends a segment, where the transducer likes a stop.
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +89,7 @@ class Word:
     punctuation: VoicePunctuation | None = None  # None where there is no second opinion.
     # Outside English: as the speech model wrote it, with its marks. Empty for the later words of one figure.
     written: str | None = None
+    stake: float = 0.0  # A mark's claim to be kept: about the probability of a mistake that matters.
 
     @property
     def doubtful(self) -> bool:
@@ -98,6 +104,9 @@ class Word:
     def loud(self) -> bool:
         """Whether it is one of the few must-check words that may well be wrong."""
         return self.urgency >= LOUD_FROM
+
+    def unmarked(self) -> "Word":
+        return replace(self, risk=None, risk_probability=0.0, rival="", stake=0.0)
 
     def cropped(self, start: float, end: float) -> "Word":
         """As it is in the part of its recording from `start` to `end`, whose times begin at 0."""

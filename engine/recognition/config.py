@@ -14,11 +14,23 @@ _FORMAT = JsonFormat(
 
 
 @dataclass(frozen=True)
+class PatientHistory:
+    """What one patient's earlier reports say, in spoken words. It belongs to one job, and to no cache."""
+
+    terms: frozenset[str] = field(default=frozenset(), repr=False)  # Drugs, diagnoses and the like.
+    doses: frozenset[str] = field(default=frozenset(), repr=False)  # Each a drug and its figure.
+
+
+NO_HISTORY = PatientHistory()
+
+
+@dataclass(frozen=True)
 class Patients:
-    """The names that a draft may write, and those that it must not borrow."""
+    """The names that a draft may write and those that it must not borrow, and its own patient's history."""
 
     own: str = field(default="", repr=False)  # The job's patient field.
     all: frozenset[str] = field(default=frozenset(), repr=False)  # Keys of the words in every job's.
+    history: PatientHistory = NO_HISTORY
 
 
 NO_PATIENTS = Patients()

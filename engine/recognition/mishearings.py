@@ -6,8 +6,8 @@ from difflib import SequenceMatcher
 
 from engine.acoustic.emissions import Emissions
 from engine.draft import FILLERS, Word
-from engine.recognition.clinical_risk import meaning
-from engine.recognition.vocabulary import drug_names, everyday_share, is_a_word, is_medical
+from engine.recognition.clinical_risk import is_drug, meaning
+from engine.recognition.vocabulary import drug_names, everyday_share, is_a_word, is_medical, is_misspelled
 from engine.scoring.alignment import aligned_stretches, count
 from engine.search.greedy import greedy_words
 from engine.text.marks import MARKS
@@ -58,6 +58,17 @@ def mishearings_of(term: list[str], truth: Sequence[Word], emissions: Emissions)
             first, last = (round(time / emissions.frame_seconds) for time in times)
             found.append(" ".join(word.text for word in greedy_words(emissions[first:last])))
     return [sound for sound in dict.fromkeys(found) if len(sound) >= _SHORTEST and sound.split() != term]
+
+
+def suits_a_word_list(word: str, drafted: Sequence[str]) -> bool:
+    """Whether to advise listing a word that was drafted as others.
+
+    Not an everyday word, a slip in the truth, one of two opposites, or a word to be told from those others.
+    """
+    fact = meaning(word)
+    if not _is_term(word) or (fact and not is_drug(word)) or is_misspelled(word):
+        return False
+    return not any(_must_be_told_apart(word, other) for other in drafted)
 
 
 def is_odd(mishearing: str) -> bool:

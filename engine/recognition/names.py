@@ -277,7 +277,10 @@ class _Guard:
 
     def _with_safe_alternatives(self, settled: _TimedWords, word: Word) -> Word:
         safe = tuple(other for other in word.alternatives if self._is_safe(settled, other))
-        return word if len(safe) == len(word.alternatives) else replace(word, alternatives=safe)
+        if len(safe) == len(word.alternatives):
+            return word
+        rival = word.rival if any(other.text == word.rival for other in safe) else ""
+        return replace(word, alternatives=safe, rival=rival)
 
     def _is_safe(self, settled: _TimedWords, other: Alternative) -> bool:
         places, own = settled.within(other.start, other.end), other.text.split()
@@ -388,7 +391,7 @@ def _respelled(words: list[Word], name: tuple[str, ...], difference: float) -> l
     ]
     start, end = words[0].start, words[-1].end
     if texts == spelled:
-        return [replace(word, risk=None) if word.risk is Risk.UNCLEAR else word for word in words]
+        return [word.unmarked() if word.risk is Risk.UNCLEAR else word for word in words]
     confidence = 0.95 if difference <= _SAME else DOUBTFUL_BELOW - 0.1
     others = (Alternative(" ".join(texts), start, end, round(1 - confidence, 4)),)
     step = (end - start) / len(spelled)

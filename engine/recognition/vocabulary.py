@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
+from string import ascii_lowercase
 from typing import Any
 
 import numpy as np
@@ -207,6 +208,19 @@ def is_medical(word: str) -> bool:
 
 def is_a_word(word: str) -> bool:
     return bool(_looked_up(word, vocabulary().is_sure))
+
+
+def is_misspelled(word: str) -> bool:
+    """Whether it is no known word, but one slip of the keys away from one."""
+    halves = [(word[:at], word[at:]) for at in range(len(word) + 1)]
+    near = [
+        head + letter + tail[skipped:]
+        for head, tail in halves
+        for letter in ("", *ascii_lowercase)
+        for skipped in (0, 1)
+    ]
+    near += [head + tail[1::-1] + tail[2:] for head, tail in halves]
+    return not is_a_word(word) and any(map(is_a_word, near))
 
 
 def _looked_up(word: str, values: np.ndarray) -> float:

@@ -73,6 +73,9 @@ class Lexicon:
         self._aliases = [alias for alias in (*standing_aliases(), *aliases) if fits(alias.spelling)]
         self._aliases += [Alias(mark, "", SILENT_MARK, mark=mark) for mark in silent]
         self.alias_spellings = as_spellings([alias.spelling for alias in self._aliases])
+        self.favoured = frozenset(
+            word for alias in aliases for word in alias.text.split()
+        )  # Listed or learned.
         # The longer the office's list, the less likely each of its terms, as a log.
         self.crowding = math.log(max(1, sum(alias.kind == TERM for alias in aliases) / _FEW_TERMS))
 

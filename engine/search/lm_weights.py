@@ -64,6 +64,15 @@ def measure_fits(
     return [ModelFit(_faded(shares, gain), gain, *rates) for gain in by_segment.tolist()]
 
 
+def log_probability(lexicon: Lexicon, words: Sequence[str]) -> float:
+    """Of these words as the start of a text, by the models in equal shares."""
+    used = np.array([model < len(lexicon.models) for model in range(MODELS)] + [False, False], float)
+    written = (part for word in words for part in word.split() if part not in UNWRITTEN)
+    readings = lexicon.find(list(written))
+    by_source = _probabilities(Mixture.of(lexicon, used), lexicon.readings, readings, lexicon.silent_marks)
+    return float(np.log(by_source @ used / used.sum()).sum())
+
+
 def spoken_rates(words: Sequence[str], usual: tuple[float, float] | None = None) -> tuple[float, float]:
     """The rates of fillers and of spoken punctuation. A doctor's `usual` ones count as a minute."""
     fillers, marks = (sum(word in kind for word in words) for kind in (FILLERS, _SURE_MARKS))

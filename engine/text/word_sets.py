@@ -13,6 +13,15 @@ def word_set(words: str) -> frozenset[str]:
     return frozenset(f"{words.replace('(s)', '')} {words.replace('(s)', 's')}".split())
 
 
+def _values(words: str) -> dict[str, str]:
+    """Each word, with the first of those that "=" joins it to."""
+    return {word: same.partition("=")[0] for same in words.split() for word in same.split("=")}
+
+
+def _groups(words: str) -> list[list[str]]:
+    return [group.split("/") for group in words.split()]
+
+
 _TABLE = tomllib.loads((resources.FOLDER / "clinical_words.toml").read_text("utf-8"))
 
 GOVERNING_NEGATIONS = word_set(_TABLE["negations"]["governing"])
@@ -28,21 +37,36 @@ SCALES: dict[str, int] = _NUMBERS["scales"]
 IRREGULAR_ORDINALS: dict[str, str] = _NUMBERS["irregular_ordinals"]
 FRACTIONS: dict[str, list[str]] = _NUMBERS["fractions"]
 ZEROS = word_set(_NUMBERS["zeros"])
-MARKED_NUMBERS = word_set(_NUMBERS["marked"]).union(ONES, TENS.values())
+MARKED_NUMBERS = word_set(_NUMBERS["marked"]).union(ONES, TENS.values(), SCALES)
 BEFORE_A_NUMBER = word_set(_NUMBERS["before"])
 CONTINUING_A_NUMBER = word_set(_NUMBERS["continuing"])
 
-MARKED_FREQUENCIES = word_set(_TABLE["frequencies"]["marked"])
-DIRECTIONS = MARKED_FREQUENCIES | word_set(_TABLE["frequencies"]["other"])
+FREQUENCIES = _values(_TABLE["frequencies"]["marked"])
+ROUTES = _values(_TABLE["routes"]["marked"])
+DIRECTIONS = word_set(_TABLE["frequencies"]["other"]).union(FREQUENCIES, ROUTES)
 
 _UNITS = _TABLE["units"]
 DOSE_UNITS = word_set(_UNITS["dose"])
 MEASURES = DOSE_UNITS | word_set(_UNITS["measure"])
 TIME_UNITS = word_set(_UNITS["time"])
 UNITS = MEASURES | TIME_UNITS
-MARKED_SHORT_UNITS = word_set(_UNITS["marked"]["short"])
-MARKED_UNITS = word_set(_UNITS["marked"]["imperial"]).union(
-    prefix + unit
-    for prefix in ["", *_UNITS["marked"]["prefixes"].split()]
-    for unit in _UNITS["marked"]["metric"].split()
-)
+SAME_UNITS = _values(_UNITS["marked"]["same"])
+MARKED_UNITS = frozenset(map(str.lower, UNITS)).union(
+    SAME_UNITS,
+    (
+        prefix + unit + plural
+        for prefix in ["", *_UNITS["marked"]["prefixes"].split()]
+        for unit in _UNITS["marked"]["metric"].split()
+        for plural in ("", "s")
+    ),
+) - word_set(_UNITS["marked"]["never"])
+
+EVERYDAY_DRUGS = word_set(_TABLE["drugs"]["everyday"])
+
+OPPOSITES = _groups(_TABLE["opposites"]["words"])
+OPPOSITE_BEGINNINGS: list[str] = _TABLE["opposites"]["beginnings"].split()
+UNMARKED_OPPOSITES = word_set(_TABLE["opposites"]["unmarked"])
+
+SOUND_ALIKES = _groups(_TABLE["sound_alike"]["words"])
+BY_CONTEXT = tuple(_TABLE["sound_alike"]["by_context"].split())
+TREACHEROUS = (*BY_CONTEXT, *_TABLE["sound_alike"]["treacherous"].split())

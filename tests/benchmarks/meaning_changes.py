@@ -6,9 +6,9 @@ It takes nothing from the product, so that it can show what the product's lists 
 import re
 from collections import Counter
 
-# Words joined by "=" mean the same.
+# Words joined by "=" mean the same. "Oh" and "im" are left out: in conversation they are no zero or route.
 _KINDS = {
-    "number": """zero=oh one two three four five six seven eight nine ten eleven twelve thirteen fourteen
+    "number": """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
         fifteen sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety
         hundred thousand million point half quarter=quarters dozen double triple""",
     "ordinal": """first second third=thirds fourth=fourths fifth sixth seventh eighth ninth tenth eleventh
@@ -21,7 +21,7 @@ _KINDS = {
         month=months year=years""",
     "frequency": """once twice daily=qd nightly=qhs=bedtime weekly monthly yearly=annually hourly bid tid qid
         qod qam qpm prn""",
-    "route": """po=oral=orally iv=intravenous=intravenously im=intramuscular=intramuscularly
+    "route": """po=oral=orally iv=intravenous=intravenously intramuscular=intramuscularly
         subcutaneous=subcutaneously=subq=subcu sublingual=sublingually topical=topically rectally inhaled
         intrathecal transdermal""",
     "negation": """no=not=non=none=never=nor=neither=without=cannot=cant=dont=doesnt=didnt=isnt=wasnt=arent\
@@ -52,20 +52,18 @@ _KINDS = {
         zithromax zocor zofran zoloft zosyn zyprexa zyrtec""",
 }
 _FACTS = {
-    word: (kind, same)
-    for kind, words in _KINDS.items()
-    for same in words.split()
-    for word in same.split("=")
+    word: (kind, same) for kind, words in _KINDS.items() for same in words.split() for word in same.split("=")
 }
 _DRUG_STEM = re.compile(
     r"\w{2,}(?:pril|sartan|olol|dipine|statin|prazole|tidine|cillin|m[iy]cin|cycline|oxacin|azole|caine|pam"
     r"|zolam|semide|thiazide|[io]sone|olone|triptan|oxetine|pram|apine|parin|mab|tinib|vir|platin)$|ce[fp]a\w{4}"
 )
 _OPPOSED_PREFIX = re.compile(r"hyper|hypo|tachy|brady|non(?=\w{4})")
+_COMPOUND = re.compile(r"\b(anter|poster|infer|super)o")  # "Anterolateral" is "anterior lateral".
 
 
-def _facts(words):
-    for word in words:
+def _facts(text):
+    for word in _COMPOUND.sub(r"\1ior ", text.replace("all right", "")).split():
         if fact := _FACTS.get(word):
             yield fact
         elif _DRUG_STEM.match(word):
@@ -76,5 +74,5 @@ def _facts(words):
 
 def meaning_change(said, written):
     """The kind of a fact that only one of two phrases has, or None."""
-    ours, theirs = (Counter(_facts(phrase.split())) for phrase in (said, written))
+    ours, theirs = (Counter(_facts(text)) for text in (said, written))
     return next((kind for kind, _ in (ours - theirs) + (theirs - ours)), None)

@@ -7,7 +7,7 @@ import sys
 
 import numpy as np
 
-from engine.draft import Risk, predicted_accuracy
+from engine.draft import predicted_accuracy
 from engine.recognition.recognizer import recognizer_for
 from tests.benchmarks.judging import clinical_errors, wrong_words
 from tests.benchmarks.shared_data import samples, setups, wer
@@ -35,7 +35,7 @@ def figures(chosen, drafts):
             (draft.words[at].confidence, wrong) for at, wrong in wrong_words(sample.truth, texts).items()
         ]
         errors = clinical_errors(sample.truth, texts)
-        caught += [marked(draft, places) for risk, _, _, places in errors if risk is not Risk.OPPOSITE]
+        caught += [marked(draft, places) for *_, places in errors]
     confidence, wrong = map(np.array, zip(*judged, strict=True))
     words = [word for draft in drafts for word in draft.words]
     return (
@@ -45,13 +45,14 @@ def figures(chosen, drafts):
         f"{calibration_error(confidence, wrong):.3f}",
         f"{sum(caught)} of {len(caught)}",
         f"{np.mean([word.risk is not None for word in words]):.1%}",
+        f"{np.mean([word.loud for word in words]):.1%}",
     )
 
 
 if __name__ == "__main__":
     print(
         "| Speech | Model | WER | Predicted | Wrong words in the least sure tenth "
-        "| Calibration error | Clinical errors marked | Words marked |"
+        "| Calibration error | Clinical errors marked | Words marked | Loudly |"
     )
     for name in sys.argv[1:] or ("test", "interviews", "librispeech"):
         for model, config in setups().items():

@@ -18,9 +18,8 @@ from engine.lm.measures import evaluate
 from engine.lm.model import LanguageModel
 from engine.lm.recipe import Recipe
 from engine.lm.texts import TextForm, TrainingText
+from engine.recognition.mishearings import suits_a_word_list
 from engine.recognition.recognizer import recognizer_of
-from engine.recognition.vocabulary import vocabulary
-from engine.report.number_words import VALUES
 from engine.scoring.alignment import aligned_stretches
 from engine.scoring.counts import literal_words
 from engine.search.phonetics import sounds_of
@@ -53,7 +52,6 @@ UNSEEN, UNWRITTEN = len(REGIONS) - 2, len(REGIONS) - 1
 _RARE_FROM = 5_000
 _MOST_SHOWN, _MOST_FOR_A_DOCTOR = 40, 10
 _FEWEST_ERRORS, _FEWEST_WORDS = 20, 50
-_EVERYDAY = 1e-5  # On a word list, a word this common in English would turn up where it was not said.
 _SAID, _DRAFTED, _TIMES, _KIND, _WORDS = map(Column, ("Said", "Drafted", "Times", "Kind", "Words"))
 
 
@@ -309,31 +307,17 @@ def _finding(found: Breakdown, kinds: Counter[ErrorKind], confusions: Counter[Co
 def _to_add(
     confusions: Mapping[str, Counter[Confusion]], terms: Mapping[str, tuple[Term, ...]]
 ) -> Iterator[tuple[str, str, str, str, int]]:
-    """Each doctor's most often missed words that are neither everyday English nor on their list."""
+    """Each doctor's most often missed words that suit a word list and are not on theirs."""
     for doctor, own in confusions.items():
         listed = {term.text.lower() for term in terms[doctor]}
         times, examples = Counter[str](), dict[str, Confusion]()
         for confusion, count in own.most_common():
             for word in confusion.said:
-                if confusion.drafted and word not in listed and _suits_a_word_list(word):
+                if confusion.drafted and word not in listed and suits_a_word_list(word, confusion.drafted):
                     times[word] += count
                     examples.setdefault(word, confusion)
         for word, count in times.most_common(_MOST_FOR_A_DOCTOR):
             yield doctor, word, *_cells(examples[word]), count
-
-
-def _suits_a_word_list(word: str) -> bool:
-    if (
-        len(word) < 4
-        or word in FILLERS
-        or word in VALUES
-        or (word,) in MARKS
-        or not word.replace("'", "").isalpha()
-    ):
-        return False
-    words, spelling = vocabulary(), as_spellings([word])
-    place = words.spellings.searchsorted(spelling)
-    return not (words.spellings.take(place, mode="clip") == spelling and words.general[place] > _EVERYDAY)
 
 
 def _cells(confusion: Confusion) -> tuple[str, str]:

@@ -11,14 +11,16 @@ from engine.acoustic.sources import SpeechModelSource, find_source, is_hub_name,
 from engine.acoustic.speaker_adapter import SpeakerAdapter
 from engine.errors import EarmarkError
 from engine.files import write_private
+from engine.office.patients import earlier_reports
 from engine.progress import SILENT, Progress
 from engine.recognition.config import DecodingConfig, Patients, SpeakerParams
+from engine.recognition.known_terms import history_of
 from engine.text.full_names import name_keys
 from engine.workspace.models import NO_MODEL as NO_MODEL
 from engine.workspace.models import STARTER as STARTER
 from engine.workspace.models import ModelChoice as ModelChoice
 from engine.workspace.profiles import ProfilePart, ProfileVersion, in_effect
-from engine.workspace.records import Job
+from engine.workspace.records import Dictation, Job
 from engine.workspace.store import Workspace
 
 BUILT_IN_NAMES = {STARTER: "Starter model", NO_MODEL: "No language model"}
@@ -57,6 +59,15 @@ def decoding_config(
         patients=Patients(patient, name_keys(workspace.worklist.patients())),
     )
     return _with_profile(workspace, config, doctor) if profile else config
+
+
+def dictation_config(workspace: Workspace, choice: ModelChoice, dictation: Dictation) -> DecodingConfig:
+    """How to draft a stored dictation: as its doctor's, with what its patient's earlier reports say."""
+    config = decoding_config(workspace, choice, dictation.doctor, dictation.job)
+    if config.plain:
+        return config
+    history = history_of(earlier_reports(workspace, dictation))
+    return replace(config, patients=replace(config.patients, history=history))
 
 
 def speech_source(workspace: Workspace, choice: ModelChoice) -> SpeechModelSource | None:

@@ -1,0 +1,257 @@
+"""Second thoughts on the search's words, from what it does not know.
+
+The search weighs all words alike. But a model's or a list's liking is no reason to write one drug for
+another, the speech models cannot tell hyper- from hypo-, and a job knows which terms are likely in it.
+Each rule proposes other words with a gain, in natural logs, and those that gain are put in.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+
+from engine.draft import FILLERS
+from engine.recognition.clinical_risk import FIGURES, facts_of, is_drug, opposites_of, sound_alikes_of
+from engine.recognition.confidence import BIAS, SegmentResult, cautious_confidences, confidences
+from engine.recognition.config import NO_HISTORY, PatientHistory
+from engine.recognition.known_terms import LONGEST_DOSE, doses_in, is_term
+from engine.recognition.must_check import REVISED
+from engine.recognition.vocabulary import everyday_share
+from engine.search.confusion_network import PathAlternative
+from engine.search.forced_alignment import alignment_scores
+from engine.search.greedy import FrameWord, greedy_words
+from engine.search.lexicon import Lexicon
+from engine.search.lm_weights import log_probability
+from engine.search.phonetics import name_difference
+from engine.text.word_sets import BY_CONTEXT
+
+Proposal = tuple[float, PathAlternative]  # A gain, and the words that have it.
+
+# All but the weights and the probabilities are in natural logs.
+_CLEAR = 16.0  # Sound this much better for one word is never overruled,
+_CLEAR_DOSE = 4.0  # and this is enough for a figure, since doses change.
+_PREFIX_SOUND = (
+    20.0  # Between hyper- and hypo-, sound counts as its square over this: little, until it is clear.
+)
+_CONTEXT_WORDS = 3
+_PER_DIFFERENCE, _DRUG_MARGIN = 40.0, 0.5  # For each unit of `name_difference`, and against any change.
+_SUPPORTED = 0.2  # The most that a drug may differ from the letters, for the sound to support it.
+_LETTERS_MARGIN = 0.5
+_LONGEST_ACRONYM = 3
+_EVERYDAY = 5e-5
+_IN_HISTORY, _SAID_BEFORE, _SAME_DOSE = 6.0, 3.0, 3.0
+_SURE = 0.9  # The confidence from which a term counts as recognized.
+_REVISED_ODDS = 0.8  # Of being right, for a word that a rule put in: enough doubt to show.
+
+
+def revised(
+    results: Iterable[SegmentResult], lexicon: Lexicon | None, history: PatientHistory = NO_HISTORY
+) -> Iterator[SegmentResult]:
+    """One recording's results, in order. Without a lexicon, they stay the speech model's own."""
+    said: set[str] = set()
+    for result in results:
+        if lexicon and result.words:
+            reviser = _Reviser(result, lexicon, history, said)
+            result = _with_changes(result, reviser.proposals())
+        yield result
+
+
+class _Reviser:
+    """The rules, on one segment. It adds the terms that were surely recognized to `said`."""
+
+    def __init__(
+        self, result: SegmentResult, lexicon: Lexicon, history: PatientHistory, said: set[str]
+    ) -> None:
+        self._result, self._lexicon, self._history, self._said = result, lexicon, history, said
+        self._texts = [word.text for word in result.words]
+        self._greedy = greedy_words(result.segment)
+        sure = cautious_confidences(result) >= _SURE
+        said.update(text for text, own in zip(self._texts, sure, strict=True) if own and is_term(text))
+
+    def proposals(self) -> Iterator[Proposal]:
+        for at, text in enumerate(self._texts):
+            yield from self._opposites(at)
+            if is_drug(text):
+                yield from self._other_drugs(at)
+        yield from self._acronyms()
+        yield from self._known_terms()
+        if self._history.doses:
+            yield from self._known_doses()
+
+    def _opposites(self, at: int) -> Iterator[Proposal]:
+        """Sound and context choose between two opposites, with no favour for a listed one."""
+        text = self._texts[at]
+        by_context = text.startswith(BY_CONTEXT)
+        for other in opposites_of(text) if by_context or text in self._lexicon.favoured else ():
+            sound = self._sound(path := PathAlternative(at, at + 1, other, 0.0))
+            if abs(sound) >= _CLEAR or not by_context:
+                yield sound, path
+            else:
+                yield sound * abs(sound) / _PREFIX_SOUND + self._context(path), path
+
+    def _other_drugs(self, at: int) -> Iterator[Proposal]:
+        """Of two drugs, the one that is closer to the speech model's own letters gains."""
+        text, heard = self._texts[at], self._heard(at, at + 1)
+        paths = (path for path in self._result.alternatives if (path.first, path.last) == (at, at + 1))
+        for path in (PathAlternative(at, at + 1, heard, 0.0), *paths):
+            if heard and path.text != text and self._is_usual_drug(path.text):
+                theirs = name_difference(heard, path.text)
+                gain = _PER_DIFFERENCE * (name_difference(heard, text) - theirs) - _DRUG_MARGIN
+                unfair = text in self._lexicon.favoured and path.text not in self._lexicon.favoured
+                if theirs <= _SUPPORTED:
+                    yield gain if unfair else gain - path.score_delta, path
+
+    def _acronyms(self) -> Iterator[Proposal]:
+        """A few letters are too little for a model to go on, so one known acronym never replaces another."""
+        words = self._result.words
+        for spelled, run in groupby(self._greedy, lambda word: len(word.text) == 1):
+            letters = list(run)
+            for group in [letters] if spelled else ([word] for word in letters):
+                heard = "".join(word.text for word in group)
+                if 1 < len(heard) <= _LONGEST_ACRONYM and _may_be_letters(heard) and self._is_known(heard):
+                    places = [
+                        at for at, word in enumerate(words) if group[0].start <= _middle(word) < group[-1].end
+                    ]
+                    chosen = "".join(self._texts[at] for at in places if self._texts[at] not in FILLERS)
+                    if chosen and chosen != heard and len(chosen) <= len(heard) and _may_be_letters(chosen):
+                        path = PathAlternative(places[0], places[-1] + 1, heard, 0.0)
+                        as_spelled = replace(path, text=" ".join(word.text for word in group))
+                        yield self._sound(as_spelled, " ".join(chosen)) - _LETTERS_MARGIN, path
+
+    def _known_terms(self) -> Iterator[Proposal]:
+        for path in self._result.alternatives:
+            ours = " ".join(self._texts[path.first : path.last])
+            gain = self._favour(path.text) - self._favour(ours) - path.score_delta
+            if gain > 0 and len(path.text.split()) <= len(ours.split()) and self._may_replace(ours, path):
+                yield gain, path
+
+    def _may_replace(self, ours: str, path: PathAlternative) -> bool:
+        """A likely term may not cost a figure or a negation, nor a term that was heard as such."""
+        if not all(is_drug(value) for _, value in set(facts_of(ours)) ^ set(facts_of(path.text))):
+            return False
+        heard = self._heard(path.first, path.last)
+        if any(map(self._is_usual_drug, ours.split())) or (ours == heard and is_term(ours)):
+            return name_difference(heard, path.text) <= name_difference(heard, ours)
+        return self._sound(path) > -_CLEAR / (2 if ours.replace(" ", "") == heard else 1)
+
+    def _known_doses(self) -> Iterator[Proposal]:
+        texts = self._texts
+        alike = (
+            PathAlternative(at, at + 1, other, 0.0)
+            for at, text in enumerate(texts)
+            if text in FIGURES
+            for other in sound_alikes_of(text)
+        )
+        for path in (*self._result.alternatives, *alike):
+            before, after = (
+                texts[max(0, path.first - LONGEST_DOSE) : path.first],
+                texts[path.last :][:LONGEST_DOSE],
+            )
+            ours, theirs = (
+                set(doses_in([*before, *words, *after]))
+                for words in (texts[path.first : path.last], path.text.split())
+            )
+            if (theirs - ours) & self._history.doses and not (ours - theirs) & self._history.doses:
+                sound = self._sound(path)
+                if sound > -_CLEAR_DOSE:
+                    yield _SAME_DOSE - max(path.score_delta, -sound), path
+
+    def _favour(self, text: str) -> float:
+        words = text.split()
+        if not self._history.terms.isdisjoint(words):
+            return _IN_HISTORY
+        return 0.0 if self._said.isdisjoint(words) else _SAID_BEFORE
+
+    def _heard(self, first: int, last: int) -> str:
+        """The speech model's own letters at these words."""
+        start, end = self._result.words[first].start, self._result.words[last - 1].end
+        return "".join(word.text for word in self._greedy if start <= _middle(word) < end)
+
+    def _is_known(self, word: str) -> bool:
+        return bool(self._lexicon.seen[self._lexicon.find([word])[0]])
+
+    def _is_usual_drug(self, word: str) -> bool:
+        """Any sound is close to one of the thousands of brands that nobody here prescribes."""
+        return is_drug(word) and (everyday_share(word) > 0 or self._is_known(word))
+
+    def _sound(self, path: PathAlternative, *spellings: str) -> float:
+        """How much better the path's words sound than the chosen ones, or than other spellings of those."""
+        texts, words, segment = self._texts, self._result.words, self._result.segment
+        first, last = max(0, path.first - 1), min(len(texts), path.last + 1)
+        wordings = (path.text, " ".join(texts[path.first : path.last]), *spellings)
+        theirs, *ours = alignment_scores(
+            segment,
+            words[first].start * segment.frame_seconds,
+            words[last - 1].end * segment.frame_seconds,
+            [
+                " ".join([*texts[first : path.first], own, *texts[path.last : last]]).split()
+                for own in wordings
+            ],
+        )
+        return theirs - max(ours)
+
+    def _context(self, path: PathAlternative) -> float:
+        """How much likelier the language models find the path's words than the chosen ones."""
+        texts = self._texts
+        before, after = (
+            texts[max(0, path.first - _CONTEXT_WORDS) : path.first],
+            texts[path.last :][:_CONTEXT_WORDS],
+        )
+        theirs, ours = (
+            log_probability(self._lexicon, [*before, *words, *after])
+            for words in ([path.text], texts[path.first : path.last])
+        )
+        return theirs - ours
+
+
+def _middle(word: FrameWord) -> int:
+    return (word.start + word.token_end - 1) // 2
+
+
+def _may_be_letters(text: str) -> bool:
+    if len(text) == 1:
+        return text not in "ai"
+    return text not in FILLERS and everyday_share(text) < _EVERYDAY
+
+
+def _with_changes(result: SegmentResult, proposals: Iterable[Proposal]) -> SegmentResult:
+    """The greatest gain wins where proposals overlap."""
+    taken: list[Proposal] = []
+    for gain, path in sorted(proposals, key=lambda proposal: -proposal[0]):
+        if gain > 0 and all(path.last <= other.first or other.last <= path.first for _, other in taken):
+            taken.append((gain, path))
+    for _, path in sorted(taken, key=lambda proposal: -proposal[1].first):
+        result = _with_change(result, path)
+    return result
+
+
+def _with_change(result: SegmentResult, path: PathAlternative) -> SegmentResult:
+    """The new words are doubtful, and those that they replace become their closest alternative."""
+    first, last, texts, old = path.first, path.last, path.text.split(), result.words
+    end, growth = first + len(texts), len(texts) - (last - first)
+    edges = np.linspace(old[first].start, old[last - 1].token_end, len(texts) + 1).astype(int).tolist()
+    ends = [*edges[1:-1], old[last - 1].end]
+    words = list(map(FrameWord, texts, edges, edges[1:], ends))
+
+    sources = [*range(first), *[first] * len(texts), *range(last, len(old))]
+    evidence = {BIAS: np.zeros(len(old)), REVISED: np.zeros(len(old))} | result.evidence
+    evidence = {name: np.asarray(values, float)[sources] for name, values in evidence.items()}
+    confidence = confidences(evidence)[first:end]
+    evidence[BIAS][first:end] += _REVISED_ODDS - np.log(confidence / (1 - confidence))
+    evidence[REVISED][first:end] = 1
+
+    others = [PathAlternative(first, end, " ".join(word.text for word in old[first:last]), 0.0)]
+    for other in result.alternatives:
+        if other.last <= first:
+            others.append(other)
+        elif other.first >= last:
+            others.append(replace(other, first=other.first + growth, last=other.last + growth))
+        elif (
+            other.first <= first
+            and other.last >= last
+            and (other.first, other.last, other.text) != (first, last, path.text)
+        ):
+            others.append(replace(other, last=other.last + growth))
+    others.sort(key=lambda other: other.score_delta)
+    return replace(result, words=[*old[:first], *words, *old[last:]], evidence=evidence, alternatives=others)
