@@ -193,7 +193,8 @@ class Term:
 
 def mark_reason(words: Iterable[Word]) -> str | None:
     """What to tell a person of the most urgent mark among these words. None if they have no mark."""
-    word = max((word for word in words if word.risk), key=lambda word: word.urgency, default=None)
+    marked = (word for word in words if word.risk)
+    word = max(marked, key=lambda word: (word.loud, bool(word.rival), word.urgency), default=None)
     if not (word and word.risk):
         return None
     return f"may be {word.rival}" if word.rival else _WHAT_TO_CHECK[word.risk]

@@ -13,6 +13,7 @@ from engine.search.greedy import greedy_words
 from engine.text.marks import MARKS
 
 _RARE, _EVERYDAY = 4e-6, 2e-5  # Shares of everyday English.
+_FAMILIAR, _FAMILIAR_TERM = 2e-7, 1e-6
 _NO_TERMS = FILLERS.union(*MARKS)
 _SHORTEST = 4  # Letters. A stray syllable would match everywhere.
 _ALIKE, _TWINS = 0.35, 0.75
@@ -65,8 +66,8 @@ def suits_a_word_list(word: str, drafted: Sequence[str]) -> bool:
 
     Not an everyday word, a slip in the truth, one of two opposites, or a word to be told from those others.
     """
-    fact = meaning(word)
-    if not _is_term(word) or (fact and not is_drug(word)) or is_misspelled(word):
+    familiar = everyday_share(word) >= (_FAMILIAR_TERM if is_medical(word) else _FAMILIAR)
+    if not _is_term(word) or is_misspelled(word) or ((familiar or meaning(word)) and not is_drug(word)):
         return False
     return not any(_must_be_told_apart(word, other) for other in drafted)
 

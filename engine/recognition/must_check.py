@@ -94,7 +94,10 @@ class Doubts:
         """By word: the mark that it may get. `within_budget` chooses among those of a whole draft."""
         evidence, models = self.evidence(), _coefficients()
         stakes = self.stakes(probabilities(evidence, models["matters"])).round(4).tolist()
-        wrong = probabilities(evidence, models["wrong"]).round(4).clip(0.0001).tolist()
+        # Figures are seldom wrong, but that is no comfort beside a close rival.
+        contested = evidence["rival"] > 1 - _CLOSE / _FAR
+        least = np.maximum(contested * (1 - self._confidence), 0.0001)
+        wrong = np.maximum(probabilities(evidence, models["wrong"]), least).round(4).tolist()
         return [
             Mark(*self._reason(at), wrong[at], stake) if stake >= _NEVER_BELOW else None
             for at, stake in enumerate(stakes)
@@ -146,7 +149,7 @@ class Doubts:
         path, risk = self._rivals[at] or (None, None)
         if path and path.score_delta > _PLAUSIBLE:
             path = risk = None
-        if not (path and path.text and path.score_delta < _CLOSE):
+        if not (self._units[at] or (path and path.text and path.score_delta < _CLOSE)):
             path = next(iter(self.sound_alikes(at)), path)
         return self._kinds[at] or risk or (Risk.NUMBER if self._by_a_number[at] else Risk.UNCLEAR), path
 

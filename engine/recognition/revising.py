@@ -30,13 +30,13 @@ Proposal = tuple[float, PathAlternative]  # A gain, and the words that have it.
 
 # All but the weights and the probabilities are in natural logs.
 _CLEAR = 16.0  # Sound this much better for one word is never overruled,
-_CLEAR_DOSE = 4.0  # and this is enough for a figure, since doses change.
-_PREFIX_SOUND = (
-    20.0  # Between hyper- and hypo-, sound counts as its square over this: little, until it is clear.
-)
+_CLEAR_TERM = 2.0  # and this is enough for a term that the speech model spelled itself,
+_CLEAR_DOSE = 3.0  # or for a figure, since doses change.
+# Between hyper- and hypo-, the sound counts as its square over this: little, until it is clear.
+_PREFIX_SOUND = 20.0
 _CONTEXT_WORDS = 3
 _PER_DIFFERENCE, _DRUG_MARGIN = 40.0, 0.5  # For each unit of `name_difference`, and against any change.
-_SUPPORTED = 0.2  # The most that a drug may differ from the letters, for the sound to support it.
+_SUPPORTED = 0.25  # The most that a drug may differ from the letters, for the sound to support it.
 _LETTERS_MARGIN = 0.5
 _LONGEST_ACRONYM = 3
 _EVERYDAY = 5e-5
@@ -131,7 +131,9 @@ class _Reviser:
         if not all(is_drug(value) for _, value in set(facts_of(ours)) ^ set(facts_of(path.text))):
             return False
         heard = self._heard(path.first, path.last)
-        if any(map(self._is_usual_drug, ours.split())) or (ours == heard and is_term(ours)):
+        if ours == heard and is_term(ours):
+            return self._sound(path) > -_CLEAR_TERM
+        if any(map(self._is_usual_drug, ours.split())):
             return name_difference(heard, path.text) <= name_difference(heard, ours)
         return self._sound(path) > -_CLEAR / (2 if ours.replace(" ", "") == heard else 1)
 

@@ -87,7 +87,7 @@ def main():
     acoustic = AcousticConfig(source=find_source(options.model))
     if options.fit:
         return fit(acoustic)
-    print("Speech | Model | WER | Predicted | Least sure tenth | Calibration | Errors marked | Words marked")
+    print("Speech | Model | WER | Predicted | Least sure tenth | Calibration | Caught | Marked | Loudly")
     for name in options.sets:
         chosen = SETS[name]()
         for model, config in setups().items():

@@ -83,7 +83,7 @@ def test_no_clinical_fact_goes_unmarked_on_an_unmeasured_model(starter):
     for recognizer in (Recognizer(None), starter):
         words = recognizer.draft(spelled("the left knee has no pain for two days")).words
         marks = {word.text: word.risk for word in words if word.risk}
-        assert marks == {"left": Risk.SIDE, "no": Risk.NEGATION, "two": Risk.NUMBER}
+        assert marks == {"left": Risk.SIDE, "no": Risk.NEGATION, "two": Risk.NUMBER, "days": Risk.NUMBER}
 
 
 def test_overlapping_pieces_lose_and_double_nothing():
