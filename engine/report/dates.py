@@ -1,18 +1,18 @@
-"""Dates and times of day, which are read before other numbers can run together."""
+"""Dates, ordinals, and the a.m. or p.m. after a time."""
 
 from collections.abc import Iterator
 
 from engine.report import number_words
-from engine.report.number_words import DIGITS, MEASURED, VALUES, NumberReading
-from engine.report.numerals import TWO_WAYS
+from engine.report.number_words import DIGITS, VALUES, NumberReading
 from engine.report.pieces import Piece, PieceKind, Row
+from engine.report.shapes import Fit
 from engine.text.numbers import MONTHS
 from engine.text.word_sets import CONTINUING_A_NUMBER, UNITS, word_set
 
 _ALSO_VERBS = word_set("may march")
 _BEFORE_A_MONTH = word_set("in on of since until from dated last next this early late by through to and")
 _BEFORE_A_DATE = word_set("on dated date birth dob since service admission discharge")
-_BETWEEN = word_set("over slash /")
+_BETWEEN = word_set("over / -")
 
 
 def named_date(row: Row, at: int) -> list[Piece] | None:
@@ -46,47 +46,51 @@ def named_date(row: Row, at: int) -> list[Piece] | None:
     return [month] if row.text(at) not in _ALSO_VERBS or row.text(at - 1) in ("in", "of", "since") else None
 
 
-def numeric_date(row: Row, at: int, padded: bool) -> list[Piece] | None:
-    """ "Three four twenty ten", with or without a word for the slashes."""
-    month = _two_digits(row, at)
-    if not month or not 1 <= month.value <= 12:
-        return None
-    parted = row.text(month.end) in _BETWEEN
-    for day in _days(row, month.end + parted, ordinals=False):
-        if parted and row.text(day.end) not in _BETWEEN:
-            continue
-        year = number_words.year(row, day.end + parted)
-        if not year and (parted or row.text(at - 1) in _BEFORE_A_DATE):
-            year = _two_digits(row, day.end + parted)
-            if year and not parted and year.value < 10 and year.end == day.end + 1:
+def numeric_dates(row: Row, at: int, padded: bool) -> Iterator[Fit]:
+    """ "Three four twenty ten", with or without a word for the slashes. Day and month keep their order."""
+    for first in _days(row, at, ordinals=False):
+        parted = row.text(first.end) in _BETWEEN
+        for second in _days(row, first.end + parted, ordinals=False):
+            if min(first.value, second.value) > 12 or (parted and row.text(second.end) not in _BETWEEN):
                 continue
-        if year and row.text(year.end) not in UNITS | _BETWEEN | CONTINUING_A_NUMBER:
-            width = 2 if padded or row.text(at) in ("oh", "zero") else 1
-            text = f"{month.value:0{width}}/{day.value:0{width}}/{year.value:02}"
-            check = None if parted or year.value > 99 else "These numbers were read as a date."
-            return [row.merged(at, year.end, text, PieceKind.FIGURE, check)]
+            start, zero = second.end + parted, row.text(at) in ("oh", "zero")
+            short = _two_digits(row, start)
+            expected = parted or zero or row.holds(at - 2, at, _BEFORE_A_DATE)
+            short = (
+                short if short and expected and (parted or short.value > 9 or short.end > start + 1) else None
+            )
+            for year in filter(None, (number_words.year(row, start), short)):
+                width = 2 if padded or zero else 1
+                text = f"{first.value:0{width}}/{second.value:0{width}}/{year.value:02}"
+                cost = (4.0 if expected else 7.0) + 2.0 * (first.value > 12) + (year is short)
+                yield Fit(
+                    text, (first.value, second.value, year.value), (first.end, second.end, year.end), cost
+                )
+
+
+def large_ordinal(row: Row, at: int) -> list[Piece] | None:
+    found = number_words.ordinal_at(row, at)
+    if not found or row.text(at - 1) in VALUES:
+        return None
+    dated = row.text(found.end) == "of" and row.text(found.end + 1) in MONTHS
+    if found.value <= 12 and not dated:
+        return None
+    # "A thirty second pause", "twenty first degree burns".
+    if (
+        found.end - at == 2
+        and not dated
+        and (row.text(at - 1) not in ("the", "his", "her") or found.value == 32)
+    ):
+        return None
+    return [row.merged(at, found.end, number_words.ordinal_digits(found.value), PieceKind.FIGURE)]
+
+
+def time_in_words(row: Row, at: int) -> list[Piece] | None:
+    """ "Quarter past two" is kept whole, as it was said."""
+    past = row.text(at + 1) == "past" or row.texts(at, at + 2) == ["quarter", "to"]
+    if row.text(at) in ("half", "quarter") and past and 1 <= VALUES.get(row.text(at + 2), 0) <= 12:
+        return [row.merged(at, at + 3, " ".join(row.texts(at, at + 3)), PieceKind.FIXED)]
     return None
-
-
-def clock_time(row: Row, at: int) -> list[Piece] | None:
-    hour = VALUES.get(row.text(at), 0)
-    if not 1 <= hour <= 12:
-        return None
-    colon = row.text(at + 1) in (":", "colon")
-    minute = number_words.pair_tail(row, at + 1 + colon)
-    if not minute and (digit := _two_digits(row, at + 1 + colon)) and (colon or not digit.value):
-        minute = digit if not digit.value or _half_of_day(row, digit.end) else None
-    if not minute or minute.value > 59:
-        return None
-    check = None
-    if not (_half_of_day(row, minute.end) or row.text(minute.end) == "o'clock"):
-        in_the = row.holds(minute.end, minute.end + 3, ("morning", "afternoon", "evening", "tonight"))
-        if row.text(minute.end) in UNITS | _BETWEEN or row.holds(at - 4, at, MEASURED):
-            return None
-        if row.text(at - 1) != "at" or not (in_the or colon or (hour >= 10 and minute.value)):
-            return None
-        check = None if in_the or colon else TWO_WAYS
-    return [row.merged(at, minute.end, f"{hour}:{minute.value:02}", PieceKind.FIGURE, check)]
 
 
 def half_of_day(row: Row, at: int) -> list[Piece] | None:

@@ -1,140 +1,146 @@
-"""Joins numbers with what belongs to them: 120/80, 2-0, L4-L5, x3, q.4h., 0.5 mg."""
+"""Writes numbers, once they are chosen, with what belongs to them: 120/80, L4-L5, x3, q.4h., 0.5 mg."""
 
 import re
 
 from engine.report.house_style import HouseStyle
-from engine.report.number_words import DOSE_FORMS, SUTURES
-from engine.report.numerals import TWO_WAYS
+from engine.report.number_words import ORDINALS, VALUES
 from engine.report.pieces import Piece, PieceKind, Row
+from engine.report.ranking import SIDE_BY_SIDE
 from engine.report.safety import safe_dose
-from engine.text.word_sets import DOSE_UNITS, MEASURES, TIME_UNITS, UNITS, word_set
+from engine.text.word_sets import DOSE_UNITS, FRACTIONS, MEASURES, TIME_UNITS, UNITS, word_set
 
-VERTEBRAE = {"c": 8, "t": 12, "l": 6, "s": 5}
 _JUNCTIONS = {("C7", "T1"), ("C8", "T1"), ("T12", "L1"), ("L5", "S1"), ("L6", "S1")}
-_FRACTIONS = {
-    ("a", "half"): "1/2",
-    ("1", "half"): "1/2",
-    ("a", "quarter"): "1/4",
-    ("1", "quarter"): "1/4",
-    ("3", "quarters"): "3/4",
-}
-_DECIMALS = {"1/2": ".5", "1/4": ".25", "3/4": ".75"}
+_FRACTIONS = ("1/2", "1/4", "3/4")
+_IN_WORDS = frozenset(way for ways in FRACTIONS.values() for way in ways)
+_POWER_OF = frozenset(["", *"power colonies colony cfu organisms copies cells per".split()])
+_PERCENT_PARTS = {"half": "0.5%", "quarter": "0.25%"}
 _CHANGES = word_set("from increase increased decrease decreased reduce reduced raise raised change changed")
 _NOT_NUMBER_SIGN = word_set("the total large small in record phone telephone security account lot serial")
 _HOW_MANY_TIMES = word_set("several many multiple few numerous at all of some other")
 _STAGED = word_set("stage grade type class")
 _NO_SIZE = TIME_UNITS | DOSE_UNITS | word_set("am pm o'clock")  # After "by".
-_DILUTIONS = frozenset({1000, 10_000, 50_000, 80_000, 100_000, 200_000, 400_000, 500_000, 1_000_000})
+_NOT_STAGED = TIME_UNITS | word_set("few couple little lot while long")  # After "a".
+_LEVEL = re.compile(r"[CTLS]\d+")
+_TUMOR = re.compile(r"(?:y?p|c)?[TNM]\d[a-d]?")
+_AFTER_AN_INJECTION = word_set("before after prior later ago preop postop")
 _PLAIN_FIGURE = re.compile(r"[\d.,/+-]+")
 
 
-def spinal_level(row: Row, at: int) -> list[Piece] | None:
-    level = _level(row, at)
-    if not level:
+def spinal_levels(row: Row, at: int) -> list[Piece] | None:
+    level, end = row.text(at), at + 2 + (row.text(at + 1) in ("-", "/"))
+    if _LEVEL.fullmatch(level):
+        below = f"{level[0]}{int(level[1:]) + 1}"
+        if (level, row.text(end - 1)) in _JUNCTIONS or (level[0] != "S" and row.text(end - 1) == below):
+            return [row.merged(at, end, f"{level}-{row.text(end - 1)}", PieceKind.FIGURE)]
+    return None
+
+
+def staging(row: Row, at: int) -> list[Piece] | None:
+    """Stage IIIB, and the letters of pT3a N0 MX."""
+    text, letter = row.text(at), row.text(at + 1)
+    if row.text(at - 1) in _STAGED and letter in ("a", "b", "c"):
+        alone = len(row.text(at + 2)) != 1 and (letter != "a" or row.text(at + 2) not in _NOT_STAGED)
+        return [row.merged(at, at + 2, text + letter.upper(), PieceKind.FIGURE)] if alone else None
+    if not _TUMOR.fullmatch(text):
         return None
-    if following := _level(row, at + 2):
-        if (level, following) in _JUNCTIONS or (level[0] != "S" and following == _below(level)):
-            return [row.merged(at, at + 4, f"{level}-{following}", PieceKind.FIGURE)]
-    else:
-        short = at + 2 + (row.text(at + 2) in ("to", "-"))
-        if f"{level[0]}{row[short].whole}" == _below(level) and row.text(short + 1) not in UNITS:
-            return [row.merged(at, short + 1, f"{level}-{row.text(short)}", PieceKind.FIGURE)]
-    return [row.merged(at, at + 2, level, PieceKind.FIGURE)]
+    parts, end = [], at
+    while end < at + 9:
+        if _TUMOR.fullmatch(row.text(end)):
+            lettered = row.text(end + 1) in ("a", "b", "c") and row.text(end + 2) not in _NOT_STAGED
+            parts.append(
+                row.merged(
+                    end, end + 1 + lettered, "".join(row.texts(end, end + 1 + lettered)), row[end].kind
+                )
+            )
+            end += 1 + lettered
+        elif unknown := next((n for n in (1, 2) if "".join(row.texts(end, end + n)) in ("nx", "mx")), 0):
+            parts.append(row.merged(end, end + unknown, f"{row.text(end)[0].upper()}X", PieceKind.FIGURE))
+            end += unknown
+        else:
+            break
+    if len({part.text.lstrip("ypc")[0] for part in parts}) < 2 and text[0] not in "ypc":
+        return None
+    for part in parts[:-1]:
+        part.tie = " "
+    return parts
 
 
-def _level(row: Row, at: int) -> str:
-    fits = 1 <= row[at + 1].whole <= VERTEBRAE.get(row.text(at), 0)
-    after = row.text(at + 2)
-    if not fits or (after in UNITS | DOSE_FORMS | {"times"} and after != "second"):
-        return ""
-    if row.text(at - 1) in ("vitamin", "hepatitis", "c") or (row.text(at) == "s" and row[at - 1].whole > 12):
-        return ""
-    return row.text(at).upper() + row.text(at + 1)
-
-
-def _below(level: str) -> str:
-    return f"{level[0]}{int(level[1:]) + 1}"
+def fraction(row: Row, at: int) -> list[Piece] | None:
+    """One that stands alone: two-thirds, and 0.25% for "quarter percent"."""
+    if row.text(at - 1) in VALUES or (row.text(at - 1) == "and" and row.text(at - 2) in VALUES):
+        return None
+    start = at + (row.text(at) in ("a", "one"))
+    end = start + 2 + (row.text(start + 1) == "a")
+    if row.text(start) in _PERCENT_PARTS and row.text(end - 1) == "percent" and row.text(at - 2) != "and":
+        return [row.merged(at, end, _PERCENT_PARTS[row.text(start)], PieceKind.FIGURE)]
+    if (
+        row.text(at) in VALUES
+        and " ".join(row.texts(at, at + 2)) in _IN_WORDS
+        and row.text(at + 2) != "degree"
+    ):
+        return [row.merged(at, at + 2, "-".join(row.texts(at, at + 2)), PieceKind.FIXED)]
+    return None
 
 
 def chain(row: Row, at: int, hyphen_ranges: bool) -> list[Piece] | None:
     """A number and all that is written on to it without a space."""
-    if row[at].kind is not PieceKind.NUMBER:
-        return None
     text, end = row.text(at), at + 1
-    if suture := _suture_end(row, at):
-        return [row.merged(at, suture, f"{text}-0", PieceKind.FIGURE)]
-    while link := _link(row, at, end, text, hyphen_ranges):
+    if not text.lstrip("+-")[:1].isdecimal() or row[at].tie:
+        return None
+    while not row[end - 1].tie and (link := _link(row, at, end, text, hyphen_ranges)):
         text, end = text + link[0], link[1]
-    if row.text(end) == "percent":
-        text, end = text + "%", end + 1
-    elif row.text(at - 1) in _STAGED and row.text(end) in ("b", "c"):
-        text, end = text + row.text(end).upper(), end + 1
-    elif row.text(end) == "s" and (text.endswith("0") or not row[end + 1].numeric):
+    if row.text(end) == "percent" or row.texts(end, end + 2) == ["per", "cent"]:
+        text, end = text + "%", end + 1 + (row.text(end) == "per")
+    elif row.text(end) == "s" and len(row.text(end + 1)) != 1 and text.endswith("0"):
         text, end = text + "s", end + 1
-    elif (
-        end == at + 1
-        and row[end].whole >= 10
-        and text == "20"
-        and row.holds(at - 4, at, ("vision", "acuity"))
-    ):
-        text, end = f"20/{row.text(end)}", end + 1
     return [row.merged(at, end, text, PieceKind.FIGURE)] if end > at + 1 else None
-
-
-def _suture_end(row: Row, at: int) -> int:
-    if not 1 <= row[at].whole <= 11:
-        return 0
-    end = at + 2 + (row.text(at + 1) in ("to", "-"))
-    named = row.holds(end, end + 3, SUTURES) or row.holds(at - 2, at, SUTURES | {"number"})
-    if row.text(end - 1) == "0":
-        plain = row.text(at + 1) == "to" and row.holds(at - 3, at, ("with", "using", "a", "of"))
-        return end if (named or plain) and row.text(end) not in UNITS else 0
-    return end if row.text(end - 1) == "oh" or (row.text(end - 1) == "o" and named) else 0
 
 
 def _link(row: Row, start: int, at: int, text: str, hyphen_ranges: bool) -> tuple[str, int] | None:
     """What the words at `at` add to the figure so far, and where they end."""
     word, after = row.text(at), row[at + 1]
     if word == "plus" and text[-1] != "+" and row[at - 1].whole in range(5):
-        adds = after.kind is PieceKind.NUMBER and row.text(at + 2) != "plus"
+        adds = after.kind is PieceKind.NUMBER and row.text(at + 2) not in ("plus", *UNITS)
         return None if adds else ("+", at + 1)
-    if word == "minus" and after.text == "over" and row[at + 2].whole == 5:
+    if word == "minus" and after.text in ("over", "out", "/") and "5" in row.texts(at + 2, at + 4):
         return "-", at + 1
-    if word == "and" and text.isdecimal() and (part := _FRACTIONS.get((after.text, row.text(at + 2)))):
-        metric = row.text(at + 3).startswith(("milli", "micro", "centi", "kilo", "gram", "cc", "percent"))
-        return _DECIMALS[part] if metric else f"-{part}", at + 3
+    if word == "minus" and text.startswith(("20/", "6/")) and 0 < after.whole < 5:
+        return f"-{after.text}", at + 2
     if word == "out" and after.text == "of" and row[at + 2].whole in (4, 5, 6, 10):
-        scale = 0 <= row[at - 1 - (text[-1] == "+")].whole <= row[at + 2].whole
+        scale = 0 <= row[at - 1 - (text[-1] in "+-")].whole <= row[at + 2].whole
         counted = row.text(at + 3).endswith("s") and row.text(at + 3) not in ("is", "was", "as", "pulses")
         return (f"/{row.text(at + 2)}", at + 3) if scale and not counted else None
-    if text == "1" and row[at + (word in ("to", ":", "colon", "in"))].whole in _DILUTIONS:
-        end = at + 1 + (word in ("to", ":", "colon", "in"))
-        if row.holds(start - 5, end + 4, ("epinephrine", "epi", "adrenaline", "dilution", "titer")):
-            return f":{row.text(end - 1)}", end
-    if after.kind is not PieceKind.NUMBER:
+    power = ORDINALS.get(row.text(at + 2), 0)
+    if row.texts(at - 1, at + 2) == ["10", "to", "the"] and 2 < power <= 12 and row.text(at + 3) in _POWER_OF:
+        return f"^{power}", at + 3 + (row.text(at + 3) == "power")
+    if not after.numeric or not after.text[0].isdecimal():
         return None
     if word == "/" or (word == "over" and row.text(at + 2) not in TIME_UNITS):
         return f"/{after.text}", at + 2
     if word == "-" or (word == "to" and _is_range(row, start, at, text, hyphen_ranges)):
         return f"-{after.text}", at + 2
-    return None
+    return (f":{after.text}", at + 2) if word == ":" and row[at - 1].whole >= 0 else None
 
 
 def _is_range(row: Row, start: int, at: int, text: str, hyphen: bool) -> bool:
     if row.holds(start - 2, start, _CHANGES):
         return False
     if re.fullmatch(r"\d+-\d+/\d\d+", text):  # The second half of 130-140/70-80.
-        return row[at - 1].whole < row[at + 1].whole
-    if not text.replace(".", "").isdecimal():
+        return int(text.rpartition("/")[2]) < row[at + 1].whole
+    if not text.replace(".", "", 1).isdecimal():
         return False
-    if row.text(at + 2) == "over":
-        pressures = row.text(at + 4) == "to" and row.text(at + 6) != "over" and row[at + 5].numeric
-        return pressures or f"{row.text(at + 1)}/{row.text(at + 3)}" in _FRACTIONS.values()
+    high, _, below = row.text(at + 1).partition("/")
+    end = at + 2
+    if row.text(end) == "over":
+        below, end = row.text(end + 1), end + 2
+    if below:
+        pressures = row.text(end) == "to" and row[end + 1].whole > 0 and row.text(end + 2) != "over"
+        return pressures or f"{high}/{below}" in _FRACTIONS
     hyphen = hyphen or row.text(start - 1) == "q"
-    return hyphen and float(text) < float(row.text(at + 1).replace(",", "")) and not _suture_end(row, at + 1)
+    return hyphen and row[at + 1].kind is PieceKind.NUMBER and float(text) < float(high.replace(",", ""))
 
 
-def prefixed(row: Row, at: int) -> list[Piece] | None:
+def prefixed(row: Row, at: int, rules: HouseStyle) -> list[Piece] | None:
     """#15, x3, q.4h., and the x of 3 x 4."""
     word, after = row.text(at), row[at + 1]
     if not after.numeric or not after.text[0].isdecimal():
@@ -143,8 +149,16 @@ def prefixed(row: Row, at: int) -> list[Piece] | None:
         if row.text(at - 1) in _NOT_NUMBER_SIGN and not (0 <= after.whole <= 15 or after.text.endswith("-0")):
             return None
         return [row.merged(at, at + 2, f"#{after.text}", PieceKind.FIGURE)]
-    if word == "q" and row.text(at + 2) in ("h", "hour", "hours"):
-        return [row.merged(at, at + 3, f"q.{after.text}h.", PieceKind.FIXED)]
+    hourly = row.text(at + 2) in ("h", "hour", "hours", "hourly")
+    if word == "q" and row.text(at - 1) == "sub":
+        if not hourly or row.text(at + 3) in _AFTER_AN_INJECTION:
+            return None
+        check = '"Sub q" may also be the "q" of how often.'
+        often = row.merged(at + 1, at + 3, f"{after.text} hours", PieceKind.FIXED, check)
+        often.other_forms = (rules.every(after.text),)
+        return [row[at], often]
+    if word == "q" and hourly:
+        return [row.merged(at, at + 3, rules.every(after.text), PieceKind.FIXED)]
     if word == "q":
         return [
             row.merged(at, at + 1, "q.", PieceKind.FIXED),
@@ -175,7 +189,9 @@ def measured(row: Row, at: int, rules: HouseStyle) -> list[Piece] | None:
     unit, end = rules.unit_at(row, at + 1)
     if (unit, row.text(end)) in (("mg", "percent"), ("g", "percent")):
         unit, end = f"{unit}%", end + 1
-    if row.text(at + 1) == "u":
+    if end < at + 3 and re.fullmatch("[a-z] [b-wyz]", " ".join(row.texts(at + 1, at + 3))):
+        unit = ""  # The first letter of a name: "l d h".
+    if row.text(at + 1) == "u" and row.text(at + 2) not in ("a", "r", "s"):
         unit, end = "unit" if amount.text == "1" else "units", at + 2
     if not unit:
         if row.text(at + 1) in MEASURES or (row[at + 1].kind is PieceKind.UNIT and row.text(at + 1) == "x"):
@@ -200,13 +216,12 @@ def measured(row: Row, at: int, rules: HouseStyle) -> list[Piece] | None:
 
 
 def neighbours(row: Row, at: int) -> list[Piece] | None:
-    """Two numbers in a row must not look like one: "two 200 mg tablets"."""
-    piece, after = row[at], row[at + 1]
-    if piece.spelled and row[at - 1].spelled and not after.numeric:
-        return [row.merged(at, at + 1, piece.spelled, PieceKind.WORD)]
-    if piece.kind is not PieceKind.NUMBER or not after.numeric or not after.text[0].isdecimal() or piece.tie:
+    """A figure and the number after it must not look like one: "x2 three days ago"."""
+    piece, before = row[at], row[at - 1]
+    if not before.numeric or before.tie or not before.text[-1].isdecimal() or not piece.text[0].isdecimal():
         return None
-    if piece.spelled and row[at - 1].kind is not PieceKind.UNIT:
-        clear = after.whole >= 100 or (after.whole < 0 and not after.text.endswith("%"))
-        return [row.merged(at, at + 1, piece.spelled, PieceKind.WORD, None if clear else TWO_WAYS)]
-    return [row.merged(at, at + 1, piece.text, PieceKind.NUMBER, "Two numbers follow each other.")]
+    if piece.spelled:
+        return [row.merged(at, at + 1, piece.spelled, PieceKind.WORD)]
+    return (
+        [row.merged(at, at + 1, piece.text, piece.kind, SIDE_BY_SIDE)] if before.text[0].isdecimal() else None
+    )

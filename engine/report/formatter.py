@@ -8,11 +8,14 @@ from functools import partial
 from itertools import accumulate
 
 from engine.draft import Word
-from engine.report import dates, figures, numerals
+from engine.report import dates, figures
 from engine.report.as_written import written_spans
 from engine.report.corrections import corrected
+from engine.report.doses import checked_dose
 from engine.report.names import with_names
-from engine.report.pieces import Piece, Rule, rewrite, slotted
+from engine.report.number_words import ORDINALS, VALUES
+from engine.report.pieces import Piece, rewrite, slotted
+from engine.report.ranking import with_numbers
 from engine.report.safety import unsafe_forms
 from engine.report.spoken_commands import spoken_pieces
 from engine.report.structure import decide
@@ -20,7 +23,7 @@ from engine.report.style import Style
 from engine.report.writing import Span, report_text, written
 from engine.text.numbers import MONTHS
 
-_NUMBER_STARTS = numerals.STARTS | set(MONTHS)
+_READ_FIRST = frozenset([*MONTHS, *ORDINALS, *VALUES, "a", "half", "quarter"])
 _PREFIXES = frozenset({"number", "q", "x", "by", "times"})
 _TYPED_WORD = re.compile(
     r"""\n
@@ -42,7 +45,7 @@ def format_words(words: Sequence[Word], style: Style) -> list[Span]:
     pieces = corrected(spoken_pieces(words, style.knowledge.conventions.mark_pairs), style.knowledge.tagger)
     leading, slots = slotted(_with_figures(pieces, style))
     decide(slots, style)
-    return _with_unsafe_marked(written(leading, slots, len(words), style))
+    return _with_unsafe_marked(written(leading, slots, len(words), style), style)
 
 
 def typed_words(spoken: str) -> list[Word]:
@@ -64,29 +67,23 @@ def typed_words(spoken: str) -> list[Word]:
 def _with_figures(pieces: list[Piece], style: Style) -> list[Piece]:
     """Each pass works on what the one before it made."""
     rules, vocabulary = style.rules, style.vocabulary
-    number_rules: list[Rule] = [
-        dates.named_date,
-        partial(dates.numeric_date, padded=style.padded_dates),
-        dates.clock_time,
-        numerals.decade,
-        numerals.large_ordinal,
-        numerals.digit_string,
-        numerals.leading_zero,
-        numerals.number,
-    ]
-    pieces = rewrite(pieces, number_rules, _NUMBER_STARTS)
-    pieces = rewrite(pieces, [figures.spinal_level], figures.VERTEBRAE)
+    pieces = rewrite(
+        pieces, [dates.named_date, dates.large_ordinal, dates.time_in_words, figures.fraction], _READ_FIRST
+    )
+    pieces = with_numbers(pieces, style)
+    pieces = rewrite(pieces, [figures.spinal_levels, figures.staging])
     pieces = rewrite(pieces, [partial(figures.chain, hyphen_ranges=style.hyphen_ranges)])
-    pieces = rewrite(pieces, [figures.prefixed], _PREFIXES)
+    pieces = rewrite(pieces, [partial(figures.prefixed, rules=rules)], _PREFIXES)
     pieces = rewrite(pieces, [dates.half_of_day, partial(figures.measured, rules=rules)])
+    pieces = rewrite(pieces, [partial(checked_dose, known=style.quantities)])
     pieces = with_names(pieces, style.patient, style.knowledge.conventions.cases)
     pieces = rewrite(pieces, [vocabulary.title, vocabulary.phrase], vocabulary.starts)
     return rewrite(pieces, [figures.neighbours])
 
 
-def _with_unsafe_marked(spans: list[Span]) -> list[Span]:
+def _with_unsafe_marked(spans: list[Span], style: Style) -> list[Span]:
     ends = list(accumulate(len(span.before) + len(span.text) for span in spans))
-    for unsafe in unsafe_forms(report_text(spans)):
+    for unsafe in unsafe_forms(report_text(spans), style.rules.ismp):
         at = bisect_right(ends, unsafe.start)
-        spans[at] = replace(spans[at], check=unsafe.reason)
+        spans[at] = replace(spans[at], check=spans[at].check or unsafe.reason)
     return spans

@@ -5,22 +5,48 @@ import re
 import tomllib
 from dataclasses import dataclass
 from importlib.resources import files
-from typing import Any
+from typing import Any, NamedTuple
 
 from engine.errors import EarmarkError
 from engine.report.pieces import Row
-from engine.report.safety import unsafe_forms
+from engine.report.quantities import TABLES, Quantities, shipped_quantities
+from engine.report.safety import ISMP_PHRASES, ISMP_UNITS, unsafe_forms
+from engine.report.shapes import ShapeError
 
 MAX_CHARACTERS = 1_000_000
 
-_CHOICES = {
-    "heading_case": ("learned", "upper"),
-    "blank_line_before_heading": ("learned", "always", "never"),
-    "small": ("learned", "words", "digits"),
-    "ranges": ("learned", "hyphen", "to"),
-    "dates": ("learned", "padded", "plain"),
-}
-_SETTINGS = ("layout", "numbers")
+
+class Option(NamedTuple):
+    """A setting with fixed choices, each with its label. `name` is its key in the file's `table`."""
+
+    table: str
+    name: str
+    label: str
+    choices: dict[str, str]
+
+
+_LEARNED = {"learned": "As the reports have it"}
+OPTIONS = (
+    Option("layout", "heading_case", "Headings", _LEARNED | {"upper": "In capitals"}),
+    Option(
+        "layout",
+        "blank_line_before_heading",
+        "Blank line before a heading",
+        _LEARNED | {"always": "Always", "never": "Never"},
+    ),
+    Option("numbers", "small", "Zero to ten", _LEARNED | {"words": "In words", "digits": "In digits"}),
+    Option("numbers", "ranges", "Ranges", _LEARNED | {"hyphen": "2-3", "to": "2 to 3"}),
+    Option("numbers", "dates", "Dates", _LEARNED | {"padded": "03/04/2021", "plain": "3/4/2021"}),
+    Option("numbers", "spacing", "Spacing", {"close": "q.4h.", "ahdi": "q.4 h., as AHDI has it"}),
+    Option(
+        "safety",
+        "do_not_use",
+        "Do-not-use list",
+        {"joint commission": "The Joint Commission's", "ismp": "ISMP's as well"},
+    ),
+)
+_CHOICES = {option.name: option.choices for option in OPTIONS}
+_SETTINGS = ("layout", "numbers", "safety")
 _LONGEST_UNIT = 3
 
 
@@ -42,10 +68,20 @@ class HouseStyle:
     small: str
     ranges: str
     dates: str
+    spacing: str
+    do_not_use: str
     units: dict[str, str]
     per: dict[str, str]
     phrases: dict[str, str]
     titles: dict[str, str]
+    quantities: Quantities
+
+    @property
+    def ismp(self) -> bool:
+        return self.do_not_use == "ismp"
+
+    def every(self, hours: str) -> str:
+        return f"q.{hours} h." if self.spacing == "ahdi" else f"q.{hours}h."
 
     def unit_at(self, row: Row, at: int, per: bool = False) -> tuple[str, int]:
         """The written form of the unit that is said here, or "", and where it ends."""
@@ -71,12 +107,15 @@ def house_style(overrides: str = "") -> HouseStyle:
     except (ValueError, RecursionError) as error:
         hint = '; use straight quotes (")' if re.search("[“”]", overrides) else ""
         raise StyleError(f"not valid TOML: {error}{hint}") from error
+    figures: dict[str, dict[str, object]] = {name: {} for name in TABLES}
     for given, entries in changes.items():
-        name = _known(given, tables, "table")
+        name = _known(given, tables | figures, "table")
         if not isinstance(entries, dict):
             raise StyleError(f"{given} must be a table, written [{name}]")
         for key, value in entries.items():
-            if name in _SETTINGS:
+            if name in figures:
+                figures[name][key] = value
+            elif name in _SETTINGS:
                 key = _known(key, tables[name], f"[{name}] setting")
                 tables[name][key] = _setting(key, value)
             else:
@@ -85,7 +124,13 @@ def house_style(overrides: str = "") -> HouseStyle:
     forms: dict[str, Any] = {
         name: {said: form for said, form in table.items() if form} for name, table in tables.items()
     }
-    return HouseStyle(**settings, **forms)
+    if settings["do_not_use"] == "ismp":
+        forms["phrases"] |= ISMP_PHRASES
+        forms["units"] = {said: ISMP_UNITS.get(unit, unit) for said, unit in forms["units"].items()}
+    try:
+        return HouseStyle(**settings, **forms, quantities=shipped_quantities().extended(figures))
+    except ShapeError as error:
+        raise StyleError(str(error)) from error
 
 
 def _known(given: str, known: dict[str, Any], kind: str) -> str:

@@ -6,12 +6,12 @@ from engine.report.pieces import Row
 from engine.text.numbers import ordinal
 from engine.text.word_sets import ONES, SCALES, TENS, ZEROS, word_set
 
-VALUES = {word: value for value, word in [*enumerate(ONES), *TENS.items()]}
+VALUES = {word: value for value, word in [*enumerate(ONES), *TENS.items(), (0, "nought"), (0, "naught")]}
 DIGITS = {word: str(value) for word, value in VALUES.items() if value < 10} | dict.fromkeys(ZEROS, "0")
 ORDINALS = {ordinal(value): value for value in VALUES.values() if value}
 MULTIPLIERS = frozenset(["hundred", *SCALES])
 
-# Words this many seconds apart are not one number.
+# Words this many seconds apart are seldom one number.
 _LONG_PAUSE = 1.0
 
 # The words that show what a number beside them is, other than its unit.
@@ -22,13 +22,7 @@ DOSE_FORMS = word_set(
 COUNTED = DOSE_FORMS | word_set(
     "port(s) trocar(s) screw(s) needle(s) catheter(s) drain(s) stent(s) incision(s) sheath(s) bag(s) "
     "syringe(s) plate(s) pin(s) anchor(s) cannula(s) tube(s) portal(s) nodule(s) polyp(s) lesion(s) "
-    "stone(s) cyst(s) clip(s) wire(s) balloon(s)"
-)
-
-# Three digits said in pairs ("one twenty") are usual after these.
-MEASURED = word_set(
-    "pressure bp pulse rate weight weighs weighed temperature temp fever sodium chloride glucose sugar "
-    "sugars cholesterol ldl triglycerides platelets count systolic diastolic over room height phosphatase"
+    "suture(s) session(s) course(s) bolus boluses stone(s) cyst(s) clip(s) wire(s) balloon(s)"
 )
 
 SUTURES = word_set(

@@ -1,221 +1,195 @@
-"""Puts numbers into digits. Where they can be read two ways, the piece is marked for checking."""
+"""Every number that some spoken words could be, and how unusual each would be. Costs are in nats."""
 
-from engine.report.number_words import (
-    COUNTED,
-    DIGITS,
-    DOSE_FORMS,
-    MEASURED,
-    MULTIPLIERS,
-    ORDINALS,
-    SUTURES,
-    VALUES,
-    NumberReading,
-    cardinal,
-    next_word,
-    ordinal_at,
-    ordinal_digits,
-    pair_tail,
-    year,
-)
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from engine.report.number_words import DIGITS, MULTIPLIERS, ORDINALS, VALUES, below_hundred, cardinal
 from engine.report.pieces import Piece, PieceKind, Row
-from engine.text.word_sets import DIRECTIONS, DOSE_UNITS, MEASURES, TENS, TIME_UNITS, UNITS, ZEROS, word_set
+from engine.text.word_sets import TENS
 
-DECADES = {word[:-1] + "ies": value for value, word in TENS.items()}
-STARTS = frozenset([*VALUES, *ORDINALS, *DECADES, "a", "point", "oh", "hundred"])
+Words = tuple[str, ...]
 
-TWO_WAYS = "These words can be read as one number or as two."
-
-_POINT_IS_A_NOUN = word_set(
-    "a this that which some any what no the trigger entry end tender starting midway highest lowest same each"
-)
-_BEFORE_A_YEAR = word_set("in since of from until year circa around and to over slash early late")
-_BEFORE_A_DURATION = word_set("for in within every q after last past next first than times x")
-_AFTER_A_TIME = word_set("ago later earlier before after afterward afterwards prior postop post")
-_DOUBTFUL_PAUSE = 0.5  # Seconds, inside a number.
-_LABELS = word_set(
-    "number c t l s v type grade stage class level gravida para day times x q co o fio sao pco po b"
-)
+SIGNS = {"minus": "-", "negative": "-", "plus": "+"}
+_DECADES = {word[:-1] + "ies": value for value, word in TENS.items()} | {"teens": 10}
+_REPEATS = {"double": 2, "triple": 3, "treble": 3}
+_PARTS = {"half": 2, "quarter": 4, "quarters": 4} | {
+    word + plural: value for word, value in ORDINALS.items() if value > 2 for plural in ("", "s")
+}
+STARTS = frozenset([*VALUES, *DIGITS, *_DECADES, *_REPEATS, *SIGNS, "a", "point", "hundred"])
+_WORDS = STARTS | MULTIPLIERS | {*_PARTS, "and", "an", "that's", "seconds"}
+_LONGEST = 16
 
 
-def large_ordinal(row: Row, at: int) -> list[Piece] | None:
-    found = ordinal_at(row, at)
-    if not found or found.value <= 12:
-        return None
-    # "A thirty second pause", "twenty first degree burns".
-    if found.end - at == 2 and (row.text(at - 1) not in ("the", "his", "her") or found.value == 32):
-        return None
-    return [row.merged(at, found.end, ordinal_digits(found.value), PieceKind.FIGURE)]
+class Numeral(NamedTuple):
+    """One number, said in `length` words. `cost` is how seldom it is said this way."""
+
+    length: int
+    text: str
+    value: float
+    cost: float = 0.0
+    groups: Words = ()  # Its digits as they were grouped, if it was not said as an ordinary number.
+    fraction: str = ""  # The same value as 2-1/2.
 
 
-def decade(row: Row, at: int) -> list[Piece] | None:
-    head = {"one": "1", "two": "2", "nineteen": "19"}.get(row.text(at), "")
-    value = DECADES.get(row.text(at + bool(head)))
-    return [row.merged(at, at + 1 + bool(head), f"{head}{value}s", PieceKind.FIGURE)] if value else None
+def rarity(value: float) -> float:
+    """The cost of a value of which nothing else is known. Small and round ones are the commonest."""
+    whole, _, decimals = f"{abs(value):.6f}".rstrip("0").partition(".")
+    number = int(whole)
+    if decimals:
+        return rarity(number) + 1.1 * len(decimals)
+    if number < 100:
+        return 3.0 if number <= 10 else 4.5 if number % 5 == 0 else 5.3
+    if number < 1000:
+        return 5.5 if number % 100 == 0 else 6.5 if number % 10 == 0 or number % 25 == 0 else 8.0
+    return min(5.0 + 1.4 * len(whole.rstrip("0")), 11.0)
 
 
-def digit_string(row: Row, at: int) -> list[Piece] | None:
-    """A record or telephone number, said digit by digit."""
-    end = at
-    while row.text(end) in DIGITS and row.text(end + 1) not in (*MULTIPLIERS, "point"):
-        end += 1
-    # Three may be a count or a list, unless one of them is a zero.
-    fewest = 3 if row.text(end - 1) == "zero" and row.text(at) not in ("oh", "zero") else 4
-    if end - at < fewest or row.holds(end, end + 2, SUTURES):
-        return None
-    digits = "".join(DIGITS[word] for word in row.texts(at, end))
-    unsure = (end - at < 5 and row.text(at - 1) != "para") or row.text(end) in UNITS
-    return [row.merged(at, end, digits, PieceKind.FIGURE, TWO_WAYS if unsure else None)]
-
-
-def leading_zero(row: Row, at: int) -> list[Piece] | None:
-    """ "Oh seven", as in a year."""
-    if row.text(at) == "oh" and row.text(at + 1) in DIGITS and row.text(at - 1) not in VALUES:
-        return [row.merged(at, at + 2, f"0{DIGITS[row.text(at + 1)]}", PieceKind.FIGURE)]
-    return None
-
-
-def number(row: Row, at: int) -> list[Piece] | None:
+def numerals_at(row: Row, at: int) -> tuple[Numeral, ...]:
     word = row.text(at)
-    if word == "point" or (word == "oh" and row.text(at + 1) == "point"):
-        return _bare_decimal(row, at)
-    found = cardinal(row, at)
-    if not found or (word == "hundred" and row.text(at - 1) in ("few", "several", "per", "couple")):
-        return None
-    check = None
-    if found.value < 100 and (paired := _paired(row, at, found)):
-        found, check = paired
-    elif found.end - at > 1 and (count := _count_at_end(row, found.end)):
-        end = found.end - 1 - (row.text(found.end - 2) == "and")
-        found, check = NumberReading(found.value - count, end), TWO_WAYS
-    text, end = f"{found.value:,}" if found.value >= 10_000 else str(found.value), found.end
-    if row.text(end) == "point" and (decimals := _decimals(row, end + 1)):
-        if row.texts(at - 1, end) == ["at", "one"] and row.text(decimals[1]) not in MEASURES:
-            check = '"At one point" may be words here, not a decimal.'
-        text, end, check = f"{text}.{decimals[0]}", decimals[1], check or decimals[2]
-    piece = row.merged(
-        at, end, text, PieceKind.NUMBER, check or (TWO_WAYS if _may_be_two(row, at, end) else None)
-    )
-    if end - at == 1 and found.value <= 10:
-        piece.spelled = word
-    return [piece]
-
-
-def _count_at_end(row: Row, end: int) -> int:
-    """The last word of "forty one tablet" or "five hundred four times a day" is a number of its own."""
-    count, after = VALUES.get(row.text(end - 1), 0), row.text(end)
-    one_dose = count == 1 and after in DOSE_FORMS and not after.endswith("s")
-    often = after in ("time", "times") and row.text(end + 1) in ("a", "daily", "per", "weekly")
-    return count if one_dose or (often and count < 7 and row.text(end + 2) != "minute") else 0
-
-
-def _may_be_two(row: Row, at: int, end: int) -> bool:
-    """Whether a number in ordinary words may still be two: "Lasix forty, two tablets"."""
-    words, after = row.texts(at, end), row.text(end)
-    if len(words) < 2 or "point" in words:
-        return False
-    last = VALUES.get(words[-1], 0)
-    doubts = (
-        last and after in DOSE_FORMS,
-        0 < last < 10 and row[end - 1].pause >= _DOUBTFUL_PAUSE,
-        0 < last < 10 and _time_may_start_at(row, at, end - 1),
-        last in (1, 2) and after in DIRECTIONS and words != ["eighty", "one"],
-        0 < last < 10 and words[-2] == "hundred" and after in TIME_UNITS,
-        last >= 1 and "hundred" in words and after == "percent",
-        "thousand" in words[2:-1] and "hundred" not in words[words.index("thousand") :],
-        "and" in words and row.text(at - 1) == "between" and not row.holds(end, end + 3, ("and",)),
-        words[2:3] == ["hundred"] and row.holds(end + 1, end + 2, COUNTED),
-    )
-    return any(doubts)
-
-
-def _time_may_start_at(row: Row, start: int, last: int) -> bool:
-    """ "Pulse eighty, two days later", but not "forty eight hours later" or "for twenty one days"."""
-    unit, count = row.text(last + 1), VALUES[row.text(last)]
-    if unit not in TIME_UNITS or unit.endswith("s") == (count == 1):
-        return False
-    if row.text(start - 1) == "over":
-        return row.text(start - 2) in VALUES
-    if row.text(start - 1) in _BEFORE_A_DURATION or row.text(last + 2) in ("old", "of"):
-        return False
-    value = VALUES.get(row.text(last - 1), 0) + count
-    usual = value % 12 == 0 if unit == "hours" else count == 5 and unit in ("minutes", "seconds", "years")
-    return row.holds(start - 3, start, MEASURED) or (row.text(last + 2) in _AFTER_A_TIME and not usual)
-
-
-def _paired(row: Row, at: int, head: NumberReading) -> tuple[NumberReading, str | None] | None:
-    """ "One twenty" is 120 and "nineteen ninety" a year, but "two twenty gauge needles" is two numbers."""
-    tail = pair_tail(row, head.end)
-    if not tail or not head.value:
-        return None
-    both = NumberReading(head.value * 100 + tail.value, tail.end)
-    before, after = row.text(at - 1), row.text(tail.end)
-    if head.value >= 10:
-        if row.text(head.end) in ZEROS and after in UNITS:
-            return both, TWO_WAYS
-        if (
-            not year(row, at)
-            or after in UNITS
-            or after == "point"
-            or row.holds(at - 4, at, ("vision", "acuity"))
-        ):
-            return None
-        return both, None if head.value == 19 or before in _BEFORE_A_YEAR or before in ORDINALS else TWO_WAYS
-    if _is_suture_size(row, tail.end - 1):  # "Two oh, three oh" or "one ten-oh nylon".
-        return None
-    if row.text(head.end) in ZEROS:
-        return None if row.holds(tail.end, tail.end + 2, SUTURES) else (both, None)
-    if after in ("over", "slash") and before != "number":
-        return both, None
-    if before in _LABELS or after in ("percent", "gauge", "french", "year", "years"):
-        return None
-    counted = row.holds(tail.end + 1, tail.end + 3, COUNTED)
-    if after in UNITS and counted and not after.endswith("s"):
-        return None
-    usual = row.holds(at - 4, at, MEASURED) and after not in DOSE_UNITS | TIME_UNITS
-    return both, None if usual or after == "pounds" else TWO_WAYS
-
-
-def _is_suture_size(row: Row, at: int) -> bool:
-    end = at + 2 + (row.text(at + 1) == "to")
-    return row.text(end - 1) in ("oh", "zero") and row.holds(end, end + 3, SUTURES)
-
-
-def _bare_decimal(row: Row, at: int) -> list[Piece] | None:
-    decimals = _decimals(row, at + 1 + (row.text(at) == "oh"))
-    if not decimals:
-        return None
-    digits, end, check = decimals
-    before = row.text(at - 1)
-    if row.text(at) == "point" and (before in _POINT_IS_A_NOUN or before.endswith("'s")):
-        if row.text(end) not in MEASURES | {"x", "by", "to"}:
-            return None
-        doubt = '"Point" may be a decimal point here.'
-        # "A point five centimeter mass", but "a point five centimeters from the anus".
-        if before not in ("a", "the") or row.text(end).endswith("s"):
-            return [row.merged(at, at + 1, "point", PieceKind.WORD, doubt)]
-        check = doubt
-    return [row.merged(at, end, f"0.{digits}", PieceKind.NUMBER, check)]
-
-
-def _decimals(row: Row, at: int) -> tuple[str, int, str | None] | None:
-    """The digits after "point", where they end, and any doubt."""
-    if VALUES.get(row.text(at), 0) >= 10:
-        tail = pair_tail(row, at)
-        return (str(tail.value), tail.end, None) if tail else None
-    if row.text(at) not in DIGITS or row.text(at + 1) == "hundred":
-        return None
+    if word not in STARTS:
+        typed = row[at].kind is PieceKind.NUMBER and len(word) < _LONGEST
+        return (Numeral(1, word, float(word)),) if typed else ()
+    if word == "o" and row.text(at + 1) != "point" and row.text(at - 1) not in VALUES:
+        return ()
+    if word == "hundred" and (row.text(at - 1) in VALUES or row.text(at - 1) == "a"):
+        return ()
     end = at + 1
-    while next_word(row, end) in DIGITS and row.text(end + 1) not in (*MULTIPLIERS, "point"):
+    while end < at + _LONGEST and row.text(end) in _WORDS:
         end += 1
-    check = (
-        TWO_WAYS
-        if end - at > 2 and row.text(at) not in ("zero", "oh") and DIGITS[row.text(end - 1)] != "5"
-        else None
+    return _numerals(tuple(row.texts(at, end)))
+
+
+@lru_cache(maxsize=20_000)
+def _numerals(words: Words) -> tuple[Numeral, ...]:
+    """Those that the words begin with."""
+    if sign := SIGNS.get(words[0]):
+        unsigned = _numerals(words[1:]) if words[1:] and words[1] not in SIGNS else ()
+        return tuple(
+            Numeral(found.length + 1, sign + found.text, float(sign + "1") * found.value, *found[3:5])
+            for found in unsigned
+        )
+    return tuple(found for length in range(len(words)) for found in _exactly(words[: length + 1]))
+
+
+def _exactly(words: Words) -> Iterator[Numeral]:
+    if "point" in words:
+        yield from _decimals(words)
+    elif words[-1].removesuffix("s") in _PARTS or words[-1] == "seconds":
+        yield from _fractions(words)
+    else:
+        yield from _wholes(words)
+
+
+def _row(words: Words) -> Row:
+    return Row([Piece(word, at, at + 1) for at, word in enumerate(words)])
+
+
+def _ordinary(words: Words) -> int | None:
+    found = cardinal(_row(words), 0)
+    return found.value if found and found.end == len(words) else None
+
+
+def _whole(length: int, value: int, cost: float = 0.0) -> Numeral:
+    return Numeral(length, f"{value:,}" if value >= 10_000 else str(value), value, cost)
+
+
+def _wholes(words: Words) -> Iterator[Numeral]:
+    length = len(words)
+    if (value := _ordinary(words)) is not None:
+        rest = value % 1000
+        clipped = value > 2100 and words[-2] == "thousand" and 0 < rest < 10
+        yield _whole(length, value, 1.5 * (words[0] == "hundred") + 3 * clipped)
+        if clipped:  # "Twelve thousand four".
+            yield _whole(length, value + 99 * rest, 2.5)
+        return
+    if length > 2 and words[-1] == "thousand":
+        for head in _wholes(words[:-1]):
+            if len(head.text) == 3 and head.cost < 1:
+                yield _whole(length, int(head.value) * 1000, head.cost)
+    elif groups := _groups(words):
+        digits, plural = "".join(groups), "s" * (words[-1] in _DECADES)
+        if len(groups) == 3 and len(groups[0]) == 2 and groups[0] == groups[1] + groups[2]:
+            yield _whole(length, int(groups[0]))  # "Fifteen, one five".
+        else:
+            yield Numeral(length, digits + plural, int(digits), grouping_cost(groups), groups)
+    elif length == 4 and words[1] == "that's":
+        yield from (found._replace(length=4) for found in _wholes((words[0], *words[2:])) if not found.groups)
+    if length > 2 and words[-1] in DIGITS and 100 < (head_value := _ordinary(words[:-1]) or 0) < 110:
+        groups = (str(head_value), DIGITS[words[-1]])  # "A hundred and one five" is a temperature.
+        yield Numeral(length, "".join(groups), int("".join(groups)), 9.0, groups)
+
+
+def _groups(words: Words) -> Words:
+    """The digits of words that are said one or two at a time, or () if these are not."""
+    row, at = _row(words), 0
+    groups: list[str] = []
+    while at < len(words):
+        word, following = words[at], row.text(at + 1)
+        if word in _REPEATS and following in DIGITS:
+            groups, at = groups + [DIGITS[following]] * _REPEATS[word], at + 2
+        elif word in DIGITS:
+            groups, at = [*groups, DIGITS[word]], at + 1
+        elif found := below_hundred(row, at):
+            groups, at = [*groups, str(found.value)], found.end
+        elif word == "hundred" and groups and (not following or following in DIGITS):
+            groups, at = [*groups, "00"], at + 1
+        elif word in _DECADES and not following and (groups or word != "teens"):
+            groups, at = [*groups, str(_DECADES[word])], at + 1
+        else:
+            return ()
+    return tuple(groups)
+
+
+def grouping_cost(groups: Words) -> float:
+    pattern = "".join("0" if group == "0" else str(len(group)) for group in groups)
+    usual = {
+        "0": 0,
+        "2": 0,
+        "12": 0.7,
+        "101": 0.7,
+        "22": 2.2,
+        "201": 2.2,
+        "01": 2,
+        "110": 3,
+        "10": 7,
+        "11": 8,
+    }
+    if "00" in groups[1:-1]:
+        return 8.0
+    return usual.get(pattern, 5.5 if len(groups) <= 3 else 2.0 + 3 * pattern.count("2"))
+
+
+def _decimals(words: Words) -> Iterator[Numeral]:
+    at = words.index("point")
+    tail = _groups(words[at + 1 :])
+    if not tail or words[-1] in _DECADES or "hundred" in words[at:] or len("".join(tail)) > 5:
+        return
+    cost = sum(0.8 if not place else 2.0 for place, group in enumerate(tail) if len(group) > 1)
+    cost += 1.1 * (tail[-1] == "0") * len(tail)
+    heads = list(_wholes(words[:at])) if at else [Numeral(0, "0", 0, 0.7)]
+    for head in heads:
+        if head.cost < 2 and head.text[-1] != "s" and (head.text == "0" or head.text[0] != "0"):
+            text = f"{head.text}.{''.join(tail)}"
+            yield Numeral(len(words), text, float(text.replace(",", "")), head.cost + cost)
+
+
+def _fractions(words: Words) -> Iterator[Numeral]:
+    """ "Two and a half" and "five sixty fourths". Alone, "two thirds" and the like stay in words."""
+    at = len(words) - words[::-1].index("and") if "and" in words else 0
+    if len(words) - at < 2:
+        return
+    above = 1 if words[at] in ("a", "an") else VALUES.get(words[at], 0)
+    below = {("thirty", "seconds"): 32, ("sixty", "fourths"): 64, ("sixty", "fourth"): 64}.get(
+        words[at + 1 :]
     )
-    if end - at > 1 and (
-        row.text(end) in DOSE_FORMS | TIME_UNITS or row.text(end) in ("times", "half", "plus")
-    ):
-        check = TWO_WAYS
-        if row.text(end - 1) not in ("zero", "oh", "o") and not row.text(end).startswith("second"):
-            end -= 1
-    return "".join(DIGITS[word] for word in row.texts(at, end)), end, check
+    below = below or (_PARTS.get(words[-1], 0) if len(words) - at == 2 else 0)
+    if not 0 < above < below or (above > 1 and below < 32 and not words[-1].endswith("s")):
+        return
+    part = f"{above}/{below}"
+    if not at and below > 4 and words[0] in VALUES:
+        yield Numeral(len(words), part, above / below, -3.0, fraction=part)
+    elif at and (whole := _ordinary(words[: at - 1])) and (below in (2, 4) or words[at] in VALUES):
+        value = whole + above / below
+        text = f"{value:g}" if below in (2, 4) else f"{whole}-{part}"
+        yield Numeral(len(words), text, value, -1.0 if below in (2, 4) else -6.0, (), f"{whole}-{part}")

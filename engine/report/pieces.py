@@ -76,7 +76,7 @@ class Row:
         return any(text in words for text in self.texts(start, end))
 
     def merged(self, start: int, end: int, text: str, kind: PieceKind, check: str | None = None) -> Piece:
-        """One piece in place of several. A mark on any of them is kept, and so are forms that still fit."""
+        """One piece in place of several. It keeps their marks, the forms that still fit, and the last tie."""
         parts = self.pieces[start:end]
         check = check or next((part.check for part in parts if part.check), None)
         others = tuple(
@@ -85,7 +85,8 @@ class Row:
             if part.other_forms and text.count(part.text) == 1
             for form in part.other_forms
         )
-        return Piece(text, parts[0].first, parts[-1].last, kind, check, parts[0].pause, other_forms=others)
+        first, last = parts[0], parts[-1]
+        return Piece(text, first.first, last.last, kind, check, first.pause, "", last.tie, others)
 
 
 # A rule looks at one place in a row. If it applies, it gives the pieces that replace the one there

@@ -27,6 +27,7 @@ _NO_NAME = word_set(
 )
 _AFTER_AN_AMOUNT = UNITS | DOSE_FORMS | word_set("times to over by x plus")
 _INTERJECTIONS = word_set("oh hi eh ha mm hm mhm ya")
+_SET_FORM = re.compile("[a-z]{0,2}[A-Z]{2,}[a-z]?|pH|[A-Za-z]+-[A-Za-z]+")
 _VOWEL = re.compile("[aeiouy]")
 
 
@@ -37,14 +38,21 @@ class Spellings:
         self._titles = rules.titles
         self._pair_cases = conventions.pair_cases
         self._short_words = frozenset(conventions.short_words.split()) | _INTERJECTIONS
-        self._cases = conventions.cases | {word: word.capitalize() for word in _ALWAYS_CAPITAL} | {"ms": "MS"}
+        names = rules.quantities.written
+        brands = {
+            name: form for name, form in names.items() if name in rules.quantities.drugs and name.isalpha()
+        }
+        self._cases = (
+            brands | conventions.cases | {word: word.capitalize() for word in _ALWAYS_CAPITAL} | {"ms": "MS"}
+        )
         self.headings = {" ".join(map(key_of, name.split())): name.upper() for name in rules.headings}
         self.headings |= conventions.headings
         listed = {
             _said(term): term for term in terms if not term.islower() or not term.replace(" ", "").isalpha()
         }
         chosen = {_said(said): written for said, written in rules.phrases.items()}
-        self._phrases = conventions.compounds | listed | chosen | REWRITES | SULFATES
+        acronyms = {_said(form): form for form in names.values() if _SET_FORM.fullmatch(form)}
+        self._phrases = acronyms | conventions.compounds | listed | chosen | REWRITES | SULFATES
         self._phrases.pop("", None)
         self._openings = frozenset(" ".join(said.split()[:2]) for said in self._phrases)
         self.starts = frozenset(

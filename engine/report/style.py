@@ -7,6 +7,7 @@ from functools import cached_property
 from engine.report.doctor_style import DoctorStyle
 from engine.report.house_style import HouseStyle, house_style
 from engine.report.knowledge import Knowledge
+from engine.report.quantities import Quantities
 from engine.report.spellings import Spellings
 from engine.report.training import starter_knowledge
 
@@ -27,6 +28,10 @@ class Style:
     @cached_property
     def vocabulary(self) -> Spellings:
         return Spellings(self.rules, self.knowledge.conventions, self.terms)
+
+    @cached_property
+    def quantities(self) -> Quantities:
+        return self.rules.quantities.ranked_by(self.knowledge.figures)
 
     @property
     def padded_dates(self) -> bool:

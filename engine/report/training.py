@@ -10,6 +10,7 @@ from engine.files import built_once
 from engine.progress import SILENT, Progress
 from engine.report import tagger
 from engine.report.conventions import OFFICE_VOTES, ConventionCounts
+from engine.report.doses import seen_figures
 from engine.report.knowledge import FORMAT, Knowledge
 from engine.report.tagger_training import UNLABELLED, train
 from engine.report.tokens import keys_of, read_report
@@ -39,7 +40,8 @@ def learn(texts: Iterable[str], patients: Iterable[str] = (), *, progress: Progr
         )
     trained = train(np.concatenate(hashes), np.concatenate(labels), progress)
     conventions = counts.conventions("\n".join(reports or starter_reports()))
-    return Knowledge(conventions.without({PLACEHOLDER.lower()}) if reports else conventions, trained)
+    learned = Knowledge(conventions, trained, seen_figures(reports))
+    return learned.without({PLACEHOLDER.lower()}) if reports else learned
 
 
 def _sample(reports: list[str]) -> list[str]:

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from engine.text.numbers import cardinal, say_number
 
 CLEAR = {
+    "synthroid one twenty five micrograms": "125 mcg",
     "he came back forty eight hours later": "48 hours",
     "she had a fever for twenty two days": "22 days",
     "she quit twenty five years ago": "25 years",
@@ -58,9 +59,8 @@ CLEAR = {
 
 AMBIGUOUS = {
     "take two twenty milligram tablets": "two 20",
-    "synthroid one twenty five micrograms": "125 mcg",
     "lasix forty one tablet daily": "40",
-    "lasix forty two tablets daily": "42",
+    "lasix forty two tablets daily": "40, two",
     "at this point five milliliters were injected": "5 mL",
     "digoxin zero point five two times a day": "0.5",
     "keflex five hundred four times a day": "500",
@@ -69,7 +69,7 @@ AMBIGUOUS = {
     "the dose is fifteen no fifty milligrams": "50 mg",
     "it is between one hundred and twenty": "120",
     "pulse eighty two days later": "82",
-    "his hematocrit was thirty one week ago": "31",
+    "his hematocrit was thirty one week ago": "30, one",
     "pressure one twenty over eighty two hours into it": "82",
     "the counts were twelve fifteen": "12",
 }
