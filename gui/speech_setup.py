@@ -134,7 +134,7 @@ class SpeechSetup(QObject):
             install_second_model,
             folder,
             apart=True,
-            label="Second speech model",
+            label="In the background",
             name="Getting the second speech model",
             again=lambda: self._install_second(folder),
             done=lambda _: self._second_arrived(),
