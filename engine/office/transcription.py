@@ -16,7 +16,7 @@ from engine.draft import Draft
 from engine.errors import EarmarkError, in_words
 from engine.jobs.workers import HERE, Workers
 from engine.office.emissions import EmissionRequest, EmissionStore, Failure, Speech
-from engine.office.models.choice import ModelChoice, choice_in_effect, decoding_config
+from engine.office.models.choice import ModelChoice, choice_in_effect, dictation_config
 from engine.progress import SILENT, Progress, Staged
 from engine.recognition.config import NO_PATIENTS, DecodingConfig
 from engine.recognition.drafting import draft_stream
@@ -122,7 +122,7 @@ def improve_draft(location: str, dictation_id: int, *, progress: Progress = SILE
         if stored is None or not stored.provisional:
             return stored
         choice = choice_in_effect(workspace, stored.model)
-        config = decoding_config(workspace, choice, dictation.doctor, dictation.job)
+        config = dictation_config(workspace, choice, dictation)
         draft = stored.draft
         if takes_second_pass(config):
             store = EmissionStore(workspace, accept_cut=False)
@@ -182,7 +182,7 @@ def _draft_and_store(
     def jobs() -> Iterator[tuple[Dictation, DecodingConfig]]:
         for dictation in dictations:
             choice = choice_in_effect(workspace, dictation.model, dictation.doctor)
-            config = decoding_config(workspace, choice, dictation.doctor, dictation.job)
+            config = dictation_config(workspace, choice, dictation)
             running.append((dictation, choice, takes_second_pass(config) and not second_pass))
             yield dictation, with_second_pass(config, second_pass)
 

@@ -117,7 +117,8 @@ class Dictations:
                 raise Conflict("Another window has changed this job's details. Open them again.")
             owner = row.doctor_id if doctor is None else doctor_id(connection, doctor)
             unedited = row.status in (Status.WAITING, Status.READY)
-            redraft = unedited and (owner, job.patient) != (row.doctor_id, row.patient)
+            was_for = row.doctor_id, row.patient, row.record_number
+            redraft = unedited and (owner, job.patient, job.record_number) != was_for
             name, stem = row.name, row.file_stem
             if names_another_patient(name, as_dictation(row).job, job):
                 name = f"Job {row.id}"
