@@ -38,8 +38,6 @@ class EarlierReports(Dialog):
         self.search = SearchField('Words, or "a phrase"', self.table)
         self.doctor = choice("Doctor", [])
         self.text = ReportView()
-        self.text.setReadOnly(True)
-        self.text.setTabChangesFocus(True)
         self.text.setAccessibleName("Report")
         flags = Qt.TextInteractionFlag
         self.text.setTextInteractionFlags(flags.TextSelectableByMouse | flags.TextSelectableByKeyboard)

@@ -113,10 +113,10 @@ class History:
     def step_around(self, edit: Edit) -> None:
         """The recognizer has made `edit`, which is not to be undone: move the steps to suit."""
         for stack in (self.done, self.undone):
-            _shift(stack, edit.start, len(edit.old), len(edit.new))
+            _shift(stack, edit.start, len(edit.old), edit.new)
 
 
-def _shift(stack: deque[Step], start: int, removed: int, added: int) -> None:
+def _shift(stack: deque[Step], start: int, removed: int, added: Fragment) -> None:
     for age, step in enumerate(reversed(stack)):
         for at in reversed(range(len(step))):
             change = step[at]
@@ -125,7 +125,18 @@ def _shift(stack: deque[Step], start: int, removed: int, added: int) -> None:
             if start >= change.start + len(change.new):
                 start += len(change.old) - len(change.new)
             elif start + removed <= change.start:
-                step[at] = Edit(change.start + added - removed, change.old, change.new)
+                step[at] = Edit(change.start + len(added) - removed, change.old, change.new)
+            elif change.only_emphasis:
+                # Emphasis does not hold a draft off, so it must still be undone around the new words.
+                first, last = (
+                    max(0, start - change.start),
+                    min(len(change.new), start + removed - change.start),
+                )
+                old, new = (
+                    text.spliced(first, last, text.fitted(first, last, added))
+                    for text in (change.old, change.new)
+                )
+                step[at] = Edit(min(start, change.start), old, new)
             else:
                 # Undoing this step would cut into the new draft, so the history ends here.
                 for _ in range(len(stack) - age):

@@ -4,6 +4,7 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QFont, QKeyEvent, QPainter, QPaintEvent, QResizeEvent, QTextBlock, QWheelEvent
 from PySide6.QtWidgets import QTextEdit
 
+from engine.text.emphasis import Emphases
 from engine.text.layout import CELL_PADDING, LINE_WIDTH
 from gui.common.typesetting import RULE_WIDTH, Typesetter
 
@@ -14,17 +15,20 @@ class ReportView(QTextEdit):
     """Holds plain text. Its formats come from the report's layout, and from nowhere else."""
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(readOnly=True, tabChangesFocus=True)
         self.typesetter = Typesetter(self.font())
         self.setAcceptRichText(False)
         self.setUndoRedoEnabled(False)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)  # Or the lines would jump.
         self.document().setDocumentMargin(_MARGIN)
 
-    def show_report(self, text: str) -> None:
+    def show_report(self, text: str, emphasis: Emphases | None = None) -> None:
+        """For reading. The editor keeps its text in step by itself."""
         self.setPlainText(text)
-        self.typesetter = Typesetter(self.font())
-        self.set_afresh()
+        self.set_text_font(self.font())
+        held = self.document().toRawText().replace("\u2029", "\n")
+        self.typesetter.set_plain(self.document())
+        self.typesetter.set(self.document(), held, emphasis if held == text else None)
 
     def set_text_font(self, font: QFont) -> None:
         # Qt shapes a whole paragraph at each key. Scripts that need shaping still get it.
@@ -32,11 +36,6 @@ class ReportView(QTextEdit):
         self.setFont(font)
         self.typesetter = Typesetter(font)
         self._centre()
-        self.set_afresh()
-
-    def set_afresh(self) -> None:
-        self.typesetter.set_plain(self.document())
-        self.typesetter.set(self.document(), self.document().toRawText().replace("\u2029", "\n"))
 
     def corner_of(self, block: QTextBlock) -> QPointF:
         """Where the block's lines are measured from, in the viewport."""

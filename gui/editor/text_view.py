@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 from PySide6.QtCore import QEvent, QMimeData, QPoint, Qt, QTimer, Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QPaintEvent, QTextCursor
+from PySide6.QtGui import QFont, QKeyEvent, QKeySequence, QMouseEvent, QPaintEvent, QTextCursor
 
 from engine.document.anchors import Fragment
 from engine.document.history import Edit
@@ -42,7 +42,7 @@ class TextView(ReportView):
         self._placing = self._reading = self._deleting = False
         self._keyed: tuple[int, str, str] | None = None
         self.setAcceptDrops(False)
-        self.setReadOnly(True)
+        self.setTabChangesFocus(False)
         self.document().contentsChange.connect(self._read)
         self.document().contentsChanged.connect(self._typeset)
         self.cursorPositionChanged.connect(self._cursor_moved)
@@ -52,15 +52,15 @@ class TextView(ReportView):
             self.page.document.listeners.remove(self._follow)
         self.page, self.typed_to, self.next_emphasis = page, None, None
         self.mirror.reset(page.text if page else "")
-        self.set_afresh()
+        self._set_afresh()
         self.lock(self.locked)
         self.select(0)
         if page:
             page.document.listeners.insert(0, self._follow)
 
-    def set_afresh(self) -> None:
-        self.mirror.start_setting(self.typesetter)
-        self._typeset()
+    def set_text_font(self, font: QFont) -> None:
+        super().set_text_font(font)
+        self._set_afresh()
 
     def lock(self, locked: bool) -> None:
         """The cursor still moves and selects."""
@@ -234,6 +234,10 @@ class TextView(ReportView):
             self.verticalScrollBar().setValue(scrolled)
         self._typeset()
         self.viewport().update()
+
+    def _set_afresh(self) -> None:
+        self.mirror.start_setting(self.typesetter)
+        self._typeset()
 
     def _typeset(self) -> None:
         page = self.page

@@ -2,12 +2,14 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QHBoxLayout, QListWidget, QPlainTextEdit
+from PySide6.QtWidgets import QHBoxLayout, QListWidget
 
+from engine.document.serialization import stored_emphasis
 from engine.office.editing import restore_version
 from engine.workspace.records import Snapshot, Version, VersionKind
 from gui.common.context import Context
 from gui.common.dialogs import Dialog
+from gui.common.report_view import ReportView
 from gui.editor.autosave import Autosave
 from gui.editor.context import EditorContext, OpenDictation
 
@@ -25,7 +27,7 @@ class VersionsDialog(Dialog):
         super().__init__(context.window, "Earlier versions", ok="Restore this text")
         self._context, self._versions, self._locked = context, versions, locked
         self.chosen: Snapshot | None = None
-        self.list, self._preview = QListWidget(), QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.list, self._preview = QListWidget(), ReportView()
         self.list.setAccessibleName("Versions")
         self._preview.setAccessibleName("Text of the version")
         for version in self._versions:
@@ -44,7 +46,7 @@ class VersionsDialog(Dialog):
         def show(snapshot: Snapshot) -> None:
             if row == self.list.currentRow():
                 self.chosen = snapshot
-                self._preview.setPlainText(snapshot.report)
+                self._preview.show_report(snapshot.report, stored_emphasis(snapshot.state, snapshot.report))
                 self.ok_button.setEnabled(not self._locked)
 
         self.ok_button.setEnabled(False)

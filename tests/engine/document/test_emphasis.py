@@ -1,5 +1,7 @@
 """Emphasis stays with its words, and changes nothing else."""
 
+import pytest
+
 from engine.document.emphasis import toggle
 from engine.document.live_score import LiveScorer
 from engine.document.merging import correct_to
@@ -63,3 +65,19 @@ def test_it_survives_saving_splitting_and_restoring():
     assert bold(document) == ["chest", "aspirin"]
     document.undo()
     assert bold(document) == ["aspirin"]
+
+
+@pytest.mark.parametrize("words", ["takes 15 mg of aspirin", "5 mg of", "She takes 1", "5"])
+def test_it_and_earlier_edits_are_undone_after_a_new_draft_has_changed_its_words(words):
+    document = document_of()
+    retype(document, "left", "right")
+    set_bold(document, words)
+    deliver(document, draft_of(SPOKEN.replace("fifteen", "fifty")))
+    text, emphasized = document.text, bold(document)
+    document.undo()
+    assert (document.text, bold(document)) == (text, [])
+    document.undo()
+    assert document.text == text.replace("right", "left")
+    document.undo(redo=True)
+    document.undo(redo=True)
+    assert document.text == text and all(run in "".join(bold(document)) for run in emphasized)

@@ -5,6 +5,7 @@ from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
+from engine.document.emphasis import toggle
 from engine.document.live_score import LiveScorer
 from engine.document.pages import ReportPage
 from engine.document.serialization import DocumentWriter, loads
@@ -12,6 +13,7 @@ from engine.document.truth import TruthBuilder
 from engine.document.verbatim import VerbatimPage
 from engine.scoring.alignment import count
 from engine.scoring.counts import literal_words
+from engine.text.emphasis import Emphasis
 from tests.engine.document.samples import SPOKEN, audio_saying, deliver, document_of, draft_of, style
 
 WORDS = SPOKEN.split()
@@ -42,7 +44,13 @@ class Editing(RuleBasedStateMachine):
             self.shown = self.shown[: edit.start] + edit.new.text + self.shown[edit.start + len(edit.old) :]
 
     def state(self):
-        return self.document.text, self.document.content.anchors.tolist(), self.truth_builder.truth.text
+        content = self.document.content
+        return (
+            content.text,
+            content.anchors.tolist(),
+            content.emphasis.tolist(),
+            self.truth_builder.truth.text,
+        )
 
     def undoably(self, edit):
         before, steps = self.state(), len(self.document.history.done)
@@ -61,6 +69,12 @@ class Editing(RuleBasedStateMachine):
         start, end = span(text, place, length)
         self.undoably(lambda: self.document.replace(start, end, new))
         assert self.document.text == text[:start] + new + text[end:]
+
+    @rule(place=places, length=lengths, flag=st.sampled_from([Emphasis.BOLD, Emphasis.ITALIC]))
+    def emphasize(self, place, length, flag):
+        truth = self.truth_builder.truth.text
+        self.undoably(lambda: toggle(self.document, *span(self.document.text, place, length), flag))
+        assert self.truth_builder.truth.text == truth
 
     @rule(place=places, length=lengths, to=places, cut=st.booleans())
     def paste(self, place, length, to, cut):
