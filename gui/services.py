@@ -113,7 +113,8 @@ class DraftQueue(_Repeating):
 
     def _choose(self, but: list[int]) -> _Task | None:
         workspace, ready = self._context.workspace, self._context.speech_ready
-        for waiting in workspace.worklist.page(workspace.worklist.to_draft(but, 1) if ready else []).values():
+        first = workspace.worklist.to_draft(but, 1) if ready else []
+        if waiting := next(iter(workspace.worklist.page(first).values()), None):
             stat = waiting.job.priority is Priority.STAT and waiting.status is Status.WAITING
             return _Task(Rank.STAT if stat else Rank.USUAL, waiting.id)
         if _STYLE not in but and learning_due(workspace):

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any, Protocol, TypeVar
 
 from engine.acoustic.config import BUILT_IN, ENCODINGS_KEY, NO_PROFILE, AcousticConfig
@@ -188,7 +188,7 @@ class EmissionStore:
             None if complete and encodings.complete else recording, emissions, complete=complete
         )
         stream.encodings = encodings
-        stream.save = encodings.save = lambda output: self.put(speech, config, output)
+        stream.save = encodings.save = partial(self.put, speech, config)
         return stream
 
     def _known(self, kind: type[Output], speech: Speech, key: tuple[str, str]) -> tuple[Output | None, bool]:

@@ -167,9 +167,6 @@ class Worklist:
         wanted = (_field.draft_requests > 0) & _field.id.not_in(but)
         return self._ordered(wanted, _field.status != Status.WAITING, limit)
 
-    def next_to_draft(self, but: Sequence[int] = ()) -> int | None:
-        return next(iter(self.to_draft(but, 1)), None)
-
     def to_improve(self, but: Sequence[int] = (), limit: int | None = None) -> list[int]:
         """By urgency: those that nobody has worked on, whose draft is up to date but for the second pass."""
         provisional = latest_draft(_field.id).with_only_columns(drafts.c.provisional).scalar_subquery()

@@ -54,7 +54,7 @@ def test_damaged_audio_leaves_the_queue_with_its_cause(workspace):
     with pytest.raises(AudioError):
         draft_dictation(workspace.location, damaged)
     assert "Cannot read noise" in workspace.dictations.get(damaged).problem
-    assert workspace.worklist.next_to_draft() is None
+    assert workspace.worklist.to_draft() == []
 
 
 @pytest.mark.parametrize(

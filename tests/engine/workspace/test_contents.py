@@ -100,10 +100,10 @@ def test_a_word_added_during_drafting_asks_for_another_draft(workspace, dictatio
     before = workspace.dictations.get(dictation)
     workspace.words.add([Term("Xarelto")], "Dr. Lee")
     workspace.drafts.add(before, "starter", DRAFT)
-    assert workspace.worklist.next_to_draft() == dictation
+    assert workspace.worklist.to_draft(limit=1) == [dictation]
     workspace.drafts.add(workspace.dictations.get(dictation), "starter", DRAFT)
     workspace.words.add([Term("Eliquis")], "Dr. Roe")
-    assert workspace.worklist.next_to_draft() is None
+    assert workspace.worklist.to_draft() == []
 
 
 def test_word_lists_of_the_office_and_a_doctor(workspace):

@@ -46,6 +46,6 @@ def test_what_comes_next(workspace, listed):
     stat, sooner, later = worklist.ids(Listing())[:3]
     assert (worklist.next_open(), worklist.next_open(after=stat)) == (stat, sooner)
     workspace.drafts.fail(stat, "It is damaged.")
-    assert (worklist.next_to_draft(), worklist.next_to_draft(but=[sooner])) == (sooner, later)
+    assert (worklist.to_draft(limit=1), worklist.to_draft([sooner], 1)) == ([sooner], [later])
     assert worklist.counts() == {Status.FAILED: 1, Status.WAITING: 3, Status.FINISHED: 1}
     assert worklist.page([stat, 999])[stat].problem == "It is damaged."
