@@ -139,7 +139,7 @@ def _without(stored: bytes, texts: list[str], names: set[str]) -> bytes:
     except EarmarkError:
         return b""
     rare = keys - nouns.plain - nouns.medical
-    return replace(learned, conventions=learned.conventions.without(names | rare)).to_bytes()
+    return learned.without(names | rare).to_bytes()
 
 
 def _sources(workspace: Workspace) -> dict[str, int]:

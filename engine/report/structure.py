@@ -8,6 +8,7 @@ import numpy as np
 from engine.report.breaks import Chances, chances_of
 from engine.report.doctor_style import Habit
 from engine.report.headings import find_headings
+from engine.report.number_words import SUTURES
 from engine.report.pieces import Piece, PieceKind, Slot
 from engine.report.style import Style
 from engine.report.tagger import Floats
@@ -24,6 +25,8 @@ _ONE_WORD_SENTENCE_FROM = 0.6
 _ADVERBIAL_FROM = 0.97
 _LONGEST_ADVERBIAL = 4
 _OPEN_ADVERBIALS = word_set("at in on after before for with since several then today however therefore again")
+# After "number two", these make it a size. "Plain films" and "suture removal" may begin an item.
+_SIZED = (SUTURES - word_set("plain suture sutures stitches gut")) | word_set("blade french gauge")
 _LONGEST_ITEM = 80
 _LONGEST_FIRST_ITEM = 30
 _LONGEST_IN_A_SERIES = 3
@@ -39,7 +42,7 @@ def decide(slots: list[Slot], style: Style) -> None:
     _drop_fragments(slots, chances.boundaries)
     _find_items(slots, chances)
     find_headings(slots, chances, style)
-    keep_figures_whole(slots, chances)
+    keep_figures_whole(slots, chances, style.quantities.drugs)
     keep_negations_whole(slots, chances)
     if (serial_comma := style.doctor.form(Habit.SERIAL_COMMA, "")) is not None:
         _set_serial_commas(slots, chances, Boundary.COMMA if serial_comma else Boundary.SPACE)
@@ -115,6 +118,8 @@ def _item_number(slots: list[Slot], at: int, last: int, chance: float) -> int:
     if piece.text[0] == "#" and piece.text[1:].isdecimal() and len(piece.text) < 4:
         number = int(piece.text[1:])
         set_off = before is None or before.said(("\n", "\n\n", ":"))
+        if slots[at + 1].piece.text.lower() in _SIZED and not (set_off or slots[at].marks):
+            return 0
         chance += 0.3 * opens + 0.2 * (number == last + 1 > 1) + 0.4 * set_off
         return number if chance >= _ITEM_FROM else 0
     if opens and slots[at].said((".",)):

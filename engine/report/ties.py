@@ -1,6 +1,6 @@
 """Takes out supplied stops that would part a finding from its negation, or a dose from its drug."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import pairwise
 
 from engine.report.breaks import Chances
@@ -33,12 +33,13 @@ _MAY_APPLY = "The negation before may apply to this too."
 _MAY_NOT_APPLY = "The negation before may not apply to this."
 
 
-def keep_figures_whole(slots: list[Slot], chances: Chances) -> None:
+def keep_figures_whole(slots: list[Slot], chances: Chances, drugs: Container[str]) -> None:
     """No mark is supplied before a unit, and no stop before a dose or its directions."""
     for at, (slot, following) in enumerate(pairwise(slots)):
         if slot.marks or slot.boundary < Boundary.COMMA or following.starts_heading:
             continue
-        dosing = slot.boundary is Boundary.STOP and _is_dosing(slots[at + 1 : at + 8])
+        dosing = slot.boundary is Boundary.STOP and following.casing is not Casing.ITEM
+        dosing = dosing and _is_dosing(slots[at + 1 : at + 8], slot.piece.text.lower() in drugs, drugs)
         if dosing or (_is_unit(slot.piece, following.piece) and slot.casing is Casing.PLAIN):
             slot.boundary = Boundary.SPACE
             chances.settle(at, Boundary.SPACE)
@@ -48,17 +49,17 @@ def _is_unit(figure: Piece, piece: Piece) -> bool:
     return piece.kind is PieceKind.UNIT or (piece.text in MEASURES and figure.numeric)
 
 
-def _is_dosing(slots: Sequence[Slot]) -> bool:
-    """ "10 mg daily" or "p.o. b.i.d.", but not "10 mL of saline" or "2 g Ancef was given"."""
-    pieces = [slot.piece for slot in _sentence(slots)]
-    if any(piece.text in VERBS for piece in pieces):
-        return False
-    first, *rest = pieces
+def _is_dosing(slots: Sequence[Slot], after_a_drug: bool, drugs: Container[str]) -> bool:
+    """ "10 mg daily" or "p.o. b.i.d.", but not "10 mL of saline" or "2 g Ancef"."""
+    first, *rest = (slot.piece for slot in _sentence(slots))
+    clause = any(piece.text in VERBS for piece in rest)
     if first.kind is PieceKind.FIXED and first.text.islower() and first.text.count(".") > 1:
-        return True
-    return (
-        bool(rest) and first.numeric and _is_unit(first, rest[0]) and all(p.text != "of" for p in rest[1:2])
-    )
+        return not clause
+    if not first.numeric or any(piece.text == "of" or piece.text.lower() in drugs for piece in rest[:2]):
+        return False
+    if rest and _is_unit(first, rest[0]):
+        return after_a_drug or not clause
+    return after_a_drug and not clause
 
 
 def _sentence(slots: Sequence[Slot]) -> Sequence[Slot]:
