@@ -10,7 +10,7 @@ from itertools import accumulate
 from engine.draft import Word
 from engine.report import dates, figures
 from engine.report.as_written import written_spans
-from engine.report.corrections import corrected
+from engine.report.asides import with_asides, without_asides
 from engine.report.doses import checked_dose
 from engine.report.names import with_names
 from engine.report.number_words import ORDINALS, VALUES
@@ -38,14 +38,20 @@ _TYPED_WORD = re.compile(
 _LINE_PAUSE = 0.8
 
 
-def format_words(words: Sequence[Word], style: Style) -> list[Span]:
-    """Pauses between the words help to find sentences. Words without times have none."""
+def format_words(words: Sequence[Word], style: Style, as_said: bool = False) -> list[Span]:
+    """Pauses between the words help to find sentences. Words without times have none.
+
+    With `as_said`, what is said to the typist is written like any other words.
+    """
     if any(word.written is not None for word in words):
         return written_spans(words)
-    pieces = corrected(spoken_pieces(words, style.knowledge.conventions.mark_pairs), style.knowledge.tagger)
+    pieces = spoken_pieces(words, style)
+    pieces, asides = (pieces, []) if as_said else without_asides(pieces, style)
     leading, slots = slotted(_with_figures(pieces, style))
     decide(slots, style)
-    return _with_unsafe_marked(written(leading, slots, len(words), style), style)
+    spans = written(leading, slots, len(words), style)
+    spans = with_asides(spans, asides, words, style, partial(_with_figures, style=style))
+    return _with_unsafe_marked(spans, style)
 
 
 def typed_words(spoken: str) -> list[Word]:

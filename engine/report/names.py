@@ -3,9 +3,10 @@
 from collections.abc import Container
 from itertools import pairwise
 
+from engine.report.cues import is_drug
 from engine.report.pieces import Piece, PieceKind, Row, rewrite
 from engine.text.full_names import NamePart, capitalized, parts_of_patient
-from engine.text.name_cues import SURE_TITLES, TITLES, is_doctors, spoken_cue
+from engine.text.name_cues import DOCTOR_TITLES, SURE_TITLES, TITLES, is_doctors, spoken_cue
 from engine.text.proper_nouns import name_key, proper_nouns
 
 
@@ -54,8 +55,16 @@ def _other_names(texts: list[str], keys: list[str]) -> set[int]:
     for at, key in enumerate(keys):
         if key in nouns.plain or key in nouns.medical or len(key) < 3 or not key.replace("'", "").isalpha():
             continue
-        if key in titled or (key in nouns.listed and (at - 1 in named or spoken_cue(texts, at, at + 1))):
+        doctors = keys[max(at - 1, 0)] in DOCTOR_TITLES or _before_a_degree(keys, at + 1)
+        listed = key in nouns.listed and (at - 1 in named or doctors or spoken_cue(texts, at, at + 1))
+        surname = at - 1 in named and keys[at - 1] in nouns.listed and not is_drug(key)
+        if key in titled or listed or (key not in nouns.words and (doctors or surname)):
             named.add(at)
     # A given name that no list has.
     unknown = (at - 1 for at in named if at and keys[at - 1] not in nouns.words and keys[at - 1].isalpha())
-    return named | {at for at in unknown if spoken_cue(texts, at, at + 2)}
+    return named | {at for at in unknown if spoken_cue(texts, at, at + 2) or _before_a_degree(keys, at + 2)}
+
+
+def _before_a_degree(keys: list[str], at: int) -> bool:
+    after = [key for key in keys[at : at + 3] if key != ","]
+    return after[:2] == ["m", "d"] or after[:1] == ["md"]

@@ -1,33 +1,46 @@
 """Tells marks and commands from ordinary words, and drops fillers."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from functools import partial
+from itertools import pairwise
 
 from engine.draft import FILLERS, Word
+from engine.report.cues import FUNCTION_WORDS, NUMBER_WORDS, WORDS, Speech
 from engine.report.number_words import SUTURES, VALUES
 from engine.report.pieces import Piece, PieceKind, Row, rewrite
-from engine.text.marks import COMMANDS, MARKS, WORD_AFTER, WORD_BEFORE, Command, is_plain_word
-from engine.text.word_sets import word_set
+from engine.report.style import Style
+from engine.report.tokens import LONGEST_HEADING, key_of
+from engine.text.marks import COMMANDS, MARKS, SENTENCE_MARKS, WORD_AFTER, WORD_BEFORE, Command, is_plain_word
+from engine.text.proper_nouns import word_class
+from engine.text.word_sets import SIDES, TIME_UNITS, word_set
 
-_STARTS = frozenset(said[0] for said in [*MARKS, *COMMANDS])
+_NEXT_NUMBER = frozenset(said for said, command in COMMANDS.items() if command is Command.NEXT_NUMBER)
+_STARTS = frozenset(said[0] for said in [*MARKS, *_NEXT_NUMBER])
 _WRITTEN_MARKS = word_set(". , : ; ? !")
 _SIZED = SUTURES | word_set("blade french gauge")
-_LONGEST = max(map(len, [*MARKS, *COMMANDS]))
-_BEFORE_A_NOUN_OR_VERB = word_set("a the not never will would may might can could cat small")
+_LONGEST = max(map(len, MARKS))
+_BEFORE_A_NOUN_OR_VERB = word_set("a the not never will would may might can could")
+_BEFORE_ADJECTIVES = word_set("a an every each his their")
+_QUESTION_WORDS = word_set("who what when where why how which whether")
+_LONGEST_QUESTION = 25
+_LONGEST_QUOTATION = 80
 
 # After these, "colon" and "period" are words whatever the counts say.
 _ALWAYS_WORDS = {
     "colon": word_set("the sigmoid transverse ascending descending rectosigmoid his her of"),
     "period": word_set("the menstrual"),
 }
-# A doctor who speaks punctuation says a mark at least once in so many words.
-_WORDS_PER_MARK = 60
-# The odds on a word rise by this for a doctor who does not.
-_UNSPOKEN_ODDS = 5000.0
+# No sentence begins with these.
+_GOING_ON = word_set("of and or but which who where is was were are has had lasts lasted lasting began ended")
+# A doctor who speaks all punctuation says a mark at least once in so many words.
+_WORDS_PER_MARK = 30
+# The odds on a word rise by up to this for a doctor who speaks fewer marks.
+_UNSPOKEN_ODDS = {"period": 15.0, "colon": 300.0}
 _CLEAR_ODDS = 5.0
 
 
-def spoken_pieces(words: Sequence[Word], mark_pairs: dict[str, list[int]]) -> list[Piece]:
-    """A piece for each word, mark and command. `mark_pairs` is that of the `Conventions`."""
+def spoken_pieces(words: Sequence[Word], style: Style) -> list[Piece]:
+    """A piece for each word, mark and command."""
     pieces = []
     for at, word in enumerate(words):
         if word.text and word.text not in FILLERS:
@@ -35,8 +48,11 @@ def spoken_pieces(words: Sequence[Word], mark_pairs: dict[str, list[int]]) -> li
             if word.text.lstrip("+-")[:1].isdecimal():
                 kind = PieceKind.NUMBER if word.text.replace(".", "", 1).isdecimal() else PieceKind.FIGURE
             pieces.append(Piece(word.text, at, at + 1, kind, pause=_pause_before(words, at)))
-    pieces = rewrite(pieces, [_mark_or_command], _STARTS)
-    _settle_colons_and_periods(Row(pieces), mark_pairs)
+    speech = Speech(pieces)
+    rules = [partial(rule, speech=speech) for rule in (_coma, _new_heading, _mark_or_command)]
+    pieces = rewrite(pieces, rules, _STARTS)
+    _settle_colons_and_periods(Row(pieces), style)
+    _settle_question_marks(Row(pieces))
     return pieces
 
 
@@ -51,44 +67,153 @@ def _pause_before(words: Sequence[Word], at: int) -> float:
     return pause
 
 
-def _mark_or_command(row: Row, at: int) -> list[Piece] | None:
+def _either(name: str) -> str:
+    return f'"{name.capitalize()}" may be a word or a punctuation mark here.'
+
+
+def _coma(row: Row, at: int, speech: Speech) -> list[Piece] | None:
+    if row.text(at) != "comma" or not speech.around("coma", at):
+        return None
+    piece = row.merged(at, at + 1, "coma", PieceKind.WORD, 'This was recognized as "comma".')
+    piece.other_forms = (",",)
+    return [piece]
+
+
+def _new_heading(row: Row, at: int, speech: Speech) -> list[Piece] | None:
+    found = speech.at("new_heading", at)
+    if not found or row.text(at - 1) in WORDS["determiner"] or row.text(found.end) in WORDS["preposition"]:
+        return None
+    return [row.merged(at, found.end, "\n", PieceKind.MARK)]
+
+
+def _mark_or_command(row: Row, at: int, speech: Speech) -> list[Piece] | None:
     for end in range(at + _LONGEST, at, -1):
         said = tuple(row.texts(at, end))
         if len(said) != end - at or row.text(at) in _ALWAYS_WORDS:
             continue
-        before, after = row.text(at - 1), row.text(end)
-        if len(said) > 1 and before in _BEFORE_A_NOUN_OR_VERB and said != ("new", "paragraph"):
+        before, name, after = row.text(at - 1), " ".join(said), row.text(end)
+        if len(said) > 1 and before in _BEFORE_A_NOUN_OR_VERB and name != "new paragraph":
             return None
-        if command := COMMANDS.get(said):
-            if (
-                command is Command.SCRATCH
-                and before == "to"
-                and row.holds(at - 3, at, ("not", "wants", "tends"))
-            ):
-                return None
-            if command is Command.NEXT_NUMBER and after in VALUES and row.holds(end + 1, end + 5, _SIZED):
+        if said in _NEXT_NUMBER:
+            if after in VALUES and row.holds(end + 1, end + 5, _SIZED):
                 return None  # "Next, number four oh Vicryl was used."
-            return [row.merged(at, end, command.name, PieceKind.COMMAND)]
-        if said in MARKS and not is_plain_word(before, " ".join(said), after):
-            return [row.merged(at, end, MARKS[said], PieceKind.MARK)]
+            return [row.merged(at, end, Command.NEXT_NUMBER.name, PieceKind.COMMAND)]
+        if said in MARKS and not is_plain_word(before, name, after) and not speech.around("not_a_mark", at):
+            return [row.merged(at, end, MARKS[said], PieceKind.MARK, _doubt(row, at, name))]
     return None
 
 
-def _settle_colons_and_periods(row: Row, mark_pairs: dict[str, list[int]]) -> None:
+def _doubt(row: Row, at: int, name: str) -> str | None:
+    """The reason to check a mark whose name is a noun, where nothing shows that it is a mark."""
+    if name == "quote":
+        clear = row.holds(at + 1, at + _LONGEST_QUOTATION, ("quote", "unquote"))
+    else:
+        clear = name not in ("dash", "slash", "paragraph") or not (
+            _lacks_its_noun(row, at) and row.text(at + 1) in FUNCTION_WORDS | {""}
+        )
+    return None if clear else _either(name)
+
+
+def _settle_question_marks(row: Row) -> None:
+    """Before a diagnosis, "question mark" queries it. It ends only what is worded as a question."""
+    for at, piece in enumerate(row.pieces):
+        if piece.text != "?" or piece.last - piece.first == 1:
+            continue
+        said = row.texts(at - _LONGEST_QUESTION, at)
+        said = said[
+            max((place + 1 for place, text in enumerate(said) if text in SENTENCE_MARKS), default=0) :
+        ]
+        following = row[at + 1]
+        inverted = any(
+            verb in WORDS["auxiliary"] and subject in WORDS["subject"] | {"this"}
+            for verb, subject in pairwise(said)
+        )
+        asks = inverted or (bool(said) and (said[0] in _QUESTION_WORDS or said[0] in WORDS["auxiliary"]))
+        if following.kind is not PieceKind.WORD or (said and following.text in WORDS["opener"] - {"new"}):
+            if not said:
+                piece.text, piece.kind, piece.check = (
+                    "question mark",
+                    PieceKind.FIXED,
+                    _either("question mark"),
+                )
+        elif following.text in FUNCTION_WORDS and not asks:
+            piece.text, piece.kind, piece.check = "question mark", PieceKind.FIXED, _either("question mark")
+        elif not asks:
+            piece.kind, piece.tie = PieceKind.FIXED, ""
+            piece.check = "This may query what follows it, or what came before."
+            piece.other_forms = ("questionable ",)
+
+
+def _settle_colons_and_periods(row: Row, style: Style) -> None:
+    """Each is settled by its neighbours, and by how freely the doctor speaks marks elsewhere."""
+    pairs = style.knowledge.conventions.mark_pairs
     odds = {
-        at: _odds_of_word(row, at, mark_pairs)
+        at: _with_grammar(row, at, _odds_of_word(row, at, pairs))
         for at, piece in enumerate(row.pieces)
         if piece.text in _ALWAYS_WORDS
     }
-    marks = sum(piece.kind is PieceKind.MARK for piece in row.pieces) + sum(odd < 1 for odd in odds.values())
-    speaks_marks = marks * _WORDS_PER_MARK >= len(row.pieces)
+    headed = {at for at in odds if row.text(at) == "colon" and _announces(row, at, style.vocabulary.headings)}
+    clear = [
+        at for at, odd in odds.items() if odd < 1 / _CLEAR_ODDS and (row.text(at) == "period" or at in headed)
+    ]
+    marks = sum(piece.kind is PieceKind.MARK for piece in row.pieces) + len(clear)
+    colons = len(headed.intersection(clear))
     for at, odd in odds.items():
         piece = row[at]
-        odd *= 1 if speaks_marks else _UNSPOKEN_ODDS
+        if piece.text == "period" and (at + 1 == len(row.pieces) or row.text(at + 1).isspace()):
+            freely = 1.0
+        elif piece.text == "period":
+            freely = min(1.0, (marks - (odd < 1 / _CLEAR_ODDS)) * _WORDS_PER_MARK / len(row.pieces))
+        else:
+            freely = 1.0 if at in headed else min(1.0, colons / 2)
+        odd *= _UNSPOKEN_ODDS[piece.text] ** (1 - freely)
         if 1 / _CLEAR_ODDS < odd < _CLEAR_ODDS or row.texts(at - 1, at + 1) == ["no", "period"]:
-            piece.check = f'"{piece.text.title()}" may be a word or a punctuation mark here.'
+            piece.check = _either(piece.text)
         if odd < 1:
             piece.text, piece.kind = MARKS[piece.text,], PieceKind.MARK
+
+
+def _announces(row: Row, at: int, headings: Container[str]) -> bool:
+    """Whether a colon is due here: after a heading, before a list, or between numbers."""
+    keys = [key_of(text) for text in row.texts(at - LONGEST_HEADING, at)]
+    return (
+        any(" ".join(keys[start:]) in headings for start in range(len(keys)))
+        or row.text(at - 1) in ("follows", "following", "re", "cc")
+        or row.text(at + 1) in ("\n", "\n\n", "number")
+        or (row.text(at - 1) in NUMBER_WORDS and row.text(at + 1) in NUMBER_WORDS | {"oh"})
+    )
+
+
+def _with_grammar(row: Row, at: int, odds: float) -> float:
+    """The odds that "colon" or "period" is a word, given the phrase that it would stand in."""
+    name, after = row.text(at), row.text(at + 1)
+    if row.text(at - 1) == name:
+        return odds
+    if _lacks_its_noun(row, at):
+        ends = after in WORDS["opener"] or row[at + 1].kind is PieceKind.MARK
+        odds = max(odds, 0.3 if ends else 3.0)
+    if after in _GOING_ON:
+        return odds * (5 if name == "period" else 30)
+    if after in WORDS["preposition"]:
+        return odds * 2
+    return odds * (0.3 if name == "period" and after in WORDS["opener"] else 1)
+
+
+def _lacks_its_noun(row: Row, at: int) -> bool:
+    """Whether the words before a place are an article and adjectives: "a heavy", "a two week"."""
+    unit, count = row.text(at - 1), row[at - 2]
+    if unit in TIME_UNITS and unit[-1] != "s" and (count.numeric or count.text in NUMBER_WORDS):
+        return count.text not in ("one", "1") or row.text(at - 3) == "a"
+    before = at - 1
+    while before > at - 4 and _modifies(row.text(before)):
+        before -= 1
+    article = row.text(before) in _BEFORE_ADJECTIVES and len(row.text(before - 1)) != 1  # Not "H P A".
+    return article and before < at - 1 and row.text(at - 1) not in SIDES
+
+
+def _modifies(word: str) -> bool:
+    tag = word_class(word) or ("JJ" if word.endswith(("ive", "ic", "al", "ous", "ed")) else "")
+    return tag in ("JJ", "RB", "VB") and word not in FUNCTION_WORDS
 
 
 def _odds_of_word(row: Row, at: int, mark_pairs: dict[str, list[int]]) -> float:

@@ -33,9 +33,13 @@ MARKS: dict[tuple[str, ...], str] = {
     ("open", "paren"): "(",
     ("open", "parenthesis"): "(",
     ("open", "parentheses"): "(",
+    ("open", "bracket"): "(",
+    ("open", "brackets"): "(",
     ("close", "paren"): ")",
     ("close", "parenthesis"): ")",
     ("close", "parentheses"): ")",
+    ("close", "bracket"): ")",
+    ("close", "brackets"): ")",
     ("quote",): "“",
     ("open", "quote"): "“",
     ("unquote",): "”",
@@ -65,7 +69,7 @@ _WORD_AFTER = {
     "period": "a the this that her his last first menstrual postoperative postop perioperative recovery time "
     "short long brief prolonged extended same waiting neonatal newborn postpartum postictal refractory "
     "observation trial washout latency incubation missed next no",
-    "paragraph": "a the this that above previous first second last",
+    "paragraph": "a the this that above previous first second third last final separate own",
     "quote": "a the to",
     "dash": "a the mrs missus",
     "slash": "a the",

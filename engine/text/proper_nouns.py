@@ -60,6 +60,17 @@ def proper_nouns() -> ProperNouns:
     return ProperNouns(*map(frozenset, (listed | also_names, also_names, medical, plain, words)))
 
 
+def word_class(word: str) -> str:
+    """The first two letters of its usual Penn Treebank tag: NN, JJ, VB, RB. "" if the lexicon lacks it."""
+    return _word_classes().get(word, "")
+
+
+@cache
+def _word_classes() -> dict[str, str]:
+    entries = (line.partition(" ") for line in _lexicon().read_text("utf-8").splitlines())
+    return {word: tag[:2] for word, _, tag in entries if word.islower()}
+
+
 def name_key(word: str) -> str:
     """One key for "Muñoz’s", "MUNOZ" and "munoz"."""
     word = word.lower()
