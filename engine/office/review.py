@@ -130,6 +130,8 @@ def _report_on_page(text: str, letter: Letter, job: int) -> str:
 def _spaced_as(report: str, text: str) -> str:
     """A page loses the tabs that pad a table, and the blanks by a number. That is no correction."""
     own = {_parts(line): line.text for line in lines_of(layout(report)) if line.cells or line.marker}
+    open_ended = {line.rstrip(): line for line in own.values() if line.strip() and line.endswith("\t")}
+    text = "\n".join(open_ended.get(line, line) for line in text.split("\n"))
     lines = list(lines_of(layout(text)))
     spaced = [own.get(_parts(line), line.text) for line in lines]
     # Rows that are padded beside rows that are not could put a value in another column.

@@ -24,7 +24,6 @@ ABOVE_HEADING = 0.45
 CELL_PADDING = 0.15
 _LEAST_GAP = 0.6
 _SMALLEST_TYPE = 0.55
-_LONGEST_WORD = 25  # Characters. A longer one may be broken.
 
 DEEPEST_LEVEL = 4
 _LONGEST_CELL = 60  # Characters. A tab after more than this is one in a paragraph.
@@ -38,6 +37,7 @@ _MARKER = re.compile(
     r"([#(]?([1-9]\d{0,2}|[a-zA-Z]|[ivx]{2,5}|[IVX]{2,5})(?:\.\)?|\))|#([1-9]\d{0,2}):?|[•*–-])"
     r"(?: {1,4}|\t)"
 )
+_UNBROKEN = re.compile(r"\S{1,25}")  # A longer word may be broken in a narrow column.
 _ONES = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
 _ROMAN = {"x" * (number // 10) + _ONES[number % 10]: number for number in range(1, 40)}
 
@@ -129,20 +129,20 @@ class Table:
     def fitted(self, room: float, measure: Measure, em: float) -> Columns:
         """On paper. Short of `room`, wide columns wrap, then gaps close, and then the type shrinks."""
         whole = np.array(self.widths(measure, 0))
-        words = np.array(self.widths(lambda text, flags: _widest_word(text, flags, measure), 0))
+        words = np.zeros(len(whole))
+        for row in self.rows:
+            for column, cell in enumerate(row.cells):
+                for word in _UNBROKEN.finditer(row.text, *cell):
+                    words[column] = max(words[column], sum(measure(*run) for run in row.runs(*word.span())))
+        words = np.minimum(words, whole)
         gap = float(np.clip((room - words.sum()) / len(words) / 2, _LEAST_GAP * em, COLUMN_GAP * em))
         whole, words = whole + gap, words + gap
-        scale = float(np.clip(room / words.sum(), _SMALLEST_TYPE, 1.0))
-        if scale < 1:
-            return Columns(scale, gap * scale, (words * room / words.sum()).tolist())
+        if (scale := float(room / words.sum())) < 1:
+            return Columns(max(scale, _SMALLEST_TYPE), gap * scale, (words * scale).tolist())
         # All the columns that wrap are made equally wide.
         limits = np.sort([*words, *whole])
         most = np.interp(room, [np.clip(limit, words, whole).sum() for limit in limits], limits)
         return Columns(1.0, gap, np.clip(most, words, whole).tolist())
-
-
-def _widest_word(text: str, flags: Emphasis, measure: Measure) -> float:
-    return max((measure(word[:_LONGEST_WORD], flags) for word in text.split()), default=0.0)
 
 
 def layout(

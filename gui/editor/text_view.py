@@ -169,7 +169,7 @@ class TextView(ReportView):
     def insertFromMimeData(self, source: QMimeData) -> None:
         if self.page and (text := plain(source.text())):
             copied = self.page.document.copied
-            emphasis = np.frombuffer(source.data(_EMPHASIS).data(), np.uint8) & 0x0F
+            emphasis = np.frombuffer(source.data(_EMPHASIS).data(), np.uint8) & np.uint8(0x0F)
             if copied.text == text:
                 self._put_as_typed(copied)
             elif len(emphasis) == len(text) and isinstance(self.page, ReportPage):  # From another report.

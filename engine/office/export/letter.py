@@ -58,7 +58,7 @@ class Letter:
 
     def as_text(self) -> str:
         fields = [f"{name}: {value}" for name, value in self.fields]
-        body = [self.body[0].lstrip("\t"), *self.body[1:]]
+        body = [line.rstrip() for line in (self.body[0].lstrip("\t"), *self.body[1:])]
         blocks = (self.letterhead, [self.title], fields, self.notices, body, self.signature)
         return "\n\n".join("\n".join(block) for block in blocks if any(block)) + "\n"
 
@@ -117,7 +117,9 @@ def _body(snapshot: Snapshot) -> tuple[list[str], Emphases]:
     at = first = report.index(text)
     for whole in text.splitlines(keepends=True):
         line = whole.splitlines()[0]
-        lines.append(_NOT_TEXT.sub("", line).rstrip())
+        printable = _NOT_TEXT.sub("", line)
+        # A row whose last cells are empty is still one of its table's.
+        lines.append(printable if printable.strip() and printable.endswith("\t") else printable.rstrip())
         printed = np.delete(np.arange(len(line)), [found.start() for found in _NOT_TEXT.finditer(line)])
         kept.append(at + np.append(printed[: len(lines[-1])], 0))
         at += len(whole)

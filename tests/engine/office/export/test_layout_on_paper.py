@@ -106,6 +106,17 @@ def test_pdf_columns_line_up_and_items_hang():
     )
 
 
+def test_a_row_with_no_value_yet_does_not_divide_its_table(workspace):
+    dictation = finished(workspace, "Blood urea nitrogen\t17\nTroponin\t\nK\t4.1")
+    left = places(render(workspace, dictation, Format.PDF))
+    assert left["17"] == left["4.1"]
+    assert b"\nTroponin\n" in render(workspace, dictation, Format.TEXT)
+
+
+def test_a_table_far_too_wide_keeps_its_empty_columns():
+    assert "".join(places(pdf_bytes(letter_of("7\t\t" + ("W" * 25 + "\t") * 9 + "\t8")))).count("8") == 1
+
+
 def test_a_table_longer_than_a_page_loses_nothing():
     words = [f"w{number}" for number in range(1500)]
     rows = [f"r{number}\t{number}" for number in range(120)]
@@ -138,7 +149,7 @@ def test_an_imported_page_has_the_report_and_one_letterhead(workspace, tmp_path)
 @pytest.mark.parametrize("form", [Format.DOCX, Format.TEXT])
 def test_a_reviewed_page_changes_only_what_was_corrected(workspace, form):
     office.save_office_settings(workspace, office.OfficeSettings("Mill Lane Clinic"))
-    report = f"{CLEAN}\n5.  Spaced.\n\nNa\t\t140\nPotassium\t4.0"
+    report = f"{CLEAN}\n5.  Spaced.\n\nNa\t\t140\nPotassium\t4.0\n\nTroponin\t\nCK\t90"
     dictation = finished(workspace, report, italic="hives")
     with Workspace(workspace.location, author="sue") as sue:
         review_report(sue, dictation.id, text_of(render(sue, dictation, form)).replace("Rest", "Walk"), "")
