@@ -12,6 +12,7 @@ from engine.workspace.records import Dictation, Job, NotFound, Report
 from engine.workspace.store import Workspace
 
 _HEAD_CHARACTERS = 1000
+_TELLING_DIGITS = 5  # Fewer are in too many reports for a search to find the patient's.
 _MOST_EARLIER, _LONGEST_EARLIER = 5, 20_000  # Reports, and the characters read of each.
 _NAME = r"[^\W\d_][^\d\n\t:;(|]*?(?=$|[\d\n\t:;(|]|  |[ ,]+(?i:dob|mrn?|date|age|is|was|who)\b)"
 _LABELLED = re.compile(
@@ -50,7 +51,8 @@ def earlier_reports(workspace: Workspace, dictation: Dictation) -> list[str]:
     digits = max(re.findall(r"[1-9]\d*", job.record_number), key=len, default="")
     if not digits:
         return []
-    found = workspace.reports.search(None, digits)
+    name = max(name_parts(job.patient), key=len, default="") if len(digits) < _TELLING_DIGITS else ""
+    found = workspace.reports.search(None, f"{digits} {name}")
     own = (report for report in found if _is_earlier(report, dictation) and _is_about(workspace, report, job))
     return [report.text[:_LONGEST_EARLIER] for report in islice(own, _MOST_EARLIER)]
 

@@ -8,6 +8,7 @@ from engine.recognition.config import PatientHistory
 from engine.recognition.vocabulary import everyday_share, is_medical
 from engine.text.marks import MARKS
 from engine.text.spoken import spoken_lines
+from engine.text.word_sets import BY_CONTEXT
 
 LONGEST_DOSE = 6  # In words, with its drug.
 _SHORTEST = 5  # Letters.
@@ -16,12 +17,13 @@ _EVERYDAY = 4e-6
 
 def history_of(reports: Iterable[str]) -> PatientHistory:
     lines = [line.split() for report in reports for line in spoken_lines(report).splitlines()]
-    terms = filter(is_term, {word for line in lines for word in line})
+    words = {word for line in lines for word in line}
+    terms = (word for word in words if is_term(word) or (word.startswith(BY_CONTEXT) and meaning(word)))
     return PatientHistory(frozenset(terms), frozenset(dose for line in lines for dose in doses_in(line)))
 
 
 def is_term(word: str) -> bool:
-    """A drug or a rare medical word. One of two opposites is none: a patient may well have had both."""
+    """A drug or a rare medical word. One of two opposites is none: the speech model is never surely right."""
     if meaning(word):
         return is_drug(word)
     if (word,) in MARKS:

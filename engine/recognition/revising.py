@@ -30,17 +30,16 @@ Proposal = tuple[float, PathAlternative]  # A gain, and the words that have it.
 
 # All but the weights and the probabilities are in natural logs.
 _CLEAR = 16.0  # Sound this much better for one word is never overruled,
-_CLEAR_TERM = 2.0  # and this is enough for a term that the speech model spelled itself,
-_CLEAR_DOSE = 3.0  # or for a figure, since doses change.
+_CLEAR_TERM = 2.0  # and this is enough for a term that the speech model spelled itself.
 # Between hyper- and hypo-, the sound counts as its square over this: little, until it is clear.
 _PREFIX_SOUND = 20.0
 _CONTEXT_WORDS = 3
 _PER_DIFFERENCE, _DRUG_MARGIN = 40.0, 0.5  # For each unit of `name_difference`, and against any change.
 _SUPPORTED = 0.25  # The most that a drug may differ from the letters, for the sound to support it.
-_LETTERS_MARGIN = 0.5
+_SOUND_MARGIN = 0.5
 _LONGEST_ACRONYM = 3
 _EVERYDAY = 5e-5
-_IN_HISTORY, _SAID_BEFORE, _SAME_DOSE = 6.0, 3.0, 3.0
+_IN_HISTORY, _OPPOSITE_IN_HISTORY, _SAID_BEFORE, _SAME_DOSE = 6.0, 3.0, 3.0, 3.0
 _SURE = 0.9  # The confidence from which a term counts as recognized.
 _REVISED_ODDS = 0.8  # Of being right, for a word that a rule put in: enough doubt to show.
 
@@ -52,8 +51,8 @@ def revised(
     said: set[str] = set()
     for result in results:
         if lexicon and result.words:
-            reviser = _Reviser(result, lexicon, history, said)
-            result = _with_changes(result, reviser.proposals())
+            result = _with_phrases_divided(result, lexicon)
+            result = _with_changes(result, _Reviser(result, lexicon, history, said).proposals())
         yield result
 
 
@@ -81,14 +80,15 @@ class _Reviser:
 
     def _opposites(self, at: int) -> Iterator[Proposal]:
         """Sound and context choose between two opposites, with no favour for a listed one."""
-        text = self._texts[at]
+        text, terms = self._texts[at], self._history.terms
         by_context = text.startswith(BY_CONTEXT)
         for other in opposites_of(text) if by_context or text in self._lexicon.favoured else ():
             sound = self._sound(path := PathAlternative(at, at + 1, other, 0.0))
             if abs(sound) >= _CLEAR or not by_context:
-                yield sound, path
+                yield sound - _SOUND_MARGIN, path
             else:
-                yield sound * abs(sound) / _PREFIX_SOUND + self._context(path), path
+                known = _OPPOSITE_IN_HISTORY * ((other in terms) - (text in terms))
+                yield sound * abs(sound) / _PREFIX_SOUND + self._context(path) + known, path
 
     def _other_drugs(self, at: int) -> Iterator[Proposal]:
         """Of two drugs, the one that is closer to the speech model's own letters gains."""
@@ -117,7 +117,7 @@ class _Reviser:
                     if chosen and chosen != heard and len(chosen) <= len(heard) and _may_be_letters(chosen):
                         path = PathAlternative(places[0], places[-1] + 1, heard, 0.0)
                         as_spelled = replace(path, text=" ".join(word.text for word in group))
-                        yield self._sound(as_spelled, " ".join(chosen)) - _LETTERS_MARGIN, path
+                        yield self._sound(as_spelled, " ".join(chosen)) - _SOUND_MARGIN, path
 
     def _known_terms(self) -> Iterator[Proposal]:
         for path in self._result.alternatives:
@@ -154,10 +154,10 @@ class _Reviser:
                 set(doses_in([*before, *words, *after]))
                 for words in (texts[path.first : path.last], path.text.split())
             )
+            if not (path.text and path.first < path.last):
+                continue  # A figure is never added or dropped.
             if (theirs - ours) & self._history.doses and not (ours - theirs) & self._history.doses:
-                sound = self._sound(path)
-                if sound > -_CLEAR_DOSE:
-                    yield _SAME_DOSE - max(path.score_delta, -sound), path
+                yield _SAME_DOSE - max(path.score_delta, -self._sound(path)), path
 
     def _favour(self, text: str) -> float:
         words = text.split()
@@ -217,6 +217,34 @@ def _may_be_letters(text: str) -> bool:
     return text not in FILLERS and everyday_share(text) < _EVERYDAY
 
 
+def _with_phrases_divided(result: SegmentResult, lexicon: Lexicon) -> SegmentResult:
+    """The search takes a listed phrase as one word, which would hide a side or a drug inside it."""
+    parts = [
+        _divided(word.text, word, word) if lexicon.favoured.issuperset(word.text.split()) else [word]
+        for word in result.words
+    ]
+    sizes = list(map(len, parts))
+    if max(sizes) == 1:
+        return result
+    places = np.cumsum([0, *sizes]).tolist()
+    return replace(
+        result,
+        words=[word for own in parts for word in own],
+        evidence={name: np.repeat(values, sizes) for name, values in result.evidence.items()},
+        alternatives=[
+            replace(own, first=places[own.first], last=places[own.last]) for own in result.alternatives
+        ],
+    )
+
+
+def _divided(text: str, first: FrameWord, last: FrameWord) -> list[FrameWord]:
+    """The words of `text`, sharing the time from `first` to `last` by their lengths."""
+    texts = text.split()
+    shares = np.cumsum([0, *map(len, texts)]) / len("".join(texts))
+    edges = (first.start + shares * (last.token_end - first.start)).astype(int).tolist()
+    return list(map(FrameWord, texts, edges, edges[1:], [*edges[1:-1], last.end]))
+
+
 def _with_changes(result: SegmentResult, proposals: Iterable[Proposal]) -> SegmentResult:
     """The greatest gain wins where proposals overlap."""
     taken: list[Proposal] = []
@@ -232,9 +260,7 @@ def _with_change(result: SegmentResult, path: PathAlternative) -> SegmentResult:
     """The new words are doubtful, and those that they replace become their closest alternative."""
     first, last, texts, old = path.first, path.last, path.text.split(), result.words
     end, growth = first + len(texts), len(texts) - (last - first)
-    edges = np.linspace(old[first].start, old[last - 1].token_end, len(texts) + 1).astype(int).tolist()
-    ends = [*edges[1:-1], old[last - 1].end]
-    words = list(map(FrameWord, texts, edges, edges[1:], ends))
+    words = _divided(path.text, old[first], old[last - 1])
 
     sources = [*range(first), *[first] * len(texts), *range(last, len(old))]
     evidence = {BIAS: np.zeros(len(old)), REVISED: np.zeros(len(old))} | result.evidence

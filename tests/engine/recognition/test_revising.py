@@ -37,6 +37,26 @@ def test_a_listed_word_never_displaces_its_opposite_or_another_drug(draft, said)
     assert text(draft(f"with {said} today", listed)) == f"with {said} today"
 
 
+@pytest.mark.parametrize("said", ["portal hypotension", "clonidine wafers"])
+def test_nor_does_a_listed_phrase(draft, said):
+    assert (
+        text(draft(f"with {said} today", ("portal hypertension", "Klonopin wafers"))) == f"with {said} today"
+    )
+
+
+def test_a_treacherous_word_is_marked_inside_a_listed_phrase(draft):
+    assert (
+        draft("with portal hypertension", ("portal hypertension", "Klonopin wafers"))[-1].rival
+        == "hypotension"
+    )
+
+
+def test_the_patients_diagnosis_settles_hyper_and_hypo(draft):
+    for diagnosis in ("hyperthyroidism", "hypothyroidism"):
+        word = draft("and hyp[eo]thyroidism", earlier=f"She has {diagnosis}.")[-1]
+        assert word.text == diagnosis and word.risk
+
+
 def test_a_listed_drug_is_still_found(draft):
     assert text(draft("with klonnopin", ("Klonopin",))) == "with klonopin"
 
@@ -54,9 +74,9 @@ def test_context_settles_hyper_and_hypo_unless_the_sound_is_clear(draft):
     assert (word.text, word.risk, word.rival) == ("hypotension", Risk.OPPOSITE, "hypertension")
 
 
-def test_a_history_holds_terms_and_doses_but_no_names_or_opposites():
+def test_a_history_holds_terms_and_doses_but_no_names():
     history = history_of(["Mr. Okonkwo has sarcoidosis and hypertension. He takes Lasix 40 mg daily."])
-    assert (history.terms, history.doses) == ({"sarcoidosis", "lasix"}, {"lasix forty"})
+    assert (history.terms, history.doses) == ({"sarcoidosis", "hypertension", "lasix"}, {"lasix forty"})
     assert pickle.loads(pickle.dumps(history)) == history and "lasix" not in repr(Patients(history=history))
 
 
