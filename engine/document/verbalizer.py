@@ -33,7 +33,7 @@ _WORD = r"[^\s,;:?!]*[^\s,;:?!.]"
 _NUMBER = rf"(?=[^\s,;:?!]*\d){_WORD}(?:[,:]\d{_WORD}|[,:]\d)*"
 _MONTH = "|".join(month.title() for month in MONTHS)
 # What is read together: "5 mg", "3 x 4 cm", "March 3".
-_PHRASE = rf"(?:(?:{_MONTH}|q\.) )?(?:{_NUMBER} (?:x )?){{0,3}}(?:{_NUMBER}|{_WORD})"
+_PHRASE = rf"(?:(?:{_MONTH}|q\.) )?(?:{_NUMBER} (?:x |to (?=\d))?){{0,3}}(?:{_NUMBER}|{_WORD})"
 _CHUNK = re.compile(rf"(?P<item>^ *\d\d?[.)](?!\S))|\n\s*|{_PHRASE}|\S", re.MULTILINE)
 
 
@@ -133,9 +133,10 @@ class Verbalizer:
 
 @lru_cache(20_000)
 def _choices(chunk: str, list_item: bool) -> Choices:
-    forms = (
-        [*spoken_forms(chunk + " "), *spoken_forms(f"{chunk[:-1]} .")] if list_item else spoken_forms(chunk)
-    )
+    if list_item:
+        forms = [*spoken_forms(chunk + " "), *spoken_forms(f"{chunk[:-1]} .")]
+    else:
+        forms = [*spoken_forms(chunk), *spoken_forms(chunk, clipped=True)]
     return tuple(dict.fromkeys(map(tuple, forms))) or ((),)
 
 

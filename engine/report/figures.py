@@ -115,7 +115,10 @@ def _link(row: Row, start: int, at: int, text: str, hyphen_ranges: bool) -> tupl
         return f"^{power}", at + 3 + (row.text(at + 3) == "power")
     if not after.numeric or not after.text[0].isdecimal():
         return None
-    if word == "/" or (word == "over" and row.text(at + 2) not in TIME_UNITS):
+    if word == "and" and row.text(at + 2) == "over" and f"{after.text}/{row.text(at + 3)}" in _FRACTIONS:
+        return (f"-{after.text}/{row.text(at + 3)}", at + 4) if text.isdecimal() else None
+    mixed = "-" in text and f"{text.rpartition('-')[2]}/{after.text}" in _FRACTIONS
+    if word == "/" or (word == "over" and (mixed or row.text(at + 2) not in TIME_UNITS)):
         return f"/{after.text}", at + 2
     if word == "-" or (word == "to" and _is_range(row, start, at, text, hyphen_ranges)):
         return f"-{after.text}", at + 2

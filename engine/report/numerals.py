@@ -98,7 +98,7 @@ def _wholes(words: Words) -> Iterator[Numeral]:
     length = len(words)
     if (value := _ordinary(words)) is not None:
         rest = value % 1000
-        clipped = value > 2100 and words[-2] == "thousand" and 0 < rest < 10
+        clipped = 2100 < value < 100_000 and words[-2] == "thousand" and 0 < rest < 10
         yield _whole(length, value, 1.5 * (words[0] == "hundred") + 3 * clipped)
         if clipped:  # "Twelve thousand four".
             yield _whole(length, value + 99 * rest, 2.5)
@@ -150,7 +150,7 @@ def grouping_cost(groups: Words) -> float:
         "101": 0.7,
         "22": 2.2,
         "201": 2.2,
-        "01": 2,
+        "01": 1,
         "110": 3,
         "10": 7,
         "11": 8,
@@ -165,8 +165,9 @@ def _decimals(words: Words) -> Iterator[Numeral]:
     tail = _groups(words[at + 1 :])
     if not tail or words[-1] in _DECADES or "hundred" in words[at:] or len("".join(tail)) > 5:
         return
-    cost = sum(0.8 if not place else 2.0 for place, group in enumerate(tail) if len(group) > 1)
-    cost += 1.1 * (tail[-1] == "0") * len(tail)
+    cost = sum(0.8 if not place else 3.0 for place, group in enumerate(tail) if len(group) > 1)
+    cost += 1.1 * (tail[-1] == "0") * len(tail) + 3.0 * (not at and tail == ("0",))
+    cost += 3.0 * (len("".join(tail)) > 3)
     heads = list(_wholes(words[:at])) if at else [Numeral(0, "0", 0, 0.7)]
     for head in heads:
         if head.cost < 2 and head.text[-1] != "s" and (head.text == "0" or head.text[0] != "0"):
@@ -187,7 +188,7 @@ def _fractions(words: Words) -> Iterator[Numeral]:
     if not 0 < above < below or (above > 1 and below < 32 and not words[-1].endswith("s")):
         return
     part = f"{above}/{below}"
-    if not at and below > 4 and words[0] in VALUES:
+    if not at and below in (7, 8, 16, 32, 64) and words[0] in VALUES:
         yield Numeral(len(words), part, above / below, -3.0, fraction=part)
     elif at and (whole := _ordinary(words[: at - 1])) and (below in (2, 4) or words[at] in VALUES):
         value = whole + above / below

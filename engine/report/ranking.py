@@ -28,8 +28,11 @@ SIDE_BY_SIDE = "Two numbers follow each other."
 # is written parts an ordinary number ("forty, one tablet").
 CLOSE, CLOSE_IF_PARTED = 3.5, 12.0
 _SIDE_BY_SIDE = 4.0  # Two numbers in a row, with nothing to explain it.
+_RUNS_ON = 2.0
+_MISFIT = 4.5  # A number that the unit or count after it does not take.
+_AFTER_A_WORD = 0.3  # The same measure again, after "to" or "and".
 _BEFORE_A_COUNT = 3.0
-_NEXT_IN_PANEL, _SKIPPING, _AGAIN, _AGAIN_IN_A_SERIES = 0.3, 1.8, 4.0, 1.8
+_NEXT_IN_PANEL, _SKIPPING, _AGAIN, _AGAIN_IN_A_SERIES = -0.5, 1.8, 4.0, 1.8
 _TAKEN = 6.0  # A figure is given to the name before it, though the word after it has a claim.
 _PAUSES = ((1.0, 6.0), (0.5, 2.0))  # Seconds inside a number, and their cost.
 _PATHS_KEPT = 10
@@ -108,7 +111,7 @@ def with_numbers(pieces: list[Piece], style: Style) -> list[Piece]:
             expected = named_before(before, style.quantities)
             if not expected and at - copied <= _CARRIED and not row.holds(copied, at, SENTENCE_MARKS):
                 expected = [
-                    due._replace(cost=_NEXT_IN_PANEL, adjacent=False) for due in earlier if due.takes_unit
+                    due._replace(cost=_AFTER_A_WORD, adjacent=False) for due in earlier if due.takes_unit
                 ]
             run = _Run(row, at, at + len(numerals), numerals, before, style)
             paths = run.ranked(expected)
@@ -193,9 +196,12 @@ class _Run:
         beside = 0.0 if last in (_Role.WORD, _Role.LABEL, _Role.COUNT) else _SIDE_BY_SIDE
         if beside and (pause := self.row[at].pause) >= _PAUSES[-1][0]:
             beside = 0.0 if pause >= _PAUSES[0][0] else 1.0
-        still = [due._replace(cost=_SIDE_BY_SIDE) for due in path.expected if due.takes_unit]
+        # Words that make one number are seldom two, unless something calls for each.
+        runs_on = beside > 1 and (self._parting(at, last) > 0 or self._is_pair(at))
+        beside += _RUNS_ON * runs_on
+        still = [due._replace(cost=_SIDE_BY_SIDE) for due in path.expected]
         if (cost := self._as_word(at)) is not None:
-            expected = [due._replace(cost=min(due.cost, _NEXT_IN_PANEL)) for due in path.expected]
+            expected = [due._replace(cost=min(due.cost, _AFTER_A_WORD)) for due in path.expected]
             step = _Step(self.row.text(at), (), at, at + 1, _Role.WORD)
             yield _Path(path.cost + cost, (*path.steps, step), expected, path.doubtful)
         if self.label and at == self.start:
@@ -206,7 +212,9 @@ class _Run:
                 yield self._with(path, at, fit, _Role.LABEL, self._claim(fit, False) - 1.5, named)
         for due in path.expected:
             for fit in self._fits(due.quantity, at) if not self._is_bare_oh(at) else ():
-                cost = due.cost + self._claim(fit, due.takes_unit)
+                cost = (
+                    due.cost + _RUNS_ON * (runs_on and due.cost >= _AGAIN) + self._claim(fit, due.takes_unit)
+                )
                 yield self._with(path, at, fit, _Role.OWNED, cost, self._after(due, fit), due)
         for due in (Expected(_ANYWHERE, 0.0), _THIS_CENTURY):
             for fit in self._fits(due.quantity, at):
@@ -227,7 +235,7 @@ class _Run:
             if numeral.text[0] not in "+-":
                 end = at + numeral.length
                 fit = Fit(numeral.text, (numeral.value,), (end,), numeral.cost + _prior(numeral))
-                misfit = 4.0 * self.following.count + 2.0 * self.following.unit if end == self.end else 0.0
+                misfit = _MISFIT * (self.claimed and end == self.end)
                 misfit *= max(len(numeral.groups) - 2, 1)
                 yield self._with(path, at, fit, _Role.LOOSE, beside + misfit, still, apart=beside > 1)
         if (cost := self._as_count(at)) is not None:
@@ -311,22 +319,33 @@ class _Run:
             tens = VALUES.get(before, 0) >= 20 and 0 < VALUES.get(word, 0) < 10
             decimal = word in DIGITS and before in DIGITS and "point" in self.row.texts(at - 3, at - 1)
             parts = tens or (decimal and self.row.text(at + 1) not in ("point", *MULTIPLIERS))
-        if not parts or self.row[at].pause >= _PAUSES[-1][0]:
+        if not parts or self.row[at].pause >= _PAUSES[0][0]:
             return 0.0
+        if self.row[at].pause >= _PAUSES[-1][0]:
+            return 0.1
         if rest > at and self.before[-1:] == ["between"] and "and" not in self.row.texts(rest, self.end + 2):
             return -1.0
         return 2.0 + (rest > at) + 2.0 * (self.following.unit and role is not _Role.LABEL)
 
+    def _is_pair(self, at: int) -> bool:
+        return 0 < VALUES.get(self.row.text(at - 1), 0) < 10 <= VALUES.get(self.row.text(at), 0)
+
     def _as_word(self, at: int) -> float | None:
         """The cost of leaving a word as it is, if it may be."""
-        word, before = self.row.text(at), self.row.text(at - 1)
+        before, word, following = (self.row.text(place) for place in (at - 1, at, at + 1))
         if word == "point":
             if before in _POINT_IS_A_NOUN or before.endswith("'s"):
                 size = before in ("a", "the") and not self.row.text(self.end).endswith("s")
                 return -2.0 if not self.following.unit else 3.0 if size else 0.0
             return 0.0 if self.row.texts(at - 2, at) == ["at", "one"] else 9.0
         if word in ZEROS:
-            return 0.0 if word == "o" and len(self.row.text(at + 1)) == 1 else 3.0 + 4 * (before in VALUES)
+            return (
+                0.0
+                if word == "o" and (len(following) == 1 or following == "two")
+                else 3.0
+                if word == "o"
+                else 7.0
+            )
         if word in _BETWEEN or word in SIGNS:
             return 0.0
         if word == "hundred" and before in ("few", "several", "per", "couple"):
@@ -346,7 +365,7 @@ class _Run:
             return None
         nouns = self.row.texts(self.end + 1, self.end + 4)
         if unit.endswith("s"):
-            return 3.0 if count > 1 and unit in MEASURES and self.row.text(self.end + 1) in COUNTED else None
+            return 3.0 if count > 1 and unit in MEASURES and not COUNTED.isdisjoint(nouns[:2]) else None
         if any(noun in COUNTED and noun.endswith("s") == (count > 1) for noun in nouns):
             return 1.5
         if count > 1:

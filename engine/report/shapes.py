@@ -72,7 +72,7 @@ class Part:
             if suits and (cost := self._cost(value)) is not None:
                 signed = text[0] in "+-"
                 written = ROMAN[int(value) - 1] if self.roman else text
-                yield written, value, cost + numeral.cost - signed - 2 * padded
+                yield written, value, cost + numeral.cost - signed - padded
             if self.decimals and self.supplies_point and len(numeral.groups) > 1 and text[-1] != "s":
                 yield from self._with_point(numeral)
 
@@ -84,8 +84,12 @@ class Part:
         usual = rarity(value) - _FITTING
         if self.high == math.inf:
             return usual
-        if value != round(value, self.decimals):
-            return None if self.roman or self.width or (self.high < 16 and not self.decimals) else usual + 3
+        if extra := sum(value != round(value, self.decimals + more) for more in (0, 1)):
+            return (
+                None
+                if self.roman or self.width or (self.high < 16 and not self.decimals)
+                else usual + 3 * extra
+            )
         return min(math.log((self.high - self.low) * 10**self.decimals + 1), usual)
 
     def _with_point(self, numeral: Numeral) -> Iterator[tuple[str, float, float]]:
@@ -108,7 +112,7 @@ class Part:
         digits = numeral.text
         if digits.isdecimal() and self.mask == "#+" and len(digits) > 2:
             yield digits, numeral.value, 2.0
-        elif digits.isdecimal() and len(digits) == self.mask.count("#"):
+        elif digits.isdecimal() and "+" not in self.mask and len(digits) == self.mask.count("#"):
             yield self.mask.replace("#", "{}").format(*digits), numeral.value, 1.0
 
 
@@ -133,7 +137,7 @@ class Shape:
                 )
                 for fit in fits
                 for start, joining in (
-                    _after(row, fit.stops[-1], self.literals[place]) if place else [(at, 0)]
+                    _after(row, fit.stops[-1], self.literals[place], part) if place else [(at, 0)]
                 )
                 for numeral in numerals(start)
                 for text, value, cost in part.fits(numeral)
@@ -143,10 +147,10 @@ class Shape:
         return fits
 
 
-def _after(row: Row, at: int, sign: str) -> Iterator[tuple[int, float]]:
+def _after(row: Row, at: int, sign: str, part: Part) -> Iterator[tuple[int, float]]:
     """Where the next number may start, and the cost of getting there."""
     yield at, _UNSAID_SIGN.get(sign, 1.0)
-    for way in _SAID.get(sign, ()):
+    for way in (sign,) if part.width else _SAID.get(sign, ()):  # "Ten to eleven" is not 10:11.
         if " ".join(row.texts(at, end := at + 1 + way.count(" "))) == way:
             yield end, -0.5
 

@@ -1,5 +1,7 @@
 """The ways people say numbers. Each function lists them likeliest first, with rough shares."""
 
+import re
+
 from engine.text.word_sets import IRREGULAR_ORDINALS, ONES, SCALES, TENS
 
 Ways = list[tuple[str, float]]
@@ -77,6 +79,45 @@ def say_number(written: str) -> Ways:
     if decimals == "5":
         ways.append((f"{heads[0][0]}and a half" if whole.strip("0") else "half", 0.03))
     return ways
+
+
+def say_clipped(written: str) -> Ways:
+    """As a hurried or a British doctor might: "ninety eight six", "oh three five", "double four"."""
+    whole, point, decimals = written.replace(",", "").partition(".")
+    if len(whole) > _MOST_DIGITS:
+        return []
+    number = int(whole or 0)
+    if not point:
+        ways = [digit_by_digit(whole, "oh"), _with_repeats(whole)] if len(whole) > 2 else []
+        if len(whole) in (4, 6, 8):
+            ways.append(" ".join(map(_two_digits, re.findall("..", whole))))
+        if number >= 100:
+            head = cardinal(number).split(" hundred")[0].split(" thousand")[0]
+            ways += [head] * (number % 100 == 0)  # The first of "two to three hundred".
+            ways += [f"{in_pairs(number // 1000)} thousand"] * (
+                10**5 <= number < 10**6 and number % 1000 == 0
+            )
+            ways += [cardinal(number - number % 1000 + number % 1000 // 100)] * (
+                number > 2100 and number % 100 == 0
+            )
+        return [(way, 0.5) for way in ways] + [(in_pairs(number), 1.5)] * (100 < number < 1000)
+    tails = [digit_by_digit(decimals, "oh"), *[_two_digits(decimals)] * (len(decimals) == 2)]
+    if not number:
+        halves = {"25": ["quarter", "a quarter"], "5": ["half a", "a half"]}.get(decimals, [])
+        ways = [f"nought point {digit_by_digit(decimals, 'nought')}", *halves, *tails[: len(decimals) > 2]]
+    else:
+        head = in_pairs(number) if 100 < number < 1000 else cardinal(number)
+        ways = [f"{head} {tail}" for tail in tails] + [in_pairs(int(whole + decimals))] * (len(decimals) == 3)
+    return [(way, 1.0) for way in ways]
+
+
+def _two_digits(digits: str) -> str:
+    return digit_by_digit(digits, "oh") if digits[0] == "0" else cardinal(int(digits))
+
+
+def _with_repeats(digits: str) -> str:
+    runs = (found[0] for found in re.finditer(r"(\d)\1{0,2}", digits))
+    return " ".join(["", "double ", "triple "][len(run) - 1] + digit_by_digit(run[0], "oh") for run in runs)
 
 
 def say_date(month: str, day: str, year: str) -> Ways:

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
 
 from engine.text import numbers
 from engine.text.numbers import Ways
@@ -16,6 +15,7 @@ UNITS = {
     "gm": "grams|gram",
     "kg": "kilograms|kilogram|kilos",
     "ng": "nanograms|nanogram",
+    "pg": "picograms|picogram",
     "mL": "milliliters|milliliter|ml|mils",
     "dL": "deciliters|deciliter",
     "L": "liters|liter",
@@ -25,6 +25,7 @@ UNITS = {
     "mmHg": "millimeters of mercury|millimeters mercury",
     "mEq": "milliequivalents|milliequivalent",
     "mmol": "millimoles|millimole",
+    "micromol": "micromoles|micromole",
     "mCi": "millicuries|millicurie",
     "cGy": "centigray",
     "Gy": "gray",
@@ -96,13 +97,38 @@ PHRASES = {
     "and/or": "and or",
     "etc": "etc|et cetera",
     "jr": "jr|junior",
+    "subcu": "subcu|sub q",
     "ii": "ii|two",
     "iii": "iii|three",
     "vi": "vi|six",
     "vii": "vii|seven",
     "viii": "viii|eight",
+    "ix": "ix|nine",
+    "xi": "xi|eleven",
     "xii": "xii|twelve",
+    "xiii": "xiii|thirteen",
     "iv": "iv|four",
+}
+
+# What else a clipped way of speaking has for these, in lower case. The first may be nothing at all.
+_CLIPPED = {
+    "/": "|over|on|out of",
+    ":": "in|",
+    "-": "|dash|minus",
+    "mg": "migs",
+    "mcg": "mikes|mics",
+    "kg": "per kig|per kilo",
+    "l": "per litre|litres",
+    "min": "per minute",
+    "ml": "millilitres|mls",
+    "feet": "|foot",
+    "inches": "",
+    "pounds": "",
+    "ounces": "",
+    "i": "one",
+    "v": "five",
+    "x": "ten",
+    "subcutaneously": "sub q|subcu",
 }
 
 _UNITS = {unit.lower(): ways for unit, ways in UNITS.items()}
@@ -114,11 +140,14 @@ _LONGEST_TOKEN = 120
 _PIECE = re.compile(
     r"""(?P<date>(?<![\d/])\d\d?(?P<by>[/-])\d\d?(?P=by)(?:\d{4}|\d\d)(?![\d/-]))
     |(?P<time>(?<!\d)[012]?\d:[0-5]\d(?![\d,]\d|\d))
-    |(?P<mixed>(?<=\d)[- ](?:[13]/4|1/2|[12]/3)(?!\d))
+    |(?P<mixed>(?<=\d)[- ](?:[13]/4|1/2|[12]/3|[1-6]/7|[1357]/8)(?!\d))
+    |(?P<power>\^\d\d?(?!\d))
+    |(?P<area>(?<=/)m2\b)
+    |(?P<stage>\b(?-i:(?:I{1,3}|IV)[A-C])\b)
     |(?P<fraction>(?<![\d.])\d/\d(?![\d.]\d|\d))
     |(?P<suture>(?<![\d.])(?:1[01]|\d)-0(?![\d.]\d|\d))
     |(?P<ordinal>\d{1,9}(?:st|nd|rd|th)\b)
-    |(?P<decade>(?:19|20)?[1-9]0'?s\b)
+    |(?P<decade>(?:19|20|[12](?=\d0))?[1-9]0'?s\b)
     |(?P<number>\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|(?<![\w.)])\.\d+)
     |(?P<dotted>(?<![a-z])(?:[a-z]\.){1,5}[a-z](?![a-z])|\b[a-z]/[a-z]\b|and/or)
     |(?P<word>[^\W\d_]+(?:'[^\W\d_]+)*)
@@ -127,16 +156,20 @@ _PIECE = re.compile(
 )
 
 
-def readings(token: str, limit: int) -> Ways:
-    """The likeliest ways, as lower-case words. Punctuation is left out."""
-    if token.isascii() and token.isalpha() and not _special(token):
+def readings(token: str, limit: int, clipped: bool = False) -> Ways:
+    """The likeliest ways, as lower-case words. Punctuation is left out.
+
+    `clipped` favours the ways that leave a point, a slash or a unit unsaid: "five three twenty five".
+    """
+    if token.isascii() and token.isalpha() and not _special(token) and not clipped:
         return [(token.lower(), 1.0)]
     token = unicodedata.normalize("NFKC", re.sub(r"(?<=\d)(?=[¼-¾⁰¹²³⁴-⁹])", " ", token)).translate(
         _LOOKALIKES
     )
     best: Ways = [("", 1.0)]
-    for ways in _pieces(token[:_LONGEST_TOKEN]):
-        best = combine(best, ways, limit)
+    for found in _PIECE.finditer(token[:_LONGEST_TOKEN]):
+        if ways := _ways(found) + (_clipped(found) if clipped else []):
+            best = combine(best, ways, limit)
     return best
 
 
@@ -155,45 +188,83 @@ def ranked(ways: str, ratio: float = 0.25) -> Ways:
 
 
 def _special(word: str) -> bool:
-    return word.lower() in PHRASES or word.lower() in ALWAYS_UNITS or word in TITLES
+    return (
+        word.lower() in PHRASES
+        or word.lower() in ALWAYS_UNITS
+        or word in TITLES
+        or word[:2] in ("II", "IV", "IA", "IB")
+    )
 
 
-def _pieces(token: str) -> Iterator[Ways]:
-    for found in _PIECE.finditer(token):
-        before, text, after = token[: found.start()].rstrip(), found[0], token[found.end() :].lstrip()
-        match found.lastgroup:
-            case "date":
-                yield numbers.say_date(*re.split("[/-]", text))
-            case "time":
-                yield numbers.say_time(*map(int, text.split(":")))
-            case "mixed":
-                yield [(f"and {FRACTIONS[text[1:]][0]}", 1.0), (f"to {_over(text[1:])}", 0.3)]
-            case "fraction":
-                yield [(_over(text), 1.0), (_over(text, "out of"), 0.3), (_over(text, "slash"), 0.03)]\
-                    + [(way, 0.6) for way in FRACTIONS.get(text, ())]  # fmt: skip
-            case "suture":
-                size = numbers.cardinal(int(text[:-2]))
-                yield [
-                    (f"{size} to zero", 0.45),
-                    (f"{size} oh", 0.4),
-                    (f"{size} zero", 0.1),
-                    (f"{size} o", 0.05),
-                ]
-            case "ordinal":
-                yield [(numbers.ordinal(int(text[:-2])), 1.0)]
-            case "decade":
-                way = numbers.say_whole(text.rstrip("'sS"))[0][0]
-                yield [(f"{way} s", 0.55), (way[:-1] + "ies" if way[-1] == "y" else f"{way}s", 0.45)]
-            case "number":
-                yield _number(before, text)
-            case "dotted":
-                plain = text.lower().replace(".", "")
-                yield ranked(PHRASES.get(plain, plain.replace("/", " ")), 0.25 if "/" in plain else 0.1)
-            case "word":
-                yield _word(before, text, after)
-            case _:
-                if ways := _sign(before, text, after):
-                    yield ways
+def _ways(found: re.Match[str]) -> Ways:
+    before, text, after = (
+        found.string[: found.start()].rstrip(),
+        found[0],
+        found.string[found.end() :].lstrip(),
+    )
+    match found.lastgroup:
+        case "date":
+            return numbers.say_date(*re.split("[/-]", text))
+        case "time":
+            return numbers.say_time(*map(int, text.split(":")))
+        case "mixed":
+            return [(f"and {_in_parts(text[1:])}", 1.0), (f"to {_over(text[1:])}", 0.3)]
+        case "power":
+            return [(f"to the {numbers.ordinal(int(text[1:]))}", 1.0)]
+        case "area":
+            return ranked("per meter squared|per square meter|m two")
+        case "stage":
+            return [(f"{numbers.cardinal(4 if 'V' in text else len(text) - 1)} {text[-1].lower()}", 1.0)]
+        case "fraction":
+            ways = [(_over(text), 1.0), (_over(text, "out of"), 0.3), (_over(text, "slash"), 0.03)]
+            return ways + [(way, 0.6) for way in FRACTIONS.get(text, ())]
+        case "suture":
+            size = numbers.cardinal(int(text[:-2]))
+            return [
+                (f"{size} to zero", 0.45),
+                (f"{size} oh", 0.4),
+                (f"{size} zero", 0.1),
+                (f"{size} o", 0.05),
+            ]
+        case "ordinal":
+            return [(numbers.ordinal(int(text[:-2])), 1.0)]
+        case "decade":
+            way = numbers.say_whole(text.rstrip("'sS"))[0][0]
+            return [(f"{way} s", 0.55), (way[:-1] + "ies" if way[-1] == "y" else f"{way}s", 0.45)]
+        case "number":
+            return _number(before, text)
+        case "dotted":
+            plain = text.lower().replace(".", "")
+            return ranked(PHRASES.get(plain, plain.replace("/", " ")), 0.25 if "/" in plain else 0.1)
+        case "word":
+            return _word(before, text, after)
+    return _sign(before, text, after)
+
+
+def _clipped(found: re.Match[str]) -> Ways:
+    text, before = found[0], found.string[: found.start()]
+    if found.lastgroup == "number":
+        over = re.fullmatch(r"\D*([1-9]\d?)/", before) if text in ("16", "32", "64") else None
+        ways = [(f"{numbers.ordinal(int(text))}s", 1.0)] if over else []
+        return [*ways, *numbers.say_clipped(text), *[("oh", 1.0)] * (text == "0")]
+    if found.lastgroup in ("fraction", "suture", "time", "date"):
+        parts = re.findall(r"\d+", text)
+        said = " ".join(
+            numbers.digit_by_digit(part, "oh") if part[0] == "0" else numbers.say_whole(part)[0][0]
+            for part in parts
+        )
+        return [(said, 1.0), (" to ".join(numbers.say_whole(part)[0][0] for part in parts), 0.5)]
+    if found.lastgroup == "decade" and len(digits := text.rstrip("'sS")) == 3:
+        return [(numbers.in_pairs(int(digits))[:-1] + "ies", 1.0)]
+    ways = ranked(_CLIPPED[text.lower()], 0.6) if text.lower() in _CLIPPED else []
+    return [(way, 1.5 * share) for way, share in ways]
+
+
+def _in_parts(fraction: str) -> str:
+    above, below = map(int, fraction.split("/"))
+    return FRACTIONS.get(
+        fraction, [f"{numbers.cardinal(above)} {numbers.ordinal(below)}{'s' * (above > 1)}"]
+    )[0]
 
 
 def _over(fraction: str, word: str = "over") -> str:

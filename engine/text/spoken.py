@@ -95,8 +95,12 @@ def literal_lines(truth: str) -> str:
     return _tidy(_SPOKEN_MARK.sub(unspoken, words))
 
 
-def spoken_forms(written: str, limit: int = 12) -> list[list[str]]:
-    """The likely ways a short span was said, likeliest first. Punctuation may be spoken or not."""
+def spoken_forms(written: str, limit: int = 12, clipped: bool = False) -> list[list[str]]:
+    """The likely ways a short span was said, likeliest first. Punctuation may be spoken or not.
+
+    `clipped` is that of `readings`.
+    """
+    written = re.sub(r"(?<=\d) to (?=\d)", "-", written) if clipped else written  # Its "to" may be unsaid.
     best: Ways = [("", 1.0)]
     tokens = re.findall(r"\n\s*\n|\n|\S+", _tokenizable(written)[1:])
     kept = limit if len(written) <= _LONGEST_SPAN_VARIED else 1
@@ -104,7 +108,7 @@ def spoken_forms(written: str, limit: int = 12) -> list[list[str]]:
         if token.isspace():
             best = combine(best, ranked("|new paragraph|new line", 0.4), kept)
         for part, mark in _parts(token.strip()):
-            best = combine(best, _part_ways(part, limit), kept)
+            best = combine(best, _part_ways(part, limit, clipped), kept)
             if mark:
                 best = combine(best, ranked(f"|{names_of(mark)[0]}", 0.5), kept)
     return [way.split() for way, _ in best]
@@ -127,13 +131,13 @@ def _parts(token: str) -> list[tuple[str, str]]:
     ]
 
 
-def _part_ways(part: str, limit: int) -> Ways:
+def _part_ways(part: str, limit: int, clipped: bool = False) -> Ways:
     if part.startswith(_ITEM):
         number = cardinal(int(part.strip(_ITEM + _DOT + "#.)")))
         return [(f"number {number}", 1.0), (number, 0.15), ("next number", 0.03)]
     if part == "No" + _DOT:
         return [("number", 1.0)]
-    return readings(part.replace(_DOT, "."), limit)
+    return readings(part.replace(_DOT, "."), limit, clipped)
 
 
 def _choice(ways: Ways) -> str:
