@@ -33,13 +33,13 @@ _CLEAR = 16.0  # Sound this much better for one word is never overruled,
 _CLEAR_TERM = 2.0  # and this is enough for a term that the speech model spelled itself.
 # Between hyper- and hypo-, the sound counts as its square over this: little, until it is clear.
 _PREFIX_SOUND = 20.0
-_CONTEXT_WORDS = 3
+_CONTEXT_WORDS, _MOST_FROM_HISTORY = 3, 3.0
 _PER_DIFFERENCE, _DRUG_MARGIN = 40.0, 0.5  # For each unit of `name_difference`, and against any change.
 _SUPPORTED = 0.25  # The most that a drug may differ from the letters, for the sound to support it.
 _SOUND_MARGIN = 0.5
 _LONGEST_ACRONYM = 3
 _EVERYDAY = 5e-5
-_IN_HISTORY, _OPPOSITE_IN_HISTORY, _SAID_BEFORE, _SAME_DOSE = 6.0, 3.0, 3.0, 3.0
+_IN_HISTORY, _SAID_BEFORE, _SAME_DOSE = 6.0, 3.0, 3.0
 _SURE = 0.9  # The confidence from which a term counts as recognized.
 _REVISED_ODDS = 0.8  # Of being right, for a word that a rule put in: enough doubt to show.
 
@@ -87,8 +87,11 @@ class _Reviser:
             if abs(sound) >= _CLEAR or not by_context:
                 yield sound - _SOUND_MARGIN, path
             else:
-                known = _OPPOSITE_IN_HISTORY * ((other in terms) - (text in terms))
-                yield sound * abs(sound) / _PREFIX_SOUND + self._context(path) + known, path
+                context = self._context(path)
+                known = context + _IN_HISTORY * ((other in terms) - (text in terms))
+                # A patient with hypertension may faint one day, so the history goes only so far.
+                context = min(known, max(context, _MOST_FROM_HISTORY))
+                yield sound * abs(sound) / _PREFIX_SOUND + context, path
 
     def _other_drugs(self, at: int) -> Iterator[Proposal]:
         """Of two drugs, the one that is closer to the speech model's own letters gains."""

@@ -55,6 +55,7 @@ def test_the_patients_diagnosis_settles_hyper_and_hypo(draft):
     for diagnosis in ("hyperthyroidism", "hypothyroidism"):
         word = draft("and hyp[eo]thyroidism", earlier=f"She has {diagnosis}.")[-1]
         assert word.text == diagnosis and word.risk
+    assert text(draft("and hypotension", earlier="She has hypertension.")) == "and hypotension"
 
 
 def test_a_listed_drug_is_still_found(draft):
