@@ -156,14 +156,22 @@ class _Encoder:
     def _swish(self, source: str) -> str:
         return self._op("QuickGelu", source, alpha=1.0, domain="com.microsoft")
 
-    def _subsampled(self, hidden: str) -> str:
-        for number in (0, 2, 3, 5, 6):
+    def _subsampled(self, features: str) -> str:
+        def convolved(hidden: str, number: int, channels: slice = slice(None)) -> str:
             name = f"encoder.subsampling.layers.{number}"
-            weight, bias = self._tensor(f"{name}.weight"), self._tensor(f"{name}.bias")
+            weight, bias = self._tensor(f"{name}.weight")[channels], self._tensor(f"{name}.bias")[channels]
             depthwise = number in (2, 5)
             halving: dict[str, Any] = {"strides": [2, 2], "pads": [1] * 4} if weight.shape[-1] > 1 else {}
             hidden = self._op("Conv", hidden, weight, bias, group=len(bias) if depthwise else 1, **halving)
-            hidden = hidden if depthwise else self._op("Relu", hidden)
+            return hidden if depthwise else self._op("Relu", hidden)
+
+        # A few channels at a time, since the first layer's whole output would take 100 MB.
+        groups = [slice(at, at + 32) for at in range(0, self._config["subsampling_conv_channels"], 32)]
+        hidden = self._op(
+            "Concat", *(convolved(convolved(features, 0, own), 2, own) for own in groups), axis=1
+        )
+        for number in (3, 5, 6):
+            hidden = convolved(hidden, number)
         factor = self._width**0.5 if self._config["scale_input"] else 1.0
         weight, bias = self._affine("encoder.subsampling.linear", factor)
         rows = self._op("Reshape", self._op("Transpose", hidden, perm=[0, 2, 1, 3]), [-1, weight.shape[1]])

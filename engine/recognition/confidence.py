@@ -2,15 +2,16 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 
 import numpy as np
 
 import resources
 from engine.acoustic.emissions import Emissions
+from engine.acoustic.installation import TRANSDUCER
 from engine.audio.activity import FRAME_SECONDS
-from engine.draft import FILLERS
+from engine.draft import FILLERS, VoicePunctuation
 from engine.search.aliases import WORD
 from engine.search.confusion_network import (
     ConfusionNetwork,
@@ -22,6 +23,9 @@ from engine.search.decoder import SearchResult, has_letters
 from engine.search.greedy import FrameWord, greedy_words
 from engine.search.lattice import Lattice
 from engine.search.lexicon import UNKNOWN, Lexicon
+from engine.search.rescoring import GAIN_PER_SCORE, rescored
+from engine.search.rewording import Rewording, reworded
+from engine.search.second_opinion import SecondOpinion
 
 Evidence = dict[str, np.ndarray]  # A value for each word, under the name of its coefficient.
 
@@ -48,7 +52,7 @@ def acoustic_evidence(segment: Emissions, words: Sequence[FrameWord]) -> Evidenc
         "doubt": summed,
         "doubt_beside": _beside(summed, np.maximum),
         "doubt_of_piece": np.full(len(words), np.log(doubt[-1] / max(1, len(words)) + 0.01)),
-        "first_token": np.log(0.003 - peak[starts]),
+        "first_token": np.log(0.003 - peak.take(starts, mode="clip")),
         "letters": np.log(letters),
         "sound_after": np.log1p(loud[ends] - loud[np.minimum(token_ends, ends)]),
         "sound_per_letter": np.log((loud[ends] - loud[starts] + 1) / letters),
@@ -92,6 +96,26 @@ def lattice_evidence(
     }
 
 
+def second_pass_evidence(rewording: Rewording, opinion: SecondOpinion, first_pass: Evidence) -> Evidence:
+    against = np.full(len(rewording.words), 1e-3)
+    for path in rewording.alternatives:
+        against[path.first : path.last] += np.exp(-GAIN_PER_SCORE * path.score_delta)
+    odds, changed = -np.log(against), np.array(rewording.changed, float)
+    agreed = np.array([word is not None for word in opinion.agreeing], float)
+    doubt = np.array([np.log(0.003 - min(word.score, 0)) if word else 0.0 for word in opinion.agreeing])
+    return {
+        "rescored_odds": odds,
+        "rescored_odds_beside": _beside(odds, np.minimum),
+        "agreed": agreed,
+        "agreed_beside": _beside(agreed, np.minimum),
+        "agreed_doubt": doubt,
+        "disagreed_rarity": (1 - agreed) * first_pass["rarity"],
+        "no_say": np.array([not opinion.has_say(at) for at in range(len(odds))], float),
+        "changed": changed,
+        "changed_odds": changed * first_pass["odds"],
+    }
+
+
 def _beside(values: np.ndarray, worse: np.ufunc) -> np.ndarray:
     padded = np.concatenate([values[1:2] if len(values) > 1 else values, values, values[-2:][:1]])
     return worse(padded[:-2], padded[2:])
@@ -105,6 +129,7 @@ class SegmentResult:
     words: list[FrameWord]
     evidence: Evidence
     alternatives: list[PathAlternative]  # Closest first.
+    punctuation: dict[int, VoicePunctuation] = field(default_factory=dict)  # By each word's `end`.
 
 
 def greedy_result(segment: Emissions) -> SegmentResult:
@@ -112,27 +137,44 @@ def greedy_result(segment: Emissions) -> SegmentResult:
     return SegmentResult(segment, words, acoustic_evidence(segment, words) if words else {}, [])
 
 
-def lattice_result(searched: SearchResult, lexicon: Lexicon) -> SegmentResult:
+def lattice_result(searched: SearchResult, lexicon: Lexicon, trust: float = 1.0) -> SegmentResult:
+    """With the second opinion, where the segment has one. `trust` scales that."""
     segment, lattice, words = searched.segment, searched.lattice, searched.words
     if not (lattice and words):
         return greedy_result(segment)
     network = confusion_network(lattice)
-    evidence = acoustic_evidence(segment, words)
-    evidence |= lattice_evidence(lattice, network, words, searched.greedy, lexicon, searched.fit.strength)
+    evidence = lattice_evidence(lattice, network, words, searched.greedy, lexicon, searched.fit.strength)
+    if segment.encodings is None or not TRANSDUCER.ready:
+        paths = _with_greedy(network.alternatives, words, searched.greedy)
+        return SegmentResult(segment, words, acoustic_evidence(segment, words) | evidence, paths)
+
+    rewording = reworded(words, rescored(searched, network.alternatives, lexicon, trust))
+    if not (words := rewording.words):
+        return SegmentResult(segment, [], {}, [])
+    opinion = SecondOpinion(segment.encodings, words)
+    evidence = {name: values[rewording.sources] for name, values in evidence.items()}
+    evidence |= acoustic_evidence(segment, words) | second_pass_evidence(rewording, opinion, evidence)
+    marks = {word.end: own for at, word in enumerate(words) if (own := opinion.punctuation(at))}
+    paths = _with_greedy(rewording.alternatives, words, searched.greedy)
+    return SegmentResult(segment, words, evidence, paths, marks)
+
+
+def _with_greedy(
+    alternatives: list[PathAlternative], words: list[FrameWord], greedy: list[FrameWord]
+) -> list[PathAlternative]:
     paths: dict[tuple[int, int, str], PathAlternative] = {}
-    for path in sorted(
-        [*network.alternatives, *unlike_greedy(words, searched.greedy)], key=lambda path: path.score_delta
-    ):
+    for path in sorted([*alternatives, *unlike_greedy(words, greedy)], key=lambda path: path.score_delta):
         paths.setdefault((path.first, path.last, path.text), path)
-    return SegmentResult(segment, words, evidence, list(paths.values()))
+    return list(paths.values())
 
 
 def kind_of(evidence: Evidence) -> str:
-    return "lattice" if "odds" in evidence else "plain"
+    return "second" if "agreed" in evidence else "lattice" if "odds" in evidence else "plain"
 
 
-def confidences(evidence: Evidence) -> np.ndarray:
-    odds = sum(weight * evidence[name] for name, weight in _coefficients()[kind_of(evidence)].items())
+def confidences(evidence: Evidence, kind: str | None = None) -> np.ndarray:
+    """With the `kind` "lattice", the second opinion is left out."""
+    odds = sum(weight * evidence[name] for name, weight in _coefficients()[kind or kind_of(evidence)].items())
     return 1 / (1 + np.exp(-odds - evidence.get(BIAS, 0)))
 
 

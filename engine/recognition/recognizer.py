@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import chain, islice, repeat
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -22,8 +22,10 @@ from engine.recognition.confidence import (
 )
 from engine.recognition.config import DEFAULT_PARAMS, NO_PATIENTS, DecodingConfig, Patients, SpeakerParams
 from engine.recognition.gaps import find_gaps
+from engine.recognition.must_check import within_budget
 from engine.recognition.n_best import Rescorer
 from engine.recognition.names import names_in, with_names_settled
+from engine.recognition.revising import revised
 from engine.recognition.starter import starter_model_path
 from engine.recognition.vocabulary import is_medical, vocabulary
 from engine.recognition.words import draft_words
@@ -43,6 +45,7 @@ _VOICED = SearchParams(
     acoustic_scale=AcousticScale(unseen=1.3),
     candidate_costs=CandidateCosts(base=6.0),
 )
+_VOICED_TRUST = 0.6  # In the transducer, which has learned no voice.
 
 
 class Recognizer:
@@ -61,6 +64,7 @@ class Recognizer:
         self._personal, self._confidence_bias = personal, speaker.confidence_bias
         self.lexicon, self.params = lexicon, _search_params(speaker, voiced)
         self.searcher = lexicon and Searcher(lexicon, speaker.rates)
+        self.trust = _VOICED_TRUST if voiced else 1.0
         self._rescorer = Rescorer(lexicon, personal)
 
     def draft(
@@ -70,11 +74,12 @@ class Recognizer:
             return self._rescorer.draft(emissions, progress, patients)
         words: list[Word] = []
         greedy: list[Word] = []
-        for found, start in zip(self.segment_results(emissions), (0, *emissions.ends), strict=False):
+        results = revised(self.segment_results(emissions), self.lexicon, patients.history)
+        for found, start in zip(results, (0, *emissions.ends), strict=False):
             progress.update("Choosing the words", start, len(emissions))
             words += draft_words(found, start)
             greedy += draft_words(greedy_result(found.segment), start)
-        words = with_names_settled(words, greedy, patients, self.lexicon, self._personal)
+        words = within_budget(with_names_settled(words, greedy, patients, self.lexicon, self._personal))
         return Draft(tuple(words), tuple(find_gaps(emissions, words)), round(emissions.duration, 2))
 
     def previews(self, segments: Iterable[Emissions], patients: Patients = NO_PATIENTS) -> Iterator[Draft]:
@@ -90,13 +95,13 @@ class Recognizer:
             results = self._with_evidence(searcher.search_live(segments, self.params), searcher.lexicon)
         words: list[Word] = []
         frames = 0
-        for found in results:
+        for found in revised(results, self.lexicon, patients.history):
             chosen, greedy = (
                 list(draft_words(each, frames)) for each in (found, greedy_result(found.segment))
             )
             words += with_names_settled(chosen, greedy, patients, self.lexicon, self._personal)
             frames += len(found.segment)
-            yield Draft(tuple(words), (), round(frames * found.segment.frame_seconds, 2))
+            yield Draft(tuple(within_budget(words)), (), round(frames * found.segment.frame_seconds, 2))
 
     def segment_results(self, emissions: Emissions) -> Iterator[SegmentResult]:
         """Each segment's words, with their evidence and alternatives."""
@@ -105,13 +110,18 @@ class Recognizer:
         return map(greedy_result, emissions.segments())
 
     def words(self, emissions: Emissions, screening: bool = False) -> list[FrameWord]:
-        """The draft's words alone, on this thread, with frames counted from the start of the recording."""
+        """The draft's words alone, on this thread, with frames counted from the start of the recording.
+
+        `screening` is the first pass alone, at a narrow beam.
+        """
         if emissions.n_best:
             return self._rescorer.words(emissions)
         by_segment: Iterable[list[FrameWord]] = map(greedy_words, emissions.segments())
-        if self.searcher:
-            params = replace(SCREENING if screening else self.params, depth=0.1)
-            by_segment = (found.words for found in self.searcher.search(emissions, params))
+        if (searcher := self.searcher) and screening:
+            by_segment = (found.words for found in searcher.search(emissions, replace(SCREENING, depth=0.1)))
+        elif searcher:
+            results = self._with_evidence(searcher.search(emissions, self.params), searcher.lexicon)
+            by_segment = (found.words for found in revised(results, self.lexicon))
         return [
             FrameWord(text, word.start + start, word.token_end + start, word.end + start)
             for words, start in zip(by_segment, (0, *emissions.ends), strict=False)
@@ -120,7 +130,7 @@ class Recognizer:
         ]
 
     def _with_evidence(self, searched: Iterable[SearchResult], lexicon: Lexicon) -> Iterator[SegmentResult]:
-        for found in map(lattice_result, searched, repeat(lexicon)):
+        for found in (lattice_result(own, lexicon, self.trust) for own in searched):
             found.evidence[BIAS] = np.full(len(found.words), self._confidence_bias)
             yield found
 

@@ -32,6 +32,7 @@ def draft_words(result: SegmentResult, first_frame: int) -> Iterator[Word]:
         last = [PathAlternative(at, at + 1, other, _OPPOSITE_SCORE_DELTA) for other in opposites_of(text)]
         alternatives = _alternatives(_offered(first, paths[at], last), confidence, times)
         word = Word(text, start, end, round(confidence, 4), alternatives)
+        word = replace(word, punctuation=result.punctuation.get(words[at].end))
         if mark:
             rival = mark.rival.text if mark.rival else ""
             word = replace(
@@ -90,4 +91,5 @@ def _parts(word: Word) -> Iterator[Word]:
     step = (word.end - word.start) / len(parts)
     for at, part in enumerate(parts):
         start, end = (round(word.start + edge * step, 3) for edge in (at, at + 1))
-        yield replace(word, text=part, start=start, end=end)
+        marks = word.punctuation if at == len(parts) - 1 else None
+        yield replace(word, text=part, start=start, end=end, punctuation=marks)

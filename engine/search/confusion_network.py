@@ -72,6 +72,15 @@ def unlike_greedy(words: Sequence[FrameWord], greedy: Sequence[FrameWord]) -> li
     ]
 
 
+def trimmed(chosen: Sequence[str], first: int, last: int, words: list[str]) -> tuple[int, int, str] | None:
+    """Other words for a stretch of the chosen ones, without those that they share at either end."""
+    while words and first < last and words[0] == chosen[first]:
+        words, first = words[1:], first + 1
+    while words and first < last and words[-1] == chosen[last - 1]:
+        words, last = words[:-1], last - 1
+    return None if words == " ".join(chosen[first:last]).split() else (first, last, " ".join(words))
+
+
 class _Detours:
     """The stretches where other paths of the lattice leave the best one."""
 
@@ -93,10 +102,4 @@ class _Detours:
         first = self._place[left] + 1 if left >= 0 else 0
         last = self._place[right] if right >= 0 else len(self._chosen)
         words = [text for step in arcs if (text := self._lattice.texts[self._word[step]])]
-        while words and first < last and words[0] == self._chosen[first]:
-            words, first = words[1:], first + 1
-        while words and first < last and words[-1] == self._chosen[last - 1]:
-            words, last = words[:-1], last - 1
-        if not words and first == last:
-            return None
-        return (first, last, " ".join(words))
+        return trimmed(self._chosen, first, last, words)

@@ -61,6 +61,7 @@ class SearchResult:
     segment: Emissions
     greedy: list[FrameWord]
     fit: ModelFit
+    weights: LmWeights
     lattice: Lattice | None  # None if no path reached the end, or in a language that the lexicon lacks.
 
     @property
@@ -81,7 +82,8 @@ class Decoder:
         self, segment: Emissions, greedy: list[FrameWord], fit: ModelFit, candidates: np.ndarray
     ) -> SearchResult:
         """Searches the next segment."""
-        return SearchResult(segment, greedy, fit, self._search(segment, greedy, fit, candidates))
+        lattice = self._search(segment, greedy, fit, candidates)
+        return SearchResult(segment, greedy, fit, fit.weights(self._params.weights), lattice)
 
     def _search(
         self, segment: Emissions, greedy: list[FrameWord], fit: ModelFit, candidates: np.ndarray

@@ -1,4 +1,4 @@
-"""Fits resources/confidence.json on the history dictations, and on LibriSpeech for speech that no model fits.
+"""Fits resources/confidence.json: for greedy words, for the first pass, and for both passes.
 
 python -m tests.benchmarks.fit_confidence
 """
@@ -7,47 +7,54 @@ import json
 
 import numpy as np
 
-from engine.recognition.confidence import COEFFICIENTS
-from engine.recognition.recognizer import recognizer_for
-from tests.benchmarks.judging import wrong_words_with_marks
-from tests.benchmarks.shared_data import samples, setups
+from engine.recognition.confidence import BIAS, COEFFICIENTS, kind_of
+from engine.recognition.recognizer import Recognizer, recognizer_for
+from tests.benchmarks.judging import wrong_words, wrong_words_with_marks
+from tests.benchmarks.shared_data import tuning_sets
 
 RIDGE = 3.0
 
 
-def examples(config):
-    """Each word's evidence by name, and whether it is right."""
-    recognizer = recognizer_for(config)
-    for sample in samples("history") + samples("librispeech"):
-        pieces = [piece for piece in recognizer.segment_results(sample.emissions) if piece.words]
-        rows = [
-            dict(zip(piece.evidence, row, strict=True))
-            for piece in pieces
-            for row in zip(*piece.evidence.values(), strict=True)
-        ]
-        wrong = wrong_words_with_marks(sample.truth, [word.text for piece in pieces for word in piece.words])
-        yield from ((rows[at], not is_wrong) for at, is_wrong in wrong.items())
-
-
-def fitted(labelled):
-    names = list(labelled[0][0])
-    labelled = [(row, right) for row, right in labelled if len(row) == len(names)]
-    rows, right = (
-        np.array([list(row.values()) for row, _ in labelled]),
-        np.array([right for _, right in labelled]),
-    )
-    weights = np.zeros(len(names))
+def fitted(evidence, labels, ridge=RIDGE):
+    """A logistic model's coefficients by name."""
+    rows, weights = np.column_stack(list(evidence.values())), np.zeros(len(evidence))
     for _ in range(25):  # Newton's method.
         chance = 1 / (1 + np.exp(-rows @ weights))
-        curvature = (rows.T * chance * (1 - chance)) @ rows + RIDGE * np.eye(len(names))
-        weights += np.linalg.solve(curvature, rows.T @ (right - chance) - RIDGE * weights)
-    return dict(zip(names, weights.round(4).tolist(), strict=True))
+        curvature = (rows.T * chance * (1 - chance)) @ rows + ridge * np.eye(len(weights))
+        weights += np.linalg.solve(curvature, rows.T @ (labels - chance) - ridge * weights)
+    return dict(zip(evidence, weights.round(4).tolist(), strict=True))
+
+
+def recordings():
+    """The truth and the segments' results of each, by every recognizer."""
+    for _, chosen, configs in tuning_sets():
+        for sample in chosen:
+            yield sample.truth, Recognizer(None).segment_results(sample.first_pass)
+            for recognizer in map(recognizer_for, configs.values()):
+                yield sample.truth, recognizer.segment_results(sample.first_pass)
+                yield sample.truth, recognizer.segment_results(sample.emissions)
+
+
+def coefficients(drafted):
+    examples = {}
+    for truth, results in drafted:
+        words = [
+            (result.evidence, at, word.text) for result in results for at, word in enumerate(result.words)
+        ]
+        # A punctuated transcript leaves out some fillers.
+        judge = wrong_words_with_marks if truth.islower() else wrong_words
+        for place, wrong in judge(truth, [text for *_, text in words]).items():
+            evidence, at, _ = words[place]
+            row = {name: values[at] for name, values in evidence.items() if name != BIAS}
+            examples.setdefault(kind_of(evidence), []).append((row, not wrong))
+    return {
+        kind: fitted(
+            {name: np.array([row[name] for row, _ in own]) for name in own[0][0]},
+            np.array([right for _, right in own]),
+        )
+        for kind, own in examples.items()
+    }
 
 
 if __name__ == "__main__":
-    chosen = setups()
-    coefficients = {
-        "lattice": fitted([*examples(chosen["reports"]), *examples(chosen["starter"])]),
-        "plain": fitted(list(examples(chosen["none"]))),
-    }
-    COEFFICIENTS.write_text(json.dumps(coefficients, indent=2) + "\n")
+    COEFFICIENTS.write_text(json.dumps(coefficients(recordings()), indent=2) + "\n")

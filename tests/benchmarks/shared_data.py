@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
-from engine.acoustic.config import BUILT_IN
-from engine.acoustic.emissions import Emissions
+from engine.acoustic.config import BUILT_IN, ENCODINGS_KEY, AcousticConfig
+from engine.acoustic.emissions import Emissions, Encodings
+from engine.acoustic.model import EmissionStream
 from engine.audio.recording import AUDIO_SUFFIXES, Recording
 from engine.files import built_once
 from engine.lm.training import train
@@ -40,12 +41,31 @@ class Sample:
         return self.audio.with_suffix(".truth.txt").read_text("utf-8")
 
     @cached_property
+    def first_pass(self):
+        stored = self._cached(BUILT_IN.key[0], lambda: compute_emissions(Recording(self.audio)))
+        return Emissions.from_bytes(stored)
+
+    @cached_property
     def emissions(self):
-        path = CACHE / BUILT_IN.key[0] / f"{self.audio.stem}.emissions"
+        """With the second opinion."""
+        return self.encodings.added_to(self.first_pass)
+
+    @cached_property
+    def encodings(self):
+        def encoded():
+            config = AcousticConfig(second_pass=True)
+            stream = EmissionStream(Recording(self.audio), self.first_pass, config, complete=True)
+            stream.whole()
+            return stream.encodings.so_far
+
+        return Encodings.from_bytes(self._cached(ENCODINGS_KEY, encoded))
+
+    def _cached(self, key, compute):
+        path = CACHE / key / f"{self.audio.stem}.emissions"
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(compute_emissions(Recording(self.audio)).to_bytes())
-        return Emissions.from_bytes(path.read_bytes())
+            path.write_bytes(compute().to_bytes())
+        return path.read_bytes()
 
 
 @cache
@@ -68,6 +88,20 @@ def setups():
         "starter": DecodingConfig(),
         "reports": DecodingConfig((reports_model(),)),
     }
+
+
+def tuning_sets():
+    """All that may be fitted on: each set's name and samples, and the language models to draft it with."""
+    from tests.benchmarks import synthetic
+
+    configs = {name: config for name, config in setups().items() if not config.plain}
+    for name in ("history", "interviews-history", "librispeech"):
+        yield name, samples(name), configs
+    yield (
+        "synthetic",
+        synthetic.samples(),
+        configs | {"reports": DecodingConfig((synthetic.held_out_model(),))},
+    )
 
 
 _errors = cache(fair.errors)
