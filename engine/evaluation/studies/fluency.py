@@ -14,17 +14,17 @@ from engine.evaluation.studies.lab import DRAFTED, Lab, ModelTrial
 from engine.evaluation.studies.order import higher_order_gain, perplexities
 from engine.evaluation.studies.verdicts import CORRELATION, DOCTOR, Correlation
 from engine.lm.recipe import Recipe
-from engine.report.corrections import SECOND_THOUGHTS, SURGICAL
+from engine.report.corrections import correction_cues
 from engine.report.number_words import VALUES
+from engine.report.pieces import Piece
 from engine.scoring.counts import literal_words
-from engine.text.marks import COMMANDS, MARKS, Command
+from engine.text.marks import MARKS
 from engine.workspace.evaluations import EvalItem
 
 _QUIET_DB = 10.0
 _SHORTEST_PAUSE_SECONDS = 0.3
 _LONGEST_REPEAT = 4
 _FRAGMENT = re.compile(r"(?<=[^\W\d_])[-–—]+(?=\s|$)")
-_RETRACTIONS = {*SECOND_THOUGHTS, *(words for words, does in COMMANDS.items() if does is Command.SCRATCH)}
 _MARK_WORDS = {word for words in MARKS for word in words}
 _MEANT_TWICE = {*VALUES, *_MARK_WORDS, "oh", "point", "plus", "over", "by", "had", "that", "very"}
 
@@ -88,20 +88,13 @@ def count_false_starts(truth: str) -> int:
 
 
 def _restarts(words: list[str]) -> int:
+    cues = correction_cues([Piece(word, at, at + 1) for at, word in enumerate(words)])
+    retractions = {cue.start: cue.end - cue.start for strength, cue in cues if strength != "faint_correction"}
     found = at = 0
     while at < len(words):
-        length = _retraction(words, at) or _repeat(words, at)
+        length = retractions.get(at) or _repeat(words, at)
         found, at = found + bool(length), at + (length or 1)
     return found
-
-
-def _retraction(words: list[str], at: int) -> int:
-    for length in (2, 1):
-        meant = (bool(at) and words[at - 1] in SURGICAL) or words[at + length : at + length + 1] == ["of"]
-        phrase = tuple(words[at : at + length])
-        if phrase in _RETRACTIONS and not (meant and len(phrase) == 1):
-            return length
-    return 0
 
 
 def _repeat(words: Sequence[str], at: int) -> int:
