@@ -46,7 +46,7 @@ class RescoringWeights:
 WEIGHTS = RescoringWeights()
 # Of the log odds that a word is right: a constant, the log of the share of all wordings that differ there,
 # and the log of the speech model's doubt of it.
-_CONFIDENCE = 0.0, -0.5, -0.5
+_CONFIDENCE = -1.14, -1.03, -0.21
 
 
 @dataclass(frozen=True)

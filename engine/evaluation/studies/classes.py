@@ -12,6 +12,7 @@ from engine.lm.measures import Measures
 from engine.lm.model import LanguageModel
 from engine.lm.recipe import Recipe
 from engine.scoring.counts import Counts
+from engine.text.language import ENGLISH, language_of
 from engine.workspace.evaluations import EvalItem
 
 LEVELS = ALL_CLASSES, MIXED, NOUNS, WORDS = "All classes", "Mixed", "Nouns as a class", "Words"
@@ -44,10 +45,11 @@ class _Cell:
 def run(lab: Lab) -> Result:
     own = {doctor: [text for text in lab.texts if text.doctor == doctor] for doctor in lab.doctors}
     names = list(own)
-    able = [name for name in names if words_in(own[name]) >= FEWEST_TRAINING_WORDS and len(own[name]) >= 3]
+    english = [name for name in names if all(language_of(text.written) == ENGLISH for text in own[name][:3])]
+    able = [name for name in english if words_in(own[name]) >= FEWEST_TRAINING_WORDS and len(own[name]) >= 3]
     if not able:
         raise TooFew(
-            f"no doctor has three reports of their own and {FEWEST_TRAINING_WORDS:,} words to train on"
+            f"no doctor has three reports in English and {FEWEST_TRAINING_WORDS:,} words to train on"
         )
     lab.begin("Trying word classes", len(able) * len(LEVELS))
     cells: dict[tuple[str, str], _Cell] = defaultdict(_Cell)

@@ -195,3 +195,28 @@ def test_wav2vec2(tmp_path):
     built_in = {word.text: word for word in draft_recording(recording, DecodingConfig()).words}
     shifts = [word.start - built_in[word.text].start for word in helped.words if word.text in built_in]
     assert len(shifts) > 5 and np.median(np.abs(shifts)) < 0.1
+
+
+@pytest.mark.speech
+@pytest.mark.parametrize("name", ["nvidia/parakeet-tdt-0.6b-v3", "openai/whisper-tiny"])
+def test_a_model_with_an_n_best_list(tmp_path, monkeypatch, name):
+    if "whisper" in name:
+        pytest.importorskip("transformers")
+    else:
+        monkeypatch.setattr("engine.acoustic.sources.has_transformers", lambda: False)
+    acoustic_config = AcousticConfig(source=add_source(None, name))
+    sample = resources.FOLDER / "sample"
+    soundfile.write(tmp_path / "start.wav", Recording(sample / "dictation.opus").samples()[:192_000], 16_000)
+    recording = Recording(tmp_path / "start.wav")
+    draft = draft_recording(recording, DecodingConfig(acoustic_config=acoustic_config))
+    truth = literal_words((sample / "dictation.truth.txt").read_text("utf-8"))[: len(draft.words)]
+    assert len(truth) > 12 and count(truth, draft.text.split()).wer < 0.35
+    assert any(word.alternatives for word in draft.words)
+    built_in = {word.text: word for word in draft_recording(recording, DecodingConfig()).words}
+    shifts = [word.start - built_in[word.text].start for word in draft.words if word.text in built_in]
+    assert np.median(np.abs(shifts)) < 0.2
+
+    noise = draft_recording(
+        Recording(save_babble(tmp_path / "a.wav")), DecodingConfig(acoustic_config=acoustic_config)
+    )
+    assert not noise.words
