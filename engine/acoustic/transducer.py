@@ -18,7 +18,7 @@ import numpy as np
 from engine.acoustic.installation import TRANSDUCER
 
 _LSTM_STATE = 2560
-_UNLIKELY_FRAME, _UNLIKELY_TOKEN = 1e-3, 2e-5  # Less probable ones are not followed.
+_UNLIKELY_FRAME, _UNLIKELY_TOKEN = 1e-2, 2e-5  # Less probable ones are not followed.
 _MOST_TOKENS_A_FRAME = 3  # On average. Only a decoder that has begun to loop writes as many.
 
 
@@ -198,17 +198,18 @@ class _Walk:
         return False
 
     def finish(self, blank: int) -> None:
-        prefix = self.prefix
-        prefix.following, prefix.frames = {}, list(self._reached)
+        prefix, following = self.prefix, {}
+        prefix.frames = list(self._reached)
         if prefix.frames:
             rows = np.array([self.rows[frame][0] for frame in prefix.frames])[:, :-1]
             weights = np.array(list(self._reached.values()), np.float32)
             likely = np.flatnonzero(np.einsum("f,ft->t", weights, rows) > _UNLIKELY_TOKEN)
             prefix.shares = rows[:, likely].T * weights
-            prefix.following = dict(zip(likely.tolist(), prefix.shares.sum(axis=1).tolist(), strict=True))
+            following = dict(zip(likely.tolist(), prefix.shares.sum(axis=1).tolist(), strict=True))
             prefix.durations = [self.rows[frame][1] for frame in prefix.frames]
         if (ending := sum(self._waiting.values())) > _UNLIKELY_TOKEN:
-            prefix.following[blank] = ending
+            following[blank] = ending
+        prefix.following = following  # Last, since other threads may be growing the same tree.
 
 
 @cache

@@ -11,6 +11,7 @@ import numpy as np
 from engine.acoustic.emissions import Emissions
 from engine.draft import Draft, Term, Word
 from engine.errors import EarmarkError
+from engine.jobs.threads import Threads
 from engine.lm.loading import load_model
 from engine.lm.model import LanguageModel
 from engine.progress import SILENT, Progress
@@ -92,7 +93,7 @@ class Recognizer:
             return
         results: Iterator[SegmentResult] = map(greedy_result, segments)
         if searcher := self.searcher:
-            results = self._with_evidence(searcher.search_live(segments, self.params), searcher.lexicon)
+            results = map(self._result, searcher.search_live(segments, self.params))
         words: list[Word] = []
         frames = 0
         for found in revised(results, self.lexicon, patients.history):
@@ -105,9 +106,12 @@ class Recognizer:
 
     def segment_results(self, emissions: Emissions) -> Iterator[SegmentResult]:
         """Each segment's words, with their evidence and alternatives."""
-        if searcher := self.searcher:
-            return self._with_evidence(searcher.search_ahead(emissions, self.params), searcher.lexicon)
-        return map(greedy_result, emissions.segments())
+        if not self.searcher:
+            return map(greedy_result, emissions.segments())
+        if emissions.encodings is None:
+            return map(self._result, self.searcher.search_ahead(emissions, self.params))
+        # Now the second opinion is the slower part, and each segment's stands alone.
+        return Threads().map(self._result, zip(self.searcher.search(emissions, self.params)))
 
     def words(self, emissions: Emissions, screening: bool = False) -> list[FrameWord]:
         """The draft's words alone, on this thread, with frames counted from the start of the recording.
@@ -120,7 +124,7 @@ class Recognizer:
         if (searcher := self.searcher) and screening:
             by_segment = (found.words for found in searcher.search(emissions, replace(SCREENING, depth=0.1)))
         elif searcher:
-            results = self._with_evidence(searcher.search(emissions, self.params), searcher.lexicon)
+            results = map(self._result, searcher.search(emissions, self.params))
             by_segment = (found.words for found in revised(results, self.lexicon))
         return [
             FrameWord(text, word.start + start, word.token_end + start, word.end + start)
@@ -129,10 +133,11 @@ class Recognizer:
             for text in word.text.split()
         ]
 
-    def _with_evidence(self, searched: Iterable[SearchResult], lexicon: Lexicon) -> Iterator[SegmentResult]:
-        for found in (lattice_result(own, lexicon, self.trust) for own in searched):
-            found.evidence[BIAS] = np.full(len(found.words), self._confidence_bias)
-            yield found
+    def _result(self, searched: SearchResult, progress: Progress = SILENT) -> SegmentResult:
+        assert self.lexicon
+        found = lattice_result(searched, self.lexicon, self.trust)
+        found.evidence[BIAS] = np.full(len(found.words), self._confidence_bias)
+        return found
 
 
 def _search_params(speaker: SpeakerParams, voiced: bool) -> SearchParams:

@@ -25,7 +25,7 @@ from engine.search.second_opinion import SecondOpinion
 WEIGHTS = resources.FOLDER / "rescoring.json"
 GAIN_PER_SCORE = 0.6  # Gains are log odds, and the search's scores are surer than that.
 
-_CLOSE = 6.0  # The lattice's farther paths hardly ever win, and are not scored again.
+_CLOSE = 5.0  # The lattice's farther paths hardly ever win, and are not scored again.
 _CONTEXT = 3  # Words on each side, for the language models.
 _MODEST = 5.0  # The transducer's preference counts for less beyond this.
 _PAUSE_SECONDS = 0.4

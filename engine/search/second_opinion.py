@@ -13,15 +13,16 @@ from engine.acoustic.transducer import Prefix, PrefixTree, letters_of, transduce
 from engine.draft import VoicePunctuation
 from engine.scoring.alignment import aligned_stretches, count
 from engine.search.greedy import FrameWord
+from engine.search.lm_weights import UNWRITTEN
 from engine.text.spoken import literal_lines, spoken_forms
 
 _HUM = re.compile(r"m+(-?hm+)?", re.IGNORECASE)  # Not millimeters.
 _END = "\0"  # Stands for the end of the segment, after some letters.
-_BEAM, _WIDTH = 3, 4.0
+_BEAM, _WIDTH = 2, 3.0
 _SAME_FRAMES = 10  # The two models place the same word at most this far apart.
 _REACH = 5  # In words, to the nearest agreement. Farther from one, the transducer has no say.
 _DROPPED = 3  # With this many words fewer than ours, it has skipped speech.
-_WAYS, _WAYS_WIDTH = 2, 3.0  # The ways to write the same letters that are followed.
+_WAYS, _WAYS_WIDTH = 2, 2.0  # The ways to write the same letters that are followed.
 _HOPELESS = 14.0  # A text counts as no more than this below the transducer's own.
 
 
@@ -179,7 +180,10 @@ def _ways(window: Window, text: str) -> set[str]:
     figures = f" {text} "
     for word in window.within:
         figures = figures.replace(f" {' '.join(word.spoken)} ", f" {word.letters} ")
-    return {letters_of(way) for form in (text, figures) for way in (form, literal_lines(form))}
+    forms = {text, figures}
+    if not UNWRITTEN.isdisjoint(text.split()):
+        forms |= set(map(literal_lines, forms))
+    return set(map(letters_of, forms))
 
 
 class _Lineup:
