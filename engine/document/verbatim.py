@@ -18,6 +18,7 @@ from engine.errors import EarmarkError
 from engine.report.formatter import format_words
 from engine.report.style import Style
 from engine.scoring.counts import literal_words
+from engine.unspaced import joined
 
 _LEAD = ("treated", "with")  # Keeps the formatter from seeing a heading or the start of a sentence.
 
@@ -26,6 +27,8 @@ _WORD = re.compile(r"\S+")
 
 def written_form(timeline: Timeline, index: int, words: Sequence[Word], style: Style) -> str:
     """What follows the words has a say too: "5 mg", but "five sisters"."""
+    if any(word.written is not None for word in timeline[index].words):  # Not English.
+        return joined(word.text for word in words)
     ours = [*_LEAD, *(word.text for word in words)]
     after = [word.text for other in timeline.passages[index + 1 : index + 3] for word in other.words]
     for following in (after, []):

@@ -21,10 +21,12 @@ from engine.office.style import job_style, stored_style
 from engine.office.team import author_under_review
 from engine.progress import SILENT, Progress
 from engine.recognition.vocabulary import known_words
+from engine.report.formatter import format_words, typed_words
 from engine.report.style import Style
 from engine.scoring.alignment import count
 from engine.scoring.counts import literal_words
 from engine.search.forced_alignment import alignment_scores
+from engine.text.proper_nouns import proper_nouns
 from engine.workspace.edits import EditSession
 from engine.workspace.records import Conflict, Dictation, NotFound, Snapshot, Status, TruthKind
 from engine.workspace.store import Workspace
@@ -159,6 +161,13 @@ def cache_emissions(location: str, dictation_id: int, *, progress: Progress = SI
     """A job for a dictation that has a draft but no emissions, such as a part of a split recording."""
     with Workspace(location) as workspace, suppress(NotFound, Conflict):  # It may be deleted or split by now.
         EmissionStore(workspace).get(workspace.dictations.get(dictation_id), progress=progress)
+
+
+def warmed_up(style: Style) -> Style:
+    """With what it loads on first use loaded, so that no keystroke need wait for that."""
+    proper_nouns()
+    format_words(typed_words("seen by doctor lee today"), style)
+    return style
 
 
 def load_aligner() -> None:

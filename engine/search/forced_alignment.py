@@ -15,48 +15,91 @@ def alignment_scores(
     emissions: Emissions, start: float, end: float, candidates: Sequence[Sequence[str]]
 ) -> list[float]:
     """For each candidate, the log probability of its best path from `start` to `end`, in seconds."""
-    first, last = (max(0, emissions.frames(time)) for time in (start, end))
-    stretch = emissions[first : max(first, last)]
-    arrays = stretch.ids, stretch.scores.astype(np.float32), stretch.blank.astype(np.float32)
-    spaced = " {}" if delimiter_of(emissions.tokens) is None else "{} "
-    texts = (np.frombuffer("".join(map(spaced.format, words)).encode(), np.uint8) for words in candidates)
-    return [_best_path(*arrays, *_letters(emissions.tokens), text) for text in texts]
+    aligner = ForcedAligner(emissions, start, end)
+    return aligner.forward(aligner.edge, candidates)[:, -1].tolist()
+
+
+class ForcedAligner:
+    """Aligns words in one stretch. Scores are by frame boundary, so that those of phrases can be chained."""
+
+    def __init__(self, emissions: Emissions, start: float, end: float) -> None:
+        first, last = (max(0, emissions.frames(time)) for time in (start, end))
+        stretch = emissions[first : max(first, last)]
+        self._frames = stretch.ids, stretch.scores.astype(np.float32), stretch.blank.astype(np.float32)
+        self._tokens = emissions.tokens
+        self._spaced = " {}" if delimiter_of(emissions.tokens) is None else "{} "
+        self.edge = np.append(0.0, np.full(len(stretch), -np.inf))  # For words that begin with the stretch.
+
+    @property
+    def anywhere(self) -> np.ndarray:
+        """For words that follow whatever fits best."""
+        _, scores, blank = self._frames
+        return np.append(0.0, np.maximum(scores[:, 0], blank).cumsum())
+
+    def forward(self, entry: np.ndarray, candidates: Sequence[Sequence[str]]) -> np.ndarray:
+        """[candidate, boundary]: the best score of having said it by then, begun at the scores in `entry`."""
+        return _best_paths(*self._frames, *_letters(self._tokens, 1), entry, *self._texts(candidates, 1))
+
+    def backward(self, candidates: Sequence[Sequence[str]]) -> np.ndarray:
+        """[candidate, boundary]: the best score of saying it from there to the end."""
+        frames = (np.ascontiguousarray(array[::-1]) for array in self._frames)
+        return _best_paths(*frames, *_letters(self._tokens, -1), self.edge, *self._texts(candidates, -1))[
+            :, ::-1
+        ]
+
+    def _texts(self, candidates: Sequence[Sequence[str]], direction: int) -> tuple[np.ndarray, np.ndarray]:
+        return _rows(["".join(map(self._spaced.format, words)).encode()[::direction] for words in candidates])
 
 
 @cache
-def _letters(tokens: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray]:
-    encoded = np.array([token.encode() for token in tokens])
-    return encoded.view(np.uint8).reshape(len(tokens), -1), np.strings.str_len(encoded)
+def _letters(tokens: tuple[str, ...], direction: int) -> tuple[np.ndarray, np.ndarray]:
+    return _rows([token.encode()[::direction] for token in tokens])
+
+
+def _rows(texts: list[bytes]) -> tuple[np.ndarray, np.ndarray]:
+    encoded = np.array(texts, np.bytes_)
+    return encoded.view(np.uint8).reshape(len(texts), encoded.itemsize), np.strings.str_len(encoded)
 
 
 @kernel()
-def _best_path(
+def _best_paths(
     ids: np.ndarray,
     scores: np.ndarray,
     blank: np.ndarray,
     letters: np.ndarray,
     lengths: np.ndarray,
-    text: np.ndarray,
-) -> float:
-    """Viterbi over every division of `text` into tokens. A token may be held for more frames."""
-    size = len(text) + 1
-    best, held = -_MISSING_LETTER * np.arange(size), np.full(size, -1)
-    for frame in range(len(blank)):
-        following, last = best + max(blank[frame], -3 * _MISSING_LETTER), np.full(size, -1)
-        for rank in range(ids.shape[1]):
-            token, score = ids[frame, rank], scores[frame, rank]
-            if score < -3 * _MISSING_LETTER:
-                break
+    entry: np.ndarray,
+    texts: np.ndarray,
+    sizes: np.ndarray,
+) -> np.ndarray:
+    """Viterbi over every division of each text into tokens. A token may be held for more frames."""
+    result = np.zeros((len(texts), len(blank) + 1))
+    for row in range(len(texts)):
+        text, size = texts[row], sizes[row] + 1
+        best, held = entry[0] - _MISSING_LETTER * np.arange(size), np.full(size, -1)
+        following, last = best.copy(), held.copy()
+        result[row, 0] = best[-1]
+        for frame in range(len(blank)):
             for at in range(size):
-                if held[at] == token and best[at] + score > following[at]:
-                    following[at], last[at] = best[at] + score, token
-                end = at
-                while end < len(text) and end - at < lengths[token] and text[end] == letters[token, end - at]:
-                    end += 1
-                if end > at and end - at == lengths[token] and best[at] + score > following[end]:
-                    following[end], last[end] = best[at] + score, token
-        for at in range(1, size):
-            if following[at - 1] - _MISSING_LETTER > following[at]:
-                following[at], last[at] = following[at - 1] - _MISSING_LETTER, last[at - 1]
-        best, held = following, last
-    return best[-1]
+                following[at], last[at] = best[at] + max(blank[frame], -3 * _MISSING_LETTER), -1
+            following[0] = max(following[0], entry[frame + 1])
+            for rank in range(ids.shape[1]):
+                token, score = ids[frame, rank], scores[frame, rank]
+                if score < -3 * _MISSING_LETTER:
+                    break
+                for at in range(size):
+                    if held[at] == token and best[at] + score > following[at]:
+                        following[at], last[at] = best[at] + score, token
+                    end = at
+                    while (
+                        end < size - 1 and end - at < lengths[token] and text[end] == letters[token, end - at]
+                    ):
+                        end += 1
+                    if end > at and end - at == lengths[token] and best[at] + score > following[end]:
+                        following[end], last[end] = best[at] + score, token
+            for at in range(1, size):
+                if following[at - 1] - _MISSING_LETTER > following[at]:
+                    following[at], last[at] = following[at - 1] - _MISSING_LETTER, last[at - 1]
+            best, following, held, last = following, best, last, held
+            result[row, frame + 1] = best[-1]
+    return result

@@ -24,7 +24,7 @@ _SYSTEM = frozenset({"Alt+F4", "Alt+Tab", "Alt+Space", "Shift+F10"})
 _NOT_KEYS = {0, *(Qt.Key[f"Key_{name}"] for name in ("Control", "Shift", "Alt", "AltGr", "Meta", "unknown"))}
 _MEDIA = frozenset(key for key in Qt.Key if key.name.startswith(("Key_Media", "Key_Audio", "Key_Pause")))
 
-MENUS = ("File", "Edit", "View", "Playback", "Review", "Worklist", "Models", "Settings", "Help")
+MENUS = ("File", "Edit", "Text", "View", "Playback", "Review", "Worklist", "Models", "Settings", "Help")
 STRETCH = "<->"
 
 

@@ -2,17 +2,29 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QPoint, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QMenu
 
+from engine.document.capitals import with_capitals_settled
 from engine.document.pages import Spot
-from engine.draft import Alternative
+from engine.office.suggestions import alternatives_for
 from gui.editor.context import EditorContext, OpenDictation
 from gui.editor.spelling import SpellCheck
 
 MOST_CHOICES = 9
+
+_NONE = "The recognizer has no alternatives here."
+
+
+class Offer(NamedTuple):
+    """One entry of the menu."""
+
+    name: str
+    note: str
+    take: Callable[[], None]
 
 
 class AlternativesMenu(QObject):
@@ -24,6 +36,14 @@ class AlternativesMenu(QObject):
         self.menu = _NumberedMenu(editor.view)
         self.menu.setAccessibleName("Alternatives")
         editor.action("alternatives", "&Alternatives", "Alt+Down", self._show, "Review", icon="list")
+        editor.action(
+            "best_alternative",
+            "Take the &first alternative",
+            "Alt+Up",
+            self._take_best,
+            "Review",
+            changes=True,
+        )
         editor.altered.connect(self._close_if_stale)
         editor.opened.connect(self.menu.close)
         self._view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
@@ -33,14 +53,14 @@ class AlternativesMenu(QObject):
     def _fill(self, dictation: OpenDictation) -> int:
         self.menu.clear()
         self._listed_at = dictation.document.revision
-        offers = [*self._alternatives(dictation), *self._spellings()][:MOST_CHOICES]
-        for number, (text, take) in enumerate(offers, 1):
-            self.menu.addAction(f"&{number}  {text.replace('&', '&&')}", take)
+        offers = [*self.offers(dictation), *self._spellings()][:MOST_CHOICES]
+        for number, (name, note, take) in enumerate(offers, 1):
+            self.menu.addAction(f"&{number}  {name.replace('&', '&&')}\t{note}", take)
         return len(offers)
 
     def _show(self, dictation: OpenDictation) -> None:
         if not self._fill(dictation):
-            self._editor.context.notices.status("The recognizer has no alternatives here.")
+            self._editor.context.notices.status(_NONE)
             return
         self.menu.popup(self._view.viewport().mapToGlobal(self._view.cursorRect().bottomLeft()))
         self.menu.setActiveAction(self.menu.actions()[0])
@@ -60,40 +80,55 @@ class AlternativesMenu(QObject):
         if self._editor.dictation and self._editor.dictation.document.revision != self._listed_at:
             self.menu.close()
 
-    def _alternatives(self, dictation: OpenDictation) -> Iterator[tuple[str, Callable[[], None]]]:
-        start, end = self._view.selection
-        spots = list(self._editor.page.spots(start, end))
+    def offers(self, dictation: OpenDictation) -> list[Offer]:
+        """For the word at the cursor, the best first."""
+        page, (start, end) = self._editor.page, self._view.selection
+        spots = list(page.spots(start, end))
         spots = [spot for spot in spots if spot.start < end and spot.end > start] or spots
-        spots += [
-            spot for spot in self._editor.page.spots(start, end, marked=True) if spot.start == spot.end == end
+        spots += [spot for spot in page.spots(start, end, marked=True) if spot.start == spot.end == end]
+        verbatim, own = dictation.verbatim, {spot.passage.spoken for spot in spots}
+        offers = [
+            Offer(form, "same words", self._taking(dictation, [spot], verbatim.take_form, spot.number, form))
+            for spot in spots
+            for form in spot.passage.other_forms
         ]
-        for spot in spots:
-            for form in spot.passage.other_forms:
-                yield f"{form}\tsame words", partial(self._take_form, dictation, form, spot)
-        found = {other: spot for spot in spots for word in spot.passage.words for other in word.alternatives}
-        for other in found:
-            if covered := dictation.verbatim.covered_by(other):
-                drafted = " ".join(spot.passage.spoken for spot in covered)
-                instead = f"  (for “{drafted}”)" if drafted != found[other].passage.spoken else ""
-                likelihood = f"{other.probability:.0%}" if other.probability >= 0.01 else "<1%"
-                text = f"{other.text or 'Nothing'}{instead}\t{likelihood}"
-                yield text, partial(self._take, dictation, other, found[other])
+        for other, covered in alternatives_for(dictation.report, verbatim, spots, dictation.suggester):
+            drafted = " ".join(spot.passage.spoken for spot in covered)
+            instead = "" if drafted in own else f" (for “{drafted}”)"
+            likelihood = f"{other.probability:.0%}" if other.probability >= 0.01 else "<1%"
+            take = self._taking(dictation, covered, verbatim.take, other)
+            offers.append(Offer(f"{other.text or 'Nothing'}{instead}", likelihood, take))
+        return offers
 
-    def _take(self, dictation: OpenDictation, alternative: Alternative, spot: Spot) -> None:
-        dictation.verbatim.take(alternative)
-        self._move_past(spot)
+    def _take_best(self, dictation: OpenDictation) -> None:
+        if offers := self.offers(dictation):
+            offers[0].take()
+        else:
+            self._editor.context.notices.status(_NONE)
 
-    def _take_form(self, dictation: OpenDictation, form: str, spot: Spot) -> None:
-        dictation.verbatim.take_form(spot.number, form)
-        self._move_past(spot)
+    def _taking(
+        self, dictation: OpenDictation, covered: list[Spot], change: Callable[..., None], *arguments: object
+    ) -> Callable[[], None]:
+        def take() -> None:
+            if self._view.locked:
+                return
+            page, earlier = self._editor.page, dictation.document.text
+            place = page.range_at(covered[-1].passage.start)
+            following = len(page.text) - (place[1] if place else self._view.selection[1])
+            with dictation.document.step():
+                change(*arguments)
+                with_capitals_settled(dictation.document.text, earlier, dictation.usual_case).apply(
+                    dictation.document
+                )
+            self._view.select(max(0, len(page.text) - following), by_user=True)
+            self._view.taken_over.emit()
+            self._editor.corrected.emit(True)
 
-    def _move_past(self, spot: Spot) -> None:
-        place = self._editor.page.range_at(spot.passage.start)
-        self._view.select(place[1] if place else spot.start, by_user=True)
+        return take
 
-    def _spellings(self) -> Iterator[tuple[str, Callable[[], None]]]:
+    def _spellings(self) -> Iterator[Offer]:
         for span, word in self._spelling.suggestions():
-            yield f"{word}\tspelling", partial(self._view.put, word, span)
+            yield Offer(word, "spelling", partial(self._view.put, word, span))
 
 
 class _NumberedMenu(QMenu):

@@ -9,12 +9,16 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QAction
 from shiboken6 import delete
 
+from engine.document.capitals import UsualCase
 from engine.document.live_score import LiveScorer
 from engine.document.pages import Page, TimedReport
+from engine.document.revision import Revision
 from engine.document.truth import TruthBuilder
 from engine.document.verbatim import VerbatimPage
+from engine.errors import EarmarkError
 from engine.office.editing import LoadedDictation, snapshot_of
 from engine.office.style import job_style
+from engine.office.suggestions import Suggester
 from engine.workspace.records import Snapshot
 from engine.workspace.store import Workspace
 from gui.common.context import Context
@@ -40,6 +44,9 @@ class OpenDictation(QObject):
         self.report = TimedReport(self.truth_builder)
         self.style = cache(partial(job_style, workspace, self.id))
         self.verbatim = VerbatimPage(self.truth_builder, self.style)
+        self.suggester: Suggester | None = None
+        self.ismp = False  # Of the house style, once that is loaded.
+        self._usual_case = UsualCase()
         self.viewing = not self.session.claimed  # Another window had it first.
         self._played_before = int(self.document.timeline.played.sum())
         self.decided = False  # The person has saved, or done something that leaves no undo step.
@@ -56,6 +63,12 @@ class OpenDictation(QObject):
         enough = played > (0 if self.session.snapshot else PLAYED_TO_BEGIN)
         return enough and self.loaded.mine and not self.document.state.written_elsewhere
 
+    @property
+    def usual_case(self) -> UsualCase:
+        """Its style and its vocabulary are filled in as they are loaded, so that no keystroke waits."""
+        self._usual_case.people = self.record.doctor, self.record.job.patient
+        return self._usual_case
+
     def snapshot(self) -> Snapshot:
         return snapshot_of(self.truth_builder, self.loaded.writer)
 
@@ -68,6 +81,8 @@ class EditorContext(QObject):
     page_shown = Signal()
     altered = Signal()  # At once, for each change to the text or to what has been heard.
     changed = Signal()  # Soon after, and once for changes that come together.
+    corrected = Signal(bool)  # One key has made a whole correction; whether that was of a word.
+    word_typed = Signal()  # A completion has finished one.
 
     def __init__(self, context: Context, parent: QObject) -> None:
         super().__init__(parent)
@@ -162,6 +177,22 @@ class EditorContext(QObject):
             if place := self.page.range_at(time or 0.0):
                 self.view.select(place[0])
             self.page_shown.emit()
+
+    def revise(self, revision: Revision, joined: bool = False) -> bool:
+        """Applies it to the report, as an undo step or as part of the last key's. True if that changed it."""
+        if not (revision.splices and self.dictation) or self.view.locked:
+            return False
+        typed_to = self.view.typed_to
+        try:
+            revision.apply(self.dictation.document, joined)
+        except EarmarkError as error:
+            self.context.notices.error(error)
+            return False
+        self.view.select(*revision.selection)
+        self.view.typed_to = revision.selection[1] if joined and typed_to is not None else None
+        if not joined:
+            self.view.taken_over.emit()
+        return True
 
     def after_sound(self, start: Callable[[], object]) -> None:
         """For loading that can wait: it would compete with the decoding of the sound, which cannot."""

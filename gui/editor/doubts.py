@@ -83,11 +83,11 @@ class Doubts(QObject):
             yield Mark(position, position, Look.GAP, page.document.draft.describe(gap), gap.start, gap.end)
 
     def _typed_marks(self, start: int, end: int) -> Iterator[Mark]:
-        if self._editor.verbatim:
+        if self._editor.verbatim or not (dictation := self._editor.dictation):
             return
-        document = self._editor.page.document
+        document = dictation.document
         start, end = max(0, start - _CONTEXT_CHARACTERS), end + _CONTEXT_CHARACTERS
-        for unsafe in unsafe_forms(document.text[start:end]):
+        for unsafe in unsafe_forms(document.text[start:end], dictation.ismp):
             yield Mark(start + unsafe.start, start + unsafe.end, Look.UNSAFE, unsafe.reason)
         for blank in blanks(document, start, end):
             why = blank.why if blank.time is None else f"{blank.why}, at {clock(blank.time)}"
@@ -102,10 +102,7 @@ class Doubts(QObject):
 
 def _why(passage: Passage) -> str:
     likely = f"{passage.confidence:.0%} likely to be right"
-    others = [*passage.other_forms, *(other.text for word in passage.words for other in word.alternatives)]
-    named = not others or others[0] in (passage.must_check or "")
-    rival = "" if named else f" It could be “{others[0]}”."
     if passage.must_check:
         left_out = "" if passage.text else f" Left out here: “{passage.spoken}”."
-        return f"Must check: {passage.must_check.rstrip('.')}.{left_out}{rival}"
-    return f"Doubtful: {likely}.{rival}"
+        return f"Must check: {passage.must_check.rstrip('.')}.{left_out}"
+    return f"Doubtful: {likely}."

@@ -4,6 +4,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QWidget
 
 from gui.common.widgets import label, set_role
+from gui.editor.alternatives import AlternativesMenu
 from gui.editor.autosave import Autosave
 from gui.editor.context import EditorContext
 from gui.editor.painting import Look
@@ -14,9 +15,9 @@ _URGENT = (Look.MUST_CHECK, Look.UNSAFE)
 class HintLine(QWidget):
     """The explanation on the left, and how saving stands on the right."""
 
-    def __init__(self, editor: EditorContext, autosave: Autosave) -> None:
+    def __init__(self, editor: EditorContext, autosave: Autosave, alternatives: AlternativesMenu) -> None:
         super().__init__()
-        self._editor = editor
+        self._editor, self._alternatives = editor, alternatives
         self.hint, self.saving = label(role="muted"), label(role="muted")
         self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         row = QHBoxLayout(self)
@@ -31,6 +32,7 @@ class HintLine(QWidget):
 
     def refresh(self) -> None:
         text, role = self._explanation()
+        text = f"{text}   {self._offered()}".strip()
         self.hint.setText(text)
         set_role(self.hint, role)
         self._editor.view.setAccessibleDescription(text)
@@ -58,6 +60,14 @@ class HintLine(QWidget):
         if spots and start == end and not editor.context.player.playing:
             return f"“{spots[-1].spoken}”: {min(spots[-1].confidence, 0.99):.0%} likely to be right", "muted"
         return ("Every word said, fillers and commands included." if editor.verbatim else ""), "muted"
+
+    def _offered(self) -> str:
+        editor, dictation = self._editor, self._editor.dictation
+        if not dictation or editor.view.locked or editor.view.typed_to is not None:
+            return ""
+        keys = editor.key("best_alternative"), f"{editor.key('alternatives')}, 2", "3"
+        offers = self._alternatives.offers(dictation)
+        return "   ".join(f"{key}: {offer.name}" for key, offer in zip(keys, offers, strict=False))
 
     def _show_saving(self, text: str, role: str) -> None:
         self.saving.setText(text)

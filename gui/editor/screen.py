@@ -14,6 +14,7 @@ from gui.common.widgets import label
 from gui.editor.alternatives import AlternativesMenu
 from gui.editor.autosave import Autosave
 from gui.editor.basics import add_basics
+from gui.editor.completions import Completions
 from gui.editor.context import EditorContext, OpenDictation
 from gui.editor.doubts import Doubts
 from gui.editor.drafting import Drafting, FitLoader
@@ -27,6 +28,7 @@ from gui.editor.panel import Panel
 from gui.editor.questions import Questions
 from gui.editor.rating import add_rating
 from gui.editor.sharing import Sharing
+from gui.editor.smart_keys import SmartKeys
 from gui.editor.snippets import Snippets
 from gui.editor.spelling import SpellCheck
 from gui.editor.terms import Terms
@@ -60,6 +62,8 @@ class EditorScreen(Screen):
             context.actions.separator(menu)
         self.following = Following(editor)
         self.snippets = Snippets(editor, self.doubts)
+        SmartKeys(editor, self.doubts)
+        self.completions = Completions(editor)
         self.truth_file = TruthFile(editor, self.autosave)
         TruthCheck(editor)
         self.navigation = navigation = Navigation(editor, self.autosave)
@@ -75,11 +79,12 @@ class EditorScreen(Screen):
         self.header = Header(editor, self.drafting)
         Terms(editor, self.drafting)
         add_rating(editor)
-        self.hint_line = HintLine(editor, self.autosave)
+        self.hint_line = HintLine(editor, self.autosave, self.alternatives)
         self._lay_out()
         self.drafting.changed.connect(self._explain_empty_page)
         self.drafting.complete.connect(partial(editor.after_sound, self.spelling.reload))
         self.drafting.complete.connect(partial(editor.after_sound, FitLoader(editor).load))
+        self.drafting.complete.connect(partial(editor.after_sound, self.completions.load))
         self.drafting.reopening.connect(partial(navigation.open, again=True))
         navigation.emptied.connect(self._show_message)
         navigation.arriving.connect(partial(self._pages.setCurrentIndex, 0))
@@ -153,7 +158,11 @@ class EditorScreen(Screen):
 
     def _reread(self) -> None:
         def show(dictation: OpenDictation, record: Dictation) -> None:
-            requested, dictation.record = record.draft_requests != dictation.record.draft_requests, record
+            earlier, dictation.record = dictation.record, record
+            if record.job.patient != earlier.job.patient:
+                dictation.suggester = None  # It would offer the other patient's name.
+                self.completions.load()
+            requested = record.draft_requests != earlier.draft_requests
             if requested and record.needs_draft:
                 self.drafting.renew(dictation)
             self.header.refresh()

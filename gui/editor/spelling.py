@@ -1,6 +1,7 @@
 """Spell check with the recognizer's vocabulary and the office's own words."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from PySide6.QtCore import QObject
 
@@ -28,7 +29,11 @@ class SpellCheck(QObject):
         if dictation and dictation.document.state.complete:
             context = self._editor.context
             context.background.run(
-                vocabulary_for, context.workspace, dictation.record, done=self._loaded, owner=dictation
+                vocabulary_for,
+                context.workspace,
+                dictation.record,
+                done=partial(self._loaded, dictation),
+                owner=dictation,
             )
 
     def suggestions(self) -> Iterator[tuple[tuple[int, int], str]]:
@@ -39,8 +44,8 @@ class SpellCheck(QObject):
                 for word in suggestions(self._view.mirror.text[first:last], self.known):
                     yield (first, last), word
 
-    def _loaded(self, known: EditorVocabulary) -> None:
-        self.known = known
+    def _loaded(self, dictation: OpenDictation, known: EditorVocabulary) -> None:
+        self.known = dictation.usual_case.known = known
         self._view.viewport().update()
 
     def _unknown(self, start: int, end: int) -> Iterator[tuple[int, int]]:
