@@ -107,7 +107,7 @@ class Following(QObject):
             checked=editor.context.settings.get(_RESUMING, True),
         )
         self._follows = True  # Unless the person has turned it off, as against moving the cursor.
-        self._rejoining = False
+        self.rejoining = False
         self._typing_stopped: tuple[QTextCursor, float] | None = None  # Where, and at what time in the sound.
         self.rest = QTimer(self, singleShot=True, interval=REST_MILLISECONDS)
         self.rest.timeout.connect(self._typing_done)
@@ -134,7 +134,7 @@ class Following(QObject):
         self._stand_by()
 
     def _stand_by(self) -> None:
-        self._rejoining, self._typing_stopped = False, None
+        self.rejoining, self._typing_stopped = False, None
         self.rest.stop()
 
     def _typing_done(self) -> None:
@@ -159,7 +159,7 @@ class Following(QObject):
         time = following.passage.start
         if settled or (self._follows and self._player.playing):
             self._player.play(min(time - RUN_UP_SECONDS, (page.time_at(cursor) or time) - LEAD_SECONDS))
-        self._rejoining = self._follows
+        self.rejoining = self._follows
         return time
 
     def _type_on(self, event: QKeyEvent) -> bool:
@@ -187,12 +187,12 @@ class Following(QObject):
         )
         moved = self._locate()
         if (
-            self._rejoining
+            self.rejoining
             and self._player.playing
             and self.played
             and self.played[0] >= self._view.selection[1]
         ):
-            self._rejoining, moved = False, True
+            self.rejoining, moved = False, True
             self._joined.setChecked(True)
         if moved and self._joined.isChecked() and (self._player.playing or not restoring):
             self._bring_cursor()

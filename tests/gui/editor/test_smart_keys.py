@@ -67,7 +67,7 @@ def test_words_are_selected_one_by_one_and_typed_over(bench):
 
 
 def test_a_correction_is_repeated_at_once_but_a_side_only_once_it_is_shown(bench):
-    bench.open(bench.add(draft_of("the left disc and the left disc and the left disc period")))
+    bench.open(bench.add(draft_of("the left disc and that left disc or a left disc period")))
     bench.select("disc")
     bench.type("disk")
     bench.press("Ctrl+Shift+O")
@@ -78,7 +78,7 @@ def test_a_correction_is_repeated_at_once_but_a_side_only_once_it_is_shown(bench
     assert (bench.text.count("left"), bench.screen.selected_text()) == (2, "left")
     assert bench.context.player.playing
     bench.press("Right", "Ctrl+Shift+O", "Ctrl+Shift+O")
-    assert bench.text == "The right disk and the left disk and the right disk."
+    assert bench.text == "The right disk and that left disk or a right disk."
 
 
 @pytest.fixture
