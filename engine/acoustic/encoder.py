@@ -14,14 +14,14 @@ import numpy as np
 from engine.acoustic.emissions import ENCODING_CHANNELS, EncodedSegment, Encodings
 from engine.acoustic.features import TRANSDUCER_BANDS, log_mel
 from engine.acoustic.installation import TRANSDUCER, BuiltInModel
-from engine.audio.activity import FRAME_SAMPLES, FRAME_SECONDS
+from engine.audio.activity import FRAME_SECONDS
 from engine.audio.segmentation import Segment
 from engine.progress import SILENT, Progress
 
 # Two segments side by side waste less time waiting than one on twice the threads. More cost memory.
 SEGMENTS_AT_ONCE = 2
 _REPORT_SECONDS = 0.1  # A second pass gives way to a first draft at its next report.
-_LONG_FRAMES = 7500  # Ten minutes. From here on, storing and searching need the models' working memory.
+_LONG_FRAMES = 7500  # Ten minutes. From here on, storing and searching need the encoder's memory.
 
 
 @contextmanager
@@ -70,14 +70,6 @@ class TransducerEncoder:
         features = log_mel(samples, TRANSDUCER_BANDS)[None, None]
         return self._session.run(None, {"features": features}, options)[0]
 
-    def release_working_memory(self) -> None:
-        """onnxruntime does so only at the end of a run."""
-        import onnxruntime
-
-        options = onnxruntime.RunOptions()
-        options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
-        self.encode(np.zeros(2 * FRAME_SAMPLES, np.float32), options)
-
     def encoded(self, segment: Segment, options: Any = None) -> EncodedSegment:
         frames = np.zeros((len(segment.rise_db), ENCODING_CHANNELS), np.int8)
         if len(segment.samples):
@@ -90,7 +82,7 @@ _loading = threading.Lock()
 
 
 def transducer_encoder(progress: Progress = SILENT) -> TransducerEncoder:
-    """Installed and loaded on first use, then kept."""
+    """Installed and loaded on first use, then kept until it has heard a long recording."""
     with _loading:
         if not _loaded:
             TRANSDUCER.install(progress=progress)
@@ -152,10 +144,10 @@ class EncodingStream:
         self.complete = self._unsaved = True
 
     def whole(self) -> Encodings:
-        """Once it is complete, and neither model is running."""
+        """Once it is complete."""
         encodings = self.so_far
         if self._unsaved and encodings.frames > _LONG_FRAMES:
-            transducer_encoder().release_working_memory()
+            _loaded.clear()
         if self._unsaved and self.save:
             self.save(encodings)
             self._unsaved = False

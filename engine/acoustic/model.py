@@ -115,6 +115,8 @@ class EmissionStream:
                 progress.update(_STAGE, seconds, max(seconds, recording.duration))
                 yield segment
         self.complete = self._unsaved = True
+        if self.encodings.complete:
+            self.encodings.whole()  # First, since that frees memory.
         if self.save:
             self.save(Emissions.joined(self._segments))
             self._unsaved = False
@@ -128,9 +130,9 @@ class EmissionStream:
             def report(seconds: float) -> None:
                 progress.update(_SECOND_STAGE, seconds, max(seconds, recording.duration) or None)
 
-            encoder = transducer_encoder(progress)
             with segment_threads() as threads:
-                deque(self.encodings.alongside(segments(recording.blocks()), encoder, threads, report), 0)
+                cut = segments(recording.blocks())
+                deque(self.encodings.alongside(cut, transducer_encoder(progress), threads, report), 0)
         return self.encodings.whole().added_to(emissions)
 
     def unsaved(self) -> Emissions | None:

@@ -213,3 +213,8 @@ def test_comparisons_use_it_and_do_not_reuse_results_without_it(workspace, secon
     with_it = key_of("anything")
     monkeypatch.setenv("EARMARK_QUICK", "1")
     assert key_of("anything") != with_it
+
+
+def test_the_encoder_makes_room_for_the_search_of_a_long_recording(workspace, dictation, second, monkeypatch):
+    monkeypatch.setattr(encoder, "_LONG_FRAMES", 1000)
+    assert EmissionStore(workspace).get(dictation, BOTH).encodings.any() and not encoder._loaded
