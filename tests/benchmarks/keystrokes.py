@@ -115,8 +115,9 @@ def measure(words, options):
         number = pool.submit(prepare, words, options.paragraph).result()
     with Workspace() as workspace:
         window = MainWindow(workspace, Preferences(), PortAudio())
-        window.resize(*options.size)
         start(window)
+        window.showNormal()  # A maximized window would keep the size of the screen.
+        window.resize(*options.size)
         context = window.context
         run_until(lambda: "pedal.set_up" in context.actions.entries and context.engine.idle)
         screen = window.screens.get("editor")
