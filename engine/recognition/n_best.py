@@ -5,7 +5,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from itertools import chain
 
 import numpy as np
@@ -24,7 +24,7 @@ from engine.recognition.other_languages import risk_of, said
 from engine.scoring.counts import literal_words
 from engine.search.greedy import FrameWord
 from engine.search.lexicon import Lexicon
-from engine.text.language import ENGLISH, language_of_words
+from engine.text.language import CHINESE, ENGLISH, FRENCH, language_of_words
 from engine.unspaced import WRITTEN_WORD, begins_unspaced, joined
 
 _ends_sentence = re.compile(r"[.!?;:。！？；：]\W*$").search
@@ -32,21 +32,21 @@ _LONGEST_UNSPACED = 6  # Characters in a word of a language model.
 _COMMONEST = 200  # These words of a model tell its language.
 _MOST_ALTERNATIVES, _LEAST_LIKELY = 6, 0.001
 _HIGHEST, _UNCLEAR = 0.99, 0.3
+_CLOSE = 0.02  # A rival this likely gets a word marked, if it has a clinical fact that the draft lacks.
 
 
 @dataclass(frozen=True)
 class RescoringWeights:
     """Beside the speech model's log probability. From tests/benchmarks/languages.py."""
 
-    model: float = 0.4
+    model: float = 0.3
     word: float = 1.0  # For each word, since a language model favours fewer.
-    unknown: float = 0.0  # For each word that the language model lacks.
 
 
-WEIGHTS = RescoringWeights()
+WEIGHTS = {FRENCH: RescoringWeights(0.1), CHINESE: RescoringWeights(0.2)}
 # Of the log odds that a word is right: a constant, the log of the share of all wordings that differ there,
 # and the log of the speech model's doubt of it.
-_CONFIDENCE = -1.14, -1.03, -0.21
+_CONFIDENCE = -0.9, -0.57, -0.38
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Rescorer:
     """Drafts from emissions that have an n-best list. Models of another language have no say."""
 
     def __init__(
-        self, lexicon: Lexicon | None, personal: Collection[str] = (), weights: RescoringWeights = WEIGHTS
+        self, lexicon: Lexicon | None, personal: Collection[str] = (), weights: RescoringWeights | None = None
     ) -> None:
         self._lexicon, self._personal, self._weights = lexicon, personal, weights
 
@@ -97,11 +97,16 @@ class Rescorer:
     def chosen(self, emissions: Emissions, progress: Progress = SILENT) -> Iterator[ChosenWord]:
         assert emissions.n_best
         language, whole = _language(emissions), emissions.n_best
-        models = [own for own in self._lexicon.models if _speaks(own, language)] if self._lexicon else []
+        models = [model for model, own in self._models if own == language]
+        weights = self._weights or WEIGHTS.get(language, RescoringWeights())
         for start, end in zip((0, *emissions.ends), emissions.ends, strict=False):
             progress.update("Choosing the words", start, len(emissions))
             own = NBest.joined([whole.between(start, end)], [start])
-            yield from _Climb(own, models, language, self._weights).best()
+            yield from _Climb(own, models, language, weights).best()
+
+    @cached_property
+    def _models(self) -> list[tuple[LanguageModel, str]]:
+        return [(model, _language_of_model(model)) for model in self._lexicon.models] if self._lexicon else []
 
     def _words(
         self, emissions: Emissions, first_frame: int, patients: Patients, progress: Progress = SILENT
@@ -129,7 +134,7 @@ class _Climb:
     def __init__(
         self, n_best: NBest, models: Sequence[LanguageModel], language: str, weights: RescoringWeights
     ) -> None:
-        self._n_best, self._language, self._weights = n_best, language, weights
+        self._n_best = n_best
         self._scorers = [_SentenceScorer(model, language, weights) for model in models]
         self._parts = {rival: self._words_of(rival) for rival in n_best.rivals}
 
@@ -208,7 +213,6 @@ class _SentenceScorer:
         text = np.fromiter(chain.from_iterable(texts), np.uint32)
         weights = self._weights
         scores = weights.model * math.log(10) * scan(self._model, text).log_probs.astype(float)
-        scores += weights.unknown * (text == self._model.unknown)
         counts = [sum(len(said(word.text, self._language)) for word in words) for words in wordings]
         firsts = np.cumsum([0, *map(len, texts[:-1])])
         return np.add.reduceat(scores, firsts) + weights.word * np.array(counts)
@@ -249,12 +253,25 @@ def _draft_words(chosen: ChosenWord, language: str, first_frame: int, frame_seco
         if share >= _LEAST_LIKELY
     )
     texts = said(written, language)
+    missed, rival = _missed_fact(chosen, language)
+    unclear = Risk.UNCLEAR if confidence < _UNCLEAR else None
     for at, text in enumerate(texts):
         span = (seconds(start + (end - start) * edge / len(texts)) for edge in (at, at + 1))
         word = Word(text, *span, confidence, others)
-        if risk := risk_of(text, language) or (Risk.UNCLEAR if confidence < _UNCLEAR else None):
-            word = replace(word, risk=risk, risk_probability=round(1 - confidence, 4))
+        if risk := risk_of(text, language) or missed or unclear:
+            word = replace(word, risk=risk, risk_probability=round(1 - confidence, 4), rival=rival)
         yield word if language == ENGLISH else replace(word, written="" if at else written)
+
+
+def _missed_fact(chosen: ChosenWord, language: str) -> tuple[Risk | None, str]:
+    """The kind of fact, and the rival that has it. A dropped "no" leaves no word of its own to mark."""
+    own = said(chosen.wording.text, language)
+    for rival, share in chosen.rivals:
+        words = said(rival.text, language)
+        for word in words if share >= _CLOSE else ():
+            if word not in own and (risk := risk_of(word, language)):
+                return risk, joined(words)
+    return None, ""
 
 
 def _language(emissions: Emissions) -> str:
@@ -262,6 +279,6 @@ def _language(emissions: Emissions) -> str:
     return language_of_words(literal_words(" ".join(word.text for word in emissions.n_best.words)))
 
 
-def _speaks(model: LanguageModel, language: str) -> bool:
+def _language_of_model(model: LanguageModel) -> str:
     commonest = np.argsort(-model.unigrams)[:_COMMONEST].tolist()
-    return language_of_words(literal_words(" ".join(model.words[word] for word in commonest))) == language
+    return language_of_words(literal_words(" ".join(model.words[word] for word in commonest)))

@@ -44,8 +44,9 @@ PARTS_OF_SPEECH = {
 }
 
 _ABOUT = (
-    "Any CTC model, by its name on the Hugging Face hub or from a folder. It is downloaded once and runs on "
-    "this PC. Drafts stay with the built-in speech model until you choose this one."
+    "Any CTC or Whisper model, by its name on the Hugging Face hub or from a folder. For French, enter "
+    "nvidia/parakeet-tdt-0.6b-v3. It is downloaded once and runs on this PC. Drafts stay with the built-in "
+    "speech model until you choose this one."
 )
 
 

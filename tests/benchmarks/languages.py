@@ -24,11 +24,12 @@ from num2words import num2words
 from engine.acoustic.config import AcousticConfig
 from engine.acoustic.sources import find_source
 from engine.audio.recording import Recording
+from engine.draft import DOUBTFUL_BELOW
 from engine.files import built_once
 from engine.lm.training import train
 from engine.office.emissions import EmissionStore
 from engine.recognition.config import DecodingConfig
-from engine.recognition.n_best import WEIGHTS, Rescorer, RescoringWeights
+from engine.recognition.n_best import Rescorer, RescoringWeights
 from engine.recognition.recognizer import recognizer_for
 from engine.workspace.store import Workspace
 from tests.benchmarks.fit_confidence import fitted
@@ -36,7 +37,7 @@ from tests.benchmarks.other_models import emissions
 from tests.benchmarks.shared_data import ROOT, SHARED, Sample
 
 MODELS = {"french": "nvidia/parakeet-tdt-0.6b-v3", "mandarin": "openai/whisper-small"}
-GRID = [RescoringWeights(*own) for own in product((0.15, 0.3, 0.45, 0.6, 0.8), (0, 1, 2, 3), (0, -1.5))]
+GRID = [RescoringWeights(*own) for own in product((0.1, 0.2, 0.3, 0.45, 0.6, 0.8), (0, 1, 2))]
 
 
 def units(text, language):
@@ -79,9 +80,9 @@ def lexicon(language):
 
 
 @cache
-def wrong(language, weights):
-    """By clip. With no `weights`, there is no language model."""
-    rescorer = Rescorer(weights and lexicon(language), weights=weights or WEIGHTS)
+def wrong(language, weights=None, plain=False):
+    """By clip. With no `weights`, at the product's."""
+    rescorer = Rescorer(None if plain else lexicon(language), weights=weights)
     texts = (" ".join(word.text for word in rescorer.words(own)) for own in heard(language))
     return np.array(
         [errors(clip.truth, own, language) for clip, own in zip(clips(language), texts, strict=True)]
@@ -89,9 +90,10 @@ def wrong(language, weights):
 
 
 def labelled_words(language):
-    """(evidence, whether it is right) of each chosen word."""
+    """The evidence of each chosen word, and whether it is right."""
+    rows, right, rescorer = [], [], Rescorer(lexicon(language))
     for clip, own in zip(clips(language), heard(language), strict=True):
-        chosen = list(Rescorer(lexicon(language)).chosen(own))
+        chosen = list(rescorer.chosen(own))
         owners = [at for at, word in enumerate(chosen) for _ in units(word.wording.text, language)]
         (chunks,) = aligned(clip.truth, " ".join(word.wording.text for word in chosen), language).alignments
         bad = {
@@ -100,26 +102,44 @@ def labelled_words(language):
             if chunk.type != "equal"
             for at in range(chunk.hyp_start_idx, chunk.hyp_end_idx)
         }
-        yield from ((word, at not in bad) for at, word in enumerate(chosen))
+        rows += [word.evidence for word in chosen]
+        right += [at not in bad for at in range(len(chosen))]
+    return np.array(rows), np.array(right)
 
 
 def measure(language):
-    total, alone = sum(len(units(clip.truth, language)) for clip in clips(language)), wrong(language, None)
+    total, alone = (
+        sum(len(units(clip.truth, language)) for clip in clips(language)),
+        wrong(language, plain=True),
+    )
     crossed = np.zeros_like(alone)
     for half in (0, 1):
         weights = min(GRID, key=lambda own: wrong(language, own)[half::2].sum())
         crossed[1 - half :: 2] = wrong(language, weights)[1 - half :: 2]
     gains = (alone - crossed)[np.random.default_rng(0).integers(len(alone), size=(10_000, len(alone)))].sum(1)
     low, high = 100 * np.percentile(gains, [2.5, 97.5]) / total
-    rates = (f"{100 * own.sum() / total:.2f}%" for own in (alone, crossed, wrong(language, WEIGHTS)))
+    rates = (f"{100 * own.sum() / total:.2f}%" for own in (alone, crossed, wrong(language)))
     print(language, total, *rates, f"{low:.2f} to {high:.2f}", sep=" | ", flush=True)
 
 
 def fit(languages):
     for weights in GRID:
         print(weights, *(wrong(language, weights).sum() for language in languages))
-    words = [pair for language in languages for pair in labelled_words(language)]
-    print(fitted([(dict(enumerate(word.evidence)), right) for word, right in words]))
+    examples = {language: labelled_words(language) for language in languages}
+    print("Confidence:", coefficients(examples.values()))
+    for language, (rows, right) in examples.items():
+        if others := [own for other, own in examples.items() if other != language]:
+            sure = 1 / (1 + np.exp(-rows @ coefficients(others)))
+            doubtful = sure < DOUBTFUL_BELOW
+            print(
+                f"{language}, fitted on the other: {(~right).sum()} wrong, {(1 - sure).sum():.0f} predicted;",
+                f"{doubtful.mean():.0%} doubtful, with {doubtful[~right].mean():.0%} of the wrong",
+            )
+
+
+def coefficients(examples):
+    rows, right = map(np.concatenate, zip(*examples, strict=True))
+    return list(fitted(dict(enumerate(rows.T)), right).values())
 
 
 def study(language, location):

@@ -73,9 +73,11 @@ def fit(acoustic):
             sure = np.concatenate([confidences(piece.evidence) for piece in pieces])
             texts = [word.text for piece in pieces for word in piece.words]
             for at, wrong in wrong_words_with_marks(sample.truth, texts).items():
-                row = {"slope": np.log(sure[at] / (1 - sure[at])), "shift": 1.0}
+                row = np.log(sure[at] / (1 - sure[at]))
                 examples.setdefault("plain" if config.plain else "lattice", []).append((row, not wrong))
-    print({kind: fitted(labelled) for kind, labelled in examples.items()})
+    for kind, labelled in examples.items():
+        odds, right = np.array(labelled).T
+        print(kind, fitted({"slope": odds, "shift": np.ones(len(odds))}, right))
 
 
 def main():

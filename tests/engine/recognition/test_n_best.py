@@ -78,6 +78,14 @@ def test_a_skipped_stretch_never_costs_words(french):
     assert french.draft(listed((whole, -5), ("Le patient", -5.01))).text == whole.lower()
 
 
+def test_a_negation_that_the_n_gram_dropped_or_the_model_missed_is_marked(french):
+    with_it, without = "Les lésions sont non stables.", "Les lésions sont stables."
+    for emissions in (listed((with_it, -1), (without, -1.01)), listed((without, -1), (with_it, -1.5))):
+        draft = french.draft(emissions)
+        assert draft.text == "les lésions sont stables"
+        assert [(word.risk, word.rival) for word in draft.words if word.risk] == [(Risk.NEGATION, "sont non")]
+
+
 def test_an_english_model_has_no_say_in_french():
     emissions = listed(("Il a une lésion du rein", -1), ("Il a une lesion the rein", -1.01))
     assert recognizer_of([]).draft(emissions).text == "il a une lésion du rein"
