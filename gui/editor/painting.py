@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, QRectF, Qt
+from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QToolTip
 
 from gui.common.theme import Theme
 from gui.common.widgets import plain_tip
+from gui.editor.mirror import difference
 from gui.editor.text_view import TextView
 
 
@@ -52,6 +53,18 @@ _FILLS = {
 }
 GAP_REACH = 6
 
+_NEAR_KEY = 120  # Characters.
+_PAUSE_MILLISECONDS = 250
+
+
+class _Painted(NamedTuple):
+    """The marks from `start` to `end` of a text, as they were last painted."""
+
+    text: str
+    start: int
+    end: int
+    marks: list[Mark]
+
 
 class Painter(QObject):
     """Paints its layers' marks. It asks only about the lines on screen, so a long text costs no more."""
@@ -60,6 +73,9 @@ class Painter(QObject):
         super().__init__(view)
         self.layers: list[Layer] = []
         self._view, self._theme = view, theme
+        self._painted: _Painted | None = None
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MILLISECONDS)
+        self._pause.timeout.connect(lambda: view.viewport().update())
         view.paint_under = self._paint
         view.viewport().installEventFilter(self)
 
@@ -109,11 +125,36 @@ class Painter(QObject):
         view, area = self._view, event.rect()
         start = view.position_at(QPoint(0, area.top() - 2))
         end = view.position_at(QPoint(view.viewport().width(), area.bottom() + 2))
+        marks = self._marks_after_key(start, end)
+        marks = self.marks(start, end) if marks is None else marks
+        if area.contains(view.viewport().rect()):
+            self._painted = _Painted(view.mirror.text, start, end, marks)
         with QPainter(view.viewport()) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for mark in self.marks(start, end):
+            for mark in marks:
                 for box in self.boxes(mark.start, mark.end):
                     draw(painter, self._theme, mark.look, box)
+
+    def _marks_after_key(self, start: int, end: int) -> list[Mark] | None:
+        """A tall page's marks take half a frame to find, so those far from a key wait for a pause.
+
+        None unless the text differs from what was last painted by one key.
+        """
+        old, text = self._painted, self._view.mirror.text
+        if not old or self._view.typed_to is None or abs(shift := len(text) - len(old.text)) != 1:
+            return None
+        first, last, new = difference(old.text, text)
+        if last - first + len(new) != 1 or start < old.start or not old.start <= first <= old.end:
+            return None
+        near = max(0, first - _NEAR_KEY), first + _NEAR_KEY
+        kept = [
+            mark if mark.start < first else mark._replace(start=mark.start + shift, end=mark.end + shift)
+            for mark in old.marks
+        ]
+        kept = [mark for mark in kept if mark.end < near[0] or mark.start > near[1]]
+        below = self.marks(old.end + shift, end) if end > old.end + shift else []
+        self._pause.start()
+        return sorted({*kept, *self.marks(*near), *below}, key=lambda mark: mark.look.value)
 
 
 def draw(painter: QPainter, theme: Theme, look: Look, box: QRectF) -> None:

@@ -3,8 +3,9 @@
 import random
 
 import pytest
-from PySide6.QtCore import QMimeData
+from PySide6.QtCore import QMimeData, Qt
 from PySide6.QtGui import QFont
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from engine.document.serialization import loads
@@ -138,6 +139,16 @@ def test_items_hang_and_columns_line_up(page):
     before = left_of(bench, "140")
     bench.type(" today")
     assert left_of(bench, "140") == pytest.approx(left_of(bench, "17"), abs=1) != before
+
+
+def test_marks_painted_while_typing_are_those_of_a_fresh_paint(page):
+    bench = page("The knee is swollen. Xyzzy takes 5.0 mg. " * 16)
+    bench.view.select(bench.text.index("knee", 300), by_user=True)
+    for key in ("Q", "Z", "X", "Space", "Backspace", "Backspace"):
+        bench.view.viewport().grab()
+        QTest.keyClick(bench.view, getattr(Qt.Key, f"Key_{key}"))
+        after_key = bench.view.viewport().grab().toImage()
+        assert after_key == bench.view.viewport().grab().toImage()
 
 
 def test_the_verbatim_view_is_plain(page):
