@@ -43,7 +43,8 @@ def format_spoken(
     except NoWorkspace as error:
         tell(f"{error} Formatting in the default style.")
         office = load_style()
-    spans = format_words(typed_words(spoken), office)
+    words = typed_words(spoken)
+    spans = format_words(words, office)
     if report := report_text(spans):
         print(report)
     line = 1
@@ -52,7 +53,9 @@ def format_spoken(
         if span.check:
             others = " or ".join(f'"{form}"' for form in span.other_forms)
             offer = f" It may be {others}." if others else ""
-            tell(f'Check "{span.text}" on line {line}: {span.check}{offer}')
+            shown = span.text or " ".join(word.text for word in words[span.first : span.last])
+            left_out = "" if span.text else ", left out"
+            tell(f'Check "{shown}" on line {line}{left_out}: {span.check}{offer}')
 
 
 def style(

@@ -2,8 +2,9 @@
 
 `formatter.format_words` runs the passes:
 
-1. `spoken_commands` makes `pieces` of the words, and `corrections` carries out "scratch that".
-2. `dates`, `numerals`, `figures`, `names` and `spellings` merge and rewrite them.
+1. `spoken_commands` makes `pieces` of the words, and `asides` takes out what is said to the typist.
+2. `ranking` chooses among the `numerals` that each run of number words could be, by the `shapes` of the
+   `quantities` in its `surroundings`. `figures`, `dates`, `doses`, `names` and `spellings` write the rest.
 3. `structure` decides sentences, headings and lists, from the `tagger` and the pauses (`breaks`).
 4. `writing` gives spans of text that are tied to the spoken words, and `safety` marks unsafe forms.
 

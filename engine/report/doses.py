@@ -84,7 +84,22 @@ def seen_figures(reports: Iterable[str]) -> SeenFigures:
         name
         for name, quantity in (known.measures | known.cues).items()
         if name not in LINKS and not any(shape.parts[0].mask or shape.near for shape in quantity.shapes)
-    } - {"in", "since", "year", "room", "suite", "bed", "ward", "apartment", "box", "number", "until", "till"}
+    } - {
+        "in",
+        "since",
+        "on",
+        "dated",
+        "year",
+        "room",
+        "suite",
+        "bed",
+        "ward",
+        "apartment",
+        "box",
+        "number",
+        "until",
+        "till",
+    }
     seen: dict[str, Counter[str]] = defaultdict(Counter)
     with_word: Counter[str] = Counter()
     with_dose: Counter[str] = Counter()

@@ -17,7 +17,7 @@ _PERCENT_PARTS = {"half": "0.5%", "quarter": "0.25%"}
 _CHANGES = word_set("from increase increased decrease decreased reduce reduced raise raised change changed")
 _NOT_NUMBER_SIGN = word_set("the total large small in record phone telephone security account lot serial")
 _HOW_MANY_TIMES = word_set("several many multiple few numerous at all of some other")
-_STAGED = word_set("stage grade type class")
+_STAGED = word_set("stage grade type class rads birads")
 _NO_SIZE = TIME_UNITS | DOSE_UNITS | word_set("am pm o'clock")  # After "by".
 _NOT_STAGED = TIME_UNITS | word_set("few couple little lot while long")  # After "a".
 _LEVEL = re.compile(r"[CTLS]\d+")
@@ -40,7 +40,9 @@ def staging(row: Row, at: int) -> list[Piece] | None:
     text, letter = row.text(at), row.text(at + 1)
     if row.text(at - 1) in _STAGED and letter in ("a", "b", "c"):
         alone = len(row.text(at + 2)) != 1 and (letter != "a" or row.text(at + 2) not in _NOT_STAGED)
-        return [row.merged(at, at + 2, text + letter.upper(), PieceKind.FIGURE)] if alone else None
+        end = at + 2 + (letter != "a" and row[at + 2].whole in (1, 2) and row.text(at + 3) not in UNITS)
+        stage = text + "".join(row.texts(at + 1, end)).upper()
+        return [row.merged(at, end, stage, PieceKind.FIGURE)] if alone or end > at + 2 else None
     if not _TUMOR.fullmatch(text):
         return None
     parts, end = [], at
@@ -215,7 +217,10 @@ def measured(row: Row, at: int, rules: HouseStyle) -> list[Piece] | None:
             break
         unit, end = f"{unit}/{per}", after
     amount.text = safe_dose(" ".join(row.texts(at - 4, at)), amount.text, unit)
-    return [amount, row.merged(at + 1, end, unit, PieceKind.UNIT)]
+    written = row.merged(at + 1, end, unit, PieceKind.UNIT)
+    if row.text(end) in ("a", "an") and row.text(end + 1) in ("hour", "minute", "day", "week"):
+        written.tie = " "
+    return [amount, written]
 
 
 def neighbours(row: Row, at: int) -> list[Piece] | None:

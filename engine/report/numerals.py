@@ -151,6 +151,10 @@ def grouping_cost(groups: Words) -> float:
         "22": 2.2,
         "201": 2.2,
         "01": 1,
+        "00": 1,
+        "000": 1,
+        "012": 1,
+        "0101": 1,
         "110": 3,
         "10": 7,
         "11": 8,
@@ -164,6 +168,8 @@ def _decimals(words: Words) -> Iterator[Numeral]:
     at = words.index("point")
     tail = _groups(words[at + 1 :])
     if not tail or words[-1] in _DECADES or "hundred" in words[at:] or len("".join(tail)) > 5:
+        return
+    if len("".join(tail)) > max(len(tail), 3):
         return
     cost = sum(0.8 if not place else 3.0 for place, group in enumerate(tail) if len(group) > 1)
     cost += 1.1 * (tail[-1] == "0") * len(tail) + 3.0 * (not at and tail == ("0",))

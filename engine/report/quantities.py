@@ -14,6 +14,7 @@ import resources
 from engine.report.shapes import ROMAN, Part, Shape, ShapeError, one_of, parse_shape, parse_shapes
 
 TABLES = ("drugs", "measures", "panels", "cues", "labels", "sizes", "counts")
+ANYWHERE = "*"  # The cue whose shapes need no name.
 LONGEST_NAME = 7  # Spoken words.
 
 # Each name's figures in an office's reports, with the number of reports. A dose has its unit: "40 mg".
@@ -100,7 +101,7 @@ class Quantities:
         drugs, measures, cues = dict(self.drugs), dict(self.measures), dict(self.cues)
         for name, counts in seen.items():
             doses = {tuple(figure.split()): count for figure, count in counts.items() if " " in figure}
-            if doses and (name in drugs or name not in measures):
+            if doses and (name in drugs or (name not in measures and name not in cues)):
                 unit = drugs[name].unit if name in drugs else max(doses, key=doses.__getitem__)[1]
                 amounts = {_in_unit(*dose, unit): count for dose, count in doses.items()}
                 drug = drugs.get(name) or _drug(f"{' '.join(amounts)} {unit}")

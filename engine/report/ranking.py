@@ -14,12 +14,12 @@ from engine.report.dates import numeric_dates
 from engine.report.number_words import COUNTED, DIGITS, MULTIPLIERS, VALUES
 from engine.report.numerals import SIGNS, STARTS, Numeral, numerals_at, rarity
 from engine.report.pieces import Piece, PieceKind, Row
-from engine.report.quantities import Quantity
-from engine.report.shapes import JOINING_WORDS, Fit, parse_shapes
+from engine.report.quantities import ANYWHERE, Quantity
+from engine.report.shapes import JOINING_WORDS, ROMAN, Fit, parse_shapes
 from engine.report.style import Style
-from engine.report.surroundings import Expected, label_before, named_after, named_before
+from engine.report.surroundings import Expected, label_before, named_after, named_before, without_stage_letter
 from engine.text.marks import SENTENCE_MARKS
-from engine.text.word_sets import DIRECTIONS, MEASURES, ONES, TIME_UNITS, ZEROS, word_set
+from engine.text.word_sets import DIRECTIONS, DOSE_UNITS, MEASURES, ONES, TIME_UNITS, ZEROS, word_set
 
 TWO_WAYS = "These words can be read as another number."
 SIDE_BY_SIDE = "Two numbers follow each other."
@@ -32,7 +32,7 @@ _RUNS_ON = 2.0
 _MISFIT = 4.5  # A number that the unit or count after it does not take.
 _AFTER_A_WORD = 0.3  # The same measure again, after "to" or "and".
 _BEFORE_A_COUNT = 3.0
-_NEXT_IN_PANEL, _SKIPPING, _AGAIN, _AGAIN_IN_A_SERIES = -0.5, 1.8, 4.0, 1.8
+_NEXT_IN_PANEL, _SKIPPING, _AGAIN, _AGAIN_IN_A_SERIES = 0.1, 1.8, 4.0, 1.8
 _TAKEN = 6.0  # A figure is given to the name before it, though the word after it has a claim.
 _PAUSES = ((1.0, 6.0), (0.5, 2.0))  # Seconds inside a number, and their cost.
 _PATHS_KEPT = 10
@@ -42,9 +42,9 @@ _NEAR = 7
 _CARRIED = 3  # A figure this many words after another may belong to the same name.
 
 _BETWEEN = JOINING_WORDS | word_set("and or , through then")
-_ANYWHERE = Quantity(parse_shapes("1920..1999 | 2..11-0 near oh closed layer suture sutures interrupted"))
-_THIS_CENTURY = Expected(Quantity(parse_shapes("2000..2039")), 3.0, takes_unit=False)
-_HOW_MANY = Quantity(parse_shapes("1..2"))
+_THIS_CENTURY = Expected(Quantity(parse_shapes("2000..2039")), 3.0)
+_NOTHING = Quantity(())
+_HOW_MANY = Quantity(parse_shapes("1..2 | 3..4"))
 _POINT_IS_A_NOUN = word_set(
     "a this that which some any what no the trigger entry end tender starting midway highest lowest same each"
 )
@@ -107,7 +107,7 @@ def with_numbers(pieces: list[Piece], style: Style) -> list[Piece]:
     ]:
         if at >= copied and (numerals := _numerals_of_run(row, at)):
             done += pieces[copied:at]
-            before = [piece.text.lower() for piece in done[-2 * _NEAR :]]
+            before = without_stage_letter([piece.text.lower() for piece in done[-2 * _NEAR :]])
             expected = named_before(before, style.quantities)
             if not expected and at - copied <= _CARRIED and not row.holds(copied, at, SENTENCE_MARKS):
                 expected = [
@@ -118,6 +118,8 @@ def with_numbers(pieces: list[Piece], style: Style) -> list[Piece]:
             written, earlier = run.written(paths), paths[0].expected
             while done and done[-1].last > written[0].first:  # A label takes in its name.
                 done.pop()
+            if written[0].text in ROMAN and done and done[-1].kind is PieceKind.WORD:
+                done[-1] = replace(done[-1], tie=" ")
             done += written
             copied = run.end
     return done + pieces[copied:]
@@ -216,7 +218,7 @@ class _Run:
                     due.cost + _RUNS_ON * (runs_on and due.cost >= _AGAIN) + self._claim(fit, due.takes_unit)
                 )
                 yield self._with(path, at, fit, _Role.OWNED, cost, self._after(due, fit), due)
-        for due in (Expected(_ANYWHERE, 0.0), _THIS_CENTURY):
+        for due in (Expected(self.style.quantities.cues.get(ANYWHERE, _NOTHING), 0.0), _THIS_CENTURY):
             for fit in self._fits(due.quantity, at):
                 yield self._with(path, at, fit, _Role.OWNED, beside + due.cost + self._claim(fit, False), ())
         for fit in numeric_dates(self.row, at, self.style.padded_dates):
@@ -237,13 +239,17 @@ class _Run:
                 fit = Fit(numeral.text, (numeral.value,), (end,), numeral.cost + _prior(numeral))
                 misfit = _MISFIT * (self.claimed and end == self.end)
                 misfit *= max(len(numeral.groups) - 2, 1)
-                yield self._with(path, at, fit, _Role.LOOSE, beside + misfit, still, apart=beside > 1)
+                listed = len(numeral.text) > max(len(numeral.groups), 4) and len(numeral.groups) > 2
+                yield self._with(
+                    path, at, fit, _Role.LOOSE, beside + misfit, still, apart=beside > 1 or listed
+                )
         if (cost := self._as_count(at)) is not None:
             value = VALUES[self.row.text(at)]
             fit = Fit(str(value), (value,), (at + 1,), cost)
             yield self._with(path, at, fit, _Role.COUNT, explained, [due._replace(cost=0.0) for due in still])
         for fit in self._loose_ranges(at):
-            yield self._with(path, at, fit, _Role.FOLLOWED, explained, (), apart=explained > 1)
+            dose = self.row.text(self.end) in DOSE_UNITS  # The second may correct the first.
+            yield self._with(path, at, fit, _Role.FOLLOWED, explained, (), apart=explained > 1 or dose)
 
     def _with(
         self,
@@ -318,14 +324,15 @@ class _Run:
         else:
             tens = VALUES.get(before, 0) >= 20 and 0 < VALUES.get(word, 0) < 10
             decimal = word in DIGITS and before in DIGITS and "point" in self.row.texts(at - 3, at - 1)
-            parts = tens or (decimal and self.row.text(at + 1) not in ("point", *MULTIPLIERS))
+            paired = before == "oh" and word in DIGITS and self.row.text(at + 1) not in ZEROS
+            parts = tens or paired or (decimal and self.row.text(at + 1) not in ("point", *MULTIPLIERS))
         if not parts or self.row[at].pause >= _PAUSES[0][0]:
             return 0.0
         if self.row[at].pause >= _PAUSES[-1][0]:
             return 0.1
         if rest > at and self.before[-1:] == ["between"] and "and" not in self.row.texts(rest, self.end + 2):
             return -1.0
-        return 2.0 + (rest > at) + 2.0 * (self.following.unit and role is not _Role.LABEL)
+        return 2.0 + 2.5 * (rest > at) + 2.0 * (self.following.unit and role is not _Role.LABEL)
 
     def _is_pair(self, at: int) -> bool:
         return 0 < VALUES.get(self.row.text(at - 1), 0) < 10 <= VALUES.get(self.row.text(at), 0)
@@ -342,9 +349,9 @@ class _Run:
             return (
                 0.0
                 if word == "o" and (len(following) == 1 or following == "two")
-                else 3.0
+                else 6.0
                 if word == "o"
-                else 7.0
+                else 9.0
             )
         if word in _BETWEEN or word in SIGNS:
             return 0.0
@@ -376,7 +383,14 @@ class _Run:
         """ "Two three weeks" and "sixty seventy percent"."""
         low, high = VALUES.get(self.row.text(at), 0), VALUES.get(self.row.text(at + 1), 0)
         steps = 5 if high > 10 else 1
-        if self.claimed and at + 2 == self.end and low < high <= 2 * low and not low % steps + high % steps:
+        fluent = self.row[at].last == self.row[at + 1].first
+        if (
+            self.claimed
+            and fluent
+            and at + 2 == self.end
+            and low < high <= 2 * low
+            and not low % steps + high % steps
+        ):
             text = f"{low}-{high}" if self.style.hyphen_ranges else f"{low} to {high}"
             yield Fit(text, (low, high), (at + 1, at + 2), 1.5 + rarity(high))
 
@@ -414,7 +428,13 @@ class _Run:
         pieces: list[Piece] = []
         for last, step in zip([None, *steps], steps, strict=False):
             if step.role is _Role.WORD:
-                if step.text == "and" and [other.role for other in steps] == _PAIR:
+                if (
+                    len(steps) == 3
+                    and last
+                    and (
+                        step.text == "or" or ([other.role for other in steps] == _PAIR and step.text == "and")
+                    )
+                ):
                     pieces[-1].tie = " "
                 pieces.append(replace(self.row[step.start]))
                 continue
@@ -433,7 +453,10 @@ class _Run:
             ):
                 piece.text, piece.kind, piece.spelled = word, PieceKind.WORD, ""
             if last and beside and self.row[step.start].pause < _PAUSES[0][0]:
-                pieces[-1].tie = " " if last.role in (_Role.LABEL, _Role.COUNT) else ", "
+                sized = step.role is _Role.FOLLOWED and not self.following.count
+                if counted := sized and last.role is _Role.LOOSE and pieces[-1].spelled:
+                    pieces[-1] = replace(pieces[-1], text=counted, kind=PieceKind.WORD, spelled="")
+                pieces[-1].tie = " " if counted or last.role in (_Role.LABEL, _Role.COUNT) else ", "
             pieces.append(piece)
         return pieces
 

@@ -20,7 +20,7 @@ _PART = re.compile(
 _LITERAL = re.compile(r"[A-Za-z /:+='-]*")
 # What may be said for the sign between two parts. A sign that is missing here is never said.
 _SAID = {
-    "/": ("over", "/", "on", "out of"),
+    "/": ("over", "/", "on", "per", "out of"),
     ":": ("to", "in", ":"),
     "-": ("to", "-"),
     " x ": ("by", "x"),

@@ -74,7 +74,7 @@ class Spellings:
             said = " ".join(row.texts(at, end))
             spelled = min(letters, end)
             joined = " ".join(["".join(row.texts(at, spelled)), *row.texts(spelled, end)]).strip()
-            if row[end - 1].numeric and not _is_label(row, at, end):
+            if row[end - 1].kind is PieceKind.MARK or (row[end - 1].numeric and not _is_label(row, at, end)):
                 continue
             if written := self._phrases.get(said) or self._phrases.get(joined):
                 check = "Morphine or magnesium? They sound alike." if written in SULFATES.values() else None

@@ -1,5 +1,6 @@
 """What the words on either side of some numbers say that they belong to."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ LINKS = word_set(
 # A number after one of these is a duration or a count, whatever was named before.
 _ENDS_REACH = word_set("for every q within last past after times x next first number than . \n \n\n")
 _LENGTHS = word_set("millimeter(s) millimetre(s) mm centimeter(s) cm inch")
+_STAGE = re.compile(r"[a-z]*[tn]\d [a-d] [nm]")
 _FARTHEST = 5  # Words.
 _EACH_WORD = 0.6
 _NAMED = -2.5  # The cost of a figure that fits what was named just before it.
@@ -47,6 +49,12 @@ class Following(NamedTuple):
     expected: tuple[Expected, ...] = ()
     count: bool = False
     unit: bool = False
+
+
+def without_stage_letter(words: list[str]) -> list[str]:
+    """The "c" of "T1 c n zero" belongs to the T, and starts no name."""
+    staged = len(words) > 2 and _STAGE.fullmatch(" ".join(words[-3:]))
+    return [*words[:-3], words[-3] + words[-2], words[-1]] if staged else words
 
 
 def named_before(words: Sequence[str], known: Quantities) -> list[Expected]:
