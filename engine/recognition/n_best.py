@@ -69,6 +69,14 @@ class Rescorer:
         self, lexicon: Lexicon | None, personal: Collection[str] = (), weights: RescoringWeights | None = None
     ) -> None:
         self._lexicon, self._personal, self._weights = lexicon, personal, weights
+        self._all_models = lexicon.models if lexicon else ()
+
+    @classmethod
+    def of(cls, model: LanguageModel) -> "Rescorer":
+        """For `words` alone, which needs no lexicon."""
+        rescorer = cls(None)
+        rescorer._all_models = (model,)
+        return rescorer
 
     def draft(
         self, emissions: Emissions, progress: Progress = SILENT, patients: Patients = NO_PATIENTS
@@ -106,7 +114,7 @@ class Rescorer:
 
     @cached_property
     def _models(self) -> list[tuple[LanguageModel, str]]:
-        return [(model, _language_of_model(model)) for model in self._lexicon.models] if self._lexicon else []
+        return [(model, _language_of_model(model)) for model in self._all_models]
 
     def _words(
         self, emissions: Emissions, first_frame: int, patients: Patients, progress: Progress = SILENT

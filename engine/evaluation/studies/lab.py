@@ -9,7 +9,7 @@ from itertools import accumulate
 from engine.acoustic.config import AcousticConfig
 from engine.acoustic.emissions import Emissions
 from engine.evaluation.dataset import load_items
-from engine.evaluation.scoring import Decoder, EvalRun, Transcript, evaluate, words_decoder
+from engine.evaluation.scoring import Decoder, EvalRun, Transcript, evaluate, in_seconds, words_decoder
 from engine.evaluation.studies.texts import MOST_CHARACTERS, Copies, StudyText, shuffled, truth_of, words_in
 from engine.lm import measures
 from engine.lm.measures import Measures
@@ -20,6 +20,7 @@ from engine.lm.training import train_documents
 from engine.office.emissions import EmissionStore
 from engine.office.models.choice import choice_in_effect, named_source, speech_source
 from engine.progress import SILENT, Progress
+from engine.recognition.n_best import Rescorer
 from engine.recognition.recognizer import Recognizer, recognizer_of
 from engine.scoring.counts import Counts, literal_words
 from engine.text.wording import counted
@@ -154,8 +155,8 @@ class Lab:
 
     @property
     def rescores(self) -> bool:
-        """Whether any dictation has an n-best list in place of a search."""
-        return any(emissions.n_best for emissions in self.emissions.values())
+        """Whether all the dictations have n-best lists in place of a search."""
+        return all(emissions.n_best for emissions in self.emissions.values())
 
     def notes(self) -> list[str]:
         others = sorted({config.source.name for config in self.speech_models.values() if config.source})
@@ -189,6 +190,8 @@ class Lab:
         self, by: LanguageModel | Recognizer, items: Sequence[EvalItem] = (), screening: bool = True
     ) -> Scores:
         """One step, on all the items unless some are given."""
+        if isinstance(by, LanguageModel) and self.rescores:
+            return self.score_decoder(partial(_rescoring_decoder, by), items)
         recognizer = by if isinstance(by, Recognizer) else alone(by)
         return self.score_decoder(partial(words_decoder, recognizer, screening), items)
 
@@ -220,6 +223,11 @@ class Lab:
 def alone(model: LanguageModel) -> Recognizer:
     """The starter model would blunt the differences that the studies look for."""
     return recognizer_of([model], starter=False)
+
+
+def _rescoring_decoder(model: LanguageModel) -> Decoder:
+    rescorer = Rescorer.of(model)
+    return lambda emissions: in_seconds(rescorer.words(emissions), emissions)
 
 
 def joined(parts: Sequence[Scores]) -> Scores:

@@ -77,7 +77,8 @@ def own_words_only(model: LanguageModel) -> Recognizer:
     listed = vocabulary()
     own = as_spellings([word for word in {word.lower() for word in model.words} if fits(word)])
     places = np.searchsorted(listed.spellings, own)
-    kept = np.sort(places[listed.spellings.take(places, mode="clip") == own])
+    # With the list's first word, since a model of another language may share none with it.
+    kept = np.union1d(0, places[listed.spellings.take(places, mode="clip") == own])
     return Recognizer(
         Lexicon(WordList(listed.spellings[kept], listed.general[kept], listed.medical[kept]), [model])
     )
@@ -88,8 +89,8 @@ def _sizes(lab: Lab) -> StudyPart:
     rows, closed, backed = [], [], []
     for size in [*(size for size in SIZES if size < 0.9 * whole.info.vocabulary), None]:
         model = lab.train(lab.texts, replace(TRIGRAM, vocabulary=size)) if size else whole
-        closed.append(lab.score(own_words_only(model)))
         backed.append(lab.score(model) if size else lab.trial().scores)
+        closed.append(backed[-1] if lab.rescores else lab.score(own_words_only(model)))
         oov_rate = lab.fit(model, lab.items).oov_rate
         rows.append((size or whole.info.vocabulary, oov_rate, closed[-1].total().wer, backed[-1].total().wer))
     words = Column("Vocabulary", ",.0f")
@@ -118,7 +119,7 @@ def _normalization(lab: Lab) -> StudyPart:
     for name, (form, normalization) in _LEVELS.items():
         lab.tick()
         model = train_documents(_tokens(map(form, lab.texts)), replace(TRIGRAM, normalization=normalization))
-        scores[name] = lab.score(own_words_only(model))
+        scores[name] = lab.score(model if lab.rescores else own_words_only(model))
         oov_rate = _oov_rate(model, map(form, reports)) if reports else None
         rows.append((name, model.info.vocabulary, oov_rate, scores[name].total().wer))
     contrast = Contrast(
