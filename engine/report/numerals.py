@@ -191,7 +191,7 @@ def _fractions(words: Words) -> Iterator[Numeral]:
         words[at + 1 :]
     )
     below = below or (_PARTS.get(words[-1], 0) if len(words) - at == 2 else 0)
-    if not 0 < above < below or (above > 1 and below < 32 and not words[-1].endswith("s")):
+    if not 0 < above < below or (above > 1 and below not in (4, 32, 64) and not words[-1].endswith("s")):
         return
     part = f"{above}/{below}"
     if not at and below in (7, 8, 16, 32, 64) and words[0] in VALUES:

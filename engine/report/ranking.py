@@ -159,7 +159,8 @@ class _Run:
         best, *others = paths
         margin = CLOSE_IF_PARTED if best.doubtful else CLOSE
         rivals: dict[tuple[float, ...], _Path] = {}
-        for path in others:
+        # A label that lost is not offered, since its name stays outside the piece.
+        for path in (path for path in others if path.steps[0].start >= best.steps[0].start):
             if path.cost - best.cost < (CLOSE if rivals else margin) and path.values != best.values:
                 rivals.setdefault(tuple(path.values), path)
         offered = list(rivals.values())[:_MOST_OFFERED]
@@ -170,7 +171,6 @@ class _Run:
         differing = [at for at, step in enumerate(best.steps) if step[:4] not in shared]
         first, last = differing[0], differing[-1] + 1
         start, end = best.steps[first].start, best.steps[last - 1].end
-        start = min(start, *(path.steps[0].start for path in offered)) if not first else start
         numeric = pieces[first].numeric or pieces[last - 1].numeric
         kind = pieces[first].kind if last - first == 1 else PieceKind.FIGURE if numeric else PieceKind.FIXED
         piece = self.row.merged(start, end, self._text(best, start, end), kind, TWO_WAYS)
@@ -238,6 +238,8 @@ class _Run:
                 end = at + numeral.length
                 fit = Fit(numeral.text, (numeral.value,), (end,), numeral.cost + _prior(numeral))
                 misfit = _MISFIT * (self.claimed and end == self.end)
+                if len(numeral.groups) > 3 and any(due.quantity.unit for due in path.expected):
+                    misfit = _MISFIT  # No dose is a string of digits.
                 misfit *= max(len(numeral.groups) - 2, 1)
                 listed = len(numeral.text) > max(len(numeral.groups), 4) and len(numeral.groups) > 2
                 yield self._with(

@@ -18,7 +18,7 @@ LINKS = word_set(
 # A number after one of these is a duration or a count, whatever was named before.
 _ENDS_REACH = word_set("for every q within last past after times x next first number than . \n \n\n")
 _LENGTHS = word_set("millimeter(s) millimetre(s) mm centimeter(s) cm inch")
-_STAGE = re.compile(r"[a-z]*[tn]\d [a-d] [nm]")
+_STAGE = re.compile(r"[a-z]*[tn]\d [a-d] (?:p )?[nm]")
 _FARTHEST = 5  # Words.
 _EACH_WORD = 0.6
 _NAMED = -2.5  # The cost of a figure that fits what was named just before it.
@@ -53,8 +53,10 @@ class Following(NamedTuple):
 
 def without_stage_letter(words: list[str]) -> list[str]:
     """The "c" of "T1 c n zero" belongs to the T, and starts no name."""
-    staged = len(words) > 2 and _STAGE.fullmatch(" ".join(words[-3:]))
-    return [*words[:-3], words[-3] + words[-2], words[-1]] if staged else words
+    for at in (len(words) - 3, len(words) - 4):
+        if at >= 0 and _STAGE.fullmatch(" ".join(words[at:])):
+            return [*words[:at], words[at] + words[at + 1], *words[at + 2 :]]
+    return words
 
 
 def named_before(words: Sequence[str], known: Quantities) -> list[Expected]:

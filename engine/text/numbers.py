@@ -107,7 +107,9 @@ def say_clipped(written: str) -> Ways:
         ways = [f"nought point {digit_by_digit(decimals, 'nought')}", *halves, *tails[: len(decimals) > 2]]
     else:
         head = in_pairs(number) if 100 < number < 1000 else cardinal(number)
-        ways = [f"{head} {tail}" for tail in tails] + [in_pairs(int(whole + decimals))] * (len(decimals) == 3)
+        ways = [f"{head} {tail}" for tail in tails if number % 10] + [in_pairs(int(whole + decimals))] * (
+            len(decimals) == 3
+        )
     return [(way, 1.0) for way in ways]
 
 
