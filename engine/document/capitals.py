@@ -9,6 +9,7 @@ from engine.report.spellings import Spellings
 from engine.text.full_names import name_keys
 from engine.text.layout import heading_length
 from engine.text.proper_nouns import name_key, proper_nouns
+from engine.text.word_sets import ONES, SCALES, TENS
 
 _TITLES = r"Drs?|Mrs?|Ms|Prof|St"
 _AFTER_TITLE = re.compile(rf"\b(?:{_TITLES}|Miss)\.? $")
@@ -129,13 +130,16 @@ def _shared(first: str, second: str) -> int:
 def recased(text: str, selection: Range, again: bool = False) -> Revision:
     """The selected words, or the one at the cursor, with a capital or without.
 
-    Asked `again` at once, it goes on through all three cases.
+    Asked `again` at once, it goes on through all three cases. A small number changes its spelling instead.
     """
     revision, (start, end) = Revision(text, selection), selection
     words = [word for word in words_near(text, start, end) if word[0] < end and word[1] > start]
     if start == end or not words:
         words = [word] if (word := word_at(text, selection)) else []
     shown = " ".join(text[first:last] for first, last in words)
+    if number := _other_spelling(text, *words[0]) if len(words) == 1 else "":
+        revision.put(*words[0], number, Bearing.RESTATES)
+        return revision
     if shown.isupper() and sum(map(str.isalpha, shown)) > 1:
         change = str.lower if again else str.capitalize
     elif shown[:1].isupper():
@@ -145,3 +149,15 @@ def recased(text: str, selection: Range, again: bool = False) -> Revision:
     for first, last in reversed(words):
         revision.put(first, last, change(text[first:last]), Bearing.RESTATES)
     return revision
+
+
+def _other_spelling(text: str, start: int, end: int) -> str:
+    """Five for 5 and 5 for five, unless it is part of a longer number or lacks a sentence's capital."""
+    word, opens = text[start:end], opens_sentence(text, start)
+    before, after = text[max(0, start - 12) : start].lower(), text[end : end + 12].lower()
+    beside = {*re.findall(r"(\w+)[ -]$", before), *re.findall(r"^[ -](\w+)", after)}
+    if re.search(r"[.#]$|(?<![a-z])-$", before) or beside & {*SCALES, *TENS.values(), "point"}:
+        return ""
+    if word in map(str, range(len(ONES))):
+        return ONES[int(word)].capitalize() if opens else ONES[int(word)]
+    return str(ONES.index(word.lower())) if word.lower() in ONES and not (opens and word.islower()) else ""

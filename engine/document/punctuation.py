@@ -12,6 +12,7 @@ JOINERS = ("-", "/")
 
 _REST_OF_WORD = re.compile(r"(?:[-/&]\w+(?:['’.]\w+)*|[%+°]|['’](?!\w))*")
 _AFTER_WORD = re.compile(r"""(?:["”)\]]+(?![,.;:?!]*\w))?([,.;:?!]*)""")
+_TYPED_BETWEEN = re.compile(r"\w[ /-][/-][^\W\d]")
 _BETWEEN_WORDS = re.compile(r"(?:,? +|[-/])(?=\w)")
 
 
@@ -21,13 +22,13 @@ def with_mark(text: str, selection: Range, mark: str, case: UsualCase) -> Revisi
     if not (word := word_at(text, selection)):
         return revision
     if mark not in JOINERS:
-        _set_mark(revision, word[1], mark, case, toggling=True)
+        _set_mark(revision, word[1], mark, case)
     elif between := _BETWEEN_WORDS.match(text, word[1]):
         revision.put(*between.span(), " " if between[0] == mark else mark)
     return revision
 
 
-def _set_mark(revision: Revision, word_end: int, mark: str, case: UsualCase, toggling: bool) -> None:
+def _set_mark(revision: Revision, word_end: int, mark: str, case: UsualCase) -> None:
     text = revision.text
     rest = _REST_OF_WORD.match(text, word_end)
     after = rest and _AFTER_WORD.match(text, rest.end())
@@ -38,9 +39,9 @@ def _set_mark(revision: Revision, word_end: int, mark: str, case: UsualCase, tog
         # Its own dot ends the sentence, so only the next capital shows it.
         revision.put(start, end, "")
         following = revision.text[start : start + 2]
-        set_capital(revision, start + 1, start < end or not toggling or following.islower(), case)
+        set_capital(revision, start + 1, start < end or following.islower(), case)
         return
-    new = "" if toggling and text[start:end] == mark else mark
+    new = "" if text[start:end] == mark else mark
     if new and text[start:end] == "." and ends_abbreviation(text, end):
         start = end
     revision.put(start, end, new)
@@ -91,7 +92,9 @@ def after_typing(text: str, start: int, removed: str, added: str, case: UsualCas
     """What follows from the key that left `text`. It is `running` on if the key before it typed here too."""
     end = start + len(added)
     revision, earlier = Revision(text, (end, end)), text[:start] + removed + text[end:]
-    if added in MARKS:
+    if added in JOINERS:
+        _joiner_typed(revision, start, running)
+    elif added in MARKS:
         _mark_typed(revision, start, earlier, case, running)
     elif added == "\n":
         break_typed(revision, start)
@@ -105,6 +108,14 @@ def after_typing(text: str, start: int, removed: str, added: str, case: UsualCas
     return revision
 
 
+def _joiner_typed(revision: Revision, start: int, running: bool) -> None:
+    """At the start of a word, it joins that to the one before, or parts the two."""
+    text = revision.text
+    if not running and start > 1 and _TYPED_BETWEEN.match(text, start - 2):
+        revision.put(start - 1, start + 1, " " if text[start - 1] == text[start] else text[start])
+        revision.withdrawn_by = r"[\d -]"  # A dash, or a minus sign.
+
+
 def _mark_typed(revision: Revision, start: int, earlier: str, case: UsualCase, running: bool) -> None:
     text = revision.text
     before, mark, after = text[start - 1 : start], text[start], text[start + 1 : start + 2]
@@ -113,7 +124,7 @@ def _mark_typed(revision: Revision, start: int, earlier: str, case: UsualCase, r
         word = word_at(earlier, (start - 1, start - 1))
         if word and "\n" not in text[word[1] : start]:
             revision.put(start, start + 1, "")
-            _set_mark(revision, word[1], mark, case, toggling=False)
+            _set_mark(revision, word[1], mark, case)
             revision.withdrawn_by = r"\d"
     elif after in MARKS and after != mark and not text[start + 2 : start + 3].isalnum():
         if not ends_abbreviation(text, start + 1):

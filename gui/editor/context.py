@@ -81,7 +81,7 @@ class EditorContext(QObject):
     page_shown = Signal()
     altered = Signal()  # At once, for each change to the text or to what has been heard.
     changed = Signal()  # Soon after, and once for changes that come together.
-    corrected = Signal(bool)  # One key has made a whole correction; whether that was of a word.
+    corrected = Signal(bool)  # One key has made a whole correction; whether that settles a doubt.
     word_typed = Signal()  # A completion has finished one.
 
     def __init__(self, context: Context, parent: QObject) -> None:

@@ -111,7 +111,7 @@ class Following(QObject):
         self._typing_stopped: tuple[QTextCursor, float] | None = None  # Where, and at what time in the sound.
         self.rest = QTimer(self, singleShot=True, interval=REST_MILLISECONDS)
         self.rest.timeout.connect(self._typing_done)
-        self._view.typed.connect(lambda: self.rest.start())
+        self._view.typed.connect(lambda *_: self.rest.start())
         self._view.key_handlers.insert(0, self._type_on)
         editor.word_typed.connect(self._typing_done)
         editor.corrected.connect(self._move_on)

@@ -87,9 +87,10 @@ class SmartKeys(QObject):
 
     def _revise(self, reviser: Reviser, dictation: OpenDictation) -> None:
         self._editor.show_verbatim(dictation, False)
-        revision = reviser(dictation.document.text, self._view.selection, dictation.usual_case)
-        if self._editor.revise(revision):
-            self._editor.corrected.emit(False)
+        selection = self._view.selection
+        at_a_mark = any(spot[:2] == selection for spot in dictation.report.spots(*selection, marked=True))
+        if self._editor.revise(reviser(dictation.document.text, selection, dictation.usual_case)):
+            self._editor.corrected.emit(at_a_mark)
 
     def _change_case(self, dictation: OpenDictation) -> None:
         again = self._recased == self._now

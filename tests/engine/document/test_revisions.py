@@ -75,6 +75,9 @@ def typed(before, keys):
         ("No pain| he walks", ".", "No pain. He walks"),
         ("No pain |he walks", ".", "No pain. He walks"),
         ("No pain. |He walks", ",", "No pain, he walks"),
+        ("No pain. |He walks", ".", "No pain he walks"),
+        ("A follow |up", "-", "A follow-up"),
+        ("A follow-|up", "-", "A follow up"),
         ("No pain,| he walks", ".", "No pain. He walks"),
         ("No pain|. He walks", ",", "No pain, he walks"),
         ("No pain.| He walks", "<", "No pain he walks"),
@@ -143,6 +146,20 @@ def test_typing_finishes_itself(before, keys, after):
 )
 def test_one_key_changes_the_outline(reviser, before, after):
     assert reviser(*read(before), case()).text == after
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("Seen. |3 stents", "Seen. Three stents"),
+        ("a fo|ur-month course", "a 4-month course"),
+        ("in 2.|5 days", "in 2.5 days"),
+        ("in .|5 days", "in .5 days"),
+        ("on twenty-|one days", "on twenty-One days"),
+    ],
+)
+def test_a_small_number_changes_its_spelling_and_never_its_value(before, after):
+    assert recased(*read(before)).text == after
 
 
 def test_case_goes_round():

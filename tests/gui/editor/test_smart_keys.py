@@ -45,6 +45,7 @@ def test_each_key_works_from_inside_a_word_as_one_undo_step(bench, key, result):
         ("chest pain", ", or fever", "pain, or fever. Blood pressure"),
         ("chest pain", ",5", "pain,5. Blood pressure"),
         ("mg of ", ".5 ", "mg of .5 aspirin daily"),
+        ("mg of ", "-5 ", "mg of -5 aspirin daily"),
         ("takes 15", ".5", "takes 15.5 mg of"),
     ],
 )
