@@ -30,7 +30,8 @@ EVERYDAY_WEIGHT = 0.45  # How much of a word's everyday probability is taken bac
 WORD_BONUS = 4.0  # For each word of a sequel, or the one with the fewest would always read best.
 REJECTED_COST = 8.0  # For a word that the draft had here.
 REPLACING_COST = 2.0  # For each standing word that a completion takes the place of.
-MISSING_COST = 6.0  # That more words are to be typed after it, which the draft has no trace of.
+MISSING_COST = 5.0  # That more words are to be typed after it, which the draft has no trace of,
+MISSING_TOKEN_COST = 1.5  # and for each of their tokens.
 OWN_SHARE = 3e-4  # The least probability of a listed term, or of a word in this report.
 
 _OFFICE_SHARE, _STARTER_SHARE, _GENERAL_SHARE, _MEDICAL_SHARE = 0.7, 0.15, 0.05, 0.1
@@ -119,8 +120,8 @@ class WordRanker:
         """Whether it holds a name from another job, or from the reports that a model was trained on."""
         if not text.isalpha():
             return any(map(self._is_anothers, name_keys([text]) - {text}))
-        key = name_key(text)
-        if key not in self._personal and key not in self._patients.all:
+        keys = name_key(text), name_key(text).removesuffix("s")
+        if not (key := next((key for key in keys if key in self._personal or key in self._patients.all), "")):
             return False
         ordinary = key not in self._personal and (key in proper_nouns().words or is_medical(key))
         return not ordinary and key not in name_keys([self._patients.own])
@@ -128,9 +129,9 @@ class WordRanker:
     def _sound_scores(self, around: Surroundings, phrases: Sequence[Sequence[str]]) -> np.ndarray:
         """[phrase, sequel]"""
         aligner = ForcedAligner(self._emissions, around.start, around.end)
-        entry = aligner.forward(aligner.anywhere, around.leads).max(axis=0)
+        entry = aligner.forward(aligner.anywhere(), around.leads).max(axis=0)
         exits = aligner.backward([sequel.sound for sequel in around.sequels])
-        free = aligner.anywhere
+        free = aligner.anywhere(MISSING_TOKEN_COST / SOUND_WEIGHT)
         skipping = np.maximum.accumulate((exits + free)[:, ::-1], axis=1)[:, ::-1] - free
         replaced = np.array([sequel.replaced for sequel in around.sequels])
         skipping[

@@ -30,11 +30,10 @@ class ForcedAligner:
         self._spaced = " {}" if delimiter_of(emissions.tokens) is None else "{} "
         self.edge = np.append(0.0, np.full(len(stretch), -np.inf))  # For words that begin with the stretch.
 
-    @property
-    def anywhere(self) -> np.ndarray:
-        """For words that follow whatever fits best."""
+    def anywhere(self, token_cost: float = 0.0) -> np.ndarray:
+        """For words that follow whatever fits best, at this cost for each of its tokens."""
         _, scores, blank = self._frames
-        return np.append(0.0, np.maximum(scores[:, 0], blank).cumsum())
+        return np.append(0.0, np.maximum(scores[:, 0] - token_cost, blank).cumsum())
 
     def forward(self, entry: np.ndarray, candidates: Sequence[Sequence[str]]) -> np.ndarray:
         """[candidate, boundary]: the best score of having said it by then, begun at the scores in `entry`."""

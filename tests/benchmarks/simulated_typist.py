@@ -204,9 +204,8 @@ class Typist:
                 self.pause()
             plan, heard, path = self.choose(window, tried)
             tried.add((before, plan.keys, plan.typed, plan.text))
-            if self.go(heard, path, plan.at):
-                self.carry_out(plan, window)
-            else:
+            self.follow(plan, heard, path, window)
+            if self.text == before and self.view.selection != plan.at:  # A move went elsewhere.
                 tried.discard((before, plan.keys, plan.typed, plan.text))
                 tried.add(len(tried))
             if self.tracing:
@@ -438,7 +437,8 @@ class Typist:
                     yield self.foreseen(at, [("Backspace", at[0] - 1, at[0])] * (at[0] > 0), "")
                     yield self.foreseen(at, [("Del", at[0], at[0] + 1)] * (at[0] < len(text)), "")
 
-    def go(self, heard, path, goal):
+    def follow(self, plan, heard, path, window):
+        """On the way there, an alternative may come into view that makes the rest needless."""
         if heard:
             self.pause()
             self.listen_to(heard)
@@ -446,11 +446,18 @@ class Typist:
                 self.press("Ctrl+Shift+J", "playback")
                 self.listen_to(heard)
             self.pressed.append("…")
-        for key in path:
+        left = len(path) + len(plan.keys) + typing_cost(plan.typed)
+        for done, key in enumerate((*path, None)):
+            if left - done > 1 and self.take_alternative(left - done, window):
+                self.repeat()
+                return
+            if key is None:
+                break
             self.press(key, "moving")
             if key.endswith("F2"):
                 self.player.stop()  # It plays one word, and that is over before the next correction is.
-        return self.view.selection == goal
+        if self.view.selection == plan.at:
+            self.carry_out(plan, window)
 
     def listen_to(self, time):
         if self.player.playing:
@@ -460,8 +467,6 @@ class Typist:
                 self.player.moved.emit(moment)
 
     def carry_out(self, plan, window):
-        if len(plan.keys) + typing_cost(plan.typed) > 1 and self.take_alternative(plan, window):
-            return
         for key in plan.keys:
             self.press(
                 key,
@@ -476,15 +481,15 @@ class Typist:
                 and character != plan.typed[-1]
             ):
                 break
-        if not RELEASED and (plan.typed or "Alt" not in "".join(plan.keys)):
+        if not RELEASED:
             self.typed_until = (
                 (self.view.page.time_at(self.view.selection[0]) or 0) + AFTERTHOUGHT_SECONDS + 1
             )
             self.repeat()
 
-    def take_alternative(self, plan, window):
+    def take_alternative(self, cost, window):
         start, end, first, last = self.first_differences(window)[0]
-        if not start - 1 <= plan.at[1] <= end + 1 or not re.search(r"\w", self.final[first:last]):
+        if not start - 1 <= self.view.selection[1] <= end + 1 or not re.search(r"\w", self.final[first:last]):
             return False
         ours, theirs = (
             f" {' '.join(spoken_lines(text[max(0, a - 15) : b + 15]).split())} "
@@ -497,7 +502,7 @@ class Typist:
             return (f" {name} " in theirs and f" {name} " not in ours) or (written and not name.isalpha())
 
         self.hints.refresh()
-        hint, cost = self.hints.hint.text(), len(plan.keys) + typing_cost(plan.typed)
+        hint = self.hints.hint.text()
         offered = re.findall(r"could be “(.*?)”" if RELEASED else r"(?:Up|, 2| 3): (.*?)(?=   |$)", hint)
         if not RELEASED and offered and is_right(offered[0]):
             self.press("Alt+Up", "choosing")
@@ -531,6 +536,8 @@ class Typist:
 
     def repeat(self):
         """Where the corrected words stand again, and the finished report has them nowhere."""
+        if RELEASED:
+            return
         dictation, done = self.editor.dictation, shared(self.text, self.final)
         if done >= self.view.selection[1] and (
             found := repeats.last_correction(dictation.document, dictation.usual_case)
