@@ -79,13 +79,11 @@ def without_word(text: str, selection: Range, case: UsualCase) -> Revision:
 
 def is_at_rest(text: str, cursor: int, known: Container[str]) -> bool:
     """Whether typing could have ended here: after a whole word, and with no room left for another."""
-    before, after = text[max(0, cursor - 60) : cursor], text[cursor : cursor + 1]
-    if before.endswith(" ") or not before:
+    before, after = text[cursor - 1 : cursor], text[cursor : cursor + 1]
+    if before in ("", " ", "\n", *JOINERS):
         return after.isalnum()
-    if before.endswith(JOINERS) or (before[-1].isalnum() and after.isalnum()):
-        return False
-    word = re.search(r"(?<!\w)[^\W\d_]+(?:['’]\w+)?$", before)
-    return not word or word[0].isupper() or word[0].lower().replace("’", "'").removesuffix("'s") in known
+    word = text[slice(*span)] if (span := word_at(text, (cursor, cursor))) and span[1] >= cursor else ""
+    return not word.isalpha() or word.isupper() or word.lower() in known
 
 
 def after_typing(text: str, start: int, removed: str, added: str, case: UsualCase, running: bool) -> Revision:

@@ -36,7 +36,7 @@ OWN_SHARE = 3e-4  # The least probability of a listed term, or of a word in this
 
 _OFFICE_SHARE, _STARTER_SHARE, _GENERAL_SHARE, _MEDICAL_SHARE = 0.7, 0.15, 0.05, 0.1
 _TYPICAL = 1e-6  # A medical word's share of everyday English.
-_SCORED, _HEARD, _FINALISTS = 6000, 400, 24  # How many words each stage passes on.
+_SCORED, _HEARD, _FINALISTS = 8000, 700, 24  # How many words each stage passes on.
 
 
 class Sequel(NamedTuple):

@@ -25,6 +25,7 @@ class Offer(NamedTuple):
     name: str
     note: str
     take: Callable[[], None]
+    instead: str = ""  # What it replaces, where that is more than the word at the cursor.
 
 
 class AlternativesMenu(QObject):
@@ -54,8 +55,8 @@ class AlternativesMenu(QObject):
         self.menu.clear()
         self._listed_at = dictation.document.revision
         offers = [*self.offers(dictation), *self._spellings()][:MOST_CHOICES]
-        for number, (name, note, take) in enumerate(offers, 1):
-            self.menu.addAction(f"&{number}  {name.replace('&', '&&')}\t{note}", take)
+        for number, (name, note, take, instead) in enumerate(offers, 1):
+            self.menu.addAction(f"&{number}  {(name + instead).replace('&', '&&')}\t{note}", take)
         return len(offers)
 
     def _show(self, dictation: OpenDictation) -> None:
@@ -97,7 +98,7 @@ class AlternativesMenu(QObject):
             instead = "" if drafted in own else f" (for “{drafted}”)"
             likelihood = f"{other.probability:.0%}" if other.probability >= 0.01 else "<1%"
             take = self._taking(dictation, covered, verbatim.take, other)
-            offers.append(Offer(f"{other.text or 'Nothing'}{instead}", likelihood, take))
+            offers.append(Offer(other.text or "Nothing", likelihood, take, instead))
         return offers
 
     def _take_best(self, dictation: OpenDictation) -> None:

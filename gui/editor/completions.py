@@ -38,6 +38,10 @@ class Completions(QObject):
         editor.opened.connect(self._begin)
         editor.altered.connect(self._close_if_stale)
 
+    @property
+    def chosen(self) -> Completion | None:
+        return self.shown[max(0, self.list.currentRow())] if self.shown else None
+
     def load(self) -> None:
         """Again whenever the draft, and so perhaps its model or its patient, is new."""
         dictation, context = self._editor.dictation, self._editor.context
@@ -116,6 +120,7 @@ class Completions(QObject):
             self._take()
         elif key == Qt.Key.Key_Escape:
             self._close()
+            self.list.setCurrentRow(-1)
         elif key in _STEPS and 0 <= (row := self.list.currentRow() + _STEPS[key]) < len(self.shown):
             self.list.setCurrentRow(row)
         else:
@@ -124,8 +129,8 @@ class Completions(QObject):
 
     def _take(self) -> None:
         editor, dictation = self._editor, self._editor.dictation
-        if dictation and self.shown:
-            text, start, end, _ = self.shown[self.list.currentRow()]
+        if dictation and (chosen := self.chosen):
+            text, start, end, _ = chosen
             self._close()
             editor.revise(replaced(dictation.document.text, (start, end), text, dictation.usual_case))
             editor.word_typed.emit()

@@ -104,5 +104,6 @@ def _why(passage: Passage) -> str:
     likely = f"{passage.confidence:.0%} likely to be right"
     if passage.must_check:
         left_out = "" if passage.text else f" Left out here: “{passage.spoken}”."
-        return f"Must check: {passage.must_check.rstrip('.')}.{left_out}"
+        reason = passage.must_check.rstrip(".")
+        return f"Must {'' if reason.startswith('check ') else 'check: '}{reason}.{left_out}"
     return f"Doubtful: {likely}."

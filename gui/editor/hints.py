@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QWidget
 from gui.common.widgets import label, set_role
 from gui.editor.alternatives import AlternativesMenu
 from gui.editor.autosave import Autosave
+from gui.editor.completions import Completions
 from gui.editor.context import EditorContext
 from gui.editor.painting import Look
 
@@ -15,9 +16,15 @@ _URGENT = (Look.MUST_CHECK, Look.UNSAFE)
 class HintLine(QWidget):
     """The explanation on the left, and how saving stands on the right."""
 
-    def __init__(self, editor: EditorContext, autosave: Autosave, alternatives: AlternativesMenu) -> None:
+    def __init__(
+        self,
+        editor: EditorContext,
+        autosave: Autosave,
+        alternatives: AlternativesMenu,
+        completions: Completions,
+    ) -> None:
         super().__init__()
-        self._editor, self._alternatives = editor, alternatives
+        self._editor, self._alternatives, self._completions = editor, alternatives, completions
         self.hint, self.saving = label(role="muted"), label(role="muted")
         self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         row = QHBoxLayout(self)
@@ -28,10 +35,16 @@ class HintLine(QWidget):
         self._soon.timeout.connect(self.refresh)
         for signal in (editor.changed, editor.page_shown, editor.view.cursorPositionChanged):
             signal.connect(self._soon.start)
+        completions.list.currentRowChanged.connect(lambda: self._soon.start())
         autosave.state.told.connect(self._show_saving)
 
     def refresh(self) -> None:
         text, role = self._explanation()
+        if chosen := self._completions.chosen:
+            text, role = (
+                f"Tab completes “{chosen.text.strip()}”. Down chooses another; Esc closes the list.",
+                "muted",
+            )
         text = f"{text}   {self._offered()}".strip()
         self.hint.setText(text)
         set_role(self.hint, role)
@@ -67,7 +80,9 @@ class HintLine(QWidget):
             return ""
         keys = editor.key("best_alternative"), f"{editor.key('alternatives')}, 2", "3"
         offers = self._alternatives.offers(dictation)
-        return "   ".join(f"{key}: {offer.name}" for key, offer in zip(keys, offers, strict=False))
+        return "   ".join(
+            f"{key}: “{offer.name}”{offer.instead}" for key, offer in zip(keys, offers, strict=False)
+        )
 
     def _show_saving(self, text: str, role: str) -> None:
         self.saving.setText(text)

@@ -79,7 +79,7 @@ class EditorScreen(Screen):
         self.header = Header(editor, self.drafting)
         Terms(editor, self.drafting)
         add_rating(editor)
-        self.hint_line = HintLine(editor, self.autosave, self.alternatives)
+        self.hint_line = HintLine(editor, self.autosave, self.alternatives, self.completions)
         self._lay_out()
         self.drafting.changed.connect(self._explain_empty_page)
         self.drafting.complete.connect(partial(editor.after_sound, self.spelling.reload))

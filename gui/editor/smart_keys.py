@@ -146,6 +146,7 @@ class SmartKeys(QObject):
             self._doubts.visit(*shown, editor.page.time_at(shown[0]))
             ask = f"{editor.key('repeat')} makes this “{repeat.new}”; Right first skips it. {len(left)} left."
         else:
+            editor.corrected.emit(False)
             ask = "" if made else f"“{repeat.old}” stands nowhere else."
         editor.context.notices.status(told * bool(made) + ask)
 

@@ -503,7 +503,7 @@ class Typist:
 
         self.hints.refresh()
         hint = self.hints.hint.text()
-        offered = re.findall(r"could be “(.*?)”" if RELEASED else r"(?:Up|, 2| 3): (.*?)(?=   |$)", hint)
+        offered = re.findall(r"could be “(.*?)”" if RELEASED else r"(?:Up|, 2| 3): “(.*?)”", hint)
         if not RELEASED and offered and is_right(offered[0]):
             self.press("Alt+Up", "choosing")
             return True

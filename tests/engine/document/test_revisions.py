@@ -172,7 +172,15 @@ def test_case_goes_round():
 
 @pytest.mark.parametrize(
     ("shown", "rests"),
-    [("a knee| is", True), ("a kne| is", False), ("a knee | is", False), ("a |knee", True), ("a 15|.", True)],
+    [
+        ("a knee| is", True),
+        ("a kne| is", False),
+        ("a knee | is", False),
+        ("a |knee", True),
+        ("a kn|ee", True),
+        ("a left|knee", False),
+        ("a 15|.", True),
+    ],
 )
 def test_typing_is_at_rest_only_after_a_whole_word(shown, rests):
     text, (cursor, _) = read(shown)

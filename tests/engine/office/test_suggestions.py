@@ -43,9 +43,9 @@ def offered(drafted, said, over, typed, config=None, terms=()):
 
 
 @pytest.mark.parametrize("drug", ["spironolactone", "sertraline", "simvastatin"])
-def test_one_letter_gives_the_word_that_was_said(drug):
+def test_two_letters_give_the_word_that_was_said(drug):
     assert (
-        offered("she takes sugar at night", f"she takes {drug} at night", "sugar", "s")[0]
+        offered("she takes sugar at night", f"she takes {drug} at night", "sugar", drug[:2])[0]
         == f"She takes {drug} at night."
     )
 

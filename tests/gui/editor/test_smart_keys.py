@@ -94,7 +94,7 @@ def doubtful(bench):
 
 def test_taking_an_alternative_plays_on_and_the_cursor_follows_again(doubtful, speaker):
     bench = doubtful
-    bench.wait(lambda: "Alt+Up: knee" in bench.screen.hint_line.hint.text())
+    bench.wait(lambda: "Alt+Up: “knee”" in bench.screen.hint_line.hint.text())
     bench.press("Alt+Up")
     assert "no knee pain" in bench.text and bench.context.player.playing
     speaker.pull(0.5)
