@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from engine.document.anchors import Fragment, Origin, numbers, origins, runs
+from engine.document.anchors import Fragment, Origin, numbers, origins, runs, unpack
 from engine.document.document import Document
 from engine.document.pages import Page, ReportPage
 from engine.document.truth import Truth, TruthBuilder
@@ -41,6 +41,12 @@ def blanks(document: Document, start: int = 0, end: int | None = None) -> Iterat
     for found in _OPEN.finditer(document.text, start, len(document.text) if end is None else end):
         _, _, values = runs(document.content.anchors[found.start() : found.end()])
         times = numbers(values[origins(values) == Origin.BLANK])
+        origin, index = unpack(int(values[0]))
+        if origin == Origin.DRAFTED and (passage := document.timeline[index]).ambiguity:
+            yield UnresolvedItem(
+                *found.span(), passage.start, "Said to the typist, not dealt with", passage.end
+            )
+            continue
         why = "Open blank" if found[0][0] == "_" else "Field not filled in"
         yield UnresolvedItem(*found.span(), int(times[0]) / 100 if len(times) else None, why)
 
@@ -76,11 +82,14 @@ def gap_position(page: Page, gap: Gap) -> int:
     return before[1] if before else 0
 
 
-def unresolved_items(truth_builder: TruthBuilder) -> list[UnresolvedItem]:
+def unresolved_items(truth_builder: TruthBuilder, ismp: bool = False) -> list[UnresolvedItem]:
     """What a person should look at before finishing, in the order of the text."""
     document, page = truth_builder.document, ReportPage(truth_builder.document)
     found = list(blanks(document))
+    listed = {item.start for item in found}
     for start, end, index, passage in page.spots(0, len(page.text), marked=True):
+        if start < end and start in listed:
+            continue
         if passage.must_check and not document.timeline.played[index]:
             found.append(
                 UnresolvedItem(
@@ -91,6 +100,6 @@ def unresolved_items(truth_builder: TruthBuilder) -> list[UnresolvedItem]:
         position = gap_position(page, gap)
         why = "The recording may be cut short" if document.draft.cut_off(gap) else "Speech with no words"
         found.append(UnresolvedItem(position, position, gap.start, f"{why}, not heard", gap.end))
-    for unsafe in unsafe_forms(page.text):
+    for unsafe in unsafe_forms(page.text, ismp):
         found.append(UnresolvedItem(unsafe.start, unsafe.end, None, unsafe.reason))
     return sorted(found, key=lambda item: item.start)

@@ -15,8 +15,10 @@ from engine.report.spelled import SPELLING, with_spellings
 from engine.report.style import Style
 from engine.report.writing import Span, report_text
 
+_NO_PART = "This seems to be no part of the report."
+
 # An aside's mark begins with one of these.
-REASONS = (CORRECTED, RESTARTED, SPELLING, INSTRUCTION, OPENING, SIGN_OFF)
+REASONS = (CORRECTED, RESTARTED, SPELLING, INSTRUCTION, OPENING, SIGN_OFF, _NO_PART)
 
 
 def without_asides(pieces: list[Piece], style: Style) -> tuple[list[Piece], list[Aside]]:
@@ -24,17 +26,24 @@ def without_asides(pieces: list[Piece], style: Style) -> tuple[list[Piece], list
     pieces, asides = as_meant(pieces, style)
     pieces, envelope = without_envelope(pieces)
     pieces, instructions = without_instructions(pieces, style.knowledge.tagger)
-    ends = {at for end in Speech(pieces).all("end_of_dictation") for at in range(end.start, end.end)}
-    pieces = [piece for at, piece in enumerate(pieces) if at not in ends]
+    pieces, _ = _without(pieces, "end_of_dictation")  # Before an addendum.
     return with_list_items(pieces), [*envelope, *instructions, *asides]
 
 
 def as_meant(pieces: list[Piece], style: Style) -> tuple[list[Piece], list[Aside]]:
     """With spellings, repeats and corrections carried out."""
     pieces, spellings = with_spellings(pieces)
+    pieces, hesitations = _without(pieces, "hesitation")
     pieces, repeats = without_repeats(pieces)
     pieces, corrections = corrected(pieces, style.knowledge.tagger)
-    return pieces, [*corrections, *repeats, *spellings]
+    return pieces, [*corrections, *repeats, *spellings, *hesitations]
+
+
+def _without(pieces: list[Piece], phrase: str) -> tuple[list[Piece], list[Aside]]:
+    found = list(Speech(pieces).all(phrase))
+    gone = {at for each in found for at in range(each.start, each.end)}
+    asides = [Aside(pieces[each.start].first, pieces[each.end - 1].last, _NO_PART) for each in found]
+    return [piece for at, piece in enumerate(pieces) if at not in gone], asides
 
 
 def with_asides(
@@ -66,7 +75,7 @@ def with_asides(
             said = " ".join(word.text for word in words[span.first : span.last])
             span = replace(span, check=f"{span.check} Said: “{said}”.")
         if aside.shown:
-            field = f"[[{_in_words(figures(list(aside.shown)), style)}]]"
+            field = f"[[{in_words(figures(list(aside.shown)), style)}]]"
             span = replace(span, text=f"{span.text} {field}".lstrip(), before=span.before or " ")
         done.append(span)
     return list(_spaced([*done, *reversed(waiting)])) if asides else spans
@@ -91,14 +100,16 @@ def _joined(parts: list[Span], why: str) -> Span:
     return Span(report_text(parts)[len(before) :], before, parts[0].first, parts[-1].last, " ".join(reasons))
 
 
-def _in_words(pieces: list[Piece], style: Style) -> str:
-    text = ""
+def in_words(pieces: list[Piece], style: Style) -> str:
+    """On one line, with no punctuation supplied."""
+    text = space = ""
     for piece in pieces:
         word = style.vocabulary.cased("", piece.text, "") if piece.kind is PieceKind.WORD else piece.text
         if piece.kind is PieceKind.COMMAND or word.isspace():
             word = ";"
-        text += word if word in tuple(".,:;?!") else f" {word}"
-    return text.strip(" .,")
+        text += word if word in tuple(".,:;?!") and piece.tie is None else space + word
+        space = " " if piece.tie is None else piece.tie
+    return text.strip(" ,;")
 
 
 def _spaced(spans: list[Span]) -> Iterator[Span]:

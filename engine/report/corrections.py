@@ -19,17 +19,6 @@ from engine.text.word_sets import NEGATIONS, SIDES, TIME_UNITS, UNITS
 CORRECTED = "The doctor corrected this. Check that the right words went."
 _UNSURE = "The doctor may be correcting what came before."
 
-SECOND_THOUGHTS = {
-    ("correction",),
-    ("sorry",),
-    ("excuse", "me"),
-    ("i", "mean"),
-    ("or", "rather"),
-    ("make", "that"),
-    ("no", "wait"),
-}
-SURGICAL = FUNCTION_WORDS | {"surgical"}
-
 _CUES = ("strike", "correction", "faint_correction")
 _MOST_STRUCK = 40  # Pieces.
 _LONGEST_PARAGRAPH = 400
@@ -143,8 +132,9 @@ def _faintly(repair: _Repair, recent: list[Piece], cue: list[Piece]) -> _Repair 
     """After "actually" or "no", only a plain change of value is one. "Left, no right" may be prose."""
     if not repair.plain:
         return None
-    if cue[-1].text == "no" and not _is_number(recent[repair.start]):
-        if recent[repair.start].text in SIDES or repair.end - repair.start == 1:
+    first = recent[repair.start]
+    if cue[-1].text == "no" and not _is_number(first) and first.text not in KINDS["article"]:
+        if first.text in SIDES or repair.end - repair.start == 1:
             cue[-1].check = _UNSURE
         return None
     return repair
@@ -171,6 +161,8 @@ def _terms(pieces: list[Piece]) -> list[_Term]:
         kind = _kind(row, at, previous.kind if previous else "")
         if previous and kind == previous.kind and kind in ("number", "letters"):
             terms[-1] = _Term(f"{previous.text} {piece.text}", kind, previous.start, at + 1)
+        elif previous and previous.kind == "number" and piece.text == "times":
+            terms[-1] = _Term(f"{previous.text} times", "frequency", previous.start, at + 1)
         elif piece.text != ",":
             terms.append(_Term(piece.text, kind, at, at + 1))
     for at, term in enumerate(terms):
@@ -228,9 +220,11 @@ def _best_repair(recent: list[Piece], following: list[Piece], striking: bool) ->
     ]
     old, new = old[-_REACH:], _terms(following[:stop])[:_REACH]
     repairs = sorted(filter(None, (_repair(old[at:], new) for at in range(len(old)))), reverse=True)
-    if not repairs or (striking and repairs[0].score < _SAME_CLASS):
+    if not repairs:
         return None
     best = repairs[0]
+    if best.score < _SAME_CLASS and len(old) > 1 and old[-2].kind == "part":
+        return None  # "Chest pain, sorry, nausea" is not "chest nausea".
     if best.end < end and any(other.end < end and best.score - other.score < 1 for other in repairs[1:]):
         return None  # Either of two values further back may be meant.
     return best._replace(end=len(recent), plain=best.plain and not ended) if best.end == end else best
@@ -247,7 +241,8 @@ def _repair(old: list[_Term], new: list[_Term]) -> _Repair | None:
     changed = [old[at].kind for at, to, _ in firm if old[at].text != new[to].text]
     if not firm:
         starts_a_clause = any(term.text in WORDS["auxiliary"] for term in new[1:2])
-        return whole if len(old) == 1 and not starts_a_clause else None
+        classes = {word_class(term.text) or "NN" for term in (old[0], new[0])}
+        return whole if len(old) == len(classes) == 1 and not starts_a_clause else None
     if pairs[-1][0] == len(old) - 1 and (firm[-1] == pairs[-1] or old[0].kind not in _VALUE_KINDS):
         plain = not skips and len(firm) == len(pairs) and len(changed) == 1 and changed[0] in _VALUE_KINDS
         return whole._replace(plain=plain)

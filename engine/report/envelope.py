@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from engine.report.cues import FUNCTION_WORDS, NUMBER_WORDS, WORDS, Aside, Found, Speech
+from engine.report.cues import FUNCTION_WORDS, KINDS, NUMBER_WORDS, WORDS, Aside, Found, Speech
 from engine.report.pieces import Piece, PieceKind
 from engine.text.proper_nouns import proper_nouns
 
@@ -11,6 +11,7 @@ OPENING = "The opening, which is no part of the report."
 SIGN_OFF = "The sign-off, which is no part of the report."
 
 _LONGEST = 120  # Pieces.
+_NO_NAMES = WORDS["not_a_name"] | WORDS["title"] | NUMBER_WORDS | KINDS["nth"] | KINDS["month"] | KINDS["day"]
 
 
 @dataclass
@@ -59,7 +60,7 @@ def is_name(piece: Piece) -> bool:
     if piece.kind is not PieceKind.WORD:
         return piece.kind is PieceKind.FIXED and piece.text[0].isupper()
     nouns, word = proper_nouns(), piece.text
-    if len(word) < 2 or any(word in words for words in (WORDS["not_a_name"], WORDS["title"], NUMBER_WORDS)):
+    if len(word) < 2 or word in _NO_NAMES:
         return False
     return word not in nouns.medical or (word in nouns.listed and word not in nouns.plain)
 

@@ -10,7 +10,7 @@ from itertools import accumulate
 from engine.draft import Word
 from engine.report import dates, figures
 from engine.report.as_written import written_spans
-from engine.report.asides import with_asides, without_asides
+from engine.report.asides import in_words, with_asides, without_asides
 from engine.report.doses import checked_dose
 from engine.report.names import with_names
 from engine.report.number_words import ORDINALS, VALUES
@@ -38,20 +38,23 @@ _TYPED_WORD = re.compile(
 _LINE_PAUSE = 0.8
 
 
-def format_words(words: Sequence[Word], style: Style, as_said: bool = False) -> list[Span]:
-    """Pauses between the words help to find sentences. Words without times have none.
-
-    With `as_said`, what is said to the typist is written like any other words.
-    """
+def format_words(words: Sequence[Word], style: Style) -> list[Span]:
+    """Pauses between the words help to find sentences. Words without times have none."""
     if any(word.written is not None for word in words):
         return written_spans(words)
-    pieces = spoken_pieces(words, style)
-    pieces, asides = (pieces, []) if as_said else without_asides(pieces, style)
+    pieces, asides = without_asides(spoken_pieces(words, style), style)
     leading, slots = slotted(_with_figures(pieces, style))
     decide(slots, style)
     spans = written(leading, slots, len(words), style)
     spans = with_asides(spans, asides, words, style, partial(_with_figures, style=style))
     return _with_unsafe_marked(spans, style)
+
+
+def format_phrase(said: Sequence[str], style: Style, lead: str = "") -> str:
+    """Words as they were said, with their figures written. `lead` is what they follow."""
+    before = lead.split()
+    pieces = _with_figures(spoken_pieces([Word(text, 0, 0) for text in (*before, *said)], style), style)
+    return in_words([piece for piece in pieces if piece.last > len(before)], style)
 
 
 def typed_words(spoken: str) -> list[Word]:

@@ -49,6 +49,14 @@ def with_spellings(pieces: list[Piece]) -> tuple[list[Piece], list[Aside]]:
         if is_name and said_end == start + 1 and row.text(start) != spelled:
             names[row.text(start)] = text
         end = (speech.at("spelling_hint", end) or found).end
+        given = row.text(start - 1)
+        if (
+            is_name
+            and start > copied
+            and given in proper_nouns().listed
+            and given not in proper_nouns().plain
+        ):
+            pieces[start - 1].text, pieces[start - 1].kind = capitalized(given), PieceKind.FIXED
         kept += pieces[copied:start]
         if all(text == "," for text in row.texts(said_end, cue)):
             kept.append(row.merged(start, end, text, kind, check))

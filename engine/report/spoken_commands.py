@@ -21,6 +21,8 @@ _SIZED = SUTURES | word_set("blade french gauge")
 _LONGEST = max(map(len, MARKS))
 _BEFORE_A_NOUN_OR_VERB = word_set("a the not never will would may might can could")
 _BEFORE_ADJECTIVES = word_set("a an every each his their")
+_OF_TIME = word_set("during over throughout within")
+_MODIFYING_NOUNS = word_set("light rest grace trial")
 _QUESTION_WORDS = word_set("who what when where why how which whether")
 _LONGEST_QUESTION = 25
 _LONGEST_QUOTATION = 80
@@ -37,6 +39,7 @@ _WORDS_PER_MARK = 30
 # The odds on a word rise by up to this for a doctor who speaks fewer marks.
 _UNSPOKEN_ODDS = {"period": 15.0, "colon": 300.0}
 _CLEAR_ODDS = 5.0
+_LIKELY_MARK, _LIKELY_WORD = 0.3, 3.0  # Neither is clear.
 
 
 def spoken_pieces(words: Sequence[Word], style: Style) -> list[Piece]:
@@ -167,10 +170,23 @@ def _settle_colons_and_periods(row: Row, style: Style) -> None:
         else:
             freely = 1.0 if at in headed else min(1.0, colons / 2)
         odd *= _UNSPOKEN_ODDS[piece.text] ** (1 - freely)
+        if freely < 0.5:
+            odd = max(odd, _least_odds(row, at))
         if 1 / _CLEAR_ODDS < odd < _CLEAR_ODDS or row.texts(at - 1, at + 1) == ["no", "period"]:
             piece.check = _either(piece.text)
         if odd < 1:
             piece.text, piece.kind = MARKS[piece.text,], PieceKind.MARK
+
+
+def _least_odds(row: Row, at: int) -> float:
+    """From a doctor who speaks few marks, one is clear only before a word that can open a sentence."""
+    before, after = row.text(at - 1), row.text(at + 1)
+    if before == row.text(at):
+        return 0.0
+    if after in _GOING_ON or (word_class(after) == "VB" and after.endswith("ed")):
+        return _LIKELY_WORD
+    goes_on = after in FUNCTION_WORDS - WORDS["opener"] or word_class(after) in ("VB", "RB")
+    return _LIKELY_MARK if goes_on or before in WORD_AFTER[row.text(at)] else 0.0
 
 
 def _announces(row: Row, at: int, headings: Container[str]) -> bool:
@@ -189,9 +205,16 @@ def _with_grammar(row: Row, at: int, odds: float) -> float:
     name, after = row.text(at), row.text(at + 1)
     if row.text(at - 1) == name:
         return odds
+    if row.text(at - 1) in ("this", "that") and row.text(at - 2) in (
+        "during",
+        "over",
+        "throughout",
+        "within",
+    ):
+        return max(odds, _CLEAR_ODDS)
     if _lacks_its_noun(row, at):
         ends = after in WORDS["opener"] or row[at + 1].kind is PieceKind.MARK
-        odds = max(odds, 0.3 if ends else 3.0)
+        odds = max(odds, _LIKELY_MARK if ends else _LIKELY_WORD)
     if after in _GOING_ON:
         return odds * (5 if name == "period" else 30)
     if after in WORDS["preposition"]:
@@ -213,13 +236,13 @@ def _lacks_its_noun(row: Row, at: int) -> bool:
 
 def _modifies(word: str) -> bool:
     tag = word_class(word) or ("JJ" if word.endswith(("ive", "ic", "al", "ous", "ed")) else "")
-    return tag in ("JJ", "RB", "VB") and word not in FUNCTION_WORDS
+    return word in _MODIFYING_NOUNS or (tag in ("JJ", "RB", "VB") and word not in FUNCTION_WORDS)
 
 
 def _odds_of_word(row: Row, at: int, mark_pairs: dict[str, list[int]]) -> float:
     """Naive Bayes on the two neighbours, from the office's counts and a list of known ones."""
     before, name, after = row.text(at - 1), row.text(at), row.text(at + 1)
-    if before in _ALWAYS_WORDS[name]:
+    if before in _ALWAYS_WORDS[name] or (not at and after):
         return 1e6
     if before == name:  # In "the colon colon" and "this period period", the second is the mark.
         return 1e-6

@@ -2,13 +2,13 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
 from engine.errors import EarmarkError
 from engine.office.models.choice import model_choices
 from engine.workspace.records import Dictation, Priority, Status
-from gui.common.widgets import label, plain_tip
+from gui.common.widgets import label, plain_tip, set_role
 from gui.editor.context import EditorContext, OpenDictation
 from gui.editor.drafting import Drafting
 
@@ -40,6 +40,8 @@ class _Choice(QComboBox):
 class Header(QWidget):
     """The bar above the text."""
 
+    refreshed = Signal()
+
     def __init__(self, editor: EditorContext, drafting: Drafting) -> None:
         super().__init__()
         self._editor, self._drafting = editor, drafting
@@ -51,6 +53,9 @@ class Header(QWidget):
         for line in (self.title, self.details):
             line.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
             job.addWidget(line)
+        self.offers = label(wrap=True)
+        self.offers.hide()
+        job.addWidget(self.offers)
         row.setContentsMargins(4, 0, 0, 0)
         row.addLayout(job, 1)
         for choice in (self.doctor, self.model):
@@ -75,12 +80,19 @@ class Header(QWidget):
             self.title.setText(dictation.record.job.patient or dictation.record.name)
             self.details.setText(_details(dictation.record))
             self._offer()
+            self.refreshed.emit()
             self._editor.context.background.run(
                 lambda: (workspace.doctors.names(), model_choices(workspace)),
                 done=self._offer,
                 failed=lambda _: None,  # The earlier choices stay.
                 owner=dictation,
             )
+
+    def offer(self, text: str, role: str = "") -> None:
+        """A line under the job's details, for what the dictation says of them."""
+        self.offers.setText(text)
+        self.offers.setVisible(bool(text))
+        set_role(self.offers, role)
 
     def _offer(self, choices: tuple[list[str], list[str]] | None = None) -> None:
         self._choices = doctors, models = choices or self._choices

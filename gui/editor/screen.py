@@ -12,6 +12,7 @@ from gui.common.context import Context
 from gui.common.screen import Screen
 from gui.common.widgets import label
 from gui.editor.alternatives import AlternativesMenu
+from gui.editor.asides import Asides
 from gui.editor.autosave import Autosave
 from gui.editor.basics import add_basics
 from gui.editor.completions import Completions
@@ -77,6 +78,7 @@ class EditorScreen(Screen):
         context.actions.separator("Review")
         self.drafting = Drafting(editor)
         self.header = Header(editor, self.drafting)
+        Asides(editor, self.header, self.drafting)
         Terms(editor, self.drafting)
         add_rating(editor)
         self.hint_line = HintLine(editor, self.autosave, self.alternatives, self.completions)
