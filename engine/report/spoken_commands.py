@@ -205,12 +205,7 @@ def _with_grammar(row: Row, at: int, odds: float) -> float:
     name, after = row.text(at), row.text(at + 1)
     if row.text(at - 1) == name:
         return odds
-    if row.text(at - 1) in ("this", "that") and row.text(at - 2) in (
-        "during",
-        "over",
-        "throughout",
-        "within",
-    ):
+    if row.text(at - 1) in ("this", "that") and row.text(at - 2) in _OF_TIME:
         return max(odds, _CLEAR_ODDS)
     if _lacks_its_noun(row, at):
         ends = after in WORDS["opener"] or row[at + 1].kind is PieceKind.MARK
