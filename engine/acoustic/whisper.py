@@ -3,6 +3,7 @@
 from bisect import bisect
 from collections.abc import Iterator
 from functools import cache
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,7 +40,9 @@ class Whisper:
         self._settings = settings = model.generation_config
         self._end = tokenizer.eos_token_id  # Tags and times come after it.
         self._languages = getattr(settings, "lang_to_id", None) or {}
-        self._heads = settings.alignment_heads
+        layers, heads = model.config.decoder_layers, model.config.decoder_attention_heads
+        upper_half = list(product(range(layers // 2, layers), range(heads)))
+        self._heads = getattr(settings, "alignment_heads", None) or upper_half  # Those that follow the time.
         AttentionInterface.register(_SHARING, _sharing_attention)
         model.set_attn_implementation(_SHARING)
 

@@ -57,8 +57,11 @@ def run(lab: Lab) -> Result:
     lab.begin(
         "Trying vocabularies and cutoffs", 2 * len(SIZES) + len(_LEVELS) + len(CUTOFFS) + 1 + lattice_steps
     )
+    parts = [_sizes(lab), _normalization(lab), _cutoffs(lab)]
+    if lab.rescores:
+        return assembled(parts, ["The models are trigrams."])
     return assembled(
-        [_sizes(lab), _normalization(lab), _cutoffs(lab), *([_two_passes(lab)] if lattice_steps else [])],
+        [*parts, _two_passes(lab)],
         [
             SCREENED,
             "“Own words only” takes the word lists away too: any other word has to be spelled as it was "

@@ -11,7 +11,7 @@ NOUNS = ["genou", "cœur", "rein", "poumon", "bras", "pied", "cou", "dos", "nez"
 
 
 def test_studies_rescore_the_lists_of_the_doctors_speech_model(office, tmp_path):
-    """Only a model that has split the text at its marks knows "foie" after "du"."""
+    """Only a model whose text was split at its marks knows "foie"."""
     workspace, chance = office.workspace, office.chance
 
     def sentence(ending="foie"):
