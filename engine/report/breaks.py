@@ -1,4 +1,4 @@
-"""How likely each kind of break is after each word, from the words, the pauses and the marks said."""
+"""How likely each kind of break is after each word, from the words, the voice and the marks said."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from engine.draft import Word
 from engine.report.pieces import Piece, Slot
 from engine.report.tagger import Floats, Tagger
 from engine.report.tokens import Boundary, keys_of
+from engine.report.voice import Voice
 from engine.text.marks import SENTENCE_MARKS
 
 # Pauses fall into classes at these lengths, in seconds.
@@ -28,6 +30,7 @@ _ROW_OF_BOUNDARY = np.array([0, 0, 0, 1, 2, 3])
 _WEIGHT_OF_USUAL = 6.0
 _ROUNDS = 4
 _TAGGER_WEIGHT = 0.8
+_SOUNDED_FROM = 0.2
 
 # The shares of a kind of mark that a doctor may say aloud, and how many doctors say each share.
 _SHARES_SAID = np.array([0.0, 0.1, 0.3, 0.5, 0.7, 0.9, 0.998])
@@ -46,6 +49,7 @@ class Chances:
     boundaries: Floats
     casings: Floats
     sounded: NDArray[np.bool_]
+    asks: NDArray[np.bool_]  # Whether a sentence that ends there is a question.
 
     @property
     def ends(self) -> Floats:
@@ -55,31 +59,37 @@ class Chances:
         self.boundaries[at] = _CERTAIN[boundary]
 
 
-def chances_of(slots: Sequence[Slot], tagger: Tagger) -> Chances:
-    chances = _unspoken([slot.piece for slot in slots], tagger)
-    _apply_spoken_marks(slots, chances.boundaries)
-    return chances
+def chances_of(slots: Sequence[Slot], words: Sequence[Word], tagger: Tagger) -> Chances:
+    pieces = [slot.piece for slot in slots]
+    tagged, casings = tagger.predict(keys_of([piece.text for piece in pieces]))
+    boundaries, voice = with_pauses(tagged, pieces), Voice(pieces, words)
+    pauses = np.array([*(piece.pause for piece in pieces[1:]), 0.0])
+    sounded = (pauses >= _PAUSE_EDGES[0]) | (not pauses.any())
+    sounded |= np.where(
+        voice.has_opinion,
+        voice.comma + voice.stop + voice.question > _SOUNDED_FROM,
+        boundaries[:, Boundary.COLON] > _SUREST,
+    )
+    if voice.has_opinion.any():
+        boundaries = voice.weighed(tagged, boundaries)
+    _apply_spoken_marks(slots, boundaries)
+    return Chances(boundaries, casings, sounded, voice.question > voice.stop)
 
 
 def sentence_end_chances(pieces: Sequence[Piece], tagger: Tagger) -> Floats:
-    return _unspoken(pieces, tagger).ends
+    """From the words and the pauses alone."""
+    tagged, _ = tagger.predict(keys_of([piece.text for piece in pieces]))
+    return with_pauses(tagged, pieces)[:, Boundary.STOP :].sum(1)
 
 
-def _unspoken(pieces: Sequence[Piece], tagger: Tagger) -> Chances:
-    boundaries, casings = tagger.predict(keys_of([piece.text for piece in pieces]))
-    pauses = np.array([piece.pause for piece in pieces[1:]])
-    sounded = np.ones(len(pieces), bool)
-    if pauses.any():
-        classes = np.digitize(pauses, _PAUSE_EDGES)
-        boundaries[:-1] = _with_pauses(boundaries[:-1], classes)
-        sounded[:-1] = (classes > 0) | (boundaries[:-1, Boundary.COLON] > _SUREST)
-    return Chances(boundaries, casings, sounded)
-
-
-def _with_pauses(boundaries: Floats, classes: np.ndarray) -> Floats:
+def with_pauses(tagged: Floats, pieces: Sequence[Piece]) -> Floats:
     """Some doctors pause at every period and some never do, so their pauses are fitted (by EM)."""
+    pauses = np.array([piece.pause for piece in pieces[1:]])
+    if not pauses.any():
+        return tagged.copy()
+    classes = np.digitize(pauses, _PAUSE_EDGES)
     # The tagger is surer of itself than it should be beside other evidence.
-    boundaries = boundaries**_TAGGER_WEIGHT
+    boundaries = tagged[:-1] ** _TAGGER_WEIGHT
     posterior = boundaries / boundaries.sum(1, keepdims=True)
     for _ in range(_ROUNDS):
         counts = _USUAL_PAUSES * _WEIGHT_OF_USUAL
@@ -87,7 +97,7 @@ def _with_pauses(boundaries: Floats, classes: np.ndarray) -> Floats:
         spread = counts / counts.sum(1, keepdims=True)
         posterior = boundaries * spread[_ROW_OF_BOUNDARY][:, classes].T
         posterior /= posterior.sum(1, keepdims=True)
-    return posterior
+    return np.vstack([posterior, tagged[-1:]]).astype(np.float32)
 
 
 def _apply_spoken_marks(slots: Sequence[Slot], boundaries: Floats) -> None:

@@ -44,7 +44,7 @@ def format_words(words: Sequence[Word], style: Style) -> list[Span]:
         return written_spans(words)
     pieces, asides = without_asides(spoken_pieces(words, style), style)
     leading, slots = slotted(_with_figures(pieces, style))
-    decide(slots, style)
+    decide(slots, words, style)
     spans = written(leading, slots, len(words), style)
     spans = with_asides(spans, asides, words, style, partial(_with_figures, style=style))
     return _with_unsafe_marked(spans, style)

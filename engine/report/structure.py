@@ -1,10 +1,12 @@
 """Decides a report's sentences, headings, lists and hyphens. What the doctor said comes first."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
+from engine.draft import Word
 from engine.report.breaks import Chances, chances_of
 from engine.report.doctor_style import Habit
 from engine.report.headings import find_headings
@@ -16,7 +18,7 @@ from engine.report.ties import VERBS, keep_figures_whole, keep_negations_whole
 from engine.report.tokens import Boundary, Casing
 from engine.text.word_sets import word_set
 
-_SENTENCE_FROM = 0.45
+_SENTENCE_FROM = 0.5
 _COMMA_FROM = 0.5
 _SERIAL_COMMA_FROM = 0.2
 _JOIN_FROM = 0.5
@@ -27,17 +29,20 @@ _LONGEST_ADVERBIAL = 4
 _OPEN_ADVERBIALS = word_set("at in on after before for with since several then today however therefore again")
 # After "number two", these make it a size. "Plain films" and "suture removal" may begin an item.
 _SIZED = (SUTURES - word_set("plain suture sutures stitches gut")) | word_set("blade french gauge")
+_HIGHEST_ITEM_ALONE = 12
 _LONGEST_ITEM = 80
+_BEFORE_A_VERB = word_set("to will should can may must would please then i we she he they")
+_AFTER_A_VERB = word_set("in with on as at the")
 _LONGEST_FIRST_ITEM = 30
 _LONGEST_IN_A_SERIES = 3
 _LONGEST_PAUSE_IN_A_WORD = 0.3
 
 
-def decide(slots: list[Slot], style: Style) -> None:
+def decide(slots: list[Slot], words: Sequence[Word], style: Style) -> None:
     """Sets each slot's boundary and casing. Slots that are written as one are merged."""
     if not slots:
         return
-    chances = chances_of(slots, style.knowledge.tagger)
+    chances = chances_of(slots, words, style.knowledge.tagger)
     _choose_boundaries(slots, chances.boundaries)
     _drop_fragments(slots, chances.boundaries)
     _find_items(slots, chances)
@@ -46,6 +51,9 @@ def decide(slots: list[Slot], style: Style) -> None:
     keep_negations_whole(slots, chances)
     if (serial_comma := style.doctor.form(Habit.SERIAL_COMMA, "")) is not None:
         _set_serial_commas(slots, chances, Boundary.COMMA if serial_comma else Boundary.SPACE)
+    for at in np.flatnonzero(chances.asks).tolist():
+        if slots[at].boundary is Boundary.STOP and slots[at].piece.tie is None:
+            slots[at].piece.tie = "?"
     for at in np.flatnonzero(chances.casings[:, Casing.DIGITS] > 0.5).tolist():
         if slots[at].casing is Casing.PLAIN:
             slots[at].casing = Casing.DIGITS
@@ -118,7 +126,8 @@ def _item_number(slots: list[Slot], at: int, last: int, chance: float) -> int:
     if piece.text[0] == "#" and piece.text[1:].isdecimal() and len(piece.text) < 4:
         number = int(piece.text[1:])
         set_off = before is None or before.said(("\n", "\n\n", ":"))
-        if slots[at + 1].piece.text.lower() in _SIZED and not (set_off or slots[at].marks):
+        sized = slots[at + 1].piece.text.lower() in _SIZED and not ((before and set_off) or slots[at].marks)
+        if sized or number > max(_HIGHEST_ITEM_ALONE, last + 1):
             return 0
         chance += 0.3 * opens + 0.2 * (number == last + 1 > 1) + 0.4 * set_off
         return number if chance >= _ITEM_FROM else 0
@@ -158,7 +167,7 @@ def _numbered(slots: list[Slot]) -> list[Slot]:
 def _with_compounds(slots: list[Slot], style: Style) -> list[Slot]:
     """Two words are written apart, with a hyphen or as one, as the doctor or the office does."""
     done = slots[:1]
-    for slot in slots[1:]:
+    for at, slot in enumerate(slots[1:], 1):
         before = done[-1]
         first, second = before.piece, slot.piece
         plain = first.kind is second.kind is PieceKind.WORD and first.tie is None and not before.marks
@@ -166,7 +175,9 @@ def _with_compounds(slots: list[Slot], style: Style) -> list[Slot]:
             usual = style.knowledge.conventions.joint(first.text, second.text, before.boundary)
             joint = style.doctor.joint(first.text, second.text)
             joint = usual if joint is None else joint
-            if not joint and second.pause > _LONGEST_PAUSE_IN_A_WORD:
+            if _is_phrasal_verb(slots, at):
+                joint = " "
+            elif not joint and second.pause > _LONGEST_PAUSE_IN_A_WORD:
                 joint = "-" if before.boundary is Boundary.HYPHEN else " "
             if not joint:
                 done.pop()
@@ -175,6 +186,15 @@ def _with_compounds(slots: list[Slot], style: Style) -> list[Slot]:
             before.boundary = Boundary.HYPHEN if joint == "-" else Boundary.SPACE
         done.append(slot)
     return done
+
+
+def _is_phrasal_verb(slots: list[Slot], at: int) -> bool:
+    """Whether the "up" here ends a verb ("will follow up"), which is two words in any style."""
+    if slots[at].piece.text != "up":
+        return False
+    if at > 1 and slots[at - 2].boundary < Boundary.COMMA:
+        return slots[at - 2].piece.text in _BEFORE_A_VERB
+    return at + 1 < len(slots) and slots[at + 1].piece.text in _AFTER_A_VERB
 
 
 def _set_serial_commas(slots: list[Slot], chances: Chances, boundary: Boundary) -> None:

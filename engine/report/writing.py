@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from engine.report.doctor_style import Habit, counts_things, heading_subjects
+from engine.report.number_words import VALUES
 from engine.report.pieces import Piece, PieceKind, Slot
 from engine.report.style import Style
 from engine.report.tokens import Boundary, Casing, key_of, read_report
@@ -236,4 +237,5 @@ def _text(slots: list[Slot], at: int, style: Style) -> str:
 def _capitalized(text: str, piece: Piece) -> str:
     """pH, mg and p.o. keep their case at the start of a sentence."""
     keeps = piece.kind in (PieceKind.UNIT, PieceKind.FIGURE) or not text.islower() or "." in text
+    keeps = keeps and not (piece.kind is PieceKind.FIGURE and text.partition(" ")[0] in VALUES)
     return text if keeps else text[:1].upper() + text[1:]
