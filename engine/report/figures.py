@@ -93,7 +93,7 @@ def chain(row: Row, at: int, hyphen_ranges: bool) -> list[Piece] | None:
         text, end = text + link[0], link[1]
     if row.text(end) == "percent" or row.texts(end, end + 2) == ["per", "cent"]:
         text, end = text + "%", end + 1 + (row.text(end) == "per")
-    elif row.text(end) == "s" and len(row.text(end + 1)) != 1 and text.endswith("0"):
+    elif row.text(end) == "s" and not (len(row.text(end + 1)) == 1 and row.text(end + 1).isalpha()):
         text, end = text + "s", end + 1
     return [row.merged(at, end, text, PieceKind.FIGURE)] if end > at + 1 else None
 

@@ -156,7 +156,15 @@ def _drug(text: str) -> Quantity:
     if lone:
         multiples = one_of(sorted({round(value * times, 6) for value in lone for times in _MULTIPLES}))
         others += [Shape(("", ""), (one_of(lone),)), Shape(("", ""), (multiples,), _MULTIPLE_COST)]
-    return Quantity(_with_points_said(others), unit)
+    return Quantity(tuple(map(_with_tenths, _with_points_said(others))), unit)
+
+
+def _with_tenths(shape: Shape) -> Shape:
+    """Only a combination makes a point plain enough to supply: "seven five three twenty five"."""
+    if len(shape.parts) == 1:
+        return shape
+    parts = (replace(part, decimals=1, supplies_point=part.low % 1 > 0) for part in shape.parts)
+    return replace(shape, parts=tuple(parts))
 
 
 def _with_points_said(shapes: Iterable[Shape]) -> tuple[Shape, ...]:

@@ -35,7 +35,7 @@ _BEFORE_A_COUNT = 3.0
 _NEXT_IN_PANEL, _SKIPPING, _AGAIN, _AGAIN_IN_A_SERIES = 0.1, 1.8, 4.0, 1.8
 _TAKEN = 6.0  # A figure is given to the name before it, though the word after it has a claim.
 _PAUSES = ((1.0, 6.0), (0.5, 2.0))  # Seconds inside a number, and their cost.
-_PATHS_KEPT = 10
+_PATHS_KEPT = 12
 _MOST_OFFERED = 3
 _LONGEST_RUN = 60  # Words.
 _NEAR = 7
@@ -184,7 +184,8 @@ class _Run:
         for at in range(self.start, self.end):
             kept, seen = [], set()
             for path in sorted(paths[at - self.start], key=lambda path: path.cost):
-                state = (tuple(path.values), tuple(due.quantity for due in path.expected))
+                role = path.steps[-1].role if path.steps else None
+                state = (role, tuple(path.values), tuple(due.quantity for due in path.expected))
                 if state not in seen and len(kept) < _PATHS_KEPT:
                     seen.add(state)
                     kept.append(path)
@@ -269,7 +270,8 @@ class _Run:
         pauses = [self.row[inner].pause for inner in range(at + 1, end) if inner not in fit.stops]
         hesitation = sum(next((cost for least, cost in _PAUSES if pause >= least), 0.0) for pause in pauses)
         in_digits = due is not None and due.quantity is not _HOW_MANY and due.adjacent
-        in_digits = in_digits and (fit.values != (1,) or not due or not due.takes_unit or end < self.end)
+        pronoun = fit.values == (1,) and at == self.start and end == self.end and due and due.takes_unit
+        in_digits = in_digits and not pronoun
         start = at - self.label.length if self.label and role is _Role.LABEL else at
         text = self._with_fraction(fit, at, role)
         step = _Step(text, fit.values, start, end, role, in_digits, apart)

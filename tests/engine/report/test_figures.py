@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 from engine.text.numbers import cardinal, say_number
 
 CLEAR = {
+    "she takes percocet seven five three twenty five": "7.5/325",
+    "decadron four four two two one one": "4, 4, 2, 2, 1, 1",
     "synthroid one twenty five micrograms": "125 mcg",
     "he came back forty eight hours later": "48 hours",
     "she had a fever for twenty two days": "22 days",
@@ -58,6 +60,7 @@ CLEAR = {
 }
 
 AMBIGUOUS = {
+    "with four fourteen millimeters screws": "four 14",
     "take two twenty milligram tablets": "two 20",
     "lasix forty one tablet daily": "40",
     "lasix forty two tablets daily": "40, two",
