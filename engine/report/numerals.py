@@ -16,6 +16,7 @@ _REPEATS = {"double": 2, "triple": 3, "treble": 3}
 _PARTS = {"half": 2, "quarter": 4, "quarters": 4} | {
     word + plural: value for word, value in ORDINALS.items() if value > 2 for plural in ("", "s")
 }
+_SMALL_PARTS = {"thirty seconds": 32, "sixty fourth": 64, "sixty fourths": 64}
 STARTS = frozenset([*VALUES, *DIGITS, *_DECADES, *_REPEATS, *SIGNS, "a", "point", "hundred"])
 _WORDS = STARTS | MULTIPLIERS | {*_PARTS, "and", "an", "that's", "seconds"}
 _LONGEST = 16
@@ -187,9 +188,7 @@ def _fractions(words: Words) -> Iterator[Numeral]:
     if len(words) - at < 2:
         return
     above = 1 if words[at] in ("a", "an") else VALUES.get(words[at], 0)
-    below = {("thirty", "seconds"): 32, ("sixty", "fourths"): 64, ("sixty", "fourth"): 64}.get(
-        words[at + 1 :]
-    )
+    below = _SMALL_PARTS.get(" ".join(words[at + 1 :]))
     below = below or (_PARTS.get(words[-1], 0) if len(words) - at == 2 else 0)
     if not 0 < above < below or (above > 1 and below not in (4, 32, 64) and not words[-1].endswith("s")):
         return

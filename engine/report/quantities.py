@@ -103,7 +103,7 @@ class Quantities:
             doses = {tuple(figure.split()): count for figure, count in counts.items() if " " in figure}
             if doses and (name in drugs or (name not in measures and name not in cues)):
                 unit = drugs[name].unit if name in drugs else max(doses, key=doses.__getitem__)[1]
-                amounts = {_in_unit(*dose, unit): count for dose, count in doses.items()}
+                amounts = {_in_unit(dose[0], dose[1], unit): count for dose, count in doses.items()}
                 drug = drugs.get(name) or _drug(f"{' '.join(amounts)} {unit}")
                 drugs[name] = replace(drug, shapes=(*drug.shapes, *_seen_shapes(amounts, 0.0)))
             for table, form in ((measures, r"[\d.]+"), (cues, r"\w+")):

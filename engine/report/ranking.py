@@ -152,7 +152,7 @@ class _Run:
     def __post_init__(self) -> None:
         self.following = named_after(self.row, self.end, self.style.quantities)
         self.label = label_before(self.before, self.style.quantities)
-        self.claimed = self.following.count or self.following.unit
+        self.claimed = self.following.is_count or self.following.is_unit
         self._fitted: dict[tuple[Quantity, int], list[Fit]] = {}
 
     def written(self, paths: list[_Path]) -> list[Piece]:
@@ -182,7 +182,8 @@ class _Run:
         paths: list[list[_Path]] = [[] for _ in range(self.start, self.end + 1)]
         paths[0].append(_Path(0.0, (), expected))
         for at in range(self.start, self.end):
-            kept, seen = [], set()
+            kept: list[_Path] = []
+            seen = set()
             for path in sorted(paths[at - self.start], key=lambda path: path.cost):
                 role = path.steps[-1].role if path.steps else None
                 state = (role, tuple(path.values), tuple(due.quantity for due in path.expected))
@@ -226,7 +227,7 @@ class _Run:
             if fit.stops[-1] <= self.end:
                 yield self._with(path, at, fit, _Role.OWNED, beside + self._claim(fit, False), ())
         explained = min(
-            beside, 1.0 if last is _Role.OWNED else _BEFORE_A_COUNT if self.following.count else 9
+            beside, 1.0 if last is _Role.OWNED else _BEFORE_A_COUNT if self.following.is_count else 9
         )
         for due in self.following.expected:
             for fit in self._fits(due.quantity, at):
@@ -298,7 +299,7 @@ class _Run:
         return self._fitted[quantity, at]
 
     def _claim(self, fit: Fit, takes_unit: bool) -> float:
-        taken = self.following.count or (self.following.unit and not takes_unit)
+        taken = self.following.is_count or (self.following.is_unit and not takes_unit)
         return _TAKEN if taken and fit.stops[-1] == self.end else 0.0
 
     def _after(self, due: Expected, fit: Fit) -> list[Expected]:
@@ -336,7 +337,7 @@ class _Run:
             return 0.1
         if rest > at and self.before[-1:] == ["between"] and "and" not in self.row.texts(rest, self.end + 2):
             return -1.0
-        return 2.0 + 2.5 * (rest > at) + 2.0 * (self.following.unit and role is not _Role.LABEL)
+        return 2.0 + 2.5 * (rest > at) + 2.0 * (self.following.is_unit and role is not _Role.LABEL)
 
     def _is_pair(self, at: int) -> bool:
         return 0 < VALUES.get(self.row.text(at - 1), 0) < 10 <= VALUES.get(self.row.text(at), 0)
@@ -347,7 +348,7 @@ class _Run:
         if word == "point":
             if before in _POINT_IS_A_NOUN or before.endswith("'s"):
                 size = before in ("a", "the") and not self.row.text(self.end).endswith("s")
-                return -2.0 if not self.following.unit else 3.0 if size else 0.0
+                return -2.0 if not self.following.is_unit else 3.0 if size else 0.0
             return 0.0 if self.row.texts(at - 2, at) == ["at", "one"] else 9.0
         if word in ZEROS:
             return (
@@ -380,7 +381,7 @@ class _Run:
         if any(noun in COUNTED and noun.endswith("s") == (count > 1) for noun in nouns):
             return 1.5
         if count > 1:
-            return 3.5 if any(noun.endswith("s") and len(noun) > 4 for noun in nouns) else 6.5
+            return 3.5 if any(noun.endswith("s") and len(noun) > 4 for noun in nouns) else None
         return 3.5 if unit + "s" in MEASURES | TIME_UNITS and len(unit) > 2 else None
 
     def _loose_ranges(self, at: int) -> Iterator[Fit]:
@@ -451,13 +452,13 @@ class _Run:
             if plain and step.end - step.start == 1 and word in ONES[:11] and piece.whole == VALUES[word]:
                 piece.spelled = "" if step.in_digits else word
             beside = last is not None and last.role is not _Role.WORD
-            counts = step.role is not _Role.LOOSE and self.following.count and step.end == self.end
+            counts = step.role is not _Role.LOOSE and self.following.is_count and step.end == self.end
             if step.role is _Role.COUNT or (
                 beside and piece.spelled and (counts or step.role is _Role.OWNED)
             ):
                 piece.text, piece.kind, piece.spelled = word, PieceKind.WORD, ""
             if last and beside and self.row[step.start].pause < _PAUSES[0][0]:
-                sized = step.role is _Role.FOLLOWED and not self.following.count
+                sized = step.role is _Role.FOLLOWED and not self.following.is_count
                 if counted := sized and last.role is _Role.LOOSE and pieces[-1].spelled:
                     pieces[-1] = replace(pieces[-1], text=counted, kind=PieceKind.WORD, spelled="")
                 pieces[-1].tie = " " if counted or last.role in (_Role.LABEL, _Role.COUNT) else ", "

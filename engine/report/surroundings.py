@@ -47,8 +47,8 @@ class Following(NamedTuple):
     """What the last figure may belong to. A count leaves it to nothing else; a unit, to no label or cue."""
 
     expected: tuple[Expected, ...] = ()
-    count: bool = False
-    unit: bool = False
+    is_count: bool = False
+    is_unit: bool = False
 
 
 def without_stage_letter(words: list[str]) -> list[str]:
@@ -120,7 +120,7 @@ def label_before(words: Sequence[str], known: Quantities) -> Label | None:
 def named_after(row: Row, at: int, known: Quantities) -> Following:
     """A unit or a count straight after the figure, and any thing with sizes in the next few words."""
     if count := _name_at(row, at, known.counts):
-        return Following((Expected(count, 0.0),), count=True)
+        return Following((Expected(count, 0.0),), is_count=True)
     first = _name_at(row, at, known.sizes)
     unit = bool(first) and (row.text(at) in MEASURES or _is_open(first))
     expected = [Expected(first, 0.0 if unit else _NAMED_AFTER)] if first else []
@@ -134,7 +134,7 @@ def named_after(row: Row, at: int, known: Quantities) -> Following:
             thing = _name_at(row, at + skipped, known.sizes)
             if thing and not _is_open(thing) and row.text(at + skipped) not in MEASURES:
                 expected.append(Expected(thing, _NAMED_AFTER + _EACH_WORD * (skipped - unit)))
-    return Following(tuple(expected), unit=unit)
+    return Following(tuple(expected), is_unit=unit)
 
 
 def _is_open(quantity: Quantity | None) -> bool:

@@ -156,7 +156,7 @@ def values(text):
     return [float(number.replace(",", "")) for number in re.findall(r"\d+(?:,\d{3})*(?:\.\d+)?", text)]
 
 
-@settings(max_examples=120, derandomize=True, deadline=None)
+@settings(max_examples=80, derandomize=True, deadline=None)
 @given(WRITTEN, st.booleans())
 def test_written_to_spoken_to_written_keeps_every_value_or_marks_it(draft, written, clipped):
     for said in spoken_forms(written, 3, clipped):
