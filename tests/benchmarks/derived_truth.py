@@ -1,10 +1,17 @@
 """How far derived truth is from the real one when drafts are corrected to their finished reports.
 
-python -m tests.benchmarks.derived_truth [--tune]
+python -m tests.benchmarks.derived_truth [--set history] [--tune] [--cases FILE]
+
+It also makes edits that nobody said, and counts those that the truth takes in and that Finish lists.
+The rewordings are model-written. FILE keeps the drafts for the next run.
 """
 
 import argparse
+import pickle
+import re
+from collections import Counter
 from functools import partial
+from pathlib import Path
 
 from engine.document import verbalizer
 from engine.document.document import Document
@@ -21,85 +28,114 @@ from engine.text.files import read_text, text_files
 from tests.benchmarks.shared_data import SHARED, samples, setups
 
 
-def document_for(draft, style):
+def pairs(text):
+    return dict(pair.replace("_", " ").split(">") for pair in text.split())
+
+
+REWORDINGS = pairs(
+    """a>the the>this is>was was>is were>are are>were has>had had>has with>and and>as_well_as but>however
+    in>within on>upon to>into for>during at>near she>the_patient he>the_patient her>the his>the this>that
+    then>subsequently also>additionally shows>demonstrates showed>revealed seen>noted noted>seen used>utilized
+    placed>positioned taken>brought given>administered removed>excised performed>done normal>unremarkable
+    pain>discomfort about>approximately after>following prior>previous patient>individual very>quite
+    will>shall some>a_little well>nicely denies>reports_no history>background which>that does>did"""
+)
+ADDITIONS = "the also then now very still quite currently".split()
+FACTS = pairs(
+    """no> not> left>right right>left without>with negative>positive mg>mcg aspirin>warfarin
+    lidocaine>bupivacaine bilateral>left"""
+)
+
+
+def other_fact(text, _other, _turn):
+    if re.fullmatch(r"\d{1,3}", text):
+        return {"5": "15", "15": "50", "50": "15", "30": "13", "40": "14"}.get(text, str(int(text) + 10))
+    return FACTS.get(text.lower())
+
+
+# From a word, another from elsewhere and a count, the text that takes the word's place, or None.
+EDITS = {
+    "rewordings": (3, lambda text, other, turn: REWORDINGS.get(text)),
+    "unrelated words": (20, lambda text, other, turn: other if other.lower() != text.lower() else None),
+    "added words": (20, lambda text, other, turn: f"{ADDITIONS[turn % len(ADDITIONS)]} {text}"),
+    "deletions": (20, lambda text, other, turn: ""),
+    "changed facts": (1, other_fact),
+}
+
+
+def document_for(formatted):
     document = Document()
-    take_draft(document, format_draft(draft, style))
+    take_draft(document, formatted)
     return document
 
 
-def measure(cases, style):
-    """Each case is a draft, its fit, its finished report and its truth."""
-    drafted = derived = Counts()
-    for draft, fit, report, truth in cases:
-        document = document_for(draft, style)
+def edited(formatted, truth, every, edit):
+    """A document with this edit at words that were heard right, well apart, and their passages' indices."""
+    document, said, chosen = document_for(formatted), f" {' '.join(truth.split())} ", []
+    spots = [spot for spot in ReportPage(document).spots(0, len(document.text)) if spot.passage.words]
+    words = [spot.passage.text for spot in spots if spot.passage.text.isalpha()]
+    for at in range(len(spots) - 2, 0, -every):
+        spot, word = spots[at], spots[at].passage.text.partition(" ")[0]
+        around = " ".join(other.passage.spoken for other in spots[at - 1 : at + 2])
+        new = edit(word, words[7 * at % len(words)], at) if word.isalnum() else None
+        if new is not None and f" {around} " in said and (not chosen or chosen[-1] - spot.number > 3):
+            document.replace(spot.start, spot.start + len(word), new)
+            chosen.append(spot.number)
+    return document, chosen
+
+
+def measure(cases):
+    """Each case is a formatted draft, its emissions, its finished report and its truth."""
+    drafted, derived, counts = Counts(), Counts(), Counter()
+    for formatted, emissions, report, truth in cases:
+        fit, document = partial(alignment_scores, emissions), document_for(formatted)
         correct_to(document, report.strip())
-        drafted += count(literal_words(truth), literal_words(draft.text))
-        derived += count(literal_words(truth), literal_words(TruthBuilder(document, fit).truth.text))
-    return drafted, derived
+        truth_builder = TruthBuilder(document, fit)
+        drafted += count(literal_words(truth), literal_words(formatted.draft.text))
+        derived += count(literal_words(truth), literal_words(truth_builder.truth.text))
+        for name, (every, edit) in EDITS.items():
+            document, chosen = edited(formatted, truth, every, edit)
+            truth_builder = TruthBuilder(document, fit)
+            pieces, drafts = truth_builder.truth.pieces, document.timeline.pieces
+            for index in chosen:
+                near = slice(index - 1, index + 2)
+                counts[name] += 1
+                counts[name, "taken"] += "".join(pieces[near]).split() != "".join(drafts[near]).split()
+    print(f"{derived.words} words: draft {drafted.wer:.2%} WER, derived truth {derived.wer:.2%} WER")
+    print("  Taken in:", ", ".join(f"{counts[n, 'taken'] / counts[n]:.1%} of {counts[n]} {n}" for n in EDITS))
 
 
-def kept_out(cases, style):
-    """Every 20th word that was heard right is replaced by an unrelated one, or deleted. Neither was said."""
-    shares = []
-    for deleting in (False, True):
-        kept = tried = 0
-        for draft, fit, _, truth in cases:
-            document = document_for(draft, style)
-            spots = [
-                spot
-                for spot in ReportPage(document).spots(0, len(document.text))
-                if spot.passage.text.isalpha()
-            ]
-            chosen = [spot for spot in spots[5::20] if f" {spot.passage.spoken} " in truth]
-            for spot, other in list(zip(chosen, spots[::-7], strict=False))[::-1]:
-                document.replace(spot.start, spot.end, "" if deleting else other.passage.text)
-            pieces = TruthBuilder(document, fit).truth.pieces
-            kept += sum(pieces[spot.number].strip() == spot.passage.spoken for spot in chosen)
-            tried += len(chosen)
-        shares.append(kept / tried)
-    return shares
-
-
-def report(cases, style):
-    drafted, derived = measure(cases, style)
-    reworded, deleted = kept_out(cases, style)
-    print(
-        f"{derived.words} words: draft {drafted.wer:.2%} WER, derived truth {derived.wer:.2%} WER; the truth "
-        f"withstands {reworded:.0%} of rewordings and {deleted:.0%} of deletions of what was said"
-    )
-
-
-def tune(cases, style):
-    for name, values in (
-        ("TYPING_MARGIN", (10, 14, 18, 24, 32)),
-        ("DELETING_MARGIN", (2, 4, 8)),
-        ("DOUBT_MARGIN", (0, 20, 45, 90)),
-    ):
+def tune(cases):
+    for name in ("TYPING_MARGIN", "DELETING_MARGIN", "DOUBT_MARGIN"):
         default = getattr(verbalizer, name)
-        for value in values:
+        for value in (default / 1.5, default * 1.5):
             setattr(verbalizer, name, value)
-            print(f"{name} {value}:", end=" ")
-            report(cases, style)
+            print(f"{name} {value:.1f}:", end=" ")
+            measure(cases)
         setattr(verbalizer, name, default)
+
+
+def cases_of(name):
+    recognizer = recognizer_for(setups()["reports"])
+    style = load_style(learn(map(read_text, text_files([SHARED / "reports"]))))
+    for sample in samples(name):
+        formatted = format_draft(recognizer.draft(sample.emissions), style)
+        yield formatted, sample.first_pass, read_text(sample.audio.with_suffix(".final.txt")), sample.truth
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--set", default="test", choices=["test", "history"])
     parser.add_argument("--tune", action="store_true", help="try other margins, on the history dictations")
+    parser.add_argument("--cases", type=Path)
     options = parser.parse_args()
-    recognizer = recognizer_for(setups()["reports"])
-    cases = [
-        (
-            recognizer.draft(sample.emissions),
-            partial(alignment_scores, sample.emissions),
-            read_text(sample.audio.with_suffix(".final.txt")),
-            sample.truth,
-        )
-        for sample in samples("history" if options.tune else "test")
-    ]
-    (tune if options.tune else report)(
-        cases, load_style(learn(map(read_text, text_files([SHARED / "reports"]))))
-    )
+    if options.cases and options.cases.exists():
+        cases = pickle.loads(options.cases.read_bytes())
+    else:
+        cases = list(cases_of("history" if options.tune else options.set))
+    if options.cases:
+        options.cases.write_bytes(pickle.dumps(cases))
+    (tune if options.tune else measure)(cases)
 
 
 if __name__ == "__main__":
