@@ -22,6 +22,10 @@ class Origin(IntEnum):
     TYPED = 2  # Typed, or left over from a passage that was edited.
     TEMPLATE = 3  # Known not to have been said.
     BLANK = 4  # Its number is a time in hundredths of a second; the others' is a passage's index.
+    # Like TEMPLATE, but filled in from the job's details, which they follow.
+    PATIENT = 5
+    RECORD_NUMBER = 6
+    JOB_DETAIL = 7
 
 
 def anchor(origin: Origin, number: int) -> int:

@@ -42,6 +42,7 @@ class DocumentState:
     checked: str = ""  # The digest of the truth that a person checked.
     truth_file: str = ""  # Where the truth was last written.
     heard: list[tuple[float, float]] = field(default_factory=list)
+    details: dict[str, str] = field(default_factory=dict)  # The job's, as its fields were last filled.
 
 
 class Document:
