@@ -16,6 +16,7 @@ from engine.report.style import Style
 from engine.report.tagger import Floats
 from engine.report.ties import VERBS, keep_figures_whole, keep_negations_whole
 from engine.report.tokens import Boundary, Casing
+from engine.text.proper_nouns import proper_nouns
 from engine.text.word_sets import word_set
 
 _SENTENCE_FROM = 0.5
@@ -29,6 +30,15 @@ _LONGEST_ADVERBIAL = 4
 _OPEN_ADVERBIALS = word_set("at in on after before for with since several then today however therefore again")
 # After "number two", these make it a size. "Plain films" and "suture removal" may begin an item.
 _SIZED = (SUTURES - word_set("plain suture sutures stitches gut")) | word_set("blade french gauge")
+_OPENERS = word_set("today briefly however initially subsequently currently overall postoperatively") | {
+    "on examination",
+    "on exam",
+    "in general",
+    "in summary",
+    "of note",
+}
+_PRONOUNS = word_set("he she his her the we i they there it")
+_CAPITAL_FROM = 0.7
 _HIGHEST_ITEM_ALONE = 12
 _LONGEST_ITEM = 80
 _BEFORE_A_VERB = word_set("to will should can may must would please then i we she he they")
@@ -45,6 +55,7 @@ def decide(slots: list[Slot], words: Sequence[Word], style: Style) -> None:
     chances = chances_of(slots, words, style.knowledge.tagger)
     _choose_boundaries(slots, chances.boundaries)
     _drop_fragments(slots, chances.boundaries)
+    _join_openers(slots)
     _find_items(slots, chances)
     find_headings(slots, chances, style)
     keep_figures_whole(slots, chances, style.quantities.drugs)
@@ -57,6 +68,7 @@ def decide(slots: list[Slot], words: Sequence[Word], style: Style) -> None:
     for at in np.flatnonzero(chances.casings[:, Casing.DIGITS] > 0.5).tolist():
         if slots[at].casing is Casing.PLAIN:
             slots[at].casing = Casing.DIGITS
+    _capitalize_names(slots, words, style)
     slots[:] = _numbered(_with_compounds([slot for slot in slots if slot.piece.text], style))
 
 
@@ -98,6 +110,30 @@ def _drop_fragments(slots: list[Slot], boundaries: Floats) -> None:
                 slots[weaker].boundary = Boundary.COMMA if comma else Boundary.SPACE
 
 
+def _join_openers(slots: list[Slot]) -> None:
+    """ "On examination" and "briefly" open the sentence that follows, however long the pause."""
+    start = 0
+    for at, (slot, following) in enumerate(pairwise(slots)):
+        if slot.boundary < Boundary.STOP:
+            continue
+        own, start = [each.piece.text for each in slots[start : at + 1]], at + 1
+        opener = " ".join(own) in _OPENERS
+        if opener and slot.boundary is Boundary.STOP and not slot.marks and following.piece.text in _PRONOUNS:
+            slot.boundary = Boundary.COMMA
+
+
+def _capitalize_names(slots: list[Slot], words: Sequence[Word], style: Style) -> None:
+    """A listed proper noun that the reports lack gets the capital that the transducer gave it."""
+    for slot in slots:
+        piece = slot.piece
+        voice = words[piece.first].punctuation if piece.kind is PieceKind.WORD else None
+        if voice and voice.capital > _CAPITAL_FROM and not style.doctor.cased("", piece.text, ""):
+            nouns = proper_nouns()
+            named = piece.text in nouns.listed and piece.text not in nouns.words
+            if named and style.vocabulary.cased("", piece.text, "").islower():
+                piece.text, piece.kind = piece.text.capitalize(), PieceKind.FIXED
+
+
 def _find_items(slots: list[Slot], chances: Chances) -> None:
     last = 0
     for at, slot in enumerate(slots):
@@ -109,7 +145,7 @@ def _find_items(slots: list[Slot], chances: Chances) -> None:
             last, slot.piece.text = number, f"#{number}"
         else:
             continue
-        slot.casing, slot.boundary = Casing.ITEM, Boundary.SPACE
+        slot.casing, slot.boundary, slot.piece.tie = Casing.ITEM, Boundary.SPACE, None
         chances.settle(at, Boundary.SPACE)
         if at and slots[at - 1].boundary < Boundary.STOP:
             first = last == 1 and slot.piece.kind is not PieceKind.COMMAND

@@ -1,6 +1,7 @@
 """Supplied stops and headings: what they must not cut, and how they share the work with spoken marks."""
 
 import re
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -132,3 +133,31 @@ def test_what_comes_before_the_next_item_is_the_first(draft, said, report):
 def test_any_text_can_be_read_for_habits(texts):
     learned = learn_doctor(texts, [Correction(text, text[::-1]) for text in texts], ["plan"])
     assert all(isinstance(form, str) for form in learned.forms.values())
+
+
+def test_the_voice_punctuates_a_conversation_and_its_questions(heard):
+    said = "What brings you in today? Oh, I just feel really tired. Do you know when it began? Last week."
+    assert heard(said) == said
+
+
+def test_the_words_outweigh_a_hesitation_in_a_report(style):
+    said = spoken("The patient was taken to the operating room and placed on the table.")
+    said[5] = replace(said[5], punctuation=VoicePunctuation(0.01, 0.1, 0.7, 0.0))
+    assert report_text(format_words(said, style)).count(".") == 1
+
+
+def test_a_place_takes_its_capital_from_the_voice(heard):
+    assert heard("She moved here from Oregon.") == "She moved here from Oregon."
+
+
+@pytest.mark.parametrize(
+    ("said", "report"),
+    [
+        ("number one p d s was used period", "#1 PDS was used."),
+        ("plan colon number one rest period number two insulin period", "PLAN:\n1. Rest.\n2. Insulin."),
+        ("follow up in four weeks period", "Follow up in "),
+        ("she will follow up with me period", "She will follow up with me."),
+    ],
+)
+def test_sizes_and_verbs_keep_their_form(draft, said, report):
+    assert draft(said)[0].startswith(report)
