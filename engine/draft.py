@@ -14,7 +14,7 @@ FILLERS = frozenset({"um", "uh", "umm", "uhm", "ah", "hmm"})
 DOUBTFUL_BELOW = 0.8
 
 # From this probability of being wrong, a must-check word is shown loudly.
-LOUD_FROM = 0.1
+LOUD_FROM = 0.15
 
 # Below this predicted accuracy, typing afresh is likely quicker than correcting.
 POOR_BELOW = 0.65

@@ -22,7 +22,7 @@ from engine.recognition.clinical_risk import (
     risk_between,
     sound_alikes_of,
 )
-from engine.recognition.confidence import Evidence, SegmentResult, cautious_confidences
+from engine.recognition.confidence import Evidence, SegmentResult, cautious_confidences, confidences, kind_of
 from engine.search.confusion_network import PathAlternative
 from engine.text.word_sets import BEFORE_A_NUMBER, DOSE_UNITS, MARKED_UNITS, ONES
 
@@ -31,7 +31,7 @@ REVISED = "revised"  # In the evidence: 1 where something other than the sound a
 
 # A word's stake earns it a mark from the first of these, and never below the second.
 # Between them, words are marked up to this share of the draft.
-ALWAYS_FROM, _NEVER_BELOW, _BUDGET = 0.02, 0.004, 0.07
+ALWAYS_FROM, _NEVER_BELOW, _BUDGET = 0.02, 0.004, 0.072
 
 _FAR = 12.0  # A score delta beyond any in the lattice.
 _PLAUSIBLE = 7.0  # A rival further off than this is not named,
@@ -63,13 +63,21 @@ class Doubts:
         self._figures = np.array([text in FIGURES for text in texts])
         self._units = np.array([text in MARKED_UNITS for text in texts])
         self._confidence = cautious_confidences(result)
+        self._score_deltas = np.array([rival[0].score_delta if rival else _FAR for rival in self._rivals])
+        if kind_of(result.evidence) == "second":
+            # Both speech models mishear figures alike, so their agreement lessens no doubt of one.
+            first_pass = confidences(result.evidence, "lattice")
+            np.minimum(self._confidence, first_pass, out=self._confidence, where=self._figures)
+            contested = self._figures & (self._score_deltas < _FAR)
+            margins = result.evidence["margin"] ** 2
+            np.minimum(self._score_deltas, margins, out=self._score_deltas, where=contested)
         before_a_number = self._figures | [text in BEFORE_A_NUMBER or is_drug(text) for text in texts]
         self._by_a_number = _before(before_a_number) | _after(self._figures | self._units)
 
     def evidence(self) -> Evidence:
         texts, fact, acoustic = self._texts, self._facts, self._result.evidence
         doubt = np.log((1.0005 - self._confidence) / (self._confidence + 0.02))
-        closeness = 1 - np.array([rival[0].score_delta if rival else _FAR for rival in self._rivals]) / _FAR
+        closeness = 1 - self._score_deltas / _FAR
         joins = np.array([text in BEFORE_A_NUMBER for text in texts])
         dangling = joins & _before(self._figures) & ~_after(self._figures)  # "One twenty over" and no more.
         return {
@@ -87,6 +95,8 @@ class Doubts:
             "by_a_number": self._by_a_number & ~fact,
             "dangling": dangling,
             "surprise": -acoustic.get("worth", np.zeros(len(texts))),
+            "disagreed": 1 - acoustic.get("agreed", np.ones(len(texts))),
+            "disagreed_beside": 1 - acoustic.get("agreed_beside", np.ones(len(texts))),
             "filler": np.array([text in FILLERS for text in texts]),
         }
 

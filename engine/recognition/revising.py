@@ -24,6 +24,7 @@ from engine.search.greedy import FrameWord, greedy_words
 from engine.search.lexicon import Lexicon
 from engine.search.lm_weights import log_probability
 from engine.search.phonetics import name_difference
+from engine.search.rewording import reworded
 from engine.text.word_sets import BY_CONTEXT
 
 Proposal = tuple[float, PathAlternative]  # A gain, and the words that have it.
@@ -223,8 +224,7 @@ def _may_be_letters(text: str) -> bool:
 def _with_phrases_divided(result: SegmentResult, lexicon: Lexicon) -> SegmentResult:
     """The search takes a listed phrase as one word, which would hide a side or a drug inside it."""
     parts = [
-        _divided(word.text, word, word) if lexicon.favoured.issuperset(word.text.split()) else [word]
-        for word in result.words
+        _divided(word) if lexicon.favoured.issuperset(word.text.split()) else [word] for word in result.words
     ]
     sizes = list(map(len, parts))
     if max(sizes) == 1:
@@ -240,49 +240,22 @@ def _with_phrases_divided(result: SegmentResult, lexicon: Lexicon) -> SegmentRes
     )
 
 
-def _divided(text: str, first: FrameWord, last: FrameWord) -> list[FrameWord]:
-    """The words of `text`, sharing the time from `first` to `last` by their lengths."""
-    texts = text.split()
+def _divided(phrase: FrameWord) -> list[FrameWord]:
+    """Its words, sharing its time by their lengths."""
+    texts = phrase.text.split()
     shares = np.cumsum([0, *map(len, texts)]) / len("".join(texts))
-    edges = (first.start + shares * (last.token_end - first.start)).astype(int).tolist()
-    return list(map(FrameWord, texts, edges, edges[1:], [*edges[1:-1], last.end]))
+    edges = (phrase.start + shares * (phrase.token_end - phrase.start)).astype(int).tolist()
+    return list(map(FrameWord, texts, edges, edges[1:], [*edges[1:-1], phrase.end]))
 
 
 def _with_changes(result: SegmentResult, proposals: Iterable[Proposal]) -> SegmentResult:
-    """The greatest gain wins where proposals overlap."""
-    taken: list[Proposal] = []
-    for gain, path in sorted(proposals, key=lambda proposal: -proposal[0]):
-        if gain > 0 and all(path.last <= other.first or other.last <= path.first for _, other in taken):
-            taken.append((gain, path))
-    for _, path in sorted(taken, key=lambda proposal: -proposal[1].first):
-        result = _with_change(result, path)
-    return result
-
-
-def _with_change(result: SegmentResult, path: PathAlternative) -> SegmentResult:
-    """The new words are doubtful, and those that they replace become their closest alternative."""
-    first, last, texts, old = path.first, path.last, path.text.split(), result.words
-    end, growth = first + len(texts), len(texts) - (last - first)
-    words = _divided(path.text, old[first], old[last - 1])
-
-    sources = [*range(first), *[first] * len(texts), *range(last, len(old))]
-    evidence = {BIAS: np.zeros(len(old)), REVISED: np.zeros(len(old))} | result.evidence
-    evidence = {name: np.asarray(values, float)[sources] for name, values in evidence.items()}
-    confidence = confidences(evidence)[first:end]
-    evidence[BIAS][first:end] += _REVISED_ODDS - np.log(confidence / (1 - confidence))
-    evidence[REVISED][first:end] = 1
-
-    others = [PathAlternative(first, end, " ".join(word.text for word in old[first:last]), 0.0)]
-    for other in result.alternatives:
-        if other.last <= first:
-            others.append(other)
-        elif other.first >= last:
-            others.append(replace(other, first=other.first + growth, last=other.last + growth))
-        elif (
-            other.first <= first
-            and other.last >= last
-            and (other.first, other.last, other.text) != (first, last, path.text)
-        ):
-            others.append(replace(other, last=other.last + growth))
-    others.sort(key=lambda other: other.score_delta)
-    return replace(result, words=[*old[:first], *words, *old[last:]], evidence=evidence, alternatives=others)
+    """The new words are doubtful, and those that they replace stay a close alternative."""
+    gaining = [replace(path, score_delta=-2 * gain / (1 + gain)) for gain, path in proposals if gain > 0]
+    if not gaining:
+        return result
+    new = reworded(result.words, [*gaining, *result.alternatives])
+    evidence = {name: values[new.sources] for name, values in result.evidence.items()}
+    confidence, changed = confidences(evidence), np.array(new.changed, float)
+    shift = changed * (_REVISED_ODDS - np.log(confidence / (1 - confidence)))
+    evidence |= {BIAS: evidence.get(BIAS, 0) + shift, REVISED: changed}
+    return replace(result, words=new.words, evidence=evidence, alternatives=new.alternatives)
