@@ -3,29 +3,27 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from engine.document.anchors import Origin, numbers, origins, runs
+from engine.document.anchors import Origin, origins
 from engine.document.capitals import opens_sentence
-from engine.document.document import Document
 from engine.document.pages import Spot, TimedReport
 from engine.document.revision import REACH, Range
 from engine.document.unresolved_items import FIELD
 from engine.document.verbatim import VerbatimPage
-from engine.draft import FILLERS, Alternative, Term
+from engine.draft import Alternative, Term
 from engine.office.emissions import EmissionStore
 from engine.office.models.choice import choice_in_effect, decoding_config
 from engine.office.style import job_style
+from engine.office.word_places import said_words, standing_after, surroundings
 from engine.recognition.clinical_risk import meaning
-from engine.recognition.completion import Sequel, Surroundings, WordRanker
+from engine.recognition.completion import Surroundings, WordRanker
 from engine.report.style import Style
 from engine.search.aliases import said_as
 from engine.search.spellings import LONGEST_SPELLING
 from engine.text.full_names import capitalized, name_keys, name_parts
-from engine.text.spoken import spoken_lines
 from engine.text.word_sets import MARKED_NUMBERS
 from engine.workspace.records import Dictation
 from engine.workspace.store import Workspace
@@ -35,8 +33,6 @@ DRAFT_WEIGHT = 2.0  # Of the recognizer's own log probability, in the order of i
 
 _LETTERS = re.compile(r"(?<![\w'’])(?<!\w\.)[^\W\d_]+(?:['’][^\W\d_]*)?$")
 _FAR_BEHIND = 7.0  # A completion that scores this much under the best is not worth reading.
-_MOST_REPLACED = 2  # Standing words.
-_MOST_LOST = 12  # Words. Where more of the draft has gone, the typed words before the cursor give the place.
 _OWN_REACH = 20_000  # Characters.
 
 
@@ -99,7 +95,7 @@ class Suggester:
         around = surroundings(report, start, end)[0]
         around = replace(around, sequels=tuple(way for way in around.sequels if not way.replaced)[-1:])
         phrases = [
-            [*_said(text[start:first]), *other.text.split(), *_said(text[last:end])]
+            [*said_words(text[start:first]), *other.text.split(), *said_words(text[last:end])]
             for other, (first, last) in others
         ]
         shares = np.array([max(other.probability, 1e-5) for other, _ in others])
@@ -164,101 +160,10 @@ def question_at(report: TimedReport, cursor: int) -> Question | None:
         return None
     if not (letters := _LETTERS.search(text, max(0, cursor - LONGEST_SPELLING + 8), cursor)):
         return None
-    standing = _standing_after(report.document, cursor)
-    if text[cursor : cursor + 1].isalnum() and not (standing and standing[0][0] == cursor):
+    standing = standing_after(report.document, cursor)
+    if text[cursor : cursor + 1].isalnum() and not (standing and standing[0].start == cursor):
         return None
     return Question(text, letters.start(), cursor, *surroundings(report, letters.start(), cursor))
-
-
-def surroundings(report: TimedReport, start: int, end: int) -> tuple[Surroundings, tuple[int, ...]]:
-    """For a word in place of this text. Also where it ends, if it replaces 0, 1 or more of the next words."""
-    document, text, timeline = report.document, report.text, report.document.timeline
-    low = max(0, start - REACH)
-    near = document.content.anchors[low:start]
-    drafted = np.flatnonzero(origins(near) == Origin.DRAFTED).tolist()
-    before = next((at for at in reversed(drafted) if timeline[numbers(near)[at]].words), None)
-    previous = 0 if before is None else int(numbers(near)[before])
-    typed = _said(text[low if before is None else low + before + 1 : start])
-    standing = [each for each in _standing_after(document, end) if each[2] > previous]
-    following = standing[0][2] if standing else len(timeline)
-    lost = [
-        word
-        for passage in timeline.passages[previous + 1 : min(following, previous + 99)]
-        for word in passage.words
-    ]
-    history = _for_models(text[low:start])[-4:]
-    if len(lost) > _MOST_LOST or len(typed) > _MOST_LOST or (before is None and low):
-        time = report.time_at(max(0, len(text[:start].rstrip()) - 1)) or 0.0
-        loose = Sequel((), ())
-        return Surroundings(time - 2.0, time + 3.0, (tuple(typed[-3:]),), history, (loose,)), (end,)
-
-    # Fillers and commands are in no text, so any of them may lie on either side of the word.
-    written = {
-        word
-        for passage in timeline.passages[previous + 1 : following]
-        if passage.text[:1].isalnum()
-        for word in passage.words
-    }
-    last = [word.text for word in timeline[previous].words[-1:]]
-    unwritten = [word.text for word in lost if word not in written]
-    leads = {
-        (*last, *unwritten[:first], *typed, *unwritten[first:count])
-        for count in range(len(unwritten) + 1)
-        for first in (0, count)
-    }
-    after = timeline.passages[following : standing[-1][2] + 1] if standing else []
-    sound = [word.text for passage in after for word in passage.words]
-    stop = standing[-1][1] if standing else end
-    sequels = [
-        Sequel(
-            (*(word.text for word in lost[at:]), *sound),
-            (*(word.text for word in lost[at:] if word in written), *_for_models(text[end:stop])),
-        )
-        for at in range(len(lost) + 1)
-    ]
-    ends = [end]
-    for count, (first, final, index) in enumerate(standing[:-1][:_MOST_REPLACED], 1):
-        word = timeline[index].text
-        if text[ends[-1] : first] not in ("", " ", "-") or not word.isalpha() or is_clinical(word):
-            break
-        ends.append(final)
-        rest = (word.text for passage in after[index + 1 - following :] for word in passage.words)
-        sequels.append(Sequel(tuple(rest), _for_models(text[final:stop]), count))
-    words = [*timeline[previous].words[-1:], *lost, *chain.from_iterable(passage.words for passage in after)]
-    first_time = words[0].start - 0.1 if previous else 0.0
-    last_time = (
-        words[-1].end if standing else min(document.draft.duration, (words[-1].end if words else 0) + 2)
-    )
-    rejected = frozenset(word.text for word in written)
-    times = max(first_time, last_time - 12), last_time
-    return Surroundings(*times, tuple(leads), history, tuple(sequels), rejected), tuple(ends)
-
-
-def _standing_after(document: Document, position: int) -> list[tuple[int, int, int]]:
-    """The next few passages that read as drafted, though typing may have run into the first."""
-    found: list[tuple[int, int, int]] = []
-    starts, ends, values = runs(document.content.anchors[position : position + REACH])
-    for start, end, origin, index in zip(
-        *(a.tolist() for a in (starts + position, ends + position, origins(values), numbers(values))),
-        strict=True,
-    ):
-        if origin == Origin.DRAFTED or (origin == Origin.TYPED and start == position):
-            passage = document.timeline[index]
-            if passage.words and passage.text[:1].isalnum() and passage.text == document.text[start:end]:
-                if found and not 0 < index - found[-1][2] < _MOST_LOST:
-                    break  # It was moved here.
-                found.append((start, end, index))
-    return found[: _MOST_REPLACED + 1]
-
-
-def _said(text: str) -> list[str]:
-    return spoken_lines(text).split()
-
-
-def _for_models(text: str) -> tuple[str, ...]:
-    """As the language models were trained: spoken words, and a full stop for each sentence or heading."""
-    words = spoken_lines(f"x {text} x").replace("\n", " . ").split()[1:-2]
-    return tuple(word for word in words if word not in FILLERS)
 
 
 def _own_words(text: str, start: int, cursor: int) -> dict[str, str]:

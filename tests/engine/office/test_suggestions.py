@@ -1,10 +1,15 @@
+import random
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from engine.acoustic.emissions import Emissions
+from engine.document.capitals import UsualCase, recased
+from engine.document.outline import with_heading, with_item, with_paragraph
 from engine.document.pages import TimedReport
+from engine.document.punctuation import after_typing, with_mark, without_word
+from engine.document.repeats import last_correction
 from engine.document.truth import TruthBuilder
 from engine.document.verbatim import VerbatimPage
 from engine.draft import Alternative, Term
@@ -12,7 +17,7 @@ from engine.lm.training import train
 from engine.office.suggestions import Suggester, alternatives_for, listed_forms, question_at
 from engine.recognition.completion import WordRanker
 from engine.recognition.config import DecodingConfig, Patients
-from tests.engine.document.samples import STEP, document_of, style
+from tests.engine.document.samples import SPOKEN, STEP, document_of, style
 
 TOKENS = tuple(f"{space}{letter}" for space in ("", " ") for letter in "abcdefghijklmnopqrstuvwxyz")
 FRAMES = 25  # For each of the draft's words.
@@ -112,3 +117,30 @@ def test_alternatives_are_ordered_by_the_sound_but_a_numbers_sound_alike_stays_f
 
     assert order("sugar", "senna", "soda", "senna") == ["senna", "soda"]
     assert order("fourteen", "fortune", "forty", "fourth in", "fortune") == ["forty", "fortune", "fourth in"]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_any_text_and_any_place_give_revisions_and_completions_that_fit(seed):
+    chance, document, case = random.Random(seed), document_of(), UsualCase(style().vocabulary)
+    report = TimedReport(TruthBuilder(document))
+    suggester = Suggester(WordRanker(DecodingConfig(), sound_of(*SPOKEN.split())), style(), {})
+    pieces = [*"ab \n\t.,:-/()ßİ😀", "", "", "\n1. ", "\n- ", "PLAN:", "b.i.d.", "l'"]
+    revisers = [with_heading, with_item, with_paragraph, without_word, lambda text, at, _: recased(text, at)]
+    revisers += [lambda text, at, _, mark=mark: with_mark(text, at, mark, case) for mark in ".,-"]
+    for _ in range(120):
+        start = chance.choice([0, len(document.text), *chance.choices(range(len(document.text) + 1), k=6)])
+        end = min(len(document.text), start + chance.choice([0, 0, 1, 7]))
+        removed, added = document.text[start:end], chance.choice(pieces)
+        if chance.random() < 0.4:
+            revision = chance.choice(revisers)(document.text, (start, end), case)
+        else:
+            document.replace(start, end, added)
+            if question := question_at(report, start + len(added)):
+                found = suggester.completions(question)
+                assert all(each.start < question.cursor <= each.end for each in found)
+            revision = after_typing(document.text, start, removed, added, case, False)
+        revision.apply(document)
+        assert document.text == revision.text
+        assert 0 <= revision.selection[0] <= revision.selection[1] <= len(document.text)
+        if repeat := last_correction(document, case):
+            assert all(document.text[a + 1 : b] == repeat.old[1:] for a, b in repeat.places(document.text))
