@@ -79,18 +79,18 @@ def make_term(text: str, sounds_like: Iterable[str] = ()) -> Term:
 
 def read_terms(file: Path) -> list[Term]:
     try:
-        text = _sheet_as_csv(file) if _is_workbook(file) else read_text(file, margins=False)
+        text = sheet_as_csv(file) if is_workbook(file) else read_text(file, margins=False)
         if not (terms := parse_terms(text)):
-            raise _ListError("there are no terms in it.")
+            raise ListError("there are no terms in it.")
         return terms
-    except _ListError as error:
+    except ListError as error:
         raise EarmarkError(f"{file}: {error}") from None
 
 
 def parse_terms(text: str) -> list[Term]:
     """A table whose header row says which column is which, or else one term a line."""
     if len(text) > MAX_TERMS * MAX_TERM_CHARACTERS:
-        raise _ListError(_TOO_MANY)
+        raise ListError(_TOO_MANY)
     text = re.sub(r"\Asep=.\n", "\n", text)
     tables = [_rows(text, separator) for separator in "\t;|,"]
     headers = [
@@ -107,11 +107,11 @@ def parse_terms(text: str) -> list[Term]:
     return _line_terms(tables)
 
 
-class _ListError(EarmarkError):
+class ListError(EarmarkError):
     """Names the line; the caller names the file."""
 
 
-def _is_workbook(file: Path) -> bool:
+def is_workbook(file: Path) -> bool:
     try:
         with zipfile.ZipFile(file) as archive:
             return "xl/workbook.xml" in archive.namelist()
@@ -119,14 +119,14 @@ def _is_workbook(file: Path) -> bool:
         return False
 
 
-def _sheet_as_csv(file: Path) -> str:
+def sheet_as_csv(file: Path) -> str:
     from openpyxl import load_workbook
 
     sheets = {}
     try:
         with file.open("rb") as stream, warnings.catch_warnings(action="ignore"):
             if sum(member.file_size for member in zipfile.ZipFile(stream).infolist()) > _MAX_WORKBOOK_BYTES:
-                raise _ListError(_TOO_MANY)
+                raise ListError(_TOO_MANY)
             for sheet in load_workbook(stream, read_only=True, data_only=True).worksheets:
                 sheet.reset_dimensions()  # Some programs state them wrongly.
                 rows = [
@@ -135,12 +135,12 @@ def _sheet_as_csv(file: Path) -> str:
                 ]
                 if sheet.sheet_state == "visible" and any(map(any, rows)):
                     sheets[sheet.title] = rows
-    except _ListError:
+    except ListError:
         raise
     except Exception as error:  # A damaged archive can raise nearly anything.
-        raise _ListError("this workbook is damaged.") from error
+        raise ListError("this workbook is damaged.") from error
     if len(sheets) > 1:
-        raise _ListError(f"it has several sheets ({', '.join(sheets)}). Save the one with the list as CSV.")
+        raise ListError(f"it has several sheets ({', '.join(sheets)}). Save the one with the list as CSV.")
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(chain(*sheets.values()))
     return read_stream(io.BytesIO(text.getvalue().encode()))
@@ -151,7 +151,7 @@ def _rows(text: str, separator: str) -> list[_Row]:
     try:
         rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
     except csv.Error as error:
-        raise _ListError(f"line {reader.line_num}: {error}") from None
+        raise ListError(f"line {reader.line_num}: {error}") from None
     return [
         (line, cells)
         for line, cells in rows
@@ -163,18 +163,18 @@ def _only_entry(cells: list[str]) -> str:
     return "".join(cells) if sum(map(bool, cells)) == 1 else ""
 
 
-def _heading(cell: str) -> str:
+def column_heading(cell: str) -> str:
     return re.sub(r"[\W_]+", " ", cell.replace("(s)", "")).strip().lower()
 
 
 def _term_columns(cells: list[str]) -> list[int]:
-    names = list(map(_heading, cells))
+    names = list(map(column_heading, cells))
     ranked = ([at for at, name in enumerate(names) if pattern.fullmatch(name)] for pattern in _TERM_HEADINGS)
     return next(filter(None, ranked), [])
 
 
 def _sound_columns(cells: list[str]) -> list[int]:
-    return [at for at, cell in enumerate(cells) if _SOUND_HEADING.fullmatch(_heading(cell))]
+    return [at for at, cell in enumerate(cells) if _SOUND_HEADING.fullmatch(column_heading(cell))]
 
 
 def _table_terms(rows: list[_Row]) -> list[Term]:
@@ -182,24 +182,24 @@ def _table_terms(rows: list[_Row]) -> list[Term]:
     (top, header), *rows = rows
     (written, *others), spoken = _term_columns(header), _sound_columns(header)
     if others:
-        raise _ListError(
+        raise ListError(
             f'line {top}: either "{header[written]}" or "{header[others[0]]}" could be the terms. '
             'Head one column "Term", and no other.'
         )
     for at, name in enumerate([] if spoken else header):
-        if at != written and not _OTHER_HEADING.fullmatch(_heading(name)):
-            raise _ListError(
+        if at != written and not _OTHER_HEADING.fullmatch(column_heading(name)):
+            raise ListError(
                 f'line {top}: "{name[:30]}" is not a heading that Earmark knows. '
                 'Change it to "Sounds like", or to "Notes" to leave that column out.'
             )
     entries = []
     for line, cells in rows:
-        if list(map(_heading, cells)) == list(map(_heading, header)):
+        if list(map(column_heading, cells)) == list(map(column_heading, header)):
             continue
         text, following = [*cells[written:], "", ""][:2]
         unheaded = any(cell and not any(header[at : at + 1]) for at, cell in enumerate(cells) if at > written)
         if unheaded or (text.isdigit() and following[:1].isdigit()):
-            raise _ListError(
+            raise ListError(
                 f"line {line} has more entries than there are headings. "
                 "Put quotation marks around an entry that has a comma in it."
             )
@@ -220,7 +220,7 @@ def _line_terms(tables: list[list[_Row]]) -> list[Term]:
             continue
         text, *sounds = re.split(r"\\+", text)  # Dragon's form: written\\spoken.
         if line in several or _TWO_ENTRIES.search(_BULLET.sub("", text)):
-            raise _ListError(
+            raise ListError(
                 f"line {line} has several entries. Put each term on a line of its own, "
                 'or make the first line "Term,Sounds like".'
             )
@@ -242,14 +242,14 @@ def _headings(lines: dict[int, str]) -> set[int]:
     for line, text in lines.items():
         first, alone = line == numbers[0], line + 1 not in lines and not spaced
         if line in named:
-            raise _ListError(_doubt(line, text))
+            raise ListError(_doubt(line, text))
         if (line - 1 in lines and line - 1 not in headings) or line == numbers[-1] or _BULLET.match(text):
             continue
         titled = _is_titled(text)
         if titled and (_SURE_TITLE.search(text) or (first and alone and " " in text)):
             headings.add(line)
         elif titled or (first and alone and len(numbers) > 2 and " " in text):
-            raise _ListError(_doubt(line, text))
+            raise ListError(_doubt(line, text))
     return headings
 
 
@@ -267,17 +267,17 @@ def _doubt(line: int, text: str) -> str:
 def _terms(entries: list[tuple[int, str, list[str]]]) -> list[Term]:
     """From the line, written form and sounds of each."""
     if len(entries) > MAX_TERMS:
-        raise _ListError(_TOO_MANY)
+        raise ListError(_TOO_MANY)
     terms = []
     for line, entry, sounds in entries:
         text = _BULLET.sub("", entry)
         if "\n" in text:
-            raise _ListError(f"line {line}: a term runs over several lines. Is a quotation mark missing?")
+            raise ListError(f"line {line}: a term runs over several lines. Is a quotation mark missing?")
         try:
             if text or any(sounds):
                 terms.append(make_term(text, sounds))
         except EarmarkError as error:
-            raise _ListError(f"line {line}: {error if text else 'the term is missing.'}") from None
+            raise ListError(f"line {line}: {error if text else 'the term is missing.'}") from None
     return terms
 
 

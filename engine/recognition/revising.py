@@ -53,7 +53,9 @@ def revised(
     for result in results:
         if lexicon and result.words:
             result = _with_phrases_divided(result, lexicon)
-            result = _with_changes(result, _Reviser(result, lexicon, history, said).proposals())
+            # Changes that touch are not made at once, so the second of two neighbours needs another round.
+            while changed := _with_changes(result, _Reviser(result, lexicon, history, said).proposals()):
+                result = changed
         yield result
 
 
@@ -248,14 +250,19 @@ def _divided(phrase: FrameWord) -> list[FrameWord]:
     return list(map(FrameWord, texts, edges, edges[1:], [*edges[1:-1], phrase.end]))
 
 
-def _with_changes(result: SegmentResult, proposals: Iterable[Proposal]) -> SegmentResult:
-    """The new words are doubtful, and those that they replace stay a close alternative."""
-    gaining = [replace(path, score_delta=-2 * gain / (1 + gain)) for gain, path in proposals if gain > 0]
+def _with_changes(result: SegmentResult, proposals: Iterable[Proposal]) -> SegmentResult | None:
+    """The new words are doubtful and final, and the old ones stay a close alternative. None for no change."""
+    done = result.evidence.get(REVISED, np.zeros(len(result.words)))
+    gaining = [
+        replace(path, score_delta=-2 * gain / (1 + gain))
+        for gain, path in proposals
+        if gain > 0 and not done[path.first : path.last].any()
+    ]
     if not gaining:
-        return result
+        return None
     new = reworded(result.words, [*gaining, *result.alternatives])
     evidence = {name: values[new.sources] for name, values in result.evidence.items()}
     confidence, changed = confidences(evidence), np.array(new.changed, float)
     shift = changed * (_REVISED_ODDS - np.log(confidence / (1 - confidence)))
-    evidence |= {BIAS: evidence.get(BIAS, 0) + shift, REVISED: changed}
+    evidence |= {BIAS: evidence.get(BIAS, 0) + shift, REVISED: done[new.sources] + changed}
     return replace(result, words=new.words, evidence=evidence, alternatives=new.alternatives)

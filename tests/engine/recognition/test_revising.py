@@ -58,6 +58,11 @@ def test_the_patients_diagnosis_settles_hyper_and_hypo(draft):
     assert text(draft("and hypotension", earlier="She has hypertension.")) == "and hypotension"
 
 
+def test_two_neighbours_are_both_put_right(draft):
+    listed = ("hyperthyroidism", "hyperkalemia", "Klonopin", "prednisolone", "adduction")
+    assert text(draft("with hypokalemia hypothyroidism", listed)) == "with hypokalemia hypothyroidism"
+
+
 def test_a_listed_drug_is_still_found(draft):
     assert text(draft("with klonnopin", ("Klonopin",))) == "with klonopin"
 
