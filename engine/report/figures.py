@@ -11,7 +11,7 @@ from engine.text.word_sets import DOSE_UNITS, FRACTIONS, MEASURES, TIME_UNITS, U
 
 _JUNCTIONS = {("C7", "T1"), ("C8", "T1"), ("T12", "L1"), ("L5", "S1"), ("L6", "S1")}
 _FRACTIONS = ("1/2", "1/4", "3/4")
-_IN_WORDS = frozenset(way for ways in FRACTIONS.values() for way in ways)
+_IN_WORDS = {way: written for written, ways in FRACTIONS.items() for way in ways}
 _POWER_OF = frozenset(["", *"power colonies colony cfu organisms copies cells per".split()])
 _PERCENT_PARTS = {"half": "0.5%", "quarter": "0.25%"}
 _CHANGES = word_set("from increase increased decrease decreased reduce reduced raise raised change changed")
@@ -80,6 +80,8 @@ def fraction(row: Row, at: int) -> list[Piece] | None:
         and " ".join(row.texts(at, at + 2)) in _IN_WORDS
         and row.text(at + 2) != "degree"
     ):
+        if row.text(at + 2) in ("inch", "inches"):
+            return [row.merged(at, at + 2, _IN_WORDS[" ".join(row.texts(at, at + 2))], PieceKind.FIGURE)]
         return [row.merged(at, at + 2, "-".join(row.texts(at, at + 2)), PieceKind.FIXED)]
     return None
 

@@ -45,6 +45,7 @@ _BETWEEN = JOINING_WORDS | word_set("and or , through then")
 _THIS_CENTURY = Expected(Quantity(parse_shapes("2000..2039")), 3.0)
 _NOTHING = Quantity(())
 _HOW_MANY = Quantity(parse_shapes("1..2 | 3..4"))
+_NO_COUNT_AFTER = word_set("a an the number")
 _POINT_IS_A_NOUN = word_set(
     "a this that which some any what no the trigger entry end tender starting midway highest lowest same each"
 )
@@ -371,7 +372,7 @@ class _Run:
     def _as_count(self, at: int) -> float | None:
         """The cost of "two" as a count in "two twenty milligram tablets"."""
         count, unit = VALUES.get(self.row.text(at), 0), self.row.text(self.end)
-        if not 0 < count <= 12 or not self.following.expected or self.row.text(at - 1) in ("a", "an", "the"):
+        if not 0 < count <= 12 or not self.following.expected or self.row.text(at - 1) in _NO_COUNT_AFTER:
             return None
         if VALUES.get(self.row.text(at + 1), 0) == 0 or at + 1 == self.end:
             return None

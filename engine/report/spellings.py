@@ -51,8 +51,14 @@ class Spellings:
             _said(term): term for term in terms if not term.islower() or not term.replace(" ", "").isalpha()
         }
         chosen = {_said(said): written for said, written in rules.phrases.items()}
+        # RR18 in a report is a measure run together with its value.
+        compounds = {
+            said: form
+            for said, form in conventions.compounds.items()
+            if said.split()[0] not in rules.quantities.measures or len(said.split()[0]) == 1
+        }
         acronyms = {_said(form): form for form in names.values() if _SET_FORM.fullmatch(form)}
-        self._phrases = acronyms | conventions.compounds | listed | chosen | REWRITES | SULFATES
+        self._phrases = acronyms | compounds | listed | chosen | REWRITES | SULFATES
         self._phrases.pop("", None)
         self._openings = frozenset(" ".join(said.split()[:2]) for said in self._phrases)
         self.starts = frozenset(

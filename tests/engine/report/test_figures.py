@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from engine.text.numbers import cardinal, say_number
 
 CLEAR = {
+    "there is a three quarters inch scar": "3/4",
     "she takes percocet seven five three twenty five": "7.5/325",
     "decadron four four two two one one": "4, 4, 2, 2, 1, 1",
     "synthroid one twenty five micrograms": "125 mcg",
