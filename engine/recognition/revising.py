@@ -7,7 +7,7 @@ Each rule proposes other words with a gain, in natural logs, and those that gain
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, permutations
 
 import numpy as np
 
@@ -53,7 +53,7 @@ def revised(
     for result in results:
         if lexicon and result.words:
             result = _with_phrases_divided(result, lexicon)
-            # Changes that touch are not made at once, so the second of two neighbours needs another round.
+            # Only two neighbours change at once, so a longer run of them takes more rounds.
             while changed := _with_changes(result, _Reviser(result, lexicon, history, said).proposals()):
                 result = changed
         yield result
@@ -260,6 +260,11 @@ def _with_changes(result: SegmentResult, proposals: Iterable[Proposal]) -> Segme
     ]
     if not gaining:
         return None
+    gaining += [
+        PathAlternative(one.first, two.last, f"{one.text} {two.text}", one.score_delta + two.score_delta)
+        for one, two in permutations(gaining, 2)
+        if one.last == two.first
+    ]
     new = reworded(result.words, [*gaining, *result.alternatives])
     evidence = {name: values[new.sources] for name, values in result.evidence.items()}
     confidence, changed = confidences(evidence), np.array(new.changed, float)
