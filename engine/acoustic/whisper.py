@@ -118,7 +118,8 @@ class Whisper:
         for _ in range(min(longest, self._model.config.max_target_positions - len(prompt))):
             scores = self._allowed(self._step(heard, past, inputs).logits[:, -1])
             totals, places = (scores + torch.tensor([[own.score] for own in beams])).flatten().topk(2 * _BEAM)
-            going, rows = [], []
+            going: list[_Beam] = []
+            rows = []
             for total, place in zip(totals.tolist(), places.tolist(), strict=True):
                 row, token = divmod(place, self._end + 1)
                 if len(going) < _BEAM and token != self._end:
@@ -129,7 +130,7 @@ class Whisper:
             scores_ended = [own.score for own in ended]
             if ended and going[0].score < max(scores_ended) - (0 if len(ended) >= _BEAM else _WIDTH):
                 break
-            past.reorder_cache(torch.tensor(rows))
+            past.reorder_cache(torch.LongTensor(rows))
             beams, inputs = going, [[own.tokens[-1]] for own in going]
         ended.sort(key=lambda own: -own.score / (len(own.tokens) + 1))
         return [

@@ -177,7 +177,7 @@ class _Climb:
             (own.score for own in self._n_best.words if rival.start <= own.start < rival.end), default=0
         )
         edges = np.linspace(rival.start, rival.end, len(texts) + 1).astype(int).tolist()
-        return [Wording(text, *edges[at : at + 2], score) for at, text in enumerate(texts)]
+        return [Wording(text, edges[at], edges[at + 1], score) for at, text in enumerate(texts)]
 
 
 def _with_rivals(wordings: list[list[Wording]], odds: list[float]) -> list[ChosenWord]:
@@ -264,8 +264,8 @@ def _draft_words(chosen: ChosenWord, language: str, first_frame: int, frame_seco
     missed, rival = _missed_fact(chosen, language)
     unclear = Risk.UNCLEAR if confidence < _UNCLEAR else None
     for at, text in enumerate(texts):
-        span = (seconds(start + (end - start) * edge / len(texts)) for edge in (at, at + 1))
-        word = Word(text, *span, confidence, others)
+        first, last = (seconds(start + (end - start) * edge / len(texts)) for edge in (at, at + 1))
+        word = Word(text, first, last, confidence, others)
         if risk := risk_of(text, language) or missed or unclear:
             word = replace(word, risk=risk, risk_probability=round(1 - confidence, 4), rival=rival)
         yield word if language == ENGLISH else replace(word, written="" if at else written)
