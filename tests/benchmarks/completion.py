@@ -10,6 +10,8 @@ import time
 
 import numpy as np
 
+from engine.document.document import Document
+from engine.document.merging import format_draft, take_draft
 from engine.document.pages import TimedReport
 from engine.document.truth import TruthBuilder
 from engine.document.verbatim import VerbatimPage
@@ -20,11 +22,15 @@ from engine.recognition.completion import WordRanker
 from engine.recognition.recognizer import recognizer_for
 from engine.report.style import load_style
 from engine.text.files import read_text
-from tests.benchmarks.derived_truth import document_for
 from tests.benchmarks.shared_data import samples, setups
 
 SHORTEST = 5  # Letters. A shorter word is as quickly typed.
 WORD = re.compile(r"[\w']+")
+
+
+def document_for(draft, style):
+    take_draft(document := Document(), format_draft(draft, style))
+    return document
 
 
 def mistakes(text, final):
@@ -96,7 +102,8 @@ def main():
         cases.append((Suggester(WordRanker(config, sample.emissions), style, {}), *pages, final))
     measure(cases)
     trials = (
-        (completion, "SOUND_WEIGHT", (1e-6, 0.15, 0.5)),
+        (completion, "SOUND_WEIGHT", (1e-6, 0.3, 0.8)),
+        (completion, "EVERYDAY_WEIGHT", (0.2, 0.7)),
         (completion, "REPLACING_COST", (4.0,)),
         (completion, "MISSING_COST", (12.0,)),
         (completion, "OWN_SHARE", (3e-3,)),
