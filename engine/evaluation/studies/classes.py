@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from engine.evaluation.results import Column, Plot, Result, Series, Table
-from engine.evaluation.studies.lab import FEWEST_TRAINING_WORDS, SCREENED, Lab, TooFew
+from engine.evaluation.studies.lab import DRAFTED, FEWEST_TRAINING_WORDS, Lab, TooFew
 from engine.evaluation.studies.texts import StudyText, truth_of, words_in
 from engine.evaluation.studies.verdicts import ACCURACY, DOCTOR, KNOWN_PERPLEXITY, Contrast, contrast_table
 from engine.lm.measures import Measures
@@ -142,6 +142,6 @@ def _result(cells: dict[tuple[str, str], _Cell], chosen: list[tuple[str | None, 
             "a model knows or has a class for, after another such word.",
             "For the “Training text” rows, every third dictation is added to that text. They show what a "
             "model remembers: they are no grade, and the finding makes no use of them.",
-            SCREENED,
+            DRAFTED,
         ],
     )

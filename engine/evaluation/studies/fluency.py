@@ -138,7 +138,7 @@ def inputs(lab: Lab) -> dict[str, dict[int, list[int]]]:
 
 def run(lab: Lab) -> Result:
     lab.begin("Measuring fluency", 2)
-    trigram, higher = (lab.trial(Recipe(order), screening=False) for order in (3, 4))
+    trigram, higher = (lab.trial(Recipe(order)) for order in (3, 4))
     longest = {order: lab.fits(lab.train(lab.texts, Recipe(order))) for order in (5, 6)}
     gains = list(map(higher_order_gain, perplexities({3: trigram.fits, 4: higher.fits, **longest}).values()))
 

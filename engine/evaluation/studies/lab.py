@@ -32,12 +32,10 @@ TRIGRAM = Recipe(3)
 MINUTES_A_DOCTOR = 30  # As much as the first paper had of each talker.
 FEWEST_DICTATIONS, FEWEST_TRAINING_WORDS = 6, 5_000
 
-_METHOD = (
-    "Each model is trained for the study and decodes at the {} beam, with the general word lists behind it "
-    "but no starter model or office words."
+DRAFTED = (
+    "Each model is trained for the study and decodes at the drafting beam, with the general word lists "
+    "behind it but no starter model or office words."
 )
-DRAFTED = _METHOD.format("drafting")
-SCREENED = _METHOD.format("screening") + " Drafts in the editor are more accurate."
 
 
 class TooFew(Exception):
@@ -107,7 +105,7 @@ class Lab:
         self.items = [item for items in self.doctors.values() for item in items]
         self.said = {item.id: literal_words(item.truth) for item in self.items}
         self.reports = newest_reports(workspace.database, MOST_CHARACTERS)
-        self._trials: dict[tuple[Recipe, bool, int], ModelTrial] = {}
+        self._trials: dict[tuple[Recipe, int], ModelTrial] = {}
         self._stage, self._steps, self._done = "", 0, 0
 
     def begin(self, stage: str, steps: int) -> None:
@@ -187,13 +185,13 @@ class Lab:
         return {doctor: self.fit(model, items) for doctor, items in self.doctors.items()}
 
     def score(
-        self, by: LanguageModel | Recognizer, items: Sequence[EvalItem] = (), screening: bool = True
+        self, by: LanguageModel | Recognizer, items: Sequence[EvalItem] = (), _: bool = False
     ) -> Scores:
         """One step, on all the items unless some are given."""
         if isinstance(by, LanguageModel) and self.rescores:
             return self.score_decoder(partial(_rescoring_decoder, by), items)
         recognizer = by if isinstance(by, Recognizer) else alone(by)
-        return self.score_decoder(partial(words_decoder, recognizer, screening), items)
+        return self.score_decoder(partial(words_decoder, recognizer, False), items)
 
     def score_decoder(self, make_decoder: partial[Decoder], items: Sequence[EvalItem] = ()) -> Scores:
         items, emissions, transcripts = items or self.items, self.emissions, {}
@@ -204,19 +202,17 @@ class Lab:
         self._done += 1
         return Scores(transcripts)
 
-    def trial(
-        self, recipe: Recipe = TRIGRAM, texts: Sequence[StudyText] | None = None, screening: bool = True
-    ) -> ModelTrial:
+    def trial(self, recipe: Recipe = TRIGRAM, texts: Sequence[StudyText] | None = None) -> ModelTrial:
         """Of all the reports unless `texts` are given. Studies that run together share their trials."""
         texts = self.texts if texts is None else texts
-        if (key := (recipe, screening, hash(tuple(texts)))) in self._trials:
+        if (key := (recipe, hash(tuple(texts)))) in self._trials:
             self._done += 1
         else:
             began = time.process_time()
             model = self.train(texts, recipe)
             costs = words_in(texts), model.size / 1e6, time.process_time() - began
             fit, fits = self.fit(model, self.items), self.fits(model)
-            self._trials[key] = ModelTrial(self.score(model, screening=screening), fit, fits, *costs)
+            self._trials[key] = ModelTrial(self.score(model), fit, fits, *costs)
         return self._trials[key]
 
 

@@ -30,8 +30,7 @@ Perplexities = Mapping[int, float]  # By order.
 def run(lab: Lab) -> Result:
     lab.begin("Trying orders 2 to 6", len(ORDERS))
     katz = {order: lab.fits(lab.train(lab.texts, Recipe(order, Smoothing.KATZ))) for order in ORDERS}
-    # A narrow beam fills up with a higher order's many histories, and would hide its gain.
-    trials = {order: lab.trial(Recipe(order), screening=False) for order in ORDERS}
+    trials = {order: lab.trial(Recipe(order)) for order in ORDERS}
     by_smoothing = {
         "Kneser-Ney": perplexities({order: trial.fits for order, trial in trials.items()}),
         "Katz": perplexities(katz),

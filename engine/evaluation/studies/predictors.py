@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from engine.evaluation.results import Column, Plot, Result, Series, Table
-from engine.evaluation.studies.lab import SCREENED, Lab
+from engine.evaluation.studies.lab import DRAFTED, Lab
 from engine.evaluation.studies.training_text import SHARES, size_trials
 from engine.evaluation.studies.verdicts import (
     CORRELATION,
@@ -63,7 +63,7 @@ def run(lab: Lab) -> Result:
             "The models are trigrams: on samples of the reports without cutoffs, and on all of them with "
             "bigram/trigram cutoffs. Across doctors, the one full model is measured on each. Models that "
             "share text are not independent points, so p is a rough guide.",
-            SCREENED,
+            DRAFTED,
         ],
     )
 

@@ -5,7 +5,7 @@ from datetime import date
 from statistics import median_low
 
 from engine.evaluation.results import Column, Plot, Result, Series, Table
-from engine.evaluation.studies.lab import FEWEST_TRAINING_WORDS, SCREENED, Lab, ModelTrial, joined
+from engine.evaluation.studies.lab import DRAFTED, FEWEST_TRAINING_WORDS, Lab, ModelTrial, joined
 from engine.evaluation.studies.texts import StudyText, first_words, shuffled, words_in
 from engine.evaluation.studies.verdicts import (
     DOCTOR,
@@ -32,7 +32,7 @@ def run(lab: Lab, documents: Sequence[TrainingText]) -> Result:
     caution = (
         "The models are trigrams. Their vocabularies differ, so their perplexities compare only roughly."
     )
-    return assembled(parts, [caution, SCREENED])
+    return assembled(parts, [caution, DRAFTED])
 
 
 def size_trials(lab: Lab) -> list[ModelTrial]:

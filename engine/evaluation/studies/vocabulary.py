@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from engine.evaluation.results import Column, Plot, Result, Series, Table
-from engine.evaluation.studies.lab import SCREENED, TRIGRAM, Lab, ModelTrial, alone
+from engine.evaluation.studies.lab import DRAFTED, TRIGRAM, Lab, ModelTrial, alone
 from engine.evaluation.studies.rescoring import lattice_decoder
 from engine.evaluation.studies.texts import StudyText
 from engine.evaluation.studies.verdicts import (
@@ -63,10 +63,10 @@ def run(lab: Lab) -> Result:
     return assembled(
         [*parts, _two_passes(lab)],
         [
-            SCREENED,
+            DRAFTED,
             "“Own words only” takes the word lists away too: any other word has to be spelled as it was "
             "heard. Normalization is tried that way, with the OOV rate of the dictations' written reports.",
-            "The models are trigrams, except for one pass against two, which also uses the drafting beam.",
+            "The models are trigrams, except for one pass against two.",
         ],
     )
 
