@@ -241,7 +241,8 @@ class Typist:
             if word[0] >= self.view.selection[1]:
                 origins.append((time, int(not (follows and self.player.playing)), cursor))
         marks = [m[:2] for m in self.editor.painter.marks(0, len(text)) if m.look.name in JUMPED_TO]
-        first_end = self.first_differences(window)[0][1]
+        same = shared(text, self.final)
+        first_end = max(same, self.first_differences(window)[0][1])
         for depth in (4, 9, 20, 60):
             ways = {}
             for heard, cost, cursor in origins:
@@ -275,7 +276,8 @@ class Typist:
             ):
                 plan = min(useful)[2]
                 return plan, *ways[plan.at][1:]
-        raise AssertionError(f"The typist has found no way on from character {window[0]}.")
+        # The editor would tidy this sign away, so it is typed behind a letter, which goes afterwards.
+        return Plan((same, same), (), f"x{self.final[same]}", "", same), *ways[same, same][1:]
 
     def is_sound(self, plan, way, first_end):
         """It begins at the first difference, and types nothing that would count as an afterthought."""
@@ -476,11 +478,8 @@ class Typist:
             self.type(character)
             if not RELEASED and character.isalpha() and self.take_completion(window):
                 break
-            if (
-                not self.final.startswith(self.text[: self.view.selection[0]].rstrip())
-                and character != plan.typed[-1]
-            ):
-                break
+            if plan.text and not self.final.startswith(self.text[: self.view.selection[0]].rstrip()):
+                break  # The editor has done something unforeseen.
         if not RELEASED:
             self.typed_until = (
                 (self.view.page.time_at(self.view.selection[0]) or 0) + AFTERTHOUGHT_SECONDS + 1

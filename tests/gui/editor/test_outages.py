@@ -51,7 +51,7 @@ def test_typing_and_playback_go_on_and_are_saved_when_the_connection_returns(cab
     cable.mend()
     bench.wait(lambda: not set_aside(bench) and "kept on this PC" not in bench.notices)
     assert bench.workspace.edits.current(number).report == bench.text
-    assert bench.text.startswith("Still Typed alone ")
+    assert bench.text.startswith("Still typed alone ")
 
 
 def test_edits_outlast_closing_and_go_beside_a_colleagues(cable, bench):
