@@ -26,6 +26,7 @@ WEIGHTS = resources.FOLDER / "rescoring.json"
 GAIN_PER_SCORE = 0.6  # Gains are log odds, and the search's scores are surer than that.
 
 _CLOSE = 5.0  # The lattice's farther paths hardly ever win, and are not scored again.
+_FAR = 11.0  # The least score delta of words that the lattice lacks.
 _CONTEXT = 3  # Words on each side, for the language models.
 _MODEST = 5.0  # The transducer's preference counts for less beyond this.
 _PAUSE_SECONDS = 0.4
@@ -35,12 +36,18 @@ _EVERYDAY_RARITY, _RARITY_RANGE = 9.0, 5.0
 def rescored(
     searched: SearchResult, paths: Sequence[PathAlternative], lexicon: Lexicon, trust: float = 1.0
 ) -> list[PathAlternative]:
-    """`paths` and the transducer's, with new score deltas. One below zero beats the search's words."""
-    rivals = Rivals(searched, paths, lexicon, trust)
-    weights = _weights()
-    gains = sum(weights[name] * values for name, values in rivals.evidence().items())
-    scored = zip(rivals.keys, (-gains / GAIN_PER_SCORE).tolist(), strict=True) if rivals.keys else ()
-    return [*(PathAlternative(*key, score_delta) for key, score_delta in scored), *rivals.passed_over]
+    """`paths` and the transducer's, with new score deltas. One below zero beats the search's words.
+
+    With a `trust` under 1, the search's own score deltas keep the remaining share.
+    """
+    rivals = Rivals(searched, paths, lexicon)
+    if not (evidence := rivals.evidence()):
+        return list(paths)
+    gains = sum(weight * evidence[name] for name, weight in _weights().items())
+    before = evidence["score_delta"] + _FAR * evidence["far"]
+    score_deltas = ((1 - trust) * before - trust * gains / GAIN_PER_SCORE).tolist()
+    scored = (PathAlternative(*key, own) for key, own in zip(rivals.keys, score_deltas, strict=True))
+    return [*scored, *rivals.passed_over]
 
 
 @cache
@@ -49,13 +56,11 @@ def _weights() -> dict[str, float]:
 
 
 class Rivals:
-    """One segment's rivals. `trust` scales all that the transducer says of them."""
+    """One segment's rivals, as the `keys` of `PathAlternative`s, and the paths that are `passed_over`."""
 
-    def __init__(
-        self, searched: SearchResult, paths: Sequence[PathAlternative], lexicon: Lexicon, trust: float = 1.0
-    ) -> None:
+    def __init__(self, searched: SearchResult, paths: Sequence[PathAlternative], lexicon: Lexicon) -> None:
         assert searched.lattice and searched.segment.encodings is not None
-        self._searched, self._lexicon, self._trust = searched, lexicon, trust
+        self._searched, self._lexicon = searched, lexicon
         self._words, lattice = searched.words, searched.lattice
         self._texts = [word.text for word in self._words]
         self._opinion = SecondOpinion(searched.segment.encodings, self._words)
@@ -82,7 +87,7 @@ class Rivals:
         score_delta = np.array([self._in_lattice.get(key, np.nan) for key in self.keys])
         far = np.isnan(score_delta)
         sound, language, rare = own.pop("sound"), own.pop("language"), own.pop("rare")
-        preference, agreement = self._trust * self._opinion.preferences(self.keys)
+        preference, agreement = self._opinion.preferences(self.keys)
         modest = preference.clip(-_MODEST, _MODEST)
         return own | {
             "one": np.ones(len(far)),
@@ -92,7 +97,7 @@ class Rivals:
             "far": far.astype(float),
             "far_sound": sound.clip(-30, 15) * far,
             "far_language": language.clip(-30, 15) * far,
-            "proposed": self._trust * np.array([key in self._proposed for key in self.keys]),
+            "proposed": np.array([key in self._proposed for key in self.keys], float),
             "agreement": agreement,
             "transducer": modest,
             "transducer_beyond": preference - modest,
