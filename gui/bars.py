@@ -1,12 +1,26 @@
 """The bars around the screens: menus, notices, and the engine's progress."""
 
-from PySide6.QtCore import Qt, QTimer
+from functools import partial
+
+from PySide6.QtCore import QEvent, QObject, QRect, Qt, QTimer
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QAction
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QMenuBar, QProgressBar, QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import (
+    QFrame,
+    QHBoxLayout,
+    QMenuBar,
+    QPlainTextEdit,
+    QProgressBar,
+    QPushButton,
+    QSizePolicy,
+    QWidget,
+)
 
 from gui.common.actions import MENUS, ActionEntry, Actions
 from gui.common.context import Context
-from gui.common.widgets import label, set_role
+from gui.common.dialogs import Dialog
+from gui.common.fields import side_button
+from gui.common.notices import Notice
+from gui.common.widgets import label, plain_tip, set_role
 
 _LONGEST_NOTICE = 600
 
@@ -40,58 +54,118 @@ class MenuBar(QMenuBar):
 
 
 class NoticeBar(QFrame):
-    """The newest notice. The others wait behind it."""
+    """The most urgent notice, in two lines of the status bar. Its room is always there, so nothing moves."""
 
     def __init__(self, context: Context) -> None:
         super().__init__()
         self.setAccessibleName("Notice")
-        self._context = context
-        self.icon, self.text, self.more = label(), label(wrap=True), label(role="muted")
-        self.button = QPushButton()
-        self.button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._take = context.actions.add(
-            "app.take_notice", "&Answer the notice", "Ctrl+Shift+Y", self._press, menu="View"
-        )
-        self._close = context.actions.add(
-            "app.dismiss", "&Dismiss the notice", "Ctrl+Shift+X", self._dismiss, menu="View", icon="close"
-        )
-        self.button.clicked.connect(self._press)
+        self._context, self._notices = context, context.notices
+        self.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 4)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.icon, self.text = label(), label(wrap=True)
+        self.text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.text.installEventFilter(self)
+        self.button, self.more = QPushButton(), QPushButton()
+        add = partial(context.actions.add, menu="View")
+        self._take = add("app.take_notice", "&Answer the notice", "Ctrl+Shift+Y", self._press)
+        self._close = add("app.dismiss", "&Dismiss the notice", "Ctrl+Shift+X", self._dismiss, icon="close")
+        self._all = add("app.notices", "All &notices…", "Ctrl+Shift+F1", self._list)
         row = QHBoxLayout(self)
-        row.setContentsMargins(12, 4, 6, 4)
-        row.setSpacing(10)
-        for widget in (self.icon, self.text, self.more, self.button):
-            row.addWidget(widget, 1 if widget is self.text else 0)
+        row.setContentsMargins(10, 0, 4, 0)
+        row.setSpacing(8)
+        row.addWidget(self.icon)
+        row.addWidget(self.text, 1)
+        for button, slot in ((self.button, self._press), (self.more, self._list)):
+            button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            button.clicked.connect(slot)
+            row.addWidget(button)
         row.addWidget(context.actions.button("app.dismiss", label=False))
         context.notices.changed.connect(self._show)
         context.theme.changed.connect(self._show)
         self._show()
 
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self._fit()
+        return False
+
     def _press(self) -> None:
-        self._context.notices.press(self._context.notices.shown[-1])
+        if (notice := self._notices.by_urgency[0]).button:
+            self._notices.press(notice)
+        else:
+            self._list()
 
     def _dismiss(self) -> None:
-        self._context.notices.dismiss(self._context.notices.shown[-1].key)
+        self._notices.dismiss(self._notices.by_urgency[0].key)
+
+    def _list(self) -> None:
+        NoticesDialog(self._context).ask()
 
     def _show(self) -> None:
-        shown = self._context.notices.shown
-        self._close.setEnabled(bool(shown))
-        self._take.setEnabled(bool(shown and shown[-1].button))
+        shown = self._notices.by_urgency
+        for action in (self._take, self._close, self._all):
+            action.setEnabled(bool(shown))
         if not shown:
             self.hide()
             return
-        notice = shown[-1]
+        notice, key = shown[0], self._context.actions.key_text("app.take_notice")
         set_role(self, f"notice-{notice.level}")
         name, color = ("info", "accent") if notice.level == "info" else ("warning", notice.level)
         self.icon.setPixmap(self._context.theme.icon(name, color).pixmap(18, 18))
-        self.text.setText(notice.text[:_LONGEST_NOTICE] + "…" * (len(notice.text) > _LONGEST_NOTICE))
-        self.more.setText(f"{len(shown) - 1} more" if len(shown) > 1 else "")
-        self.button.setVisible(notice.button is not None)
-        if notice.button:
-            key = self._context.actions.key_text("app.take_notice")
-            self.button.setText(notice.button[0].replace("&", "&&") + f"  ({key})" * bool(key))
+        self.more.setText(f"{len(shown) - 1} more")
+        self.more.setVisible(len(shown) > 1)
+        self.button.setVisible(bool(notice.button or notice.details))
+        answer = notice.button[0] if notice.button else "Details"
+        self.button.setText(answer.replace("&", "&&") + f"  ({key})" * bool(key))
+        self.text.setToolTip(plain_tip(notice.text[:_LONGEST_NOTICE]))
         self.show()
+        self._fit()
         if QAccessible.isActive():
             QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, notice.text))
+
+    def _fit(self) -> None:
+        """What two lines cannot hold is cut at a word, with the key that shows the rest."""
+        metrics, room = self.text.fontMetrics(), QRect(0, 0, self.text.width(), self.height())
+        words = " ".join(notice.text for notice in self._notices.by_urgency[:1]).split()
+        text, words = " ".join(words), " ".join(words)[:_LONGEST_NOTICE].split()
+        rest = f"… ({self._context.actions.key_text('app.notices')} shows all)"
+        while words and metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, text).height() > room.height():
+            words.pop()
+            text = " ".join(words) + rest
+        self.text.setText(text)
+
+
+class NoticesDialog(Dialog):
+    """Every notice in full, with its button."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context.window, "Notices", ok="Close", cancel=None)
+        self._notices, self._listed = context.notices, context.notices.by_urgency
+        parts = ("\n".join([each.text, *(f"•  {line}" for line in each.details)]) for each in self._listed)
+        self.text = QPlainTextEdit("\n\n".join(parts), readOnly=True, tabChangesFocus=True)
+        self.text.setAccessibleName("Notices")
+        self.body.addWidget(self.text, 1)
+        names = [notice.button[0] for notice in self._listed if notice.button]
+        answers = {"&Dismiss all": self._dismiss} | {
+            notice.button[0].replace("&", "&&"): partial(self._press, notice)
+            for notice in self._listed
+            if notice.button and names.count(notice.button[0]) == 1  # Or it could be either's.
+        }
+        for text, slot in answers.items():
+            self.buttons.addButton(button := side_button(text), self.buttons.ButtonRole.ActionRole)
+            button.clicked.connect(slot)
+        self.ok_button.setFocus()
+        self.resize(820, 420)
+
+    def _dismiss(self) -> None:
+        for notice in self._listed:
+            self._notices.dismiss(notice.key)
+        self.accept()
+
+    def _press(self, notice: Notice) -> None:
+        self.accept()
+        if notice in self._notices.shown:
+            self._notices.press(notice)
 
 
 class JobProgress(QWidget):

@@ -33,7 +33,8 @@ class EarlierReports(Dialog):
         self._asked: tuple[str | None, str] | None = None
         self.found: list[Report] = []
         self._cells = Cells(self)
-        self.table = RowTable("Reports", self._cells)
+        empty = "No reports found.\nSearch finished and imported reports for a spelling, or text to reuse."
+        self.table = RowTable("Reports", self._cells, empty)
         self.table.setSelectionMode(RowTable.SelectionMode.SingleSelection)
         self.search = SearchField('Words, or "a phrase"', self.table)
         self.doctor = choice("Doctor", [])

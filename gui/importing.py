@@ -20,8 +20,6 @@ from gui.common.dialogs import Dialog, ask_text
 from gui.common.fields import FolderField, open_choice
 from gui.common.widgets import label
 
-_MOST_PROBLEMS_SHOWN = 10
-
 
 def ask_and_add(context: Context, paths: Sequence[Path], open_first: bool) -> None:
     """Asks for the doctor and the model, and for the files too if none are given."""
@@ -159,11 +157,9 @@ class RecordingImport(QObject, Progress):
         notices = self._context.notices
         notices.status(str(outcome))
         if outcome.notes and self._batch.with_texts:
-            notices.info(" ".join(outcome.notes[:3]))
-        for problem in reversed(outcome.problems[:_MOST_PROBLEMS_SHOWN]):
-            notices.error(problem)
-        if len(outcome.problems) > 1:
-            notices.error(f"{len(outcome.problems)} files could not be added. Dismiss this to see why.")
+            first, *others = outcome.notes
+            notices.info(first, details=others)
+        notices.failures(outcome.problems, "files could not be added")
         self.deleteLater()
 
     def _failed(self, error: EarmarkError) -> None:
@@ -195,7 +191,7 @@ class ArchiveDialog(Dialog):
 
         def done(outcome: Outcome) -> None:
             say = context.notices.warn if outcome.problems else context.notices.info
-            say(" ".join([str(outcome), *[*outcome.problems, *outcome.notes][:3]]))
+            say(str(outcome), details=[*outcome.problems, *outcome.notes])
             context.dictations_changed.emit()
 
         location = context.workspace.location

@@ -190,8 +190,9 @@ class Watcher(_Repeating):
             notices.dismiss("watch")
             self._failure = ""
         if arrivals and arrivals.problems:
-            more = len(arrivals.problems) - 3
-            notices.warn(" ".join(arrivals.problems[:3]) + (f" And {more} more." if more > 0 else ""))
+            first, *others = arrivals.problems
+            many = f"{len(arrivals.problems):,} files in the watched folder could not be added."
+            notices.warn(many if others else first, details=arrivals.problems if others else ())
         if arrivals and arrivals.imported:
             notices.status(f"New in the watched folder: {len(arrivals.imported)}")
             self._context.dictations_changed.emit()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QEvent, QMimeData, QObject, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDropEvent, QIcon, QShowEvent
-from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QSizePolicy, QWidget
 
 from engine.errors import EarmarkError
 from engine.preferences import Preferences
@@ -210,18 +210,20 @@ class MainWindow(QMainWindow):
         top.setLayout(tabs)
         set_role(top, "top")
         self.setMenuWidget(top)
-        middle = QWidget()
-        column = QVBoxLayout(middle)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(0)
-        column.addWidget(self.notice_bar)
-        column.addWidget(self.screens, 1)
-        self.setCentralWidget(middle)
-        self.statusBar().setSizeGripEnabled(False)
-        self.statusBar().addPermanentWidget(self.progress)
-        self.statusBar().setMinimumHeight(26)
-        self.statusBar().setContentsMargins(6, 0, 0, 0)
+        self.setCentralWidget(self.screens)
+        bar = self.statusBar()
+        bar.setSizeGripEnabled(False)
+        bar.addPermanentWidget(self.notice_bar, 1)
+        bar.addPermanentWidget(self.progress)
+        bar.setFixedHeight(self.notice_bar.height() + 6)
+        bar.messageChanged.connect(self._make_room)
+        self.notice_bar.setVisible(bool(self.context.notices.shown))
         self.progress.hide()
+
+    def _make_room(self, message: str) -> None:
+        """For a status message, to the left of a notice."""
+        wanted = self.statusBar().fontMetrics().horizontalAdvance(message) + 24 if message else 0
+        self.statusBar().setContentsMargins(min(wanted, self.width() * 2 // 5), 0, 0, 0)
 
     def _mark_tab(self, shown: str) -> None:
         for name in SCREENS:

@@ -1,6 +1,6 @@
 """The common shape of a dialog, and small questions."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from PySide6.QtWidgets import (
@@ -9,6 +9,7 @@ from PySide6.QtWidgets import (
     QFileDialog,
     QFormLayout,
     QLineEdit,
+    QPlainTextEdit,
     QVBoxLayout,
     QWidget,
 )
@@ -64,6 +65,19 @@ def confirm(parent: QWidget | None, question: str, yes: str = "Delete") -> bool:
     cancel.setDefault(True)
     cancel.setFocus()
     return dialog.ask()
+
+
+def show_lines(parent: QWidget | None, title: str, summary: str, lines: Sequence[str]) -> None:
+    """An outcome, with a line for each thing that it is about. They can be copied."""
+    dialog = Dialog(parent, title, ok="Close", cancel=None)
+    dialog.body.addWidget(label(summary, "heading", wrap=True))
+    if lines:
+        text = QPlainTextEdit("\n".join(lines), readOnly=True, tabChangesFocus=True)
+        text.setAccessibleName(title)
+        dialog.body.addWidget(text, 1)
+        dialog.resize(820, 420)
+    dialog.ok_button.setFocus()
+    dialog.ask()
 
 
 def ask_save_file(parent: QWidget, title: str, name: str, kinds: Mapping[str, str]) -> Path | None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QLineEdit, QTableView, QWidget
 
 Index = QModelIndex | QPersistentModelIndex
@@ -15,10 +15,14 @@ ROW_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDo
 
 
 class RowTable(QTableView):
-    """A table with rows of one height, so that the cost of showing it does not grow with its length."""
+    """A table with rows of one height, so that the cost of showing it does not grow with its length.
 
-    def __init__(self, name: str, model: QAbstractTableModel) -> None:
+    While it has no rows it shows `empty_text`, which says what would be there.
+    """
+
+    def __init__(self, name: str, model: QAbstractTableModel, empty_text: str = "") -> None:
         super().__init__()
+        self.empty_text = empty_text
         self.setAccessibleName(name)
         self.setModel(model)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
@@ -54,6 +58,14 @@ class RowTable(QTableView):
                 for row in range(span.top(), span.bottom() + 1)
             }
         )
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if self.empty_text and not self.model().rowCount():
+            with QPainter(self.viewport()) as painter:
+                painter.setPen(self.palette().placeholderText().color())
+                flags = Qt.AlignmentFlag.AlignCenter.value | Qt.TextFlag.TextWordWrap.value
+                painter.drawText(self.viewport().rect().adjusted(16, 8, -16, -8), flags, self.empty_text)
 
     def moveCursor(self, action: QTableView.CursorAction, modifiers: Qt.KeyboardModifier) -> QModelIndex:
         """Home and End go to the first and the last row, and the view does not jump sideways."""
@@ -106,6 +118,9 @@ class Cells(QAbstractTableModel):
         wanted = role == DISPLAY and orientation == Qt.Orientation.Horizontal and section < self.columnCount()
         return self.table[0][section] if wanted else None
 
+    def cell(self, row: int, column: int) -> object:
+        return self.table[row + 1][column]
+
     def data(self, index: Index, role: int = DISPLAY) -> Any:
-        cell = self.table[index.row() + 1][index.column()] if role == DISPLAY else None
+        cell = self.cell(index.row(), index.column()) if role == DISPLAY else None
         return None if cell is None else str(cell)

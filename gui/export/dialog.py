@@ -82,8 +82,9 @@ def _export(context: Context, ids: list[int], form: Format, folder: Path, overwr
             else []
         )
         if remarks := [*outcome.problems, *outcome.notes]:
-            more = [f"And {len(remarks) - 3:,} more."] if len(remarks) > 3 else []
-            context.notices.warn(" ".join(said + remarks[:3] + more), key="export")
+            more = [f"And {len(remarks) - 1:,} more."] if len(remarks) > 1 else []
+            text = " ".join(said + remarks[:1] + more)
+            context.notices.warn(text, key="export", details=remarks if more else ())
         elif files:
             context.notices.dismiss("export")
             context.notices.status(said[0])

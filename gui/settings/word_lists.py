@@ -20,6 +20,11 @@ from gui.common.tables import Cells, RowTable, SearchField
 from gui.common.widgets import label
 from gui.export.dialog import save_table
 
+_PURPOSE = (
+    "A word list teaches drafts the drugs, names and terms that they get wrong.\n"
+    "Type one above and press Enter, or import a list."
+)
+
 
 def edit_words(context: Context, doctor: str | None = None, new_word: str = "") -> bool:
     """Whether a list was changed."""
@@ -119,6 +124,7 @@ class WordListDialog(Dialog):
         if not (typed := name_key(self.term.text())):
             self._set_editing([])
         self._shown = [term for term in self._terms if typed in term.text.casefold()]
+        self.table.empty_text = "No term matches. Enter adds it." if self._terms else _PURPOSE
         self._cells.show(terms_table(self._shown))
         self.table.set_widths([30])
         self.count.setText(f"{len(self._shown):,} of {len(self._terms):,} terms")

@@ -25,7 +25,8 @@ class LinesDialog(Dialog):
         self.per_report = choice("Rows", [("Per day", False), ("Per report", True)])
         self.period = choice("Period", [(name, name) for name in self._periods])
         self.cells = Cells(self)
-        self.table = RowTable("Lines and time", self.cells)
+        empty = "No work in this period.\nEach report that is finished adds its lines and editing time here."
+        self.table = RowTable("Lines and time", self.cells, empty)
         self.total = label(role="heading")
         top = QHBoxLayout()
         for box in (self.per_report, self.period):

@@ -26,7 +26,8 @@ class LogDialog(Dialog):
         super().__init__(context.window, "Log", ok="Close", cancel=None)
         self._context = context
         self.cells = Cells(self)
-        self.table = RowTable("Log", self.cells)
+        empty = "No entries match.\nThe log says who opened, changed, exported or deleted each job, and when."
+        self.table = RowTable("Log", self.cells, empty)
         self.job = SearchField("Job number", self.table)
         self.job.setValidator(QRegularExpressionValidator(QRegularExpression("[0-9]{0,9}"), self))
         self.person = choice("Person", [("Everyone", None)])

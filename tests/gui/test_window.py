@@ -32,15 +32,37 @@ def test_a_notice_is_plain_text_and_leaves_by_key(window, qtbot):
     assert not window.notice_bar.isVisible()
 
 
-def test_notices_wait_behind_the_newest_and_a_key_replaces(window, qtbot):
+def test_the_gravest_notice_stays_in_front_and_a_key_replaces(window, qtbot):
     notices, pressed = window.context.notices, []
     notices.warn("First", ("Go", lambda: pressed.append(1)))
     notices.info("Second", key="same")
     notices.info("Third", key="same")
-    assert (window.notice_bar.text.text(), window.notice_bar.more.text()) == ("Third", "1 more")
-    for key in ("Ctrl+Shift+X", "Ctrl+Shift+Y"):
+    assert (window.notice_bar.text.text(), window.notice_bar.more.text()) == ("First", "1 more")
+    assert window.statusBar().currentMessage() == "Third"
+    for key in ("Ctrl+Shift+Y", "Ctrl+Shift+X"):
         qtbot.keySequence(window, key)
     assert (pressed, notices.shown) == ([1], [])
+
+
+def test_news_does_not_pile_up_and_no_number_of_warnings_drops_an_error(window):
+    notices = window.context.notices
+    notices.failures(["a.wav is damaged.", "b.wav is empty."], "files could not be added")
+    for number in range(3):
+        notices.info(f"Saved {number}.")
+    assert [notice.text for notice in notices.shown] == ["2 files could not be added.", "Saved 2."]
+    for number in range(40):
+        notices.warn(f"Warning {number}")
+    assert notices.by_urgency[0].details == ("a.wav is damaged.", "b.wav is empty.")
+
+
+def test_a_notice_neither_moves_nor_covers_the_screen(window, qtbot):
+    qtbot.wait(20)
+    before = window.size(), window.screens.geometry()
+    window.context.notices.error("A long story. " * 200, button=("Try again", print))
+    qtbot.wait(20)
+    assert (window.size(), window.screens.geometry()) == before
+    assert window.statusBar().y() > window.screens.geometry().bottom()
+    assert window.notice_bar.text.text().endswith("(Ctrl+Shift+F1 shows all)")
 
 
 def test_each_screen_has_its_key(whole, qtbot):
