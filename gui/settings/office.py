@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import (
     QFileDialog,
     QFormLayout,
@@ -17,12 +16,12 @@ from PySide6.QtWidgets import (
 from engine.errors import EarmarkError
 from engine.office import settings, style
 from engine.office.job_fields import PATTERN_FIELDS
-from engine.report.house_style import default_toml, house_style
-from engine.text.files import read_text
+from engine.report.house_style import house_style
 from gui.common.context import Context
 from gui.common.dialogs import Dialog
 from gui.common.fields import FolderField, choice, side_button
 from gui.common.widgets import label
+from gui.settings.house_style import HouseStylePage
 
 
 class OfficeDialog(Dialog):
@@ -42,13 +41,14 @@ class OfficeDialog(Dialog):
             stored.name_pattern, placeholderText="Optional, such as {last}_{first}_{record}_{date}"
         )
         self.routine_hours, self.stat_hours = _hours(stored.routine_hours), _hours(stored.stat_hours)
-        self.rules = _block(style.house_style_text(workspace) or default_toml())
+        self.house_style = HouseStylePage(context)
+        self.house_style.complained.connect(self.complain)
         self.tabs = QTabWidget()
         self._incoming_page()
         self._letter_page()
-        self._style_page()
+        self.tabs.addTab(self.house_style, "&House style")
         self.body.addWidget(self.tabs)
-        self.resize(720, 540)
+        self.resize(900, 640)
         self.folder.setFocus()
 
     def accept(self) -> None:
@@ -61,13 +61,11 @@ class OfficeDialog(Dialog):
             routine_hours=self.routine_hours.value(),
             stat_hours=self.stat_hours.value(),
         )
-        rules = self.rules.toPlainText()
         try:
-            house_style(rules)
+            house_style(rules := self.house_style.toml())
             settings.save_office_settings(self._workspace, chosen)
             settings.set_logo(self._workspace, self._logo)
-            # Unchanged rules are not stored, so that they follow later releases.
-            style.set_house_style(self._workspace, "" if rules.strip() == default_toml().strip() else rules)
+            style.set_house_style(self._workspace, rules)
         except EarmarkError as error:
             self.complain(error)
         else:
@@ -103,17 +101,6 @@ class OfficeDialog(Dialog):
         form.addRow("", _note(f"Fields: {_braced(*settings.SIGNATURE_FIELDS)}"))
         form.addRow("&Paper", self.paper)
 
-    def _style_page(self) -> None:
-        form = self._page("&House style")
-        self.rules.setAccessibleName("House style rules")
-        self.rules.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
-        self.rules.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
-        load, restore = side_button("Load a &file…"), side_button("&Restore the shipped rules")
-        load.clicked.connect(self._load_rules)
-        restore.clicked.connect(lambda: self.rules.setPlainText(default_toml()))
-        form.addRow(self.rules)
-        form.addRow(_at_left(load, restore))
-
     def _name_logo_button(self) -> None:
         self.logo_button.setText("Remove the l&ogo" if self._logo else "Ch&oose a picture…")
 
@@ -126,13 +113,6 @@ class OfficeDialog(Dialog):
             except (EarmarkError, OSError) as error:
                 self.complain(error)
         self._name_logo_button()
-
-    def _load_rules(self) -> None:
-        if file := QFileDialog.getOpenFileName(self, "House style", filter="Rules (*.toml *.txt)")[0]:
-            try:
-                self.rules.setPlainText(read_text(file))
-            except EarmarkError as error:
-                self.complain(error)
 
 
 def _block(text: str, hint: str = "") -> QPlainTextEdit:
