@@ -30,12 +30,6 @@ def blank(time: float) -> Fragment:
     return Fragment.of(BLANK, Origin.BLANK, round(time * 100))
 
 
-def filled_template(template: str, values: dict[str, str], near: int) -> Fragment:
-    """A field such as [[patient]] takes its value if it has one; the others wait to be typed over."""
-    text = FIELD.sub(lambda field: values.get(field[0][2:-2].strip().lower()) or field[0], template)
-    return Fragment.of(text, Origin.TEMPLATE, near)
-
-
 def blanks(document: Document, start: int = 0, end: int | None = None) -> Iterator[UnresolvedItem]:
     """Blanks that were typed as underscores count too, though they have no time."""
     for found in _OPEN.finditer(document.text, start, len(document.text) if end is None else end):

@@ -9,7 +9,6 @@ from engine.document.coverage import covered_seconds
 from engine.document.document import Document
 from engine.document.merging import FormattedDraft, adopt, correct_to, format_draft, take_draft
 from engine.document.serialization import DocumentWriter, loads
-from engine.document.snippets import read_snippets, snippet_bytes
 from engine.document.truth import TruthBuilder
 from engine.document.verbalizer import Fit
 from engine.draft import Draft
@@ -27,12 +26,11 @@ from engine.scoring.alignment import count
 from engine.scoring.counts import literal_words
 from engine.search.forced_alignment import alignment_scores
 from engine.text.proper_nouns import proper_nouns
+from engine.workspace.doctors import UNASSIGNED
 from engine.workspace.edits import EditSession
 from engine.workspace.records import Conflict, Dictation, NotFound, Snapshot, Status, TruthKind
 from engine.workspace.store import Workspace
 from engine.workspace.team import Referral
-
-TEMPLATES, ABBREVIATIONS = "editor.templates", "editor.abbreviations"
 
 
 @dataclass(frozen=True)
@@ -209,22 +207,6 @@ def job_values(dictation: Dictation) -> dict[str, str]:
         "record number": job.record_number,
         "date of service": f"{job.service_date:%m/%d/%Y}" if job.service_date else "",
         "work type": job.work_type,
-        "doctor": dictation.doctor,
+        "doctor": "" if dictation.doctor == UNASSIGNED else dictation.doctor,
         "today": f"{date.today():%m/%d/%Y}",
     }
-
-
-def stored_snippets(workspace: Workspace, kind: str) -> dict[str, str]:
-    return read_snippets(workspace.settings.get(kind))
-
-
-def change_snippets(workspace: Workspace, kind: str, was: dict[str, str], now: dict[str, str]) -> None:
-    """Stores only what differs, so that another person's changes in the meantime are kept."""
-    if now != was:
-        kept = {
-            name: text
-            for name, text in stored_snippets(workspace, kind).items()
-            if name in now or name not in was
-        }
-        changed = {name: text for name, text in now.items() if text != was.get(name)}
-        workspace.settings.put(kind, snippet_bytes(kept | changed))

@@ -29,7 +29,7 @@ ANYONE = "true"
 SUPERVISORS = "false"
 NOBODY = None  # Not even a supervisor.
 
-REVISION = 7
+REVISION = 8
 
 metadata = MetaData(
     naming_convention={
@@ -288,6 +288,24 @@ terms = table(
     required("key", AnyText),
     required("text", AnyText),
     required("sounds_like", JSON),
+)
+
+# Abbreviations and normals. An empty `owner` is the whole office. A change replaces the row.
+snippets = table(
+    "snippets",
+    required("kind", Text),
+    required("owner", AnyText),
+    link("doctor_id", "doctors", nullable=True),
+    required("work_type", AnyText),
+    required("name", AnyText),
+    required("text", AnyText),
+    Index(None, "owner", "kind"),
+    info=rights(
+        insert="NEW.owner IN ('', session_user)",
+        update=NOBODY,
+        delete="OLD.owner IN ('', session_user)",
+        what="change another person's abbreviations and normals",
+    ),
 )
 
 emissions = table(

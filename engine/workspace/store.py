@@ -23,6 +23,7 @@ from engine.workspace.provenance import Provenance, WatchedFiles
 from engine.workspace.ratings import Ratings
 from engine.workspace.reports import Reports
 from engine.workspace.settings import Settings
+from engine.workspace.snippets import StoredSnippets
 from engine.workspace.team import Team
 from engine.workspace.word_lists import WordLists
 from engine.workspace.worklist import Worklist
@@ -64,6 +65,7 @@ class Workspace:
         self.reports = Reports(database, self.author)
         self.models = Models(database, self.author)
         self.words = WordLists(database)
+        self.snippets = StoredSnippets(database)
         self.emissions = StoredEmissions(database)
         self.settings = Settings(database)
         self.productivity = Productivity(database)

@@ -167,6 +167,7 @@ class EditorScreen(Screen):
             requested = record.draft_requests != earlier.draft_requests
             if requested and record.needs_draft:
                 self.drafting.renew(dictation)
+            self.editor.note_change()  # Fields such as [[patient]] follow the job's details.
             self.header.refresh()
 
         def failed(error: EarmarkError) -> None:

@@ -15,11 +15,11 @@ from engine.lm.corpus import gather_documents
 from engine.lm.loading import load_model
 from engine.lm.measures import evaluate_text
 from engine.lm.texts import TextForm, TrainingText
-from engine.office.editing import ABBREVIATIONS, TEMPLATES, stored_snippets
 from engine.office.models.choice import added_sources, decoding_config, model_file
 from engine.office.settings import logo, office_settings
 from engine.office.style import house_style_text
 from engine.workspace.originals import originals_of
+from engine.workspace.snippets import OFFICE, SnippetKind
 from engine.workspace.worklist import Listing
 
 _SENTENCE = "the patient denies chest pain and takes metoprolol daily"
@@ -174,8 +174,10 @@ def settings(workspace):
     return _values(office_settings(workspace), names) | {
         "logo": _digest(logo(workspace)),
         "house style": house_style_text(workspace),
-        "templates": stored_snippets(workspace, TEMPLATES),
-        "abbreviations": stored_snippets(workspace, ABBREVIATIONS),
+        "templates": {each.name: each.text for each in workspace.snippets.of(SnippetKind.NORMAL, OFFICE)},
+        "abbreviations": {
+            each.name: each.text for each in workspace.snippets.of(SnippetKind.ABBREVIATION, OFFICE)
+        },
     }
 
 

@@ -6,6 +6,7 @@ from datetime import date
 
 import numpy as np
 
+from engine.document.job_details import outdated_identifier
 from engine.document.serialization import stored_emphasis
 from engine.errors import EarmarkError
 from engine.office.patients import is_someone_else, patient_in_report
@@ -75,6 +76,12 @@ def edited_snapshot(workspace: Workspace, dictation: Dictation) -> Snapshot:
         raise EarmarkError(
             f"Job {dictation.id} is for {patient}, but its report names {patient_label(named)}. "
             "Correct the job's details or the report."
+        )
+    identifiers = {"patient": dictation.job.patient, "record number": dictation.job.record_number}
+    if old := outdated_identifier(snapshot.state, identifiers):
+        raise EarmarkError(
+            f"Job {dictation.id}'s details have changed, but its report still says {old}. "
+            "Open it in the editor, which brings its fields up to date."
         )
     return snapshot
 

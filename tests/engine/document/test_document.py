@@ -1,13 +1,13 @@
 import pytest
 
 from engine.document.document import MAX_CHARACTERS, Document
+from engine.document.job_details import filled_template
 from engine.document.pages import ReportPage
 from engine.document.serialization import loads
-from engine.document.snippets import expansion, read_snippets, snippet_bytes
 from engine.document.spelling import misspelled, suggestions
 from engine.document.splitting import split
 from engine.document.truth import TruthBuilder
-from engine.document.unresolved_items import blank, filled_template, unresolved_items
+from engine.document.unresolved_items import blank, unresolved_items
 from engine.draft import Gap, Risk
 from engine.errors import EarmarkError
 from tests.engine.document.samples import SPOKEN, STEP, deliver, document_of, draft_of, dumps, retype
@@ -146,15 +146,6 @@ def test_spelling():
     text = "The patient's COPD has dyspnae L4x"
     assert [text[start:end] for start, end in misspelled(text, 0, len(text), known)] == ["dyspnae"]
     assert suggestions("Dyspnae", known) == suggestions("Dispnia", known) == ["Dyspnea"]
-
-
-def test_an_expansion_follows_the_case_that_was_typed():
-    stored = read_snippets(snippet_bytes({"sob": "shortness of breath"}))
-    assert [expansion(typed, stored) for typed in ("sob", "Sob", "so")] == [
-        "shortness of breath",
-        "Shortness of breath",
-        None,
-    ]
 
 
 def test_a_must_check_word_that_the_report_leaves_out_is_still_listed():

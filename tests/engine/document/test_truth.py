@@ -2,12 +2,12 @@ import random
 
 import pytest
 
+from engine.document.job_details import filled_template
 from engine.document.live_score import LiveScorer
 from engine.document.merging import adopt, correct_to
 from engine.document.pages import TimedReport
 from engine.document.serialization import loads
 from engine.document.truth import TruthBuilder
-from engine.document.unresolved_items import filled_template
 from engine.document.verbatim import VerbatimPage
 from engine.draft import Alternative
 from engine.scoring.counts import Counts

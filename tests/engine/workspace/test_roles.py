@@ -18,6 +18,7 @@ from engine.workspace.log import Action
 from engine.workspace.profiles import ProfilePart as Kind
 from engine.workspace.profiles import ProfileVersion, Trial
 from engine.workspace.records import Audio, Job, Position, Snapshot, Status, WorkspaceError
+from engine.workspace.snippets import OFFICE, Snippet, SnippetKind
 from engine.workspace.splitting import SplitPart, store_parts
 from engine.workspace.versions import KEPT_AUTOSAVES
 
@@ -223,3 +224,14 @@ def test_only_the_owner_migrates(office):
     sql(office.owner, "UPDATE alembic_version SET version_num = '5'")
     with pytest.raises(Refused, match="older Earmark"):
         office.open("sue")
+
+
+def test_a_transcriptionist_changes_their_own_and_the_offices_abbreviations_only(office):
+    tom, una, kind = office.open("tom"), office.open("una"), SnippetKind.ABBREVIATION
+    own, shared = Snippet("pt", "patient", "tom"), Snippet("pt", "physical therapy", OFFICE)
+    tom.snippets.change(kind, [own, shared])
+    una.snippets.change(kind, [shared._replace(text="prothrombin time")])
+    for change in ({"put": [own._replace(name="x")]}, {"remove": [own]}):
+        with pytest.raises(Refused, match="another person's abbreviations"):
+            una.snippets.change(kind, **change)
+    assert [each.text for each in tom.snippets.of(kind, "tom", OFFICE)] == ["patient", "prothrombin time"]

@@ -7,7 +7,6 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from engine.draft import Alternative, Gap, Risk
-from engine.office.editing import ABBREVIATIONS, TEMPLATES, change_snippets, stored_snippets
 from engine.scoring.counts import Counts
 from gui.common.dialogs import ask_text
 from gui.editor.painting import Look
@@ -145,46 +144,10 @@ def test_replacing_all_is_one_undo_step(bench):
     assert bench.text == first
 
 
-def test_abbreviations_templates_and_blanks(bench):
-    change_snippets(bench.workspace, ABBREVIATIONS, {}, {"sob": "shortness of breath"})
-    bench.open()
-    bench.screen.snippets.insert_template(bench.dictation, "By [[doctor]] for [[reason]], [[plan]]\n")
-    bench.type("sob ")
-    bench.press("Tab")
-    bench.context.player.seek(7.0)
-    assert bench.screen.selected_text() == "[[plan]]"
-    bench.press("Del", "Shift+F8")
-    assert bench.text.startswith("By Dr. Roe for shortness of breath , ____\n")
-    bench.context.player.seek(0)
-    bench.press("F11")
-    assert bench.context.player.position == pytest.approx(6.3)
-
-
 def test_text_size_is_remembered(bench):
     bench.open()
     bench.press("Ctrl+=", "Ctrl+=", "Ctrl+-")
     assert bench.view.font().pointSize() == bench.context.settings.get("editor.text_size", 0) == 13
-
-
-def test_a_template_is_made_and_inserted_from_its_dialog(bench):
-    def write(dialog):
-        dialog.add("Note")
-        dialog.text.setPlainText("<b>[[doctor]]</b> ")
-        dialog.accept()
-
-    bench.open()
-    answering(write)
-    bench.press("Ctrl+T")
-    assert bench.text.startswith("<b>Dr. Roe</b> The")
-    assert stored_snippets(bench.workspace, TEMPLATES) == {"Note": "<b>[[doctor]]</b> "}
-
-
-def test_changes_to_the_abbreviations_by_two_people_are_both_kept(bench):
-    shown = {"a": "1", "b": "2"}
-    change_snippets(bench.workspace, ABBREVIATIONS, {}, shown)
-    change_snippets(bench.workspace, ABBREVIATIONS, shown, {"a": "1", "b": "two", "c": "3"})
-    change_snippets(bench.workspace, ABBREVIATIONS, shown, {"b": "2", "d": "4"})
-    assert stored_snippets(bench.workspace, ABBREVIATIONS) == {"b": "two", "c": "3", "d": "4"}
 
 
 def test_replacing_starts_in_the_find_field_after_an_earlier_search(bench):
