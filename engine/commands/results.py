@@ -28,14 +28,19 @@ def _checked(files: list[Path] | None) -> list[Path] | None:
 
 OutOption = Annotated[
     list[Path] | None,
-    typer.Option("--out", callback=_checked, help="Also write a .html, .csv or .json file. Can be repeated."),
+    typer.Option(
+        "--out", callback=_checked, help="Also write a .pdf, .html, .csv or .json file. Can be repeated."
+    ),
 ]
 
 
 def check_before_work(location: str | None, out: list[Path] | None, overwrite: bool) -> None:
+    from engine.evaluation.exporting import tables_folder
     from engine.workspace.store import Workspace
 
     refuse_to_replace(out, overwrite)
+    for folder in filter(None, map(tables_folder, out or ())):
+        refuse_to_replace(sorted(folder.glob("*.csv")), overwrite)
     Workspace(location, create=False).close()
 
 
@@ -49,15 +54,15 @@ def show(results: Sequence["Result"], as_json: bool, out: list[Path] | None = No
 
 
 def export(results: Sequence["Result"], out: list[Path] | None) -> None:
+    """After `check_before_work`, which refuses to replace anything unasked."""
     from engine.evaluation.exporting import export_results
 
     for file in out or ():
-        export_results(results, file)
-        tell(f"Wrote {file}.")
+        tell(f"Wrote {' and '.join(map(str, export_results(results, file, replace_tables=True)))}.")
 
 
 def _print(result: "Result") -> None:
-    print(f"{result.title}\n{textwrap.fill(result.finding, _LINE)}\n")
+    print(result.title, *(textwrap.fill(line, _LINE) for line in result.finding.splitlines()), "", sep="\n")
     for table in result.tables:
         print(table.title)
         print_table([[column.name for column in table.columns], *table.shown()])

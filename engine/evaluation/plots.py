@@ -19,14 +19,17 @@ from matplotlib.axes import Axes
 from matplotlib.collections import Collection, PolyCollection
 from matplotlib.figure import Figure
 
+from engine.evaluation.point_labels import PointLabels
 from engine.evaluation.results import Column, Plot, Series
+
+PAGE_INCHES = 9.4, 4.0
 
 # Each has a contrast of 3 to 1 or more on white and on near black. Shapes tell the series apart too.
 _COLORS = ("#2a7fd4", "#d4661a", "#1a9467", "#c2549f", "#8a6fdc", "#9a8700", "#dc4a56", "#1793a8")
 _SHAPES = "os^Dv"
 _FONT = "DejaVu Sans"  # It comes with matplotlib.
 _FEW_CATEGORIES, _MOST_CATEGORIES, _LEGEND_ROWS = 7, 14, 9
-_AXIS_CHARACTERS, _LONGEST_NAME = 85, 32
+_AXIS_CHARACTERS, _LONGEST_NAME, _NAME_LINE = 80, 64, 26
 _PAGE_INK = "#010203"  # Stands for the page's text colour, which follows the reader's theme.
 _SVG, _XLINK = "{http://www.w3.org/2000/svg}", "{http://www.w3.org/1999/xlink}"
 
@@ -55,12 +58,14 @@ def draw(plot: Plot, figure: Figure, ink: str) -> list[DrawnSeries]:
     axes = figure.add_subplot(facecolor="none", xscale="log" if plot.log_x else "linear")
     for x in plot.x_marks:
         axes.axvline(x, color=ink, alpha=0.5, linestyle="--", linewidth=1)
-    drawn = [each for number in range(len(plot.series)) if (each := _draw_series(plot, number, axes, ink))]
+    labels = PointLabels(axes, ink, _fonts(plot))
+    each_series = (_draw_series(plot, number, axes, ink, labels) for number in range(len(plot.series)))
+    drawn = list(filter(None, each_series))
     _draw_axes(plot, axes, ink)
     if drawn:
         figure.legend(
             [each.marks for each in drawn],
-            [_shortened(each.name) for each in drawn],
+            [_wrapped(each.name) for each in drawn],
             loc="outside right upper",
             ncols=math.ceil(len(drawn) / _LEGEND_ROWS),
             frameon=False,
@@ -71,9 +76,17 @@ def draw(plot: Plot, figure: Figure, ink: str) -> list[DrawnSeries]:
     return drawn
 
 
+def png_of(plot: Plot) -> bytes:
+    """Black on white, and fine enough to print."""
+    figure = Figure(figsize=PAGE_INCHES)
+    draw(plot, figure, "black")
+    figure.savefig(stored := io.BytesIO(), format="png", dpi=170, facecolor="white")
+    return stored.getvalue()
+
+
 def svg_of(plot: Plot) -> str:
     """An element for a page, with no script. A mark's tip is its title, which browsers show on pointing."""
-    figure = Figure(figsize=(9.4, 4))
+    figure = Figure(figsize=PAGE_INCHES)
     drawn = draw(plot, figure, _PAGE_INK)
     for number, series in enumerate(drawn):  # A link is all that matplotlib can attach to one mark.
         series.marks.set_urls([f"{number} {at}" for at in range(len(series.tips))])
@@ -97,11 +110,11 @@ def svg_of(plot: Plot) -> str:
     return ElementTree.tostring(root, "unicode")
 
 
-def _draw_series(plot: Plot, number: int, axes: Axes, ink: str) -> DrawnSeries | None:
+def _draw_series(plot: Plot, number: int, axes: Axes, ink: str, labels: PointLabels) -> DrawnSeries | None:
     series, color = plot.series[number], _COLORS[number % len(_COLORS)]
     if not (points := list(_points(plot, series))):
         return None
-    x, y, low, high, tips = map(list, zip(*points, strict=True))
+    x, y, low, high, names, tips = map(list, zip(*points, strict=True))
     # Bars, and points that share a category, stand side by side.
     width = (0.8 if any(each.kind == "bars" for each in plot.series) else 0.5) / len(plot.series)
     if series.kind == "bars" or (series.kind == "points" and plot.categories):
@@ -114,14 +127,17 @@ def _draw_series(plot: Plot, number: int, axes: Axes, ink: str) -> DrawnSeries |
         marks.sticky_edges.y.append(0)
     else:
         marks = axes.scatter(x, y, color=color, marker=_SHAPES[number % len(_SHAPES)], zorder=3)
+        if len(series.labels):
+            labels.add(marks, list(map(_wrapped, names)))
+            axes.margins(0.1, 0.15)
     others: list[Artist] = [*axes.plot(x, y, color=color)] if series.kind == "line" else []
     if low != high:
         others.append(axes.vlines(x, low, high, ink if series.kind == "bars" else color, linewidth=1))
     return DrawnSeries(series.name, marks, tips, others)
 
 
-def _points(plot: Plot, series: Series) -> Iterator[tuple[float, float, float, float, str]]:
-    """x, y, the ends of the interval and the tip, for each point that has a place."""
+def _points(plot: Plot, series: Series) -> Iterator[tuple[float, float, float, float, str, str]]:
+    """x, y, the ends of the interval, the name and the tip, for each point that has a place."""
     for at, (x, y) in enumerate(zip(series.x, series.y, strict=True)):
         if _finite(x) and _finite(y) and (x > 0 or not plot.log_x):
             ends = (series.low[at], series.high[at]) if len(series.low) else (y, y)
@@ -129,13 +145,13 @@ def _points(plot: Plot, series: Series) -> Iterator[tuple[float, float, float, f
             place = plot.categories[round(x)] if plot.categories else plot.x.show(x)
             names = [series.name, *series.labels[at : at + 1], f"{plot.x.name}: {place}"]
             lines = [*filter(None, names), f"{plot.y.name}: {plot.y.show(y)}"]
-            yield x, y, low, high, "\n".join(map(_printable, lines))
+            yield x, y, low, high, "".join(names[1:-1]), "\n".join(map(_printable, lines))
 
 
 def _draw_axes(plot: Plot, axes: Axes, ink: str) -> None:
     fonts = _fonts(plot)
-    for axis, column in ((axes.xaxis, plot.x), (axes.yaxis, plot.y)):
-        axis.set_label_text(_printable(column.name), color=ink, family=fonts)
+    for axis, column, room in ((axes.xaxis, plot.x, _AXIS_CHARACTERS), (axes.yaxis, plot.y, _NAME_LINE)):
+        axis.set_label_text(textwrap.fill(_printable(column.name), room), color=ink, family=fonts)
         axis.set_major_formatter(partial(_number, column))
     axes.tick_params(colors=ink, labelsize=9, labelfontfamily=fonts)
     axes.minorticks_off()
@@ -159,6 +175,7 @@ def _name_categories(plot: Plot, axes: Axes) -> None:
     if count <= _FEW_CATEGORIES:
         names = {at: textwrap.fill(name, room) for at, name in names.items()}
     elif max(map(len, names.values())) > room:
+        names = {at: _shortened(name, _LONGEST_NAME // 2) for at, name in enumerate(plot.categories)}
         axes.tick_params("x", labelrotation=25, labelrotation_mode="xtick")
     axes.set_xlim(-0.5, count - 0.5)
     axes.xaxis.set_major_locator(ticker.MaxNLocator(_MOST_CATEGORIES, integer=True, min_n_ticks=1))
@@ -170,6 +187,7 @@ def _name_categories(plot: Plot, axes: Axes) -> None:
 def _fonts(plot: Plot) -> list[str]:
     """matplotlib does not look among the installed fonts for a letter that its own font lacks."""
     names = [plot.x.name, plot.y.name, *plot.categories, *(series.name for series in plot.series)]
+    names += [label for series in plot.series for label in series.labels]
     return list(dict.fromkeys([_FONT, *map(_font_with, sorted(set(_printable("".join(names)))))]))
 
 
@@ -197,7 +215,11 @@ def _printable(text: str) -> str:
     return re.sub("[\0-\x1f\ud800-\udfff\ufffe\uffff]", " ", text)
 
 
-def _shortened(name: str) -> str:
+def _wrapped(name: str) -> str:
+    return textwrap.fill(_shortened(name), _NAME_LINE)
+
+
+def _shortened(name: str, longest: int = _LONGEST_NAME) -> str:
     """A long name would leave the plot no room. A mark's tip has all of it."""
-    half = _LONGEST_NAME // 2
-    return _printable(name if len(name) <= _LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}")
+    half = longest // 2
+    return _printable(name if len(name) <= longest else f"{name[: half - 1]}…{name[-half:]}")

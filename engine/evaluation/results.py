@@ -47,6 +47,9 @@ class Table:
     def shown(self) -> list[list[str]]:
         return [[c.show(value) for c, value in zip(self.columns, row, strict=True)] for row in self.rows]
 
+    def records(self) -> list[dict[Column, Any]]:
+        return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
+
 
 @dataclass(frozen=True)
 class Series:
@@ -84,7 +87,7 @@ class Plot:
 class Result:
     """The outcome of a comparison, a study or learning.
 
-    `finding` says what was found, or that the data are too few to tell.
+    `finding` says what was found, or that the data are too few to tell. It may have several lines.
     """
 
     title: str
@@ -102,7 +105,11 @@ class Result:
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> "Result":
-        data = _FORMAT.loads(stored)
+        return cls.from_dict(_FORMAT.loads(stored))
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any]) -> "Result":
+        """The reverse of `as_dict`. It uses `data` up."""
         for table in data["tables"]:
             table["columns"] = [Column(**column) for column in table["columns"]]
         for plot in data["plots"]:
