@@ -73,6 +73,9 @@ class Mirror:
         if first == end and not new:
             return None
         self._splice(start + first, start + end, new)
+        self._shown[start : start + first] = (
+            _UNSET  # Qt has made those lines anew too, with another's format.
+        )
         return start + first, start + end, new
 
     def write(self, wanted: str, edits: list[Edit] | None = None) -> None:
