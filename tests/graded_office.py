@@ -34,6 +34,11 @@ class GradedOffice:
     ):
         return [self._one(doctor, day, kind, length, source_model) for _ in range(count)]
 
+    def archive(self, doctor="Lee", count=12, drug="zorvex"):
+        """Finished reports that have no recording."""
+        texts = [sentences(f"{doctor} {number}", 12, drug) for number in range(count)]
+        self.workspace.reports.add(doctor, [("report", MONDAY, text) for text in texts])
+
     def train(self, name, drug="zorvex", size=200, also=(), order=3):
         documents = [TrainingText(sentences(f"text {size}", size, drug)), *map(TrainingText, also)]
         return self.add(name, train_documents(documents, Recipe(order=order)))

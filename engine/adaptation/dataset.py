@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from engine.evaluation.dataset import LATEST, load_items
+from engine.evaluation.dataset import LATEST, load_items, up_to
 from engine.workspace.evaluations import EvalItem
 from engine.workspace.profiles import ProfilePart, in_effect
 from engine.workspace.records import Status
@@ -52,16 +52,6 @@ def uncorrected_of(workspace: Workspace, doctor: str) -> list[EvalItem]:
         for each in sorted(found, key=lambda each: -each.id)
         if each.duration <= _LONGEST_SECONDS
     ]
-
-
-def up_to(items: Sequence[EvalItem], seconds: float) -> list[EvalItem]:
-    """The first ones, until they last that long."""
-    chosen = []
-    for item in items:
-        if seconds > 0:
-            chosen.append(item)
-        seconds -= item.duration
-    return chosen
 
 
 def minutes_of(items: Sequence[EvalItem]) -> float:

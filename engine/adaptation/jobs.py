@@ -10,10 +10,11 @@ from engine.acoustic.config import BUILT_IN
 from engine.acoustic.model import require_speech_model
 from engine.acoustic.sources import has_transformers
 from engine.acoustic.speaker_adapter import SpeakerAdapter
-from engine.adaptation.dataset import adaptation_set, uncorrected_of, up_to
+from engine.adaptation.dataset import adaptation_set, uncorrected_of
 from engine.adaptation.voices import VoiceLearner
 from engine.adaptation.words import learn_words
 from engine.errors import EarmarkError
+from engine.evaluation.dataset import up_to
 from engine.jobs.workers import HERE, Workers
 from engine.office.emissions import EmissionStore
 from engine.office.models.choice import (

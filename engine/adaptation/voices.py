@@ -7,11 +7,12 @@ from engine.acoustic import installation
 from engine.acoustic.config import BUILT_IN
 from engine.acoustic.emissions import Emissions
 from engine.acoustic.speaker_adapter import SpeakerAdapter
-from engine.adaptation.dataset import AdaptationSet, adaptation_set, minutes_of, up_to
+from engine.adaptation.dataset import AdaptationSet, adaptation_set, minutes_of
 from engine.adaptation.segments import TrainingSegment, segments_of
 from engine.adaptation.trials import held_out_score, trial_of
 from engine.audio.recording import Recording
 from engine.draft import Draft
+from engine.evaluation.dataset import up_to
 from engine.jobs.workers import Workers
 from engine.office.emissions import EmissionStore
 from engine.office.models.choice import stored_voice

@@ -13,7 +13,7 @@ from engine.workspace.evaluations import EvalItem
 from engine.workspace.store import Workspace
 
 # Raise it with any change to decoding, scoring or a study, so that stored results are computed again.
-RESULTS_VERSION = 2
+RESULTS_VERSION = 3
 LATEST = 200  # Per doctor. More would tell models little further apart, and older speech matters less.
 
 
@@ -26,6 +26,16 @@ def load_items(
         name: [item for item in workspace.evaluations.items(name, since, latest) if literal_words(item.truth)]
         for name in names or workspace.evaluations.counts()
     }
+
+
+def up_to(items: Sequence[EvalItem], seconds: float) -> list[EvalItem]:
+    """The first ones, until they last that long."""
+    chosen = []
+    for item in items:
+        if seconds > 0:
+            chosen.append(item)
+        seconds -= item.duration
+    return chosen
 
 
 def source_draft(workspace: Workspace, item: EvalItem) -> Draft | None:

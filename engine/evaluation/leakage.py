@@ -1,6 +1,6 @@
 """Keeps a model from being scored on its own training text."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from engine.evaluation.dataset import key_of
 from engine.evaluation.systems import System
@@ -11,9 +11,13 @@ from engine.workspace.store import Workspace
 
 
 def seen_by(
-    workspace: Workspace, system: System, items: Sequence[EvalItem], progress: Progress = SILENT
+    workspace: Workspace,
+    system: System,
+    items: Sequence[EvalItem],
+    holds_copy: Callable[[EvalItem], bool],
+    progress: Progress = SILENT,
 ) -> set[int]:
-    """The items that the system's language model was trained on. The answers are kept."""
+    """The items that the system's language model was trained on, or on a near copy of. Answers are kept."""
     if system.model is None or system.starter:
         return set()
     slot = f"seen by {system.name}"
@@ -22,7 +26,9 @@ def seen_by(
     for item in items:
         if item.id not in answers:
             progress.update("Looking for training text")
-            answers[item.id] = bytes([has_seen(system.model, item.report, item.truth, item.earlier_texts)])
+            older = system.added_on is None or item.dictated_on <= system.added_on
+            seen = has_seen(system.model, item.report, item.truth, item.earlier_texts)
+            answers[item.id] = bytes([seen or (older and holds_copy(item))])
             new.append((slot, item, keys[item.id], answers[item.id]))
     workspace.evaluations.keep_all(new)
     return {item_id for item_id, seen in answers.items() if seen[0]}

@@ -87,14 +87,9 @@ def evaluate(
     return chain.from_iterable(workers.map(_transcripts, calls(), stage, total, progress))
 
 
-def words_decoder(recognizer: Recognizer, screening: bool) -> Decoder:
-    """The best path alone, with no confidences. `screening` narrows the beam."""
-
-    def decode(emissions: Emissions) -> list[Word]:
-        # The narrow beam would cost a speech model with letters far more than the others.
-        return in_seconds(recognizer.words(emissions, screening and not emissions.foreign), emissions)
-
-    return decode
+def words_decoder(recognizer: Recognizer) -> Decoder:
+    """The draft's words alone, with no confidences."""
+    return lambda emissions: in_seconds(recognizer.words(emissions), emissions)
 
 
 def draft_decoder(recognizer: Recognizer) -> Decoder:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
+from engine.evaluation.pooling import Measured
 from engine.scoring.counts import Counts
 
 LEVEL = 0.05
@@ -31,6 +32,13 @@ def paired(first: Sequence[Counts], second: Sequence[Counts]) -> Difference:
     """By how much `first` is more accurate than `second`, on the same dictations."""
     saved = [theirs.errors - ours.errors for ours, theirs in zip(first, second, strict=True)]
     return _per_word(saved, [counts.words for counts in first])
+
+
+def measured(first: Sequence[Counts], second: Sequence[Counts]) -> Measured:
+    """The errors that `first` saves against `second`, on the same dictations."""
+    saved = [theirs.errors - ours.errors for ours, theirs in zip(first, second, strict=True)]
+    words = [counts.words for counts in first]
+    return Measured(sum(saved), _variance(saved, words), sum(words))
 
 
 def accuracy_interval(counts: Sequence[Counts]) -> tuple[float, float] | None:
@@ -61,9 +69,13 @@ def _per_word(amounts: Sequence[int], words: Sequence[int]) -> Difference:
     rate = sum(amounts) / total if total else 0.0
     if count < 2 or not total:
         return Difference(rate)
-    residuals = np.array(amounts) - rate * np.array(words)
-    # A few dictations can agree by luck, but never show less spread than errors that fall at random.
-    variance = max(count / (count - 1) * float(residuals @ residuals), sum(map(abs, amounts)), 1)
-    error = math.sqrt(variance) / total
+    error = math.sqrt(_variance(amounts, words)) / total
     margin = float(stdtrit(count - 1, 1 - LEVEL / 2)) * error
     return Difference(rate, rate - margin, rate + margin, float(2 * stdtr(count - 1, -abs(rate) / error)))
+
+
+def _variance(amounts: Sequence[int], words: Sequence[int]) -> float:
+    """Of their sum. A few dictations can agree by luck, but never vary less than errors at random."""
+    residuals = np.array(amounts) - sum(amounts) / max(1, sum(words)) * np.array(words)
+    spread = len(words) / max(1, len(words) - 1) * float(residuals @ residuals)
+    return max(spread, sum(map(abs, amounts)), 1)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from engine.acoustic.config import BUILT_IN, AcousticConfig
 from engine.acoustic.sources import SpeechModelSource
+from engine.lm.blueprint import Blueprint
 from engine.lm.loading import load_model
 from engine.lm.model import LanguageModel
 from engine.office.models.choice import (
@@ -20,18 +21,16 @@ from engine.office.models.choice import (
     named_source,
     speech_source,
 )
+from engine.office.models.language_models import MADE_FOR, recorded_blueprint
 from engine.progress import SILENT, Progress
 from engine.recognition.starter import starter_model_path
 from engine.workspace.searching import tidy
 from engine.workspace.store import Workspace
 
-# Another speech model is slower, and takes no voice profile: it has to win outright.
-_OTHER_SPEECH_MODEL_COST = 1 << 40
-
 
 @dataclass(frozen=True, eq=False)
 class System:
-    """A speech model and a language model, if any. Never a profile, which has learned from the items."""
+    """A speech model and a language model, if any. A candidate has a `blueprint`, and no `model` yet."""
 
     name: str
     model: LanguageModel | None = None
@@ -40,12 +39,12 @@ class System:
     added_on: date | None = None
     starter: bool = False
     acoustic_config: AcousticConfig = BUILT_IN
+    blueprint: Blueprint | None = None
+    doctor: str | None = None  # The one that it was made for, if it is not the office's.
 
     @property
-    def cost(self) -> int:
-        """The bytes that it adds to a draft. The starter model is there behind every other."""
-        source = self.acoustic_config.source
-        return (1 if self.starter else self.size) + (_OTHER_SPEECH_MODEL_COST + source.size if source else 0)
+    def plain(self) -> bool:
+        return self.model is None and self.blueprint is None
 
     def may_have_seen(self, dictated_on: date) -> bool:
         """Where its training text is not recorded, only what was dictated later is surely new to it."""
@@ -87,10 +86,20 @@ def _system(
     starter = language_model == STARTER
     file = starter_model_path(progress=progress) if starter else model_file(workspace, language_model)
     progress.update("Loading the language models")
-    added_on = {each.name: each.created_at.date() for each in workspace.models.all()}.get(language_model)
-    identity = file.name if added_on else _digest(file)  # The workspace gives each new model a new file name.
+    stored = next((each for each in workspace.models.all() if each.name == language_model), None)
     model = load_model(file, progress=progress)
-    return System(name, model, identity, model.size, added_on, starter, acoustic_config.in_full())
+    if stored is None:
+        return System(name, model, _digest(file), model.size, None, starter, acoustic_config.in_full())
+    return System(
+        name,
+        model,
+        file.name,  # The workspace gives each new model a new file name.
+        model.size,
+        stored.created_at.date(),
+        acoustic_config=acoustic_config.in_full(),
+        blueprint=recorded_blueprint(stored, model.info),
+        doctor=stored.details.get(MADE_FOR),
+    )
 
 
 def _digest(file: Path) -> str:

@@ -32,7 +32,7 @@ from engine.recognition.vocabulary import is_medical, vocabulary
 from engine.recognition.words import draft_words
 from engine.search.acoustic_scale import AcousticScale
 from engine.search.aliases import WORD, Alias, aliases_of
-from engine.search.decoder import SCREENING, Searcher, SearchParams, SearchResult
+from engine.search.decoder import Searcher, SearchParams, SearchResult
 from engine.search.greedy import FrameWord, greedy_words
 from engine.search.lexicon import MODELS, Lexicon, WordList
 from engine.search.mixture import LmWeights
@@ -113,25 +113,25 @@ class Recognizer:
         # Now the second opinion is the slower part, and each segment's stands alone.
         return Threads().map(self._result, zip(self.searcher.search(emissions, self.params)))
 
-    def words(self, emissions: Emissions, screening: bool = False) -> list[FrameWord]:
-        """The draft's words alone, on this thread, with frames counted from the start of the recording.
+    def words(self, emissions: Emissions) -> list[FrameWord]:
+        """The draft's words alone, on this thread, with frames counted from the start of the recording."""
+        return list(chain.from_iterable(self.words_by_segment(emissions)))
 
-        `screening` is the first pass alone, at a narrow beam.
-        """
+    def words_by_segment(self, emissions: Emissions) -> Iterator[list[FrameWord]]:
+        """The same, each segment's when it is asked for."""
         if emissions.n_best:
-            return self._rescorer.words(emissions)
+            yield self._rescorer.words(emissions)
+            return
         by_segment: Iterable[list[FrameWord]] = map(greedy_words, emissions.segments())
-        if (searcher := self.searcher) and screening:
-            by_segment = (found.words for found in searcher.search(emissions, replace(SCREENING, depth=0.1)))
-        elif searcher:
+        if searcher := self.searcher:
             results = map(self._result, searcher.search(emissions, self.params))
             by_segment = (found.words for found in revised(results, self.lexicon))
-        return [
-            FrameWord(text, word.start + start, word.token_end + start, word.end + start)
-            for words, start in zip(by_segment, (0, *emissions.ends), strict=False)
-            for word in words
-            for text in word.text.split()
-        ]
+        for words, start in zip(by_segment, (0, *emissions.ends), strict=False):
+            yield [
+                FrameWord(text, word.start + start, word.token_end + start, word.end + start)
+                for word in words
+                for text in word.text.split()
+            ]
 
     def _result(self, searched: SearchResult, progress: Progress = SILENT) -> SegmentResult:
         assert self.lexicon

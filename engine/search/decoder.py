@@ -50,10 +50,6 @@ class SearchParams:
     depth: float = 14.0  # The lattice keeps the arcs whose best path is within this of the best.
 
 
-# About ten times as fast as the default, and less accurate: for telling many models apart roughly.
-SCREENING = SearchParams(Beam(hypotheses=24, width=10.0, tokens=11.0), candidate_costs=None)
-
-
 @dataclass(frozen=True)
 class SearchResult:
     """What the search found in one segment."""

@@ -92,6 +92,13 @@ class Evaluations:
         )
         return self._read(query)[::-1]
 
+    def unreported_truths(self, doctor: str | None) -> list[str]:
+        """The truths, of one doctor or all, of the dictations that have no finished report."""
+        reported = select(reports.c.id).where(reports.c.dictation_id == dictations.c.id).exists()
+        query = select(versions.c.truth).select_from(_CURRENT).where(_HAS_TRUTH, ~reported)
+        with self._database.reading() as connection:
+            return list(connection.scalars(query.where(by_doctor(dictations.c.doctor_id, doctor))))
+
     def texts(self, dictation_id: int) -> EvalItem | None:
         """As an item, finished or not, with every text that it has been saved with."""
         return next(iter(self._read(_ITEMS.where(dictations.c.id == dictation_id))), None)

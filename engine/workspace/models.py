@@ -1,9 +1,10 @@
 """Language models by name, and which one is the default for whom."""
 
+import json
 import os
 import shutil
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -17,15 +18,16 @@ from engine.files import private_file
 from engine.workspace import blobs
 from engine.workspace.cache import COPY_TIME, purge_leftovers
 from engine.workspace.database import Database
-from engine.workspace.doctors import checked_name, doctor_id, owned_by, request_new_drafts
+from engine.workspace.doctors import by_doctor, checked_name, doctor_id, owned_by, request_new_drafts
 from engine.workspace.log import Action, record
-from engine.workspace.records import NotFound, StoredModel
-from engine.workspace.schema import default_models, dictations, doctors, models, rights_of
+from engine.workspace.records import Conflict, NotFound, StoredModel
+from engine.workspace.schema import default_models, dictations, doctors, models, rights_of, settings
 from engine.workspace.searching import tidy
 
 NO_MODEL = "none"
 STARTER = "starter"
 _WITH = " + "
+_SWITCH_KEY = "models.switch"
 
 _DEFAULTS = select(func.coalesce(models.c.name, default_models.c.built_in)).select_from(
     default_models.outerjoin(models)
@@ -81,8 +83,15 @@ class Models:
         with self._database.reading() as connection:
             return [StoredModel(*row) for row in connection.execute(query)]
 
-    def add(self, name: str, file: Path, details: dict[str, Any] | None = None, move: bool = False) -> None:
-        """Replaces a model of the same name. The workspace's first model becomes the office's default."""
+    def add(
+        self,
+        name: str,
+        file: Path,
+        details: dict[str, Any] | None = None,
+        move: bool = False,
+        first_is_default: bool = True,
+    ) -> None:
+        """Replaces a model of the same name. The workspace's first model can become the office's default."""
         name = checked_model_name(name)
         self._database.require_supervisor(rights_of(models).what)
         kept = self._folder / f"{uuid.uuid4().hex}{''.join(file.suffixes[-1:])}"
@@ -100,7 +109,7 @@ class Models:
             if blob_id:
                 blobs.attach(connection, blob_id)
             office = connection.scalar(_DEFAULTS.where(default_models.c.doctor_id.is_(None))) or ""
-            if first and not ModelChoice.parse(office).speech_model:
+            if first and first_is_default and not ModelChoice.parse(office).speech_model:
                 _set_default(connection, name, None)
             elif old:
                 blobs.release(connection, [old.blob_id])
@@ -140,10 +149,8 @@ class Models:
 
     def default(self, doctor: str | None = None) -> str | None:
         """The doctor's default, else the office's."""
-        owner = default_models.c.doctor_id
-        query = _DEFAULTS.where(owned_by(owner, doctor) | owner.is_(None))
         with self._database.reading() as connection:
-            return connection.scalar(query.order_by(owner.is_(None)).limit(1))
+            return _default(connection, doctor)
 
     def defaults(self) -> dict[str | None, str]:
         """By doctor; the office's is under None."""
@@ -155,6 +162,62 @@ class Models:
         with self._database.writing(alone=True) as connection:
             _set_default(connection, name, doctor)
             record(connection, self._author, Action.CHANGED, detail="a default model")
+
+    def switch(self, changes: Mapping[str | None, tuple[str, str]], added: Collection[str] = ()) -> None:
+        """Changes each doctor's default, or under None the office's, from one model to another.
+
+        It is all or nothing, and `switch_back` undoes it. `added` are the models that were made for it.
+        """
+        with self._database.writing(alone=True) as connection:
+            for doctor, (old, _) in changes.items():
+                if doctor and not connection.scalar(
+                    select(doctors.c.id).where(by_doctor(doctors.c.id, doctor))
+                ):
+                    raise NotFound(f"There is no longer a doctor named {doctor}. Compare the models again.")
+                if (_default(connection, doctor) or STARTER) != old:
+                    raise Conflict(
+                        f"The default for {doctor or 'the office'} has changed since the comparison, "
+                        "so nothing was applied. Compare the models again."
+                    )
+            steps = []
+            for doctor, (_, new) in changes.items():
+                owner = None if doctor is None else doctor_id(connection, doctor)
+                steps.append((owner, _own_default(connection, doctor), new))
+                _set_default(connection, new, doctor)
+            files = {name: _existing(connection, name).file_name for name in added}
+            connection.execute(delete(settings).filter_by(key=_SWITCH_KEY))
+            kept = json.dumps({"steps": steps, "added": files}).encode()
+            connection.execute(insert(settings).values(key=_SWITCH_KEY, revision=1, value=kept))
+            record(connection, self._author, Action.CHANGED, detail="default models, as advised")
+
+    def switched(self) -> list[str | None]:
+        """Those whose default `switch_back` would put back."""
+        with self._database.reading() as connection:
+            return list(_last_switch(connection)[0])
+
+    def switch_back(self) -> tuple[list[str | None], list[str | None]]:
+        """Undoes the last `switch`. Returns those who are back, and those for whom a later choice stands."""
+        self._database.require_supervisor(rights_of(default_models).what)
+        with self._database.writing(alone=True) as connection:
+            back, later, added = _last_switch(connection)
+            if later and not back:
+                raise Conflict("The models have been changed again since, so there is nothing to undo.")
+            if not back:
+                raise NotFound("No advice has been applied, so there is nothing to undo.")
+            for doctor, old in back.items():
+                _set_default(connection, old, doctor)
+            connection.execute(delete(settings).filter_by(key=_SWITCH_KEY))
+            record(connection, self._author, Action.CHANGED, detail="default models, advice undone")
+            chosen = {
+                *connection.scalars(_DEFAULTS),
+                *connection.scalars(select(dictations.c.model).distinct()),
+            }
+            used = {ModelChoice.parse(choice).language_model for choice in chosen if choice}
+            rows = [_find(connection, name) for name in added.keys() - used]
+        for row in rows:
+            if row and row.file_name == added[row.name]:
+                self.remove(row.name)
+        return list(back), later
 
     def unchoose(self, gone: Callable[[str], bool]) -> None:
         """Drops the defaults and the dictations' choices that name something that no longer exists."""
@@ -200,12 +263,43 @@ def _existing(connection: Connection, name: str) -> Row[Any]:
     return row
 
 
+def _own_default(connection: Connection, doctor: str | None) -> str | None:
+    return connection.scalar(_DEFAULTS.where(owned_by(default_models.c.doctor_id, doctor)))
+
+
+def _default(connection: Connection, doctor: str | None) -> str | None:
+    return _own_default(connection, doctor) or _own_default(connection, None)
+
+
+def _is_built_in(name: str) -> bool:
+    return name in (NO_MODEL, STARTER) or bool(ModelChoice.parse(name).speech_model)
+
+
+def _last_switch(
+    connection: Connection,
+) -> tuple[dict[str | None, str | None], list[str | None], dict[str, str]]:
+    """The defaults that can be put back, the doctors for whom things have moved on, and the added files."""
+    stored = json.loads(connection.scalar(select(settings.c.value).filter_by(key=_SWITCH_KEY)) or b"{}")
+    names: dict[int | None, str | None] = {
+        None: None,
+        **dict(connection.execute(select(*doctors.c["id", "name"])).all()),
+    }
+    back, later = {}, []
+    for owner, old, new in stored.get("steps", ()):
+        if owner in names:
+            exists = old is None or _is_built_in(old) or _find(connection, old)
+            if exists and _own_default(connection, names[owner]) == new:
+                back[names[owner]] = old
+            else:
+                later.append(names[owner])
+    return back, later, stored.get("added", {})
+
+
 def _set_default(connection: Connection, name: str | None, doctor: str | None) -> None:
     connection.execute(delete(default_models).where(owned_by(default_models.c.doctor_id, doctor)))
     if name is not None:
         owner = None if doctor is None else doctor_id(connection, doctor)
-        built_in = name in (NO_MODEL, STARTER) or ModelChoice.parse(name).speech_model
-        choice = {"built_in": name} if built_in else {"model_id": _existing(connection, name).id}
+        choice = {"built_in": name} if _is_built_in(name) else {"model_id": _existing(connection, name).id}
         connection.execute(insert(default_models).values(doctor_id=owner, **choice))
     request_new_drafts(connection, doctor)
 

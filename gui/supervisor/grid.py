@@ -24,8 +24,8 @@ from engine.workspace.models import ModelChoice
 from gui.common.widgets import label, plain_tip, set_role
 from gui.supervisor.result_view import RIGHT, TableView
 
-_SIGNS = {"screened": "≈ ", "training unknown": "? "}
-_KEY = "✓ recommended     ≈ screened at a narrower beam     ? training text unknown"
+_SIGNS = {"training unknown": "? "}
+_KEY = "✓ recommended     ? training text unknown"
 _JOB = 2  # The column of a dictation's number.
 
 
@@ -112,13 +112,6 @@ class ComparisonGrid(QWidget):
                 figures, standing = presenting.figures(verdict, cell), presenting.standing(cell)
                 best = cell.model == verdict.advice.model
                 text = ("✓ " if best else _SIGNS.get(standing, "")) + MEASURES[name].show(figures.get(name))
-                if (
-                    name == "accuracy"
-                    and cell.screened
-                    and cell.drafted is not cell.screened
-                    and cell.drafted
-                ):
-                    text += f" (≈ {MEASURES[name].show(figures['screened_accuracy'])})"
                 item = QTableWidgetItem(text if cell.scores else standing)
                 item.setTextAlignment(RIGHT)
                 known = [(MEASURES[key], figures[key]) for key in MEASURES if figures.get(key) is not None]

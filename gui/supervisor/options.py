@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
-    QCheckBox,
     QComboBox,
     QLineEdit,
     QListWidget,
@@ -72,14 +71,10 @@ class ComparisonOptions(QWidget):
         self.doctors, self.models = TickList("doctor"), TickList("model")
         self.truth, self.since = QComboBox(), QLineEdit(placeholderText="Any day")
         self.truth.addItems(list(_TRUTHS))
-        self.thorough = QCheckBox("Full beam for every model")
-        self.thorough.setToolTip(
-            "Slower. Otherwise a narrower beam screens the models, and finalists are confirmed."
-        )
         self.setFixedWidth(self.truth.sizeHint().width() + 4)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 6, 0, 0)
-        self._comparing_only: list[QWidget] = [self.models, self.truth, self.since, self.thorough]
+        self._comparing_only: list[QWidget] = [self.models, self.truth, self.since]
         fields = {
             "Doctors": self.doctors,
             "Models": self.models,
@@ -90,7 +85,6 @@ class ComparisonOptions(QWidget):
             field.setAccessibleName(name)
             layout.addWidget(label(name, "heading"))
             layout.addWidget(field, {"Doctors": 2, "Models": 3}.get(name, 0))
-        layout.addWidget(self.thorough)
 
     def set_comparing(self, comparing: bool) -> None:
         """A study trains its own models."""
@@ -99,6 +93,4 @@ class ComparisonOptions(QWidget):
 
     def request(self) -> ComparisonRequest:
         truth, since = _TRUTHS[self.truth.currentText()], parse_day(self.since.text())
-        return ComparisonRequest(
-            self.doctors.ticked(), self.models.ticked(), truth, since, self.thorough.isChecked()
-        )
+        return ComparisonRequest(self.doctors.ticked(), self.models.ticked(), truth, since)

@@ -23,7 +23,6 @@ from engine.audio.recording import SAMPLE_RATE, Recording
 from engine.office.transcription import with_second_pass
 from engine.recognition.drafting import warm_up
 from engine.recognition.recognizer import recognizer_for
-from engine.search.decoder import SCREENING
 from engine.workspace.store import Workspace
 from tests.benchmarks import peers
 from tests.benchmarks.measuring import measured
@@ -105,9 +104,7 @@ def search(_):
     )
 
     def ours(sample):
-        return " ".join(
-            word.text for word in recognizer.words(after_passes(sample.emissions, False), screening=True)
-        )
+        return " ".join(word.text for word in recognizer.words(after_passes(sample.emissions, False)))
 
     decoders = peers.pyctcdecode(TEST[0].emissions.tokens)
     inputs = [
@@ -120,7 +117,7 @@ def search(_):
     ours(TEST[0])
     drafts, our_time = timed(ours, TEST)
     their_drafts, their_time = timed(lambda item: " ".join(map(item[0].decode, item[1])), inputs)
-    print(f"Search\n  Earmark at {SCREENING.beam}:", row(TEST, drafts, seconds, our_time, our_time))
+    print(f"Search\n  Earmark at {recognizer.params.beam}:", row(TEST, drafts, seconds, our_time, our_time))
     print("  pyctcdecode:", row(TEST, their_drafts, seconds, their_time, our_time))
 
 

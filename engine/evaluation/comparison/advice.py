@@ -1,80 +1,115 @@
-"""Which model to recommend to one doctor, and how sure that is."""
+"""Which model to recommend to each doctor: the best expected, given the whole office's results."""
 
-from engine.evaluation.comparison.outcome import Advice, Cell, Certainty, Verdict
-from engine.evaluation.scoring import Score, pooled
-from engine.evaluation.statistics import LEVEL, Difference, accuracy_interval, matched_segments, paired
+from collections.abc import Mapping, Sequence
+from functools import cache
 
-# With fewer dictations the paired test misses even large gaps, which would hand the win to the cheapest.
-FEW_DICTATIONS = 10
-# Outside this range of p, a wider beam would hardly carry a screened pair across the test's level.
-_CLOSE_CALL = 0.001, 0.3
-
-
-def finalists(verdict: Verdict) -> list[Cell]:
-    """The screened models that have yet to be run at the drafting beam before the advice can stand."""
-    if not (cells := _ranked(verdict)):
-        return []
-    chosen, rival, _ = _choice(cells)
-    wanted = [chosen]
-    # A wider beam helps every model, but not plain decoding.
-    if rival and (chosen.drafted is chosen.screened or _CLOSE_CALL[0] < _p(chosen, rival) < _CLOSE_CALL[1]):
-        wanted.append(rival)
-    return [cell for cell in wanted if not cell.drafted]
+from engine.evaluation.comparison.outcome import Advice, Certainty, Verdict
+from engine.evaluation.pooling import Expected, expected_gains
+from engine.evaluation.statistics import accuracy_interval, measured, paired
+from engine.scoring.counts import Counts
 
 
-def advise(verdict: Verdict) -> Advice:
-    if not (cells := _ranked(verdict)):
+class Standings:
+    """Every doctor's counts by model, one for each dictation, and the choices that follow from them.
+
+    `usual` is the office's own model. A doctor who changes gets that, unless another is expected to beat it.
+    """
+
+    def __init__(self, counts: Mapping[str, Mapping[str, Sequence[Counts]]], usual: str | None) -> None:
+        self._counts, self._usual = counts, usual
+        self._gains = cache(self._pooled_gains)
+
+    def expected(self, doctor: str, model: str, rival: str) -> Expected:
+        return Expected() if model == rival else self._gains(model, rival)[doctor]
+
+    def choice(self, doctor: str, default: str) -> str:
+        """The doctor must have a graded model. A default that was not graded loses to any that was."""
+        own = self._counts[doctor]
+        if self._usual in own and self._usual is not None:
+            best = self._better(doctor, self._usual)
+        else:
+            best = self.best_of(doctor, list(own))
+        if default not in own or self.expected(doctor, best, default).helps:
+            return best
+        return self._better(doctor, default)
+
+    def best_of(self, doctor: str, models: Sequence[str]) -> str:
+        """They are set against the office's leader among them, which is the steadiest yardstick."""
+        leader = models[0]
+        for model in models[1:]:
+            both = (own for own in self._counts.values() if model in own and leader in own)
+            if sum(measured(own[model], own[leader]).saved for own in both) > 0:
+                leader = model
+        return max(models, key=lambda model: (self.expected(doctor, model, leader).gain, model == leader))
+
+    def _better(self, doctor: str, standing: str) -> str:
+        """The best of those that are expected to beat `standing`, which stays if there is none."""
+        better = [model for model in self._counts[doctor] if self.expected(doctor, model, standing).helps]
+        return self.best_of(doctor, better) if better else standing
+
+    def _pooled_gains(self, model: str, rival: str) -> dict[str, Expected]:
+        return expected_gains(
+            {
+                doctor: measured(own[model], own[rival])
+                for doctor, own in self._counts.items()
+                if model in own and rival in own
+            }
+        )
+
+
+def advise(verdicts: Sequence[Verdict], usual: str | None) -> list[Advice]:
+    counts = {verdict.doctor: _counts(verdict) for verdict in verdicts}
+    standings = Standings(counts, usual)
+    return [_advice(verdict, counts[verdict.doctor], standings) for verdict in verdicts]
+
+
+def office_choice(verdicts: Sequence[Verdict], usual: str | None) -> str | None:
+    """The usual model, if every doctor is to change, and it is expected to help each of them."""
+    counts = {verdict.doctor: _counts(verdict) for verdict in verdicts if verdict.items}
+    standings = Standings(counts, usual)
+    suits = usual is not None and all(
+        verdict.advice.changes
+        and counts[verdict.doctor].keys() >= {usual, verdict.default}
+        and standings.expected(verdict.doctor, usual, verdict.default).helps
+        for verdict in verdicts
+        if verdict.items
+    )
+    return usual if suits and counts else None
+
+
+def _counts(verdict: Verdict) -> dict[str, list[Counts]]:
+    """A default that may have read the dictations counts too: if it loses even so, it has lost."""
+    return {
+        name: [score.counts for score in cell.scores]
+        for name, cell in verdict.cells.items()
+        if cell.eligible or (cell.scores and name == verdict.default)
+    }
+
+
+def _advice(verdict: Verdict, own: dict[str, list[Counts]], standings: Standings) -> Advice:
+    doctor, default = verdict.doctor, verdict.default
+    if not own:
         return Advice(Certainty.UNGRADED)
-    chosen, rival, level = _choice(cells)
-    interval = accuracy_interval([score.counts for score in chosen.scores])
-    if rival is None:
-        return Advice(Certainty.UNOPPOSED, chosen.model, interval)
-    if len(level) > 1:
-        certainty = Certainty.TIED
-    else:
-        # Beating every rival in turn needs no correction for the number of tests.
-        clear = all(_difference(chosen, cell).significant for cell in cells if cell is not chosen)
-        flattered = any(not item.verified and item.source_model == chosen.model for item in verdict.items)
-        certainty = Certainty.CLEAR if clear and not flattered else Certainty.PROVISIONAL
-    tied = tuple(cell.model for cell in level) if len(level) > 1 else ()
-    return Advice(certainty, chosen.model, interval, tied, rival.model, **vars(_difference(chosen, rival)))
-
-
-def _ranked(verdict: Verdict) -> list[Cell]:
-    """The most accurate first. Once that one is confirmed, any other that is confirmed may overtake it."""
-    cells = [cell for cell in verdict.cells.values() if cell.eligible]
-    cells.sort(key=lambda cell: (pooled(cell.screened or cell.drafted).errors, cell.cost))
-    if cells and cells[0].drafted:
-        leader = min((cell for cell in cells if cell.drafted), key=lambda cell: pooled(cell.drafted).errors)
-        cells.sort(key=lambda cell: cell is not leader)
-    return cells
-
-
-def _choice(ranked: list[Cell]) -> tuple[Cell, Cell | None, list[Cell]]:
-    """The cheapest of the models that are level with the leader, its strongest rival, and those models."""
-    leader, *others = ranked
-    level = [
-        leader,
-        *(cell for cell in others if _difference(leader, cell).gain <= 0 or _p(leader, cell) >= LEVEL),
-    ]
-    chosen = min(level, key=lambda cell: cell.cost)
-    return chosen, next((cell for cell in ranked if cell is not chosen), None), level
-
-
-def _p(first: Cell, second: Cell) -> float:
-    p = _difference(first, second).p
-    if p is not None and len(first.scores) >= FEW_DICTATIONS:
-        return p
-    ours, theirs = ([score.wrong for score in scores] for scores in _at_one_beam(first, second))
-    return min(matched_segments(ours, theirs), 1.0 if p is None else p)
-
-
-def _difference(first: Cell, second: Cell) -> Difference:
-    ours, theirs = ([score.counts for score in scores] for scores in _at_one_beam(first, second))
-    return paired(ours, theirs)
-
-
-def _at_one_beam(first: Cell, second: Cell) -> tuple[list[Score], list[Score]]:
-    if first.drafted and second.drafted:
-        return first.drafted, second.drafted
-    return first.screened, second.screened
+    if default in verdict.cells and default not in own:  # Nothing says that any other is better.
+        return Advice(Certainty.KEEP, default)
+    model = standings.choice(doctor, default)
+    certainty = Certainty.KEEP if model == default else Certainty.LIKELY
+    interval, others = accuracy_interval(own[model]), [other for other in own if other != model]
+    if not others:
+        return Advice(certainty, model, interval)
+    rival = default if default in others else standings.best_of(doctor, others)
+    difference, expected = paired(own[model], own[rival]), standings.expected(doctor, model, rival)
+    flattered = any(not item.verified and item.source_model == model for item in verdict.items)
+    if model != default and difference.significant and difference.gain > 0 and not flattered:
+        certainty = Certainty.CLEAR
+    words = sum(counts.words for counts in own[model]) / len(own[model])
+    return Advice(
+        certainty,
+        model,
+        interval,
+        rival,
+        **vars(difference),
+        expected=expected.gain,
+        chance=expected.chance,
+        corrections=expected.gain * words if rival == default else None,
+    )

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from engine.errors import EarmarkError
 from engine.evaluation.comparison.outcome import AlignedDrafts, Comparison, ComparisonRequest
-from engine.evaluation.comparison.presenting import everything
+from engine.evaluation.comparison.presenting import everything, listed
 from engine.evaluation.comparison.side_by_side import read_together
 from engine.evaluation.exporting import export_results
 from engine.evaluation.results import Result
@@ -28,6 +28,42 @@ def compare_models(
 
     with workers_at(cluster) as workers, Workspace(location) as workspace:
         return compare(workspace, request, progress, workers)
+
+
+def find_best_models(
+    location: str | None,
+    request: ComparisonRequest | None = None,
+    cluster: str | None = None,
+    *,
+    progress: Progress = SILENT,
+) -> Comparison:
+    """A comparison of the models in use with those that could be built. It changes nothing."""
+    from engine.evaluation.comparison.comparing import find_best
+
+    with workers_at(cluster) as workers, Workspace(location) as workspace:
+        return find_best(workspace, request or ComparisonRequest(), progress, workers)
+
+
+def apply_advice(
+    location: str | None, comparison: Comparison, doctors: Sequence[str] = (), *, progress: Progress = SILENT
+) -> str:
+    """For these doctors, or all. Returns what was done, in a sentence."""
+    from engine.evaluation.comparison.applying import apply
+
+    with Workspace(location) as workspace:
+        return apply(workspace, comparison, doctors, progress)
+
+
+def can_undo_advice(workspace: Workspace) -> bool:
+    return bool(workspace.models.switched())
+
+
+def undo_advice(workspace: Workspace) -> str:
+    """Puts back the defaults from before the last `apply_advice`. Returns what was done, in a sentence."""
+    back, later = ([doctor or "the office" for doctor in each] for each in workspace.models.switch_back())
+    return f"Undone: the earlier model is back for {listed(back)}." + (
+        f" A later choice stands for {listed(later)}." if later else ""
+    )
 
 
 def read_drafts(

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Literal
 
 from engine.evaluation.scoring import Score
+from engine.lm.blueprint import Blueprint
 from engine.scoring.counts import Counts
 from engine.workspace.evaluations import EvalItem
 
@@ -26,7 +27,6 @@ class ComparisonRequest:
     models: tuple[str, ...] = ()
     truth: TruthChoice = TruthChoice.BEST
     since: date | None = None
-    thorough: bool = False  # Every model at the drafting beam.
     acoustic: tuple[str, ...] = ()  # More speech models, which may have to be downloaded.
 
 
@@ -41,21 +41,17 @@ class TextFit:
 
 @dataclass
 class Cell:
-    """One model on one doctor's dictations. Both lists of scores follow `Verdict.items`, or are empty."""
+    """One model on one doctor's dictations. `scores` follow `Verdict.items`, or are empty."""
 
     model: str
-    size: int
-    cost: int
+    size: int = 0  # Zero for a candidate that has not been built in full.
     seen: int = 0  # How many of the doctor's dictations it was trained on.
-    aside: bool = False  # Too many of them for it to be scored.
+    rebuilt: bool = False  # For those, it was made again without them.
+    aside: str = ""  # Why it is not graded.
     unrecorded: bool = False  # It may have been trained on those that it is scored on.
-    screened: list[Score] = field(default_factory=list)
-    drafted: list[Score] = field(default_factory=list)
+    blueprint: Blueprint | None = None  # Of a candidate, which is not in the workspace until it is applied.
+    scores: list[Score] = field(default_factory=list)
     fit: TextFit | None = None
-
-    @property
-    def scores(self) -> list[Score]:
-        return self.drafted or self.screened
 
     @property
     def eligible(self) -> bool:
@@ -63,31 +59,38 @@ class Cell:
 
 
 class Certainty(StrEnum):
-    """How far the data support a recommendation."""
+    """What is advised, and how far the data support it."""
 
-    CLEAR = "clear"
-    PROVISIONAL = "provisional"
-    TIED = "cannot tell"
-    UNOPPOSED = "unopposed"
+    CLEAR = "clear"  # A change, which this doctor's own dictations confirm.
+    LIKELY = "likely"  # A change, on the whole office's results.
+    KEEP = "keep"
     UNGRADED = "not graded"
 
 
 @dataclass(frozen=True)
 class Advice:
-    """The model to use for one doctor.
+    """The model to use for one doctor, which is the default unless a change is expected to help.
 
-    `gain`, its interval and `p` are of `model` over `rival`. `tied` are those level with the leader.
+    `rival` is the default, or for `KEEP` the best of the others. `gain`, its interval and `p` are of `model`
+    over `rival` on the doctor's own dictations. `expected` and `chance` draw on the whole office's.
     """
 
     certainty: Certainty
     model: str | None = None
     interval: tuple[float, float] | None = None
-    tied: tuple[str, ...] = ()
     rival: str | None = None
     gain: float | None = None
     low: float | None = None
     high: float | None = None
     p: float | None = None
+    expected: float | None = None  # Errors saved for each word.
+    chance: float | None = None  # That it saves any.
+    corrections: float | None = None  # Saved for each report.
+    minutes: float | None = None  # Saved each week, where editing times are known.
+
+    @property
+    def changes(self) -> bool:
+        return self.certainty in (Certainty.CLEAR, Certainty.LIKELY)
 
 
 @dataclass(frozen=True)
@@ -117,6 +120,7 @@ class Verdict:
     left_out: list[EvalItem]
     derived_unused: int = 0
     partial: int = 0  # Dictations whose truth covers only part of the recording.
+    profiled: bool = False  # Every model is graded with the doctor's profile.
     advice: Advice = Advice(Certainty.UNGRADED)
     weeks: list[Week] = field(default_factory=list)
 
@@ -129,6 +133,11 @@ class Comparison:
     verdicts: list[Verdict]
     computed: int
     reused: int
+    office_model: str | None = None  # For an office that has no default yet, and so for its other doctors.
+
+    @property
+    def changes(self) -> list[Verdict]:
+        return [verdict for verdict in self.verdicts if verdict.advice.changes]
 
 
 @dataclass(frozen=True)

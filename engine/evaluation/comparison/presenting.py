@@ -6,7 +6,7 @@ from dataclasses import asdict
 from datetime import timedelta
 from typing import Any
 
-from engine.evaluation.comparison.outcome import Cell, Certainty, Comparison, Verdict, Week
+from engine.evaluation.comparison.outcome import Cell, Comparison, Verdict, Week
 from engine.evaluation.results import Column, Plot, Result, Series, Table, Value
 from engine.evaluation.scoring import Score, pooled
 from engine.scoring.counts import Counts
@@ -18,7 +18,6 @@ _RATE = ".1%"
 # By their names in JSON.
 MEASURES = {
     "accuracy": Column("Accuracy", _RATE),
-    "screened_accuracy": Column("When screened", _RATE),
     "correctness": Column("Correctness", _RATE),
     "insertions": Column("Insertions", ","),
     "substitutions": Column("Substitutions", ","),
@@ -34,65 +33,96 @@ MEASURES = {
 }
 _COUNTED = ("accuracy", "correctness", "insertions", "substitutions", "deletions", "cer")
 _DOCTOR, _MODEL, _WORDS = Column("Doctor"), Column("Model"), Column("Words", ",")
-SCREENED = "A screened model ran at a narrower beam, which is quicker and a little less accurate."
 PERPLEXITY = "Perplexity is comparable only between models of one vocabulary: read it beside the OOV rate."
 
 
 def recommendation(verdict: Verdict) -> str:
+    """What to do for one doctor and what it saves, in plain words."""
     advice = verdict.advice
     if advice.model is None:
-        reason = "none of them can be graded" if verdict.items or verdict.left_out else "no truth to grade on"
-        return f"No model is recommended: {reason}."
-    counts = pooled(verdict.cells[advice.model].scores)
+        if not (verdict.items or verdict.left_out):
+            return f"Keep {verdict.default}: there is no corrected dictation to grade on."
+        return f"Keep {verdict.default}: no model could be graded."
+    if not advice.changes:
+        if not verdict.cells[advice.model].scores:
+            return f"Keep {advice.model}: it could not be graded, so no other is known to be better."
+        reason = "no other model is expected to do better" if advice.rival else "no other model was graded"
+        return f"Keep {advice.model}: {reason}."
+    if advice.corrections is None:
+        return f"Use {advice.model}: it is the best of those graded, which leave out {verdict.default}."
+    return f"Use {advice.model} in place of {verdict.default}: {_saving(advice.corrections, advice.minutes)}."
+
+
+def evidence(verdict: Verdict) -> str:
+    """The figures, intervals and test behind `recommendation`."""
+    advice = verdict.advice
+    if advice.model is None or not (scores := verdict.cells[advice.model].scores):
+        return ""
     interval = " (95% interval {:.1%} to {:.1%})".format(*advice.interval) if advice.interval else ""
     dictations = counted(len(verdict.items), "dictation")
-    tied = _listed(advice.tied) if len(advice.tied) <= _MOST_NAMED else f"the {len(advice.tied)} best"
-    opening = {
-        Certainty.CLEAR: f"Use {advice.model}: it is more accurate than every other model graded.",
-        Certainty.PROVISIONAL: f"Use {advice.model} for now: it leads, but the data cannot confirm it.",
-        Certainty.TIED: f"Use {advice.model}, the cheapest of {tied}: the data cannot tell them apart.",
-        Certainty.UNOPPOSED: f"Only {advice.model} could be graded, so it has beaten no other.",
-    }[advice.certainty]
-    text = f"{opening} Its accuracy is {counts.accuracy:.1%}{interval} on {dictations}."
-    if advice.gain is not None:
-        text += f" That is {100 * advice.gain:+.1f} points against {advice.rival}"
-        text += " at the screening beam" * (
-            advice.rival is not None and not verdict.cells[advice.rival].drafted
-        )
-        if advice.low is None or advice.high is None or advice.p is None:
-            return f"{text}; one dictation gives no interval."
+    text = f"The accuracy of {advice.model} is {pooled(scores).accuracy:.1%}{interval} on {dictations}."
+    if advice.gain is None or advice.expected is None or advice.chance is None:
+        return text
+    text += f" That is {100 * advice.gain:+.1f} points against {advice.rival}"
+    if advice.low is None or advice.high is None or advice.p is None:
+        text += "; one dictation gives no interval."
+    else:
         p = "p < 0.001" if advice.p < 0.001 else f"p = {advice.p:.3f}"
         text += f" ({100 * advice.low:+.1f} to {100 * advice.high:+.1f}, paired {p})."
-    return text
+    chance = min(max(advice.chance, 0.01), 0.99)
+    return (
+        f"{text} With the whole office's results, expect {100 * advice.expected:+.1f} points; "
+        f"the chance that it is the better of the two is {chance:.0%}."
+    )
 
 
 def overall(verdicts: Sequence[Verdict]) -> str:
-    phrases = {
-        Certainty.CLEAR: "For {}, one model is clearly the best.",
-        Certainty.PROVISIONAL: "For {}, one model leads, but the data cannot confirm it.",
-        Certainty.TIED: "For {}, the data cannot tell the best models apart, so the cheapest is recommended.",
-        Certainty.UNOPPOSED: "For {}, only one model could be graded.",
-        Certainty.UNGRADED: "For {}, no model could be graded.",
-    }
-    found = Counter(verdict.advice.certainty for verdict in verdicts)
-    return " ".join(phrases[kind].format(counted(found[kind], "doctor")) for kind in Certainty if found[kind])
+    """What changes in all, in plain words."""
+    changed = [verdict for verdict in verdicts if verdict.advice.changes]
+    if not any(verdict.advice.model for verdict in verdicts):
+        return "No model could be graded."
+    if not changed:
+        return "Keep what you have: no change is expected to help."
+    whom = listed([verdict.doctor for verdict in changed])
+    if len(changed) > _MOST_NAMED:
+        whom = counted(len(changed), "doctor")
+    text = f"Change the model for {whom}"
+    if known := [verdict for verdict in changed if verdict.advice.corrections is not None]:
+        saved = sum((verdict.advice.corrections or 0) * len(verdict.items) for verdict in known)
+        minutes = sum(verdict.advice.minutes or 0 for verdict in known)
+        text += f": {_saving(saved / sum(len(verdict.items) for verdict in known), minutes)}"
+    others = len(verdicts) - len(changed)
+    return f"{text}." + f" Nothing changes for {counted(others, 'other doctor')}." * bool(others)
+
+
+def _saving(corrections: float, minutes: float | None) -> str:
+    if corrections < 0.75:
+        text = f"about one correction fewer in every {max(2, round(1 / corrections)):,} reports"
+    else:
+        text = f"about {counted(round(corrections), 'correction')} fewer in each report"
+    return text + (f", or {counted(round(minutes), 'minute')} a week" if minutes and minutes > 0.5 else "")
 
 
 def caveats(verdict: Verdict) -> list[str]:
     cells, notes = verdict.cells.values(), []
     if verdict.left_out:
         number = counted(len(verdict.left_out), "dictation")
-        trained = _listed([cell.model for cell in cells if cell.seen and not cell.aside])
+        trained = listed([cell.model for cell in cells if cell.seen and cell.scores and not cell.rebuilt])
         notes.append(f"Left out for all models: {number} in the training text of {trained}.")
-    if aside := [f"{cell.model} (trained on {cell.seen})" for cell in cells if cell.aside]:
-        notes.append(f"Not graded, as no dictation would be left to grade on: {_listed(aside)}.")
+    if rebuilt := [cell.model for cell in cells if cell.rebuilt and cell.scores]:
+        notes.append(f"Graded as rebuilt without the dictation and its report: {listed(rebuilt)}.")
+    notes += [f"{cell.model} is not graded: {cell.aside}." for cell in cells if cell.aside and cell.seen]
+    if verdict.profiled:
+        notes.append(
+            "Each model is graded with the doctor's profile, less what that learned from the dictation."
+        )
     if unrecorded := [cell.model for cell in cells if cell.unrecorded and cell.scores]:
         notes.append(
-            f"Shown but not recommended, as the training text is unknown: {_listed(unrecorded)}. "
+            f"Shown but not recommended, as the training text is unknown: {listed(unrecorded)}. "
             "A model in the workspace counts on dictations made after the day it was added."
         )
     if derived := Counter(item.source_model for item in verdict.items if not item.verified):
-        sources = _listed([f"{model or 'unknown'} ({times})" for model, times in derived.most_common()])
+        sources = listed([f"{model or 'unknown'} ({times})" for model, times in derived.most_common()])
         notes.append(
             f"{derived.total()} of {len(verdict.items)} truths are derived, and lean toward the model "
             f"that drafted them: {sources}."
@@ -105,14 +135,14 @@ def caveats(verdict: Verdict) -> list[str]:
     return notes
 
 
-def _listed(names: Sequence[str]) -> str:
+def listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def figures(verdict: Verdict, cell: Cell) -> dict[str, Any]:
-    found: dict[str, Any] = {"megabytes": cell.size / 1e6}
+    found: dict[str, Any] = {"megabytes": cell.size / 1e6 if cell.blueprint is None else None}
     if cell.scores:
-        found |= _counted(cell.scores) | {"screened_accuracy": pooled(cell.screened).accuracy}
+        found |= _counted(cell.scores)
         for name, verified in (("verified_accuracy", True), ("derived_accuracy", False)):
             pairs = zip(verdict.items, cell.scores, strict=True)
             found[name] = pooled(score for item, score in pairs if item.verified == verified).accuracy
@@ -124,8 +154,8 @@ def figures(verdict: Verdict, cell: Cell) -> dict[str, Any]:
 
 def standing(cell: Cell) -> str:
     if not cell.scores:
-        return "trained on these" if cell.aside else "no truth"
-    return "training unknown" if cell.unrecorded else "confirmed" if cell.drafted else "screened"
+        return "no truth" if not cell.aside else "trained on these" if cell.seen else "not tried"
+    return "training unknown" if cell.unrecorded else "cross-validated" if cell.rebuilt else "graded"
 
 
 def as_json(comparison: Comparison) -> dict[str, Any]:
@@ -136,6 +166,8 @@ def as_json(comparison: Comparison) -> dict[str, Any]:
             "recommended": advice.pop("model"),
             **advice,
             "finding": recommendation(verdict),
+            "changes": verdict.advice.changes,
+            "evidence": evidence(verdict),
             "notes": caveats(verdict),
             "default": verdict.default,
             "graded": [item.id for item in verdict.items],
@@ -150,8 +182,8 @@ def as_json(comparison: Comparison) -> dict[str, Any]:
 
 def summary(comparison: Comparison, dictations: bool = False) -> Result:
     verdicts = comparison.verdicts
-    notes = [f"{v.doctor}: {text}" for v in verdicts for text in (recommendation(v), *caveats(v))]
-    screened = any(standing(cell) == "screened" for verdict in verdicts for cell in verdict.cells.values())
+    notes = [f"{v.doctor}: {text}" for v in verdicts for text in (recommendation(v), evidence(v)) if text]
+    notes += [f"{v.doctor}: {text}" for v in verdicts for text in caveats(v)]
     tables = [_advice_table(verdicts), models_table(verdicts)]
     if dictations:
         tables.append(dictations_table([(v, cell) for v in verdicts for cell in v.cells.values()]))
@@ -160,8 +192,17 @@ def summary(comparison: Comparison, dictations: bool = False) -> Result:
         overall(verdicts),
         tables,
         [accuracy_plot(comparison)],
-        [*notes, *[SCREENED] * screened, PERPLEXITY],
+        [*notes, PERPLEXITY],
     )
+
+
+def plain_advice(comparison: Comparison) -> Result:
+    """The sentences alone. `summary` has the figures behind them."""
+    rows: list[list[Value]] = [[verdict.doctor, recommendation(verdict)] for verdict in comparison.verdicts]
+    office = comparison.office_model
+    notes = [f"{office} becomes the office's default, for doctors who were not graded."] if office else []
+    table = Table("Advice", [_DOCTOR, Column("What to do")], rows)
+    return Result("The best model for each doctor", overall(comparison.verdicts), [table], [], notes)
 
 
 def models_table(verdicts: list[Verdict]) -> Table:
@@ -198,16 +239,9 @@ def dictations_table(cells: list[tuple[Verdict, Cell]]) -> Table:
 def accuracy_plot(comparison: Comparison) -> Plot:
     series = []
     for verdict in comparison.verdicts:
-        accuracies = [pooled(cell.screened or cell.drafted).accuracy for cell in verdict.cells.values()]
+        accuracies = [pooled(cell.scores).accuracy for cell in verdict.cells.values()]
         series.append(Series(verdict.doctor, range(len(accuracies)), accuracies, "points"))
-    screened = any(cell.screened for verdict in comparison.verdicts for cell in verdict.cells.values())
-    return Plot(
-        "Accuracy by model" + ", all at the screening beam" * screened,
-        _MODEL,
-        MEASURES["accuracy"],
-        series,
-        comparison.models,
-    )
+    return Plot("Accuracy by model", _MODEL, MEASURES["accuracy"], series, comparison.models)
 
 
 def over_the_weeks(comparison: Comparison) -> Result:
@@ -250,13 +284,14 @@ def _advice_table(verdicts: list[Verdict]) -> Table:
         Column("Against"),
         *(Column(name, "+.1%") for name in ("Gain", "From", "To")),
         Column("p", ".3f"),
+        Column("Expected gain", "+.1%"),
     ]
     rows: list[list[Value]] = []
     for verdict in verdicts:
         advice = verdict.advice
         accuracy = pooled(verdict.cells[advice.model].scores).accuracy if advice.model else None
         chosen = verdict.doctor, advice.model, advice.certainty.value, len(verdict.items), accuracy
-        test = advice.rival, advice.gain, advice.low, advice.high, advice.p
+        test = advice.rival, advice.gain, advice.low, advice.high, advice.p, advice.expected
         rows.append([*chosen, *(advice.interval or (None, None)), *test])
     return Table("Recommendations", columns, rows)
 

@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 
+from engine.evaluation.comparison.candidates import candidates
+from engine.evaluation.comparison.cross_validation import CrossValidation
 from engine.evaluation.comparison.outcome import AlignedDrafts, Token
 from engine.evaluation.comparison.transcripts import TranscriptStore
 from engine.evaluation.scoring import Transcript
 from engine.evaluation.systems import load_systems
+from engine.office.models.choice import model_choices
 from engine.progress import SILENT, Progress
 from engine.scoring.alignment import align
 from engine.scoring.counts import literal_words
@@ -18,11 +21,15 @@ _LINE_WORDS = 12
 def read_together(
     workspace: Workspace, item: EvalItem, models: Sequence[str], progress: Progress = SILENT
 ) -> AlignedDrafts:
-    """The models' drafts at the drafting beam, even for a model that the comparison only screened."""
-    systems = [load_systems(workspace, [name], progress)[0] for name in models]
-    wanted = [(system, [item]) for system in systems]
-    found = TranscriptStore(workspace, progress).get(wanted, False, "Drafting")
-    drafts = [found[system, item.id] for system in systems]
+    """The drafts that a comparison grades. A name can be that of a candidate for the item's doctor."""
+    validation = CrossValidation(workspace, progress)
+    known = {*model_choices(workspace)}
+    made = [] if known.issuperset(models) else candidates(workspace, validation.library, [item.doctor])
+    unbuilt = {system.name: system for system in made}
+    systems = [unbuilt.get(name) or load_systems(workspace, [name], progress)[0] for name in models]
+    setups = [validation.setup(system, item) for system in systems]
+    found = TranscriptStore(workspace, progress).get({item: setups}, "Drafting")
+    drafts = [found[setup.name, item.id].transcript for setup in setups]
     truth = literal_words(item.truth)
     columns = [_by_place(truth, draft) for draft in drafts]
     lines: list[list[list[Token]]] = []

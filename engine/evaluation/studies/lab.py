@@ -191,7 +191,7 @@ class Lab:
         if isinstance(by, LanguageModel) and self.rescores:
             return self.score_decoder(partial(_rescoring_decoder, by), items)
         recognizer = by if isinstance(by, Recognizer) else alone(by)
-        return self.score_decoder(partial(words_decoder, recognizer, False), items)
+        return self.score_decoder(partial(words_decoder, recognizer), items)
 
     def score_decoder(self, make_decoder: partial[Decoder], items: Sequence[EvalItem] = ()) -> Scores:
         items, emissions, transcripts = items or self.items, self.emissions, {}

@@ -151,14 +151,14 @@ def _with_profile(workspace: Workspace, config: DecodingConfig, doctor: str | No
     words = in_effect(history, ProfilePart.WORDS)
     params = SpeakerParams.from_json(words.habits) if words else SpeakerParams()
     if words and words.key:
-        config = replace(config, models=(*config.models, _learned_model_file(workspace, words)))
+        config = replace(config, models=(*config.models, learned_model_file(workspace, words)))
     if not config.acoustic_config.built_in:
         return replace(config, speaker=SpeakerParams(params.terms, rates=params.rates))
     voice = stored_voice(workspace, in_effect(history, ProfilePart.VOICE))
     return replace(config, speaker=params).with_voice(voice)
 
 
-def _learned_model_file(workspace: Workspace, words: ProfileVersion) -> Path:
+def learned_model_file(workspace: Workspace, words: ProfileVersion) -> Path:
     """A model is memory-mapped, so this PC keeps a copy: one for each doctor."""
     data, folder = workspace.profiles.data(words), workspace.folder / "derived"
     file = folder / f"words-{words.doctor_id}-{words.id}.elm"

@@ -12,12 +12,13 @@ from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from engine.errors import EarmarkError
 from engine.files import clear_unfinished
 from engine.lm import storage
 from engine.lm.arpa import write_arpa
+from engine.lm.blueprint import Blueprint
 from engine.lm.classes import add_words
 from engine.lm.loading import load_model
 from engine.lm.measures import Measures, evaluate_text, gather_text
@@ -30,11 +31,13 @@ from engine.lm.training import train_documents
 from engine.progress import SILENT, Progress
 
 if TYPE_CHECKING:
+    from engine.workspace.records import StoredModel
     from engine.workspace.store import Workspace
 
 _FILE_NAME = re.compile(r"[/\\]|\.[a-z][a-z0-9]*$", re.IGNORECASE)
 _ARPA_NAME = re.compile(r"\.arpa(\.(gz|bz2|xz))?$", re.IGNORECASE)
-_FROM_REPORTS = "from_reports"
+# Keys of a stored model's details.
+_FROM_REPORTS, _BLUEPRINT, MADE_FOR = "from_reports", "blueprint", "doctor"
 
 
 @dataclass(frozen=True)
@@ -82,7 +85,9 @@ def train_model(
     reports = [document for document in read if document.form is TextForm.REPORT and document.has_spoken_form]
     remover = remover_for(read, _patients(location))
     model = train_documents(read, recipe, remover, progress=progress)
-    saved = _save(location, model, out, progress, from_reports=bool(reports))
+    paths = tuple(str(path.expanduser().absolute()) for path in text.paths)
+    blueprint = Blueprint(replace(recipe, raw=text.raw), frozenset(model.info.fingerprints), paths)
+    saved = _save(location, model, out, progress, blueprint, from_reports=bool(reports))
     if from_files := [report.text for report in reports if report.from_file]:
         from engine.office.style import remember_reports
 
@@ -105,7 +110,9 @@ def mix_models(
     mixture = mix(
         parts, weights, documents(location, held_out, progress) if held_out else (), progress=progress
     )
-    return _save(location, mixture, out, progress)
+    known = [_blueprint(location, name, part, out) for name, part in zip(models, parts, strict=True)]
+    whole = Blueprint(parts=tuple(filter(None, known)), weights=mixture.info.weights) if all(known) else None
+    return _save(location, mixture, out, progress, whole)
 
 
 def copy_model(
@@ -114,10 +121,14 @@ def copy_model(
     """Imports, exports or converts a model, pruned to `max_bytes` if given."""
     _check_destination(location, out)
     copy = open_model(location, model, progress)
+    blueprint = _blueprint(location, model, copy, out)
     if max_bytes:
         progress.update("Pruning")
         copy = prune_model(copy, max_bytes)
-    return _save(location, copy, out, progress)
+        blueprint = blueprint and replace(
+            blueprint, max_bytes=min(max_bytes, blueprint.max_bytes or max_bytes)
+        )
+    return _save(location, copy, out, progress, blueprint)
 
 
 def add_class_words(
@@ -168,6 +179,38 @@ def documents(
     yield from read_documents(text.paths, text.raw, left_out, progress=progress)
 
 
+def recorded_blueprint(stored: "StoredModel", info: ModelInfo) -> Blueprint | None:
+    recorded = stored.details.get(_BLUEPRINT)
+    return Blueprint.from_dict(recorded, info.fingerprints) if recorded else None
+
+
+def store_model(
+    workspace: "Workspace",
+    name: str,
+    model: LanguageModel,
+    blueprint: Blueprint | None,
+    details: dict[str, Any],
+) -> None:
+    """It becomes nobody's default."""
+    file = workspace.folder / "models" / f"{uuid.uuid4().hex}{storage.SUFFIX}"
+    file.parent.mkdir(mode=0o700, exist_ok=True)  # What a kill leaves here is swept up later.
+    recorded = {_BLUEPRINT: blueprint.to_dict(model.info.fingerprints)} if blueprint else {}
+    try:
+        model.save(file)
+        workspace.models.add(name, file, details | recorded, move=True, first_is_default=False)
+    finally:
+        file.unlink(missing_ok=True)
+
+
+def _blueprint(location: str | None, name: str, model: LanguageModel, out: str) -> Blueprint | None:
+    """Only the workspace records them."""
+    if names_a_file(name) or names_a_file(out):
+        return None
+    with _open(location) as workspace:
+        stored = next((each for each in workspace.models.all() if each.name == name), None)
+    return recorded_blueprint(stored, model.info) if stored else None
+
+
 def _patients(location: str | None) -> Iterator[str]:
     """Opens the workspace only when it is read, which raw text never does."""
     from engine.workspace.failures import NoWorkspace
@@ -215,7 +258,12 @@ def _check_destination(location: str | None, out: str, classes: bool = False) ->
 
 
 def _save(
-    location: str | None, model: LanguageModel, out: str, progress: Progress, from_reports: bool = False
+    location: str | None,
+    model: LanguageModel,
+    out: str,
+    progress: Progress,
+    blueprint: Blueprint | None = None,
+    from_reports: bool = False,
 ) -> Saved:
     progress.update("Saving the model")
     if names_a_file(out):
@@ -229,17 +277,11 @@ def _save(
 
     with _open(location) as workspace:
         earlier, default = workspace.models.all(), workspace.models.default()
-        file = workspace.folder / "models" / f"{uuid.uuid4().hex}{storage.SUFFIX}"
-        file.parent.mkdir(mode=0o700, exist_ok=True)  # What a kill leaves here is swept up later.
-        try:
-            model.save(file)
-            workspace.models.add(out, file, {_FROM_REPORTS: from_reports}, move=True)
-        finally:
-            file.unlink(missing_ok=True)
+        store_model(workspace, out, model, blueprint, {_FROM_REPORTS: from_reports})
         # Only the first model made from reports takes the starter model's place unasked.
         first = from_reports and not any(other.details.get(_FROM_REPORTS) for other in earlier)
-        if default is None and first != (workspace.models.default() is not None):
-            workspace.models.set_default(out if first else None)
+        if default is None and first:
+            workspace.models.set_default(out)
         return Saved(out, model.info, model.size, is_default=default is None and first)
 
 

@@ -101,11 +101,11 @@ def choose_default(workspace: Workspace, name: str | None, doctor: str | None) -
     """With no name, a doctor follows the office, and the office goes back to the starter model."""
     if doctor:
         workspace.doctors.existing(doctor)
-    workspace.models.set_default(name and _lasting(workspace, name), doctor)
+    workspace.models.set_default(name and lasting_choice(workspace, name), doctor)
     return f"The default for {doctor or 'the office'} is now {choice_in_effect(workspace, None, doctor)}."
 
 
-def _lasting(workspace: Workspace, text: str) -> str:
+def lasting_choice(workspace: Workspace, text: str) -> str:
     """A default is made only of what the workspace holds."""
     choice = choice_in_effect(workspace, text)
     if choice.speech_model is None and "/" not in text:

@@ -66,8 +66,9 @@ def test_a_truth_leans_toward_the_draft_that_was_corrected_and_not_the_latest(of
     office.train("knows")
     for _ in range(10):
         corrected_from_one_then_drafted_by_another(office, "knows", "starter")
+    office.workspace.models.set_default("none")
     (verdict,) = compare(office.workspace, ComparisonRequest(models=("knows", "none"))).verdicts
-    assert verdict.advice.certainty is Certainty.PROVISIONAL and "knows (10)" in caveats(verdict)[0]
+    assert verdict.advice.certainty is Certainty.LIKELY and "knows (10)" in caveats(verdict)[0]
     assert verdict.weeks[0].as_drafted.accuracy == 7 / 8
 
 

@@ -45,7 +45,7 @@ def test_transcripts_come_in_order_and_each_decoder_is_made_once(heard):
 
     def decoder(name):
         made.append(name)
-        return words_decoder(Recognizer(None), False)
+        return words_decoder(Recognizer(None))
 
     items = [EvalItem(at, "", "", date.min, 1.0, "", "no pain " * (50 - at)) for at in range(50)]
     runs = [

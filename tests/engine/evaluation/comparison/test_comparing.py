@@ -26,8 +26,8 @@ def verdict(office, *models, **options):
 
 def test_recommends_the_model_that_knows_the_doctors_words(office):
     office.dictate(count=10)
-    office.train("knows")
     office.train("misspells", "zarvex", size=100)
+    office.train("knows")
     found = verdict(office, "none", "misspells", "knows")
     assert (found.advice.model, found.advice.certainty) == ("knows", Certainty.CLEAR)
     assert found.advice.low > 0 and found.advice.p < 0.001
@@ -37,28 +37,23 @@ def test_recommends_the_model_that_knows_the_doctors_words(office):
     assert (found.cells["knows"].fit.oov_rate, found.cells["misspells"].fit.oov_rate) == (0, 1 / 8)
 
 
-def test_a_wide_lead_on_one_dictation_is_only_provisional(office):
-    office.dictate(length=12)
+def test_a_wide_lead_on_one_dictation_is_only_likely(office):
+    office.dictate(length=20)
     office.train("knows")
+    office.workspace.models.set_default("none")
     found = verdict(office, "none", "knows")
-    assert (found.advice.model, found.advice.certainty) == ("knows", Certainty.PROVISIONAL)
-    assert "one dictation gives no interval" in recommendation(found)
+    assert (found.advice.model, found.advice.certainty) == ("knows", Certainty.LIKELY)
+    assert "one dictation gives no interval" in presenting.evidence(found)
 
 
-def test_screening_confirms_the_cheapest_of_equals(office):
+def test_a_tie_changes_nothing_whatever_the_sizes(office):
     office.dictate(count=3)
     for name, size in {"large": 900, "small": 60, "middling": 300}.items():
         office.train(name, size=size)
     found = verdict(office)
-    assert (found.advice.model, found.advice.certainty) == ("small", Certainty.TIED)
-    assert set(found.advice.tied) == {"large", "small", "middling"}
-    assert "cannot tell" in recommendation(found)
-    assert [presenting.standing(found.cells[name]) for name in ("small", "large")] == [
-        "confirmed",
-        "screened",
-    ]
-    thorough = verdict(office, thorough=True)
-    assert thorough.advice.model == "small" and all(cell.drafted for cell in thorough.cells.values())
+    assert (found.advice.model, found.advice.certainty) == ("large", Certainty.KEEP)
+    assert recommendation(found) == "Keep large: no other model is expected to do better."
+    assert {presenting.standing(cell) for cell in found.cells.values()} == {"graded"}
 
 
 @pytest.mark.parametrize("way", ["report", "mixture", "earlier version", "inside a larger file"])
@@ -80,12 +75,13 @@ def test_training_text_is_left_out_for_every_model(office, way):
     assert caveats(found) == ["Left out for all models: 1 dictation in the training text of leaky."]
 
 
-def test_a_model_that_saw_everything_is_set_aside(office):
+def test_a_model_that_saw_everything_and_cannot_be_rebuilt_is_set_aside(office):
     office.dictate(count=2)
     office.train("leaky", also=office.said.values())
+    office.workspace.models.set_default("none")
     found = verdict(office, "leaky", "none")
     assert (found.advice.model, len(found.items), found.cells["leaky"].scores) == ("none", 2, [])
-    assert "Not graded" in caveats(found)[0]
+    assert "1 of its 3 texts are not in the workspace" in caveats(found)[0]
     assert verdict(office, "leaky").advice.model is None
 
 
@@ -103,8 +99,9 @@ def test_unknown_training_text_counts_only_on_later_dictations(office, tmp_path)
 def test_derived_truth_is_told_apart_and_gives_way_to_verified(office):
     office.dictate(count=10, kind=TruthKind.DERIVED, source_model="knows")
     office.train("knows")
+    office.workspace.models.set_default("none")
     found = verdict(office, "knows", "none")
-    assert found.advice.certainty is Certainty.PROVISIONAL
+    assert found.advice.certainty is Certainty.LIKELY
     assert "10 of 10 truths are derived" in caveats(found)[0] and "knows (10)" in caveats(found)[0]
     assert verdict(office, "knows", truth=TruthChoice.VERIFIED).advice.model is None
     verified = office.dictate(count=10)
