@@ -6,108 +6,144 @@ from pathlib import Path
 from queue import SimpleQueue
 
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtWidgets import QComboBox, QFileDialog
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog
 
 from engine.audio.recording import AUDIO_SUFFIXES, PasswordNeeded
 from engine.errors import Cancelled, EarmarkError
-from engine.office.importing.batch import Batch, Outcome, import_files
+from engine.office.importing.batch import Batch, Outcome, Survey, some_of, survey
 from engine.office.importing.passwords import Passwords
-from engine.office.importing.recordings import recordings_in
 from engine.office.models.choice import BUILT_IN_NAMES, choice_in_effect, model_choices
 from engine.progress import Progress
 from gui.common.context import Context
 from gui.common.dialogs import Dialog, ask_text
-from gui.common.fields import FolderField, open_choice
 from gui.common.widgets import label
 
 
 def ask_and_add(context: Context, paths: Sequence[Path], open_first: bool) -> None:
     """Asks for the doctor and the model, and for the files too if none are given."""
 
-    def ask(recordings: list[Path]) -> None:
-        if not recordings:
-            context.notices.warn("No recordings were found there.")
+    def ask(found: Survey) -> None:
+        if not (found.recordings or found.reports):
+            context.notices.warn("No recordings or reports were found there.")
             return
-        dialog = AddDialog(context, recordings, "Open" if open_first else "Add")
+        # Where the texts finish the jobs, there is nothing to edit, unless just one was asked for.
+        opening = open_first and bool(found.recordings) and (len(found.recordings) == 1 or not found.companions)
+        dialog = AddDialog(context, found, "Open" if opening else "Import")
         if dialog.ask():
-            context.settings.set("open.doctor", dialog.doctor_name or "")
-            RecordingImport(context, dialog.doctor_name, dialog.model.currentData(), open_first).start(
-                recordings
-            )
+            if not found.named:
+                context.settings.set("open.doctor", dialog.doctor_name or "")
+            doctor, model, texts = dialog.doctor_name, dialog.model.currentData(), dialog.texts.isChecked()
+            BatchImport(context, doctor, model, opening or (open_first and not texts), texts).start(paths)
 
     if paths := paths or _browse(context):
-        context.background.run(recordings_in, paths, done=ask)
+        context.background.run(survey, context.workspace, paths, done=ask)
+
+
+def ask_and_add_folder(context: Context, title: str = "Import finished reports") -> None:
+    if folder := QFileDialog.getExistingDirectory(context.window, title, _last_folder(context)):
+        _remember_folder(context, Path(folder))
+        ask_and_add(context, [Path(folder)], open_first=False)
 
 
 def open_without_asking(context: Context, recording: Path) -> None:
-    RecordingImport(context, None, None, open_first=True).start([recording])
+    BatchImport(context, None, None, open_first=True, with_texts=False).start([recording])
 
 
 def _browse(context: Context) -> list[Path]:
     patterns = " ".join(f"*{suffix}" for suffix in sorted(AUDIO_SUFFIXES))
-    # Folders can be named after patients, so the last one is remembered in the workspace.
-    key = f"open_folder/{context.workspace.author}"
-    folder = (context.workspace.settings.get(key) or b"").decode()
-    options = QFileDialog.Option.HideNameFilterDetails
+    options, folder = QFileDialog.Option.HideNameFilterDetails, _last_folder(context)
     kinds = f"Recordings ({patterns});;All files (*)"
     names, _ = QFileDialog.getOpenFileNames(context.window, "Open recordings", folder, kinds, options=options)
     if names:
-        context.background.run(context.workspace.settings.put, key, str(Path(names[0]).parent).encode())
+        _remember_folder(context, Path(names[0]))
     return [Path(name) for name in names]
 
 
-class AddDialog(Dialog):
-    """Asks whose recordings they are, and which model drafts them."""
+def _folder_key(context: Context) -> str:
+    """Folders can be named after patients, so the last one is remembered in the workspace."""
+    return f"open_folder/{context.workspace.author}"
 
-    def __init__(self, context: Context, recordings: Sequence[Path], verb: str) -> None:
-        several = len(recordings) > 1
-        super().__init__(context.window, f"{verb} recordings" if several else f"{verb} a recording", ok=verb)
-        self._workspace = workspace = context.workspace
-        what = f"{len(recordings)} recordings" if several else recordings[0].name
-        self.body.insertWidget(0, label(what, "heading", wrap=True))
+
+def _last_folder(context: Context) -> str:
+    return (context.workspace.settings.get(_folder_key(context)) or b"").decode()
+
+
+def _remember_folder(context: Context, chosen: Path) -> None:
+    context.background.run(context.workspace.settings.put, _folder_key(context), str(chosen.parent).encode())
+
+
+class AddDialog(Dialog):
+    """Says what was found, and asks whose it is and which model drafts it."""
+
+    def __init__(self, context: Context, found: Survey, verb: str) -> None:
+        one = len(found.recordings) == 1 and not found.reports
+        what = "a recording" if one else "recordings" if found.recordings else "finished reports"
+        super().__init__(context.window, f"{verb} {what}", ok=verb)
+        self._workspace, self._found = context.workspace, found
+        self.body.insertWidget(0, label(found.recordings[0].name if one else str(found), "heading", wrap=True))
         self.doctor = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
-        self.doctor.addItems(workspace.doctors.names())
-        last = context.settings.get("open.doctor", "")
+        self.doctor.addItems(self._workspace.doctors.active())
+        last = "" if found.named else context.settings.get("open.doctor", "")
         self.doctor.setCurrentIndex(self.doctor.findText(last, Qt.MatchFlag.MatchFixedString))
         self.model = QComboBox()
         self.model.addItem("", None)
-        for name in model_choices(workspace):
+        for name in model_choices(self._workspace):
             self.model.addItem(BUILT_IN_NAMES.get(name, name), name)
+        self.whose = label(role="muted", wrap=True)
+        self.texts = QCheckBox("&Take the truth files and reports too, which finishes their jobs", checked=True)
         self.form.addRow("&Doctor", self.doctor)
+        self.form.addRow("", self.whose)
         self.form.addRow("&Model", self.model)
-        self.doctor.currentTextChanged.connect(self._name_default)
-        self._name_default()
+        self.form.addRow("", self.texts)
+        self.form.setRowVisible(self.model, bool(found.recordings))
+        self.form.setRowVisible(self.texts, bool(found.recordings and (found.companions or found.reports)))
+        self.doctor.currentTextChanged.connect(self._follow_doctor)
+        self._follow_doctor()
         self.doctor.setFocus()
         if field := self.doctor.lineEdit():
-            field.setPlaceholderText("Type a name, or leave it to the recording")
+            otherwise = "folders" if found.named else "recording" if found.recordings else ""
+            field.setPlaceholderText("Type a name" + f", or leave it to the {otherwise}" * bool(otherwise))
             field.selectAll()
             field.returnPressed.connect(self.accept)  # Or Enter on a selected name would only complete it.
 
     @property
     def doctor_name(self) -> str | None:
-        """None leaves it to the file's name and header."""
+        """None leaves it to the file's name, its header and its folder."""
         return self.doctor.currentText().strip() or None
 
-    def _name_default(self) -> None:
-        name = str(choice_in_effect(self._workspace, None, self.doctor_name))
-        self.model.setItemText(0, f"The doctor’s default ({BUILT_IN_NAMES.get(name, name)})")
+    def accept(self) -> None:
+        if self._found.needs_doctor and not self.doctor_name:
+            self.complain("Name the doctor whose reports these are.")
+        else:
+            super().accept()
+
+    def _follow_doctor(self) -> None:
+        typed, named = self.doctor_name, self._found.named
+        name = str(choice_in_effect(self._workspace, None, typed))
+        whose = f"The doctor’s default ({BUILT_IN_NAMES.get(name, name)})"
+        self.model.setItemText(0, "Each doctor’s default" if named and not typed else whose)
+        stored = typed and self._workspace.doctors.find(typed)
+        if typed and (named or stored not in (None, typed)):
+            self.whose.setText(f"Goes to {stored or typed}" + ", whatever the folders say" * bool(named))
+        else:
+            self.whose.setText(f"From the folders’ names: {some_of(named)}" * bool(named))
+        self.form.setRowVisible(self.whose, bool(self.whose.text()))
 
 
-class RecordingImport(QObject, Progress):
-    """A `Batch` on a thread, which brings its progress and its questions to the window.
-
-    Recordings that are added take the texts beside them. Those that are opened are to be transcribed.
-    """
+class BatchImport(QObject, Progress):
+    """A `Batch` on a thread, which brings its progress and its questions to the window."""
 
     _advanced = Signal(str)
     _imported = Signal(int)
     _password_needed = Signal(object)
 
-    def __init__(self, context: Context, doctor: str | None, model: str | None, open_first: bool) -> None:
+    def __init__(
+        self, context: Context, doctor: str | None, model: str | None, open_first: bool, with_texts: bool = True
+    ) -> None:
         super().__init__(context)
         self._context = context
         passwords = Passwords(ask=self._wait_for_password)
-        self._batch = Batch(context.workspace, doctor, model, passwords=passwords, with_texts=not open_first)
+        self._batch = Batch(context.workspace, doctor, model, passwords=passwords, with_texts=with_texts)
         self._to_open = open_first
         self._asked_for: Path | None = None
         self._answers: SimpleQueue[str | None] = SimpleQueue()
@@ -156,50 +192,13 @@ class RecordingImport(QObject, Progress):
     def _report(self, outcome: Outcome) -> None:
         notices = self._context.notices
         notices.status(str(outcome))
-        if outcome.notes and self._batch.with_texts:
-            first, *others = outcome.notes
-            notices.info(first, details=others)
+        notes = outcome.notes if self._batch.with_texts else []
+        if notes or outcome.reports or outcome.truths or outcome.doctors:
+            notices.info(str(outcome), details=notes)
+        self._context.dictations_changed.emit()
         notices.failures(outcome.problems, "files could not be added")
         self.deleteLater()
 
     def _failed(self, error: EarmarkError) -> None:
         self._context.notices.error(error)
         self.deleteLater()
-
-
-class ArchiveDialog(Dialog):
-    """Imports a folder of one doctor's finished reports, in the engine process."""
-
-    def __init__(self, context: Context, doctor: str) -> None:
-        super().__init__(context.window, "Import finished reports", ok="Import")
-        self._context = context
-        self.folder = FolderField("Folder of reports", "")
-        self.doctor = open_choice(context.workspace.doctors.names(), doctor)
-        self.form.addRow("&Folder", self.folder)
-        self.form.addRow("&Doctor", self.doctor)
-        note = "Each TXT, DOCX or RTF file is one report. You can search them, and drafts take their style."
-        self.body.addWidget(label(note, "muted", wrap=True))
-        self.setMinimumWidth(560)
-        self.folder.setFocus()
-
-    def accept(self) -> None:
-        context, doctor = self._context, self.doctor.currentText()
-        folder = Path(self.folder.text()).expanduser()
-        if not self.folder.text() or not folder.is_dir() or not doctor.strip():
-            self.complain("Choose a folder that exists, and name the doctor.")
-            return
-
-        def done(outcome: Outcome) -> None:
-            say = context.notices.warn if outcome.problems else context.notices.info
-            say(str(outcome), details=[*outcome.problems, *outcome.notes])
-            context.dictations_changed.emit()
-
-        location = context.workspace.location
-        context.engine.submit(
-            import_files,
-            *(location, [folder.absolute()], doctor),
-            done=done,
-            label="Importing",
-            name=f"Importing the reports of {doctor}",
-        )
-        super().accept()

@@ -11,7 +11,7 @@ from gui.common.screen import Selection
 from gui.earlier_reports import EarlierReports
 from gui.export.dialog import export_dictations
 from gui.export.printing import print_dictations
-from gui.importing import ArchiveDialog, ask_and_add
+from gui.importing import ask_and_add, ask_and_add_folder
 from gui.job_dialog import edit_job
 from gui.settings.office import OfficeDialog
 from gui.settings.word_lists import edit_words
@@ -31,7 +31,7 @@ class OfficeActions:
         ask_and_add(self._context, paths, open_first)
 
     def import_reports(self) -> None:
-        ArchiveDialog(self._context, self._selection().doctor or "").ask()
+        ask_and_add_folder(self._context)
 
     def export(self) -> None:
         if ids := self._chosen(saved=True):

@@ -17,7 +17,9 @@ def register(app: typer.Typer) -> None:
 
 def import_(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Recordings, reports or folders.")],
-    doctor: Annotated[str, typer.Option(help="Who dictated them. A new name adds a doctor.")],
+    doctor: Annotated[
+        str | None, typer.Option(help="Who dictated them, if the folders do not say. A new name adds a doctor.")
+    ] = None,
     date: Annotated[
         datetime | None,
         typer.Option(formats=DAY, help="When they were dictated, if not the file's date."),
@@ -31,6 +33,7 @@ def import_(
     """Add recordings and finished reports to the workspace.
 
     NAME.truth.txt and NAME.final.txt go with the recording NAME. Other text files are finished reports.
+    A folder of doctors' folders gives those doctors.
     """
     from engine.office.importing.batch import Batch
     from engine.office.importing.passwords import Passwords

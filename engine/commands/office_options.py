@@ -25,10 +25,12 @@ def day_of(moment: datetime | None) -> date | None:
 
 
 def known_doctor(workspace: "Workspace", name: str | None) -> str | None:
-    if name is not None and not workspace.doctors.find(name):
+    """The stored spelling of the name."""
+    stored = None if name is None else workspace.doctors.find(name)
+    if name is not None and not stored:
         known = ", ".join(workspace.doctors.names()) or "none yet"
         raise EarmarkError(f"There is no doctor named {name} in this workspace. Its doctors: {known}.")
-    return name
+    return stored
 
 
 def job_ids(workspace: "Workspace", jobs: Sequence[str]) -> list[int]:

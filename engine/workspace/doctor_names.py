@@ -31,3 +31,9 @@ def person_key(name: str) -> str:
         surname, given = f"{surname} {given}", ""
     words = re.split(r"[\s.,;:()\-]+", f"{_LEADING.sub('', given.strip())} {surname}".replace("'", ""))
     return " ".join(filter(None, words)) or name_key(name)
+
+
+def has_title(name: str) -> bool:
+    """Whether a title or a degree says that it is a doctor's."""
+    plain = fold(_JOINED_TITLE.sub("Dr ", name.replace("_", " ")))
+    return bool(_TRAILING.search(plain) or plain != _LEADING.sub("", plain) != "")

@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, insert, select, true, update
+from sqlalchemy import ColumnElement, Connection, Select, insert, select, true, update
 
 from engine.errors import EarmarkError
 from engine.workspace.database import Database
+from engine.workspace.doctor_names import person_key
 from engine.workspace.records import Status
-from engine.workspace.schema import dictations, doctors
+from engine.workspace.schema import dictations, doctor_names, doctors
 from engine.workspace.searching import name_key, tidy
 
 UNASSIGNED = "Unassigned"  # The doctor of a recording that names none.
@@ -15,7 +16,7 @@ MAX_NAME_LENGTH = 200
 
 
 class Doctors:
-    """The stored doctors. Case and spacing do not tell two apart."""
+    """The stored doctors. Each is found by any name that it has had, with or without a title."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -24,10 +25,16 @@ class Doctors:
         with self._database.reading() as connection:
             return list(connection.scalars(select(doctors.c.name).order_by(doctors.c.key)))
 
+    def active(self) -> list[str]:
+        """Those who have not retired."""
+        query = select(doctors.c.name).filter_by(retired=False).order_by(doctors.c.key)
+        with self._database.reading() as connection:
+            return list(connection.scalars(query))
+
     def find(self, name: str) -> str | None:
         """The stored spelling of the name."""
         with self._database.reading() as connection:
-            return connection.scalar(select(doctors.c.name).where(doctors.c.key == name_key(name)))
+            return connection.scalar(select(doctors.c.name).where(by_doctor(doctors.c.id, name)))
 
     def existing(self, name: str) -> str:
         """Like `find`, for a doctor who must be there."""
@@ -50,16 +57,25 @@ def checked_name(name: str, what: str) -> str:
 
 def doctor_id(connection: Connection, name: str) -> int:
     """Adds the doctor if new, so the transaction must be `alone`."""
-    new = insert(doctors).values(name=checked_name(name, "doctor"), key=name_key(name))
-    found = connection.scalar(select(doctors.c.id).where(doctors.c.key == name_key(name)))
-    return found or connection.execute(new.returning(doctors.c.id)).scalar_one()
+    name = checked_name(name, "doctor")
+    if found := connection.scalar(_named(name)):
+        return found
+    new = insert(doctors).values(name=name, key=name_key(name)).returning(doctors.c.id)
+    number = connection.execute(new).scalar_one()
+    add_name(connection, number, name)
+    return number
+
+
+def add_name(connection: Connection, number: int, name: str) -> None:
+    keys = {"key": name_key(name), "person": person_key(name)}
+    connection.execute(insert(doctor_names).values(doctor_id=number, name=name, **keys))
 
 
 def by_doctor(column: ColumnElement[Any], name: str | None) -> ColumnElement[bool]:
     """Rows of this doctor, or with no name, of every doctor."""
     if name is None:
         return true()
-    return column == select(doctors.c.id).where(doctors.c.key == name_key(name)).scalar_subquery()
+    return column == _named(name).scalar_subquery()
 
 
 def owned_by(column: ColumnElement[Any], name: str | None) -> ColumnElement[bool]:
@@ -72,3 +88,10 @@ def request_new_drafts(connection: Connection, doctor: str | None) -> None:
     unedited = dictations.c.status.in_([Status.WAITING, Status.READY])
     stale = update(dictations).where(unedited, by_doctor(dictations.c.doctor_id, doctor))
     connection.execute(stale.values(draft_requests=dictations.c.draft_requests + 1))
+
+
+def _named(name: str) -> Select:
+    """The very spelling comes first, since an older workspace may hold one person as several doctors."""
+    exact = doctor_names.c.key == name_key(name)
+    alike = select(doctor_names.c.doctor_id).where(exact | (doctor_names.c.person == person_key(name)))
+    return alike.order_by(exact.desc(), doctor_names.c.id).limit(1)

@@ -22,6 +22,7 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     UniqueConstraint,
+    false,
     true,
 )
 
@@ -29,7 +30,7 @@ ANYONE = "true"
 SUPERVISORS = "false"
 NOBODY = None  # Not even a supervisor.
 
-REVISION = 8
+REVISION = 9
 
 metadata = MetaData(
     naming_convention={
@@ -135,7 +136,23 @@ doctors = table(
     "doctors",
     required("name", AnyText),
     required("key", AnyText, unique=True),
+    required("retired", Boolean, server_default=false()),
     info=rights(update=SUPERVISORS, delete=SUPERVISORS, what="rename or delete a doctor"),
+)
+
+# Every name that a doctor has had. `person` is its `person_key`, which older doctors may share.
+doctor_names = table(
+    "doctor_names",
+    link("doctor_id", "doctors", index=True),
+    required("name", AnyText),
+    required("key", AnyText, unique=True),
+    required("person", AnyText, index=True),
+    info=rights(
+        insert="EXISTS (SELECT FROM doctors WHERE id = NEW.doctor_id AND key = NEW.key)",
+        update=SUPERVISORS,
+        delete=SUPERVISORS,
+        what="rename or merge doctors",
+    ),
 )
 
 dictations = table(

@@ -53,7 +53,7 @@ def test_a_bad_file_is_named_and_the_rest_are_added(window, opened, qtbot, tmp_p
     (tmp_path / "bad.wav").write_text("not a recording")
     good = [recording(tmp_path / f"{hertz}.wav", hertz) for hertz in (200, 300)]
     again = shutil.copy(good[0], tmp_path / "again.wav")
-    importing.RecordingImport(context, "Okafor", None, open_first=True).start(
+    importing.BatchImport(context, "Okafor", None, open_first=True).start(
         [tmp_path / "bad.wav", *good, again]
     )
     qtbot.waitUntil(lambda: bool(context.notices.shown))
@@ -82,17 +82,22 @@ def test_an_encrypted_recording_asks_until_the_password_is_right(window, opened,
     assert "1234" not in str(window.context.settings._values)
 
 
-@pytest.mark.parametrize(
-    ("action", "status"), [("worklist.add", Status.FINISHED), ("app.open", Status.WAITING)]
-)
-def test_adding_takes_the_texts_beside_a_recording_and_opening_leaves_them(
+@pytest.mark.parametrize("action", ["worklist.add", "app.open", "worklist.import"])
+@pytest.mark.parametrize("status", [Status.FINISHED, Status.WAITING])
+def test_every_way_in_takes_the_texts_beside_a_recording_unless_told_not_to(
     window, opened, qtbot, tmp_path, monkeypatch, action, status
 ):
+    def agree(dialog):
+        if status is Status.WAITING:
+            dialog.texts.click()
+        return True
+
     context, file = window.context, recording(tmp_path / "in" / "visit.wav")
     file.with_name("visit.truth.txt").write_text("no edema period")
     file.with_name("visit.final.txt").write_text("No edema.")
     monkeypatch.setattr(importing, "_browse", lambda _: [file])
-    monkeypatch.setattr(importing.AddDialog, "ask", lambda _: True)
+    monkeypatch.setattr(importing.QFileDialog, "getExistingDirectory", lambda *_: str(file.parent))
+    monkeypatch.setattr(importing.AddDialog, "ask", agree)
     context.show_screen("worklist")
     with qtbot.waitSignal(context.dictations_changed):
         context.actions[action].trigger()
@@ -110,7 +115,7 @@ def test_closing_ends_an_import_that_waits_for_a_password(window, tmp_path, monk
 
     monkeypatch.setattr("engine.office.importing.batch.import_recording", locked)
     files = [recording(tmp_path / name) for name in ("first.wav", "second.wav")]
-    importing.RecordingImport(window.context, None, None, open_first=False).start(files)
+    importing.BatchImport(window.context, None, None, open_first=False).start(files)
     assert waiting.wait(10) and window.close()
     assert tried == ["first.wav"]
 
@@ -118,7 +123,8 @@ def test_closing_ends_an_import_that_waits_for_a_password(window, tmp_path, monk
 def test_one_enter_takes_the_doctor_who_is_offered(window, qtbot, tmp_path):
     window.context.workspace.doctors.add("Okafor")
     window.context.settings.set("open.doctor", "Okafor")
-    dialog = importing.AddDialog(window.context, [tmp_path / "visit.wav"], "Open")
+    found = importing.survey(window.context.workspace, [recording(tmp_path / "visit.wav")])
+    dialog = importing.AddDialog(window.context, found, "Open")
     with qtbot.waitActive(dialog):
         dialog.show()
     qtbot.keyClick(dialog.doctor, Qt.Key.Key_Return)

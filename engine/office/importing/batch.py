@@ -1,14 +1,16 @@
 """Importing many files: recordings with the texts beside them, and reports on their own."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cache, partial
+from itertools import groupby
 from pathlib import Path
 
 from engine.errors import EarmarkError
-from engine.office.importing.companions import TRUTH_SUFFIX, Companion, Folder, check_companion, stem_of
+from engine.office.importing.companions import Companion, Folder, check_companion, is_truth, stem_of
+from engine.office.importing.folders import doctor_of_folder
 from engine.office.importing.passwords import Passwords
 from engine.office.importing.recordings import (
     Imported,
@@ -20,13 +22,14 @@ from engine.office.importing.recordings import (
 from engine.progress import SILENT, Progress
 from engine.text.files import TEXT_SUFFIXES, read_text
 from engine.text.wording import counted
-from engine.workspace.doctors import checked_name
+from engine.workspace.doctors import UNASSIGNED, checked_name
 from engine.workspace.records import Snapshot, TruthKind, WorkspaceError
 from engine.workspace.searching import name_key
 from engine.workspace.store import Workspace
 
 MAX_REPORT_CHARACTERS = 2_000_000
 _REPORTS_AT_A_TIME = 100
+_MOST_NAMED = 12
 
 
 @dataclass
@@ -38,6 +41,7 @@ class Outcome:
     truths: int = 0
     completed: int = 0  # Jobs that were there already, and received a report or a truth.
     known: int = 0  # Recordings and reports that brought nothing new.
+    doctors: list[str] = field(default_factory=list)  # Those whom the files' or folders' names added.
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -46,28 +50,55 @@ class Outcome:
         return any((self.recordings, self.reports, self.completed, self.known))
 
     def __str__(self) -> str:
+        came = f"Imported {counted(self.recordings, 'recording')} and {counted(self.reports, 'report')}."
+        truths = counted(self.truths, "truth file")
+        if self.truths:
+            came = f"{came} {truths} came with them." if self.recordings or self.reports else f"Imported {truths}."
+        new = f"New {'doctors' if len(self.doctors) > 1 else 'doctor'}: {some_of(self.doctors)}"
         sentences = (
-            (
-                True,
-                f"Imported {counted(self.recordings, 'recording')} and {counted(self.reports, 'report')}.",
-            ),
-            (self.truths, f"{counted(self.truths, 'truth file')} came with them."),
+            (True, came),
             (
                 self.completed,
                 f"The texts finished {counted(self.completed, 'job')} already in the workspace.",
             ),
             (self.known, f"{self.known} already in the workspace."),
             (self.problems, f"{len(self.problems)} failed."),
+            (self.doctors, f"{new.removesuffix('.')}."),
         )
         return " ".join(sentence for applies, sentence in sentences if applies)
+
+
+@dataclass
+class Survey:
+    """What some files and folders hold, by their names alone. `doctors` are those that the folders name."""
+
+    recordings: list[Path]
+    companions: set[Path]
+    reports: list[Path]  # Those with no recording.
+    doctors: dict[Path, str | None]  # By folder.
+
+    @property
+    def named(self) -> list[str]:
+        return sorted(set(filter(None, self.doctors.values())), key=name_key)
+
+    @property
+    def needs_doctor(self) -> bool:
+        """A recording can wait for its doctor. Reports that are all nobody's can only be a mistake."""
+        return bool(self.reports) and not (self.recordings or self.named)
+
+    def __str__(self) -> str:
+        texts = [*self.companions, *self.reports]
+        truths = sum(map(is_truth, texts))
+        kinds = {"recording": len(self.recordings), "truth file": truths, "report": len(texts) - truths}
+        return ", ".join(counted(number, kind) for kind, number in kinds.items() if number)
 
 
 @dataclass
 class Batch:
     """One import of files and folders, for the command line and the window alike.
 
-    With no `doctor`, each recording's name or header has to give one. Without `with_texts`, the files are
-    recordings to be transcribed, and whatever lies beside them is left alone.
+    With no `doctor`, a recording's name or header gives one, or else the folder does. Without `with_texts`,
+    the files are recordings to be transcribed, and whatever lies beside them is left alone.
     """
 
     workspace: Workspace
@@ -81,34 +112,33 @@ class Batch:
         """Delivers each recording's dictation id to `progress` as soon as it can be opened."""
         if self.doctor is not None:
             checked_name(self.doctor, "doctor")
-        outcome = Outcome()
-        files = _files(paths, outcome)
-        texts = dict.fromkeys(file for file in files if self.with_texts and _is_text(file))
-        recordings = [file for file in files if file not in texts]
-        folders = cache(Folder)
-        companions: set[Path] = set()
-        for done, file in enumerate(recordings):
-            progress.update("Importing recordings", done, len(recordings))
+        outcome, folders, before = Outcome(), cache(Folder), set(self.workspace.doctors.names())
+        found = survey(self.workspace, paths, outcome)
+        for done, file in enumerate(found.recordings):
+            progress.update("Importing recordings", done, len(found.recordings))
             imported = None
             with _attempt(file, outcome):
-                if self.with_texts:
-                    companions.update(folders(file.parent).texts_named_like(file))
-                imported = self._recording(file, outcome)
+                imported = self._recording(file, found.doctors[file.parent], outcome)
                 # Where its texts are refused, the recording is still a job, and waits to be transcribed.
                 if self.with_texts:
                     self._join_texts(file, imported, folders(file.parent), outcome)
             if imported:
                 progress.deliver(imported.dictation_id)
-        reports = [file for file in texts if file not in companions]
+        reports = found.reports if self.with_texts else []
         for done in range(0, len(reports), _REPORTS_AT_A_TIME):
             progress.update("Importing reports", done, len(reports))
-            self._reports(reports[done : done + _REPORTS_AT_A_TIME], outcome)
+            some = reports[done : done + _REPORTS_AT_A_TIME]
+            for doctor, files in groupby(some, lambda file: self.doctor or found.doctors[file.parent]):
+                self._reports(list(files), doctor, outcome)
+        if self.doctor is None:
+            before.add(UNASSIGNED)
+            outcome.doctors = [name for name in self.workspace.doctors.names() if name not in before]
         return outcome
 
-    def _recording(self, file: Path, outcome: Outcome) -> Imported:
+    def _recording(self, file: Path, by_folder: str | None, outcome: Outcome) -> Imported:
         workspace = self.workspace
         add = partial(import_recording, workspace, file, self.doctor, model=self.model, dated=self.dated)
-        imported = self.passwords.unlock(file, lambda password: add(password=password))
+        imported = self.passwords.unlock(file, lambda password: add(password=password, otherwise=by_folder or UNASSIGNED))
         outcome.recordings += imported.new
         outcome.known += not imported.new
         doctor = workspace.dictations.get(imported.dictation_id).doctor
@@ -140,30 +170,44 @@ class Batch:
             outcome.known -= 1
             outcome.completed += 1
 
-    def _reports(self, files: list[Path], outcome: Outcome) -> None:
+    def _reports(self, files: list[Path], doctor: str | None, outcome: Outcome) -> None:
         archive, provenance = [], self.workspace.provenance
         for file in files:
             with _attempt(file, outcome):
-                if file.name.lower().endswith(TRUTH_SUFFIX):
+                if is_truth(file):
                     outcome.notes.append(f"{file}: left out, as a truth file needs its recording.")
                 elif not (text := _read(file)):
                     outcome.notes.append(f"{file}: left out, as it is empty.")
                 elif provenance.job_with(provenance.recordings_with(stem_of(file), text)):
                     outcome.known += 1  # A second copy would outlive its dictation.
-                elif self.doctor is None:
+                elif doctor is None:
                     outcome.problems.append(f"{file}: a report without its recording needs a doctor's name.")
                 else:
                     archive.append((stem_of(file), self.dated or file_date(file), text))
-        if archive and self.doctor:
-            added = self.workspace.reports.add(self.doctor, archive)
+        if archive and doctor:
+            added = self.workspace.reports.add(doctor, archive)
             outcome.reports += sum(added)
             outcome.known += len(added) - sum(added)
 
 
-def import_files(location: str, paths: list[Path], doctor: str, *, progress: Progress = SILENT) -> Outcome:
-    """A job for the engine process."""
-    with Workspace(location) as workspace:
-        return Batch(workspace, doctor).run(paths, progress=progress)
+def survey(workspace: Workspace, paths: Iterable[Path], outcome: Outcome | None = None) -> Survey:
+    """`outcome` hears of what cannot be imported."""
+    paths, folders = list(paths), cache(Folder)
+    files = _files(paths, outcome or Outcome())
+    recordings = [file for file in files if not _is_text(file)]
+    companions: set[Path] = set()
+    for file in recordings:
+        with suppress(OSError):  # Importing the recording will say so.
+            companions.update(folders(file.parent).texts_named_like(file))
+    reports = [file for file in files if _is_text(file) and file not in companions]
+    chosen, find = [path for path in paths if path.is_dir()], cache(workspace.doctors.find)
+    doctors = {folder: doctor_of_folder(folder, chosen, find) for folder in {file.parent for file in files}}
+    return Survey(recordings, companions, reports, doctors)
+
+
+def some_of(names: Sequence[str]) -> str:
+    more = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + f" and {more:,} more" * (more > 0)
 
 
 @contextmanager

@@ -37,7 +37,7 @@ class Companion:
 
     @property
     def is_truth(self) -> bool:
-        return self.file.name.lower().endswith(TRUTH_SUFFIX)
+        return is_truth(self.file)
 
 
 class Folder:
@@ -73,6 +73,10 @@ class Folder:
                 f"{_names(rivals)}. Give each recording and its texts a name of their own, and import again."
             )
         return texts
+
+
+def is_truth(file: Path) -> bool:
+    return file.name.lower().endswith(TRUTH_SUFFIX)
 
 
 def stem_of(text_file: Path) -> str:

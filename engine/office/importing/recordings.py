@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
@@ -41,8 +41,9 @@ def import_recording(
     model: str | None = None,
     password: str | None = None,
     dated: date | None = None,
+    otherwise: str = UNASSIGNED,
 ) -> Imported:
-    """With no `doctor`, the file's name or header has to name one; otherwise it is `UNASSIGNED`."""
+    """With no `doctor`, it is that of the file's name or header, or `otherwise`."""
     before = _state(path)
     recording = Recording(path, password=password)
     settings = office_settings(workspace)
@@ -58,7 +59,7 @@ def import_recording(
         _check_patient(workspace, workspace.dictations.get(twin), path, job)
     dictation_id = workspace.dictations.add(
         path.stem,
-        _doctor_named(workspace, path, recording, settings) if doctor is None else doctor,
+        (_doctor_named(workspace, path, recording, settings) or otherwise) if doctor is None else doctor,
         audio,
         job=_with_due_time(job, settings),
         dictated_on=dated,
@@ -70,14 +71,6 @@ def import_recording(
     workspace.provenance.note_path(path, stored.audio_fingerprint)
     workspace.provenance.note_sound(sound, stored.audio_fingerprint)
     return Imported(dictation_id, new=True)
-
-
-def recordings_in(paths: Iterable[Path]) -> list[Path]:
-    """The files named, and the recordings in the folders named."""
-    found: list[Path] = []
-    for path in paths:
-        found += sorted(filter(is_recording, files_under(path))) if path.is_dir() else [path]
-    return found
 
 
 def files_under(folder: Path) -> Iterator[Path]:
@@ -129,9 +122,9 @@ def _stored_form(path: Path, recording: Recording) -> tuple[Audio, str]:
     return Audio(path.read_bytes(), length / SAMPLE_RATE), digest.hexdigest()
 
 
-def _doctor_named(workspace: Workspace, path: Path, recording: Recording, settings: OfficeSettings) -> str:
+def _doctor_named(workspace: Workspace, path: Path, recording: Recording, settings: OfficeSettings) -> str | None:
     in_name = match_pattern(settings.name_pattern, path.stem).get("doctor", "").replace("_", " ")
-    return in_name or workspace.doctors.find(recording.header.get("author", "")) or UNASSIGNED
+    return in_name or workspace.doctors.find(recording.header.get("author", ""))
 
 
 def _with_due_time(job: Job, settings: OfficeSettings) -> Job:

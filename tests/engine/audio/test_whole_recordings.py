@@ -11,7 +11,7 @@ import pytest
 import soundfile
 
 from engine.audio.recording import SAMPLE_RATE, AudioError, Recording
-from engine.office.importing.recordings import recordings_in
+from engine.office.importing.recordings import is_recording
 
 SECONDS = 6
 ID3V1 = b"TAG" + b"Visit".ljust(124, b"\0") + b"\xff"
@@ -260,7 +260,7 @@ def test_a_format_that_cannot_be_read_is_found_and_named(tmp_path, suffix):
     path = tmp_path / f"visit.{suffix}"
     for content in (ART, made("gsm")):
         path.write_bytes(content)
-        assert recordings_in([tmp_path]) == [path]
+        assert is_recording(path)
         with pytest.raises(AudioError, match=f"{suffix.upper()} recording.*Save it as WAV"):
             Recording(path)
     path.write_bytes(made("wav"))

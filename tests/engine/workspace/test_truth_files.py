@@ -9,7 +9,7 @@ from engine.document.serialization import DocumentWriter
 from engine.document.truth import TruthBuilder
 from engine.errors import EarmarkError
 from engine.office.editing import snapshot_of
-from engine.office.importing.batch import import_files
+from engine.office.importing.batch import Batch
 from engine.office.truth_files import InTheWay, TruthFiles, remove_truth_files
 from engine.workspace.records import Audio, NotFound, Position
 from engine.workspace.schema import settings
@@ -93,5 +93,5 @@ def test_a_file_that_only_an_older_document_names_is_judged_by_the_saved_version
 
 def test_a_saved_truth_is_not_imported_with_a_later_recording_of_its_name(workspace, dictation, tmp_path):
     TruthFiles(workspace, dictation).write(tmp_path / "visit.truth.txt", "no chest pain\n")
-    import_files(workspace.location, [write_noise(tmp_path / "visit.wav", 2)], "Dr. Lee")
+    Batch(workspace, "Dr. Lee").run([write_noise(tmp_path / "visit.wav", 2)])
     assert workspace.edits.current(workspace.dictations.get(dictation + 1).id) is None
