@@ -27,7 +27,9 @@ def ask_and_add(context: Context, paths: Sequence[Path], open_first: bool) -> No
             context.notices.warn("No recordings or reports were found there.")
             return
         # Where the texts finish the jobs, there is nothing to edit, unless just one was asked for.
-        opening = open_first and bool(found.recordings) and (len(found.recordings) == 1 or not found.companions)
+        opening = (
+            open_first and bool(found.recordings) and (len(found.recordings) == 1 or not found.companions)
+        )
         dialog = AddDialog(context, found, "Open" if opening else "Import")
         if dialog.ask():
             if not found.named:
@@ -80,7 +82,9 @@ class AddDialog(Dialog):
         what = "a recording" if one else "recordings" if found.recordings else "finished reports"
         super().__init__(context.window, f"{verb} {what}", ok=verb)
         self._workspace, self._found = context.workspace, found
-        self.body.insertWidget(0, label(found.recordings[0].name if one else str(found), "heading", wrap=True))
+        self.body.insertWidget(
+            0, label(found.recordings[0].name if one else str(found), "heading", wrap=True)
+        )
         self.doctor = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
         self.doctor.addItems(self._workspace.doctors.active())
         last = "" if found.named else context.settings.get("open.doctor", "")
@@ -90,7 +94,9 @@ class AddDialog(Dialog):
         for name in model_choices(self._workspace):
             self.model.addItem(BUILT_IN_NAMES.get(name, name), name)
         self.whose = label(role="muted", wrap=True)
-        self.texts = QCheckBox("&Take the truth files and reports too, which finishes their jobs", checked=True)
+        self.texts = QCheckBox(
+            "&Take the truth files and reports too, which finishes their jobs", checked=True
+        )
         self.form.addRow("&Doctor", self.doctor)
         self.form.addRow("", self.whose)
         self.form.addRow("&Model", self.model)
@@ -138,7 +144,12 @@ class BatchImport(QObject, Progress):
     _password_needed = Signal(object)
 
     def __init__(
-        self, context: Context, doctor: str | None, model: str | None, open_first: bool, with_texts: bool = True
+        self,
+        context: Context,
+        doctor: str | None,
+        model: str | None,
+        open_first: bool,
+        with_texts: bool = True,
     ) -> None:
         super().__init__(context)
         self._context = context

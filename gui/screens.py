@@ -34,6 +34,7 @@ SCREENS = {
     "models": ScreenEntry("Models", "Ctrl+3", "gui.models.screen:ModelsScreen"),
     "supervisor": ScreenEntry("Supervisor", "Ctrl+4", "gui.supervisor.screen:SupervisorScreen"),
     "office": ScreenEntry("Office", "Ctrl+5", "gui.team.screen:OfficeScreen"),
+    "doctors": ScreenEntry("Doctors", "Ctrl+6", "gui.doctors.screen:DoctorsScreen"),
 }
 _OFFICE_ACTIONS = "gui.office_actions:OfficeActions"
 
@@ -49,6 +50,7 @@ class Screens(QStackedWidget):
         self._context = context
         context.screen_requested.connect(self._bring_forward)
         context.dictation_requested.connect(self._open_dictation)
+        context.truth_requested.connect(self._open_truth)
         context.referral_requested.connect(self._show_referral)
 
     @property
@@ -94,6 +96,10 @@ class Screens(QStackedWidget):
         self._bring_forward("editor")
         self.editor.open_dictation(dictation_id)
         context.settings.set("last_dictation", {"workspace": context.workspace.label, "id": dictation_id})
+
+    def _open_truth(self, dictation_id: int) -> None:
+        self._open_dictation(dictation_id)
+        cast("EditorScreen", self.editor).show_truth(dictation_id)
 
     def _show_referral(self, referral: Referral) -> None:
         cast("OfficeScreen", self.get("office")).show_referral(referral)

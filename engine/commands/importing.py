@@ -18,7 +18,8 @@ def register(app: typer.Typer) -> None:
 def import_(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Recordings, reports or folders.")],
     doctor: Annotated[
-        str | None, typer.Option(help="Who dictated them, if the folders do not say. A new name adds a doctor.")
+        str | None,
+        typer.Option(help="Who dictated them, if the folders do not say. A new name adds a doctor."),
     ] = None,
     date: Annotated[
         datetime | None,

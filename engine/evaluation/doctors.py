@@ -54,7 +54,9 @@ def summaries(workspace: Workspace) -> list[DoctorSummary]:
     for entry in Roster(workspace.database, workspace.author).entries():
         history = workspace.profiles.history(entry.name)
         parts = [part for part in ProfilePart if (used := in_effect(history, part)) and used.won]
-        profile = " and ".join(parts) or ("corrected terms" if in_effect(history, ProfilePart.WORDS) else "none")
+        profile = " and ".join(parts) or (
+            "corrected terms" if in_effect(history, ProfilePart.WORDS) else "none"
+        )
         model = str(choice_in_effect(workspace, None, entry.name))
         found.append(DoctorSummary(entry, truths[entry.name], model, profile))
     return found
@@ -77,12 +79,14 @@ def weekly_accuracy(location: str | None, *, progress: Progress = SILENT) -> dic
 
 
 def doctors_table(doctors: Sequence[DoctorSummary], accuracy: dict[str, WeeklyCounts]) -> Table:
-    """Accuracy is that of a doctor's last `RECENT_WEEKS` weeks with drafts, beside that of the earlier ones."""
+    """The accuracy of a doctor's last `RECENT_WEEKS` weeks with drafts stands beside that of the rest."""
     rows: list[list[Value]] = []
     for doctor in doctors:
         entry = doctor.entry
         weeks = list(accuracy.get(entry.name, {}).values())
-        recent, before = (sum(part, Counts()).accuracy for part in (weeks[-RECENT_WEEKS:], weeks[:-RECENT_WEEKS]))
+        recent, before = (
+            sum(part, Counts()).accuracy for part in (weeks[-RECENT_WEEKS:], weeks[:-RECENT_WEEKS])
+        )
         work = [entry.dictations, entry.seconds / 60, doctor.truths, entry.reports]
         latest = str(entry.latest) if entry.latest else None
         rows.append([entry.name, *work, latest, recent, before, doctor.model, doctor.profile, _note(entry)])

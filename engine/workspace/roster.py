@@ -73,7 +73,9 @@ class Roster:
                 for found in (names[row.id], people[person_key(row.name)])
             )
             written_by = archive.get(row.id, 0)
-            entries.append(RosterEntry(row.name, row.retired, number, seconds, latest, written_by, former, twins))
+            entries.append(
+                RosterEntry(row.name, row.retired, number, seconds, latest, written_by, former, twins)
+            )
         return entries
 
     def rename(self, doctor: str, name: str) -> str:
@@ -82,7 +84,9 @@ class Roster:
         with self._changing("a doctor's name") as connection:
             old, person = _person(connection, doctor), person_key(name)
             if person == person_key(UNASSIGNED):
-                raise EarmarkError(f"{UNASSIGNED} stands for recordings that name no doctor. Choose another name.")
+                raise EarmarkError(
+                    f"{UNASSIGNED} stands for recordings that name no doctor. Choose another name."
+                )
             for other in connection.execute(select(doctors).where(doctors.c.id != old.id)).all():
                 if other.key == name_key(name) or person_key(other.name) == person != person_key(old.name):
                     raise EarmarkError(
@@ -95,7 +99,7 @@ class Roster:
         return f"{old.name} is now {name}."
 
     def merge(self, doctor: str, into: str) -> str:
-        """Everything of `doctor`'s, names included, becomes `into`'s. That one's model and profile prevail."""
+        """All of `doctor`'s, names included, becomes `into`'s. That one's model and profile prevail."""
         with self._changing("two doctors into one") as connection:
             gone, kept = _person(connection, doctor), _doctor(connection, into)
             if gone.id == kept.id:
@@ -125,7 +129,11 @@ class Roster:
         with self._changing(f"a doctor, {'retired' if retired else 'brought back'}") as connection:
             row = _doctor(connection, doctor)
             connection.execute(update(doctors).filter_by(id=row.id).values(retired=retired))
-        return f"{row.name} is retired. Their dictations and reports stay." if retired else f"{row.name} is back."
+        return (
+            f"{row.name} is retired. Their dictations and reports stay."
+            if retired
+            else f"{row.name} is back."
+        )
 
     @contextmanager
     def _changing(self, detail: str) -> Iterator[Connection]:
@@ -171,7 +179,7 @@ def _merge_terms(connection: Connection, gone: Row[Any], kept: Row[Any]) -> None
 
 
 def _move_snippets(connection: Connection, gone: Row[Any], kept: Row[Any]) -> None:
-    """Of two texts under one name, the newcomer gets a number. Their rows cannot be changed, only replaced."""
+    """Of two texts under one name, the newcomer gets a number. Rows are replaced, never changed."""
 
     def place(row: Row[Any], name: str) -> tuple[str, ...]:
         return row.kind, row.owner, name_key(row.work_type), name

@@ -30,6 +30,7 @@ class Context(QObject):
     # The window answers these, since it alone has the screens.
     screen_requested = Signal(str)
     dictation_requested = Signal(int)
+    truth_requested = Signal(int)  # To open a dictation at its verbatim text.
     referral_requested = Signal(object)
 
     def __init__(self, window: QWidget, workspace: Workspace, settings: Preferences, sound: SoundSystem):

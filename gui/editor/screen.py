@@ -50,6 +50,7 @@ class EditorScreen(Screen):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
+        self._truth_wanted: int | None = None
         self.editor = editor = EditorContext(context, self)
         add_basics(editor)
         context.actions.separator("Edit")
@@ -99,7 +100,16 @@ class EditorScreen(Screen):
         return self.navigation.dictation_id
 
     def open_dictation(self, dictation_id: int) -> None:
+        self._truth_wanted = None
         self.navigation.open(dictation_id)
+
+    def show_truth(self, dictation_id: int | None) -> None:
+        """Shows this dictation's verbatim text: now, or once it has opened."""
+        dictation = self.editor.dictation
+        self._truth_wanted = dictation_id
+        if dictation and dictation.record.id == dictation_id:
+            self._truth_wanted = None
+            self.editor.show_verbatim(dictation, True)
 
     def open_next(self, none_left: Callable[[], object]) -> None:
         self.navigation.open_next(none_left)
@@ -153,6 +163,7 @@ class EditorScreen(Screen):
         self._pages.setCurrentWidget(self._message)
 
     def _begin(self) -> None:
+        self.show_truth(self._truth_wanted)
         self.editor.view.centerCursor()
         self._entitle()
         if self.isVisible():

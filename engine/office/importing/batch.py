@@ -53,7 +53,11 @@ class Outcome:
         came = f"Imported {counted(self.recordings, 'recording')} and {counted(self.reports, 'report')}."
         truths = counted(self.truths, "truth file")
         if self.truths:
-            came = f"{came} {truths} came with them." if self.recordings or self.reports else f"Imported {truths}."
+            came = (
+                f"{came} {truths} came with them."
+                if self.recordings or self.reports
+                else f"Imported {truths}."
+            )
         new = f"New {'doctors' if len(self.doctors) > 1 else 'doctor'}: {some_of(self.doctors)}"
         sentences = (
             (True, came),
@@ -138,7 +142,9 @@ class Batch:
     def _recording(self, file: Path, by_folder: str | None, outcome: Outcome) -> Imported:
         workspace = self.workspace
         add = partial(import_recording, workspace, file, self.doctor, model=self.model, dated=self.dated)
-        imported = self.passwords.unlock(file, lambda password: add(password=password, otherwise=by_folder or UNASSIGNED))
+        imported = self.passwords.unlock(
+            file, lambda password: add(password=password, otherwise=by_folder or UNASSIGNED)
+        )
         outcome.recordings += imported.new
         outcome.known += not imported.new
         doctor = workspace.dictations.get(imported.dictation_id).doctor

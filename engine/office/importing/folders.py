@@ -11,9 +11,9 @@ from engine.workspace.searching import fold
 # Folders that sort files by something other than their doctor. Numbers and dates are such folders too.
 _NO_NAME = re.compile(
     r"(?:[\W\d_]|(?:report|dictation|recording|transcript|letter|note|document|doctor|patient|truth|text|job"
-    r"|other|file|backup|export|test|week)s?|audio|archived?|history|finished|final|corrected|done|old|new|misc"
-    r"|train|dev|wav|dss|folder ?[a-z]?|q[1-4]|jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?"
-    r"|aug(?:ust)?|sep(?:tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)*+"
+    r"|other|file|backup|export|test|week)s?|audio|archived?|history|finished|final|corrected|done|old|new"
+    r"|misc|train|dev|wav|dss|folder ?[a-z]?|q[1-4]|jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?"
+    r"|may|june?|july?|aug(?:ust)?|sep(?:tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)*+"
 )
 
 

@@ -122,7 +122,9 @@ def _stored_form(path: Path, recording: Recording) -> tuple[Audio, str]:
     return Audio(path.read_bytes(), length / SAMPLE_RATE), digest.hexdigest()
 
 
-def _doctor_named(workspace: Workspace, path: Path, recording: Recording, settings: OfficeSettings) -> str | None:
+def _doctor_named(
+    workspace: Workspace, path: Path, recording: Recording, settings: OfficeSettings
+) -> str | None:
     in_name = match_pattern(settings.name_pattern, path.stem).get("doctor", "").replace("_", " ")
     return in_name or workspace.doctors.find(recording.header.get("author", ""))
 

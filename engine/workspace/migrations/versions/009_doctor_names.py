@@ -28,5 +28,7 @@ def upgrade() -> None:
     for column in ("doctor_id", "person"):
         op.create_index(f"doctor_names_{column}_ix", "doctor_names", [column])
     stored = op.get_bind().execute(sa.text("SELECT id, name, key FROM doctors ORDER BY id")).all()
-    rows = [{"doctor_id": at, "name": name, "key": key, "person": person_key(name)} for at, name, key in stored]
+    rows = [
+        {"doctor_id": at, "name": name, "key": key, "person": person_key(name)} for at, name, key in stored
+    ]
     op.bulk_insert(names, rows)

@@ -1,0 +1,1 @@
+"""The Doctors screen: the doctors, and their truth files."""
