@@ -113,7 +113,7 @@ class Roster:
             ]
             for table in metadata.sorted_tables:
                 for link in table.foreign_keys:
-                    if link.references(doctors):
+                    if link.references(doctors) and table is not snippets:
                         moved = update(table).where(link.parent == gone.id)
                         connection.execute(moved.values({link.parent: kept.id}))
             connection.execute(delete(doctors).filter_by(id=gone.id))

@@ -7,6 +7,7 @@ from sqlalchemy import create_engine, func, select
 from engine.draft import Term
 from engine.errors import EarmarkError
 from engine.workspace import schema
+from engine.workspace.database import FILE_NAME
 from engine.workspace.doctor_names import person_key
 from engine.workspace.doctors import UNASSIGNED
 from engine.workspace.failures import Refused
@@ -120,10 +121,8 @@ def test_a_retired_doctor_keeps_their_work_and_can_come_back(workspace, dictatio
 
 
 def test_an_older_workspace_keeps_its_duplicates_apart_and_offers_them(tmp_path):
-    with Workspace(tmp_path / "new") as workspace:
-        [file] = workspace.folder.glob("*.sqlite*[e3]")
     (old := tmp_path / "old").mkdir()
-    engine = create_engine(f"sqlite:///{old / file.name}")
+    engine = create_engine(f"sqlite:///{old / FILE_NAME}")
     with engine.begin() as connection:
         settings = config.Config(attributes={"connection": connection})
         settings.set_main_option("script_location", str(SCRIPTS))
