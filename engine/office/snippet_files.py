@@ -18,6 +18,7 @@ MAX_FILE_BYTES = 32 << 20
 _Row = tuple[int, list[str]]  # A line's number and its cells.
 
 _HEADER_ROWS, _TITLE_LINES = 20, 3
+_WORD_COLUMNS = {"name": 0, "text": 1, "formatted": 2}
 _WORD_VALUE_CHARACTERS = 255  # Word gives a macro no more of a formatted entry.
 _HOW = 'Make the first line "Abbreviation,Text", and put quotation marks around a text with a comma in it.'
 
@@ -36,6 +37,8 @@ _HEADINGS = {
     "formatted": (r"rtf|rich ?text|formatted",),
 }
 _SEPARATOR = re.compile(r'\s*(?:"(?:[^"]|"")*"|\S[^\s,;=|]*) *([,;=|])')
+# Where no spreadsheet would have put them: around plain words, or open up to the next entry.
+_OWN_QUOTES = re.compile(r'^[^"\t\n]*\t"([^",\t\n]*"(\t|$)|[^"\n]*\n[^"\s]+\t)', re.MULTILINE)
 _GLOSSARY = re.compile(r"^\[(Glossary\b.*|Words|Phrases)\]\s*$", re.IGNORECASE | re.MULTILINE)
 _FILL_IN = re.compile(r"%fill(?:text|area|popup):name=([^:%\[\]\n]*)[^%]*%")
 _COMMAND = re.compile(
@@ -76,11 +79,13 @@ def read_entries(file: Path) -> list[ListEntry]:
     return entries
 
 
-def _rows(text: str, separator: str, quoted: bool = True) -> list[_Row]:
-    if not quoted:
+def _rows(text: str, separator: str, plain: bool = False) -> list[_Row]:
+    """Macros write tabs and leave quotation marks as they are, while spreadsheets add their own."""
+    if plain or (separator == "\t" and _OWN_QUOTES.search(text)):
         rows = [(number, line.split(separator)) for number, line in enumerate(text.split("\n"), 1)]
     else:
-        reader = csv.reader(io.StringIO(text), delimiter=separator, strict=True)
+        spaced = bool(re.search(rf'^[^"\n]*{re.escape(separator)} +"', text, re.MULTILINE))
+        reader = csv.reader(io.StringIO(text), delimiter=separator, strict=True, skipinitialspace=spaced)
         rows, line = [], 1
         try:
             for cells in reader:
@@ -89,7 +94,7 @@ def _rows(text: str, separator: str, quoted: bool = True) -> list[_Row]:
         except csv.Error:
             if separator != "\t":
                 raise ListError(f"line {line}: a quotation mark is missing or out of place.") from None
-            return _rows(text, separator, quoted=False)  # Macros write no quotation marks of their own.
+            return _rows(text, separator, plain=True)
     return [(line, cells) for line, cells in rows if "".join(cells).strip()]
 
 
@@ -122,9 +127,13 @@ def _headed_table(text: str, file: Path) -> list[ListEntry] | None:
             header = line.split(separator)
             if columns := _columns(header, at + 1):
                 body = "\n" * (at + 1) + "".join(text.split("\n", at + 1)[at + 1 :])
-                by_word = separator == "\t" and ("formatted" in columns or zipfile.is_zipfile(file))
-                rows = _rows(body, separator, quoted=not by_word)
-                entries = _table(rows, header, columns, _paragraphs(file) if by_word else {})
+                paragraphs = _paragraphs(file) if separator == "\t" else {}
+                rows = _rows(body, separator, plain=bool(paragraphs))
+                if separator == "\t" and columns == _WORD_COLUMNS and len(header) == len(columns):
+                    for _, cells in rows:
+                        if len(cells) > 3 and cells[-1] in ("True", "False"):  # The value has tabs.
+                            cells[1:-1] = ["\t".join(cells[1:-1])]
+                entries = _table(rows, header, columns, paragraphs)
                 labelled = {"label", "snippet", "content"} & set(map(column_heading, header))
                 return [_without_macros(entry) if labelled else entry for entry in entries]
             if sum(bool(cell.strip()) for cell in header) > 1 and not _is_title(header):
@@ -194,12 +203,12 @@ def _bare_list(text: str) -> list[ListEntry]:
     if rows:
         _check_columns(rows, separator)
     if rows and all(_cell(cells, 2).lower() in ("true", "false") for _, cells in rows):
-        return titles + _table(rows, ["Name", "Value", "RTF"], {"name": 0, "text": 1, "formatted": 2}, {})
+        return titles + _table(rows, ["Name", "Value", "RTF"], _WORD_COLUMNS, {})
     return titles + [ListEntry(line, _cell(cells, 0), _cell(cells, 1)) for line, cells in rows]
 
 
 def _check_columns(rows: list[_Row], separator: str) -> None:
-    labelled = all(len(cells) == 3 and not cells[2].startswith(" ") for _, cells in rows)
+    labelled = len({len(cells) for _, cells in rows}) == 1 and all(_has_label(cells) for _, cells in rows)
     for line, cells in rows:
         if len(cells) < 2:
             raise ListError(f"line {line} is not an abbreviation and its text, as the other lines are.")
@@ -214,6 +223,13 @@ def _check_columns(rows: list[_Row], separator: str) -> None:
     # Any prose has a first word. In a list, most are made of their text's letters.
     if separator == " " and sum(_abbreviates(*pair) for pair in pairs) * 2 <= len(pairs):
         raise ListError("this does not look like a list. Put a tab between each abbreviation and its text.")
+
+
+def _has_label(cells: list[str]) -> bool:
+    """Not if the third cell may be the rest of the second, as in "alert, oriented" or "1,000 mg"."""
+    if len(cells) < 3 or "".join(cells[3:]).strip():
+        return False
+    return not (cells[2][:1] == " " or (cells[1][-1:].isdigit() and cells[2][:1].isdigit()))
 
 
 def _abbreviates(name: str, text: str) -> bool:

@@ -87,7 +87,13 @@ def checked(kind: SnippetKind, snippet: Snippet) -> Snippet:
         raise EarmarkError("it has a character that cannot be shown")
     if short and (doctor or work_type):
         raise EarmarkError("only a normal can have a doctor or a work type")
-    return Snippet(tidy(name), unicodedata.normalize("NFC", text), owner, tidy(doctor), tidy(work_type))
+    return Snippet(
+        tidy(name),
+        unicodedata.normalize("NFC", text).replace("\xa0", " "),
+        owner,
+        tidy(doctor),
+        tidy(work_type),
+    )
 
 
 def save_snippet(

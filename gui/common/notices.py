@@ -52,8 +52,8 @@ class Notices(QObject):
 
     @property
     def by_urgency(self) -> list[Notice]:
-        """The gravest first, and of those the newest."""
-        return sorted(self.shown, key=lambda notice: _LEVELS.index(notice.level))[::-1]
+        """Errors first, and then the newest. A standing warning must not hide all later news."""
+        return sorted(self.shown, key=lambda notice: notice.level == "error")[::-1]
 
     def status(self, text: str) -> None:
         self.status_given.emit(text)
@@ -99,7 +99,7 @@ class Notices(QObject):
         notice = replace(notice, key=notice.key or "\n".join((notice.text, *notice.details)))
         self.shown = [*(other for other in self.shown if other.key != notice.key), notice]
         if len(self.shown) > MOST_KEPT:
-            self.shown.remove(self.by_urgency[-1])
+            self.shown.remove(min(self.shown[:-1], key=lambda other: _LEVELS.index(other.level)))
         self.changed.emit()
-        if self.by_urgency[0] is not notice:  # It waits behind a graver one, but must be seen to come.
+        if self.by_urgency[0] is not notice:  # It waits behind an error, but must be seen to come.
             self.status(notice.text)

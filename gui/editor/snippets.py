@@ -103,6 +103,8 @@ class Snippets(QObject):
         end, dictation = self._view.typed_to, self._editor.dictation
         if end is None or not dictation or event.text() not in _ENDS_A_WORD or self._editor.verbatim:
             return False
+        if self._view.selection != (end, end):  # A draft or the job's details have moved the text.
+            return False
         lists = self.indexes[SnippetKind.ABBREVIATION].lists
         if found := typed_abbreviation(dictation.document.text, end, lists):
             self._put(dictation, found[1], Origin.TYPED, (found[0], end), event.text())

@@ -62,7 +62,9 @@ class SnippetDialog(Dialog):
         self.owner = choice("Lists", [("Mine and the office's", None), *_owners(self._workspace)])
         self.text = QPlainTextEdit(readOnly=True, tabChangesFocus=True, maximumHeight=130)
         self.text.setAccessibleName("Text")
+        self.text.setPlaceholderText("The whole text of the one that is chosen")
         self.count = label(role="muted")
+        self._buttons: dict[str, QWidget] = {}
         self._lay_out()
         self.search.textChanged.connect(lambda: self._list())
         self.owner.currentIndexChanged.connect(lambda: self._list())
@@ -104,7 +106,7 @@ class SnippetDialog(Dialog):
         row.addWidget(self.count, 1)
         slots = {"&New…": self._add, "&Edit…": self._edit, "&Remove": self._remove}
         for text, slot in (slots | {"&Import…": self._import, "E&xport…": self._export}).items():
-            button = side_button(text)
+            button = self._buttons[text] = side_button(text)
             button.clicked.connect(slot)
             row.addWidget(button)
         self.body.addLayout(top)
@@ -144,7 +146,8 @@ class SnippetDialog(Dialog):
 
     def _show_text(self) -> None:
         self.text.setPlainText(self.chosen.text if self.chosen else "")
-        self.ok_button.setEnabled(self.chosen is not None)
+        for button in (self.ok_button, self._buttons["&Edit…"], self._buttons["&Remove"]):
+            button.setEnabled(self.chosen is not None)
 
     def _add(self) -> None:
         owner, (doctor, work_type) = self.owner.currentData(), self._job

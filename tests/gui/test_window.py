@@ -32,9 +32,9 @@ def test_a_notice_is_plain_text_and_leaves_by_key(window, qtbot):
     assert not window.notice_bar.isVisible()
 
 
-def test_the_gravest_notice_stays_in_front_and_a_key_replaces(window, qtbot):
+def test_an_error_stays_in_front_and_a_key_replaces(window, qtbot):
     notices, pressed = window.context.notices, []
-    notices.warn("First", ("Go", lambda: pressed.append(1)))
+    notices.error("First", button=("Go", lambda: pressed.append(1)))
     notices.info("Second", key="same")
     notices.info("Third", key="same")
     assert (window.notice_bar.text.text(), window.notice_bar.more.text()) == ("First", "1 more")

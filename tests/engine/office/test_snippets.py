@@ -49,6 +49,8 @@ def lines(pattern, head="", end="\r\n"):
         lines("{}\t{} ", end="\r"),
         lines("{}\t{}\tFalse", "AutoCorrect Backup Document\r\n\r\nName\tValue\tRTF\r\n"),
         lines("{}\t{}\tFalse"),
+        lines('"{}"\t"{}"\t"False"', '"Name"\t"Value"\t"RTF"\r\n'),
+        lines('{}, "{}", label,').replace(" of ", "\xa0of\xa0"),
         lines("{}={}"),
         lines("{} = {}"),
         lines("{}|{}"),
@@ -76,6 +78,12 @@ def test_words_backup_document_keeps_paragraphs_and_a_workbook_is_read(office):
     book.save(files[1])
     assert [each.name for file in files for each in imported(office, file.getvalue()).skipped] == ["logo"]
     assert stored(office) == {"nx": rows[1][1], "q": '"No," he said; twice', "sob": "shortness of breath"}
+
+
+def test_a_macros_quotation_marks_and_tabs_are_part_of_the_text(office):
+    imported(office, 'Name\tValue\tRTF\nq\t"as if"\tFalse\nlab\tNa\tK\tFalse\n')
+    imported(office, 'open\t"He said\ninch\t5"\n')
+    assert stored(office) == {"q": '"as if"', "lab": "Na\tK", "open": '"He said', "inch": '5"'}
 
 
 def test_hotstrings_give_their_text_and_code_is_named(office):
@@ -145,6 +153,7 @@ def test_an_import_says_what_it_replaced_and_skipped(office):
     ("text", "cause"),
     [
         ("sob,shortness of breath\naox,alert, oriented\n", "line 2 has more"),
+        ("k,1,000 mg\nd,50,000 units\n", "line 1 has more"),
         ("Abbreviation,Text\naox,alert, oriented\n", "line 2 has more cells"),
         ('Abbreviation,Text\na,"alert\nb,benign\n', "line 2: a quotation mark"),
         ("shortness of breath\tsob\nblood pressure\tbp\n", "first column is the longer"),
@@ -155,7 +164,7 @@ def test_an_import_says_what_it_replaced_and_skipped(office):
         ("\n", "no entries"),
         ("a\tb\n" * 50_001, "50,000 entries at most"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_an_ambiguous_file_changes_nothing(office, text, cause):
     with pytest.raises(EarmarkError, match=cause):
@@ -167,7 +176,7 @@ def test_an_ambiguous_file_changes_nothing(office, text, cause):
 def test_an_export_stays_text_in_a_spreadsheet_and_comes_back_the_same(office, kind):
     risky = ["=1+1", "+2 edema", "-", "@home", "1/2", "007", "1e5", "TRUE", "3 pm", "May 3", "5%", " x", "x "]
     pieces, chance = (
-        [*risky, "'", '"', ",", ";", "\t", "\n", "é", "\xa0", "%clipboard", "a"],
+        [*risky, "'", '"', ",", ";", "\t", "\n", "é", "%clipboard", "a"],
         random.Random(1),
     )
     texts = risky + ["".join(chance.choices(pieces, k=3)) + "z" for _ in range(300)]

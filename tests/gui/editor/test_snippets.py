@@ -4,6 +4,7 @@ from datetime import date
 import pytest
 
 from engine.errors import EarmarkError
+from engine.office.editing import restore_version
 from engine.office.export.exporting import render
 from engine.office.export.formats import Format
 from engine.workspace.snippets import Snippet, SnippetKind
@@ -73,6 +74,17 @@ def test_fields_follow_the_jobs_details_and_undo_brings_no_name_back(bench):
         assert bench.text.startswith("Bo Park, [[")
         bench.press("Ctrl+Z")
         bench.settle()
+
+
+def test_a_restored_version_does_not_bring_another_patients_name_back(bench):
+    number = bench.open()
+    give(bench, number, patient="Ann Li")
+    bench.screen.snippets.insert(bench.dictation, "I saw [[patient]].\n")
+    version = bench.dictation.snapshot()
+    give(bench, number, patient="Bo Park")
+    restore_version(bench.dictation.document, version, bench.dictation.style())
+    bench.settle()
+    assert bench.text.startswith("I saw Bo Park.\n")
 
 
 def test_a_closed_report_with_another_patients_name_is_not_exported_until_it_is_opened(bench):
