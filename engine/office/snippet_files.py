@@ -196,7 +196,7 @@ def _bare_list(text: str) -> list[ListEntry]:
         rows = [(number, line.strip().split(separator, 1)) for number, line in numbered if line.strip()]
     else:
         rows = _rows(text, separator)
-    titles = []
+    titles: list[ListEntry] = []
     while len(rows) > 1 and len(titles) < _TITLE_LINES and not "".join(rows[0][1][1:]).strip():
         line, cells = rows.pop(0)
         titles.append(ListEntry(line, cells[0].strip(), problem="it has no text, so it may be a title"))

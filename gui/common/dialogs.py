@@ -1,5 +1,6 @@
 """The common shape of a dialog, and small questions."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -87,6 +88,10 @@ def ask_save_file(parent: QWidget, title: str, name: str, kinds: Mapping[str, st
         return None
     if typed.lower().endswith(tuple(kinds.values())):
         return Path(typed)
+    if re.search(r"\.([a-z][a-z0-9]{1,4}|[A-Z]{2,4})$", typed):  # Another kind's suffix; not "Dr.Lee".
+        suffixes = ", ".join(dict.fromkeys(kinds.values()))
+        show_lines(parent, title, f"{Path(typed).name} cannot be written. End the name in {suffixes}.", ())
+        return ask_save_file(parent, title, typed, kinds)
     # The dialog asked about the name as it was typed, which is another file.
     file = Path(typed + kinds.get(kind, next(iter(kinds.values()))))
     return file if not file.exists() or confirm(parent, f"{file} exists. Replace it?", "Replace") else None

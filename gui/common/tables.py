@@ -3,7 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QItemSelectionModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    Qt,
+    Signal,
+)
 from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QLineEdit, QTableView, QWidget
 
@@ -19,6 +26,8 @@ class RowTable(QTableView):
 
     While it has no rows it shows `empty_text`, which says what would be there.
     """
+
+    delete_pressed = Signal()
 
     def __init__(self, name: str, model: QAbstractTableModel, empty_text: str = "") -> None:
         super().__init__()
@@ -58,6 +67,11 @@ class RowTable(QTableView):
                 for row in range(span.top(), span.bottom() + 1)
             }
         )
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Delete:
+            self.delete_pressed.emit()
+        super().keyPressEvent(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)

@@ -95,11 +95,11 @@ class HouseStylePage(QWidget):
             for text, slot in slots.items():
                 row.addWidget(button := side_button(text))
                 button.clicked.connect(slot)
-        for title, text in (("Said (type your own to try it)", self.spoken), ("Written", self.written)):
-            text.setAccessibleName(title)
+        for title, box in (("Said (type your own to try it)", self.spoken), ("Written", self.written)):
+            box.setAccessibleName(title)
             example.addLayout(column := QVBoxLayout())
             column.addWidget(label(title, "muted"))
-            column.addWidget(text)
+            column.addWidget(box)
         top, page = QHBoxLayout(), QVBoxLayout(self)
         top.setSpacing(16)
         top.addLayout(form, 1)

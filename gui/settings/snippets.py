@@ -4,8 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from engine.errors import EarmarkError
@@ -60,7 +59,8 @@ class SnippetDialog(Dialog):
         self.table = RowTable(self.windowTitle(), self._cells)
         self.search = SearchField("Search names and texts", self.table)
         self.owner = choice("Lists", [("Mine and the office's", None), *_owners(self._workspace)])
-        self.text = QPlainTextEdit(readOnly=True, tabChangesFocus=True, maximumHeight=130)
+        self.text = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.text.setMaximumHeight(130)
         self.text.setAccessibleName("Text")
         self.text.setPlaceholderText("The whole text of the one that is chosen")
         self.count = label(role="muted")
@@ -69,6 +69,7 @@ class SnippetDialog(Dialog):
         self.search.textChanged.connect(lambda: self._list())
         self.owner.currentIndexChanged.connect(lambda: self._list())
         self.table.selectionModel().currentRowChanged.connect(self._show_text)
+        self.table.delete_pressed.connect(self._remove)
         self.table.doubleClicked.connect(self.accept)
         self._list()
         self._reload()
@@ -92,12 +93,6 @@ class SnippetDialog(Dialog):
 
         self.count.setText(f"Importing {file.name}…")
         self._run(partial(import_snippets, self._workspace, self._kind, file, owner), tell)
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_Delete and self.table.hasFocus():
-            self._remove()
-        else:
-            super().keyPressEvent(event)
 
     def _lay_out(self) -> None:
         top, row = QHBoxLayout(), QHBoxLayout()

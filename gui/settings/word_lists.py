@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QLineEdit
 
 from engine.draft import Term
@@ -56,6 +54,7 @@ class WordListDialog(Dialog):
         self._lay_out()
         self.owner.currentIndexChanged.connect(self._load)
         self.term.textChanged.connect(self._filter)
+        self.table.delete_pressed.connect(self._remove)
         self.table.doubleClicked.connect(self._edit)
         self._load()
         self.term.setFocus()
@@ -73,12 +72,6 @@ class WordListDialog(Dialog):
     def import_file(self, file: Path) -> None:
         with self._complaining():
             self._store(read_terms(file))
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_Delete and self.table.hasFocus():
-            self._remove()
-        else:
-            super().keyPressEvent(event)
 
     def _lay_out(self) -> None:
         self.form.addRow("&List", self.owner)
