@@ -113,6 +113,7 @@ class KeySheet(Dialog):
             found += [row] * (not row.isHidden())
         for group in filter(None, map(self.table.topLevelItem, range(len(MENUS)))):
             group.setHidden(not any(row.parent() is group for row in found))
+        self.complain("" if found else "No action or key matches. Try one word, such as play or Ctrl+T.")
         if found:
             self.table.setCurrentItem(found[0])
 

@@ -31,6 +31,8 @@ class PedalDialog(Dialog):
         self._taught = self._forgotten = False
         # What a device reports before anyone could have pressed it is its state of rest.
         self._settling = QTimer(self, singleShot=True, interval=SETTLE_MILLISECONDS)
+        purpose = "Plays and winds the audio by foot. Choose your pedal, then teach it with Press each pedal."
+        self.form.addRow(label(purpose, "muted", wrap=True))
         self.device = QComboBox()
         self.device.addItem("A pedal that types keys")
         self.form.addRow("Pe&dal", self.device)
