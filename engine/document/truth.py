@@ -2,6 +2,7 @@
 
 import hashlib
 from bisect import bisect_right
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
@@ -12,7 +13,7 @@ from engine.document.corrections import Changes, Correction, find_changes
 from engine.document.document import Document
 from engine.document.history import Derivations
 from engine.document.timeline import Flags, Timeline, middle, respoken, spoken
-from engine.document.verbalizer import Fit, Verbalizer
+from engine.document.verbalizer import Dispute, Fit, Verbalizer, unwritten_words
 from engine.draft import Word
 from engine.scoring.counts import literal_words
 
@@ -92,8 +93,12 @@ class TruthBuilder:
         self.document.announce([])
 
     @property
+    def fit(self) -> Fit | None:
+        return self._verbalizer.fit
+
+    @property
     def has_fit(self) -> bool:
-        return self._verbalizer.fit is not None
+        return self.fit is not None
 
     @property
     def truth(self) -> Truth:
@@ -154,19 +159,43 @@ class TruthBuilder:
         document.derivations, self._provisional = kept, provisional
         return Truth(timeline, changes, derived)
 
-    def _shares(self, correction: Correction, verbalizer: Verbalizer) -> tuple[tuple[Word, ...], ...]:
-        """The words said, dealt out among the correction's passages."""
-        timeline = self.document.timeline
-        first, last, written = correction
+    def disputes(self, correction: Correction, verbalizer: Verbalizer) -> Iterator[Dispute]:
+        unwritten, recognized, left, right, judged = self._slot(correction)
+        return (verbalizer if judged else _TRUSTING).disputes(
+            correction.written, recognized, unwritten, left, right
+        )
+
+    def _slot(self, correction: Correction) -> tuple[frozenset[Word], list[Word], Word, Word, bool]:
+        """Its unwritten words, all its words, their neighbours, and whether the audio can judge it."""
+        timeline, draft = self.document.timeline, self.document.draft
+        first, last, _ = correction
         passages = timeline.passages[first:last]
         recognized = [word for passage in passages for word in passage.words]
-        unwritten = (passage.words for passage in passages if not any(map(str.isalnum, passage.text)))
+        unwritten = frozenset(chain(*map(unwritten_words, passages)))
         before = next((timeline[at].words[-1] for at in range(first - 1, 0, -1) if timeline[at].words), None)
         after = next((timeline[at].words[0] for at in range(last, len(timeline)) if timeline[at].words), None)
         start = max(0.0, recognized[0].start - REACH) if recognized else 0.0
-        end = min(self.document.draft.duration, float(timeline.ends[last - 1]) + REACH)
-        edges = before or Word("", start, start), after or Word("", end, end)
-        words = verbalizer.said(written, recognized, frozenset(chain(*unwritten)), *edges)
+        end = min(draft.duration, float(timeline.ends[last - 1]) + REACH)
+        left, right = before or Word("", start, start), after or Word("", end, end)
+        in_gap = any(
+            left.start <= (gap.start + gap.end) / 2 <= right.end and not draft.cut_off(gap)
+            for gap in draft.gaps
+        )
+        return unwritten, recognized, left, right, not in_gap or len(unwritten) < len(recognized)
+
+    def overruled(self, correction: Correction) -> bool:
+        """Whether a person has said what the words of a correction were, whatever the audio says."""
+        timeline, (first, last, _) = self.document.timeline, correction
+        key = derivation_key(timeline, correction)
+        own = [spoken(share) for share in self._shares(correction, self._verbalizer)]
+        stored = [spoken(share) for share in self.document.derivations.get(key, ())]
+        return bool(timeline.entered[min(first, last - 1) : last].any()) or stored not in ([], own)
+
+    def _shares(self, correction: Correction, verbalizer: Verbalizer) -> tuple[tuple[Word, ...], ...]:
+        """The words said, dealt out among the correction's passages."""
+        timeline, (first, last, written) = self.document.timeline, correction
+        unwritten, recognized, left, right, judged = self._slot(correction)
+        words = (verbalizer if judged else _TRUSTING).said(written, recognized, unwritten, left, right)
         shares: list[list[Word]] = [[] for _ in range(max(1, last - first))]
         owners = np.searchsorted(timeline.ends[first : last - 1], [middle(word) for word in words])
         for owner, word in zip(np.maximum.accumulate(owners).tolist(), words, strict=True):
