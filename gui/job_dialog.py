@@ -8,7 +8,7 @@ from engine.text.dates import parse_day, parse_moment
 from engine.workspace.records import Dictation, Job, Priority
 from gui.common.context import Context
 from gui.common.dialogs import Dialog
-from gui.common.fields import choice, open_choice
+from gui.common.fields import choice, open_choice, with_reading
 from gui.common.widgets import label
 
 
@@ -27,9 +27,8 @@ class JobDialog(Dialog):
         super().__init__(context.window, f"Job {dictation.id}", ok="Save")
         self._context, self._dictation, job = context, dictation, dictation.job
         self.patient, self.record_number = QLineEdit(job.patient), QLineEdit(job.record_number)
-        self.service_date = QLineEdit(
-            str(job.service_date or ""), placeholderText="2026-03-14, Mar 14 2026 or today"
-        )
+        served = f"{job.service_date:%m/%d/%Y}" if job.service_date else ""
+        self.service_date = QLineEdit(served, placeholderText="03/14/2026, Mar 14 or today")
         due = f"{job.due:%Y-%m-%d %H:%M}" if job.due else ""
         self.due = QLineEdit(due, placeholderText="2026-03-14 17:00, or tomorrow 9:00")
         self.work_type = open_choice(list(WORK_TYPES), job.work_type)
@@ -40,7 +39,7 @@ class JobDialog(Dialog):
         )
         self.form.addRow("&Patient", self.patient)
         self.form.addRow("&Record number", self.record_number)
-        self.form.addRow("Date of &service", self.service_date)
+        self.form.addRow("Date of &service", with_reading(self.service_date))
         self.form.addRow("&Work type", self.work_type)
         self.form.addRow("&Doctor", self.doctor)
         self.form.addRow("Pr&iority", self.priority)

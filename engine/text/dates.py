@@ -1,4 +1,4 @@
-"""Dates and times as people type them. One that could be two days is refused."""
+"""Dates and times as people type them."""
 
 import re
 from contextlib import suppress
@@ -9,23 +9,53 @@ from engine.errors import EarmarkError
 END_OF_DAY = time(17)
 
 _NAMED_DAYS = {"yesterday": -1, "today": 0, "tomorrow": 1}
-_LAYOUTS = ("%Y %m %d", "%m %d %Y", "%d %m %Y", "%b %d %Y", "%B %d %Y", "%d %b %Y", "%d %B %Y")
+_EARLIEST_YEAR = 1900
+_LAYOUTS = (
+    "%Y %m %d",
+    "%Y %b %d",
+    *(
+        f"{day} {year}"
+        for day in ("%m %d", "%d %m", "%b %d", "%B %d", "%d %b", "%d %B")
+        for year in ("%Y", "%y")
+    ),
+)
+_PART = re.compile(r"\d+|[^\W\d_]+")
+# Weekdays, "the 3rd of", and the t of "Sept".
+_NOISE = re.compile(
+    r"\b(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?|the|of)\b"
+    r"|(?<=\d)(?:st|nd|rd|th)\b|(?<=sep)t\b"
+)
+_PACKED = (re.compile(r"((?:19|20)\d\d)([01]\d)(\d\d)"), re.compile(r"(\d\d)(\d\d)(\d\d(?:\d\d)?)"))
 _TIME = re.compile(r"(?:^|\s)(\d{1,2})(?::(\d\d)\s*([ap])?|\s*([ap]))(?:\.?m\.?)?$", re.IGNORECASE)
 
 
 def parse_day(text: str) -> date | None:
-    if not (words := " ".join(re.findall(r"\w+", text.lower()))):
+    """The month comes first, as in the reports, unless it cannot. With no year, the nearest is meant."""
+    if not text.strip():
         return None
+    words = " ".join(_PART.findall(_NOISE.sub(" ", text.lower())))
+    today = date.today()
     if words in _NAMED_DAYS:
-        return date.today() + timedelta(_NAMED_DAYS[words])
-    readings = set()
+        return today + timedelta(_NAMED_DAYS[words])
+    for packed in _PACKED:
+        if found := packed.fullmatch(words):
+            words = " ".join(found.groups())
+    if not (day := _read(words)):
+        nearby = filter(None, (_read(f"{words} {today.year + years}") for years in (-1, 0, 1)))
+        day = min(nearby, key=lambda other: abs(other - today), default=None)
+    if not day or day.year < _EARLIEST_YEAR:
+        raise EarmarkError(
+            f"“{text.strip()}” is not a date. Write the month first, as in {today:%m/%d/%Y}, "
+            f"or as {today:%b} {today.day} {today.year} or {today}."
+        )
+    return day
+
+
+def _read(words: str) -> date | None:
     for layout in _LAYOUTS:
         with suppress(ValueError):
-            readings.add(datetime.strptime(words, layout).date())
-    if len(readings) != 1:
-        cause = "could be two different days" if readings else "is not a date with its year in full"
-        raise EarmarkError(f"“{text.strip()}” {cause}. Write it as 2026-03-14 or Mar 14 2026.")
-    return readings.pop()
+            return datetime.strptime(words, layout).date()
+    return None
 
 
 def parse_moment(text: str) -> datetime | None:

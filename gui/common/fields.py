@@ -6,6 +6,10 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QComboBox, QFileDialog, QHBoxLayout, QLineEdit, QPushButton, QWidget
 
+from engine.errors import EarmarkError
+from engine.text.dates import parse_day
+from gui.common.widgets import label
+
 
 def choice(name: str, items: Sequence[tuple[str, object]], chosen: object = None) -> QComboBox:
     """Each item is what is shown and what `currentData` gives."""
@@ -41,6 +45,29 @@ def open_choice(items: Sequence[str], text: str) -> QComboBox:
 def side_button(text: str) -> QPushButton:
     """Enter in a field does not press it."""
     return QPushButton(text, autoDefault=False)
+
+
+def with_reading(field: QLineEdit) -> QWidget:
+    """A field for a day, with that day in words beside it, so that 01/03 cannot be mistaken."""
+    holder, reading = QWidget(), label(role="muted")
+
+    def read(text: str) -> None:
+        try:
+            day = parse_day(text)
+        except EarmarkError:
+            day = None
+        reading.setText(f"{day:%a, %b} {day.day}, {day.year}" if day else "")
+
+    reading.setMinimumWidth(reading.fontMetrics().horizontalAdvance("Wed, May 28, 2088 "))
+    field.textChanged.connect(read)
+    read(field.text())
+    row = QHBoxLayout(holder)
+    row.setContentsMargins(0, 0, 0, 0)
+    row.addWidget(field, 1)
+    row.addWidget(reading)
+    holder.setFocusPolicy(field.focusPolicy())  # Or its label's key would pass it by.
+    holder.setFocusProxy(field)
+    return holder
 
 
 class FolderField(QWidget):

@@ -1,4 +1,4 @@
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 import pytest
 from hypothesis import given
@@ -107,6 +107,20 @@ def test_no_unlabelled_name_gives_an_identity(name):
     assert job.patient == job.record_number == ""
 
 
+@pytest.mark.parametrize(
+    "text",
+    "09/03/2026|9/3/26|9-3-2026|9.3.26|09032026|090326|20260903|2026/9/3|Sept. 3rd, 2026|3 Sep 26|03SEP2026"
+    "|Thursday, September 3, 2026|the 3rd of September 2026".split("|"),
+)
+def test_a_day_is_read_month_first_in_any_usual_form(text):
+    assert parse_day(text) == date(2026, 9, 3)
+
+
+def test_a_day_without_its_year_is_the_nearest():
+    for day in (date.today() - timedelta(40), date.today() + timedelta(40)):
+        assert parse_day(f"{day:%m/%d}") == parse_day(f"{day:%b %d}") == day
+
+
 def test_typed_dates():
     assert {parse_day(text) for text in ("2026-03-14", "3/14/2026", "14.3.2026", "Mar 14, 2026")} == {SEEN}
     assert parse_day(" ") is parse_moment("") is None
@@ -114,8 +128,11 @@ def test_typed_dates():
     assert parse_moment("2026-03-14") == parse_moment("2026-03-14 5pm") == datetime(2026, 3, 14, 17)
     assert parse_moment("9:05").date() == date.today()
     for text, cause in (
-        ("3/4/2026", "two different days"),
-        ("3/14/26", "year in full"),
+        ("2/30/2026", "month first"),
+        ("next week", "not a date"),
+        ("3/14/202", "not a date"),
+        ("14", "not a date"),
+        ("?", "not a date"),
         ("25:00", "time of day"),
     ):
         with pytest.raises(EarmarkError, match=cause):
