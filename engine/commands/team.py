@@ -150,7 +150,15 @@ def versions(
         (number,) = options.job_ids(opened, [job])
         saved = opened.edits.history(number)
         if show is None:
-            rows = [(each.id, f"{each.saved_at:%Y-%m-%d %H:%M:%S}", each.author, each.kind) for each in saved]
+            rows = [
+                (
+                    each.id,
+                    f"{each.saved_at:%Y-%m-%d %H:%M:%S}",
+                    each.author,
+                    "finished" if each.finished else each.kind,
+                )
+                for each in saved
+            ]
             options.print_table([("Version", "Saved", "By", "Kind"), *rows])
         elif show in (each.id for each in saved):
             opened.log.add(Action.OPENED, number)

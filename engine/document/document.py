@@ -165,6 +165,9 @@ class Document:
         self.state.heard = sorted([*apart, (min(joined)[0], max(last for _, last in joined))])
         return self.timeline.play(start, end)
 
+    def was_heard(self, time: float) -> bool:
+        return any(start <= time <= end for start, end in self.state.heard)
+
     def passage_near(self, start: int, end: int) -> int:
         """The first passage from `start` to `end`, else the one before, else the one after."""
         anchors, reach = self.content.anchors, 200

@@ -19,6 +19,9 @@ SECTION = 400
 # A section ends only where the draft and the truth agree for this many passages on either side.
 AGREEMENT = 8
 
+# With fewer words reviewed, one mistake moves a percentage by over five points.
+FEWEST_FOR_RATES = 20
+
 
 @dataclass(frozen=True)
 class LiveScore:
@@ -29,6 +32,14 @@ class LiveScore:
     draft_words: int
     predicted: float | None  # The expected accuracy of the rest.
     sections: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+
+    @property
+    def rates(self) -> tuple[float, float, float] | None:
+        """Accuracy, correctness and WER, given enough words. Many insertions leave the accuracy at 0."""
+        words, errors = self.counts.words, self.counts.errors
+        if words < FEWEST_FOR_RATES:
+            return None
+        return max(0.0, 1 - errors / words), self.counts.hits / words, errors / words
 
     def whole_counts(self) -> Counts:
         """From one alignment of everything. Only a long, repeated error across sections makes it differ."""

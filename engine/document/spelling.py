@@ -4,6 +4,7 @@ import re
 from collections.abc import Container, Iterator
 from string import ascii_lowercase
 
+_LONGEST_WORD = 60
 _WORD = re.compile(r"(?<![\w'’])[^\W\d_]{3,}(?:['’][^\W\d_]+)?(?![\w])")
 _PREFIX = re.compile(r"^(?:hyper|hypo|intra|extra|non|post|pre|peri|micro|multi|sub|supra|re|un)(?=\w{6})")
 
@@ -19,11 +20,20 @@ def misspelled(text: str, start: int, end: int, known: Container[str]) -> Iterat
 
 def suggestions(word: str, known: Container[str], most: int = 7) -> list[str]:
     """Known words one slip away, else two, in the case of `word`."""
-    near = _slips(word.lower())
-    found = [other for other in near if other in known]
+    found = one_slip_from(word, known)
     if not found and len(word) < 20:
-        found = [far for other in near for far in _slips(other) if far in known]
-    ranked = sorted(dict.fromkeys(found), key=lambda other: other[0] != word[0].lower())[:most]
+        found = _like(word, [far for other in _slips(word.lower()) for far in _slips(other) if far in known])
+    return found[:most]
+
+
+def one_slip_from(word: str, known: Container[str]) -> list[str]:
+    slips = _slips(word.lower()) if len(word) <= _LONGEST_WORD else []
+    return _like(word, [other for other in slips if other in known])
+
+
+def _like(word: str, found: list[str]) -> list[str]:
+    """In the case of `word`, and first those that begin as it does."""
+    ranked = sorted(dict.fromkeys(found), key=lambda other: other[0] != word[0].lower())
     return [
         other.upper() if word.isupper() else other.capitalize() if word[0].isupper() else other
         for other in ranked

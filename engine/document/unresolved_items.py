@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from enum import IntEnum, auto
 from typing import NamedTuple
 
 from engine.document.anchors import Fragment, Origin, numbers, origins, runs, unpack
@@ -16,6 +17,21 @@ FIELD = re.compile(r"\[\[[^\[\]\n]*\]\]")
 _OPEN = re.compile(rf"_{{3,}}|{FIELD.pattern}")
 
 
+class Concern(IntEnum):
+    """What an unresolved item is about, the most pressing first."""
+
+    PATIENT = auto()
+    UNPLAYED = auto()
+    TYPED = auto()  # Against the audio, or misspelled.
+    OPEN = auto()  # A blank, a field or a do-not-use form.
+    LOUD = auto()  # A mark that may well be a mistake, or a gap.
+    QUIET = auto()
+
+    @property
+    def settled_by_hearing(self) -> bool:
+        return self >= Concern.LOUD
+
+
 class UnresolvedItem(NamedTuple):
     """A place in the report to look at, why, and the stretch of audio to play for it."""
 
@@ -24,6 +40,7 @@ class UnresolvedItem(NamedTuple):
     time: float | None
     why: str
     until: float | None = None
+    concern: Concern = Concern.OPEN
 
 
 def blank(time: float) -> Fragment:
@@ -63,11 +80,8 @@ def open_gaps(truth: Truth, gaps: Sequence[Gap]) -> list[Gap]:
 def unheard_gaps(truth_builder: TruthBuilder) -> list[Gap]:
     """The open ones that nobody has played."""
     document = truth_builder.document
-
-    def heard(gap: Gap) -> bool:
-        return any(start <= (gap.start + gap.end) / 2 <= end for start, end in document.state.heard)
-
-    return open_gaps(truth_builder.truth, [gap for gap in document.draft.gaps if not heard(gap)])
+    unheard = [gap for gap in document.draft.gaps if not document.was_heard((gap.start + gap.end) / 2)]
+    return open_gaps(truth_builder.truth, unheard)
 
 
 def gap_position(page: Page, gap: Gap) -> int:
@@ -85,15 +99,16 @@ def unresolved_items(truth_builder: TruthBuilder, ismp: bool = False) -> list[Un
         if start < end and start in listed:
             continue
         if passage.must_check and not document.timeline.played[index]:
-            found.append(
-                UnresolvedItem(
-                    start, end, passage.start, f"Must check, not heard: {passage.must_check}", passage.end
-                )
-            )
+            why = passage.must_check[0].upper() + passage.must_check[1:]
+            why = why if passage.text else f"{why.rstrip('.')}. Left out here: “{passage.spoken}”."
+            concern = Concern.LOUD if passage.loud else Concern.QUIET
+            found.append(UnresolvedItem(start, end, passage.start, why, passage.end, concern))
     for gap in unheard_gaps(truth_builder):
         position = gap_position(page, gap)
         why = "The recording may be cut short" if document.draft.cut_off(gap) else "Speech with no words"
-        found.append(UnresolvedItem(position, position, gap.start, f"{why}, not heard", gap.end))
+        found.append(
+            UnresolvedItem(position, position, gap.start, f"{why}, not heard", gap.end, Concern.LOUD)
+        )
     for unsafe in unsafe_forms(page.text, ismp):
         found.append(UnresolvedItem(unsafe.start, unsafe.end, None, unsafe.reason))
     return sorted(found, key=lambda item: item.start)

@@ -268,10 +268,16 @@ class Edits:
 
     def history(self, dictation_id: int) -> list[Version]:
         """Newest first."""
-        query = select(*versions.c["id", "author", "saved_at", "kind"]).filter_by(dictation_id=dictation_id)
+        text = select(reports.c.text).filter_by(dictation_id=dictation_id).scalar_subquery()
+        finished = ((versions.c.kind == VersionKind.SAVED) & (versions.c.report == text)).label("finished")
+        query = select(*versions.c["id", "author", "saved_at", "kind"], finished)
+        query = query.where(versions.c.dictation_id == dictation_id)
         with self._database.reading() as connection:
             rows = connection.execute(query.order_by(versions.c.id.desc()))
-            return [Version(row.id, row.author, row.saved_at, VersionKind(row.kind)) for row in rows]
+            return [
+                Version(row.id, row.author, row.saved_at, VersionKind(row.kind), bool(row.finished))
+                for row in rows
+            ]
 
     def version(self, version_id: int) -> Snapshot:
         with self._database.reading() as connection:

@@ -114,6 +114,10 @@ def count_characters(text: str) -> int:
     return sum(len(line.strip()) for line in text.splitlines())
 
 
+def lines_in(text: str) -> float:
+    return count_characters(text) / LINE_CHARACTERS
+
+
 def count_lines(connection: Connection, dictation: Row[Any], report: str, author: str | None) -> None:
     """Finishing again changes the count; the lines stay with who first finished it, on that day."""
     counted = {"characters": count_characters(report)}

@@ -169,6 +169,7 @@ class Version:
     author: str
     saved_at: datetime
     kind: VersionKind
+    finished: bool = False  # It has the text that was last finished.
 
 
 @dataclass(frozen=True, slots=True)

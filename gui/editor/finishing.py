@@ -1,66 +1,29 @@
 """Finishing a report, and splitting a recording that covers two patients."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QWidget
 
 from engine.document.serialization import DocumentWriter
 from engine.document.splitting import split
 from engine.document.truth import TruthBuilder
-from engine.document.unresolved_items import UnresolvedItem, unresolved_items
+from engine.document.unresolved_items import Concern, UnresolvedItem
 from engine.draft import clock
 from engine.errors import EarmarkError
 from engine.office.editing import snapshot_of
+from engine.office.finish_checks import finish_checks
 from engine.office.splitting import split_dictation
 from engine.office.truth_files import TruthFiles
-from gui.common.dialogs import Dialog, confirm
-from gui.common.widgets import label
+from gui.common.dialogs import confirm
 from gui.editor.autosave import Autosave
 from gui.editor.context import EditorContext, OpenDictation
-from gui.editor.doubts import Doubts
+from gui.editor.doubts import CONTEXT_SECONDS, Doubts
+from gui.editor.finish_list import FinishList
 from gui.editor.navigation import Navigation
 from gui.editor.truth_file import TruthFile
 from gui.job_dialog import edit_job
 from gui.team.dialogs import ReviewDialog
-
-_CONTEXT = 18
-
-
-class UnresolvedItemsDialog(Dialog):
-    """Lists what is still open. Enter goes to the chosen place, and finishing regardless has its own key."""
-
-    def __init__(self, parent: QWidget, text: str, items: list[UnresolvedItem]) -> None:
-        super().__init__(parent, "Before you finish", ok="Go there")
-        self.anyway = False
-        self.places = QTreeWidget()
-        self.places.setRootIsDecorated(False)
-        self.places.setAlternatingRowColors(True)
-        self.places.setAccessibleName("Open points")
-        self.places.setHeaderLabels(["Time", "Text", "Why"])
-        for item in items:
-            before, after = (
-                text[max(0, item.start - _CONTEXT) : item.start],
-                text[item.end : item.end + _CONTEXT],
-            )
-            excerpt = " ".join(f"…{before}[{text[item.start : item.end]}]{after}…".split())
-            QTreeWidgetItem(self.places, ["" if item.time is None else clock(item.time), excerpt, item.why])
-        for column in range(2):
-            self.places.resizeColumnToContents(column)
-        self.places.setCurrentIndex(self.places.model().index(0, 0))
-        self.places.itemDoubleClicked.connect(self.accept)
-        self.body.addWidget(
-            label(f"{len(items)} {'point is' if len(items) == 1 else 'points are'} still open.")
-        )
-        self.body.addWidget(self.places)
-        self.finish_button = self.buttons.addButton("&Finish anyway", self.buttons.ButtonRole.ActionRole)
-        self.finish_button.clicked.connect(self._finish)
-        self.places.setFocus()
-        self.resize(860, 420)
-
-    def _finish(self) -> None:
-        self.anyway = True
-        self.accept()
 
 
 class Finishing(QObject):
@@ -78,6 +41,8 @@ class Finishing(QObject):
         self._editor, self._context = editor, editor.context
         self._autosave, self._navigation = autosave, navigation
         self._doubts, self._truth_file = doubts, truth_file
+        self._passed: set[tuple[str, str, float]] = set()  # What was ticked off as right.
+        editor.opened.connect(self._passed.clear)
         finish = self._editor.action(
             "finish",
             "&Finish the report",
@@ -124,16 +89,32 @@ class Finishing(QObject):
         unfinished = "The draft does not reach the end of the recording. Finish the report anyway?"
         if not dictation.document.state.complete and not confirm(self._context.window, unfinished, "Finish"):
             return False
-        if not (items := unresolved_items(dictation.truth_builder)):
-            return self._editor.dictation is dictation
-        dialog = UnresolvedItemsDialog(self._context.window, dictation.document.text, items)
-        if not dialog.ask() or self._editor.dictation is not dictation:
+        if self._editor.dictation is not dictation:
             return False
-        if not dialog.anyway:
-            item = items[dialog.places.currentIndex().row()]
-            self._editor.show_verbatim(dictation, False)
+        document, known = dictation.document, dictation.usual_case.known
+        found = finish_checks(dictation.truth_builder, dictation.record.job, known or None, dictation.ismp)
+        identity = partial(_identity, document.text)
+        if not (items := [item for item in found if identity(item) not in self._passed]):
+            return True
+        dialog = FinishList(self._context, document, items)
+        accepted = dialog.ask()
+        if self._editor.dictation is not dictation:
+            return False
+        self._passed.update(map(identity, dialog.passed))
+        if accepted and not dialog.anyway:
+            self._go_to(dictation, dialog.chosen)
+        return accepted and dialog.anyway
+
+    def _go_to(self, dictation: OpenDictation, item: UnresolvedItem) -> None:
+        if item.concern is Concern.PATIENT:
+            edit_job(self._context, dictation.id)
+            return
+        self._editor.show_verbatim(dictation, False)
+        if item.concern is Concern.UNPLAYED:
+            self._doubts.visit(item.start, item.end, None)
+            self._context.player.play((item.time or 0.0) - CONTEXT_SECONDS)
+        else:
             self._doubts.visit(item.start, item.end, item.time, item.until)
-        return dialog.anyway
 
     def _split(self, dictation: OpenDictation) -> None:
         self._context.player.stop()
@@ -183,3 +164,8 @@ class Finishing(QObject):
     def _name_second(self, second: int) -> None:
         self._context.notices.status("The second part is on the worklist. Enter its patient's details.")
         edit_job(self._context, second)
+
+
+def _identity(text: str, item: UnresolvedItem) -> tuple[str, str, float]:
+    """What stays the same when text is typed elsewhere. Without a time, only the place tells two apart."""
+    return item.why, text[item.start : item.end], item.start if item.time is None else item.time

@@ -11,6 +11,7 @@ from engine.workspace.records import Dictation, Priority, Status
 from gui.common.widgets import label, plain_tip, set_role
 from gui.editor.context import EditorContext, OpenDictation
 from gui.editor.drafting import Drafting
+from gui.editor.panel import LineCount
 
 
 class _Choice(QComboBox):
@@ -46,6 +47,7 @@ class Header(QWidget):
         super().__init__()
         self._editor, self._drafting = editor, drafting
         self._choices: tuple[list[str], list[str]] = [], []
+        self._finished: str | None = None  # The open report's text as it was finished.
         self.title, self.details = label(role="title"), label(role="muted")
         self.doctor, self.model = _Choice("Doctor"), _Choice("Model")
         job, row = QVBoxLayout(), QHBoxLayout(self)
@@ -58,6 +60,10 @@ class Header(QWidget):
         job.addWidget(self.offers)
         row.setContentsMargins(4, 0, 0, 0)
         row.addLayout(job, 1)
+        self.lines, panel = LineCount(editor), editor.context.actions["editor.panel"]
+        row.addWidget(self.lines)
+        self.lines.setHidden(panel.isChecked())
+        panel.toggled.connect(self.lines.setHidden)
         for choice in (self.doctor, self.model):
             row.addSpacing(8)
             row.addWidget(label(choice.accessibleName(), "muted"))
@@ -71,6 +77,8 @@ class Header(QWidget):
             )
         self.doctor.textActivated.connect(self._choose_doctor)
         self.model.textActivated.connect(self._choose_model)
+        editor.opened.connect(self._begin)
+        editor.changed.connect(self._describe)
         drafting.changed.connect(self.refresh)
         editor.context.models_changed.connect(self.refresh)
 
@@ -78,7 +86,7 @@ class Header(QWidget):
         dictation, workspace = self._editor.dictation, self._editor.context.workspace
         if dictation:
             self.title.setText(dictation.record.job.patient or dictation.record.name)
-            self.details.setText(_details(dictation.record))
+            self._describe()
             self._offer()
             self.refreshed.emit()
             self._editor.context.background.run(
@@ -93,6 +101,20 @@ class Header(QWidget):
         self.offers.setText(text)
         self.offers.setVisible(bool(text))
         set_role(self.offers, role)
+
+    def _begin(self) -> None:
+        dictation = self._editor.dictation
+        finished = dictation and dictation.record.status is Status.FINISHED
+        self._finished = dictation.document.text if dictation and finished else None
+
+    def _describe(self) -> None:
+        """A report is finished for as long as its text is the one that was finished, as in the workspace."""
+        if dictation := self._editor.dictation:
+            same = dictation.document.text == self._finished
+            state = (
+                "" if self._finished is None else Status.FINISHED.label if same else "Changed since finished"
+            )
+            self.details.setText(_details(dictation.record, state))
 
     def _offer(self, choices: tuple[list[str], list[str]] | None = None) -> None:
         self._choices = doctors, models = choices or self._choices
@@ -123,15 +145,15 @@ class Header(QWidget):
         )
 
 
-def _details(dictation: Dictation) -> str:
+def _details(dictation: Dictation, state: str) -> str:
     job = dictation.job
     parts = (
+        state,
         job.priority is not Priority.ROUTINE and job.priority.label,
         job.record_number and f"Record {job.record_number}",
         job.work_type,
         job.service_date and f"Service {job.service_date:%Y-%m-%d}",
         job.due and f"Due {job.due:%Y-%m-%d %H:%M}",
         job.patient and dictation.name,
-        dictation.status is Status.FINISHED and dictation.status.label,
     )
     return "  ·  ".join(part for part in parts if part)

@@ -4,12 +4,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, QTimer
+from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QPersistentModelIndex, Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QFrame,
     QGridLayout,
+    QHBoxLayout,
     QHeaderView,
     QLabel,
     QProgressBar,
@@ -17,10 +18,11 @@ from PySide6.QtWidgets import (
     QVBoxLayout,
 )
 
-from engine.document.live_score import LiveScore
+from engine.document.live_score import FEWEST_FOR_RATES, LiveScore
 from engine.document.timeline import Timeline
 from engine.office.editing import load_aligner
 from engine.scoring.counts import Counts
+from engine.workspace.productivity import LINE_CHARACTERS, lines_in
 from gui.common.widgets import label, set_role
 from gui.editor.context import EditorContext
 from gui.editor.doubts import Doubts
@@ -30,6 +32,7 @@ _COLUMNS = ("Word", "Sure", "State")
 _STATES = ("", "must check", "heard", "edited")
 
 _RATES = {"accuracy": "Accuracy", "correctness": "Correctness", "wer": "WER"}
+_FEW = {"hits": "Right", "errors": "Errors", "words": "Words said"}  # In their place, at first.
 _COUNTS = {"substitutions": "Substituted", "deletions": "Deleted", "insertions": "Inserted"}
 _TIPS = {
     "accuracy": "Right words less inserted ones, as a share of the words said",
@@ -39,6 +42,10 @@ _TIPS = {
     "deletions": "Words that were said and are missing from the draft",
     "insertions": "Words in the draft that nobody said",
 }
+_FEW_TIP = f"Percentages follow once {FEWEST_FOR_RATES} words are reviewed"
+_WIDEST_LINE = "Reviewed: 8,888 of 8,888 words (100%)"
+_DERIVED = "Truth: derived, not checked"
+_SHOWN = "editor.panel"
 _NOTHING = LiveScore(Counts(), 0, 0, None)
 
 
@@ -104,7 +111,6 @@ class WordTable(QTableView):
         self.clicked.connect(self._visit)
         self.activated.connect(self._visit)
         editor.changed.connect(self._refresh)
-        editor.action("words", "Words by &confidence", "Ctrl+L", lambda _dictation: self._enter(), "Review")
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
@@ -112,7 +118,7 @@ class WordTable(QTableView):
         else:
             super().keyPressEvent(event)
 
-    def _enter(self) -> None:
+    def enter(self) -> None:
         self.setFocus()
         self.selectRow(max(0, self.currentIndex().row()))
 
@@ -138,8 +144,25 @@ class WordTable(QTableView):
             self._doubts.visit(*place, passage.start, passage.end)
 
 
+class LineCount(QLabel):
+    """The report's length in the lines that are paid for."""
+
+    def __init__(self, editor: EditorContext) -> None:
+        super().__init__()
+        self._editor = editor
+        self.setAccessibleDescription("Line count")
+        self.setToolTip(f"Lines of {LINE_CHARACTERS} characters, as they are counted on finishing")
+        self.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.setMinimumWidth(self.fontMetrics().horizontalAdvance("888.8 lines"))
+        editor.changed.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        dictation = self._editor.dictation
+        _set(self, f"{lines_in(dictation.document.text):,.1f} lines" if dictation else "")
+
+
 class Panel(QFrame):
-    """The live score above the table of words."""
+    """The live score above the table of words. It can be hidden."""
 
     def __init__(self, editor: EditorContext, doubts: Doubts) -> None:
         super().__init__()
@@ -147,8 +170,9 @@ class Panel(QFrame):
         self._editor, self._ready = editor, False
         self.setAccessibleName("Scores")
         set_role(self, "panel")
-        self.setMinimumWidth(280)
         self.values = {name: label("–", "figure" if name in _RATES else "heading") for name in _TIPS}
+        self.captions = {name: label(title, "muted") for name, title in (_RATES | _COUNTS).items()}
+        self.lines = LineCount(editor)
         self.reviewed, self.predicted, self.truth = label(), label(role="muted"), label()
         self._bar = QProgressBar(textVisible=False, maximum=1000)
         self._bar.setAccessibleName("Part reviewed")
@@ -158,8 +182,12 @@ class Panel(QFrame):
         column.setContentsMargins(12, 10, 12, 12)
         column.addWidget(label("Draft, in the part reviewed", "heading"))
         column.addLayout(self._grid())
-        for widget in (self._bar, self.reviewed, self.predicted, self.truth):
+        for widget in (self._bar, self.reviewed, self.predicted):
             column.addWidget(widget)
+        last = QHBoxLayout()
+        last.addWidget(self.truth, 1)
+        last.addWidget(self.lines)
+        column.addLayout(last)
         column.addSpacing(4)
         column.addWidget(label("Words by confidence", "heading"))
         column.addWidget(self.words, 1)
@@ -169,9 +197,43 @@ class Panel(QFrame):
         self._pause.timeout.connect(self._confirm)
         editor.opened.connect(lambda: editor.after_sound(self._warm_up))
         editor.changed.connect(self.refresh)
+        editor.action("words", "Words by &confidence", "Ctrl+L", lambda _dictation: self._enter(), "Review")
+        shown = editor.context.settings.get(_SHOWN, True)
+        self._toggle = editor.action(
+            "panel", "Score &panel", "Ctrl+F12", self._reveal, "View", checkable=True, checked=shown
+        )
+        if not shown:
+            self.hide()
+
+    def event(self, event: QEvent) -> bool:
+        if (
+            event.type() in (QEvent.Type.Show, QEvent.Type.FontChange, QEvent.Type.StyleChange)
+            and self.isVisible()
+        ):
+            self._fit_figures()
+        return super().event(event)
+
+    def _fit_figures(self) -> None:
+        """As wide as its widest figures need, in whatever font the system has."""
+        figure, plain = self.values["wer"].fontMetrics(), self.fontMetrics()
+        columns = 3 * (max(figure.horizontalAdvance("88.8%"), plain.horizontalAdvance("Correctness")) + 14)
+        last = plain.horizontalAdvance(_DERIVED) + self.lines.minimumWidth() + 12
+        self.setMinimumWidth(max(columns, plain.horizontalAdvance(_WIDEST_LINE), last) + 26)
+
+    def _reveal(self, _dictation: object, shown: bool) -> None:
+        self._editor.context.settings.set(_SHOWN, shown)
+        if not shown and self.words.hasFocus():
+            self._editor.view.setFocus()
+        self.setVisible(shown)
+        self.refresh()
+
+    def _enter(self) -> None:
+        if self.isHidden():
+            self._toggle.trigger()
+        self.words.enter()
 
     def refresh(self) -> None:
-        dictation = self._editor.dictation
+        dictation = None if self.isHidden() else self._editor.dictation
         self._show(dictation.scorer.figures() if dictation and self._ready else _NOTHING)
         if len(self.figures.sections) > 1:
             self._pause.start()
@@ -189,9 +251,13 @@ class Panel(QFrame):
 
     def _show(self, figures: LiveScore) -> None:
         dictation, self.figures = self._editor.dictation, figures
-        for name, shown in self.values.items():
-            value = getattr(figures.counts, name)
-            _set(shown, "–" if value is None else f"{value:.1%}" if name in _RATES else f"{value:,}")
+        counts, rates = figures.counts, figures.rates
+        for at, (name, few) in enumerate(zip(_RATES, _FEW, strict=True)):
+            counted = f"{getattr(counts, few):,}" if counts.words or counts.errors else "–"
+            _set(self.values[name], _percent(rates[at]) if rates else counted)
+            self._entitle(name, *((_RATES[name], _TIPS[name]) if rates else (_FEW[few], _FEW_TIP)))
+        for name in _COUNTS:
+            _set(self.values[name], f"{getattr(counts, name):,}")
         share = figures.reviewed_words / max(1, figures.draft_words)
         self._bar.setValue(int(1000 * share))
         reviewed = (
@@ -201,19 +267,25 @@ class Panel(QFrame):
         predicted = figures.predicted
         _set(self.predicted, "" if predicted is None else f"Predicted accuracy of the rest: {predicted:.0%}")
         checked = dictation is not None and dictation.truth_builder.checked
-        _set(self.truth, "Truth: checked" if checked else "Truth: derived, not checked")
+        _set(self.truth, "Truth: checked" if checked else _DERIVED)
         set_role(self.truth, "good" if checked else "muted")
+
+    def _entitle(self, name: str, title: str, tip: str) -> None:
+        if self.values[name].accessibleDescription() != title:
+            self.captions[name].setText(title)
+            self.values[name].setAccessibleDescription(title)
+            for widget in (self.captions[name], self.values[name]):
+                widget.setToolTip(tip)
 
     def _grid(self) -> QGridLayout:
         grid = QGridLayout()
         grid.setVerticalSpacing(0)
         for row, names in ((0, _RATES), (3, _COUNTS)):
             for column, (name, title) in enumerate(names.items()):
-                caption = label(title, "muted")
+                caption = self.captions[name]
                 for widget in (caption, self.values[name]):
-                    widget.setToolTip(_TIPS[name])
                     widget.setAlignment(Qt.AlignmentFlag.AlignCenter)
-                self.values[name].setAccessibleDescription(title)
+                self._entitle(name, title, _TIPS[name])
                 grid.addWidget(self.values[name], row, column)
                 grid.addWidget(caption, row + 1, column)
                 grid.setColumnStretch(column, 1)
@@ -228,6 +300,11 @@ class Panel(QFrame):
 
         if self._editor.dictation and not self._ready:
             self._editor.context.background.run(load_aligner, done=ready, owner=self)
+
+
+def _percent(share: float) -> str:
+    """Never more than three digits."""
+    return f"{share:.0%}" if share >= 1 else f"{min(share, 0.999):.1%}"
 
 
 def _set(shown: QLabel, text: str) -> None:

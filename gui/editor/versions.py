@@ -31,7 +31,12 @@ class VersionsDialog(Dialog):
         self.list.setAccessibleName("Versions")
         self._preview.setAccessibleName("Text of the version")
         for version in self._versions:
-            self.list.addItem(f"{version.saved_at:%Y-%m-%d %H:%M}, {version.author}\n{_KINDS[version.kind]}")
+            kind = "finished" if version.finished else _KINDS[version.kind]
+            self.list.addItem(f"{version.saved_at:%Y-%m-%d %H:%M}, {version.author}\n{kind}")
+        if not versions:
+            self._preview.setPlaceholderText(
+                "Nothing has been saved yet. Each save and each Finish is kept here."
+            )
         both = QHBoxLayout()
         both.addWidget(self.list, 1)
         both.addWidget(self._preview, 2)

@@ -10,15 +10,20 @@ import argparse
 import pickle
 import re
 from collections import Counter
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 from engine.document import verbalizer
 from engine.document.document import Document
 from engine.document.merging import correct_to, format_draft, take_draft
 from engine.document.pages import ReportPage
 from engine.document.truth import TruthBuilder
+from engine.office.editing import EditorVocabulary
+from engine.office.finish_checks import against_the_audio, typed_misspellings
 from engine.recognition.recognizer import recognizer_for
+from engine.recognition.vocabulary import known_words
 from engine.report.style import load_style
 from engine.report.training import learn
 from engine.scoring.alignment import count
@@ -84,35 +89,52 @@ def edited(formatted, truth, every, edit):
     return document, chosen
 
 
-def measure(cases):
+def measure(cases, show=False):
     """Each case is a formatted draft, its emissions, its finished report and its truth."""
     drafted, derived, counts = Counts(), Counts(), Counter()
+    known = EditorVocabulary(known_words(), frozenset())
     for formatted, emissions, report, truth in cases:
         fit, document = partial(alignment_scores, emissions), document_for(formatted)
         correct_to(document, report.strip())
         truth_builder = TruthBuilder(document, fit)
         drafted += count(literal_words(truth), literal_words(formatted.draft.text))
         derived += count(literal_words(truth), literal_words(truth_builder.truth.text))
+        alarms = {
+            "facts": [*against_the_audio(truth_builder)],
+            "spelling": [*typed_misspellings(truth_builder, known)],
+        }
+        counts.update({kind: len(items) for kind, items in alarms.items()}, clean=not any(alarms.values()))
+        for item in (*alarms["facts"], *alarms["spelling"]) if show else ():
+            print(f"{document.text[max(0, item.start - 25) : item.end + 25]!r}: {item.why}")
         for name, (every, edit) in EDITS.items():
             document, chosen = edited(formatted, truth, every, edit)
             truth_builder = TruthBuilder(document, fit)
             pieces, drafts = truth_builder.truth.pieces, document.timeline.pieces
+            listed = (
+                [item.time for item in against_the_audio(truth_builder)] if name == "changed facts" else []
+            )
             for index in chosen:
+                passage = document.timeline[index]
+                counts["listed"] += any(passage.start - 1 <= time <= passage.end for time in listed)
                 near = slice(index - 1, index + 2)
                 counts[name] += 1
                 counts[name, "taken"] += "".join(pieces[near]).split() != "".join(drafts[near]).split()
     print(f"{derived.words} words: draft {drafted.wer:.2%} WER, derived truth {derived.wer:.2%} WER")
     print("  Taken in:", ", ".join(f"{counts[n, 'taken'] / counts[n]:.1%} of {counts[n]} {n}" for n in EDITS))
+    print(
+        f"  Finish lists {counts['listed'] / counts['changed facts']:.1%} of the changed facts. In the "
+        f"finished reports it lists {counts['facts']} facts and {counts['spelling']} spellings; "
+        f"{counts['clean']} of {len(cases)} have neither"
+    )
 
 
 def tune(cases):
-    for name in ("TYPING_MARGIN", "DELETING_MARGIN", "DOUBT_MARGIN"):
-        default = getattr(verbalizer, name)
-        for value in (default / 1.5, default * 1.5):
-            setattr(verbalizer, name, value)
+    measure(cases, show=True)
+    for name, default in asdict(verbalizer.Margins()).items():
+        for value in (default / 1.25, default * 1.25):
             print(f"{name} {value:.1f}:", end=" ")
-            measure(cases)
-        setattr(verbalizer, name, default)
+            with patch.object(verbalizer, "Margins", partial(verbalizer.Margins, **{name: value})):
+                measure(cases)
 
 
 def cases_of(name):

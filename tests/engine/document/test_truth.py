@@ -3,7 +3,7 @@ import random
 import pytest
 
 from engine.document.job_details import filled_template
-from engine.document.live_score import LiveScorer
+from engine.document.live_score import LiveScore, LiveScorer
 from engine.document.merging import adopt, correct_to
 from engine.document.pages import TimedReport
 from engine.document.serialization import loads
@@ -187,3 +187,8 @@ def test_the_prediction_is_the_drafts_own():
     document = document_of("no chest pain", **{text: {"confidence": 0.7} for text in ("no", "chest", "pain")})
     predicted = LiveScorer(TruthBuilder(document)).figures().predicted
     assert predicted == pytest.approx(document.draft.predicted_accuracy) == pytest.approx(0.595)
+
+
+def test_rates_wait_for_enough_words_and_accuracy_is_never_negative():
+    assert LiveScore(Counts(hits=1, insertions=3), 4, 4, None).rates is None
+    assert LiveScore(Counts(hits=20, insertions=30), 50, 50, None).rates == (0.0, 1.0, 1.5)

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -54,6 +55,13 @@ class Bench:
         self.wait(lambda: self.dictation is not None)
         self.settle()
         return number
+
+    def review(self):
+        """Leaves Finish nothing to ask about the job, what was played, or the tiny vocabulary."""
+        record = self.dictation.record
+        self.dictation.record = replace(record, job=replace(record.job, patient="Doe, Jane"))
+        self.dictation.document.hear(0, record.duration)
+        self.dictation.usual_case.known = ()
 
     def settle(self):
         self.wait(lambda: self.context.background.idle)

@@ -58,6 +58,7 @@ def test_edits_outlast_closing_and_go_beside_a_colleagues(cable, bench):
     number = bench.open()
     cable.cut()
     type_and_see_it_kept(bench, "Mine ")
+    bench.review()
     bench.press("Ctrl+Return")
     assert bench.screen.dictation_id == number
     bench.screen.shut_down = bench.screen.shut_down() or (lambda: None)

@@ -93,6 +93,7 @@ def test_the_truth_is_derived_until_checked_in_the_verbatim_view(bench):
 
 def test_finishing_lists_what_is_open_and_then_moves_on(bench):
     first, second = bench.open(), bench.add(draft_of(), "next")
+    bench.review()
     bench.select("knee")
     bench.press("Shift+F8", "Ctrl+Home")
     answering(lambda dialog: dialog.accept())

@@ -26,6 +26,7 @@ def finish_partial(bench):
     number = bench.open(bench.add())
     bench.answer(draft_of("the patient is well"))
     answering(lambda dialog: dialog.accept())
+    bench.review()
     bench.press("Ctrl+Return")
     assert bench.workspace.dictations.get(number).status is Status.FINISHED
     return number
@@ -45,6 +46,7 @@ def test_text_that_arrives_while_finishing_is_not_finished_unseen(bench):
         dialog.accept()
 
     answering(accept_late)
+    bench.review()
     bench.press("Ctrl+Return")
     assert "fever" in bench.text
     assert bench.workspace.dictations.get(number).status is not Status.FINISHED

@@ -152,6 +152,7 @@ def test_a_question_and_a_review_come_back_to_their_author(bench, sam):
 
     at(sam).press("Ctrl+Shift+N")
     sam.wait(lambda: "answered: Knee." in sam.notices)
+    sam.review()
     sam.press("Ctrl+Return")
     sam.screen.autosave.last_release.result()
 
@@ -164,6 +165,7 @@ def test_a_question_and_a_review_come_back_to_their_author(bench, sam):
     bench.select("left")
     bench.type("right")
     write_note("<b>Side</b>")
+    bench.review()
     bench.press("Ctrl+Return")
     assert finished == [number] and bench.workspace.dictations.get(number).status is Status.FINISHED
     assert bench.workspace.reports.finisher(number)[0] == "sam"
