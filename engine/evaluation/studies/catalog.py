@@ -16,6 +16,15 @@ if TYPE_CHECKING:
     from engine.evaluation.studies.lab import Lab
 
 
+_HRUSKA = "Hruska et al., “Optimizing Language Models for Speech Recognition” (2000)"
+_NLPR = "the National Laboratory of Pattern Recognition's paper on choosing a training set (ICSLP 2000)"
+_LIMSI = "Adda-Decker et al., “Large Vocabulary Speech Recognition in French”"
+_WAKITA = (
+    "Wakita et al., “An Evaluation of Statistical Language Modeling for Speech Recognition Using a Mixed "
+    "Category of Both Words and Parts-of-Speech”"
+)
+
+
 @dataclass(frozen=True)
 class Study:
     """An experiment on the office's data.
@@ -28,19 +37,35 @@ class Study:
     module: str
     title: str
     question: str
+    paper: str
     takes_text: bool = False
 
 
 STUDIES = {
     study.key: study
     for study in (
-        Study("order", "order", "Order", "Who gains from a longer n-gram, and at what cost?"),
-        Study("fluency", "fluency", "Fluency", "How fluent is each doctor, and do listeners agree?"),
-        Study("text", "training_text", "Training text", "What counts: size, style or recency?", True),
-        Study("vocabulary", "vocabulary", "Vocabulary and cutoffs", "What does a smaller model lose?"),
-        Study("classes", "classes", "Word classes", "Do part-of-speech classes help on new text?"),
-        Study("predictors", "predictors", "Predictors of errors", "Which measure predicts the error rate?"),
-        Study("errors", "errors", "Errors", "Which words go wrong, and why?"),
+        Study("order", "order", "Order", "Who gains from longer phrases, and at what cost?", _HRUSKA),
+        Study("fluency", "fluency", "Fluency", "How fluent is each doctor, and do listeners agree?", _HRUSKA),
+        Study(
+            "text",
+            "training_text",
+            "Training text",
+            "What counts: size, style or recency?",
+            f"{_NLPR}, and {_LIMSI}",
+            True,
+        ),
+        Study(
+            "vocabulary", "vocabulary", "Vocabulary and cutoffs", "What does a smaller model lose?", _LIMSI
+        ),
+        Study("classes", "classes", "Word classes", "Do part-of-speech classes help on new text?", _WAKITA),
+        Study(
+            "predictors",
+            "predictors",
+            "Predictors of errors",
+            "Which measure predicts the error rate?",
+            _NLPR,
+        ),
+        Study("errors", "errors", "Errors", "Which words go wrong, and why?", _LIMSI),
     )
 }
 
@@ -84,7 +109,7 @@ def _result(lab: "Lab", study: Study, arguments: list[object]) -> Result:
     module = importlib.import_module(f"{__package__}.{study.module}")
     own_inputs = module.inputs(lab) if hasattr(module, "inputs") else None
     speech_models = [config.results_key for config in lab.speech_models.values()]
-    key = key_of(lab.items, lab.reports, speech_models, arguments, own_inputs)
+    key = key_of(study, lab.items, lab.reports, speech_models, arguments, own_inputs)
     kept = lab.workspace.evaluations.finding(study.key)
     if kept and kept[0] == key:
         return Result.from_bytes(kept[1])
@@ -92,8 +117,10 @@ def _result(lab: "Lab", study: Study, arguments: list[object]) -> Result:
         lab.check_size()
         result = module.run(lab, *arguments)
     except TooFew as lack:
-        return Result(study.title, f"The data are too few to tell: {lack}.")
-    result = replace(result, title=study.title, notes=[*result.notes, *lab.notes()])
+        told = f"The data are too few to tell: {lack}.\nNext step: {lack.next_step}"
+        return Result(study.title, f"After {study.paper}.\n{told}")
+    finding = f"After {study.paper}.\n{result.finding}"
+    result = replace(result, title=study.title, finding=finding, notes=[*result.notes, *lab.notes()])
     stored = result.to_bytes()
     lab.workspace.evaluations.keep_finding(study.key, lab.items, key, stored)
     return Result.from_bytes(stored)

@@ -5,9 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from engine.evaluation.results import Column, Plot, Result, Series, Table
-from engine.evaluation.studies.lab import DRAFTED, FEWEST_TRAINING_WORDS, Lab, TooFew
+from engine.evaluation.studies.columns import ACCURACY, DOCTOR, KNOWN_PERPLEXITY, axis
+from engine.evaluation.studies.lab import BARE, FEWEST_TRAINING_WORDS, Lab, TooFew
 from engine.evaluation.studies.texts import StudyText, truth_of, words_in
-from engine.evaluation.studies.verdicts import ACCURACY, DOCTOR, KNOWN_PERPLEXITY, Contrast, contrast_table
+from engine.evaluation.studies.verdicts import (
+    Conclusion,
+    Contrast,
+    contrast_lines,
+    contrast_table,
+    steps,
+    train_and_compare,
+    winners,
+)
 from engine.lm.measures import Measures
 from engine.lm.model import LanguageModel
 from engine.lm.recipe import Recipe
@@ -15,10 +24,34 @@ from engine.scoring.counts import Counts
 from engine.text.language import ENGLISH, language_of
 from engine.workspace.evaluations import EvalItem
 
-LEVELS = ALL_CLASSES, MIXED, NOUNS, WORDS = "All classes", "Mixed", "Nouns as a class", "Words"
-CONDITIONS = CLOSED, SAME, OTHER = "Training text", "Same doctor, new text", "Another doctor"
+LEVELS = ALL_CLASSES, MIXED, NOUNS, WORDS = (
+    "All classes",
+    "Words and classes",
+    "Nouns as a class",
+    "Words alone",
+)
+CONDITIONS = CLOSED, SAME, OTHER = "Training text", "The same doctor's new text", "Another doctor's text"
 _CLOSED_EVERY = 3
-_COVERAGE = Column("Coverage", ".1%")
+TEXT, MODEL, COVERAGE = Column("Text"), Column("Model"), Column("Coverage (% of words said)", ".1%")
+_PARTS_OF_SPEECH = {
+    "ADJ": "adjectives",
+    "ADP": "prepositions",
+    "ADV": "adverbs",
+    "AUX": "auxiliary verbs",
+    "CCONJ": "coordinating conjunctions",
+    "DET": "determiners",
+    "INTJ": "interjections",
+    "NOUN": "nouns",
+    "NUM": "numbers",
+    "PART": "particles",
+    "PRON": "pronouns",
+    "PROPN": "names",
+    "PUNCT": "punctuation",
+    "SCONJ": "subordinating conjunctions",
+    "SYM": "symbols",
+    "VERB": "verbs",
+    "X": "other words",
+}
 
 
 @dataclass
@@ -58,9 +91,10 @@ def run(lab: Lab) -> Result:
         neighbour = names[(names.index(doctor) + 1) % len(names)]
         sets = conditions(lab.doctors[doctor], lab.doctors[neighbour] if neighbour != doctor else [])
         models = _models(lab, own[doctor], [StudyText.of(truth_of(item)) for item in sets.get(CLOSED, [])])
-        chosen.append((doctor, ", ".join(models[MIXED].info.classes), neighbour if OTHER in sets else None))
-        for level, model in models.items():
-            scores = lab.score(model, [item for items in sets.values() for item in items])
+        classes = ", ".join(_PARTS_OF_SPEECH.get(tag, tag) for tag in models[MIXED].info.classes)
+        chosen.append((doctor, classes, neighbour if OTHER in sets else None))
+        found = lab.score(list(models.values()), [item for items in sets.values() for item in items])
+        for (level, model), scores in zip(models.items(), found, strict=True):
             for condition, items in sets.items():
                 cells[condition, level].fits.append(lab.fit(model, items))
                 cells[condition, level].counts += scores.of(items)
@@ -87,61 +121,53 @@ def _models(lab: Lab, reports: list[StudyText], closed: list[StudyText]) -> dict
 
 def _result(cells: dict[tuple[str, str], _Cell], chosen: list[tuple[str | None, ...]]) -> Result:
     lines = {each: [cells[each, level] for level in LEVELS] for each in CONDITIONS if (each, WORDS) in cells}
-    whose = {SAME: "the same doctor's new text", OTHER: "another doctor's text"}
-    contrasts, sentences = [], []
-    for condition in (each for each in whose if each in lines):
-        mixed, words = cells[condition, MIXED], cells[condition, WORDS]
-        contrasts += [
-            Contrast(
-                name, cells[condition, level].counts, f"the word model on {whose[condition]}", words.counts
-            )
-            for level, name in ((MIXED, "the mixed model"), (NOUNS, "the model with nouns as a class"))
-        ]
-        sentences.append(
-            f"{contrasts[-2]} It covers {mixed.coverage:.0%} of it, against {words.coverage:.0%}."
-        )
-    sentences += ["There is no other doctor to try it on."] * (OTHER not in lines)
-
+    contrasts = []
+    for condition in (each for each in (SAME, OTHER) if each in lines):
+        these = {level.lower(): cells[condition, level].counts for level in (MIXED, NOUNS)}
+        contrasts += Contrast.each(condition, these, WORDS.lower(), cells[condition, WORDS].counts)
     rows = [
         (condition, level, cell.coverage, cell.perplexity, cell.accuracy)
         for condition, line in lines.items()
         for level, cell in zip(LEVELS, line, strict=True)
     ]
+    figures = Table("Words and classes", [TEXT, MODEL, COVERAGE, KNOWN_PERPLEXITY, ACCURACY], rows)
     plots = [
-        Plot(
-            f"Coverage against {what}",
-            _COVERAGE,
-            y,
-            [
-                Series(
-                    name,
-                    [cell.coverage for cell in line],
-                    [getattr(cell, what) for cell in line],
-                    labels=LEVELS,
-                )
-                for name, line in lines.items()
-            ],
-        )
+        Plot(f"Coverage against {what}", COVERAGE, axis(y), [_series(figures, text, y) for text in lines])
         for what, y in (("perplexity", KNOWN_PERPLEXITY), ("accuracy", ACCURACY))
     ]
-    return Result(
-        "",
-        " ".join(sentences),
-        [
-            Table(
-                "Words and classes",
-                [Column("Text"), Column("Model"), _COVERAGE, KNOWN_PERPLEXITY, ACCURACY],
-                rows,
-            ),
-            Table("Classes", [DOCTOR, Column("Classes of the mixed model"), Column("Other doctor")], chosen),
-            contrast_table(contrasts),
-        ],
+    classes = Table("Classes", [DOCTOR, Column("Classes used beside words"), Column("Other doctor")], chosen)
+    tests = contrast_table(contrasts)
+    return conclude(figures, tests).result(
+        [figures, classes, tests],
         plots,
         [
-            "Each doctor's bigrams are trained on their own reports. Coverage is the share of words that "
+            "A class stands for all words of one part of speech. Each doctor's 2-word models are trained "
+            "on their own reports. Coverage is the share of words that "
             "a model knows or has a class for, after another such word.",
             "For the “Training text” rows, every third dictation is added to that text. They show what a "
             "model remembers: they are no grade, and the finding makes no use of them.",
-            DRAFTED,
+            BARE,
         ],
     )
+
+
+def conclude(figures: Table, tests: Table) -> Conclusion:
+    covered = {(row[TEXT], row[MODEL]): COVERAGE.show(row[COVERAGE]) for row in figures.records()}
+    coverages = [
+        f"of {text.lower()} is {covered[text, MIXED]} with {MIXED.lower()}, and {covered[text, WORDS]} with "
+        f"{WORDS.lower()}"
+        for text in (SAME, OTHER)
+        if (text, WORDS) in covered
+    ]
+    lines = [*contrast_lines(tests), f"Coverage {'; that '.join(coverages)}."]
+    if (OTHER, WORDS) not in covered:
+        lines.append(f"{OTHER}: not tested, since there is no other doctor.")
+    helps = MIXED.lower() in winners(tests, SAME) + winners(tests, OTHER)
+    wanted = [train_and_compare("tick “Group words by part of speech” under Options")] * helps
+    return Conclusion(lines, steps(wanted, "Leave “Group words by part of speech” unticked when you train."))
+
+
+def _series(figures: Table, text: str, y: Column) -> Series:
+    rows = [row for row in figures.records() if row[TEXT] == text]
+    xs, ys, names = ([row[column] for row in rows] for column in (COVERAGE, y, MODEL))
+    return Series(text, xs, ys, labels=names)

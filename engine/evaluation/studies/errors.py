@@ -11,8 +11,9 @@ from simplemma import lemmatize
 
 from engine.draft import FILLERS, Term
 from engine.evaluation.results import Column, Result, Table
+from engine.evaluation.studies.columns import DOCTOR, KNOWN_PERPLEXITY, WER, bar_plot
 from engine.evaluation.studies.lab import Lab, Scores, joined
-from engine.evaluation.studies.verdicts import DOCTOR, KNOWN_PERPLEXITY, WER, bar_plot
+from engine.evaluation.studies.verdicts import Conclusion, Row, listed, steps
 from engine.lm.layout import STOP
 from engine.lm.measures import evaluate
 from engine.lm.model import LanguageModel
@@ -42,7 +43,7 @@ _GROUP = {word: group for group in _ALIKE.split("|") for word in group.split()}
 
 RANKS = (10, 30, 100, 300, 1_000, 2_000, 5_000, 10_000)
 REGIONS = (
-    *(f"{low + 1:,}–{high:,}" for low, high in zip((0, *RANKS), RANKS, strict=False)),
+    *(f"{low + 1:,} to {high:,}" for low, high in zip((0, *RANKS), RANKS, strict=False)),
     f"Over {RANKS[-1]:,}",
     "Not in the reports",
     "Fillers and punctuation",
@@ -52,7 +53,10 @@ UNSEEN, UNWRITTEN = len(REGIONS) - 2, len(REGIONS) - 1
 _RARE_FROM = 5_000
 _MOST_SHOWN, _MOST_FOR_A_DOCTOR = 40, 10
 _FEWEST_ERRORS, _FEWEST_WORDS = 20, 50
-_SAID, _DRAFTED, _TIMES, _KIND, _WORDS = map(Column, ("Said", "Drafted", "Times", "Kind", "Words"))
+_NOTHING = "(nothing)"
+_SAID, _DRAFTED, _KIND, _WORD, _GROUP_NAME = map(Column, ("Said", "Drafted", "Kind", "Word", "Group"))
+_TIMES, _WORDS, _ERRORS = (Column(name, ",") for name in ("Times", "Words said", "Errors"))
+_SHARE, _ROOT_WER = Column("Share of errors", ".1%"), Column(f"{WER.name}, ignoring endings", WER.format)
 
 
 class ErrorKind(StrEnum):
@@ -217,91 +221,106 @@ def run(lab: Lab) -> Result:
     scores = joined(
         [
             lab.score(
-                recognizer_of([model], own), [item for item in lab.items if terms[item.doctor] == own], False
-            )
+                [recognizer_of([model], own)], [item for item in lab.items if terms[item.doctor] == own]
+            )[0]
             for own in dict.fromkeys(terms.values())
         ]
     )
     found = Breakdown(lab, scores)
-    everyone = sum(found.confusions.values(), Counter[Confusion]())
+    by_sentence = Table(
+        "By sentence",
+        [Column("Sentences"), _WORDS, WER, _ROOT_WER, KNOWN_PERPLEXITY],
+        [
+            (name, *tally.cells(), _perplexity(model, tally.sentences))
+            for name, tally in (("All", found.all), ("With only words that the reports have", found.covered))
+            if tally.words
+        ],
+    )
+    regions = [(name, *found.ranks[at].cells()) for at, name in enumerate(REGIONS) if at in found.ranks]
+    rank = Column("Rank of the word in the reports (1 is the commonest)")
+    by_rank = Table("By frequency rank", [rank, _WORDS, WER, _ROOT_WER], regions)
+    edge = RANKS.index(_RARE_FROM) + 1
+    groups = {
+        "All words": found.all,
+        f"The reports' {_RARE_FROM:,} commonest words": found.between(0, edge),
+        "Rarer words": found.between(edge, UNSEEN),
+        "Words that the reports lack": found.between(UNSEEN, UNWRITTEN),
+    }
+    to_add, commonest, homophones, kinds = confusion_tables(found.confusions, terms)
+    by_group = group_table(groups)
+    return conclude(by_group, kinds, commonest, to_add).result(
+        [to_add, commonest, homophones, kinds, by_group, by_rank, by_sentence],
+        [bar_plot(by_rank, [WER, _ROOT_WER])],
+        [
+            "Each doctor's word list and the starter model stand behind a 4-word model that was trained for "
+            "the study. An added word counts against the word before it.",
+            "Homophones are told from rough rules of spelling and a short list, so some are missed. Ignoring "
+            "endings, words are compared by their root forms: “lungs” passes for “lung”.",
+        ],
+    )
+
+
+def group_table(groups: Mapping[str, Tally]) -> Table:
+    """The first group is all words."""
+    rows = [(name, tally.errors, *tally.cells()) for name, tally in groups.items() if tally.words]
+    return Table("Common and rare words", [_GROUP_NAME, _ERRORS, _WORDS, WER, _ROOT_WER], rows)
+
+
+def confusion_tables(
+    confusions: Mapping[str, Counter[Confusion]], terms: Mapping[str, tuple[Term, ...]]
+) -> tuple[Table, Table, Table, Table]:
+    everyone = sum(confusions.values(), Counter[Confusion]())
     kinds = Counter[ErrorKind]()
     for confusion, times in everyone.items():
         kinds[confusion.kind] += times * confusion.errors
     commonest = [
         (*_cells(confusion), times, confusion.kind.value) for confusion, times in everyone.most_common()
     ]
-    regions = [(name, *found.ranks[at].cells()) for at, name in enumerate(REGIONS) if at in found.ranks]
-    rates = WER, Column("WER on root forms", WER.format)
-    by_rank = Table("By frequency rank", [Column("Rank"), _WORDS, *rates], regions)
-    return Result(
-        "",
-        _finding(found, kinds, everyone),
-        [
-            Table(
-                "Words to add",
-                [DOCTOR, Column("Word"), _SAID, _DRAFTED, _TIMES],
-                list(_to_add(found.confusions, terms)),
-                (0, 1),
-            ),
-            Table("Commonest confusions", [_SAID, _DRAFTED, _TIMES, _KIND], commonest[:_MOST_SHOWN]),
-            Table(
-                "Homophones",
-                [_SAID, _DRAFTED, _TIMES],
-                [row[:3] for row in commonest if row[3] == ErrorKind.HOMOPHONE][:_MOST_SHOWN],
-            ),
-            Table(
-                "Kinds of error",
-                [_KIND, Column("Errors", ","), Column("Share", ".1%")],
-                [(kind.value, errors, errors / kinds.total()) for kind, errors in kinds.most_common()],
-            ),
-            by_rank,
-            Table(
-                "By sentence",
-                [Column("Sentences"), _WORDS, *rates, KNOWN_PERPLEXITY],
-                [
-                    (name, *tally.cells(), _perplexity(model, tally.sentences))
-                    for name, tally in (("All", found.all), ("With no OOV word", found.covered))
-                    if tally.words
-                ],
-            ),
-        ],
-        [bar_plot(by_rank, rates)],
-        [
-            "Drafted as in the editor, with each doctor's word list and the starter model behind a 4-gram "
-            "that was trained for the study. An added word counts against the word before it.",
-            "Homophones are told from rough rules of spelling and a short list, so some are missed.",
-        ],
+    homophones = [row[:3] for row in commonest if row[3] == ErrorKind.HOMOPHONE]
+    shares = [(kind.value, errors, errors / kinds.total()) for kind, errors in kinds.most_common()]
+    missed = sorted(_to_add(confusions, terms), key=lambda row: -row[-1])
+    return (
+        Table("Words to add", [DOCTOR, _WORD, _SAID, _DRAFTED, _TIMES], missed, (0, 1)),
+        Table("Commonest confusions", [_SAID, _DRAFTED, _TIMES, _KIND], commonest[:_MOST_SHOWN]),
+        Table("Homophones", [_SAID, _DRAFTED, _TIMES], homophones[:_MOST_SHOWN]),
+        Table("Kinds of error", [_KIND, _ERRORS, _SHARE], shares),
     )
 
 
-def _finding(found: Breakdown, kinds: Counter[ErrorKind], confusions: Counter[Confusion]) -> str:
-    _, wer, root_wer = found.all.cells()
-    if found.all.errors < _FEWEST_ERRORS:
-        return f"The WER is {wer:.2%}. The errors are too few to tell what causes them."
-    told = [
-        f"The WER is {wer:.2%}, and {root_wer:.2%} on root forms.",
-        f"Homophones are {kinds[ErrorKind.HOMOPHONE] / kinds.total():.0%} of the errors.",
+def conclude(by_group: Table, kinds: Table, commonest: Table, to_add: Table) -> Conclusion:
+    everything, *groups = by_group.records()
+    lines = [
+        f"The word error rate is {WER.show(everything[WER])} for all words, and "
+        f"{WER.show(everything[_ROOT_WER])} for all words if their endings are ignored."
     ]
-    edge = RANKS.index(_RARE_FROM) + 1
-    groups = {
-        f"among the {_RARE_FROM:,} commonest words": found.between(0, edge),
-        "among rarer ones": found.between(edge, UNSEEN),
-        "for words that the reports lack": found.between(UNSEEN, UNWRITTEN),
-        "in sentences with no such word": found.covered,
-    }
-    if rates := [
-        f"{tally.wer:.1%} {where}" for where, tally in groups.items() if tally.words >= _FEWEST_WORDS
-    ]:
-        told.append(f"The WER is {', '.join(rates)}.")
+    if everything[_ERRORS] < _FEWEST_ERRORS:
+        lines.append("The errors are too few to tell what causes them.")
+    else:
+        lines += _causes([row for row in groups if row[_WORDS] >= _FEWEST_WORDS], kinds, commonest)
+    wanted = [
+        f"in the table “Words to add”, select “{row[_WORD]}”, which was missed {row[_TIMES]:,} times for "
+        f"{row[DOCTOR]}, and press the Add button below it. Do the same for other words that will come again."
+        for row in to_add.records()[:1]
+        if row[_TIMES] > 1
+    ]
+    return Conclusion(lines, steps(wanted, "No word that a doctor's list could help with was missed twice."))
+
+
+def _causes(groups: Sequence[Row], kinds: Table, commonest: Table) -> Iterator[str]:
+    if rates := [f"{WER.show(row[WER])} for {row[_GROUP_NAME].lower()}" for row in groups]:
+        yield f"The word error rate is {listed(rates)}."
+    shares = {row[_KIND]: _SHARE.show(row[_SHARE]) for row in kinds.records()}
+    yield f"Homophones, which sound alike, are {shares.get(ErrorKind.HOMOPHONE, 'none')} of the errors."
     swaps = (
-        pair
-        for pair in confusions.most_common()
-        if pair[0].said and pair[0].drafted and pair[0].kind != ErrorKind.FILLER
+        row
+        for row in commonest.records()
+        if _NOTHING not in (row[_SAID], row[_DRAFTED]) and row[_KIND] != ErrorKind.FILLER
     )
-    if (commonest := next(swaps, None)) and commonest[1] > 1:
-        said, drafted = _cells(commonest[0])
-        told.append(f"The commonest confusion is “{drafted}” for “{said}”, {commonest[1]} times.")
-    return " ".join(told)
+    if (row := next(swaps, None)) and row[_TIMES] > 1:
+        yield (
+            f"“{row[_SAID]}” was drafted as “{row[_DRAFTED]}” {row[_TIMES]:,} times; "
+            "fillers and punctuation aside, no swap of words is commoner."
+        )
 
 
 def _to_add(
@@ -309,11 +328,11 @@ def _to_add(
 ) -> Iterator[tuple[str, str, str, str, int]]:
     """Each doctor's most often missed words that suit a word list and are not on theirs."""
     for doctor, own in confusions.items():
-        listed = {term.text.lower() for term in terms[doctor]}
+        known = {term.text.lower() for term in terms[doctor]}
         times, examples = Counter[str](), dict[str, Confusion]()
         for confusion, count in own.most_common():
             for word in confusion.said:
-                if confusion.drafted and word not in listed and suits_a_word_list(word, confusion.drafted):
+                if confusion.drafted and word not in known and suits_a_word_list(word, confusion.drafted):
                     times[word] += count
                     examples.setdefault(word, confusion)
         for word, count in times.most_common(_MOST_FOR_A_DOCTOR):
@@ -321,7 +340,7 @@ def _to_add(
 
 
 def _cells(confusion: Confusion) -> tuple[str, str]:
-    return " ".join(confusion.said) or "(nothing)", " ".join(confusion.drafted) or "(nothing)"
+    return " ".join(confusion.said) or _NOTHING, " ".join(confusion.drafted) or _NOTHING
 
 
 def _perplexity(model: LanguageModel, lines: list[str]) -> float | None:

@@ -10,9 +10,23 @@ import numpy as np
 from engine.acoustic.emissions import Emissions
 from engine.draft import FILLERS
 from engine.evaluation.results import Column, Plot, Result, Series, Table
-from engine.evaluation.studies.lab import DRAFTED, Lab, ModelTrial
-from engine.evaluation.studies.order import higher_order_gain, perplexities
-from engine.evaluation.studies.verdicts import CORRELATION, DOCTOR, Correlation
+from engine.evaluation.studies.columns import BEYOND_CHANCE, DOCTOR
+from engine.evaluation.studies.lab import BARE, Lab, ModelTrial
+from engine.evaluation.studies.order import LONGER_GAIN, higher_order_gain, perplexities
+from engine.evaluation.studies.verdicts import (
+    CORRELATION,
+    FEWEST_POINTS,
+    KENDALL,
+    POINTS,
+    THIS,
+    UNTESTED,
+    YES,
+    Conclusion,
+    Correlation,
+    Row,
+    correlation_cells,
+    steps,
+)
 from engine.lm.recipe import Recipe
 from engine.report.corrections import correction_cues
 from engine.report.number_words import VALUES
@@ -37,8 +51,9 @@ _SCALES: dict[str, tuple[list[float], list[float]]] = {
     "accuracy": ([0.7, 0.98], [0, 1]),
 }
 
-_METER, _RATING = Column("Fluency", ".1f", meter=10), Column("Listeners' rating", ".1f")
-_GAIN = Column("Perplexity gain above order 3", ".1%")
+METER, _RATING = Column("Fluency (1 to 10)", ".1f", meter=10), Column("Listeners' rating (1 to 10)", ".1f")
+RATED, WITH = Column("Dictations rated", ","), Column("With")
+HARD_BELOW = 7  # On the meter: a third of its marks lost.
 
 
 @dataclass(frozen=True)
@@ -138,7 +153,7 @@ def inputs(lab: Lab) -> dict[str, dict[int, list[int]]]:
 
 def run(lab: Lab) -> Result:
     lab.begin("Measuring fluency", 2)
-    trigram, higher = (lab.trial(Recipe(order)) for order in (3, 4))
+    trigram, higher = lab.trials([(Recipe(order), lab.texts) for order in (3, 4)])
     longest = {order: lab.fits(lab.train(lab.texts, Recipe(order))) for order in (5, 6)}
     gains = list(map(higher_order_gain, perplexities({3: trigram.fits, 4: higher.fits, **longest}).values()))
 
@@ -151,61 +166,58 @@ def run(lab: Lab) -> Result:
 
     rated = {doctor: ratings.get(doctor, {}) for doctor in lab.doctors}
     doctors = [reading(items, list(rated[doctor].values())) for doctor, items in lab.doctors.items()]
-    dictations = [
-        reading([item], [rated[item.doctor][item.id]]) for item in lab.items if item.id in rated[item.doctor]
-    ]
+    rated_items = [item for item in lab.items if item.id in rated[item.doctor]]
+    dictations = [reading([item], [rated[item.doctor][item.id]]) for item in rated_items]
     meters = [each.meter for each in doctors]
     accuracy_gains = [_accuracy(higher, items) - _accuracy(trigram, items) for items in lab.doctors.values()]
     links = {
-        ("the meter", "the perplexity gain from a higher order"): Correlation.of(meters, gains),
-        ("the meter", "the 4-gram's gain in accuracy"): Correlation.of(meters, accuracy_gains),
+        ("the fit gained from longer phrases", "fluency"): Correlation.of(meters, gains),
+        ("the accuracy gained by 4 words over 3", "fluency"): Correlation.of(meters, accuracy_gains),
         **_with_ratings("doctor", doctors),
         **_with_ratings("dictation", dictations),
     }
 
     names = list(lab.doctors)
-    finding = [_range_sentence(names, meters), *_link_sentences(links, any(rated.values()))]
-    rates = Column("Words a minute", ".0f"), Column("Silence", ".0%")
+    rates = Column("Words a minute", ".0f"), Column("Time in pauses", ".0%")
     in_100 = (Column(f"{name} in 100 words", ".1f") for name in ("Filled pauses", "False starts"))
-    columns = [DOCTOR, _METER, *rates, *in_100, Column("Trigram accuracy", ".1%"), _RATING, Column("Rated")]
+    columns = [DOCTOR, METER, *rates, *in_100, Column("Accuracy", ".1%"), _RATING, RATED]
     rows = [
         (name, each.meter, *each.speech.rates, each.accuracy, each.rating, len(rated[name]))
         for name, each in zip(names, doctors, strict=True)
     ]
     plots = [
-        Plot("Fluency", DOCTOR, _METER, [Series("Meter", range(len(names)), meters, "bars")], names),
+        Plot("Fluency", DOCTOR, METER, [Series("Doctors", range(len(names)), meters, "bars")], names),
         Plot(
-            "Fluency and a higher order", _METER, _GAIN, [Series("Doctors", meters, gains, "points", names)]
+            "Fluency and longer phrases",
+            METER,
+            LONGER_GAIN,
+            [Series("Doctors", meters, gains, "points", names)],
         ),
     ]
     if any(rated.values()):
+        jobs = [f"Job {item.id}" for item in rated_items]
         series = [
             Series(name, [each.meter for each in group], [each.rating for each in group], "points", labels)
-            for name, group, labels in (("Dictations", dictations, []), ("Doctors", doctors, names))
+            for name, group, labels in (("Doctors", doctors, names), ("Dictations", dictations, jobs))
             if group
         ]
-        plots.append(Plot("The meter and the listeners", _METER, _RATING, series))
-    return Result(
-        "",
-        " ".join(finding),
+        plots.append(Plot("The meter and the listeners", METER, _RATING, series))
+    by_doctor, correlations = Table("Fluency by doctor", columns, rows), link_table(links)
+    return conclude(by_doctor, correlations).result(
         [
-            Table("Fluency by doctor", columns, rows),
+            by_doctor,
             Table(
-                "Gain from a higher order",
-                [DOCTOR, _METER, _GAIN, Column("4-gram's gain in accuracy", "+.2%")],
+                "Gain from longer phrases",
+                [DOCTOR, METER, LONGER_GAIN, Column("Accuracy gained by 4 words over 3", "+.2%")],
                 list(zip(names, meters, gains, accuracy_gains, strict=True)),
             ),
-            Table(
-                "Correlations",
-                [Column("This"), Column("With"), *CORRELATION],
-                [(*pair, *found.cells()) for pair, found in links.items()],
-            ),
+            correlations,
         ],
         plots,
         [
-            "The meter runs from 1 to 10 and weighs pace, silence, filled pauses, false starts and trigram "
-            "accuracy alike. Filled pauses and false starts are counted in the truth files.",
-            DRAFTED,
+            "The meter runs from 1 to 10 and weighs pace, silence, filled pauses, false starts and a "
+            "3-word model's accuracy alike. Filled pauses and false starts are counted in the truth files.",
+            BARE,
         ],
     )
 
@@ -217,21 +229,39 @@ def _accuracy(trial: ModelTrial, items: Sequence[EvalItem]) -> float:
 def _with_ratings(unit: str, readings: Sequence[_Reading]) -> dict[tuple[str, str], Correlation]:
     rating, ratings = f"a {unit}'s rating", [each.rating for each in readings]
     return {
-        (rating, "the meter"): Correlation.of(ratings, [each.meter for each in readings]),
-        (rating, "trigram accuracy"): Correlation.of(ratings, [each.accuracy for each in readings]),
+        (rating, "fluency"): Correlation.of(ratings, [each.meter for each in readings]),
+        (rating, "accuracy"): Correlation.of(ratings, [each.accuracy for each in readings]),
     }
 
 
-def _range_sentence(names: Sequence[str], meters: Sequence[float]) -> str:
-    (low, least), (high, most) = (pick(zip(meters, names, strict=True)) for pick in (min, max))
-    if len(names) == 1:
-        return f"The fluency meter gives {most} {high:.1f} out of 10."
-    return f"The fluency meter runs from {low:.1f} ({least}) to {high:.1f} ({most}) out of 10."
+def link_table(links: dict[tuple[str, str], Correlation]) -> Table:
+    cells = correlation_cells(list(links.values()))
+    rows = [(*pair, *own) for pair, own in zip(links, cells, strict=True)]
+    return Table("Correlations", [THIS, WITH, *CORRELATION], rows)
 
 
-def _link_sentences(links: dict[tuple[str, str], Correlation], rated: bool) -> list[str]:
-    """Ratings are told by doctor or by dictation, whichever there are more of."""
-    pairs = list(links)
-    by_unit = max(pairs[2:4], pairs[4:], key=lambda group: links[group[0]].points)
-    told = [links[pair].sentence(*pair) for pair in [pairs[0], *by_unit * rated]]
-    return told if rated else [*told, "No listener has rated these doctors yet."]
+def conclude(by_doctor: Table, correlations: Table) -> Conclusion:
+    doctors = sorted(by_doctor.records(), key=lambda row: row[METER])
+    low, high = (f"{METER.show(row[METER])} for {row[DOCTOR]}" for row in (doctors[0], doctors[-1]))
+    lines = [f"Fluency out of 10 {f'is {low}' if low == high else f'runs from {low} to {high}'}."]
+    links = correlations.records()
+    tested = [_link_sentence(row) for row in links if row[BEYOND_CHANCE] != UNTESTED]
+    untested = any(0 < row[POINTS] < FEWEST_POINTS for row in links)
+    lines += [" ".join(tested)] * bool(tested)
+    lines += [f"A link over fewer than {FEWEST_POINTS} doctors or dictations is not tested."] * untested
+    if not any(row[RATED] for row in doctors):
+        lines.append("No listener has rated these doctors yet; “Rate this dictation” in the editor does it.")
+    hard = round(doctors[0][METER], 1) < HARD_BELOW
+    learn = (
+        f"on the Supervisor screen, tick {doctors[0][DOCTOR]} and press Learn. "
+        "Earmark uses what it learns only if drafts gain by it."
+    )
+    return Conclusion(lines, steps([learn] * hard, f"No doctor's fluency is under {HARD_BELOW}."))
+
+
+def _link_sentence(row: Row) -> str:
+    subject = row[THIS][0].upper() + row[THIS][1:]
+    if row[BEYOND_CHANCE] != YES:
+        return f"{subject} shows no clear link with {row[WITH]}."
+    way = "rises" if row[KENDALL] > 0 else "falls"
+    return f"{subject} {way} as {row[WITH]} rises (Kendall correlation {KENDALL.show(row[KENDALL])})."

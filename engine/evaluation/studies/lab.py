@@ -1,7 +1,7 @@
 """What every study works with: held-out dictations, training text, and trials of models on them."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import accumulate
@@ -9,8 +9,9 @@ from itertools import accumulate
 from engine.acoustic.config import AcousticConfig
 from engine.acoustic.emissions import Emissions
 from engine.evaluation.dataset import load_items
-from engine.evaluation.scoring import Decoder, EvalRun, Transcript, evaluate, in_seconds, words_decoder
+from engine.evaluation.scoring import Decoder, EvalRun, Transcript, evaluate, in_seconds, transcript_of
 from engine.evaluation.studies.texts import MOST_CHARACTERS, Copies, StudyText, shuffled, truth_of, words_in
+from engine.jobs.threads import Threads
 from engine.lm import measures
 from engine.lm.measures import Measures
 from engine.lm.model import LanguageModel
@@ -23,23 +24,33 @@ from engine.progress import SILENT, Progress
 from engine.recognition.n_best import Rescorer
 from engine.recognition.recognizer import Recognizer, recognizer_of
 from engine.scoring.counts import Counts, literal_words
+from engine.search.greedy import FrameWord
 from engine.text.wording import counted
 from engine.workspace.evaluations import EvalItem
 from engine.workspace.reports import newest_reports
 from engine.workspace.store import Workspace
 
+Search = Callable[[Emissions], Iterator[list[FrameWord]]]  # It gives the words a segment at a time.
+
 TRIGRAM = Recipe(3)
 MINUTES_A_DOCTOR = 30  # As much as the first paper had of each talker.
 FEWEST_DICTATIONS, FEWEST_TRAINING_WORDS = 6, 5_000
 
-DRAFTED = (
-    "Each model is trained for the study and decodes at the drafting beam, with the general word lists "
-    "behind it but no starter model or office words."
+
+IMPORT_REPORTS = "bring in more of the office's old reports with “Import finished reports”."
+BARE = (
+    "Each model is trained for the study, and not kept. A 3-word model, or 3-gram, weighs phrases of up to 3 "
+    "words. The general word lists stand behind it, but not the starter model or the office's words, which "
+    "would hide the differences. So drafts in the editor are more accurate."
 )
 
 
 class TooFew(Exception):
-    """The data are too few for a study. The message says what it lacks."""
+    """The data are too few for a study. The message says what it lacks, and `next_step` how to get it."""
+
+    def __init__(self, lack: str, next_step: str = IMPORT_REPORTS) -> None:
+        super().__init__(lack)
+        self.next_step = next_step
 
 
 @dataclass(frozen=True)
@@ -113,14 +124,15 @@ class Lab:
         _ = self.emissions  # Loading has a stage of its own.
         self._stage, self._steps, self._done = stage, steps, 0
 
-    def tick(self, share_of_step: float = 0.0) -> None:
-        self.progress.update(self._stage, min(self._done + share_of_step, self._steps), self._steps)
+    def tick(self, steps: float = 0.0) -> None:
+        self.progress.update(self._stage, min(self._done + steps, self._steps), self._steps)
 
     def check_size(self) -> None:
         if len(self.items) < FEWEST_DICTATIONS:
             raise TooFew(
                 f"a study needs {FEWEST_DICTATIONS} dictations with a truth file, and as many other reports "
-                f"by the same doctors to train on. There are {len(self.items)}"
+                f"by the same doctors to train on. There are {len(self.items)}",
+                "finish more dictations, or import recordings with their truth files.",
             )
         if (words := words_in(self.texts)) < FEWEST_TRAINING_WORDS:
             raise TooFew(
@@ -169,8 +181,14 @@ class Lab:
             *[f"The truth of {counted(derived, 'dictation')} is derived, and leans toward its first draft."]
             * bool(derived),
             *(f"Heard by the speech model {name}." for name in others),
+            *[self._method()] * (not self.rescores),
             *["A model only rescores an n-best list, so beams and word lists play no part."] * self.rescores,
         ]
+
+    def _method(self) -> str:
+        twice = sum(emissions.encodings is not None for emissions in self.emissions.values())
+        passes = f"the second pass on {twice:,} of the {len(self.items):,}" if twice else "no second pass"
+        return f"The dictations were decoded as drafts are, at the drafting beam, with {passes}."
 
     def train(self, texts: Iterable[StudyText], recipe: Recipe = TRIGRAM) -> LanguageModel:
         self.tick()
@@ -185,35 +203,56 @@ class Lab:
         return {doctor: self.fit(model, items) for doctor, items in self.doctors.items()}
 
     def score(
-        self, by: LanguageModel | Recognizer, items: Sequence[EvalItem] = (), _: bool = False
-    ) -> Scores:
-        """One step, on all the items unless some are given."""
-        if isinstance(by, LanguageModel) and self.rescores:
-            return self.score_decoder(partial(_rescoring_decoder, by), items)
-        recognizer = by if isinstance(by, Recognizer) else alone(by)
-        return self.score_decoder(partial(words_decoder, recognizer), items)
+        self, each_of: Sequence[LanguageModel | Recognizer], items: Sequence[EvalItem] = ()
+    ) -> list[Scores]:
+        """A step each, on all the items unless some are given."""
+        if not each_of:
+            return []
+        searches = list(map(self._search, each_of))
+        items = items or self.items
+        calls = ((self.emissions[item.id], item.truth, searches) for item in items)
+        found = [Scores({}) for _ in searches]
+        for done, (item, own) in enumerate(zip(items, Threads().map(_in_turns, calls), strict=True), 1):
+            for scores, transcript in zip(found, own, strict=True):
+                scores.transcripts[item.id] = transcript
+            self.tick(len(searches) * done / len(items))
+        self._done += len(searches)
+        return found
 
-    def score_decoder(self, make_decoder: partial[Decoder], items: Sequence[EvalItem] = ()) -> Scores:
-        items, emissions, transcripts = items or self.items, self.emissions, {}
-        run = EvalRun(make_decoder, items, lambda item: emissions[item.id])
-        for item, transcript in zip(items, evaluate([run]), strict=True):
+    def _search(self, by: LanguageModel | Recognizer) -> Search:
+        self.tick()
+        if isinstance(by, LanguageModel) and self.rescores:
+            rescorer = Rescorer.of(by)
+            return lambda emissions: map(rescorer.words, [emissions])
+        return (by if isinstance(by, Recognizer) else alone(by)).words_by_segment
+
+    def score_decoder(self, make_decoder: partial[Decoder]) -> Scores:
+        """One step."""
+        emissions, transcripts = self.emissions, {}
+        run = EvalRun(make_decoder, self.items, lambda item: emissions[item.id])
+        for item, transcript in zip(self.items, evaluate([run]), strict=True):
             transcripts[item.id] = transcript
-            self.tick(len(transcripts) / len(items))
+            self.tick(len(transcripts) / len(self.items))
         self._done += 1
         return Scores(transcripts)
 
-    def trial(self, recipe: Recipe = TRIGRAM, texts: Sequence[StudyText] | None = None) -> ModelTrial:
-        """Of all the reports unless `texts` are given. Studies that run together share their trials."""
-        texts = self.texts if texts is None else texts
-        if (key := (recipe, hash(tuple(texts)))) in self._trials:
-            self._done += 1
-        else:
+    def trial(self) -> ModelTrial:
+        """The trigram of all the reports."""
+        return self.trials([(TRIGRAM, self.texts)])[0]
+
+    def trials(self, wanted: Sequence[tuple[Recipe, Sequence[StudyText]]]) -> list[ModelTrial]:
+        """Studies that run together share their trials."""
+        keys = [(recipe, hash(tuple(texts))) for recipe, texts in wanted]
+        new = {key: own for key, own in zip(keys, wanted, strict=True) if key not in self._trials}
+        self._done += len(keys) - len(new)
+        models, costs = [], []
+        for recipe, texts in new.values():
             began = time.process_time()
-            model = self.train(texts, recipe)
-            costs = words_in(texts), model.size / 1e6, time.process_time() - began
-            fit, fits = self.fit(model, self.items), self.fits(model)
-            self._trials[key] = ModelTrial(self.score(model), fit, fits, *costs)
-        return self._trials[key]
+            models.append(self.train(texts, recipe))
+            costs.append((words_in(texts), models[-1].size / 1e6, time.process_time() - began))
+        for key, model, scores, cost in zip(new, models, self.score(models), costs, strict=True):
+            self._trials[key] = ModelTrial(scores, self.fit(model, self.items), self.fits(model), *cost)
+        return [self._trials[key] for key in keys]
 
 
 def alone(model: LanguageModel) -> Recognizer:
@@ -221,9 +260,22 @@ def alone(model: LanguageModel) -> Recognizer:
     return recognizer_of([model], starter=False)
 
 
-def _rescoring_decoder(model: LanguageModel) -> Decoder:
-    rescorer = Rescorer.of(model)
-    return lambda emissions: in_seconds(rescorer.words(emissions), emissions)
+def _in_turns(
+    emissions: Emissions, truth: str, searches: Sequence[Search], **_: Progress
+) -> list[Transcript]:
+    """All go through a segment before any goes on, so the second pass's work on it is done once."""
+    running = [search(emissions) for search in searches]
+    words: list[list[FrameWord]] = [[] for _ in searches]
+    seconds = [0.0] * len(searches)
+    for _segment in range(max(1, len(emissions.ends))):
+        for at, segments in enumerate(running):
+            began = time.thread_time()
+            words[at] += next(segments, [])
+            seconds[at] += time.thread_time() - began
+    return [
+        transcript_of(truth, in_seconds(own, emissions), spent)
+        for own, spent in zip(words, seconds, strict=True)
+    ]
 
 
 def joined(parts: Sequence[Scores]) -> Scores:

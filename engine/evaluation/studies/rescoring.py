@@ -1,4 +1,4 @@
-"""A second pass: the best path through a lattice under another language model."""
+"""A second search: the best path through a lattice under another language model."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,89 +1,159 @@
-"""Differences and correlations, with words that claim no more than the data show."""
+"""Tables of differences and correlations, and sentences that are read from those tables alone."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from scipy import stats
 
-from engine.evaluation.results import Column, Plot, Result, Series, Table, Value
-from engine.evaluation.statistics import LEVEL, paired
+from engine.evaluation.results import Column, Plot, Result, Table, Value
+from engine.evaluation.statistics import LEVEL, Difference, paired
+from engine.evaluation.studies.columns import BEYOND_CHANCE, CORRECTED_P, P, meanings
 from engine.scoring.counts import Counts
 
 FEWEST_POINTS = 5
+YES, NO, UNTESTED = "yes", "no", "not tested"
+FIND_BEST = "press “Find the best model for each doctor” on the Supervisor screen"
 
-DOCTOR = Column("Doctor")
-ACCURACY, WER, OOV = Column("Accuracy", ".2%"), Column("WER", ".2%"), Column("OOV rate", ".2%")
-PERPLEXITY, KNOWN_PERPLEXITY = Column("Perplexity", ".1f"), Column("Perplexity of known words", ".1f")
-MEGABYTES, TRAINING_WORDS = Column("Size (MB)", ".1f"), Column("Training words", ",")
-SEARCH_SECONDS = Column("Search (s)", ".1f")
-_P = Column("p", ".3f")
+QUESTION, THIS, AGAINST = Column("Question"), Column("This"), Column("Against")
+GAIN = Column("Accuracy gained", "+.2%")
+POINTS = Column("Points", ",")
+COEFFICIENTS = PEARSON, SPEARMAN, KENDALL = tuple(
+    Column(f"{name} correlation", "+.2f") for name in ("Pearson", "Spearman", "Kendall")
+)
+_TEST = P, CORRECTED_P, BEYOND_CHANCE
+CORRELATION = POINTS, *COEFFICIENTS, *_TEST
+_MOST_NAMED = 4
+
+Row = Mapping[Column, Any]
 
 
+@dataclass(frozen=True)
+class Conclusion:
+    """What a study's tables show, a line for each question, and what to do about it."""
+
+    lines: Sequence[str]
+    next_step: str
+
+    def result(self, tables: Sequence[Table], plots: Sequence[Plot], notes: Sequence[str]) -> Result:
+        finding = "\n".join([*self.lines, f"Next step: {self.next_step}"])
+        return Result("", finding, tables, plots, [*notes, *meanings(tables)])
+
+
+def listed(names: Sequence[str], last: str = "and") -> str:
+    return f" {last} ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def steps(wanted: Sequence[str], otherwise: str) -> str:
+    """`otherwise` says what to keep, where nothing is to change."""
+    return " Also, ".join(wanted) if wanted else f"nothing to change. {otherwise}"
+
+
+def train_and_compare(setting: str) -> str:
+    """A study's models are bare, so only a comparison can tell whether the real one gains."""
+    return (
+        f"on the Models screen, press Train and {setting}. Then press Compare on the Supervisor screen, "
+        "which tells whether drafts gain by it."
+    )
+
+
+def _tests(ps: Sequence[float | None]) -> list[tuple[float | None, float | None, str]]:
+    """The cells of one question's tests, with Bonferroni's correction."""
+    count = sum(p is not None for p in ps)
+    return [
+        (p, None, UNTESTED) if p is None else (p, min(1.0, p * count), YES if p * count < LEVEL else NO)
+        for p in ps
+    ]
+
+
+@dataclass(frozen=True)
 class Contrast:
-    """Two ways of drafting the same dictations. Their names are singular, to fit into a sentence."""
+    """Two ways of drafting the same dictations, named so as to follow "accuracy with"."""
 
-    def __init__(self, first: str, counts: Sequence[Counts], second: str, others: Sequence[Counts]) -> None:
-        self.first, self.second, self.difference = first, second, paired(counts, others)
+    question: str
+    this: str
+    against: str
+    difference: Difference
 
-    @property
-    def clear(self) -> bool:
-        return self.difference.significant
-
-    @property
-    def wins(self) -> bool:
-        return self.clear and self.difference.gain > 0
-
-    def __str__(self) -> str:
-        points = 100 * self.difference.gain
-        if not self.clear:
-            return f"The data are too few to tell {self.first} from {self.second} ({points:+.2f} points)."
-        subject, way = self.first[0].upper() + self.first[1:], "more" if points > 0 else "less"
-        return f"{subject} is {abs(points):.2f} points {way} accurate than {self.second}."
+    @classmethod
+    def each(
+        cls, question: str, these: Mapping[str, Sequence[Counts]], against: str, counts: Sequence[Counts]
+    ) -> list["Contrast"]:
+        return [cls(question, name, against, paired(own, counts)) for name, own in these.items()]
 
 
 def contrast_table(contrasts: Sequence[Contrast]) -> Table:
-    gains = (Column(name, "+.2%") for name in ("Accuracy gained", "95% interval from", "to"))
-    rows = [
-        (each.first, each.second, found.gain, found.low, found.high, found.p)
-        for each in contrasts
-        for found in [each.difference]
+    rows = []
+    for question in dict.fromkeys(each.question for each in contrasts):
+        asked = [each for each in contrasts if each.question == question]
+        rows += [
+            (question, each.this, each.against, found.gain, found.low, found.high, *test)
+            for each, test in zip(asked, _tests([each.difference.p for each in asked]), strict=True)
+            for found in [each.difference]
+        ]
+    interval = (Column(f"95% interval, {end} end", GAIN.format) for end in ("low", "high"))
+    return Table("Paired tests", [QUESTION, THIS, AGAINST, GAIN, *interval, *_TEST], rows)
+
+
+def clear_rows(tests: Table, question: str) -> list[Row]:
+    """Those beyond chance, the greatest gain first."""
+    rows = (row for row in tests.records() if row[QUESTION] == question and row[BEYOND_CHANCE] == YES)
+    return sorted(rows, key=lambda row: -row[GAIN])
+
+
+def winners(tests: Table, question: str) -> list[str]:
+    return [row[THIS] for row in clear_rows(tests, question) if row[GAIN] > 0]
+
+
+def losers(tests: Table, question: str) -> list[str]:
+    return [row[THIS] for row in clear_rows(tests, question) if row[GAIN] < 0]
+
+
+def contrast_lines(tests: Table) -> list[str]:
+    """A line for each question."""
+    rows = tests.records()
+    return [
+        f"{question}: {'; '.join(_clauses([row for row in rows if row[QUESTION] == question]))}."
+        for question in dict.fromkeys(row[QUESTION] for row in rows)
     ]
-    return Table("Paired tests", [Column("This"), Column("Against"), *gains, _P], rows)
 
 
-def bar_plot(table: Table, rates: Sequence[Column]) -> Plot:
-    """Some of a table's columns, with a group of bars for each row."""
-    columns: dict[Column, Any] = dict(zip(table.columns, zip(*table.rows, strict=True), strict=True))
-    series = [Series(rate.name, range(len(table.rows)), columns[rate], "bars") for rate in rates]
-    y = rates[0] if len(rates) == 1 else Column("Rate", rates[0].format)
-    return Plot(table.title, table.columns[0], y, series, columns[table.columns[0]])
+def _clauses(rows: Sequence[Row]) -> Iterable[str]:
+    for against in dict.fromkeys(row[AGAINST] for row in rows):
+        own = [row for row in rows if row[AGAINST] == against]
+        clear = sorted((row for row in own if row[BEYOND_CHANCE] == YES), key=lambda row: -row[GAIN])
+        for row in clear if len(clear) <= 2 else (clear[0], clear[-1]):
+            way = "higher" if row[GAIN] > 0 else "lower"
+            yield f"accuracy is {100 * abs(row[GAIN]):.2f} points {way} with {row[THIS]} than with {against}"
+        if len(clear) > 2:
+            yield f"{len(clear)} of the {len(own)} choices tried differ clearly from {against}"
+        elif names := [row[THIS] for row in own if row[BEYOND_CHANCE] == NO]:
+            few = len(names) <= _MOST_NAMED
+            these = listed(names, "or") if few else f"{len(names)} of the {len(own)} choices tried"
+            yield f"accuracy with {these} is not clearly different from that with {against}"
+        if names := [row[THIS] for row in own if row[BEYOND_CHANCE] == UNTESTED]:
+            yield f"the dictations are too few to test {listed(names, 'or')} against {against}"
 
 
 @dataclass
 class StudyPart:
-    """The answer to one question, in a study that asks several."""
+    """What was measured for one question, in a study that asks several. `lack` says why nothing was."""
 
-    sentences: list[str] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
     plots: list[Plot] = field(default_factory=list)
     contrasts: list[Contrast] = field(default_factory=list)
+    lack: str = ""
 
 
-def assembled(parts: Sequence[StudyPart], notes: Sequence[str]) -> Result:
-    return Result(
-        "",
-        " ".join(sentence for part in parts for sentence in part.sentences),
-        [
-            *(table for part in parts for table in part.tables),
-            contrast_table([contrast for part in parts for contrast in part.contrasts]),
-        ],
-        [plot for part in parts for plot in part.plots],
-        notes,
-    )
+def tests_of(parts: Sequence[StudyPart]) -> Table:
+    return contrast_table([contrast for part in parts for contrast in part.contrasts])
 
 
-CORRELATION = (Column("Points"), *(Column(name, "+.2f") for name in ("Pearson", "Spearman", "Kendall")), _P)
+def assembled(parts: Sequence[StudyPart], tests: Table, next_step: str, notes: Sequence[str]) -> Result:
+    lines = [*contrast_lines(tests), *(part.lack for part in parts if part.lack)]
+    tables = [*(table for part in parts for table in part.tables), tests]
+    return Conclusion(lines, next_step).result(tables, [plot for part in parts for plot in part.plots], notes)
 
 
 @dataclass(frozen=True)
@@ -98,7 +168,7 @@ class Correlation:
 
     @classmethod
     def of(cls, xs: Sequence[float | None], ys: Sequence[float | None]) -> "Correlation":
-        pairs = [(x, y) for x, y in zip(xs, ys, strict=True) if x is not None and y is not None]
+        pairs = [(x, y) for x, y in zip(xs, ys, strict=True) if _known(x) and _known(y)]
         columns = list(zip(*pairs, strict=True))
         if len(pairs) < FEWEST_POINTS or any(max(column) - min(column) < 1e-9 for column in columns):
             return cls(len(pairs))
@@ -106,16 +176,16 @@ class Correlation:
         found = pearson(*columns).statistic, spearman(*columns).statistic, kendall.statistic, kendall.pvalue
         return cls(len(pairs), *map(float, found))
 
-    @property
-    def clear(self) -> bool:
-        return self.p is not None and self.p < LEVEL
 
-    def cells(self) -> tuple[Value, ...]:
-        return self.points, self.pearson, self.spearman, self.kendall, self.p
+def _known(value: float | None) -> bool:
+    return value is not None and math.isfinite(value)
 
-    def sentence(self, this: str, that: str) -> str:
-        if self.spearman is None or not self.clear:
-            figure = "" if self.spearman is None else f" (Spearman {self.spearman:+.2f})"
-            return f"The data are too few to tell whether {this} goes with {that}{figure}."
-        way = "rises" if self.spearman > 0 else "falls"
-        return f"{this[0].upper()}{this[1:]} {way} as {that} rises (Spearman {self.spearman:+.2f})."
+
+def correlation_cells(asked: Sequence[Correlation]) -> list[tuple[Value, ...]]:
+    """For one question's rows. Coefficients that disagree in sign show nothing, whatever p is."""
+    rows: list[tuple[Value, ...]] = []
+    for each, (p, corrected, verdict) in zip(asked, _tests([each.p for each in asked]), strict=True):
+        coefficients = each.pearson, each.spearman, each.kendall
+        split = len({value > 0 for value in coefficients if value is not None}) > 1
+        rows.append((each.points, *coefficients, p, corrected, NO if split else verdict))
+    return rows

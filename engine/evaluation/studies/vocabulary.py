@@ -1,4 +1,4 @@
-"""Adda-Decker et al.'s design choices: vocabulary size, normalization, cutoffs and a second pass."""
+"""Adda-Decker et al.'s design choices: vocabulary size, normalization, cutoffs and a second search."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -8,19 +8,18 @@ from functools import partial
 import numpy as np
 
 from engine.evaluation.results import Column, Plot, Result, Series, Table
-from engine.evaluation.studies.lab import DRAFTED, TRIGRAM, Lab, ModelTrial, alone
+from engine.evaluation.studies.columns import MEGABYTES, OOV, PERPLEXITY, SEARCH_SECONDS, WER, axis, bar_plot
+from engine.evaluation.studies.lab import BARE, TRIGRAM, Lab, ModelTrial, alone
 from engine.evaluation.studies.rescoring import lattice_decoder
 from engine.evaluation.studies.texts import StudyText
 from engine.evaluation.studies.verdicts import (
-    MEGABYTES,
-    OOV,
-    PERPLEXITY,
-    SEARCH_SECONDS,
-    WER,
     Contrast,
     StudyPart,
     assembled,
-    bar_plot,
+    steps,
+    tests_of,
+    train_and_compare,
+    winners,
 )
 from engine.lm.measures import evaluate
 from engine.lm.model import LanguageModel
@@ -32,8 +31,14 @@ from engine.recognition.vocabulary import vocabulary
 from engine.search.lexicon import Lexicon, WordList
 from engine.search.spellings import as_spellings, fits
 
-SIZES = (500, 1_000, 2_000, 5_000, 10_000, 20_000, 65_000)
-CUTOFFS = ((0, 0, 1), (0, 1, 1), (0, 1, 2), (0, 2, 3), (0, 4, 5), (0, 9, 9))
+SIZES = {f"the commonest {size:,} words": size for size in (500, 1_000, 2_000, 5_000, 10_000, 20_000, 65_000)}
+# By what they keep.
+CUTOFFS = {
+    f"pairs seen {pairs + 1}+ times and triples {triples + 1}+": (0, pairs, triples)
+    for pairs, triples in ((0, 1), (1, 1), (1, 2), (2, 3), (4, 5), (9, 9))
+}
+SIZE, FORMS, CUTTING = "Vocabulary size", "Word forms", "Cutoffs"
+AS_WRITTEN, EVERY_PHRASE = "text as written", "every phrase kept"
 _RESCORING_ORDER = 4
 _PUNCTUATION = re.compile(r"[;:!?()\[\]\"“”«»…。，、；：！？（）《》]|[.,](?!\w)")
 _FOLDED = Normalization(fold_case=True, strip_diacritics=True, split_compounds=True)
@@ -58,22 +63,40 @@ def run(lab: Lab) -> Result:
         "Trying vocabularies and cutoffs", 2 * len(SIZES) + len(_LEVELS) + len(CUTOFFS) + 1 + lattice_steps
     )
     parts = [_sizes(lab), _normalization(lab), _cutoffs(lab)]
-    if lab.rescores:
-        return assembled(parts, ["The models are trigrams."])
-    return assembled(
-        [*parts, _two_passes(lab)],
-        [
-            DRAFTED,
-            "“Own words only” takes the word lists away too: any other word has to be spelled as it was "
-            "heard. Normalization is tried that way, with the OOV rate of the dictations' written reports.",
-            "The models are trigrams, except for one pass against two.",
-        ],
+    notes = [
+        "The models weigh phrases of up to 3 words. Cutoffs keep only the pairs and triples of words that "
+        "were seen often enough."
+    ]
+    if not lab.rescores:
+        parts.append(_two_searches(lab))
+        notes += [
+            "“Own words only” takes the word lists away: any other word has to be spelled as it was heard. "
+            "Word forms are tried that way, with the unknown word rate of the dictations' written reports.",
+            "One search against two leaves the second pass out, so that only the language models differ.",
+            BARE,
+        ]
+    tests = tests_of(parts)
+    return assembled(parts, tests, next_step(tests), notes)
+
+
+def next_step(tests: Table) -> str:
+    """A smaller model that is merely no worse is not advised: the data may be too few to show its loss."""
+    settings = [f"set “Vocabulary” to {SIZES[name]:,} under Options" for name in winners(tests, SIZE)[:1]]
+    settings += [
+        "set the second and third “Cutoffs” to {1} and {2} under Options".format(*CUTOFFS[name])
+        for name in winners(tests, CUTTING)[:1]
+    ]
+    if AS_WRITTEN in winners(tests, FORMS):
+        settings.append("add the reports as files, with “These files are already split into words” ticked")
+    return steps(
+        [train_and_compare(setting) for setting in settings[:1]],
+        "Leave “Vocabulary”, “Cutoffs” and “Word forms” as they are when you train a model.",
     )
 
 
 def cutoff_trials(lab: Lab) -> dict[str, ModelTrial]:
-    """By the counts up to which bigrams and trigrams are dropped."""
-    return {f"{each[1]}/{each[2]}": lab.trial(replace(TRIGRAM, cutoffs=each)) for each in CUTOFFS}
+    wanted = [(replace(TRIGRAM, cutoffs=cutoffs), lab.texts) for cutoffs in CUTOFFS.values()]
+    return dict(zip(CUTOFFS, lab.trials(wanted), strict=True))
 
 
 def own_words_only(model: LanguageModel) -> Recognizer:
@@ -89,47 +112,46 @@ def own_words_only(model: LanguageModel) -> Recognizer:
 
 def _sizes(lab: Lab) -> StudyPart:
     whole = lab.train(lab.texts)
-    rows, closed, backed = [], [], []
-    for size in [*(size for size in SIZES if size < 0.9 * whole.info.vocabulary), None]:
-        model = lab.train(lab.texts, replace(TRIGRAM, vocabulary=size)) if size else whole
-        backed.append(lab.score(model) if size else lab.trial().scores)
-        closed.append(backed[-1] if lab.rescores else lab.score(own_words_only(model)))
-        oov_rate = lab.fit(model, lab.items).oov_rate
-        rows.append((size or whole.info.vocabulary, oov_rate, closed[-1].total().wer, backed[-1].total().wer))
-    words = Column("Vocabulary", ",.0f")
-    rates = OOV, Column("WER, own words only", WER.format), Column("WER, with the word lists", WER.format)
-    sizes, *lines = zip(*rows, strict=True)
-    series = [Series(rate.name, sizes, line) for rate, line in zip(rates, lines, strict=True)]
+    tried = {name: size for name, size in SIZES.items() if size < 0.9 * whole.info.vocabulary}
+    sizes = [*tried.values(), whole.info.vocabulary]
+    models = [*(lab.train(lab.texts, replace(TRIGRAM, vocabulary=size)) for size in tried.values()), whole]
+    backed = [*lab.score(models[:-1]), lab.trial().scores]
+    closed = backed if lab.rescores else lab.score(list(map(own_words_only, models)))
+    lines: dict[Column, list[float | None]] = {
+        OOV: [lab.fit(model, lab.items).oov_rate for model in models],
+        Column(f"{WER.name}, own words only", WER.format): [each.total().wer for each in closed],
+        Column(f"{WER.name}, with the word lists", WER.format): [each.total().wer for each in backed],
+    }
+    words = Column("Vocabulary (words)", ",.0f")
+    series = [Series(rate.name, sizes, line) for rate, line in lines.items()]
     part = StudyPart(
-        tables=[Table("Vocabulary size", [words, *rates], rows)],
-        plots=[Plot("Vocabulary size", words, Column("Rate", ".0%"), series, log_x=True)],
+        [Table(SIZE, [words, *lines], list(zip(sizes, *lines.values(), strict=True)))],
+        [Plot(SIZE, words, Column("Rate (% of words said)", ".1%"), series, log_x=True)],
+        lack="" if tried else f"{SIZE}: not tested, since the reports have too few words.",
     )
-    if len(rows) == 1:
-        return replace(
-            part, sentences=["The reports have too few words to tell what a vocabulary's size does."]
-        )
-    part.contrasts = [
-        Contrast("the whole vocabulary", closed[-1].of(), f"the commonest {size:,} words", scores.of())
-        for size, scores in zip(sizes[:-1], closed, strict=False)
-    ]
-    part.sentences = [str(next((each for each in part.contrasts[::-1] if each.clear), part.contrasts[0]))]
+    for question, scores in [(SIZE, backed), *[(f"{SIZE}, own words only", closed)] * (not lab.rescores)]:
+        smaller = {name: each.of() for name, each in zip(tried, scores, strict=False)}
+        part.contrasts += Contrast.each(question, smaller, "the whole vocabulary", scores[-1].of())
     return part
 
 
 def _normalization(lab: Lab) -> StudyPart:
     reports = [text for item in lab.items if (text := StudyText.of(TrainingText(item.report))).words]
-    rows, scores = [], {}
+    models, rows = [], []
     for name, (form, normalization) in _LEVELS.items():
         lab.tick()
         model = train_documents(_tokens(map(form, lab.texts)), replace(TRIGRAM, normalization=normalization))
-        scores[name] = lab.score(model if lab.rescores else own_words_only(model))
-        oov_rate = _oov_rate(model, map(form, reports)) if reports else None
-        rows.append((name, model.info.vocabulary, oov_rate, scores[name].total().wer))
-    contrast = Contrast(
-        "spoken form", scores["Spoken form"].of(), "text as written", scores["As written"].of()
+        models.append(model if lab.rescores else own_words_only(model))
+        rows.append((name, model.info.vocabulary, _oov_rate(model, map(form, reports)) if reports else None))
+    scores = dict(zip(_LEVELS, lab.score(models), strict=True))
+    written, spoken = scores["As written"].of(), scores["Spoken form"].of()
+    table = Table(
+        FORMS,
+        [Column("Form of the training text"), Column("Vocabulary (words)", ","), OOV, WER],
+        [(*row, scores[row[0]].total().wer) for row in rows],
     )
-    table = Table("Normalization", [Column("Normalization"), Column("Vocabulary", ","), OOV, WER], rows)
-    return StudyPart([str(contrast)], [table], [bar_plot(table, [OOV, WER])], [contrast])
+    contrasts = Contrast.each(FORMS, {AS_WRITTEN: written}, "text in spoken form", spoken)
+    return StudyPart([table], [bar_plot(table, [OOV, WER])], contrasts)
 
 
 def _tokens(texts: Iterable[str]) -> list[TrainingText]:
@@ -143,35 +165,33 @@ def _oov_rate(model: LanguageModel, texts: Iterable[str]) -> float:
 
 
 def _cutoffs(lab: Lab) -> StudyPart:
-    whole = lab.trial()
-    trials = {"none": whole, **cutoff_trials(lab)}
-    contrasts = {
-        name: Contrast(f"a cutoff of {name}", trial.scores.of(), "none", whole.scores.of())
-        for name, trial in list(trials.items())[1:]
-    }
-    told = "1/2"
-    sentence = f"{contrasts[told]} It leaves {trials[told].megabytes / whole.megabytes:.0%} of the size."
-    rows = [(name, trial.megabytes, trial.fit.perplexity, trial.wer) for name, trial in trials.items()]
-    line = Series("Cutoffs", [row[1] for row in rows], [row[3] for row in rows], labels=list(trials))
+    whole, cut = lab.trial(), cutoff_trials(lab)
+    rows = [
+        (name.capitalize(), trial.megabytes, trial.fit.perplexity, trial.wer)
+        for name, trial in {EVERY_PHRASE: whole, **cut}.items()
+    ]
+    names, sizes, _, errors = zip(*rows, strict=True)
+    kept = Column("Phrases kept")
     return StudyPart(
-        [sentence],
-        [Table("Cutoffs", [Column("Bigram/trigram cutoff"), MEGABYTES, PERPLEXITY, WER], rows)],
-        [Plot("Cutoffs", MEGABYTES, WER, [line], log_x=True)],
-        list(contrasts.values()),
+        [Table(CUTTING, [kept, MEGABYTES, PERPLEXITY, WER], rows)],
+        [Plot(CUTTING, MEGABYTES, axis(WER), [Series(kept.name, sizes, errors, labels=names)], log_x=True)],
+        Contrast.each(
+            CUTTING, {name: cut[name].scores.of() for name in cut}, EVERY_PHRASE, whole.scores.of()
+        ),
     )
 
 
-def _two_passes(lab: Lab) -> StudyPart:
+def _two_searches(lab: Lab) -> StudyPart:
     bigram, higher = (alone(lab.train(lab.texts, Recipe(order))) for order in (2, _RESCORING_ORDER))
-
-    first = lab.score_decoder(partial(lattice_decoder, bigram))
-    second = lab.score_decoder(partial(lattice_decoder, bigram, higher))
-    single, name = lab.score_decoder(partial(lattice_decoder, higher)), f"{_RESCORING_ORDER}-gram"
-    named = {"Bigram": first, f"Bigram lattice, rescored by the {name}": second, f"{name}, one pass": single}
-    contrasts = [
-        Contrast("a rescored bigram lattice", second.of(), other, scores.of())
-        for other, scores in (("the bigram alone", first), (f"one pass with the {name}", single))
-    ]
-    rows = [(search, scores.total().wer, scores.seconds) for search, scores in named.items()]
-    table = Table("One pass or two", [Column("Search"), WER, SEARCH_SECONDS], rows)
-    return StudyPart(list(map(str, contrasts)), [table], [], contrasts)
+    title, longer = "One search or two", f"the {_RESCORING_ORDER}-word model"
+    decoders = {
+        "one search by the 2-word model": partial(lattice_decoder, bigram),
+        f"a second search by {longer}": partial(lattice_decoder, bigram, higher),
+        f"one search by {longer}": partial(lattice_decoder, higher),
+    }
+    found = {name: lab.score_decoder(decoder) for name, decoder in decoders.items()}
+    rows = [(name.capitalize(), scores.total().wer, scores.seconds) for name, scores in found.items()]
+    counts = {name: scores.of() for name, scores in found.items()}
+    usual = counts.popitem()
+    table = Table(title, [Column("Search"), WER, SEARCH_SECONDS], rows)
+    return StudyPart([table], [], Contrast.each(title, counts, *usual))

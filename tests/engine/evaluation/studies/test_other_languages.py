@@ -31,6 +31,8 @@ def test_studies_rescore_the_lists_of_the_doctors_speech_model(office, tmp_path)
 
     vocabulary, classes = run_studies(office.location, ["vocabulary", "classes"])
     assert "Heard by the speech model tiny/french." in vocabulary.notes and "in English" in classes.finding
-    rates = {row["Normalization"]: row["WER"] for row in table(vocabulary, "Normalization")}
+    rates = {
+        row["Form of the training text"]: row["Word error rate"] for row in table(vocabulary, "Word forms")
+    }
     assert rates["As written"] > rates["Punctuation apart"] == rates["Spoken form"] == 0
-    assert table(vocabulary, "Cutoffs")[0]["WER"] == 0
+    assert table(vocabulary, "Cutoffs")[0]["Word error rate"] == 0

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from engine.evaluation.studies.errors import Confusion, ErrorKind, confusions_of
 from engine.evaluation.studies.fluency import Speech, count_false_starts
 from engine.evaluation.studies.lab import Lab, alone
-from engine.evaluation.studies.order import rule_holds, rule_sentence
+from engine.evaluation.studies.order import rule_sentence, rule_table
 from engine.evaluation.studies.rescoring import rescored
-from engine.evaluation.studies.verdicts import Correlation
+from engine.evaluation.studies.verdicts import Correlation, correlation_cells
 from engine.scoring.alignment import count
 
 # Hruska et al., figure 3: nine talkers' perplexities at orders 3 to 6.
@@ -31,14 +31,14 @@ TALKERS = [
 
 
 def test_the_rule_holds_on_the_papers_own_table():
-    assert all(map(rule_holds, TALKERS))
-    assert (
-        "rule holds (perplexity falls at a higher order for 4 of 4 doctors under 75 and 0 of 5"
-        in rule_sentence("Katz", TALKERS)
-    )
-    assert "holds for 9 of 10" in rule_sentence("Katz", [*TALKERS, {3: 120, 4: 100}])
-    assert rule_holds({3: 80, 4: 40}) is None
-    assert "too few" in rule_sentence("Katz", TALKERS[:2])
+    def told(talkers):
+        named = {str(at): {2: 200, **found} for at, found in enumerate(talkers)}
+        return rule_sentence("Katz", rule_table("Katz", named))
+
+    assert "rule holds: longer phrases fit better for 4 of 4 doctors" in told(TALKERS)
+    assert "fails for 1 of the 10" in told([*TALKERS, {3: 120, 4: 100, 5: 100, 6: 100}])
+    assert "only half tested" in told([each for each in TALKERS if each[3] < 75])
+    assert "too few doctors" in told(TALKERS[:4])
 
 
 def test_correlations_match_the_training_set_papers_table():
@@ -52,12 +52,12 @@ def test_correlations_match_the_training_set_papers_table():
     )
     found = Correlation.of(*([float(each) for each in text.split()] for text in (perplexities, errors)))
     assert (found.pearson, found.spearman, found.kendall) == pytest.approx((0.7697, 0.6462, 0.5067), abs=0.05)
-    assert found.clear
+    assert correlation_cells([found])[0][-1] == "yes"
 
 
 @pytest.mark.parametrize("ys", [[1, 2, 3, 4, None], [2, 2, 2, 2, 2], [2, 1, 4, 5, 3]])
 def test_few_or_scattered_points_tell_nothing(ys):
-    assert "too few to tell" in Correlation.of([1, 2, 3, 4, 5], ys).sentence("this", "that")
+    assert correlation_cells([Correlation.of([1, 2, 3, 4, 5], ys)])[0][-1] != "yes"
 
 
 @pytest.mark.parametrize(

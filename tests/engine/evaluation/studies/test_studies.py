@@ -16,7 +16,7 @@ LEE, ROE = "Dr. Lee", "=1+1"
 
 def test_an_empty_office_has_too_few_data_for_any_study(office):
     for result in run_studies(office.location, list(STUDIES)):
-        assert result.finding.startswith("The data are too few to tell") and not result.tables
+        assert "\nThe data are too few to tell" in result.finding and not result.tables
 
 
 def test_dictations_without_other_reports_are_too_few(office):
@@ -26,12 +26,12 @@ def test_dictations_without_other_reports_are_too_few(office):
 
 def test_order_finds_the_order_that_the_text_needs(office):
     result = run_study(office.fill(LEE, ROE).location, "order")
-    assert "too few to tell the 3-gram from the 2-gram" in result.finding
-    assert "points more accurate than the 3-gram" in result.finding
-    assert "Orders 5 and 6 show no clear gain" in result.finding
+    assert "points lower with the 3-word model than with the 4-word model" in result.finding
+    assert "the 5-word model or the 6-word model is not clearly different" in result.finding
+    assert result.finding.startswith("After Hruska") and "\nNext step: nothing to change." in result.finding
     for row in table(result, "Accuracy by doctor"):
-        assert row["3-gram"] < 0.98 < row["4-gram"]
-    sizes = [row["Size (MB)"] for row in table(result, "Gain against cost")]
+        assert row["3-word model"] < 0.98 < row["4-word model"]
+    sizes = [row["Model size (MB)"] for row in table(result, "Gain against cost")]
     assert sizes == sorted(set(sizes))
 
 
@@ -44,12 +44,12 @@ def test_text_finds_that_recency_and_style_matter(office, tmp_path):
     office.reports(LEE, 1, days_ago=5)
     result = run_study(office.location, "text", other_text=[other])
     older, newer = table(result, "Recency")
-    assert older["WER"] > newer["WER"] + 0.05
+    assert older["Word error rate"] > newer["Word error rate"] + 0.05
     assert abs(older["Training words"] - newer["Training words"]) <= 200
-    assert "points more accurate than the older half" in result.finding
+    assert "points higher with the newer half of the reports" in result.finding
     reports, styled, _ = table(result, "Style")
     assert styled["Perplexity"] > 3 * reports["Perplexity"]
-    oov_rates = [row["OOV rate"] for row in table(result, "Size")]
+    oov_rates = [row["Unknown word rate"] for row in table(result, "Size")]
     assert oov_rates == sorted(oov_rates, reverse=True) and oov_rates[0] > oov_rates[-1]
 
 
@@ -58,19 +58,19 @@ def test_text_says_what_it_cannot_test(office, tmp_path):
     archive = tmp_path / "everything.txt"
     archive.write_text("\n".join(office.workspace.reports.texts()))
     finding = run_study(office.location, "text", other_text=[archive]).finding
-    assert "too short to test style" in finding
-    assert "dates are too close together" in finding and "Too few doctors" in finding
+    assert "the other text is too short" in finding
+    assert "dates are too close together" in finding and "too few doctors" in finding
 
 
 def test_vocabulary_shows_what_a_second_pass_recovers(office):
     result = run_study(office.fill(LEE, ROE).location, "vocabulary")
-    bigram, rescored, one_pass = (row["WER"] for row in table(result, "One pass or two"))
+    bigram, rescored, one_pass = (row["Word error rate"] for row in table(result, "One search or two"))
     assert bigram > 0.02 and rescored == one_pass < 0.01
     small, whole = table(result, "Vocabulary size")
-    assert small["Vocabulary"] == 500 and small["OOV rate"] > whole["OOV rate"]
-    written, *_, spoken, _ = table(result, "Normalization")
-    assert written["Vocabulary"] > spoken["Vocabulary"]
-    sizes = [row["Size (MB)"] for row in table(result, "Cutoffs")]
+    assert small["Vocabulary (words)"] == 500 and small["Unknown word rate"] > whole["Unknown word rate"]
+    written, *_, spoken, _ = table(result, "Word forms")
+    assert written["Vocabulary (words)"] > spoken["Vocabulary (words)"]
+    sizes = [row["Model size (MB)"] for row in table(result, "Cutoffs")]
     assert sizes == sorted(sizes, reverse=True)
 
 
@@ -78,9 +78,12 @@ def test_classes_trade_perplexity_for_coverage(office):
     result = run_study(office.fill(LEE, ROE).location, "classes")
     rows = {(row["Text"], row["Model"]): row for row in table(result, "Words and classes")}
     assert len(rows) == 12
-    assert rows["Training text", "Words"]["Coverage"] == 1
-    classes, words = rows["Another doctor", "All classes"], rows["Another doctor", "Words"]
-    assert classes["Coverage"] > words["Coverage"]
+    assert rows["Training text", "Words alone"]["Coverage (% of words said)"] == 1
+    classes, words = (
+        rows["Another doctor's text", "All classes"],
+        rows["Another doctor's text", "Words alone"],
+    )
+    assert classes["Coverage (% of words said)"] > words["Coverage (% of words said)"]
     assert classes["Perplexity of known words"] > words["Perplexity of known words"]
     assert "training text" not in result.finding.lower()
 
@@ -90,11 +93,15 @@ def test_predictors_agree_with_their_own_points(office):
 
     result = run_study(office.fill(LEE, ROE).location, "predictors")
     models = table(result, "The points")[:-2]
-    found = {(row["Among"], row["Measure"]): row for row in table(result, "Correlation with WER")}
-    expected = pearsonr([row["Bigram hit rate"] for row in models], [row["WER"] for row in models])
-    assert found["All models", "Bigram hit rate"]["Pearson"] == pytest.approx(expected.statistic)
-    assert found["Across doctors", "Perplexity"]["Pearson"] is None
-    assert "Across doctors: the data are too few" in result.finding
+    found = {
+        (row["Among"], row["Measure"]): row for row in table(result, "Correlation with the word error rate")
+    }
+    expected = pearsonr(
+        [row["Known pair rate"] for row in models], [row["Word error rate"] for row in models]
+    )
+    assert found["All models", "Known pair rate"]["Pearson correlation"] == pytest.approx(expected.statistic)
+    assert found["Doctors", "Perplexity"]["Pearson correlation"] is None
+    assert "Doctors: they are too few" in result.finding
 
 
 def test_errors_offers_a_missed_word_until_it_is_listed(office):
@@ -105,15 +112,19 @@ def test_errors_offers_a_missed_word_until_it_is_listed(office):
         office.dictation(LEE, truth, " ".join(f"{line} sorvexa the lung" for line in lines))
     result = run_study(office.location, "errors")
     assert result.tables[0].adds_word == [0, 1] and result.tables[0].rows[0][:2] == [LEE, "zorvexa"]
-    ranks = {row["Rank"]: row for row in table(result, "By frequency rank")}
-    assert ranks["Not in the reports"]["WER"] > 0.5
+    ranks = {next(iter(row.values())): row for row in table(result, "By frequency rank")}
+    assert ranks["Not in the reports"]["Word error rate"] > 0.5
     everything, covered = table(result, "By sentence")
-    assert (covered["Words"], covered["WER"], covered["WER on root forms"]) == (48, 0.5, 0)
+    assert (
+        covered["Words said"],
+        covered["Word error rate"],
+        covered["Word error rate, ignoring endings"],
+    ) == (48, 0.5, 0)
 
     office.workspace.words.add([Term("zorvexa")], LEE)
     again = run_study(office.location, "errors")
     assert "zorvexa" not in [row["Word"] for row in table(again, "Words to add")]
-    assert table(again, "By sentence")[0]["WER"] < everything["WER"] - 0.05
+    assert table(again, "By sentence")[0]["Word error rate"] < everything["Word error rate"] - 0.05
 
 
 def test_fluency_follows_stumbles_and_ratings(office):
@@ -131,10 +142,10 @@ def test_fluency_follows_stumbles_and_ratings(office):
                 own.ratings.give(office.ids[doctor][0], offset - stumbles)
     result = run_study(office.location, "fluency")
     rows = table(result, "Fluency by doctor")
-    assert [row["Listeners' rating"] for row in rows] == [9, 8, 7, 6, 5, 4]
+    assert [row["Listeners' rating (1 to 10)"] for row in rows] == [9, 8, 7, 6, 5, 4]
     assert rows[0]["False starts in 100 words"] == 0
     assert rows[5]["False starts in 100 words"] == pytest.approx(500 / 150)
-    assert "rating rises as the meter rises" in result.finding
+    assert "rating rises as fluency rises" in result.finding
 
 
 def test_no_form_of_a_graded_dictation_is_trained_on(office):
