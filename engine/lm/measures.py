@@ -1,6 +1,5 @@
 """How well a model fits a text."""
 
-import hashlib
 import math
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
@@ -109,7 +108,6 @@ def measure(model: LanguageModel, text: np.ndarray) -> Measures:
         hits = seen[_KNOWN, order:, order:].sum() + (order > 1) * seen[_BY_CLASS, order:, order:].sum()
         hit_rates.append(float(hits / possible) if (possible := seen[:, order:].sum()) else None)
     scored = int(seen.sum())
-    vocabulary = "\n".join([repr(model.info.normalization), repr(model.info.classes), *sorted(model.words)])
     return Measures(
         tokens=scored,
         sentences=sentences,
@@ -119,7 +117,7 @@ def measure(model: LanguageModel, text: np.ndarray) -> Measures:
         log10_without_oov=float(totals[_KNOWN]),
         hit_rates=tuple(hit_rates),
         coverage=covered / scored,
-        vocabulary_id=hashlib.sha256(vocabulary.encode()).hexdigest()[:16],
+        vocabulary_id=model.vocabulary_id,
     )
 
 

@@ -1,5 +1,6 @@
 """A language model of any kind, ready for `engine.lm.kernel.score`."""
 
+import hashlib
 from functools import cached_property
 from pathlib import Path
 
@@ -47,6 +48,11 @@ class LanguageModel:
     def _by_lower_case(self) -> dict[str, str]:
         rarest_first = (self.words[word] for word in np.argsort(self.unigrams).tolist())
         return {word.lower(): word for word in rarest_first}
+
+    @cached_property
+    def vocabulary_id(self) -> str:
+        vocabulary = "\n".join([repr(self.info.normalization), repr(self.info.classes), *sorted(self.words)])
+        return hashlib.sha256(vocabulary.encode()).hexdigest()[:16]
 
     @property
     def spans_sentences(self) -> bool:
