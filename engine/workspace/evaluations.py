@@ -68,11 +68,11 @@ class Evaluations:
         self._database = database
 
     def counts(self) -> dict[str, int]:
-        """How many dictations with a whole truth each doctor has, for those who have any."""
+        """How many dictations with a whole truth each doctor has, if any, unless they have retired."""
         query = (
             select(doctors.c.name, func.count())
             .select_from(_CURRENT)
-            .where(_HAS_TRUTH, versions.c.covered_seconds.is_(None))
+            .where(_HAS_TRUTH, versions.c.covered_seconds.is_(None), ~doctors.c.retired)
             .group_by(doctors.c.name, doctors.c.key)
             .order_by(doctors.c.key)
         )

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from engine.evaluation.comparison.candidates import free_name
+from engine.errors import EarmarkError
+from engine.evaluation.comparison.candidates import free_name, stored_blueprints
 from engine.evaluation.comparison.outcome import Cell, Comparison
 from engine.evaluation.comparison.presenting import listed
 from engine.lm.blueprint import Blueprint
@@ -22,7 +23,6 @@ def apply(
     workspace: Workspace, comparison: Comparison, doctors: Sequence[str] = (), progress: Progress = SILENT
 ) -> str:
     """All of it or nothing. `Models.switch_back` undoes it."""
-    workspace.database.require_supervisor("choose the default model")
     wanted: dict[str | None, tuple[str, Cell]] = {
         verdict.doctor: (verdict.default, verdict.cells[verdict.advice.model])
         for verdict in comparison.changes
@@ -35,19 +35,37 @@ def apply(
     )
     if comparison.office_model and not doctors:
         wanted[None] = STARTER, comparison.changes[0].cells[comparison.office_model]
+    _switch(workspace, wanted, progress)
+    return f"Applied: new drafts for {whom} use the advised model."
 
+
+def use(
+    workspace: Workspace, comparison: Comparison, doctor: str, model: str, progress: Progress = SILENT
+) -> str:
+    """Whatever the advice, and whatever the doctor's default has become since."""
+    verdict = next(each for each in comparison.verdicts if each.doctor == doctor)
+    if (cell := verdict.cells[model]).aside and not cell.seen:
+        raise EarmarkError(f"{model} was not tried for {doctor}, as {cell.aside}.")
+    _switch(workspace, {doctor: (workspace.models.default(doctor) or STARTER, cell)}, progress)
+    return f"The default for {doctor} is now {workspace.models.default(doctor)}."
+
+
+def _switch(workspace: Workspace, wanted: dict[str | None, tuple[str, Cell]], progress: Progress) -> None:
+    """From each doctor's model, or under None the office's, to a cell's."""
+    workspace.database.require_supervisor("choose the default model")
+    held = {blueprint: name for name, blueprint in stored_blueprints(workspace).items()}
     library, built = TextLibrary(workspace, progress), dict[Blueprint, str]()
     changes = {}
     try:
         for done, (doctor, (old, cell)) in enumerate(wanted.items()):
             progress.update("Building the chosen models", done, len(wanted))
-            if (blueprint := cell.blueprint) and blueprint not in built:
+            if (blueprint := cell.blueprint) and blueprint not in held:
                 personal = doctor if blueprint.parts else None
                 name = _personal_name(personal) if personal else cell.model
                 name = free_name(name, (model.name for model in workspace.models.all()))
                 store_model(workspace, name, library.whole(blueprint), blueprint, {MADE_FOR: personal})
-                built[blueprint] = name
-            changes[doctor] = old, built[blueprint] if blueprint else lasting_choice(workspace, cell.model)
+                held[blueprint] = built[blueprint] = name
+            changes[doctor] = old, held[blueprint] if blueprint else lasting_choice(workspace, cell.model)
         office = changes.get(None, ("", ""))[1]
         # A doctor who gets the office's new default follows the office, now and later.
         following = workspace.models.defaults()
@@ -61,7 +79,6 @@ def apply(
         for name in built.values():
             workspace.models.remove(name)
         raise
-    return f"Applied: new drafts for {whom} use the advised model."
 
 
 def _personal_name(doctor: str) -> str:

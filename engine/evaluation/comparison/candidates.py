@@ -15,6 +15,7 @@ from engine.lm.storage import read_info
 from engine.office.models.choice import NO_MODEL, STARTER, choice_in_effect, model_file
 from engine.office.models.language_models import MADE_FOR, recorded_blueprint
 from engine.office.models.rebuilding import TextLibrary
+from engine.workspace.doctors import UNASSIGNED
 from engine.workspace.store import Workspace
 
 ORDERS = (4, 3, 5)  # The usual one comes first.
@@ -34,7 +35,7 @@ def contenders(workspace: Workspace, doctors: Sequence[str], named: Sequence[str
 
 def candidates(workspace: Workspace, library: TextLibrary, doctors: Sequence[str]) -> list[System]:
     """The office's text at each order, and mixed with each doctor's. None that the workspace already has."""
-    held = _blueprints(workspace)
+    held = stored_blueprints(workspace)
     office = Blueprint(Recipe(), own_texts(workspace, None))
     in_use = held.get(choice_in_effect(workspace).language_model)
     for part in in_use.trained if in_use else ():
@@ -47,7 +48,7 @@ def candidates(workspace: Workspace, library: TextLibrary, doctors: Sequence[str
     wanted: list[tuple[str, Blueprint, str | None]] = [
         (f"office {order}-gram", replace(office, recipe=Recipe(order)), None) for order in ORDERS
     ]
-    for doctor in doctors:
+    for doctor in (name for name in doctors if name != UNASSIGNED):
         own = Blueprint(Recipe(), own_texts(workspace, doctor))
         if len(own.fingerprints) >= _LEAST_OWN_TEXTS and own.fingerprints != office.fingerprints:
             wanted.append(
@@ -95,7 +96,7 @@ def _texts(system: System) -> int:
     return len(system.blueprint.fingerprints) if system.blueprint else 0
 
 
-def _blueprints(workspace: Workspace) -> dict[str, Blueprint]:
+def stored_blueprints(workspace: Workspace) -> dict[str, Blueprint]:
     found = {}
     for model in workspace.models.all():
         with suppress(EarmarkError, OSError):  # One that cannot be read is no reason to try no other.

@@ -27,6 +27,7 @@ from engine.office.models.choice import choice_in_effect
 from engine.progress import SILENT, Progress
 from engine.scoring.alignment import count
 from engine.scoring.counts import Counts, literal_words
+from engine.workspace.doctors import UNASSIGNED
 from engine.workspace.evaluations import EvalItem
 from engine.workspace.store import Workspace
 
@@ -51,13 +52,15 @@ def find_best(
 ) -> Comparison:
     """Sets the models named, or else the likely ones, against those in use and those that could be built."""
     by_doctor = _items(workspace, request)
+    if not request.doctors and len(by_doctor) > 1:
+        by_doctor.pop(UNASSIGNED, None)
     validation = CrossValidation(workspace, progress)
     systems = load_systems(workspace, contenders(workspace, list(by_doctor), request.models), progress)
     systems += with_other_speech_models(workspace, request.acoustic, request.models, progress)
     systems += candidates(workspace, validation.library, [name for name, own in by_doctor.items() if own])
     seconds = min(_DOCTOR_SECONDS, _OFFICE_SECONDS / len(by_doctor))
     found = _graded(validation, by_doctor, systems, request, progress, workers, seconds)
-    everyone = by_doctor.keys() >= workspace.evaluations.counts().keys()
+    everyone = by_doctor.keys() >= workspace.evaluations.counts().keys() - {UNASSIGNED}
     if everyone and workspace.models.default() is None:
         return replace(found, office_model=office_choice(found.verdicts, usual_model(workspace, systems)))
     return found

@@ -11,7 +11,7 @@ from functools import cache, cached_property, partial
 from engine.acoustic.config import AcousticConfig
 from engine.draft import Term
 from engine.evaluation.comparison.candidates import blueprint_key
-from engine.evaluation.dataset import key_of, load_items
+from engine.evaluation.dataset import FOLDS, key_of, load_items
 from engine.evaluation.leakage import seen_by
 from engine.evaluation.systems import System
 from engine.lm.blueprint import Blueprint
@@ -26,8 +26,6 @@ from engine.recognition.config import DEFAULT_PARAMS, SpeakerParams
 from engine.workspace.evaluations import EvalItem
 from engine.workspace.profiles import ProfilePart, in_effect
 from engine.workspace.store import Workspace
-
-FOLDS = 3
 
 Texts = frozenset[tuple[str, TextForm]]
 
@@ -131,7 +129,8 @@ class CrossValidation:
     @cached_property
     def _office(self) -> list[EvalItem]:
         """Whichever doctors are compared, so that a cell's figure does not depend on the others asked for."""
-        return [item for items in load_items(self.workspace).values() for item in items]
+        everyone = load_items(self.workspace, self.workspace.doctors.names())
+        return [item for items in everyone.values() for item in items]
 
     def _seen_in_office(self, system: System) -> frozenset[int]:
         return frozenset(self.seen(system, self._office))

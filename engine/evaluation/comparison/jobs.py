@@ -54,6 +54,16 @@ def apply_advice(
         return apply(workspace, comparison, doctors, progress)
 
 
+def use_model(
+    location: str | None, comparison: Comparison, doctor: str, model: str, *, progress: Progress = SILENT
+) -> str:
+    """Makes any cell's model the doctor's default, a candidate too. `undo_advice` undoes it."""
+    from engine.evaluation.comparison.applying import use
+
+    with Workspace(location) as workspace:
+        return use(workspace, comparison, doctor, model, progress)
+
+
 def can_undo_advice(workspace: Workspace) -> bool:
     return bool(workspace.models.switched())
 
@@ -85,14 +95,15 @@ def kept_finding(workspace: Workspace, study: str) -> Result | None:
 
 def export_all(
     workspace: Workspace, comparison: Comparison | None, studies: Sequence[str], file: Path
-) -> None:
+) -> list[Path]:
     """The comparison, and those of the studies that have been run."""
     results = everything(comparison) if comparison else []
     results += filter(None, (kept_finding(workspace, study) for study in studies))
     if not results:
         raise EarmarkError("There is nothing to export yet. Run a comparison or a study first.")
-    export_results(results, file)
+    written = export_results(results, file)
     log_export(workspace)
+    return written
 
 
 def log_export(workspace: Workspace) -> None:
