@@ -19,7 +19,7 @@ from engine.search.confusion_network import (
     confusion_network,
     unlike_greedy,
 )
-from engine.search.decoder import SearchResult, has_letters
+from engine.search.decoder import Searcher, SearchResult, has_letters
 from engine.search.greedy import FrameWord, greedy_words
 from engine.search.lattice import Lattice
 from engine.search.lexicon import UNKNOWN, Lexicon
@@ -137,18 +137,20 @@ def greedy_result(segment: Emissions) -> SegmentResult:
     return SegmentResult(segment, words, acoustic_evidence(segment, words) if words else {}, [])
 
 
-def lattice_result(searched: SearchResult, lexicon: Lexicon, trust: float = 1.0) -> SegmentResult:
+def lattice_result(searched: SearchResult, searcher: Searcher, trust: float = 1.0) -> SegmentResult:
     """With the second opinion, where the segment has one. `trust` scales that."""
     segment, lattice, words = searched.segment, searched.lattice, searched.words
     if not (lattice and words):
         return greedy_result(segment)
     network = confusion_network(lattice)
-    evidence = lattice_evidence(lattice, network, words, searched.greedy, lexicon, searched.fit.strength)
+    evidence = lattice_evidence(
+        lattice, network, words, searched.greedy, searcher.lexicon, searched.fit.strength
+    )
     if segment.encodings is None or not TRANSDUCER.ready:
         paths = _with_greedy(network.alternatives, words, searched.greedy)
         return SegmentResult(segment, words, acoustic_evidence(segment, words) | evidence, paths)
 
-    rewording = reworded(words, rescored(searched, network.alternatives, lexicon, trust))
+    rewording = reworded(words, rescored(searched, network.alternatives, searcher, trust))
     if not (words := rewording.words):
         return SegmentResult(segment, [], {}, [])
     opinion = SecondOpinion(segment.encodings, words)

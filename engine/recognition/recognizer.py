@@ -134,8 +134,8 @@ class Recognizer:
             ]
 
     def _result(self, searched: SearchResult, progress: Progress = SILENT) -> SegmentResult:
-        assert self.lexicon
-        found = lattice_result(searched, self.lexicon, self.trust)
+        assert self.searcher
+        found = lattice_result(searched, self.searcher, self.trust)
         found.evidence[BIAS] = np.full(len(found.words), self._confidence_bias)
         return found
 

@@ -198,11 +198,11 @@ class Searcher:
         self, segment: Emissions, greedy: list[FrameWord], fit: ModelFit, params: SearchParams
     ) -> np.ndarray:
         if costs := params.candidate_costs:
-            return self._finder.find(segment, greedy, fit.strength, costs)
+            return self.finder.find(segment, greedy, fit.strength, costs)
         return _NO_CANDIDATES
 
     @cached_property
-    def _finder(self) -> CandidateFinder:
+    def finder(self) -> CandidateFinder:
         return CandidateFinder(self.lexicon)
 
 

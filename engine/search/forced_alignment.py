@@ -41,10 +41,9 @@ class ForcedAligner:
 
     def backward(self, candidates: Sequence[Sequence[str]]) -> np.ndarray:
         """[candidate, boundary]: the best score of saying it from there to the end."""
-        frames = (np.ascontiguousarray(array[::-1]) for array in self._frames)
-        return _best_paths(*frames, *_letters(self._tokens, -1), self.edge, *self._texts(candidates, -1))[
-            :, ::-1
-        ]
+        ids, scores, blank = (np.ascontiguousarray(array[::-1]) for array in self._frames)
+        texts = self._texts(candidates, -1)
+        return _best_paths(ids, scores, blank, *_letters(self._tokens, -1), self.edge, *texts)[:, ::-1]
 
     def _texts(self, candidates: Sequence[Sequence[str]], direction: int) -> tuple[np.ndarray, np.ndarray]:
         return _rows(["".join(map(self._spaced.format, words)).encode()[::direction] for words in candidates])

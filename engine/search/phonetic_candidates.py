@@ -16,7 +16,7 @@ from engine.search.arena import CANDIDATE
 from engine.search.greedy import FrameWord
 from engine.search.lexicon import Lexicon
 from engine.search.phonetics import COSTS, sounds_of
-from engine.search.spellings import LONGEST_SPELLING, SPELLING
+from engine.search.spellings import LONGEST_SPELLING, SPELLING, as_spellings
 from engine.search.trie import Trie
 from engine.text.name_cues import TITLES
 
@@ -27,6 +27,7 @@ _SLACK = 0.6  # The difference allowed at the start of a word.
 _PER_SOUND, _PER_SOUND_OF_TERM = 0.22, 0.3
 _EVERYDAY, _MEDICAL = 3e-5, 2e-5  # Candidates are neither everyday words nor the rarest medical ones.
 _HOPELESS = 20.0
+_MOST_ALIKE, _SEEN_BONUS, _SPELLING_CONFIDENCE = 4, 0.3, 0.7  # For letters that come with no scores.
 
 # One sound of the greedy words. `token_end` is that of the token before it.
 _SOUND = np.dtype(
@@ -94,6 +95,18 @@ class CandidateFinder:
                 spellings, readings.kind == TERM, _PER_SOUND_OF_TERM if lexicon.crowding < 3 else _PER_SOUND
             ),
         ]
+
+    def like(self, letters: str) -> dict[str, float]:
+        """The few words that sound most like these letters, each with its difference."""
+        [sounds], _ = sounds_of(as_spellings([letters]))
+        if len(sounds) < _SHORTEST:
+            return {}
+        query = np.zeros(len(sounds) + 1, _SOUND)
+        query["sound"][:-1], query["confidence"], query["edge"][-1] = list(sounds), _SPELLING_CONFIDENCE, True
+        found = np.concatenate([index.matches(query, np.zeros(1, np.int64)) for index in self._indexes])
+        order = np.argsort(found["difference"] - _SEEN_BONUS * self._lexicon.taught[found["reading"]])
+        best = found[["reading", "difference"]][order[:_MOST_ALIKE]].tolist()
+        return {self._lexicon.text(reading): difference for reading, difference in best}
 
     def find(
         self, segment: Emissions, words: list[FrameWord], strength: float, costs: CandidateCosts

@@ -1,11 +1,12 @@
 """The second pass: chooses between the search's words and their rivals, by both speech models and the n-gram.
 
-The rivals are the lattice's close paths, and the transducer's words and alternatives. A rival's gain is
-linear in its evidence, with weights from tests/benchmarks/fit_rescoring.py.
+The rivals are the lattice's close paths, the transducer's words and alternatives, and rare words that
+sound like those. A rival's gain is linear in its evidence, with weights from
+tests/benchmarks/fit_rescoring.py.
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 import numpy as np
@@ -16,11 +17,13 @@ from engine.draft import FILLERS
 from engine.jit import kernel
 from engine.search.aliases import BREAK, SPOKEN_MARK, TERM
 from engine.search.confusion_network import PathAlternative, trimmed
-from engine.search.decoder import SearchResult
+from engine.search.decoder import Searcher, SearchResult
 from engine.search.forced_alignment import alignment_scores
-from engine.search.lexicon import MODELS, UNKNOWN, Lexicon, Readings
+from engine.search.lexicon import MODELS, UNKNOWN, Readings
 from engine.search.mixture import AFTER_MARK, BEGIN_STATE, LmWeights, Mixture, lm_score
+from engine.search.phonetic_candidates import CandidateFinder
 from engine.search.second_opinion import SecondOpinion
+from engine.text.name_cues import TITLES
 
 WEIGHTS = resources.FOLDER / "rescoring.json"
 GAIN_PER_SCORE = 0.6  # Gains are log odds, and the search's scores are surer than that.
@@ -28,19 +31,20 @@ GAIN_PER_SCORE = 0.6  # Gains are log odds, and the search's scores are surer th
 _CLOSE = 5.0  # The lattice's farther paths hardly ever win, and are not scored again.
 _FAR = 11.0  # The least score delta of words that the lattice lacks.
 _CONTEXT = 3  # Words on each side, for the language models.
+_MOST_PARTS = 4  # Into which a speech model may break one word.
 _MODEST = 5.0  # The transducer's preference counts for less beyond this.
 _PAUSE_SECONDS = 0.4
 _EVERYDAY_RARITY, _RARITY_RANGE = 9.0, 5.0
 
 
 def rescored(
-    searched: SearchResult, paths: Sequence[PathAlternative], lexicon: Lexicon, trust: float = 1.0
+    searched: SearchResult, paths: Sequence[PathAlternative], searcher: Searcher, trust: float = 1.0
 ) -> list[PathAlternative]:
     """`paths` and the transducer's, with new score deltas. One below zero beats the search's words.
 
     With a `trust` under 1, the search's own score deltas keep the remaining share.
     """
-    rivals = Rivals(searched, paths, lexicon)
+    rivals = Rivals(searched, paths, searcher)
     if not (evidence := rivals.evidence()):
         return list(paths)
     gains = sum(weight * evidence[name] for name, weight in _weights().items())
@@ -58,9 +62,9 @@ def _weights() -> dict[str, float]:
 class Rivals:
     """One segment's rivals, as the `keys` of `PathAlternative`s, and the paths that are `passed_over`."""
 
-    def __init__(self, searched: SearchResult, paths: Sequence[PathAlternative], lexicon: Lexicon) -> None:
+    def __init__(self, searched: SearchResult, paths: Sequence[PathAlternative], searcher: Searcher) -> None:
         assert searched.lattice and searched.segment.encodings is not None
-        self._searched, self._lexicon = searched, lexicon
+        self._searched, self._lexicon = searched, searcher.lexicon
         self._words, lattice = searched.words, searched.lattice
         self._texts = [word.text for word in self._words]
         self._opinion = SecondOpinion(searched.segment.encodings, self._words)
@@ -68,15 +72,16 @@ class Rivals:
         proposals = (trimmed(self._texts, *proposal) for proposal in self._opinion.proposals())
         # Its silence is no proposal: it drops words that were clearly said.
         self._proposed = dict.fromkeys(key for key in proposals if key and key[2])
+        self._alike = dict(self._sounding_alike(searcher.finder))
         close = {key: None for key, score_delta in self._in_lattice.items() if score_delta < _CLOSE}
-        self.keys = list(chosen := close | self._proposed)
+        self.keys = list(chosen := close | self._proposed | self._alike)
         self.passed_over = [path for path in paths if (path.first, path.last, path.text) not in chosen]
 
         worst_first = np.argsort(-lattice.score_delta)
         texts = (lattice.texts[word] for word in lattice.word[worst_first].tolist())
         self._reading_of = dict(zip(texts, lattice.reading[worst_first].tolist(), strict=True))
         self._readings = lattice.reading[lattice.chosen()].astype(np.int64)
-        self._mixture = Mixture.of(lexicon, searched.fit.shares)
+        self._mixture = Mixture.of(self._lexicon, searched.fit.shares)
 
     def evidence(self) -> dict[str, np.ndarray]:
         """A value for each rival, under the name of its weight."""
@@ -88,6 +93,7 @@ class Rivals:
         far = np.isnan(score_delta)
         sound, language, rare = own.pop("sound"), own.pop("language"), own.pop("rare")
         preference, agreement = self._opinion.preferences(self.keys)
+        alike = np.array([key in self._alike for key in self.keys], float)
         modest = preference.clip(-_MODEST, _MODEST)
         return own | {
             "one": np.ones(len(far)),
@@ -98,12 +104,25 @@ class Rivals:
             "far_sound": sound.clip(-30, 15) * far,
             "far_language": language.clip(-30, 15) * far,
             "proposed": np.array([key in self._proposed for key in self.keys], float),
+            "alike": alike,
+            "alike_difference": np.array([self._alike.get(key, 0.0) for key in self.keys]),
+            "alike_language": alike * np.where(far, language.clip(-30, 15), language.clip(-15, 15)),
             "agreement": agreement,
             "transducer": modest,
             "transducer_beyond": preference - modest,
             "transducer_by_strength": preference * self._searched.fit.strength,
             "transducer_against_rare": preference * rare,  # It hardly knows medical words.
         }
+
+    def _sounding_alike(self, finder: CandidateFinder) -> Iterator[tuple[tuple[int, int, str], float]]:
+        """Rare words that the transducer may have misspelled, each with its difference in sound."""
+        for first, last, theirs in self._proposed:
+            is_name = first and self._texts[first - 1] in TITLES
+            if not is_name and 0 < last - first <= _MOST_PARTS and len(theirs.split()) <= _MOST_PARTS:
+                for text, difference in finder.like(letters_of(theirs)).items():
+                    key = trimmed(self._texts, first, last, text.split())
+                    if key and key[2] and key not in self._proposed:
+                        yield key, difference
 
     def _first_pass(self, first: int, last: int, text: str) -> dict[str, float]:
         """How the rival differs from our words, for the first speech model and the language models."""
@@ -179,6 +198,8 @@ def _sequence_score(
             if total > best:
                 best, best_after[:] = total, after
         scores[:], scores[-1], contexts[-1] = -np.inf, best, best_after
-        for way in range(0 if best_after[AFTER_MARK] else len(marks)):
-            scores[way] = best + lm_score(mixture, readings, weights, best_after, marks[way], contexts[way])
+        for mark in range(0 if best_after[AFTER_MARK] else len(marks)):
+            scores[mark] = best + lm_score(
+                mixture, readings, weights, best_after, marks[mark], contexts[mark]
+            )
     return scores.max()

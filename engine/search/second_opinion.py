@@ -113,8 +113,13 @@ class SecondOpinion:
         capital, small = (
             sum(p for text, p in firsts if case(text[:1])) for case in (str.isupper, str.islower)
         )
-        shares = capital / max(capital + small, 1e-9), marks[","], marks["."] + marks["!"], marks["?"]
-        return VoicePunctuation(*(round(share, 3) for share in shares), at == len(self._words) - 1)
+        return VoicePunctuation(
+            capital=round(capital / max(capital + small, 1e-9), 3),
+            comma=round(marks[","], 3),
+            stop=round(marks["."] + marks["!"], 3),
+            question=round(marks["?"], 3),
+            segment_end=at == len(self._words) - 1,
+        )
 
     def _window(self, first: int, last: int) -> Window | None:
         """The smallest around our words from `first` up to `last`. None where the transducer has no say."""
@@ -135,7 +140,7 @@ class SecondOpinion:
             if not groups or model.tokens[link.token].startswith(" "):
                 groups.append([])
             groups[-1].append(link)
-        written = []
+        written: list[WrittenWord] = []
         for group in groups:
             text = "".join(model.tokens[link.token] for link in group)
             lettered = [link for link in group if model.letters[link.token]]

@@ -73,7 +73,7 @@ def examples(name, sample, recognizer):
     texts, rivals, evidence = [], [], []
     for searched in recognizer.searcher.search(sample.emissions, recognizer.params):
         if searched.lattice and searched.words:
-            own = Rivals(searched, confusion_network(searched.lattice).alternatives, recognizer.lexicon)
+            own = Rivals(searched, confusion_network(searched.lattice).alternatives, recognizer.searcher)
             rivals += [(len(texts) + first, len(texts) + last, text) for first, last, text in own.keys]
             evidence += [own.evidence()] if own.keys else []
         texts += [word.text for word in searched.words]
