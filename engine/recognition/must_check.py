@@ -23,6 +23,7 @@ from engine.recognition.clinical_risk import (
     sound_alikes_of,
 )
 from engine.recognition.confidence import Evidence, SegmentResult, cautious_confidences, confidences, kind_of
+from engine.recognition.vocabulary import everyday_share, is_a_word
 from engine.search.confusion_network import PathAlternative
 from engine.text.word_sets import BEFORE_A_NUMBER, DOSE_UNITS, MARKED_UNITS, ONES
 
@@ -38,6 +39,7 @@ _PLAUSIBLE = 7.0  # A rival further off than this is not named,
 _CLOSE = 3.0  # and one this close is named before a word that only sounds alike.
 _ALIKE_SCORE_DELTA = 4.0
 _DOUBTED = 0.9  # Below this confidence, a word that carries a fact is always marked.
+_EVERYDAY = 1e-6
 _CRITICAL = frozenset({Risk.NUMBER, Risk.NEGATION, Risk.SIDE, Risk.DRUG})
 
 
@@ -159,9 +161,15 @@ class Doubts:
         path, risk = self._rivals[at] or (None, None)
         if path and path.score_delta > _PLAUSIBLE:
             path = risk = None
+        if path and not all(map(_is_real, path.text.split())):
+            path = None  # The speech model's misspelling warns of nothing.
         if not (self._units[at] or (path and path.text and path.score_delta < _CLOSE)):
             path = next(iter(self.sound_alikes(at)), path)
         return self._kinds[at] or risk or (Risk.NUMBER if self._by_a_number[at] else Risk.UNCLEAR), path
+
+
+def _is_real(word: str) -> bool:
+    return bool(facts_of(word)) or is_a_word(word) or everyday_share(word) > _EVERYDAY
 
 
 def within_budget(words: Sequence[Word]) -> list[Word]:

@@ -62,9 +62,9 @@ def best_apart(paths: Sequence[PathAlternative]) -> list[PathAlternative]:
 
 
 def _rebased(path: PathAlternative, taken: list[PathAlternative], old: list[str]) -> PathAlternative:
-    """Against the new words. It undoes those of `taken` that it touches."""
-    before = [other for other in taken if other.last < path.first]
-    touched = [other for other in taken if other.last >= path.first and other.first <= path.last]
+    """Against the new words. It undoes those of `taken` that it overlaps."""
+    touched = [other for other in taken if _overlap(path, other)]
+    before = [other for other in taken if other.last <= path.first and other not in touched]
     first, last = min(own.first for own in (path, *touched)), max(own.last for own in (path, *touched))
     text = " ".join([*old[first : path.first], path.text, *old[path.last : last]])
     shift, growth = (
@@ -72,6 +72,12 @@ def _rebased(path: PathAlternative, taken: list[PathAlternative], old: list[str]
     )
     lost = sum(own.score_delta for own in touched)
     return PathAlternative(first + shift, last + shift + growth, text, path.score_delta - lost)
+
+
+def _overlap(one: PathAlternative, other: PathAlternative) -> bool:
+    """An insertion also overlaps what it touches."""
+    shared = min(one.last, other.last) - max(one.first, other.first)
+    return shared > 0 or (shared == 0 and (one.first == one.last or other.first == other.last))
 
 
 def _timed(texts: list[str], old: Sequence[FrameWord]) -> Iterator[FrameWord]:

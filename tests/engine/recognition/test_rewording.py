@@ -29,6 +29,11 @@ def test_the_replaced_words_become_the_closest_alternative():
     assert result.alternatives == [PathAlternative(1, 2, "z max", 2.0), PathAlternative(3, 4, "nights", 3.0)]
 
 
+def test_a_neighbour_of_a_change_keeps_its_own_alternatives():
+    paths = [PathAlternative(1, 2, "zicam", -2.0), PathAlternative(0, 1, "zithromax", 1.0)]
+    assert PathAlternative(0, 1, "zithromax", 1.0) in reworded(timed("zmax zytram"), paths).alternatives
+
+
 def test_an_inserted_word_takes_the_end_of_the_pause():
     result = reworded(timed("has fever"), [PathAlternative(1, 1, "no", -1.0)])
     assert result.words == [
