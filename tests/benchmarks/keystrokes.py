@@ -82,6 +82,7 @@ def type_into(screen, keys, verbatim, paragraph):
 
     editor, chance, costs = screen.editor, random.Random(1), []
     editor.show_verbatim(editor.dictation, verbatim)
+    assert editor.view.isVisible()
     letters = itertools.cycle("the lungs are clear ")
     reach = len(" ".join(editor.page.text.split()[: paragraph or None]))
 
@@ -120,6 +121,7 @@ def measure(words, options):
         window.resize(*options.size)
         context = window.context
         run_until(lambda: "pedal.set_up" in context.actions.entries and context.engine.idle)
+        context.show_screen("editor")
         screen = window.screens.get("editor")
         for turn in ("first", "again"):
             began = time.perf_counter()
@@ -148,7 +150,7 @@ def main():
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--words", type=int, nargs="+", default=[5000])
-    parser.add_argument("--keys", type=int, default=500)
+    parser.add_argument("--keys", type=int, default=250)
     parser.add_argument("--paragraph", type=int, default=0)
     parser.add_argument("--size", type=int, nargs=2, default=[1366, 740])
     parser.add_argument("--idle", action="store_true")
