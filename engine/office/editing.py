@@ -25,7 +25,7 @@ from engine.report.style import Style
 from engine.scoring.alignment import count
 from engine.scoring.counts import literal_words
 from engine.search.forced_alignment import alignment_scores
-from engine.text.proper_nouns import proper_nouns
+from engine.text.proper_nouns import proper_nouns, word_class
 from engine.workspace.doctors import UNASSIGNED
 from engine.workspace.edits import EditSession
 from engine.workspace.records import Conflict, Dictation, NotFound, Snapshot, Status, TruthKind
@@ -164,6 +164,7 @@ def cache_emissions(location: str, dictation_id: int, *, progress: Progress = SI
 def warmed_up(style: Style) -> Style:
     """With what it loads on first use loaded, so that no keystroke need wait for that."""
     proper_nouns()
+    word_class("the")
     format_words(typed_words("seen by doctor lee today"), style)
     return style
 

@@ -2,13 +2,16 @@
 
 from functools import partial
 
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QListWidget
 
 from engine.document.punctuation import replaced
 from engine.office.suggestions import Completion, Question, Suggester, question_at, suggester_for
 from gui.editor.context import EditorContext, OpenDictation
+
+# The key is painted first. Beside a busy thread, each of that painting's calls would wait for the GIL.
+_AFTER_PAINTING_MILLISECONDS = 12
 
 _STEPS = {Qt.Key.Key_Down: 1, Qt.Key.Key_Up: -1}
 
@@ -22,6 +25,9 @@ class Completions(QObject):
         self._editor, self._view, self._background = editor, editor.view, editor.context.background
         self._wanted: Question | None = None
         self._busy = False
+        self._soon = QTimer(self, singleShot=True, interval=_AFTER_PAINTING_MILLISECONDS)
+        self._soon.setTimerType(Qt.TimerType.PreciseTimer)
+        self._soon.timeout.connect(self._start)
         self.list = QListWidget(self._view)
         self.list.setAccessibleName("Completions")
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -76,6 +82,10 @@ class Completions(QObject):
         dictation = self._editor.dictation
         if dictation and dictation.suggester and len(added) == 1 and not self._editor.verbatim:
             self._wanted = question_at(dictation.report, self._view.selection[1])
+            self._soon.start()
+
+    def _start(self) -> None:
+        if (dictation := self._editor.dictation) and dictation.suggester:
             self._work(dictation, dictation.suggester)
 
     def _work(self, dictation: OpenDictation, suggester: Suggester) -> None:

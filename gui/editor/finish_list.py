@@ -41,7 +41,7 @@ class _Rows(QTreeWidget):
 
 
 class FinishList(Dialog):
-    """Enter goes to the `chosen` item, or finishes once all are cleared. `passed` were ticked by hand."""
+    """Enter always goes to the `chosen` item, as the last one heard may be wrong. `passed` were ticked."""
 
     def __init__(self, context: Context, document: Document, items: list[UnresolvedItem]) -> None:
         super().__init__(context.window, "Before you finish", ok="Go there")
@@ -84,8 +84,14 @@ class FinishList(Dialog):
     def chosen(self) -> UnresolvedItem:
         return self.items[self._row]
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        if enter and event.modifiers() & Qt.KeyboardModifier.ControlModifier and not self._open:
+            self._finish()
+        else:
+            super().keyPressEvent(event)
+
     def done(self, result: int) -> None:
-        self.anyway |= not self._open
         self._stop()
         super().done(result)
 
@@ -124,11 +130,9 @@ class FinishList(Dialog):
         quiet = sum(self.items[row].concern is Concern.QUIET for row in self._open)
         told = f"{left} {'point is' if left == 1 else 'points are'} still open"
         told += f", {quiet} of them quiet marks." if 1 < quiet < left else "."
-        self.summary.setText(told if left else "Nothing is left open.")
+        self.summary.setText(told if left else "Nothing is left open. Ctrl+Enter finishes.")
         if not left:
-            self.ok_button.setText("&Finish")
-            self.ok_button.setDefault(True)
-            self.finish_button.hide()
+            self.finish_button.setText("&Finish")
 
     def _tick(self, row: int, how: str) -> None:
         self._open.remove(row)

@@ -16,7 +16,7 @@ MARKS = {
 }
 
 
-def finish(bench, answer):
+def finish(bench, answer, modifier=Qt.KeyboardModifier.NoModifier):
     """Gives the kinds that were listed, once `answer` has had its turn."""
     kinds = []
 
@@ -25,14 +25,14 @@ def finish(bench, answer):
             answer(dialog)
             kinds.extend(dialog.places.topLevelItem(row).text(0) for row in range(len(dialog.items)))
         finally:
-            QTest.keyClick(dialog.places, Qt.Key.Key_Return)
+            QTest.keyClick(dialog.places, Qt.Key.Key_Return, modifier)
 
     answering(look)
     bench.context.actions["editor.finish"].trigger()
     return kinds
 
 
-def test_the_list_is_cleared_by_two_keys_and_then_enter_finishes(bench, speaker):
+def test_the_list_is_cleared_by_two_keys_and_then_ctrl_enter_finishes(bench, speaker):
     number = bench.open(bench.add(draft_of(**MARKS)))
     bench.wait(lambda: bench.context.player.sound is not None)
 
@@ -44,7 +44,12 @@ def test_the_list_is_cleared_by_two_keys_and_then_enter_finishes(bench, speaker)
             speaker.pull(3)
             bench.wait(lambda: not bench.context.player.playing)
 
-    assert finish(bench, clear) == ["✓ Right", "✓ Right", "✓ Heard", "✓ Heard"]
+    assert finish(bench, clear, Qt.KeyboardModifier.ControlModifier) == [
+        "✓ Right",
+        "✓ Right",
+        "✓ Heard",
+        "✓ Heard",
+    ]
     assert bench.workspace.dictations.get(number).status is Status.FINISHED
 
 
