@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 
 from engine.evaluation.comparison import presenting
 from engine.evaluation.comparison.outcome import Cell, Comparison, Verdict
-from engine.evaluation.comparison.presenting import MEASURES, caveats, recommendation
+from engine.evaluation.comparison.presenting import MEASURES, caveats, evidence, recommendation
 from engine.workspace.evaluations import EvalItem
 from engine.workspace.models import ModelChoice
 from gui.common.widgets import label, plain_tip, set_role
@@ -37,6 +37,7 @@ class ComparisonGrid(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.comparison: Comparison | None = None
+        self._in_use: dict[str, str] = {}
         self.measure, self.key = QComboBox(maxVisibleItems=len(MEASURES)), label(_KEY, "muted", wrap=True)
         self.measure.setAccessibleName("Measure")
         for name, column in MEASURES.items():
@@ -51,7 +52,8 @@ class ComparisonGrid(QWidget):
         self.cells.horizontalHeader().setMinimumSectionSize(72)
         self.cells.horizontalHeader().setDefaultAlignment(RIGHT)
         self.cells.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
-        self.advice, self.caveats = label(wrap=True), label(role="warning", wrap=True)
+        self.advice, self.caveats = label(wrap=True), label(role="muted", wrap=True)
+        self.evidence = label(role="muted", wrap=True)
         self.adopt, self.heading = QPushButton("Make default"), label(role="heading")
         set_role(self.adopt, "primary")
         self.dictations = TableView("Dictations", self)
@@ -74,6 +76,18 @@ class ComparisonGrid(QWidget):
         row, items = self.dictations.current, self.verdict.items if self.verdict else []
         return next((item for item in items if row and item.id == row[0]), None)
 
+    @property
+    def can_adopt(self) -> bool:
+        """A candidate that was not graded for this doctor is another doctor's, or cannot be built."""
+        verdict, cell = self.verdict, self.cell
+        return bool(verdict and cell and (cell.scores or cell.size) and cell.model != self._model_of(verdict))
+
+    def follow(self, in_use: dict[str, str]) -> None:
+        """The doctors' defaults may have changed since they were compared."""
+        if in_use != self._in_use:
+            self._in_use = in_use
+            self.show_current()
+
     def present(self, comparison: Comparison) -> None:
         self.cells.clear()
         self.comparison = comparison
@@ -83,26 +97,34 @@ class ComparisonGrid(QWidget):
         choices = map(ModelChoice.parse, comparison.models)
         self.cells.setHorizontalHeaderLabels(["\n+ ".join(choice.names) for choice in choices])
         self._fill_cells()
-        best = comparison.verdicts[0].advice.model
-        self.cells.setCurrentCell(0, comparison.models.index(best) if best else 0)
+        self.select(0)
+
+    def select(self, row: int) -> None:
+        """At the model that is advised."""
+        if self.comparison:
+            best = self.comparison.verdicts[row].advice.model
+            self.cells.setCurrentCell(row, self.comparison.models.index(best) if best else 0)
 
     def show_current(self) -> None:
         verdict, cell = self.verdict, self.cell
         if verdict and cell:
-            model = verdict.advice.model
-            self.advice.setText(
-                f"{verdict.doctor} now drafts with {verdict.default}. {recommendation(verdict)}"
-            )
+            now = self._model_of(verdict)
+            advised = "" if now == verdict.default else "The advice was: "
+            self.advice.setText(f"{verdict.doctor} now drafts with {now}. {advised}{recommendation(verdict)}")
+            self.evidence.setText(evidence(verdict))
             self.caveats.setText(" ".join(caveats(verdict)))
             self.caveats.setVisible(bool(self.caveats.text()))
-            self.adopt.setText(f"Make {model} the default".replace("&", "&&"))
-            self.adopt.setVisible(model not in (None, verdict.default))
+            self.adopt.setText(f"Make {cell.model} the default".replace("&", "&&"))
+            self.adopt.setVisible(self.can_adopt)
             self.heading.setText(f"{verdict.doctor} with {cell.model}: {presenting.standing(cell)}")
             table = presenting.dictations_table([(verdict, cell)])
             self.dictations.fill(
                 replace(table, columns=table.columns[_JOB:], rows=[row[_JOB:] for row in table.rows])
             )
         self.moved.emit()
+
+    def _model_of(self, verdict: Verdict) -> str:
+        return self._in_use.get(verdict.doctor, verdict.default)
 
     def _fill_cells(self) -> None:
         name = self.measure.currentData()
@@ -130,6 +152,7 @@ class ComparisonGrid(QWidget):
         top.addWidget(self.key, 1)
         set_role(card, "panel")
         words.addWidget(self.advice)
+        words.addWidget(self.evidence)
         words.addWidget(self.caveats)
         inside = QHBoxLayout(card)
         inside.addLayout(words, 1)

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from engine.draft import Term
-from engine.evaluation.results import Result, Table, Value
+from engine.evaluation.results import Plot, Result, Table, Value
 from gui.common.context import Context
 from gui.common.tables import DISPLAY, Cells, Index, RowTable
 from gui.common.widgets import label
@@ -103,6 +103,15 @@ class TableView(RowTable):
         return self.figures.rows[index.row()] if index.isValid() else None
 
 
+def _has_marks(plot: Plot) -> bool:
+    """A bar of no height leaves as little to see as a missing value does."""
+    return any(
+        y is not None and math.isfinite(y) and (y or series.kind != "bars")
+        for series in plot.series
+        for y in series.y
+    )
+
+
 class ResultView(QWidget):
     """Shows any `Result`. Its plots and tables are built when it is first seen."""
 
@@ -166,7 +175,7 @@ class ResultView(QWidget):
             while page := tabs.widget(0):
                 tabs.removeTab(0)
                 page.deleteLater()
-        for plot in result.plots:
+        for plot in filter(_has_marks, result.plots):
             from gui.supervisor.plots import PlotView
 
             self.plots.addTab(PlotView(plot, self._context.theme), plot.title.replace("&", "&&"))

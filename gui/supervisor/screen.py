@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QTabWidget, QVBoxLayout
 
 from engine.errors import EarmarkError
 from engine.evaluation.comparison import jobs, presenting
 from engine.evaluation.comparison.outcome import Comparison
+from engine.evaluation.readiness import Readiness, readiness
 from engine.evaluation.studies.catalog import STUDIES, run_study
 from engine.office.models.overview import choose_default
 from gui.common.context import Context
@@ -16,14 +17,22 @@ from gui.common.dialogs import ask_save_file
 from gui.common.notices import LostJob
 from gui.common.screen import Screen
 from gui.common.widgets import label
+from gui.importing import ask_and_add_folder
 from gui.supervisor.grid import ComparisonGrid
+from gui.supervisor.guide import FIND, GuidePane
 from gui.supervisor.options import ComparisonOptions
 from gui.supervisor.profiles import ProfilesPane
 from gui.supervisor.reader import DraftReader
 from gui.supervisor.result_view import ResultView
 from gui.supervisor.studies import StudiesPane
 
-_EXPORTS = {"Report (*.html)": ".html", "Spreadsheet (*.csv)": ".csv", "JSON (*.json)": ".json"}
+_EXPORTS = {
+    "PDF (*.pdf)": ".pdf",
+    "Web page (*.html)": ".html",
+    "Spreadsheet (*.csv)": ".csv",
+    "JSON (*.json)": ".json",
+}
+_TOOLBAR = ("compare", "study", "learn", "stop", "default", "read", "word", "export")
 _NO_TRUTH = (
     "There is no truth to grade on yet. Finish some dictations, or import them with their truth files."
 )
@@ -37,6 +46,7 @@ class SupervisorScreen(Screen):
         self._job: int | None = None
         self._invitation = ""
         self.choices, self.grid, self.studies = ComparisonOptions(), ComparisonGrid(), StudiesPane(context)
+        self.guide = guide = GuidePane(context.workspace.is_supervisor)
         self.figures, self.weeks = ResultView(context), ResultView(context)
         self.profiles = ProfilesPane(context, self.choices.doctors.ticked)
         self.invitation, self.first_page, self.tabs = (
@@ -45,6 +55,9 @@ class SupervisorScreen(Screen):
             QTabWidget(),
         )
         commands = [
+            ("find", f"&{FIND}", "Ctrl+F", self.find_best, "search"),
+            ("apply", "A&pply the advice", "Ctrl+Shift+D", self.apply, "check"),
+            ("undo", "&Undo the last change of models", "Ctrl+Z", self.undo, "undo"),
             ("compare", "&Compare", "Ctrl+R", self.compare, "refresh"),
             ("study", "Run &study", "Ctrl+T", self.run_study, "search"),
             ("learn", "&Learn", "Ctrl+L", self.learn, "level"),
@@ -59,7 +72,21 @@ class SupervisorScreen(Screen):
             context.actions.add(
                 f"supervisor.{name}", text, keys, slot, menu="Models", screen="supervisor", icon=icon
             )
-        self._lay_out([f"supervisor.{name}" for name, *_ in commands if name != "roll_back"])
+        self._lay_out([f"supervisor.{name}" for name in _TOOLBAR])
+        for button, slot in (
+            (guide.reports.button, lambda: ask_and_add_folder(context)),
+            (guide.dictations.button, lambda: ask_and_add_folder(context, "Import dictations")),
+            (guide.search.button, self.find_best),
+            (guide.stop_button, self.stop),
+            (guide.apply_button, self.apply),
+            (guide.undo_button, self.undo),
+        ):
+            button.clicked.connect(slot)
+        guide.figures_wanted.connect(self._show_figures)
+        # An import says after each recording that there is more.
+        self._soon = QTimer(self, singleShot=True, interval=300)
+        self._soon.timeout.connect(self._refresh)
+        context.dictations_changed.connect(self._workspace_changed)
         self.grid.adopt.clicked.connect(self.adopt)
         self.grid.dictations.activated.connect(self.read)
         self.studies.run_button.clicked.connect(self.run_study)
@@ -69,12 +96,31 @@ class SupervisorScreen(Screen):
         self._enable()
 
     def activated(self) -> None:
-        context = self.context
-        context.background.run(jobs.on_offer, context.workspace, done=self._offer, owner=self)
+        self._refresh(focus=True)
         self.studies.refresh()
         (self.grid.cells if self.grid.isVisible() else self.tabs).setFocus()
 
+    def find_best(self) -> None:
+        def found(comparison: Comparison) -> None:
+            self.guide.present(comparison)
+            self._compared(comparison)
+            self._refresh(focus=True)
+
+        self.tabs.setCurrentWidget(self.guide)
+        self._start("Finding the best models", found, jobs.find_best_models, list)
+
+    def apply(self) -> None:
+        if (comparison := self.guide.comparison) and (pending := self.guide.pending):
+            # With no doctor named, the office's own default changes too.
+            doctors = [each.doctor for each in pending] if len(pending) < len(comparison.changes) else []
+            self._start("Applying", self._switched, jobs.apply_advice, lambda: [comparison, doctors])
+
+    def undo(self) -> None:
+        self.context.background.run(jobs.undo_advice, self.context.workspace, done=self._switched, owner=self)
+
     def compare(self) -> None:
+        if self.tabs.currentWidget() not in (self.figures, self.weeks):
+            self.tabs.setCurrentWidget(self.first_page)
         self._start("Comparing", self._compared, jobs.compare_models, lambda: [self.choices.request()])
 
     def run_study(self) -> None:
@@ -98,19 +144,22 @@ class SupervisorScreen(Screen):
             self.profiles.stop()
 
     def adopt(self) -> None:
-        verdict, context = self.grid.verdict, self.context
-        if not (verdict and (model := verdict.advice.model)):
-            return
-
-        def adopted(message: str) -> None:
-            verdict.default = model
-            self.grid.show_current()
-            context.notices.info(message, key="supervisor")
-            context.models_changed.emit()
-
-        context.background.run(
-            choose_default, context.workspace, model, verdict.doctor, done=adopted, owner=self
+        """The selected cell's model, whatever is advised."""
+        comparison, verdict, cell, context = (
+            self.grid.comparison,
+            self.grid.verdict,
+            self.grid.cell,
+            self.context,
         )
+        if not (verdict and cell and self.grid.can_adopt):
+            return
+        if cell.scores:
+            chosen = [comparison, verdict.doctor, cell.model]
+            self._start("Changing the default", self._switched, jobs.use_model, lambda: chosen)
+        else:
+            context.background.run(
+                choose_default, context.workspace, cell.model, verdict.doctor, done=self._switched, owner=self
+            )
 
     def read(self) -> None:
         verdict, cell, item = self.grid.verdict, self.grid.cell, self.grid.item
@@ -125,7 +174,9 @@ class SupervisorScreen(Screen):
             self.context.background.run(
                 jobs.export_all,
                 *(self.context.workspace, self.grid.comparison, list(STUDIES), file),
-                done=lambda _: self.context.notices.info(f"Saved to {file}.", key="supervisor"),
+                done=lambda written: self.context.notices.info(
+                    f"Saved to {' and '.join(map(str, written or [file]))}.", key="supervisor"
+                ),
             )
 
     def _start(
@@ -167,6 +218,7 @@ class SupervisorScreen(Screen):
             done=ending(done),
             failed=ending(complain),
             cancelled=ending(lambda: context.notices.status("Stopped. What was computed is kept.")),
+            progress=self.guide.show_progress,
             background=True,  # Whoever opens a dictation meanwhile gets its draft first.
             owner=self,
             label=activity,
@@ -185,6 +237,35 @@ class SupervisorScreen(Screen):
         if self.grid.isVisible():
             self.grid.cells.setFocus()
 
+    def _switched(self, sentence: str) -> None:
+        self.context.notices.info(sentence, key="supervisor")
+        self.context.models_changed.emit()
+        self._refresh(focus=True)
+
+    def _show_figures(self, row: int) -> None:
+        if comparison := self.guide.comparison:
+            self.tabs.setCurrentWidget(self.first_page)
+            if comparison is not self.grid.comparison:
+                self._compared(comparison)
+            self.grid.select(row)
+            self.grid.cells.setFocus()
+
+    def _workspace_changed(self) -> None:
+        if self.context.current_screen == "supervisor":
+            self._soon.start()
+
+    def _refresh(self, focus: bool = False) -> None:
+        def follow(state: Readiness) -> None:
+            self.guide.follow(state)
+            self.grid.follow(state.in_use)
+            self._enable()
+            if focus:
+                self.guide.take_focus()
+
+        context = self.context
+        context.background.run(jobs.on_offer, context.workspace, done=self._offer, owner=self)
+        context.background.run(readiness, context.workspace, done=follow, owner=self)
+
     def _offer(self, offered: tuple[dict[str, int], list[str]]) -> None:
         counts, models = offered
         self.choices.doctors.offer({name: f"{name} ({number:,})" for name, number in counts.items()})
@@ -198,21 +279,25 @@ class SupervisorScreen(Screen):
             self.weeks.present(None, invitation)
 
     def _enable(self) -> None:
-        page, verdict = self.tabs.currentWidget(), self.grid.verdict
+        page, may_change = self.tabs.currentWidget(), self.context.workspace.is_supervisor and not self._job
         possible = {
             "compare": not self._job,
             "study": not self._job,
             "learn": not self.profiles.busy,
             "roll_back": page is self.profiles and self.profiles.doctor and not self.profiles.busy,
             "stop": self._job or self.profiles.busy,
-            "default": page is self.first_page
-            and verdict
-            and verdict.advice.model not in (None, verdict.default),
+            "default": page is self.first_page and self.grid.can_adopt and may_change,
+            "find": not self._job and self.guide.readiness.truths,
+            "apply": self.guide.pending and may_change,
+            "undo": self.guide.readiness.can_undo and may_change,
             "read": page is self.first_page and self.grid.item,
             "word": page is self.studies and self.studies.view.word,
         }
         for name, allowed in possible.items():
             self.context.actions[f"supervisor.{name}"].setEnabled(bool(allowed))
+        self.guide.set_busy(bool(self._job))
+        self.grid.adopt.setEnabled(may_change)
+        self.choices.setVisible(page is not self.guide)
         self.studies.run_button.setEnabled(not self._job)
         self.profiles.learn_button.setEnabled(bool(possible["learn"]))
         self.profiles.back_button.setEnabled(bool(possible["roll_back"]))
@@ -226,17 +311,22 @@ class SupervisorScreen(Screen):
         self.tabs.tabBar().setAccessibleName("Pages")
         self.first_page.addWidget(self.invitation)
         self.first_page.addWidget(self.grid)
-        pages = self.first_page, self.figures, self.weeks, self.studies, self.profiles
-        for page, title in zip(
-            pages, ("Comparison", "All figures", "Over the weeks", "Studies", "Profiles"), strict=True
-        ):
+        pages = {
+            "Best model": self.guide,
+            "Comparison": self.first_page,
+            "All figures": self.figures,
+            "Over the weeks": self.weeks,
+            "Studies": self.studies,
+            "Profiles": self.profiles,
+        }
+        for title, page in pages.items():
             self.tabs.addTab(page, title)
         layout, body = QVBoxLayout(self), QHBoxLayout()
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
         body.setContentsMargins(12, 4, 12, 4)
         body.setSpacing(14)
-        body.addWidget(self.choices)
         body.addWidget(self.tabs, 1)
+        body.addWidget(self.choices)
         layout.addWidget(self.context.actions.toolbar(*actions))
         layout.addLayout(body, 1)

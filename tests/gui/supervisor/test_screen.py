@@ -58,7 +58,9 @@ def test_from_comparing_to_a_new_default_by_keys(qtbot, screen, settle, speaker,
     screen.read()
     assert read.done and not heard_by_editor
 
-    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "all"), "Report (*.html)"))
+    monkeypatch.setattr(
+        QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "all"), "Web page (*.html)")
+    )
     screen.export()
     settle()
     assert "&lt;b&gt;: Use knows" in (tmp_path / "all.html").read_text("utf-8")

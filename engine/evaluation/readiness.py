@@ -1,0 +1,37 @@
+"""How far an office has come on the way to choosing its models."""
+
+from dataclasses import dataclass, field
+
+from engine.office.models.choice import choice_in_effect
+from engine.workspace.doctors import UNASSIGNED
+from engine.workspace.store import Workspace
+
+# With so many reports of its own making, an office has no need of its older archive.
+ENOUGH_REPORTS = 200
+
+
+@dataclass(frozen=True)
+class Readiness:
+    """What there is to train and to grade on, and what drafts now."""
+
+    reports: int = 0
+    truths: dict[str, int] = field(default_factory=dict)  # Whole ones, by doctor.
+    ungraded: tuple[str, ...] = ()  # Doctors at work who have none.
+    in_use: dict[str, str] = field(default_factory=dict)  # Each doctor's model.
+    can_undo: bool = False
+
+    @property
+    def has_archive(self) -> bool:
+        """More reports than came with the dictations."""
+        return self.reports > sum(self.truths.values()) or self.reports >= ENOUGH_REPORTS
+
+
+def readiness(workspace: Workspace) -> Readiness:
+    truths, doctors = workspace.evaluations.counts(), workspace.doctors
+    return Readiness(
+        workspace.reports.count(),
+        truths,
+        tuple(name for name in doctors.active() if name not in truths and name != UNASSIGNED),
+        {name: str(choice_in_effect(workspace, None, name)) for name in doctors.names()},
+        bool(workspace.models.switched()),
+    )
