@@ -57,7 +57,7 @@ class SupervisorScreen(Screen):
         commands = [
             ("find", f"&{FIND}", "Ctrl+F", self.find_best, "search"),
             ("apply", "A&pply the advice", "Ctrl+Shift+D", self.apply, "check"),
-            ("undo", "&Undo the last change of models", "Ctrl+Z", self.undo, "undo"),
+            ("undo", "&Undo the last change of models", "Ctrl+U", self.undo, "undo"),
             ("compare", "&Compare", "Ctrl+R", self.compare, "refresh"),
             ("study", "Run &study", "Ctrl+T", self.run_study, "search"),
             ("learn", "&Learn", "Ctrl+L", self.learn, "level"),
