@@ -202,10 +202,12 @@ class BatchImport(QObject, Progress):
 
     def _report(self, outcome: Outcome) -> None:
         notices = self._context.notices
-        notices.status(str(outcome))
         notes = outcome.notes if self._batch.with_texts else []
         if notes or outcome.reports or outcome.truths or outcome.doctors:
+            notices.status("")
             notices.info(str(outcome), details=notes)
+        else:
+            notices.status(str(outcome))
         self._context.dictations_changed.emit()
         notices.failures(outcome.problems, "files could not be added")
         self.deleteLater()

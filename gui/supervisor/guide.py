@@ -1,6 +1,6 @@
 """The way in: three steps, and then the advice in plain sentences."""
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
     QFrame,
     QHBoxLayout,
@@ -107,8 +107,11 @@ class GuidePane(QWidget):
     def follow(self, readiness: Readiness) -> None:
         if readiness.truths.keys() != self.readiness.truths.keys() and not self._busy:
             self.comparison = None  # It is about other doctors.
+        moved_on = readiness != self.readiness and any(step.button.hasFocus() for step in self.steps)
         self.readiness = readiness
         self._show()
+        if moved_on:
+            self.take_focus()
 
     def set_busy(self, busy: bool) -> None:
         if busy != self._busy:
@@ -155,11 +158,12 @@ class GuidePane(QWidget):
             self._show_advice(comparison)
 
     def _show_advice(self, comparison: Comparison) -> None:
-        done = comparison.changes and not self.pending
-        changed = f"Done. {counted(len(comparison.changes), 'doctor')} now on a new model."
-        self.headline.setText(changed if done else overall(comparison.verdicts))
+        in_use = self.readiness.in_use
+        changed = sum(in_use.get(each.doctor, each.default) != each.default for each in comparison.verdicts)
+        done = f"The model has been changed for {counted(changed, 'doctor')}. New drafts use it."
+        self.headline.setText(done if changed and not self.pending else overall(comparison.verdicts))
         rows = [
-            (verdict.doctor, recommendation(verdict), self.readiness.in_use.get(verdict.doctor))
+            (verdict.doctor, recommendation(verdict), in_use.get(verdict.doctor))
             for verdict in comparison.verdicts
         ]
         if rows != self._rows.table[1:]:
@@ -196,9 +200,11 @@ class GuidePane(QWidget):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 10, 0, 6)
         layout.setSpacing(10)
-        layout.setAlignment(Qt.AlignmentFlag.AlignTop)
         layout.addLayout(steps)
         layout.addWidget(self._working)
         layout.addWidget(self.headline)
         layout.addLayout(below)
         layout.addWidget(self.sentences, 1)
+        room = self.sentences.sizePolicy()
+        room.setRetainSizeWhenHidden(True)  # Or the steps would grow to fill the page.
+        self.sentences.setSizePolicy(room)

@@ -175,7 +175,7 @@ class SupervisorScreen(Screen):
                 jobs.export_all,
                 *(self.context.workspace, self.grid.comparison, list(STUDIES), file),
                 done=lambda written: self.context.notices.info(
-                    f"Saved to {' and '.join(map(str, written or [file]))}.", key="supervisor"
+                    f"Saved to {' and '.join(map(str, written))}.", key="supervisor"
                 ),
             )
 
