@@ -108,8 +108,9 @@ class EditorScreen(Screen):
         dictation = self.editor.dictation
         self._truth_wanted = dictation_id
         if dictation and dictation.record.id == dictation_id:
-            self._truth_wanted = None
             self.editor.show_verbatim(dictation, True)
+            if dictation.document.state.complete:  # Imported text opens once more when its draft has come.
+                self._truth_wanted = None
 
     def open_next(self, none_left: Callable[[], object]) -> None:
         self.navigation.open_next(none_left)
