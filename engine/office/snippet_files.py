@@ -172,7 +172,7 @@ def _paragraphs(file: Path) -> dict[str, str]:
     """The cells of a Word document by the one line that `read_text` makes of each."""
     if not zipfile.is_zipfile(file):
         return {}
-    from docx import Document  # noqa: PLC0415  Slow to load, and seldom needed.
+    from docx import Document
 
     cells = (cell.text for table in Document(str(file)).tables for row in table.rows for cell in row.cells)
     return {
