@@ -32,7 +32,7 @@ class JobDialog(Dialog):
         due = f"{job.due:%Y-%m-%d %H:%M}" if job.due else ""
         self.due = QLineEdit(due, placeholderText="2026-03-14 17:00, or tomorrow 9:00")
         self.work_type = open_choice(list(WORK_TYPES), job.work_type)
-        self.doctor = open_choice(context.workspace.doctors.names(), dictation.doctor)
+        self.doctor = open_choice(context.workspace.doctors.active(), dictation.doctor)
         self.priority = choice("Priority", [(each.label, each.value) for each in Priority], job.priority)
         self.form.addRow(
             "Recording", label(f"{dictation.name}, dictated {dictation.dictated_on}", "muted", wrap=True)

@@ -119,9 +119,8 @@ class Verbalizer:
             right = recognized[first] if first < len(recognized) else after
             disputed, old = tuple(chunks[low:high]), tuple(recognized[reached:first])
             start = found[low].start() if low < len(found) else len(written)
-            end, typed, said = found[high - 1].end() if disputed else start, (), ()
-            if disputed or old:
-                typed, said = self._settled(disputed, old, unwritten.intersection(old), left, right)
+            end, asides = found[high - 1].end() if disputed else start, unwritten.intersection(old)
+            typed, said = self._settled(disputed, old, asides, left, right) if disputed or old else ((), ())
             yield Dispute(start, end, typed, old, said, recognized[first:last])
             reached = last
 

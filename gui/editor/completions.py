@@ -40,7 +40,7 @@ class Completions(QObject):
         self._view.installEventFilter(self)
         for signal in (editor.page_shown, self._view.cursorPositionChanged, self._view.taken_over):
             signal.connect(self._close)
-        self._view.verticalScrollBar().valueChanged.connect(lambda: self.shown and self._close())
+        self._view.verticalScrollBar().valueChanged.connect(lambda: self._close() if self.shown else None)
         editor.opened.connect(self._begin)
         editor.altered.connect(self._close_if_stale)
 

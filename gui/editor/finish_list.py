@@ -100,7 +100,9 @@ class FinishList(Dialog):
         return max(0, self.places.currentIndex().row())
 
     def _list(self) -> _Rows:
-        rows = _Rows(rootIsDecorated=False, alternatingRowColors=True, uniformRowHeights=True)
+        rows = _Rows()
+        rows.setRootIsDecorated(False)
+        rows.setAlternatingRowColors(True)
         rows.setAccessibleName("Open points")
         rows.setHeaderLabels(["Kind", "Time", "Text", "Why"])
         for item in self.items:

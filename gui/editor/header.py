@@ -90,7 +90,7 @@ class Header(QWidget):
             self._offer()
             self.refreshed.emit()
             self._editor.context.background.run(
-                lambda: (workspace.doctors.names(), model_choices(workspace)),
+                lambda: (workspace.doctors.active(), model_choices(workspace)),
                 done=self._offer,
                 failed=lambda _: None,  # The earlier choices stay.
                 owner=dictation,
