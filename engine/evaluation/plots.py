@@ -56,6 +56,7 @@ def draw(plot: Plot, figure: Figure, ink: str) -> list[DrawnSeries]:
     figure.clear()
     figure.set_layout_engine("constrained")
     axes = figure.add_subplot(facecolor="none", xscale="log" if plot.log_x else "linear")
+    axes.set_ymargin(0.12)  # A short plot still has room for a whole mark.
     for x in plot.x_marks:
         axes.axvline(x, color=ink, alpha=0.5, linestyle="--", linewidth=1)
     labels = PointLabels(axes, ink, _fonts(plot))
@@ -169,15 +170,17 @@ def _draw_axes(plot: Plot, axes: Axes, ink: str) -> None:
 
 
 def _name_categories(plot: Plot, axes: Axes) -> None:
-    """Names that do not fit side by side are wrapped if they are few, and otherwise slanted."""
+    """Names that do not fit side by side are wrapped if they are few and short, and otherwise slanted."""
     count, names = len(plot.categories), dict(enumerate(map(_shortened, plot.categories)))
     room = _AXIS_CHARACTERS // min(count, _MOST_CATEGORIES)
-    if count <= _FEW_CATEGORIES:
+    words = re.split(r"[\s-]", " ".join(names.values()))
+    if count <= _FEW_CATEGORIES and max(map(len, words)) <= room:
         names = {at: textwrap.fill(name, room) for at, name in names.items()}
     elif max(map(len, names.values())) > room:
         names = {at: _shortened(name, _LONGEST_NAME // 2) for at, name in enumerate(plot.categories)}
         axes.tick_params("x", labelrotation=25, labelrotation_mode="xtick")
-    axes.set_xlim(-0.5, count - 0.5)
+    edge = max(0.5, count / 50)
+    axes.set_xlim(-edge, count - 1 + edge)
     axes.xaxis.set_major_locator(ticker.MaxNLocator(_MOST_CATEGORIES, integer=True, min_n_ticks=1))
     axes.xaxis.set_major_formatter(
         lambda value, _: names.get(round(value), "") if value == round(value) else ""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -9,11 +10,12 @@ from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.collections import Collection
 from matplotlib.lines import Line2D
+from matplotlib.path import Path
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox, IdentityTransform
 
 MOST_LABELS = 60  # More would hide the plot, and take long to place.
-_GAPS = (7, 16, 28, 42, 60, 80, 105, 135)  # From a point to its name, in printer's points.
+_GAPS = (10, 18, 28, 42, 60, 80, 105, 135)  # From a point to its name, in printer's points.
 _DEGREES = (0, 180, 45, 135, -45, -135, 90, -90, 20, 160, -20, -160, 70, 110, -70, -110)
 _MARK_RADIUS, _MARGIN = 4, 1.5
 
@@ -55,29 +57,34 @@ class PointLabels(Artist):
                 continue
             size = text.get_window_extent(renderer).padded(_MARGIN * unit).size
             free = [
-                (gap, box)
-                for gap, box in _around(point, size, unit)
+                box
+                for box in _around(point, size, unit)
                 if axes.bbox.count_contains(box.corners()) == 4 and not box.count_overlaps(taken)
             ]
             if not free:
                 continue
-            clear = (own for own in free if not any(line.intersects_bbox(own[1], False) for line in lines))
-            gap, box = next(clear, free[0])
+            box = min(free, key=partial(_crossings, point, lines, taken[len(taken) - len(self.shown) :]))
             taken.append(box)
             text.set_position(tuple(box.get_points().mean(axis=0)))
             text.draw(renderer)
             self.shown.append(text)
-            if gap > _GAPS[0]:
-                xs, ys = zip(point, np.clip(point, box.min, box.max), strict=True)
-                leader = Line2D(xs, ys, color=self._ink, alpha=0.4, linewidth=0.6)
-                leader.draw(renderer)
-                lines.append(leader.get_path())
+            # Among close points, only a line tells whose name it is.
+            xs, ys = zip(point, np.clip(point, box.min, box.max), strict=True)
+            leader = Line2D(xs, ys, color=self._ink, alpha=0.6, linewidth=0.7)
+            leader.draw(renderer)
+            lines.append(leader.get_path())
 
 
-def _around(point: np.ndarray, size: np.ndarray, unit: float) -> Iterator[tuple[int, Bbox]]:
+def _crossings(point: np.ndarray, lines: Sequence[Path], names: Sequence[Bbox], box: Bbox) -> int:
+    """How many lines would run through a name in `box`, and through how many names its own line would."""
+    leader = Path([point, np.clip(point, box.min, box.max)])
+    return sum(line.intersects_bbox(box, False) for line in lines) + sum(map(leader.intersects_bbox, names))
+
+
+def _around(point: np.ndarray, size: np.ndarray, unit: float) -> Iterator[Bbox]:
     """Boxes of that size, the nearest first."""
     for gap in _GAPS:
         for angle in map(math.radians, _DEGREES):
             way = np.array([math.cos(angle), math.sin(angle)])
             center = point + way * gap * unit + np.sign(way.round(6)) * size / 2
-            yield gap, Bbox([center - size / 2, center + size / 2])
+            yield Bbox([center - size / 2, center + size / 2])

@@ -84,7 +84,7 @@ def _table(table: Table) -> Iterator[Flowable]:
     """One that is wider than the page goes on below, with its first columns again."""
     rows = [[cell[:_LONGEST_TEXT] for cell in row] for row in table.shown()[:MOST_ROWS]]
     widths = [
-        min(_WIDEST_CELL, max(map(_width, {"", *column.name.split(), *(row[at] for row in rows)})) * 1.12)
+        min(_WIDEST_CELL, max(map(_width, {"", *column.name.split(), *(row[at] for row in rows)})) * 1.2)
         + 2 * _PADDING
         for at, column in enumerate(table.columns)
     ]

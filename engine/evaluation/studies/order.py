@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 
-from engine.evaluation.results import Column, Plot, Result, Series, Table
+from engine.evaluation.results import Column, Plot, Result, Series, Table, Value
 from engine.evaluation.statistics import LEVEL, paired
 from engine.evaluation.studies.columns import (
     ACCURACY,
@@ -107,7 +107,7 @@ def higher_order_gain(found: Perplexities) -> float:
 
 def rule_table(smoothing: str, doctors: Mapping[str, Perplexities]) -> Table:
     """Its figures are rounded as they are shown, so that 74.96 is not both 75.0 and under 75."""
-    rows = []
+    rows: list[tuple[Value, ...]] = []
     for doctor, found in doctors.items():
         shown = {order: round(found[order], 1) for order in MODELS}
         gain = round(higher_order_gain(found), 3)

@@ -45,7 +45,7 @@ MEASURES: dict[Column, Callable[[Measures], float | None]] = {
     PAIRS: lambda fit: fit.hit_rates[1],
     TRIPLES: lambda fit: fit.hit_rates[2],
 }
-UNCUT, CUT, ALL, DOCTORS = "Models of more or less text", "Models with cutoffs", "All models", "Doctors"
+UNCUT, CUT, ALL, DOCTORS = "Models by amount of text", "Models with cutoffs", "All models", "Doctors"
 _AMONG, _MEASURE, _NAME = Column("Among"), Column("Measure"), Column("Model or doctor")
 _LEAD = Column("p of its lead over the other measures", ".3f")
 _ON_THE_MODELS_SCREEN = {PERPLEXITY.name: "Perplexity", OOV.name: "Unknown words"}
@@ -66,9 +66,11 @@ def run(lab: Lab) -> Result:
         [(group, name, *(read(fit) for read in MEASURES.values()), wer) for group, name, fit, wer in found],
     )
     groups = _groups(points)
+    # Cutoffs drop no words, so their points would all stand at one unknown word rate.
+    shown = {PERPLEXITY: (UNCUT, CUT), OOV: (UNCUT,), PAIRS: (UNCUT, CUT), TRIPLES: (UNCUT, CUT)}
     plots = [
-        Plot(x.name, axis(x), axis(WER), [_series(group, groups[group], x) for group in (UNCUT, CUT)])
-        for x in (PERPLEXITY, OOV, PAIRS, TRIPLES)
+        Plot(x.name, axis(x), axis(WER), [_series(group, groups[group], x) for group in own])
+        for x, own in shown.items()
     ]
     plots.append(Plot(DOCTORS, axis(PERPLEXITY), axis(WER), [_series(DOCTORS, groups[DOCTORS], PERPLEXITY)]))
     correlations = correlation_table(points)

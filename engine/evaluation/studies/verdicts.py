@@ -129,9 +129,9 @@ def _clauses(rows: Sequence[Row]) -> Iterable[str]:
         if len(clear) > 2:
             yield f"{len(clear)} of the {len(own)} choices tried differ clearly from {against}"
         elif names := [row[THIS] for row in own if row[BEYOND_CHANCE] == NO]:
-            few = len(names) <= _MOST_NAMED
-            these = listed(names, "or") if few else f"{len(names)} of the {len(own)} choices tried"
-            yield f"accuracy with {these} is not clearly different from that with {against}"
+            many = f"{len(names) if len(names) < len(own) else 'any'} of the {len(own)} choices tried"
+            these = listed(names, "or") if len(names) <= _MOST_NAMED else many
+            yield f"these dictations cannot tell accuracy with {these} from that with {against}"
         if names := [row[THIS] for row in own if row[BEYOND_CHANCE] == UNTESTED]:
             yield f"the dictations are too few to test {listed(names, 'or')} against {against}"
 

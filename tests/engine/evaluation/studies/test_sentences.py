@@ -68,7 +68,7 @@ def test_a_difference_is_claimed_only_as_the_table_shows_it(chance, count):
     assert len(claims) == line.count("points") == min(2, len(clear))
     for points, way, name in claims:
         assert clear[name] == float(points) * (1 if way == "higher" else -1)
-    for names in re.findall(r"accuracy with ([^;]*) is not clearly", line):
+    for names in re.findall(r"cannot tell accuracy with ([^;]*) from that", line):
         assert not set(re.findall(r"way \w", names)) & set(clear)
     for some, of in re.findall(r"(\d) of the (\d) choices tried differ", line):
         assert (int(some), int(of)) == (len(clear), count)

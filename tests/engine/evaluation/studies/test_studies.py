@@ -27,7 +27,7 @@ def test_dictations_without_other_reports_are_too_few(office):
 def test_order_finds_the_order_that_the_text_needs(office):
     result = run_study(office.fill(LEE, ROE).location, "order")
     assert "points lower with the 3-word model than with the 4-word model" in result.finding
-    assert "the 5-word model or the 6-word model is not clearly different" in result.finding
+    assert "cannot tell accuracy with the 5-word model or the 6-word model" in result.finding
     assert result.finding.startswith("After Hruska") and "\nNext step: nothing to change." in result.finding
     for row in table(result, "Accuracy by doctor"):
         assert row["3-word model"] < 0.98 < row["4-word model"]
