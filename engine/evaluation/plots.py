@@ -30,6 +30,7 @@ _SHAPES = "os^Dv"
 _FONT = "DejaVu Sans"  # It comes with matplotlib.
 _FEW_CATEGORIES, _MOST_CATEGORIES, _LEGEND_ROWS = 7, 14, 9
 _AXIS_CHARACTERS, _LONGEST_NAME, _NAME_LINE = 80, 64, 26
+_UPRIGHT_LINE = 17  # Letters that fit beside the shortest plot that the window shows.
 _PAGE_INK = "#010203"  # Stands for the page's text colour, which follows the reader's theme.
 _SVG, _XLINK = "{http://www.w3.org/2000/svg}", "{http://www.w3.org/1999/xlink}"
 
@@ -151,8 +152,8 @@ def _points(plot: Plot, series: Series) -> Iterator[tuple[float, float, float, f
 
 def _draw_axes(plot: Plot, axes: Axes, ink: str) -> None:
     fonts = _fonts(plot)
-    for axis, column, room in ((axes.xaxis, plot.x, _AXIS_CHARACTERS), (axes.yaxis, plot.y, _NAME_LINE)):
-        axis.set_label_text(textwrap.fill(_printable(column.name), room), color=ink, family=fonts)
+    for axis, column, room in ((axes.xaxis, plot.x, _AXIS_CHARACTERS), (axes.yaxis, plot.y, _UPRIGHT_LINE)):
+        axis.set_label_text(textwrap.fill(_printable(column.name), room), color=ink, family=fonts, size=9)
         axis.set_major_formatter(partial(_number, column))
     axes.tick_params(colors=ink, labelsize=9, labelfontfamily=fonts)
     axes.minorticks_off()

@@ -55,7 +55,7 @@ class PointLabels(Artist):
         for marks, at, text in self._named:
             if marks not in places or not axes.bbox.contains(*(point := places[marks][at])):
                 continue
-            size = text.get_window_extent(renderer).padded(_MARGIN * unit).size
+            size = np.array(text.get_window_extent(renderer).padded(_MARGIN * unit).size)
             free = [
                 box
                 for box in _around(point, size, unit)

@@ -83,6 +83,8 @@ def run(lab: Lab) -> Result:
             "full model is measured on each. Models that share text are not independent, so p is rough.",
             "A correlation runs from -1 to +1, and p is that of Kendall's. A measure is called the best only "
             "if all were tested, it leads in all three correlations, and its lead is beyond chance.",
+            "A model of less text knows only the easier words, so its perplexity of known words may be lower "
+            "although its drafts are worse.",
             BARE,
         ],
     )
@@ -124,7 +126,7 @@ def _verdict(rows: Sequence[Row]) -> str:
         few = max(row[POINTS] for row in rows) < FEWEST_POINTS
         return f"they {'are too few' if few else 'differ too little'} to test any measure"
     if not (clear := _clear(rows)):
-        return "no measure follows the word error rate beyond chance"
+        return "no measure's link with the word error rate is beyond chance, allowing for the number of tests"
     ways = (
         f"{way} with {listed(names)}"
         for way, rising in (("rises", True), ("falls", False))

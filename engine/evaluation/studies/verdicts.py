@@ -22,8 +22,8 @@ POINTS = Column("Points", ",")
 COEFFICIENTS = PEARSON, SPEARMAN, KENDALL = tuple(
     Column(f"{name} correlation", "+.2f") for name in ("Pearson", "Spearman", "Kendall")
 )
-_TEST = P, CORRECTED_P, BEYOND_CHANCE
-CORRELATION = POINTS, *COEFFICIENTS, *_TEST
+_TEST = BEYOND_CHANCE, CORRECTED_P, P
+CORRELATION = POINTS, BEYOND_CHANCE, *COEFFICIENTS, CORRECTED_P, P
 _MOST_NAMED = 4
 
 Row = Mapping[Column, Any]
@@ -58,11 +58,11 @@ def train_and_compare(setting: str) -> str:
     )
 
 
-def _tests(ps: Sequence[float | None]) -> list[tuple[float | None, float | None, str]]:
+def _tests(ps: Sequence[float | None]) -> list[tuple[str, float | None, float | None]]:
     """The cells of one question's tests, with Bonferroni's correction."""
     count = sum(p is not None for p in ps)
     return [
-        (p, None, UNTESTED) if p is None else (p, min(1.0, p * count), YES if p * count < LEVEL else NO)
+        (UNTESTED, None, p) if p is None else (YES if p * count < LEVEL else NO, min(1.0, p * count), p)
         for p in ps
     ]
 
@@ -88,12 +88,12 @@ def contrast_table(contrasts: Sequence[Contrast]) -> Table:
     for question in dict.fromkeys(each.question for each in contrasts):
         asked = [each for each in contrasts if each.question == question]
         rows += [
-            (question, each.this, each.against, found.gain, found.low, found.high, *test)
+            (question, each.this, each.against, found.gain, *test, found.low, found.high)
             for each, test in zip(asked, _tests([each.difference.p for each in asked]), strict=True)
             for found in [each.difference]
         ]
     interval = (Column(f"95% interval, {end} end", GAIN.format) for end in ("low", "high"))
-    return Table("Paired tests", [QUESTION, THIS, AGAINST, GAIN, *interval, *_TEST], rows)
+    return Table("Paired tests", [QUESTION, THIS, AGAINST, GAIN, *_TEST, *interval], rows)
 
 
 def clear_rows(tests: Table, question: str) -> list[Row]:
@@ -184,8 +184,8 @@ def _known(value: float | None) -> bool:
 def correlation_cells(asked: Sequence[Correlation]) -> list[tuple[Value, ...]]:
     """For one question's rows. Coefficients that disagree in sign show nothing, whatever p is."""
     rows: list[tuple[Value, ...]] = []
-    for each, (p, corrected, verdict) in zip(asked, _tests([each.p for each in asked]), strict=True):
+    for each, (verdict, corrected, p) in zip(asked, _tests([each.p for each in asked]), strict=True):
         coefficients = each.pearson, each.spearman, each.kendall
         split = len({value > 0 for value in coefficients if value is not None}) > 1
-        rows.append((each.points, *coefficients, p, corrected, NO if split else verdict))
+        rows.append((each.points, NO if split else verdict, *coefficients, corrected, p))
     return rows

@@ -98,3 +98,11 @@ def test_every_point_is_named_inside_the_axes_and_clear_of_the_others(points):
     assert [text.get_text() for text in labels.shown] == names
     assert all(frame.count_contains(box.corners()) == 4 for box in boxes)
     assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
+
+
+def test_an_axis_name_is_whole_in_the_windows_shortest_plot():
+    canvas = FigureCanvasAgg(figure := Figure(figsize=(9, 1.8)))
+    y = Column("Perplexity of known words (lower fits better)")
+    draw(Plot("t", RATE, y, [Series("s", [0, 1], [100, 200])]), figure, "black")
+    canvas.draw()
+    assert figure.bbox.count_contains(figure.axes[0].yaxis.label.get_window_extent().corners()) == 4

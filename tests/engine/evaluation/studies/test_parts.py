@@ -52,12 +52,12 @@ def test_correlations_match_the_training_set_papers_table():
     )
     found = Correlation.of(*([float(each) for each in text.split()] for text in (perplexities, errors)))
     assert (found.pearson, found.spearman, found.kendall) == pytest.approx((0.7697, 0.6462, 0.5067), abs=0.05)
-    assert correlation_cells([found])[0][-1] == "yes"
+    assert correlation_cells([found])[0][1] == "yes"
 
 
 @pytest.mark.parametrize("ys", [[1, 2, 3, 4, None], [2, 2, 2, 2, 2], [2, 1, 4, 5, 3]])
 def test_few_or_scattered_points_tell_nothing(ys):
-    assert correlation_cells([Correlation.of([1, 2, 3, 4, 5], ys)])[0][-1] != "yes"
+    assert correlation_cells([Correlation.of([1, 2, 3, 4, 5], ys)])[0][1] != "yes"
 
 
 @pytest.mark.parametrize(
