@@ -123,7 +123,7 @@ class Asides(QObject):
     def _read(self) -> None:
         dictation = self._editor.dictation
         words = envelope_words(dictation.document.timeline.passages) if dictation else []
-        if not dictation or not words or words == self._words:
+        if not dictation or words == self._words:
             return
         self._words = words
 
@@ -132,9 +132,11 @@ class Asides(QObject):
                 self._dictated = dictated
                 self._offer()
 
-        self._editor.context.background.run(
-            lambda: dictated_job(words, dictation.style()), done=done, owner=dictation
-        )
+        done(_NOTHING)  # What an earlier draft heard is not to be saved meanwhile.
+        if words:
+            self._editor.context.background.run(
+                lambda: dictated_job(words, dictation.style()), done=done, owner=dictation
+            )
 
     def _offer(self) -> None:
         dictation, dictated = self._editor.dictation, self._dictated

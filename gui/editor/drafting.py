@@ -162,6 +162,7 @@ class Drafting(QObject):
     def _improved(self, dictation: OpenDictation) -> None:
         if dictation.document.draft.words and not dictation.document.draft.poor:
             self._context.notices.dismiss(_NOTICE)
+        self.changed.emit()
 
     def _stopped(self, dictation: OpenDictation, request: int, error: EarmarkError | None = None) -> None:
         if request != self._request:

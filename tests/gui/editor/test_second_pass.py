@@ -26,18 +26,18 @@ def bench(bench, monkeypatch):
     return bench
 
 
-def drafted(bench, name="note"):
+def drafted(bench, name="note", spoken=SPOKEN):
     number = bench.add(name=name)
     bench.workspace.drafts.add(
-        bench.workspace.dictations.get(number), "starter", draft_of(), provisional=True
+        bench.workspace.dictations.get(number), "starter", draft_of(spoken), provisional=True
     )
     return number
 
 
-def improve(bench, job=-1):
+def improve(bench, job=-1, better=BETTER):
     (number,), callbacks = bench.jobs[job]
-    bench.workspace.drafts.settle(bench.workspace.dictations.get(number), "starter", BETTER)
-    callbacks["done"](StoredDraft(number, "starter", BETTER))
+    bench.workspace.drafts.settle(bench.workspace.dictations.get(number), "starter", better)
+    callbacks["done"](StoredDraft(number, "starter", better))
     bench.settle()
 
 
@@ -66,6 +66,21 @@ def test_it_does_not_count_as_work_on_a_dictation_that_was_only_looked_at(bench)
     assert "warfarin" in bench.text
     bench.press("Ctrl+W")
     assert bench.workspace.edits.current(number) is None
+
+
+@pytest.mark.parametrize(
+    ("opening", "offer"),
+    [
+        ("this is doctor roe dictating on nora quill", "The doctor said: patient Nora Quill"),
+        ("the wound is dry and there is no pus period", ""),
+    ],
+)
+def test_the_dictated_patient_that_is_offered_is_the_one_that_it_heard(bench, opening, offer):
+    bench.open(drafted(bench, spoken="this is doctor roe dictating on norma hill she is well"))
+    offers = bench.screen.header.offers
+    bench.wait(lambda: "Norma Hill" in offers.text())
+    improve(bench, better=draft_of(f"{opening} she is well"))
+    bench.wait(lambda: offers.text().partition(".")[0] == offer)
 
 
 def test_it_waits_while_text_is_selected_or_a_dialog_is_open(bench):
