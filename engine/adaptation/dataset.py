@@ -24,6 +24,7 @@ class AdaptationSet:
     held_out: list[EvalItem]
     # Their truth covers only part of the recording, so only their reports are learned from.
     partial: list[EvalItem]
+    unheard: list[EvalItem]  # Those that the doctor's voice in use, if any, has not learned from.
 
     @property
     def training(self) -> list[EvalItem]:
@@ -34,13 +35,14 @@ def adaptation_set(workspace: Workspace, doctor: str) -> AdaptationSet:
     """The doctor's set. No voice in use, or that a new one starts from, has learned from a held-out item."""
     [(doctor, items)] = load_items(workspace, [doctor]).items()
     items = [item for item in reversed(items) if item.duration <= _LONGEST_SECONDS]
-    voices = (in_effect(workspace.profiles.history(owner), ProfilePart.VOICE) for owner in (doctor, None))
+    voices = [in_effect(workspace.profiles.history(owner), ProfilePart.VOICE) for owner in (doctor, None)]
     learned_from = {number for voice in voices if voice for number in voice.dictation_ids}
     fresh = [item for item in items if item.id not in learned_from]
     wanted = max(1, round(len(items) / _HELD_EVERY))
     held_out = fresh[:: -max(1, len(fresh) // wanted)][:wanted][::-1]
     partial = workspace.evaluations.items(doctor, latest=LATEST, partial=True)
-    return AdaptationSet(doctor, items, up_to(held_out, _MOST_HELD_SECONDS), partial)
+    unheard = [item for item in items if not (voices[0] and item.id in voices[0].dictation_ids)]
+    return AdaptationSet(doctor, items, up_to(held_out, _MOST_HELD_SECONDS), partial, unheard)
 
 
 def uncorrected_of(workspace: Workspace, doctor: str) -> list[EvalItem]:

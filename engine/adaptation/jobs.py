@@ -11,15 +11,14 @@ from engine.acoustic.model import require_speech_model
 from engine.acoustic.sources import has_transformers
 from engine.acoustic.speaker_adapter import SpeakerAdapter
 from engine.adaptation.dataset import adaptation_set, uncorrected_of
+from engine.adaptation.trials import base_choice
 from engine.adaptation.voices import VoiceLearner
 from engine.adaptation.words import learn_words
 from engine.errors import EarmarkError
-from engine.evaluation.dataset import up_to
 from engine.jobs.workers import HERE, Workers
 from engine.office.emissions import EmissionStore
 from engine.office.models.choice import (
     NO_MODEL,
-    STARTER,
     ModelChoice,
     choice_in_effect,
     decoding_config,
@@ -34,7 +33,6 @@ from engine.workspace.profiles import ProfilePart, in_effect, is_paused
 from engine.workspace.records import Conflict, NotFound
 from engine.workspace.store import Workspace
 
-_QUICK_TRIAL_SECONDS = 6 * 60  # The next draft waits for this learning.
 HOW_TO_INSTALL = (
     'Learning a voice needs the extra earmark[adapt]. In Earmark\'s folder, run: pip install ".[adapt]"'
 )
@@ -88,7 +86,6 @@ def learn_from_report(location: str, dictation_id: int, *, progress: Progress = 
         if not is_paused(workspace.profiles.history(doctor)):
             base = _base(workspace, doctor, None)
             dataset = adaptation_set(workspace, doctor)
-            dataset = replace(dataset, held_out=up_to(dataset.held_out, _QUICK_TRIAL_SECONDS))
             words = learn_words(workspace, dataset, base, EmissionStore(workspace), progress, automatic=True)
             workspace.profiles.add(doctor, [words])
 
@@ -115,7 +112,10 @@ def _learn_one(
         uncorrected = uncorrected_of(workspace, doctor) if request.unsupervised else []
         if voice := VoiceLearner(workspace, workers, progress).learn(dataset, base, uncorrected):
             parts.append(voice)
-            base = base.with_voice(SpeakerAdapter(voice.data)) if voice.data else base
+            if voice.data:
+                base = base.with_voice(SpeakerAdapter(voice.data))
+                unheard = [item for item in dataset.items if item.id not in voice.dictation_ids]
+                dataset = replace(dataset, unheard=unheard)
     parts.append(learn_words(workspace, dataset, base, EmissionStore(workspace, workers), progress))
     workspace.profiles.add(doctor, parts)
     if request.model:
@@ -133,12 +133,8 @@ def _make_default(workspace: Workspace, model: str, doctor: str) -> None:
 
 
 def _base(workspace: Workspace, doctor: str, model: str | None) -> DecodingConfig:
-    """What learning has to beat: the office's model and word lists, with the doctor's voice but not words.
-
-    A profile is always for the built-in speech model, with at least the starter model.
-    """
-    language_model = choice_in_effect(workspace, model, doctor).language_model
-    choice = ModelChoice(STARTER if language_model == NO_MODEL else language_model)
+    """What learning has to beat: the office's model and word lists, with the doctor's voice but not words."""
+    choice = base_choice(workspace, model, doctor)
     voice = stored_voice(workspace, in_effect(workspace.profiles.history(doctor), ProfilePart.VOICE))
     config = decoding_config(workspace, choice, doctor, profile=False).with_voice(voice)
     return replace(config, acoustic_config=config.acoustic_config.in_full())

@@ -20,7 +20,7 @@ _COLUMNS = (
 _NOTES = (
     "Before and after are on held-out dictations, counting fillers and spoken punctuation.",
     "A voice is set against the one that was in use; words against the office's model with the same voice.",
-    "A few hundred held-out words tell only large differences apart.",
+    "A part is used only if it is expected to help, given what it did for the other doctors too.",
 )
 
 
@@ -52,11 +52,15 @@ def _row(doctor: str, learned: ProfileVersion, history: Sequence[ProfileVersion]
 def _outcome(learned: ProfileVersion, history: Sequence[ProfileVersion]) -> str:
     if learned.rolled_back:
         return "rolled back"
+    trial = learned.trial
+    why = "no better" if trial.after >= trial.before else "too little evidence"
     if not _is_used(learned, history):
-        return "replaced" if learned.won or learned.part is ProfilePart.WORDS else "no better: not used"
+        return "replaced" if learned.won or learned.part is ProfilePart.WORDS else f"{why}: not used"
+    if learned.won and not learned.key:
+        return "a report was removed: learn again"
     if learned.won:
-        return "in use"
-    return f"{'no better' if learned.trial.words else 'too little to try'}: corrected terms only"
+        return "in use, on the office's results" if trial.others and trial.after >= trial.before else "in use"
+    return f"{why if trial.words else 'too little to try'}: corrected terms only"
 
 
 def _is_used(learned: ProfileVersion, history: Sequence[ProfileVersion]) -> bool:
@@ -72,7 +76,10 @@ def _finding(histories: dict[str, list[ProfileVersion]]) -> str:
     if not any(histories.values()):
         return "Nothing has been learned yet."
     used = [
-        sum(bool((each := in_effect(history, part)) and each.won) for history in histories.values())
+        sum(
+            bool((each := in_effect(history, part)) and each.won and each.key)
+            for history in histories.values()
+        )
         for part in ProfilePart
     ]
     if len(histories) == 1:

@@ -1,16 +1,21 @@
 """Learns a doctor's words: a language model of their own text, their terms and their `SpeakerParams`."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from engine.adaptation.corrections import corrections_by_dictation, terms_and_mishearings
 from engine.adaptation.dataset import AdaptationSet, minutes_of
-from engine.adaptation.trials import fitted, held_out_score, trial_of
+from engine.adaptation.trials import Folds, HeldOutSet, fitted, held_out_score, helps, result_of, trial_of
+from engine.evaluation.dataset import FOLDS, up_to
+from engine.evaluation.pooling import Measured
 from engine.lm.loading import load_model
 from engine.lm.model import LanguageModel
+from engine.lm.near_copies import NearCopies
 from engine.lm.recipe import fingerprint
 from engine.lm.texts import TextForm, TrainingText
 from engine.lm.training import train_documents
@@ -22,10 +27,12 @@ from engine.recognition.recognizer import recognizer_for, recognizer_of
 from engine.scoring.counts import literal_words
 from engine.search.lm_weights import spoken_rates
 from engine.text.name_removal import NameRemover
+from engine.text.spoken import literal_lines
 from engine.workspace.evaluations import EvalItem
 from engine.workspace.profiles import ProfilePart, ProfileVersion, Trial, standing_winner
 from engine.workspace.store import Workspace
 
+_TRIAL_SECONDS, _QUICK_TRIAL_SECONDS = 20 * 60, 6 * 60  # The next draft waits for automatic learning.
 _MOST_REPORTS = 1000
 _MOST_CHARACTERS = 4_000_000
 
@@ -39,7 +46,7 @@ def learn_words(
     *,
     automatic: bool = False,
 ) -> ProfileVersion:
-    """A new version of the doctor's words, tried against `base` on the held-out dictations.
+    """A new version of the doctor's words, cross-validated against `base`.
 
     If it loses, only its corrected terms are kept. `automatic` learning never runs the speech model, and if
     it loses, it adds those terms to the words that won the supervisor's trial.
@@ -51,17 +58,17 @@ def learn_words(
     )
     progress.update("Reading the doctor's reports")
     corpus = _DoctorCorpus(workspace, dataset, corrections)
-    held_out = dict(emission_store.each(dataset.held_out, base.acoustic_config, progress, compute=compute))
+    items = up_to(dataset.unheard, _QUICK_TRIAL_SECONDS if automatic else _TRIAL_SECONDS)
+    held_out = dict(emission_store.each(items, base.acoustic_config, progress, compute=compute))
 
     trial, winning = Trial(minutes_of(dataset.items)), None
-    model, params = corpus.learned(leaving_out=dataset.held_out) if held_out else (None, SpeakerParams())
-    if model:
-        models = [*map(load_model, base.models), model]
-        candidate = recognizer_of(models, base.terms, speaker=params, voiced=base.voiced)
-        before, after = (held_out_score(each, held_out, progress) for each in (office, candidate))
-        trial = trial_of(minutes_of(dataset.training), held_out, before, after)
-        if after.beats(before):
-            winning = fitted(params, candidate, base.voiced, after, held_out, progress)
+    if folds := _folds(corpus, base, held_out, len(dataset.items), progress):
+        before = held_out_score([(office, own) for _, own in folds], progress)
+        after, others = held_out_score(folds, progress), _others_results(workspace, dataset.doctor)
+        trial = trial_of(trial.minutes, before, after, len(others))
+        # One doctor's words are not another's, so their own dictations must show a gain too.
+        if trial.after < trial.before and helps(trial, others):
+            winning = fitted(folds, base.voiced, after, progress)
 
     model, learned = corpus.learned()
     if winning:
@@ -73,6 +80,32 @@ def learn_words(
     data = _as_file(model, workspace.folder) if model and winning else None
     quoted = [item.id for item in (*dataset.items, *dataset.partial)]
     return ProfileVersion(ProfilePart.WORDS, bool(winning), trial, quoted, data, params.to_json(), automatic)
+
+
+def _folds(
+    corpus: "_DoctorCorpus", base: DecodingConfig, held_out: HeldOutSet, dictations: int, progress: Progress
+) -> Folds:
+    """As few as leave each one most of the doctor's dictations to learn from."""
+    items, folds = sorted(held_out, key=lambda item: item.id), []
+    number = min(len(items), math.ceil(FOLDS * len(items) / max(1, dictations)))
+    models = list(map(load_model, base.models))
+    for fold in range(number):
+        progress.update("Learning the doctor's words", fold, number)
+        model, params = corpus.learned(leaving_out=(own := items[fold::number]))
+        if model:
+            recognizer = recognizer_of([*models, model], base.terms, speaker=params, voiced=base.voiced)
+            folds.append((recognizer, {item: held_out[item] for item in own}))
+    return folds
+
+
+def _others_results(workspace: Workspace, doctor: str) -> list[Measured]:
+    """What their own words did for the other doctors, in each one's latest trial, won or lost."""
+    results = []
+    for other in workspace.evaluations.counts().keys() - {doctor}:
+        trials = (each.trial for each in workspace.profiles.history(other) if each.part is ProfilePart.WORDS)
+        if trial := next((each for each in trials if each.variance), None):
+            results.append(result_of(trial))
+    return results
 
 
 class _DoctorCorpus:
@@ -97,10 +130,20 @@ class _DoctorCorpus:
             (fingerprint(document.text), _spoken(document.without_names(remover))) for document in documents
         ]
 
+    @cached_property
+    def _copies(self) -> NearCopies:
+        return NearCopies([lines for _, lines in self._texts])
+
     def learned(self, leaving_out: Sequence[EvalItem] = ()) -> tuple[LanguageModel | None, SpeakerParams]:
         """The language model, where there is text enough, and the terms, mishearings and rates."""
         unseen = {fingerprint(text) for item in leaving_out for text in item.texts}
-        text = "".join(lines for source, lines in self._texts if source not in unseen)
+        said_there = (literal_lines(item.truth) for item in leaving_out)
+        left = self._copies.without(said_there) if leaving_out else {}
+        text = "".join(
+            left.get(place, lines)
+            for place, (source, lines) in enumerate(self._texts)
+            if source not in unseen
+        )
         items = [item for item in self._items if item not in leaving_out]
         corrections = [self._corrections[item.id] for item in items if item.id in self._corrections]
         said = [word for item in items for word in literal_words(item.truth)]

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from datetime import date
+from functools import cache
 
 from engine.acoustic.config import BUILT_IN
 from engine.draft import Draft
@@ -47,5 +48,10 @@ def source_draft(workspace: Workspace, item: EvalItem) -> Draft | None:
 
 def key_of(*inputs: object) -> str:
     """The key of a stored result: a digest of what it is computed from, the recognizer included."""
-    recognizer = RESULTS_VERSION, BUILT_IN.in_full().results_key, starter_model_path().parent.name
+    recognizer = RESULTS_VERSION, BUILT_IN.in_full().results_key, _starter_version()
     return hashlib.sha256(repr((recognizer, inputs)).encode()).hexdigest()[:32]
+
+
+@cache
+def _starter_version() -> str:
+    return starter_model_path().parent.name

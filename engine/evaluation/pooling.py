@@ -6,15 +6,18 @@ measured lies around that. Neither spread is known, so each is summed over a gri
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from scipy.special import ndtr
 
-SURE = 0.9  # The chance of a gain from which a change is made.
-_LEAST_GAIN = 2e-4  # One word in 5,000.
+Doctor = TypeVar("Doctor")
+
+SURE = 0.9
+_LEAST_GAIN = 5e-4  # One word in 2,000.
 
 # In errors a word. Most changes do little, and a few do much: the spreads are half-Cauchy around these.
-_USUAL_GAIN, _USUAL_DIFFERENCE = 0.003, 0.002
+_USUAL_GAIN, _USUAL_DIFFERENCE = 0.005, 0.001
 _SPREADS = np.geomspace(1e-5, 0.5, 48)
 
 
@@ -35,16 +38,22 @@ class Expected:
     chance: float = 0.5
 
     @property
+    def gains(self) -> bool:
+        return self.gain >= _LEAST_GAIN
+
+    @property
     def helps(self) -> bool:
-        return self.gain >= _LEAST_GAIN and self.chance >= SURE
+        """Surely enough to leave what is tried and known for it."""
+        return self.gains and self.chance >= SURE
 
 
-def expected_gains(by_doctor: Mapping[str, Measured]) -> dict[str, Expected]:
+def expected_gains(by_doctor: Mapping[Doctor, Measured], usual: float = 0.0) -> dict[Doctor, Expected]:
+    """`usual` is the gain that a change of this kind is known to bring, before anything is measured."""
     measured = {doctor: each for doctor, each in by_doctor.items() if each.words}
     if not measured:
         return dict.fromkeys(by_doctor, Expected())
     saved, variance, words = np.array([(m.saved, m.variance, m.words) for m in measured.values()], float).T
-    gains = saved / words
+    gains = saved / words - usual
     # A doctor's few dictations can agree by luck, so none counts as steadier than the office's.
     noise = np.maximum(np.maximum(variance, 1), words * np.median(variance / words)) / words**2
 
@@ -59,7 +68,7 @@ def expected_gains(by_doctor: Mapping[str, Measured]) -> dict[str, Expected]:
     belief /= belief.sum()
 
     own = between * weights  # How far each doctor's own result counts.
-    centre = own * gains + (1 - own) * mean
+    centre = usual + own * gains + (1 - own) * mean
     spread = np.sqrt(own * noise + (1 - own) ** 2 / precision)
     expected, chances = ((belief * each).sum((0, 1)).tolist() for each in (centre, ndtr(centre / spread)))
     found = dict(zip(measured, map(Expected, expected, chances), strict=True))

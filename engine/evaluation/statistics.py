@@ -11,7 +11,6 @@ from engine.evaluation.pooling import Measured
 from engine.scoring.counts import Counts
 
 LEVEL = 0.05
-_CLEAN_WORDS = 2  # After this many words that both drafts have right, errors are unrelated.
 
 
 @dataclass(frozen=True)
@@ -44,23 +43,6 @@ def measured(first: Sequence[Counts], second: Sequence[Counts]) -> Measured:
 def accuracy_interval(counts: Sequence[Counts]) -> tuple[float, float] | None:
     rate = _per_word([each.errors for each in counts], [each.words for each in counts])
     return None if rate.low is None or rate.high is None else (1 - rate.high, min(1.0, 1 - rate.low))
-
-
-def matched_segments(first: Sequence[Sequence[int]], second: Sequence[Sequence[int]]) -> float:
-    """The p of Gillick and Cox's matched pairs, from the places of the errors in each dictation's truth.
-
-    It tells whether two models differ on these very dictations, not whether they will on others.
-    """
-    differences: list[int] = []
-    for ours, theirs in zip(first, second, strict=True):
-        last = -math.inf
-        for place, sign in sorted([*((at, 1) for at in ours), *((at, -1) for at in theirs)]):
-            if place - last > _CLEAN_WORDS:
-                differences.append(0)
-            differences[-1] += sign
-            last = place
-    excess = abs(sum(differences)) - 1  # The correction for continuity.
-    return math.erfc(excess / math.sqrt(2 * sum(each**2 for each in differences))) if excess > 0 else 1.0
 
 
 def _per_word(amounts: Sequence[int], words: Sequence[int]) -> Difference:

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from pathlib import Path
 
 from engine.acoustic.config import BUILT_IN, AcousticConfig
@@ -45,6 +46,13 @@ class System:
     @property
     def plain(self) -> bool:
         return self.model is None and self.blueprint is None
+
+    @cached_property
+    def likely_blueprint(self) -> Blueprint | None:
+        """The recorded one, or else a guess from the model's file."""
+        return self.blueprint or (
+            Blueprint.guessed(self.model.info) if self.model and not self.starter else None
+        )
 
     def may_have_seen(self, dictated_on: date) -> bool:
         """Where its training text is not recorded, only what was dictated later is surely new to it."""

@@ -62,7 +62,7 @@ class Recognizer:
         personal: Collection[str] = (),
         voiced: bool = False,
     ) -> None:
-        self._personal, self._confidence_bias = personal, speaker.confidence_bias
+        self._personal, self.speaker = personal, speaker
         self.lexicon, self.params = lexicon, _search_params(speaker, voiced)
         self.searcher = lexicon and Searcher(lexicon, speaker.rates)
         self.trust = _VOICED_TRUST if voiced else 1.0
@@ -136,7 +136,7 @@ class Recognizer:
     def _result(self, searched: SearchResult, progress: Progress = SILENT) -> SegmentResult:
         assert self.searcher
         found = lattice_result(searched, self.searcher, self.trust)
-        found.evidence[BIAS] = np.full(len(found.words), self._confidence_bias)
+        found.evidence[BIAS] = np.full(len(found.words), self.speaker.confidence_bias)
         return found
 
 

@@ -33,6 +33,8 @@ class Trial:
     words: int = 0
     before: int = 0
     after: int = 0
+    variance: float = 0.0  # Of the errors saved. Zero in a trial from before it was recorded.
+    others: int = 0  # How many other doctors' results were weighed with it.
 
 
 @dataclass(frozen=True)
@@ -141,6 +143,13 @@ def forget(connection: Connection, dictation_id: int) -> list[str]:
     )
     owners = (row.name or "the office" for row in drawn if row.part == ProfilePart.VOICE and row.won)
     return [f"the voice profile of {owner}" for owner in dict.fromkeys(owners)]
+
+
+def forget_reports(connection: Connection, doctor: int) -> None:
+    """A learned language model does not say which reports it read, so all the doctor's go. Terms stay."""
+    learned = update(profiles).filter_by(doctor_id=doctor, part=ProfilePart.WORDS).where(profiles.c.key != "")
+    if connection.execute(learned.values(data=None, key="")).rowcount:
+        request_new_drafts(connection, connection.scalar(select(doctors.c.name).filter_by(id=doctor)))
 
 
 def _with_wholes(connection: Connection, dictation_id: int) -> set[int]:

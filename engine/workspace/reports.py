@@ -12,6 +12,7 @@ from engine.workspace.database import Database
 from engine.workspace.doctors import by_doctor, doctor_id
 from engine.workspace.log import Action, record
 from engine.workspace.productivity import count_characters, count_lines
+from engine.workspace.profiles import forget_reports
 from engine.workspace.records import Job, Report
 from engine.workspace.schema import dictations, doctors, line_counts, reports, versions
 from engine.workspace.searching import fold, query_words, within
@@ -62,7 +63,11 @@ class Reports:
     def remove(self, report_id: int) -> None:
         """For an imported report. A dictation's report goes with the dictation."""
         with self._database.writing() as connection:
-            if connection.execute(delete(reports).filter_by(id=report_id, dictation_id=None)).rowcount:
+            removal = (
+                delete(reports).filter_by(id=report_id, dictation_id=None).returning(reports.c.doctor_id)
+            )
+            if owner := connection.scalar(removal):
+                forget_reports(connection, owner)
                 record(connection, self._author, Action.DELETED, detail=f"earlier report {report_id}")
         self._database.purge_log()
         purge_cache(self._database)

@@ -31,12 +31,14 @@ REPORTS = SHARED / "reports"
 USUAL, OWN, RADIOLOGY = "4-gram", "with own text", "radiology alone"
 RECIPES = {"2-gram": Recipe(2), "3-gram": Recipe(3), "5-gram": Recipe(5), "Katz": Recipe(3, Smoothing.KATZ)}
 MODELS = [USUAL, *RECIPES, OWN, RADIOLOGY, "starter"]
-# What each doctor starts with, and the models on offer.
+# The office's own model, the doctors' default, and the doctors who have another.
 CASES = {
-    "the 4-gram": (USUAL, MODELS),
-    "the starter model": ("starter", MODELS),
-    "radiology's model": (RADIOLOGY, MODELS),
-    "radiology's, the office's default too": (RADIOLOGY, MODELS),
+    "Everyone has the 4-gram": (USUAL, USUAL, {}),
+    "Everyone has the starter model": (USUAL, "starter", {}),
+    "Everyone has the 2-gram": (USUAL, "2-gram", {}),
+    "Neurology has radiology's model": (USUAL, USUAL, {"neurology": RADIOLOGY}),
+    "Radiology has the starter model": (USUAL, USUAL, {"radiology": "starter"}),
+    "Radiology's model is taken for the office's own": (RADIOLOGY, RADIOLOGY, {}),
 }
 
 
@@ -108,29 +110,30 @@ def main():
         rates = [*(wer({doctor: own}, always) for doctor, own in by_doctor.items()), wer(by_doctor, always)]
         print(f"{name:24}", *(f"{rate:11.2f}" for rate in rates))
 
-    for case, (default, offered) in CASES.items():
+    for case, (usual, default, others) in CASES.items():
+        defaults = dict.fromkeys(by_doctor, default) | others
         chance, rows, changed, each_doctor = random.Random(0), [], [], []
         for _ in range(options.halvings):
             shuffled = {doctor: chance.sample(own, len(own)) for doctor, own in by_doctor.items()}
             cuts = {doctor: (len(own) + chance.randrange(2)) // 2 for doctor, own in by_doctor.items()}
             held = {doctor: own[cuts[doctor] :] for doctor, own in shuffled.items()}
             counts = {
-                doctor: {name: [ours[sample, name] for sample in own[: cuts[doctor]]] for name in offered}
+                doctor: {name: [ours[sample, name] for sample in own[: cuts[doctor]]] for name in MODELS}
                 for doctor, own in shuffled.items()
             }
-            standings = Standings(counts, default if "default too" in case else USUAL)
-            advised = {doctor: standings.choice(doctor, default) for doctor in by_doctor}
+            standings = Standings(counts, usual)
+            advised = {doctor: standings.choice(doctor, defaults[doctor]) for doctor in by_doctor}
             greedy = {
-                doctor: min(offered, key=lambda name, own=own: sum(each.errors for each in own[name]))
+                doctor: min(MODELS, key=lambda name, own=own: sum(each.errors for each in own[name]))
                 for doctor, own in counts.items()
             }
-            policies = advised, *(dict.fromkeys(by_doctor, name) for name in (default, USUAL)), greedy
+            policies = advised, defaults, dict.fromkeys(by_doctor, USUAL), greedy
             rows.append([wer(held, policy) for policy in policies])
-            changed.append([model != default for model in advised.values()])
+            changed.append([advised[doctor] != defaults[doctor] for doctor in by_doctor])
             each_doctor.append(
                 [wer({d: held[d]}, advised) - wer({d: held[d]}, policies[1]) for d in by_doctor]
             )
-        print(f"\nEveryone starts with {case}")
+        print(f"\n{case}")
         print(
             "  advised {:.3f}, unchanged {:.3f}, always the 4-gram {:.3f}, fewest errors {:.3f}".format(
                 *np.mean(rows, 0)

@@ -1,10 +1,13 @@
-"""Six doctors by ten models on all the shared dictations, beside pyctcdecode with KenLM.
+"""Ten models at the drafting beam, beside pyctcdecode with KenLM at its default beam.
 
-python -m tests.benchmarks.comparison [--no-peer] [--thorough] [--keep FOLDER]
+python -m tests.benchmarks.comparison [--every N] [--no-peer] [--keep FOLDER]
+
+All is in processor seconds. --every 6 takes every sixth dictation, and under two minutes once the models are
+cached. pyctcdecode is given the first pass alone, and only its decoding is timed.
 """
 
 import argparse
-import multiprocessing
+import json
 import os
 import subprocess
 import sys
@@ -12,10 +15,11 @@ import tempfile
 import time
 from pathlib import Path
 
-from engine.acoustic.config import BUILT_IN
+import numpy as np
+
+from engine.acoustic.config import BUILT_IN, ENCODINGS_KEY, NO_PROFILE
 from engine.evaluation.comparison.comparing import compare
 from engine.evaluation.comparison.outcome import ComparisonRequest
-from engine.evaluation.scoring import pooled
 from engine.lm.arpa import write_arpa
 from engine.lm.loading import load_model
 from engine.lm.recipe import Recipe, Smoothing
@@ -24,6 +28,7 @@ from engine.lm.training import train_documents
 from engine.office.importing.batch import Batch
 from engine.scoring.alignment import count
 from engine.scoring.counts import Counts, literal_words
+from engine.workspace.emissions import ENCODINGS
 from engine.workspace.store import Workspace
 from tests.benchmarks.peers import dense, labels_of
 from tests.benchmarks.shared_data import CACHE, ROOT, SHARED, samples
@@ -36,46 +41,61 @@ MODELS = {f"order {order}": (Recipe(order=order), 1) for order in range(2, 7)} |
     "5,000 words": (Recipe(vocabulary=5000), 1),
     "a tenth": (Recipe(), 10),
 }
-DICTATIONS = [*samples("history"), *samples("test")]
+ERRORS = "substitutions", "deletions", "insertions"
 
 
-def fill(workspace):
-    for sample in DICTATIONS:
+def fill(workspace, dictations):
+    for sample in dictations:
         Batch(workspace, sample.audio.parent.name).run([sample.audio])
-    by_name = {sample.audio.stem: sample for sample in DICTATIONS}
+    by_name = {sample.audio.stem: sample for sample in dictations}
     for doctor in workspace.doctors.names():
         for item in workspace.evaluations.items(doctor):
-            emissions = by_name[Path(item.name).stem].emissions.to_bytes()
-            workspace.emissions.put(item.audio_fingerprint, *BUILT_IN.key, emissions)
-    reports = list(read_documents([SHARED / "reports"]))
-    for name, (recipe, step) in MODELS.items():
-        file = CACHE / "grid" / f"{name}.elm"
-        if not file.exists():
-            file.parent.mkdir(parents=True, exist_ok=True)
-            train_documents(reports[::step], recipe).save(file)
-        workspace.models.add(name, file)
+            sample = by_name[Path(item.name).stem]
+            workspace.emissions.put(item.audio_fingerprint, *BUILT_IN.key, sample.first_pass.to_bytes())
+            workspace.emissions.put(
+                item.audio_fingerprint, ENCODINGS_KEY + ENCODINGS, NO_PROFILE, sample.encodings.to_bytes()
+            )
+    for name in MODELS:
+        workspace.models.add(name, model_file(name))
 
 
-def run_command(folder):
-    """The whole process, as a user waits for it."""
+def model_file(name):
+    recipe, step = MODELS[name]
+    file = CACHE / "grid" / f"{name}.elm"
+    if not file.exists():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        train_documents(list(read_documents([SHARED / "reports"]))[::step], recipe).save(file)
+    return file
+
+
+def run_command(folder, quick):
+    """The whole process's processor seconds, the search's share of them, and the mean WER."""
     models = [f"--model={name}" for name in MODELS]
     command = [sys.executable, ROOT / "main.py", "compare", "--workspace", folder, "--json", *models]
-    began, before = time.perf_counter(), os.times()
-    subprocess.run(command, check=True, capture_output=True)
-    return time.perf_counter() - began, sum(os.times()[2:4]) - sum(before[2:4])
+    before = os.times()
+    done = subprocess.run(
+        command, check=True, capture_output=True, env=os.environ | {"EARMARK_QUICK": "1" * quick}
+    )
+    seconds = sum(os.times()[2:4]) - sum(before[2:4])
+    cells = [doctor["models"] for doctor in json.loads(done.stdout)["doctors"].values()]
+    total = {
+        key: sum(cell[key] for own in cells for cell in own.values())
+        for key in ("decoding_seconds", "words", *ERRORS)
+    }
+    return seconds, total["decoding_seconds"], sum(map(total.get, ERRORS)) / total["words"]
 
 
-def peer_column(name):
+def peer_column(name, dictations):
     """Only its decoding is timed: not loading its model, and not scoring."""
     from pyctcdecode import build_ctcdecoder
 
     arpa = CACHE / "grid" / f"{name}.arpa"
     if not arpa.exists():
-        write_arpa(load_model(arpa.with_suffix(".elm")), arpa)
-    decoder = build_ctcdecoder(labels_of(DICTATIONS[0].emissions.tokens), str(arpa), alpha=0.5, beta=1.0)
+        write_arpa(load_model(model_file(name)), arpa)
+    decoder = build_ctcdecoder(labels_of(dictations[0].emissions.tokens), str(arpa), alpha=0.5, beta=1.0)
     seconds, counts = 0.0, Counts()
-    for sample in DICTATIONS:
-        pieces = [dense(piece) for piece in sample.emissions.segments()]
+    for sample in dictations:
+        pieces = [dense(piece) for piece in sample.first_pass.segments()]
         began = time.process_time()
         text = " ".join(decoder.decode(piece) for piece in pieces)
         seconds += time.process_time() - began
@@ -84,43 +104,30 @@ def peer_column(name):
     return seconds, counts
 
 
-def describe(comparison):
-    for verdict in comparison.verdicts:
-        advice = verdict.advice
-        print(
-            f"  {verdict.doctor:12} {advice.model:12} {advice.certainty:12} {len(verdict.items)} dictations"
-        )
-    for name in MODELS:
-        cells = [verdict.cells[name] for verdict in comparison.verdicts]
-        counts = pooled(grade for cell in cells for grade in cell.screened or cell.drafted)
-        print(f"  {name:12} WER {counts.wer:.2%}, {cells[0].size / 1e6:.1f} MB")
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--every", type=int, default=1)
     parser.add_argument("--no-peer", action="store_true")
-    parser.add_argument("--thorough", action="store_true", help="Check the advice against no screening.")
     parser.add_argument("--keep", type=Path, help="Make the workspace in this new folder.")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch, Workspace(options.keep or scratch) as workspace:
-        fill(workspace)
-        compare(
-            workspace, ComparisonRequest(("gastro",), ("starter",))
-        )  # Whatever has to be compiled is, once.
-        wall, processor = run_command(workspace.location)
-        print(f"earmark compare: {wall:.1f} s, {processor:.1f} s of processor time")
-        print(f"again, from kept results: {run_command(workspace.location)[0]:.1f} s")
-        for thorough in [False, *[True] * options.thorough]:
-            print("Every model at the drafting beam:" if thorough else "Screened:")
-            describe(compare(workspace, ComparisonRequest(models=tuple(MODELS), thorough=thorough)))
+    dictations = [*samples("history"), *samples("test")][:: options.every]
+    minutes = sum(each.first_pass.duration for each in dictations) / 60
+    print(f"{len(dictations)} dictations, {minutes:.0f} minutes")
+    peer = np.nan
     if not options.no_peer:
-        with multiprocessing.get_context("spawn").Pool() as pool:
-            columns = pool.map(peer_column, MODELS, chunksize=1)
-        for name, (seconds, counts) in zip(MODELS, columns, strict=True):
-            print(f"  pyctcdecode, {name:12} WER {counts.wer:.2%}, {seconds:.1f} s")
-        peer = sum(seconds for seconds, _ in columns)
-        print(f"pyctcdecode: {peer:.1f} s of processor time, {peer / processor:.1f} times Earmark's")
-        print(f"In one process it takes {peer / wall:.1f} times as long as earmark compare.")
+        seconds, counts = zip(*(peer_column(name, dictations) for name in MODELS), strict=True)
+        print(f"pyctcdecode: {(peer := sum(seconds)):.1f} s, mean WER {sum(counts, Counts()).wer:.2%}")
+    with tempfile.TemporaryDirectory() as scratch, Workspace(options.keep or scratch) as workspace:
+        fill(workspace, dictations)
+        first = workspace.doctors.names()[0]
+        compare(workspace, ComparisonRequest((first,), ("starter",)))  # What has to be compiled is, once.
+        for passes, quick in (("the first pass alone", True), ("both passes", False)):
+            whole, search, wer = run_command(workspace.location, quick)
+            print(
+                f"earmark compare, {passes}: {whole:.1f} s, of which the search {search:.1f} s, "
+                f"{search / peer:.2f} times pyctcdecode's; mean WER {wer:.2%}"
+            )
+        print(f"again, from kept results: {run_command(workspace.location, False)[0]:.1f} s")
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from engine.scoring.counts import Counts
 class Standings:
     """Every doctor's counts by model, one for each dictation, and the choices that follow from them.
 
-    `usual` is the office's own model. A doctor who changes gets that, unless another is expected to beat it.
+    `usual` is the office's own model. Another has to be surely better, and it only expected to be.
     """
 
     def __init__(self, counts: Mapping[str, Mapping[str, Sequence[Counts]]], usual: str | None) -> None:
@@ -29,7 +29,10 @@ class Standings:
             best = self._better(doctor, self._usual)
         else:
             best = self.best_of(doctor, list(own))
-        if default not in own or self.expected(doctor, best, default).helps:
+        if default not in own:
+            return best
+        expected = self.expected(doctor, best, default)
+        if expected.helps or (self._usual in own and default != self._usual and expected.gains):
             return best
         return self._better(doctor, default)
 
@@ -70,7 +73,7 @@ def office_choice(verdicts: Sequence[Verdict], usual: str | None) -> str | None:
     suits = usual is not None and all(
         verdict.advice.changes
         and counts[verdict.doctor].keys() >= {usual, verdict.default}
-        and standings.expected(verdict.doctor, usual, verdict.default).helps
+        and standings.expected(verdict.doctor, usual, verdict.default).gains
         for verdict in verdicts
         if verdict.items
     )

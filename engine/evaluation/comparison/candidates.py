@@ -22,6 +22,7 @@ ORDERS = (4, 3, 5)  # The usual one comes first.
 OWN_TEXT = "office with own text"
 _OWN_SHARE = 0.5
 _LEAST_OWN_TEXTS = 10
+_MOST_OF_IT = 0.8
 _MOST_STORED = 4  # Of the models that are nobody's default, the newest.
 
 
@@ -68,12 +69,21 @@ def candidates(workspace: Workspace, library: TextLibrary, doctors: Sequence[str
 
 
 def usual_model(workspace: Workspace, systems: Sequence[System]) -> str | None:
-    """The office's default if it is a model of its own, else the first with the usual recipe."""
-    default = choice_in_effect(workspace)
-    if default.language_model not in (STARTER, NO_MODEL):
-        return str(default)
-    usual = (each for each in systems if each.blueprint and each.blueprint.recipe == Recipe())
-    return max(usual, key=_texts, default=System("")).name or None
+    """The one to expect most of, before any grading: the usual recipe on all the office's text.
+
+    That is the office's default if it has most of the text, or if no model has that recipe.
+    """
+    default = str(choice_in_effect(workspace))
+    texts = {
+        each.name: len(blueprint.fingerprints)
+        for each in systems
+        if (blueprint := each.likely_blueprint)
+        and blueprint.recipe == Recipe()
+        and each.acoustic_config.built_in
+    }
+    if texts and texts.get(default, 0) < _MOST_OF_IT * max(texts.values()):
+        return max(texts, key=texts.__getitem__)
+    return None if default in (STARTER, NO_MODEL) else default
 
 
 def own_texts(workspace: Workspace, doctor: str | None) -> frozenset[str]:
@@ -90,10 +100,6 @@ def free_name(name: str, taken: Iterable[str]) -> str:
 
 def blueprint_key(blueprint: Blueprint) -> str:
     return key_of(blueprint.to_dict(()))
-
-
-def _texts(system: System) -> int:
-    return len(system.blueprint.fingerprints) if system.blueprint else 0
 
 
 def stored_blueprints(workspace: Workspace) -> dict[str, Blueprint]:

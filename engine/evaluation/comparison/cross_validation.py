@@ -84,8 +84,10 @@ class CrossValidation:
         if system.plain:
             return Setup(system.name, system.acoustic_config)
         model = DeferredModel(system.identity, lambda: system.model)
-        if item.id in self._seen(system) and not self.obstacle(system):
-            model = self._without(system, item.id % FOLDS)
+        # One doctor's own model is not searched for every other doctor's dictations.
+        seen = self._seen(system, item.doctor if system.doctor and system.model else None)
+        if item.id in seen and not self.obstacle(system):
+            model = self._without(system, seen, item.id % FOLDS)
         terms = self._terms(item.doctor)
         return self._with_profile(
             Setup(system.name, system.acoustic_config, (model,), not system.starter, terms), item
@@ -114,16 +116,24 @@ class CrossValidation:
         """Why it cannot be made again, if so."""
         if system.model is None:
             return ""
-        if (blueprint := _blueprint(system)) is None:
+        if (blueprint := system.likely_blueprint) is None:
             return "how it was made is not recorded. Train it again here, and it will be"
         if reason := self.library.lacking(blueprint):
             return f"it cannot be rebuilt without them, as {reason}"
-        if not (system.blueprint or self.library.gives(blueprint, system.model)):
-            return "its cutoffs or pruning are not recorded. Train it again here, and they will be"
-        return ""
+        if system.blueprint:
+            return ""
+        evaluations, name = self.workspace.evaluations, f"recipe guessed for {system.name}"
+        if (kept := evaluations.finding(name)) is None or kept[0] != system.identity:
+            kept = system.identity, bytes([self.library.gives(blueprint, system.model)])
+            evaluations.keep_finding(name, [], *kept)
+        return (
+            ""
+            if kept[1][0]
+            else "its cutoffs or pruning are not recorded. Train it again here, and they will be"
+        )
 
     def _holds_copy(self, system: System, item: EvalItem) -> bool:
-        blueprint = _blueprint(system)
+        blueprint = system.likely_blueprint
         return blueprint is not None and self.library.holds(blueprint, _texts([item]))
 
     @cached_property
@@ -132,17 +142,17 @@ class CrossValidation:
         everyone = load_items(self.workspace, self.workspace.doctors.names())
         return [item for items in everyone.values() for item in items]
 
-    def _seen_in_office(self, system: System) -> frozenset[int]:
-        return frozenset(self.seen(system, self._office))
+    def _seen_in_office(self, system: System, doctor: str | None) -> frozenset[int]:
+        return frozenset(self.seen(system, [item for item in self._office if doctor in (None, item.doctor)]))
 
     def _texts_of_fold(self, among: frozenset[int], fold: int) -> tuple[Texts, str]:
         texts = _texts(item for item in self._office if item.id in among and item.id % FOLDS == fold)
         return texts, key_of(sorted(fingerprint(text) for text, _ in texts))
 
-    def _without_fold(self, system: System, fold: int) -> DeferredModel:
-        blueprint = _blueprint(system)
+    def _without_fold(self, system: System, seen: frozenset[int], fold: int) -> DeferredModel:
+        blueprint = system.likely_blueprint
         assert blueprint
-        texts, key = self._fold(self._seen(system), fold)
+        texts, key = self._fold(seen, fold)
         return DeferredModel(
             key_of(system.identity, key), partial(self.library.without, blueprint, texts), fold
         )
@@ -154,10 +164,6 @@ class CrossValidation:
         return DeferredModel(
             key_of(blueprint_key(blueprint), key), partial(self.library.without, blueprint, texts), fold
         )
-
-
-def _blueprint(system: System) -> Blueprint | None:
-    return system.blueprint or (Blueprint.guessed(system.model.info) if system.model else None)
 
 
 def _texts(items: Iterable[EvalItem]) -> Texts:

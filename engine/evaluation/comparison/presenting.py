@@ -279,10 +279,10 @@ def everything(comparison: Comparison) -> list[Result]:
 
 def _advice_table(verdicts: list[Verdict]) -> Table:
     columns = [_DOCTOR, Column("Recommended"), Column("Certainty"), Column("Dictations", ",")]
-    columns += [Column(name, _RATE) for name in ("Accuracy", "From", "To")]
+    columns += [Column(name, _RATE) for name in ("Accuracy", "Accuracy from", "Accuracy to")]
     columns += [
         Column("Against"),
-        *(Column(name, "+.1%") for name in ("Gain", "From", "To")),
+        *(Column(name, "+.1%") for name in ("Gain", "Gain from", "Gain to")),
         Column("p", ".3f"),
         Column("Expected gain", "+.1%"),
     ]

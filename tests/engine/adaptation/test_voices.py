@@ -6,7 +6,7 @@ import pytest
 from engine.acoustic.config import AcousticConfig
 from engine.acoustic.model import EmissionStream
 from engine.acoustic.speaker_adapter import SpeakerAdapter
-from engine.adaptation import dataset, jobs, voices
+from engine.adaptation import dataset, jobs, trials, voices
 from engine.adaptation.presenting import profiles_result
 from engine.adaptation.segments import TrainingSegment, segments_of
 from engine.audio.recording import Recording
@@ -55,14 +55,14 @@ def learn(office, doctor="Lee"):
 
 def test_a_voice_is_adopted_only_if_it_wins_and_can_be_rolled_back(office, pupil):
     workspace = office.workspace
-    office.dictate(count=5)
+    office.dictate(count=10)
     pupil.drug = "two-words"
     assert learn(office).voice is None
     assert "no better: not used" in profiles_result(workspace).tables[0].rows[0]
 
     pupil.drug = "zorvex"
     acoustic_config = learn(office)
-    [held] = dataset.adaptation_set(workspace, "Lee").held_out
+    held, _ = dataset.adaptation_set(workspace, "Lee").held_out
     assert acoustic_config.voice and EmissionStore(workspace).stored(held, acoustic_config)
     assert acoustic_config.key != AcousticConfig().key
 
@@ -71,6 +71,17 @@ def test_a_voice_is_adopted_only_if_it_wins_and_can_be_rolled_back(office, pupil
     for _ in range(2):
         jobs.roll_back(workspace, "Lee")
     assert decoding_config(workspace, None, "Lee").acoustic_config == AcousticConfig()
+
+
+def test_one_doctors_few_words_adopt_no_voice_but_the_whole_offices_do(office, pupil, monkeypatch):
+    monkeypatch.setattr(trials, "LEAST_WORDS", 120)
+    office.dictate("Lee", count=3)
+    assert learn(office).voice is None
+    assert "too little evidence: not used" in profiles_result(office.workspace).tables[0].rows[0]
+    for doctor in ("Kim", "Okafor"):
+        office.dictate(doctor, count=3)
+    assert learn(office).voice
+    assert in_effect(office.workspace.profiles.history("Lee"), ProfilePart.VOICE).trial.others == 2
 
 
 def test_the_office_comes_first_and_no_voice_learns_from_what_judges_it(office, pupil):

@@ -11,7 +11,6 @@ from engine.acoustic.config import BUILT_IN
 from engine.adaptation import jobs
 from engine.adaptation.corrections import terms_and_mishearings
 from engine.adaptation.presenting import profiles_result
-from engine.adaptation.trials import HeldOutScore
 from engine.draft import Draft, Term
 from engine.errors import EarmarkError
 from engine.office.models.choice import ModelChoice, decoding_config
@@ -20,6 +19,7 @@ from engine.recognition.mishearings import Corrections, corrections_of
 from engine.recognition.recognizer import recognizer_for
 from engine.workspace.profiles import ProfilePart, in_effect
 from engine.workspace.records import Audio, Job, Snapshot, TruthKind
+from tests.graded_office import MONDAY
 
 AROUND = "the patient was seen in the clinic today and we will continue {} for the next two weeks"
 WORDS_ONLY = jobs.LearningRequest(["Lee"], voice=False)
@@ -117,7 +117,7 @@ def test_the_doctors_model_is_used_only_where_it_wins(office, drafted):
     office.dictate(count=5)
     jobs.learn(office.workspace.location, WORDS_ONLY)
     words = words_in_use(office)
-    assert words.won and words.trial.after < words.trial.before and words.trial.dictations == 1
+    assert words.won and words.trial.after < words.trial.before and words.trial.dictations == 5
     assert len(decoding_config(office.workspace, None, "Lee").models) == 1
     assert not decoding_config(office.workspace, ModelChoice("none"), "Lee").models
 
@@ -137,7 +137,7 @@ def test_losing_the_short_trial_leaves_the_supervisors_winner_in_use(office, cor
     office.dictate(count=5)
     jobs.learn(workspace.location, WORDS_ONLY)
     winner, models = words_in_use(office), decoding_config(workspace, None, "Lee").models
-    monkeypatch.setattr(HeldOutScore, "beats", lambda *_: False)
+    monkeypatch.setattr("engine.adaptation.words.helps", lambda *_: False)
     for sounds, term in (("zorveks", "xorvix"), ("bell tanner", "veltanor")):
         correct(AROUND.format(sounds), AROUND.format(term))
         assert decoding_config(workspace, None, "Lee").models == models != ()
@@ -146,7 +146,7 @@ def test_losing_the_short_trial_leaves_the_supervisors_winner_in_use(office, cor
     assert replace(used, terms=(), mishearings=()) == replace(won, terms=(), mishearings=())
     assert set(used.mishearings) > set(won.mishearings)
     outcomes = [row[-1] for row in profiles_result(workspace).tables[0].rows]
-    assert outcomes == ["in use", "no better: corrected terms only"]
+    assert outcomes == ["in use", "too little evidence: corrected terms only"]
 
     jobs.learn(workspace.location, WORDS_ONLY)
     assert not decoding_config(workspace, None, "Lee").models
@@ -201,8 +201,22 @@ def test_deleting_a_dictation_removes_the_words_that_quote_it(correct, drafted, 
     assert not [file.name for file in files if b"xorvix" in file.read_bytes()]
 
 
+def test_removing_an_imported_report_removes_the_model_that_read_it(office):
+    workspace = office.workspace
+    office.dictate(count=5)
+    workspace.reports.add("Lee", [("old", MONDAY, "She was given quorbatine for the rash on her arm.")])
+    jobs.learn(workspace.location, WORDS_ONLY)
+    (learned,) = decoding_config(workspace, None, "Lee").models
+    assert b"quorbatine" in learned.read_bytes()
+    workspace.reports.remove(workspace.reports.search("Lee", "quorbatine")[0].id)
+    assert not decoding_config(workspace, None, "Lee").models
+    assert "a report was removed: learn again" in profiles_result(workspace).tables[0].rows[0]
+    files = [file for file in workspace.folder.rglob("*") if file.is_file()]
+    assert not [file.name for file in files if b"quorbatine" in file.read_bytes()]
+
+
 def test_the_command_shows_before_and_after_and_names_what_is_wrong(office, earmark):
-    office.dictate("<b>", count=3)
+    office.dictate("<b>", count=3, length=26)
     office.workspace.doctors.add("New")
     assert "no doctor named Nobody" in earmark("learn", "--doctor", "Nobody").stderr
     assert "New has no corrected dictation" in earmark("learn", "--doctor", "New").stderr

@@ -50,7 +50,8 @@ def test_a_partial_truth_is_not_that_of_the_whole_recording(office):
     assert [item.id for item in adaptation_set(workspace, "Lee").items] == whole[::-1]
 
 
-def test_words_that_quote_a_partial_report_go_when_it_is_deleted(office):
+def test_words_that_quote_a_partial_report_go_when_it_is_deleted(office, monkeypatch):
+    monkeypatch.setattr("engine.adaptation.trials.LEAST_WORDS", 40)
     workspace = office.workspace
     office.dictate(count=5)
     job = finish_on_a_partial_draft(office)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from engine.evaluation.statistics import accuracy_interval, matched_segments, paired
+from engine.evaluation.statistics import accuracy_interval, paired
 from engine.scoring.counts import Counts
 
 
@@ -35,9 +35,3 @@ def test_a_few_dictations_that_agree_by_luck_prove_nothing():
     assert not paired(dictations([5, 5, 5]), dictations([6, 6, 6])).significant
     assert paired(dictations([5]), dictations([60])).p is None
     assert accuracy_interval(dictations([5])) is None
-
-
-def test_a_burst_of_errors_is_one_piece_of_evidence():
-    assert matched_segments([[]], [range(20)]) > 0.3
-    assert matched_segments([[]], [range(0, 200, 10)]) < 0.001
-    assert matched_segments([[3, 9]], [[3, 9]]) == 1
