@@ -1,6 +1,6 @@
 """The advice on one half of each doctor's dictations, measured on the other half, over many halvings.
 
-python -m tests.benchmarks.advice [--sets history test] [--halvings 300] [--seconds N]
+python -m tests.benchmarks.advice [--sets history test] [--halvings 300] [--seconds N] [--fresh]
 
 Each model's draft of each dictation is computed once and cached. With --seconds, it stops drafting after that
 long, and the next run goes on. The advice sees Earmark's own counts; the shared scorer judges it.
@@ -9,6 +9,7 @@ long, and the next run goes on. The advice sees Earmark's own counts; the shared
 import argparse
 import json
 import random
+import shutil
 import time
 from functools import cache
 
@@ -89,7 +90,10 @@ def main():
     parser.add_argument("--sets", nargs="+", default=["history", "test"])
     parser.add_argument("--halvings", type=int, default=300)
     parser.add_argument("--seconds", type=float, default=np.inf)
+    parser.add_argument("--fresh", action="store_true", help="Draft again, after a change to the recognizer.")
     options = parser.parse_args()
+    if options.fresh:
+        shutil.rmtree(CACHE / "advice", ignore_errors=True)
     dictations = [sample for name in options.sets for sample in samples(name)]
     if (texts := drafts(dictations, options.seconds)) is None:
         return print("Not all are drafted yet. Run it again.")

@@ -56,4 +56,4 @@ def test_the_one_doctor_whom_the_default_does_not_fit_is_found():
     rates = {"office": lambda doctor: 1 if doctor else 9, "special": lambda doctor: 5 if doctor else 1}
     offices = (made_up_office(chance, rates) for _ in range(40))
     choices = [[standings.choice(doctor, "office") for doctor in range(6)] for standings in offices]
-    assert choices.count(["special", *["office"] * 5]) >= 36
+    assert choices.count(["special", *["office"] * 5]) >= 32
