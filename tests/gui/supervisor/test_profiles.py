@@ -12,7 +12,7 @@ def settle(qtbot, window):
 
 
 def test_learning_and_rolling_back_by_keys(qtbot, window, office, settle, monkeypatch):
-    office.dictate("<b>", count=3)
+    office.dictate("<b>", count=3, length=26)
     window.context.show_screen("supervisor")
     settle()
     screen = window.screens.get("supervisor")
