@@ -50,6 +50,7 @@ class Chances:
     casings: Floats
     sounded: NDArray[np.bool_]
     asks: NDArray[np.bool_]  # Whether a sentence that ends there is a question.
+    conversation: bool  # Whether the words are more like talk than like a report.
 
     @property
     def ends(self) -> Floats:
@@ -73,7 +74,7 @@ def chances_of(slots: Sequence[Slot], words: Sequence[Word], tagger: Tagger) -> 
     if voice.has_opinion.any():
         boundaries = voice.weighed(tagged, boundaries)
     _apply_spoken_marks(slots, boundaries)
-    return Chances(boundaries, casings, sounded, voice.question > voice.stop)
+    return Chances(boundaries, casings, sounded, voice.question > voice.stop, voice.conversation > 0.5)
 
 
 def sentence_end_chances(pieces: Sequence[Piece], tagger: Tagger) -> Floats:

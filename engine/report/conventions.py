@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from engine.report.safety import unsafe_forms
-from engine.report.tokens import Boundary, Casing, keys_of, may_compound, read_report
+from engine.report.tokens import Boundary, Casing, is_bound, keys_of, may_compound, read_report
 from engine.text.proper_nouns import name_key
 
 # One of the office's reports outvotes this many of the starter's.
@@ -45,13 +45,18 @@ class Conventions:
     stacked_headings: bool = True
     # For "guide wire": how often it is written as one word, with a hyphen, and apart.
     joints: dict[str, list[int]] = field(default_factory=dict)
+    # Words such as "hospital" that have a capital in some places only, each with that form.
+    either_case: dict[str, str] = field(default_factory=dict)
 
     def joint(self, first: str, second: str, boundary: Boundary) -> str:
         """What goes between two words, for which the tagger expects a space or a hyphen."""
         solid, hyphenated, apart = self.joints.get(f"{first} {second}", (0, 0, 0))
+        if not solid + hyphenated and is_bound(first, second):
+            return "-" if first[-1] == second[0] else ""
         if solid > hyphenated and (boundary is Boundary.HYPHEN or solid > 2 * apart):
             return ""
-        return "-" if boundary is Boundary.HYPHEN else " "
+        bound = hyphenated > apart and is_bound(first, second)
+        return "-" if bound or boundary is Boundary.HYPHEN else " "
 
     def without(self, words: Set[str]) -> "Conventions":
         """With no entry that holds any of these words, which are given as name keys."""
@@ -141,14 +146,26 @@ class ConventionCounts:
             blank_lines=2 * len(re.findall(r"\n\n[A-Z ]+:", text)) > len(re.findall(r"\n[A-Z ]+:", text)),
             stacked_headings=2 * sum("\n" in space for space in stacked) >= len(stacked),
             joints=self._joints(),
+            either_case={
+                word: word.capitalize()
+                for word, form in usual.items()
+                if len(word) > 2
+                and form != word.upper()
+                and self._words[word]
+                and self._words[word.capitalize()]
+            },
         )
 
     def _joints(self) -> dict[str, list[int]]:
-        """Each way to divide a word that several reports write solid."""
+        """Each way to divide a word that several reports write solid, and each prefix with a hyphen."""
         solid: Counter[str] = Counter()
         for word, count in self._words.items():
             solid[word.lower()] += count
-        joints = {}
+        joints = {
+            " ".join(pair): [0, count, max(self._pairs.get(pair, 0) - count, 0)]
+            for pair, count in self._hyphenated.items()
+            if is_bound(*pair) and count > OFFICE_VOTES
+        }
         for word, count in solid.items():
             for at in range(2, len(word) - 1) if count > OFFICE_VOTES and word.isalpha() else ():
                 first, second = pair = word[:at], word[at:]

@@ -12,6 +12,7 @@ from engine.text.word_sets import CONTINUING_A_NUMBER, UNITS, word_set
 _ALSO_VERBS = word_set("may march")
 _BEFORE_A_MONTH = word_set("in on of since until from dated last next this early late by through to and")
 _BEFORE_A_DATE = word_set("on dated date birth dob since service admission discharge")
+_RANKED = word_set("percentile centile birthday anniversary")
 _BETWEEN = word_set("over / -")
 
 
@@ -79,6 +80,7 @@ def large_ordinal(row: Row, at: int) -> list[Piece] | None:
     if (
         found.end - at == 2
         and not dated
+        and row.text(found.end) not in _RANKED
         and (row.text(at - 1) not in ("the", "his", "her") or found.value == 32)
     ):
         return None

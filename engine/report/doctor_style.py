@@ -133,6 +133,8 @@ def learn_doctor(
             forms[habit] = form
         elif habit[0] is Habit.HEADING and seen["always"] + seen["sometimes"] > 1:
             forms[habit] = "sometimes"
+        if forms.get(habit) == "always" and any(f" {habit[1]} " in report.prose for report in older):
+            forms[habit] = "sometimes"
     last: Forms = {}
     for report, correction in zip(newer, corrections, strict=True):
         draft = _Report(correction.draft or correction.report, main_headings)
@@ -202,6 +204,9 @@ class _Report:
             reached = start + len(written)
         self._gaps.append(text[reached:])
         self.headings = dict(self._headings())
+        self._headed = {at for span in self.headings for at in range(*span)}
+        # The keys outside headings, with a space on both sides of each.
+        self.prose = f" {' '.join('|' if at in self._headed else key for at, key in enumerate(self._keys))} "
 
     def _headings(self) -> Iterator[tuple[tuple[int, int], str]]:
         start = 0
@@ -256,13 +261,11 @@ class _Report:
 
     def _heading_use(self, known: set[str]) -> Iterator[_Sighting]:
         """Words that stand inside a sentence too are a heading only sometimes."""
-        headed = {at for span in self.headings for at in range(*span)}
-        prose = " " + " ".join("|" if at in headed else key for at, key in enumerate(self._keys)) + " "
         used = set(self.headings.values())
         for key in used:
-            yield Habit.HEADING, key, "sometimes" if f" {key} " in prose else "always"
+            yield Habit.HEADING, key, "sometimes" if f" {key} " in self.prose else "always"
         for start in range(len(self._keys)):
-            if start not in headed and (not start or self._boundaries[start - 1] >= Boundary.STOP):
+            if start not in self._headed and (not start or self._boundaries[start - 1] >= Boundary.STOP):
                 for end in range(start + 1, start + 1 + LONGEST_HEADING):
                     if (key := " ".join(self._keys[start:end])) in known and key not in used:
                         yield Habit.HEADING, key, "never"
@@ -280,14 +283,13 @@ class _Report:
 
     def _words(self) -> Iterator[_Sighting]:
         tokens, gaps = ["", *self._tokens, ""], ["", *self._gaps, ""]
-        headed = {at + 1 for span in self.headings for at in range(*span)}
         inside = [False, False] + [
             boundary < Boundary.STOP and casing != Casing.ITEM
             for boundary, casing in zip(self._boundaries, self._casings, strict=True)
         ]
         for at in range(1, len(tokens) - 1):
             word, following, gap = tokens[at], tokens[at + 1], gaps[at + 1]
-            if at in headed:
+            if at - 1 in self._headed:
                 continue
             if (word in SMALL_NUMBERS or word in _SPELLED) and gap == " " and inside[at]:
                 for subject in (following, "") if counts_things(following) else ():

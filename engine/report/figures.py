@@ -5,7 +5,7 @@ import re
 from engine.report.house_style import HouseStyle
 from engine.report.number_words import ORDINALS, VALUES
 from engine.report.pieces import Piece, PieceKind, Row
-from engine.report.ranking import SIDE_BY_SIDE
+from engine.report.ranking import SIDE_BY_SIDE, TWO_WAYS
 from engine.report.safety import safe_dose
 from engine.text.word_sets import DOSE_UNITS, FRACTIONS, MEASURES, TIME_UNITS, UNITS, word_set
 
@@ -20,6 +20,7 @@ _HOW_MANY_TIMES = word_set("several many multiple few numerous at all of some ot
 _STAGED = word_set("stage grade type class rads birads")
 _NO_SIZE = TIME_UNITS | DOSE_UNITS | word_set("am pm o'clock")  # After "by".
 _NOT_STAGED = TIME_UNITS | word_set("few couple little lot while long")  # After "a".
+_POINT_OF_Q = "“Point” was taken for the period of “q.”, not for a decimal point."
 _LEVEL = re.compile(r"[CTLS]\d+")
 _TUMOR = re.compile(r"(?:y?p|c)?[TNM]\d[a-d]?")
 _AFTER_AN_INJECTION = word_set("before after prior later ago preop postop")
@@ -86,6 +87,22 @@ def fraction(row: Row, at: int) -> list[Piece] | None:
     return None
 
 
+def part_of_a_year(row: Row, at: int) -> list[Piece] | None:
+    """British shorthand: 6/52 is six weeks, and 3/12 three months."""
+    count = VALUES.get(row.text(at), 0)
+    if not 0 < count <= 12 or row.text(at - 1) in VALUES:
+        return None
+    if row.text(at + 1) == "twelfths":
+        return [row.merged(at, at + 2, f"{count}/12", PieceKind.FIGURE)]
+    if row.texts(at + 1, at + 3) == ["fifty", "twos"]:
+        return [row.merged(at, at + 3, f"{count}/52", PieceKind.FIGURE)]
+    if row.texts(at + 1, at + 3) == ["fifty", "two"] and row.text(at + 3) in ("history", "ago", "time"):
+        weeks = row.merged(at, at + 3, f"{count}/52", PieceKind.FIGURE, TWO_WAYS)
+        weeks.other_forms = (f"{count}52",)
+        return [weeks]
+    return None
+
+
 def chain(row: Row, at: int, hyphen_ranges: bool) -> list[Piece] | None:
     """A number and all that is written on to it without a space."""
     text, end = row.text(at), at + 1
@@ -122,6 +139,8 @@ def _link(row: Row, start: int, at: int, text: str, hyphen_ranges: bool) -> tupl
     if word == "and" and row.text(at + 2) == "over" and f"{after.text}/{row.text(at + 3)}" in _FRACTIONS:
         return (f"-{after.text}/{row.text(at + 3)}", at + 4) if text.isdecimal() else None
     mixed = "-" in text and f"{text.rpartition('-')[2]}/{after.text}" in _FRACTIONS
+    if word == "over" and row.text(start - 1) in ("every", "each"):  # "2 units for every 50 over 150".
+        return None
     if word == "/" or (word == "over" and (mixed or row.text(at + 2) not in TIME_UNITS)):
         return f"/{after.text}", at + 2
     if word == "-" or (word == "to" and _is_range(row, start, at, text, hyphen_ranges)):
@@ -164,6 +183,10 @@ def prefixed(row: Row, at: int, rules: HouseStyle) -> list[Piece] | None:
         often = row.merged(at + 1, at + 3, f"{after.text} hours", PieceKind.FIXED, check)
         often.other_forms = (rules.every(after.text),)
         return [row[at], often]
+    if word == "q" and hourly and re.fullmatch(r"0\.([1-468]|12|24)", after.text):
+        often = row.merged(at, at + 3, rules.every(after.text[2:]), PieceKind.FIXED, _POINT_OF_Q)
+        often.other_forms = (rules.every(after.text),)
+        return [often]
     if word == "q" and hourly:
         return [row.merged(at, at + 3, rules.every(after.text), PieceKind.FIXED)]
     if word == "q":
@@ -222,6 +245,10 @@ def measured(row: Row, at: int, rules: HouseStyle) -> list[Piece] | None:
     written = row.merged(at + 1, end, unit, PieceKind.UNIT)
     if row.text(end) in ("a", "an") and row.text(end + 1) in ("hour", "minute", "day", "week"):
         written.tie = " "
+    if unit in ("mg", "mcg", "g") and row.texts(end, end + 2) == ["o", "d"]:
+        daily = row.merged(end, end + 2, "o.d.", PieceKind.FIXED, "Once daily, or the right eye?")
+        daily.other_forms = ("daily", "OD")
+        return [amount, written, daily]
     return [amount, written]
 
 

@@ -76,9 +76,8 @@ def typed_words(spoken: str) -> list[Word]:
 def _with_figures(pieces: list[Piece], style: Style) -> list[Piece]:
     """Each pass works on what the one before it made."""
     rules, vocabulary = style.rules, style.vocabulary
-    pieces = rewrite(
-        pieces, [dates.named_date, dates.large_ordinal, dates.time_in_words, figures.fraction], _READ_FIRST
-    )
+    times = [dates.named_date, dates.large_ordinal, dates.time_in_words]
+    pieces = rewrite(pieces, [*times, figures.part_of_a_year, figures.fraction], _READ_FIRST)
     pieces = with_numbers(pieces, style)
     pieces = rewrite(pieces, [figures.spinal_levels, figures.staging])
     pieces = rewrite(pieces, [partial(figures.chain, hyphen_ranges=style.hyphen_ranges)])

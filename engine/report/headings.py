@@ -10,7 +10,7 @@ from engine.report.pieces import PieceKind, Slot
 from engine.report.style import Style
 from engine.report.tokens import LONGEST_HEADING, Boundary, Casing, key_of
 from engine.text.marks import SENTENCE_MARKS
-from engine.text.word_sets import word_set
+from engine.text.word_sets import TIME_UNITS, word_set
 
 _CANDIDATE_FROM = 0.05
 _HEADING_FROM = 0.5
@@ -25,6 +25,7 @@ _LINES = ("\n", "\n\n")
 _UNFINISHED = word_set(
     "a an the and or but of for with without no any denies his her their my our your its as than per from"
 )
+_ANNOUNCING = re.compile(r"\b(?:as follows|the following(?: (?!\w*(?:days|ings)$)\w+s| findings)?)$")
 _CONTINUING = word_set("and or but which that are were")
 
 
@@ -55,8 +56,16 @@ def find_headings(slots: list[Slot], chances: Chances, style: Style) -> None:
         # Outside a heading, a colon stays only if it was said or something is announced.
         stray = slot.boundary is Boundary.COLON and slot.casing not in (Casing.HEADING, Casing.SUBHEADING)
         row = chances.boundaries[at]
-        if stray and row[Boundary.COLON] < 1 and slot.piece.text not in ("follows", "following"):
+        if slot.boundary >= Boundary.COMMA and not slot.marks and _announces(slots, at):
+            slot.boundary = Boundary.COLON
+        elif stray and row[Boundary.COLON] < 1 and slot.piece.text not in ("follows", "following"):
             slot.boundary = Boundary.SPACE if row[Boundary.STOP] < 0.25 else Boundary.STOP
+
+
+def _announces(slots: list[Slot], at: int) -> bool:
+    """ "As follows" and "the following medications", but not "the following day"."""
+    last = " ".join(slot.piece.text for slot in slots[max(at - 2, 0) : at + 1])
+    return at + 1 < len(slots) and slots[at].piece.text not in TIME_UNITS and bool(_ANNOUNCING.search(last))
 
 
 def _candidates(slots: list[Slot], chances: Chances, style: Style) -> Iterator[_Candidate]:
@@ -93,6 +102,8 @@ def _candidates(slots: list[Slot], chances: Chances, style: Style) -> Iterator[_
                 sounded = not start or chances.sounded[start - 1] or chances.sounded[end]
                 supported = habitual or ((dictated or sounded) and opens[start] > _OPENS_FROM)
                 doubtful = use == "never" or (not known and score < _UNKNOWN_FROM)
+                figured = not known and any(map(str.isdecimal, key))
+                doubtful = doubtful or ((chances.conversation or figured) and not dictated)
                 if not supported or doubtful or _interrupts(slots, start, end):
                     continue
             yield _Candidate(score, start, end, key, dictated)
@@ -102,7 +113,7 @@ def _interrupts(slots: list[Slot], start: int, end: int) -> bool:
     """Whether a sentence plainly runs into or out of these slots."""
     runs_in = start > 0 and slots[start - 1].piece.text in _UNFINISHED and not slots[start - 1].marks
     runs_out = end + 1 < len(slots) and slots[end + 1].piece.text in _CONTINUING
-    return runs_in or runs_out or slots[end].piece.text in _UNFINISHED or slots[end].said(SENTENCE_MARKS)
+    return runs_in or runs_out or slots[end].piece.text in _UNFINISHED or slots[end].said((".", "?", "!"))
 
 
 def _without_repeats(headings: list[_Candidate], style: Style) -> list[_Candidate]:

@@ -12,10 +12,10 @@ from engine.errors import EarmarkError
 from engine.files import JsonFormat
 from engine.report.conventions import Conventions
 from engine.report.quantities import SeenFigures
-from engine.report.tagger import Tagger
+from engine.report.tagger import DILATIONS, OUTPUTS, Tagger
 
 # Raise the version when what is stored, or what it means, changes.
-FORMAT = JsonFormat(5, "the office's style was learned by a newer Earmark; update this one")
+FORMAT = JsonFormat(6, "the office's style was learned by a newer Earmark; update this one")
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,8 @@ class Knowledge:
             with np.load(io.BytesIO(stored), allow_pickle=False) as arrays:
                 described = FORMAT.loads(arrays["described"].tobytes())
                 tagger = Tagger(**{part.name: arrays[part.name] for part in fields(Tagger)})
+            if len(tagger.layers) != len(DILATIONS) or tagger.output.shape[1:] != (OUTPUTS,):
+                raise ValueError("an earlier tagger")
             return cls(Conventions(**described["habits"]), tagger, described.get("figures", {}))
         except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
             raise EarmarkError("what was learned of the office's style is damaged") from error

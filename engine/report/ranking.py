@@ -19,14 +19,16 @@ from engine.report.shapes import JOINING_WORDS, ROMAN, Fit, parse_shapes
 from engine.report.style import Style
 from engine.report.surroundings import Expected, label_before, named_after, named_before, without_stage_letter
 from engine.text.marks import SENTENCE_MARKS
+from engine.text.proper_nouns import word_class
 from engine.text.word_sets import DIRECTIONS, DOSE_UNITS, MEASURES, ONES, TIME_UNITS, ZEROS, word_set
 
 TWO_WAYS = "These words can be read as another number."
 SIDE_BY_SIDE = "Two numbers follow each other."
 
 # Another value is offered if it costs less than this much more, or the second where the way that
-# is written parts an ordinary number ("forty, one tablet").
-CLOSE, CLOSE_IF_PARTED = 3.5, 12.0
+# is written parts an ordinary number ("forty, one tablet"), or the third where it may have joined two.
+CLOSE, CLOSE_IF_PARTED, CLOSE_IF_JOINED = 3.5, 12.0, 14.0
+_AS_LIKELY = 2.5  # As the first that is offered.
 _SIDE_BY_SIDE = 4.0  # Two numbers in a row, with nothing to explain it.
 _RUNS_ON = 2.0
 _MISFIT = 4.5  # A number that the unit or count after it does not take.
@@ -92,7 +94,7 @@ class _Path(NamedTuple):
     cost: float
     steps: tuple[_Step, ...]
     expected: Sequence[Expected]
-    doubtful: bool = False  # Any other value is worth offering.
+    margin: float = CLOSE  # Within this cost, another value is worth offering.
 
     @property
     def values(self) -> list[float]:
@@ -158,11 +160,12 @@ class _Run:
 
     def written(self, paths: list[_Path]) -> list[Piece]:
         best, *others = paths
-        margin = CLOSE_IF_PARTED if best.doubtful else CLOSE
+        margin = best.margin
         rivals: dict[tuple[float, ...], _Path] = {}
         # A label that lost is not offered, since its name stays outside the piece.
         for path in (path for path in others if path.steps[0].start >= best.steps[0].start):
-            if path.cost - best.cost < (CLOSE if rivals else margin) and path.values != best.values:
+            if path.cost - best.cost < margin and path.values != best.values:
+                margin = min(margin, max(CLOSE, path.cost - best.cost + _AS_LIKELY))
                 rivals.setdefault(tuple(path.values), path)
         offered = list(rivals.values())[:_MOST_OFFERED]
         pieces = self._pieces(best.steps)
@@ -208,7 +211,7 @@ class _Run:
         if (cost := self._as_word(at)) is not None:
             expected = [due._replace(cost=min(due.cost, _AFTER_A_WORD)) for due in path.expected]
             step = _Step(self.row.text(at), (), at, at + 1, _Role.WORD)
-            yield _Path(path.cost + cost, (*path.steps, step), expected, path.doubtful)
+            yield _Path(path.cost + cost, (*path.steps, step), expected, path.margin)
         if self.label and at == self.start:
             for fit in self._fits(self.label.quantity, at):
                 named = named_before(
@@ -277,10 +280,25 @@ class _Run:
         start = at - self.label.length if self.label and role is _Role.LABEL else at
         text = self._with_fraction(fit, at, role)
         step = _Step(text, fit.values, start, end, role, in_digits, apart)
-        doubtful = path.doubtful or hesitation > 0 or any(partings) or self._scaled(at) is not None
+        parted = hesitation > 0 or any(partings) or self._scaled(at) is not None
+        named = role is _Role.OWNED and due is not None and due.takes_unit
+        joined = not named and self._may_be_two(at, end)
+        margin = max(path.margin, CLOSE_IF_PARTED * parted, CLOSE_IF_JOINED * joined)
         return _Path(
-            path.cost + fit.cost + cost + hesitation + sum(partings), (*path.steps, step), expected, doubtful
+            path.cost + fit.cost + cost + hesitation + sum(partings), (*path.steps, step), expected, margin
         )
+
+    def _may_be_two(self, at: int, end: int) -> bool:
+        """A product's number before its amount ("Omnipaque 300, 1.5 mL"), or the start of "8, 10 and 12"."""
+        said = self.row.texts(at, end)
+        if "hundred" in said[:-1] and end == self.end and self.following.is_unit:
+            name = self.row.text(at - 1)
+            unknown = len(name) > 3 and name.isalpha() and not word_class(name)
+            counted = self.row.text(end + 1) in COUNTED and self.row.text(end + 1).endswith("s")
+            return unknown or counted or ("point" in said and self.row.text(end) in DOSE_UNITS)
+        groups = next((found.groups for found in self._numerals(at) if found.length == end - at), ())
+        listed = self.row.text(end) in ("and", "or") and self.row.holds(end + 1, end + 4, VALUES)
+        return listed and len(groups) == 2 and int(groups[0]) < int(groups[1])
 
     def _numerals(self, at: int) -> Sequence[Numeral]:
         if at >= self.end:
@@ -363,6 +381,8 @@ class _Run:
             return 0.0
         if word == "hundred" and before in ("few", "several", "per", "couple"):
             return -3.0
+        if word in MULTIPLIERS and before in VALUES:
+            return 20.0
         unsigned = any(numeral.text[0] not in "+-" for numeral in self._numerals(at))
         return None if unsigned and (word in VALUES or word not in STARTS) else 12.0
 

@@ -24,6 +24,8 @@ _BEFORE_ADJECTIVES = word_set("a an every each his their")
 _OF_TIME = word_set("during over throughout within")
 _MODIFYING_NOUNS = word_set("light rest grace trial")
 _QUESTION_WORDS = word_set("who what when where why how which whether")
+_OF_THE_COLON = WORD_BEFORE["colon"] - FUNCTION_WORDS
+_IN_A_CLAUSE = WORDS["subject"] | WORDS["auxiliary"]
 _LONGEST_QUESTION = 25
 _LONGEST_QUOTATION = 80
 
@@ -122,10 +124,7 @@ def _settle_question_marks(row: Row) -> None:
     for at, piece in enumerate(row.pieces):
         if piece.text != "?" or piece.last - piece.first == 1:
             continue
-        said = row.texts(at - _LONGEST_QUESTION, at)
-        said = said[
-            max((place + 1 for place, text in enumerate(said) if text in SENTENCE_MARKS), default=0) :
-        ]
+        said = _since_a_stop(row, at, _LONGEST_QUESTION)
         following = row[at + 1]
         inverted = any(
             verb in WORDS["auxiliary"] and subject in WORDS["subject"] | {"this"}
@@ -169,9 +168,13 @@ def _settle_colons_and_periods(row: Row, style: Style) -> None:
             freely = min(1.0, (marks - (odd < 1 / _CLEAR_ODDS)) * _WORDS_PER_MARK / len(row.pieces))
         else:
             freely = 1.0 if at in headed else min(1.0, colons / 2)
+            if freely == 1 and _opens_a_line(row, at):
+                odd = min(odd, _LIKELY_MARK)
         odd *= _UNSPOKEN_ODDS[piece.text] ** (1 - freely)
         if freely < 0.5:
             odd = max(odd, _least_odds(row, at))
+        if piece.text == "colon":
+            odd = max(odd, _least_odds_of_colon(row, at, at in headed, says_colons=colons > 2))
         if 1 / _CLEAR_ODDS < odd < _CLEAR_ODDS or row.texts(at - 1, at + 1) == ["no", "period"]:
             piece.check = _either(piece.text)
         if odd < 1:
@@ -187,6 +190,29 @@ def _least_odds(row: Row, at: int) -> float:
         return _LIKELY_WORD
     goes_on = after in FUNCTION_WORDS - WORDS["opener"] or word_class(after) in ("VB", "RB")
     return _LIKELY_MARK if goes_on or before in WORD_AFTER[row.text(at)] else 0.0
+
+
+def _least_odds_of_colon(row: Row, at: int, announced: bool, says_colons: bool) -> float:
+    """ "Left:" is a heading only where a sentence starts, and a colon seldom cuts a clause."""
+    said = _since_a_stop(row, at, LONGEST_HEADING)
+    if len(said) > 1 and said[-1] in SIDES and row.text(at + 1) not in SENTENCE_MARKS:
+        return _LIKELY_WORD
+    if row.text(at + 1) in _OF_THE_COLON and row.text(at - 1) != "colon":
+        return _LIKELY_MARK if says_colons else _LIKELY_WORD
+    return _LIKELY_MARK if not announced and not _IN_A_CLAUSE.isdisjoint(said) else 0.0
+
+
+def _opens_a_line(row: Row, at: int) -> bool:
+    """Whether a few words, which a spoken line break leads, could be a heading before this colon."""
+    said = _since_a_stop(row, at, 4)
+    led = bool(said) and row.text(at - len(said) - 1).isspace()
+    return led and said[-1] not in WORD_AFTER["colon"] and row.text(at + 1) not in (",", "period", "colon")
+
+
+def _since_a_stop(row: Row, at: int, most: int) -> list[str]:
+    said = row.texts(at - most, at)
+    stops = (place + 1 for place, text in enumerate(said) if text in SENTENCE_MARKS | {"period", ":"})
+    return said[max(stops, default=0) :]
 
 
 def _announces(row: Row, at: int, headings: Container[str]) -> bool:

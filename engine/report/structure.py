@@ -1,17 +1,18 @@
 """Decides a report's sentences, headings, lists and hyphens. What the doctor said comes first."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
 from engine.draft import Word
 from engine.report.breaks import Chances, chances_of
+from engine.report.compounds import with_compounds
 from engine.report.doctor_style import Habit
 from engine.report.headings import find_headings
 from engine.report.number_words import SUTURES
 from engine.report.pieces import Piece, PieceKind, Slot
+from engine.report.strays import drop_strays
 from engine.report.style import Style
 from engine.report.tagger import Floats
 from engine.report.ties import VERBS, keep_figures_whole, keep_negations_whole
@@ -20,9 +21,10 @@ from engine.text.proper_nouns import proper_nouns
 from engine.text.word_sets import word_set
 
 _SENTENCE_FROM = 0.5
-_COMMA_FROM = 0.5
+_COMMA_FROM = 0.46  # Given that no sentence ends there.
 _SERIAL_COMMA_FROM = 0.2
 _JOIN_FROM = 0.5
+_NAME_FROM = 0.3
 _ITEM_FROM = 0.6
 _ONE_WORD_SENTENCE_FROM = 0.6
 _ADVERBIAL_FROM = 0.97
@@ -41,17 +43,15 @@ _PRONOUNS = word_set("he she his her the we i they there it")
 _CAPITAL_FROM = 0.7
 _HIGHEST_ITEM_ALONE = 12
 _LONGEST_ITEM = 80
-_BEFORE_A_VERB = word_set("to will should can may must would please then i we she he they")
-_AFTER_A_VERB = word_set("in with on as at the")
 _LONGEST_FIRST_ITEM = 30
 _LONGEST_IN_A_SERIES = 3
-_LONGEST_PAUSE_IN_A_WORD = 0.3
 
 
 def decide(slots: list[Slot], words: Sequence[Word], style: Style) -> None:
     """Sets each slot's boundary and casing. Slots that are written as one are merged."""
     if not slots:
         return
+    words = drop_strays(slots, words, style)
     chances = chances_of(slots, words, style.knowledge.tagger)
     _choose_boundaries(slots, chances.boundaries)
     _drop_fragments(slots, chances.boundaries)
@@ -68,8 +68,11 @@ def decide(slots: list[Slot], words: Sequence[Word], style: Style) -> None:
     for at in np.flatnonzero(chances.casings[:, Casing.DIGITS] > 0.5).tolist():
         if slots[at].casing is Casing.PLAIN:
             slots[at].casing = Casing.DIGITS
+    for at in np.flatnonzero(chances.casings[:, Casing.NAME] > _NAME_FROM).tolist():
+        if slots[at].casing is Casing.PLAIN:
+            slots[at].casing = Casing.NAME
     _capitalize_names(slots, words, style)
-    slots[:] = _numbered(_with_compounds([slot for slot in slots if slot.piece.text], style))
+    slots[:] = _numbered(with_compounds([slot for slot in slots if slot.piece.text], words, style))
 
 
 def _choose_boundaries(slots: list[Slot], boundaries: Floats) -> None:
@@ -77,7 +80,7 @@ def _choose_boundaries(slots: list[Slot], boundaries: Floats) -> None:
     for slot, following, row in zip(slots, slots[1:], rows, strict=False):
         if row[Boundary.STOP] + row[Boundary.COLON] > _SENTENCE_FROM:
             slot.boundary = Boundary.COLON if row[Boundary.COLON] > row[Boundary.STOP] else Boundary.STOP
-        elif row[Boundary.COMMA] + row[Boundary.STOP] > _COMMA_FROM:
+        elif row[Boundary.COMMA] > _COMMA_FROM * sum(row[: Boundary.STOP]):
             slot.boundary = Boundary.COMMA
         elif not slot.marks and _may_join(slot.piece, following.piece):
             if row[Boundary.HYPHEN] > _JOIN_FROM:
@@ -198,39 +201,6 @@ def _numbered(slots: list[Slot]) -> list[Slot]:
         if slot.boundary is Boundary.COLON and not last:
             section = len(done)
     return done
-
-
-def _with_compounds(slots: list[Slot], style: Style) -> list[Slot]:
-    """Two words are written apart, with a hyphen or as one, as the doctor or the office does."""
-    done = slots[:1]
-    for at, slot in enumerate(slots[1:], 1):
-        before = done[-1]
-        first, second = before.piece, slot.piece
-        plain = first.kind is second.kind is PieceKind.WORD and first.tie is None and not before.marks
-        if plain and before.boundary <= Boundary.HYPHEN:
-            usual = style.knowledge.conventions.joint(first.text, second.text, before.boundary)
-            joint = style.doctor.joint(first.text, second.text)
-            joint = usual if joint is None else joint
-            if _is_phrasal_verb(slots, at):
-                joint = " "
-            elif not joint and second.pause > _LONGEST_PAUSE_IN_A_WORD:
-                joint = "-" if before.boundary is Boundary.HYPHEN else " "
-            if not joint:
-                done.pop()
-                text, check = first.text + second.text, first.check or second.check
-                slot.piece = replace(first, text=text, last=second.last, check=check, tie=second.tie)
-            before.boundary = Boundary.HYPHEN if joint == "-" else Boundary.SPACE
-        done.append(slot)
-    return done
-
-
-def _is_phrasal_verb(slots: list[Slot], at: int) -> bool:
-    """Whether the "up" here ends a verb ("will follow up"), which is two words in any style."""
-    if slots[at].piece.text != "up":
-        return False
-    if at > 1 and slots[at - 2].boundary < Boundary.COMMA:
-        return slots[at - 2].piece.text in _BEFORE_A_VERB
-    return at + 1 < len(slots) and slots[at + 1].piece.text in _AFTER_A_VERB
 
 
 def _set_serial_commas(slots: list[Slot], chances: Chances, boundary: Boundary) -> None:

@@ -22,7 +22,7 @@ Rows = NDArray[np.intp]
 
 OUTPUTS = len(Boundary) + len(Casing)
 PADDING = 4
-DILATIONS = (1, 1, 2, 4)
+DILATIONS = (1, 2, 1, 4, 8, 1)
 
 # The n-gram weights are whole multiples of this, which keeps them small.
 STEP = 1 / 24

@@ -34,7 +34,7 @@ _RUN, _RUNS = 64, 12  # A batch is so many runs of so many tokens.
 _GROUP = 25  # Batches.
 _EPOCHS, _EPOCHS_OF_FEW = 3, 6
 _FEW_TOKENS, _MOST_TOKENS = 600_000, 4_000_000  # Counting each epoch.
-_NGRAM_RATE, _EMBEDDING_RATE, _LAYER_RATE = 0.06, 0.12, 0.004
+_NGRAM_RATE, _EMBEDDING_RATE, _LAYER_RATE = 0.06, 0.06, 0.004
 _WORDS_HIDDEN = 0.1  # So that the network learns to manage without a word.
 
 

@@ -26,6 +26,7 @@ _PREDICATES = VERBS | word_set(
     "shows reveals demonstrates appears remains reports admits complains endorses states notes takes uses "
     "smokes drinks lives works feels continue start stop follow return noted seen showed revealed"
 )
+_GRADES = word_set("1+ 2+ 3+ 4+")
 _LONGEST_LIST = 40
 _LONGEST_FINDING = 6
 _SURE_AFTER_NEGATION = 0.7
@@ -86,6 +87,9 @@ def keep_negations_whole(slots: list[Slot], chances: Chances) -> None:
             negated = at
         elif word in _CLOSING or (negated is not None and at - negated > _LONGEST_LIST):
             negated = None
+        if negated is not None and at > negated + 1 and _is_graded(slots, at):
+            slots[at - 1].boundary, slot.boundary, negated = Boundary.STOP, Boundary.SPACE, None
+            slot.piece.check = slot.piece.check or _MAY_APPLY
         if negated is None or slot.boundary < Boundary.STOP:
             continue
         over_a_list, since = slots[negated].piece.text in _OVER_A_LIST, slots[negated + 1 : at + 1]
@@ -110,6 +114,13 @@ def keep_negations_whole(slots: list[Slot], chances: Chances) -> None:
             if chances.ends[at] < _SURE_AFTER_NEGATION and at - negated <= _LONGEST_FINDING + 1 and not anew:
                 following.piece.check = following.piece.check or _MAY_APPLY
             negated = None
+
+
+def _is_graded(slots: list[Slot], at: int) -> bool:
+    """A finding with a grade of its own is present: "no rubs or gallops, edema 2+"."""
+    before, finding, grade = slots[at - 1 : at + 2]
+    alone = grade.boundary >= Boundary.COMMA and not (before.marks or finding.marks)
+    return alone and grade.piece.text in _GRADES and before.piece.text not in _NO_FINDING_YET | VERBS
 
 
 def _opens(slots: list[Slot], at: int) -> bool:

@@ -28,6 +28,7 @@ class Casing(IntEnum):
     HEADING = 2
     SUBHEADING = 3  # A heading that is not in capitals.
     ITEM = 4  # The number of a list item.
+    NAME = 5  # With a capital inside a sentence.
 
 
 LONGEST_HEADING = 8
@@ -45,6 +46,10 @@ _NEAR_ITEM = 250
 _PREFIXES = word_set(
     "non pre post intra extra inter trans sub supra infra retro peri para anti hyper hypo multi semi micro "
     "bi re co un antero postero neuro cardio radio"
+)
+# These are no words of their own.
+_BOUND = word_set(
+    "non intra inter supra infra retro peri hyper hypo multi semi micro antero postero supero infero"
 )
 # As a part of a longer word these would be lost: "not able", "the rapist", "may be", "care less".
 _OWN_WORDS = word_set("not the and for are was his her him has had any may can per some with less all there")
@@ -83,6 +88,12 @@ def may_compound(first: str, second: str, words: Container[str] | None = None) -
     return known and (len(first) > 2 or first in _PREFIXES)
 
 
+def is_bound(first: str, second: str) -> bool:
+    """Whether the first is a prefix that cannot stand apart from the second: "hypo attenuating"."""
+    bound = first in _BOUND or (first == "radio" and second.endswith(("tion", "opaque", "lucent", "isotope")))
+    return bound and len(second) > 4 and second.isalpha() and second not in _OWN_WORDS
+
+
 def read_report(report: str) -> tuple[list[str], list[int], list[int]]:
     """Tokens, with the `Boundary` after each and its `Casing`."""
     texts: list[str] = []
@@ -101,6 +112,9 @@ def read_report(report: str) -> tuple[list[str], list[int], list[int]]:
                 if len(texts) > start and boundaries[-1] == _AFTER_ABBREVIATION:
                     ends = text.istitle() and texts[-1] != "p.o."
                     boundaries[-1] = Boundary.STOP if ends else Boundary.SPACE
+                inside = len(texts) > start and boundaries[-1] < Boundary.STOP
+                if inside and text.istitle() and text.isalpha():
+                    casing = Casing.NAME
                 texts.append(text)
                 boundaries.append(boundary)
                 casings.append(casing)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 
 from engine.report.doctor_style import Habit, counts_things, heading_subjects
 from engine.report.number_words import VALUES
@@ -19,6 +20,7 @@ _SUPPLIED = {
     Boundary.COLON: ":",
 }
 _BREAKS = ("\n", "\n\n")
+_LINES_SAID = 3
 _USUAL_ITEM = "N."
 _OPENING = ("(", "“")
 _JOINING = ("-", "/")
@@ -106,7 +108,7 @@ def written(leading: list[Piece], slots: list[Slot], word_count: int, style: Sty
     _match_ranges(slots)
     opens = True
     heading: tuple[str, ...] = ()  # The subjects of the doctor's habits for the last one.
-    listing = False
+    listing, says_lines = False, _says_lines(slots)
     for at, slot in enumerate(slots):
         before, following = slots[at - 1] if at else None, slots[at + 1] if at + 1 < len(slots) else None
         if slot.casing is Casing.ITEM:
@@ -116,7 +118,9 @@ def written(leading: list[Piece], slots: list[Slot], word_count: int, style: Sty
             if slot.starts_heading:
                 heading, earlier = _heading_subjects(slots, at, style), heading
                 if before and before.casing is not Casing.ITEM:
-                    page.lay_out(*_before_heading(before, slot, heading, earlier, style))
+                    habit, usual = _before_heading(before, slot, heading, earlier, style)
+                    runs_in = says_lines and heading[0] not in style.rules.headings and not listing
+                    page.lay_out(habit, " " if runs_in and page.space not in _BREAKS else usual)
                     listing = False
             elif before and _ends_heading(before):
                 bare = style.doctor.form(Habit.HEADING_MARK, *heading) == ""
@@ -143,6 +147,11 @@ def written(leading: list[Piece], slots: list[Slot], word_count: int, style: Sty
         )
     page.skip_to(word_count)
     return page.spans
+
+
+def _says_lines(slots: list[Slot]) -> bool:
+    """Whether the doctor asks for new lines, so that a lesser heading without one is meant to run in."""
+    return sum(before.said(_BREAKS) for before, slot in pairwise(slots) if slot.starts_heading) >= _LINES_SAID
 
 
 def _ends_heading(slot: Slot) -> bool:
@@ -231,6 +240,8 @@ def _text(slots: list[Slot], at: int, style: Style) -> str:
     if piece.kind is not PieceKind.WORD:
         return piece.text
     own = style.doctor.cased(previous, piece.text, following)
+    if not own and (name := style.knowledge.conventions.either_case.get(piece.text)):
+        own = name if slot.casing is Casing.NAME else piece.text
     return own or style.vocabulary.cased(previous, piece.text, following)
 
 
