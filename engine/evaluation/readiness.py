@@ -8,6 +8,7 @@ from engine.workspace.store import Workspace
 
 # With so many reports of its own making, an office has no need of its older archive.
 ENOUGH_REPORTS = 200
+_MUCH_MORE = 1.25
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,14 @@ class Readiness:
     def has_archive(self) -> bool:
         """More reports than came with the dictations."""
         return self.reports > sum(self.truths.values()) or self.reports >= ENOUGH_REPORTS
+
+    def outdates(self, earlier: "Readiness") -> bool:
+        """Whether advice that was found then is about other doctors, or rests on much less."""
+        return (
+            self.truths.keys() != earlier.truths.keys()
+            or self.reports > _MUCH_MORE * earlier.reports
+            or sum(self.truths.values()) > _MUCH_MORE * sum(earlier.truths.values())
+        )
 
 
 def readiness(workspace: Workspace) -> Readiness:

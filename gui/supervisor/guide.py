@@ -52,7 +52,7 @@ class GuidePane(QWidget):
     def __init__(self, supervisor: bool) -> None:
         super().__init__()
         self.comparison: Comparison | None = None
-        self.readiness = Readiness()
+        self.readiness = self._found_with = Readiness()
         self._supervisor, self._busy = supervisor, False
         self.steps = self.reports, self.dictations, self.search = (
             Step(
@@ -101,12 +101,12 @@ class GuidePane(QWidget):
         return [each for each in changes if self.readiness.in_use.get(each.doctor) == each.default]
 
     def present(self, comparison: Comparison) -> None:
-        self.comparison = comparison
+        self.comparison, self._found_with = comparison, self.readiness
         self._show()
 
     def follow(self, readiness: Readiness) -> None:
-        if readiness.truths.keys() != self.readiness.truths.keys() and not self._busy:
-            self.comparison = None  # It is about other doctors.
+        if readiness.outdates(self._found_with):
+            self.comparison = None
         moved_on = readiness != self.readiness and any(step.button.hasFocus() for step in self.steps)
         self.readiness = readiness
         self._show()

@@ -271,7 +271,8 @@ class SupervisorScreen(Screen):
         self.choices.doctors.offer({name: f"{name} ({number:,})" for name, number in counts.items()})
         self.choices.models.offer({name: name for name in models})
         key = self.context.actions.key_text("supervisor.compare")
-        invitation = f"Tick doctors and models, then compare them with {key}." if counts else _NO_TRUTH
+        ways = f"Use “{FIND}” on the first page, or tick doctors and models and compare them with {key}."
+        invitation = ways if counts else _NO_TRUTH
         self._invitation = invitation
         self._enable()
         if not self.grid.comparison:

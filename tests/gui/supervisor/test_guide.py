@@ -53,6 +53,10 @@ def test_three_steps_one_button_one_click_to_apply_and_one_to_undo(window, offic
     settle()
     assert models.default("Lee") == other and not grid.adopt.isVisible()
 
+    office.archive("Katz")
+    context.dictations_changed.emit()
+    qtbot.waitUntil(lambda: upcoming(guide) == [3])
+
 
 @pytest.mark.parametrize(("heights", "plots"), [([0.0], 0), ([None], 0), ([], 0), ([0.1], 1)])
 def test_a_plot_with_nothing_to_see_is_left_out(context, qtbot, heights, plots):
