@@ -94,9 +94,8 @@ class AddDialog(Dialog):
         for name in model_choices(self._workspace):
             self.model.addItem(BUILT_IN_NAMES.get(name, name), name)
         self.whose = label(role="muted", wrap=True)
-        self.texts = QCheckBox(
-            "&Take the truth files and reports too, which finishes their jobs", checked=True
-        )
+        self.texts = QCheckBox("&Take the truth files and reports too, which finishes their jobs")
+        self.texts.setChecked(True)
         self.form.addRow("&Doctor", self.doctor)
         self.form.addRow("", self.whose)
         self.form.addRow("&Model", self.model)

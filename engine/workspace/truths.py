@@ -47,9 +47,10 @@ def list_truths(
     database: Database, doctor: str | None = None, states: Collection[TruthState] = ()
 ) -> list[TruthEntry]:
     """Newest first. A derived truth counts once its report is finished."""
-    seconds = func.coalesce(versions.c.covered_seconds, dictations.c.duration)
+    seconds = func.coalesce(versions.c.covered_seconds, dictations.c.duration).label("seconds")
+    derived = doctors.c.name.label("doctor"), seconds, _STATE.label("state")
     query = (
-        select(*dictations.c["id", "name"], doctors.c.name, dictations.c.dictated_on, seconds, _STATE)
+        select(*dictations.c["id", "name", "dictated_on"], *derived)
         .select_from(dictations.join(doctors).join(versions, dictations.c.version_id == versions.c.id))
         .where(versions.c.truth != "", _VERIFIED | (dictations.c.status == Status.FINISHED))
         .where(by_doctor(dictations.c.doctor_id, doctor))
@@ -58,6 +59,6 @@ def list_truths(
     )
     with database.reading() as connection:
         return [
-            TruthEntry(number, name, whose, day, length, TruthState(state))
-            for number, name, whose, day, length, state in connection.execute(query)
+            TruthEntry(row.id, row.name, row.doctor, row.dictated_on, row.seconds, TruthState(row.state))
+            for row in connection.execute(query)
         ]

@@ -127,7 +127,7 @@ class GuidePane(QWidget):
     def take_focus(self) -> None:
         """On what comes next."""
         buttons = (self.stop_button, self.apply_button, *(step.button for step in self.steps))
-        live = [each for each in buttons if each.isVisible() and each.isEnabled()]
+        live: list[QWidget] = [each for each in buttons if each.isVisible() and each.isEnabled()]
         primary = [each for each in live if each.property("role") == "primary"]
         if self.isVisible():
             (self.sentences if self.comparison and not primary else (primary or live or [self])[0]).setFocus()

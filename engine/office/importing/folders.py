@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from engine.workspace.doctor_names import has_title
-from engine.workspace.doctors import UNASSIGNED
-from engine.workspace.searching import fold
+from engine.workspace.doctors import MAX_NAME_LENGTH, UNASSIGNED
+from engine.workspace.searching import fold, tidy
 
 # Folders that sort files by something other than their doctor. Numbers and dates are such folders too.
 _NO_NAME = re.compile(
@@ -26,9 +26,15 @@ def doctor_of_folder(folder: Path, chosen: Sequence[Path], find: Callable[[str],
     root = next((path for path in chosen if folder.is_relative_to(path)), None)
     if root is None:
         return None
-    own, *below = (part.replace("_", " ") for part in (root.resolve().name, *folder.relative_to(root).parts))
+    own, *below = (_as_name(part) for part in (root.resolve().name, *folder.relative_to(root).parts))
     for name in (own, *below):
         if known := find(name) or (has_title(name) and name):
             return known
     names = [own, *below] if len(chosen) > 1 else below
     return next((name for name in names if not _NO_NAME.fullmatch(fold(name))), UNASSIGNED if below else None)
+
+
+def _as_name(folder_name: str) -> str:
+    """One that the workspace can store, since a refusal would stop the whole import."""
+    printable = "".join(each if each.isprintable() else " " for each in folder_name.replace("_", " "))
+    return tidy(printable)[:MAX_NAME_LENGTH]

@@ -49,3 +49,10 @@ def test_truths_that_come_later_are_counted(workspace, tmp_path):
     put(tmp_path, "in/a.truth.txt", "in/b.truth.txt")
     outcome = Batch(workspace, "Katz").run([tmp_path / "in"])
     assert str(outcome) == "Imported 2 truth files. The texts finished 2 jobs already in the workspace."
+
+
+def test_no_name_of_a_folder_stops_an_import(workspace, tmp_path):
+    put(tmp_path / "in", *(f"{name}/a.txt" for name in ("x" * 240, "___", "Ng\tWu", "李", "100%'; --")))
+    outcome = Batch(workspace, None).run([tmp_path / "in"])
+    assert (outcome.reports, outcome.problems) == (5, [])
+    assert {"Ng Wu", "李", "x" * 200} < set(workspace.doctors.names())
