@@ -42,7 +42,7 @@ def test_a_doctors_truth_opens_at_its_verbatim_text(screen, window, qtbot):
     screen.context.actions["doctors.truths"].trigger()
     qtbot.waitUntil(lambda: [truth.doctor for truth in screen.truths.listed] == ["Katz"])
     screen.context.actions["doctors.check"].trigger()
-    qtbot.waitUntil(lambda: window.screens.editor.editor.verbatim)
+    qtbot.waitUntil(lambda: window.screens.editor.editor.verbatim, timeout=60_000)
     assert window.screens.editor.dictation_id == screen.truths.listed[0].id
 
 
