@@ -45,7 +45,13 @@ class SpeechSetup(QObject):
             return
         add = self._context.actions.add
         self._offers = [
-            add("speech.download", "&Download the speech model", "Ctrl+6", self.install, menu="Settings"),
+            add(
+                "speech.download",
+                "&Download the speech model",
+                "Ctrl+Shift+F6",
+                self.install,
+                menu="Settings",
+            ),
             add("speech.folder", "Speech model from a &folder…", "Ctrl+7", self._browse, menu="Settings"),
         ]
         if self._context.speech_ready:

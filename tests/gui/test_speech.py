@@ -3,7 +3,7 @@ import time
 import pytest
 
 from engine.acoustic.installation import CTC, BuiltInModel
-from gui import speech_setup
+from gui import application, speech_setup
 from gui.speech_setup import SpeechSetup
 
 
@@ -62,9 +62,25 @@ def test_the_second_download_holds_nothing_up_and_can_be_stopped_or_replaced(
     context.engine.submit(nothing, done=done.append)  # As a draft would.
     qtbot.waitUntil(lambda: bool(done), timeout=60_000)
     assert context.speech_ready and not context.notices.shown
-    qtbot.keySequence(window, "Ctrl+.")
+    qtbot.keySequence(window, "Ctrl+Shift+F12")
     qtbot.waitUntil(lambda: context.engine.idle, timeout=60_000)
     assert "first pass alone" in context.notices.shown[0].text
     with qtbot.waitSignal(context.speech_model_ready, timeout=60_000):
         qtbot.keySequence(window, "Ctrl+7")
     assert (tmp_path / "installed").exists() and not context.notices.shown
+
+
+def test_the_whole_window_starts_without_the_second_model(window, qtbot, monkeypatch):
+    """Only then are the keys for getting it added, beside those of every screen."""
+    context, asked = window.context, []
+    monkeypatch.delenv("EARMARK_QUICK")
+    monkeypatch.setattr(BuiltInModel, "ready", property(lambda own: own is CTC))
+    monkeypatch.setattr(speech_setup, "comes_unasked", lambda: False)
+    monkeypatch.setattr(speech_setup, "warm_up", nothing)
+    monkeypatch.setattr(SpeechSetup, "install", lambda *_: asked.append(True))
+    monkeypatch.setattr(application, "_start_services", lambda *_: None)
+    application.start(window)
+    qtbot.waitUntil(lambda: "pedal.set_up" in context.actions.entries, timeout=30_000)
+    SpeechSetup(context).begin()
+    qtbot.keySequence(window, "Ctrl+Shift+F6")
+    assert asked
