@@ -29,7 +29,7 @@ def apply(
         if verdict.advice.model and (not doctors or verdict.doctor in doctors)
     }
     if not wanted:
-        return "Nothing was changed, as no change is expected to help."
+        return "Nothing was changed, as no change is advised."
     whom = (
         listed(list(filter(None, wanted))) if len(wanted) <= _MOST_NAMED else counted(len(wanted), "doctor")
     )

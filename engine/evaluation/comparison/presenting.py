@@ -7,6 +7,7 @@ from datetime import timedelta
 from typing import Any
 
 from engine.evaluation.comparison.outcome import Cell, Comparison, Verdict, Week
+from engine.evaluation.pooling import Expected
 from engine.evaluation.results import Column, Plot, Result, Series, Table, Value
 from engine.evaluation.scoring import Score, pooled
 from engine.scoring.counts import Counts
@@ -46,6 +47,10 @@ def recommendation(verdict: Verdict) -> str:
     if not advice.changes:
         if not verdict.cells[advice.model].scores:
             return f"Keep {advice.model}: it could not be graded, so no other is known to be better."
+        if Expected(-(advice.expected or 0)).gains:
+            return (
+                f"Keep {advice.model} for now: {advice.rival} may be better, but it is too soon to be sure."
+            )
         reason = "no other model is expected to do better" if advice.rival else "no other model was graded"
         return f"Keep {advice.model}: {reason}."
     if advice.corrections is None:
@@ -82,7 +87,7 @@ def overall(verdicts: Sequence[Verdict]) -> str:
     if not any(verdict.advice.model for verdict in verdicts):
         return "No model could be graded."
     if not changed:
-        return "Keep what you have: no change is expected to help."
+        return "Keep what you have: no change is known to help."
     whom = listed([verdict.doctor for verdict in changed])
     if len(changed) > _MOST_NAMED:
         whom = counted(len(changed), "doctor")

@@ -46,6 +46,16 @@ def test_a_wide_lead_on_one_dictation_is_only_likely(office):
     assert "one dictation gives no interval" in presenting.evidence(found)
 
 
+def test_a_lead_that_may_be_luck_changes_nothing_and_is_not_denied(office):
+    office.dictate(length=2)
+    office.train("misspells", "zarvex")
+    office.train("knows")
+    found = verdict(office, "misspells", "knows")
+    assert (
+        recommendation(found) == "Keep misspells for now: knows may be better, but it is too soon to be sure."
+    )
+
+
 def test_a_tie_changes_nothing_whatever_the_sizes(office):
     office.dictate(count=3)
     for name, size in {"large": 900, "small": 60, "middling": 300}.items():

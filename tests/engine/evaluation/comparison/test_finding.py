@@ -43,7 +43,7 @@ def test_from_reports_alone_to_the_offices_model_and_back(untrained):
     jobs.apply_advice(workspace.location, found)
     assert names(workspace) == ["office 4-gram"] and workspace.models.defaults() == {None: "office 4-gram"}
     again = found_for(untrained)
-    assert presenting.overall(again.verdicts) == "Keep what you have: no change is expected to help."
+    assert presenting.overall(again.verdicts) == "Keep what you have: no change is known to help."
     assert again.verdicts[0].cells["office 4-gram"].rebuilt and len(again.models) == 5
 
     with Workspace(workspace.location) as restarted:
