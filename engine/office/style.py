@@ -29,7 +29,7 @@ _RULES, _KNOWLEDGE, _SOURCES, _TEXTS = "style.rules", "style.knowledge", "style.
 # Of each source, the newest reports up to this size. More would slow learning and teach little.
 MAX_CHARACTERS = 16_000_000
 
-# Learning runs again once the workspace's reports have grown by this share.
+# Learning runs again once new reports are this share of those that were learned from.
 GROWTH_BEFORE_LEARNING = 0.05
 
 # A doctor's habits are read from so many of their last reports, imported and edited, up to this length.
@@ -125,7 +125,7 @@ def learning_due(workspace: Workspace) -> bool:
     return (
         now["texts"] != then["texts"]
         or "nameless" not in then
-        or now["reports"] > then["reports"] * (1 + GROWTH_BEFORE_LEARNING)
+        or now["reports"] - then["reports"] > GROWTH_BEFORE_LEARNING * then.get("learned", then["reports"])
         or workspace.reports.extent(up_to=then["last"])[0] < then["reports"]  # One was deleted.
     )
 
@@ -162,7 +162,7 @@ def _learn(workspace: Workspace, progress: Progress) -> None:
     texts = list((_remembered(workspace) | reports).values())
     learned = learn(texts, workspace.worklist.patients(), progress=progress).to_bytes() if texts else b""
     workspace.settings.put(_KNOWLEDGE, learned)
-    workspace.settings.put(_SOURCES, FORMAT.dumps(sources))
+    workspace.settings.put(_SOURCES, FORMAT.dumps(sources | {"learned": max(len(texts), sources["reports"])}))
 
 
 @lru_cache(maxsize=1)

@@ -14,6 +14,7 @@ from engine.report.repeats import RESTARTED, without_repeats
 from engine.report.spelled import SPELLING, with_spellings
 from engine.report.style import Style
 from engine.report.writing import Span, report_text
+from engine.text.marks import PUNCTUATION
 
 _NO_PART = "This seems to be no part of the report."
 
@@ -107,7 +108,7 @@ def in_words(pieces: list[Piece], style: Style) -> str:
         word = style.vocabulary.cased("", piece.text, "") if piece.kind is PieceKind.WORD else piece.text
         if piece.kind is PieceKind.COMMAND or word.isspace():
             word = ";"
-        text += word if word in tuple(".,:;?!") and piece.tie is None else space + word
+        text += word if word in PUNCTUATION and piece.tie is None else space + word
         space = " " if piece.tie is None else piece.tie
     return text.strip(" ,;")
 
@@ -118,7 +119,7 @@ def _spaced(spans: list[Span]) -> Iterator[Span]:
     for span in spans:
         if span.text and not previous:
             span = replace(span, before="")
-        elif span.text and not span.before and previous.endswith("]]") and span.text[0] not in ".,:;?!":
+        elif span.text and not span.before and previous.endswith("]]") and span.text[0] not in PUNCTUATION:
             span = replace(span, before=" ")
         previous = span.text or previous
         yield span

@@ -11,7 +11,7 @@ from engine.report.pieces import Piece, Slot
 from engine.report.tagger import Floats, Tagger
 from engine.report.tokens import Boundary, keys_of
 from engine.report.voice import Voice
-from engine.text.marks import SENTENCE_MARKS
+from engine.text.marks import LINE_BREAKS, SENTENCE_MARKS
 
 # Pauses fall into classes at these lengths, in seconds.
 _PAUSE_EDGES = (0.05, 0.14, 0.28, 0.52)
@@ -123,7 +123,7 @@ def _said(slot: Slot, row: Floats) -> int:
     """The `Boundary` that the doctor or a rule has put after it, or -1."""
     if not slot.marks:
         return -1 if slot.piece.tie is None else Boundary.SPACE
-    bare_break = slot.said(("\n", "\n\n")) and not slot.said((".", ","))
+    bare_break = slot.said(LINE_BREAKS) and not slot.said((".", ","))
     if slot.said((":",)) or (bare_break and row[Boundary.COLON] > 0.5):
         return Boundary.COLON
     if slot.said(SENTENCE_MARKS):

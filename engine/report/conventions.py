@@ -7,7 +7,15 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from engine.report.safety import unsafe_forms
-from engine.report.tokens import Boundary, Casing, is_bound, keys_of, may_compound, read_report
+from engine.report.tokens import (
+    HEADING_CASINGS,
+    Boundary,
+    Casing,
+    is_bound,
+    keys_of,
+    may_compound,
+    read_report,
+)
 from engine.text.proper_nouns import name_key
 
 # One of the office's reports outvotes this many of the starter's.
@@ -16,7 +24,6 @@ OFFICE_VOTES = 4
 _MARK_NAMES = {Boundary.STOP.value: "period", Boundary.COLON.value: "colon"}
 _NAMES = frozenset({"period", "colon", "Colon"})
 # Plain numbers, which are quicker than enum members in the loop over every token.
-_HEADINGS = Casing.HEADING.value, Casing.SUBHEADING.value
 _ITEM, _STOP, _HYPHEN = Casing.ITEM.value, Boundary.STOP.value, Boundary.HYPHEN.value
 _HYPHEN_RANGE = re.compile(r" \d[\d.]*-[1-9][\d.]* ")
 _WORD_RANGE = re.compile(r" (?<!from )\d[\d.]* to \d")
@@ -93,7 +100,7 @@ class ConventionCounts:
         for token, following, boundary, casing in zip(
             tokens, [*tokens[1:], ""], boundaries, casings, strict=False
         ):
-            if casing in _HEADINGS:
+            if casing in HEADING_CASINGS:
                 heading += token + {Boundary.HYPHEN: "-", Boundary.SLASH: "/"}.get(Boundary(boundary), " ")
                 if boundary == Boundary.COLON:
                     self._headings[heading.strip()] += votes

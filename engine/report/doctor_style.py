@@ -13,6 +13,7 @@ from enum import Enum, auto
 from functools import cached_property
 
 from engine.report.tokens import (
+    HEADING_CASINGS,
     LONGEST_HEADING,
     SMALL_NUMBERS,
     Boundary,
@@ -24,7 +25,7 @@ from engine.report.tokens import (
 from engine.text.name_removal import PLACEHOLDER
 from engine.text.word_sets import TIME_UNITS, word_set
 
-_AGREEMENT = 0.75
+_AGREEMENT, _AGREEMENT_ON_WORDS = 0.75, 0.85
 _REPORTS_AGAINST = 6  # Of an archive, to rule a heading out: its words begin ordinary sentences too.
 MINOR_WORDS = word_set("a an and at for in of on or the to with")
 _PARTS = word_set(
@@ -33,7 +34,6 @@ _PARTS = word_set(
     "gastrointestinal genitourinary musculoskeletal neurologic neurological neuro psychiatric psych "
     "endocrine hematologic lymphatic vitals motor sensory reflexes coordination gait"
 ) | {"vital signs", "general appearance", "mental status", "cranial nerves", "lymph nodes"}
-_HEADINGS = (Casing.HEADING, Casing.SUBHEADING)
 _SPELLED = frozenset(SMALL_NUMBERS.values())
 _FIRST_ITEM = re.compile(r"(?:^|(?<=:))(\s*)(\(1\)|#1[.:)]?|1[.)]|[-*•])[ \t]+(?=[^\W\d])", re.MULTILINE)
 _NEXT_ITEM = re.compile(r"(\S)(\s+)(?:\([2-9]\)|#[2-9][.:)]?|[2-9][.)]|(?<=\n)[-*•])[ \t]+(?=[A-Z])")
@@ -72,6 +72,7 @@ class DoctorStyle:
     """The forms that a doctor's reports have settled on."""
 
     forms: Forms = field(default_factory=dict, repr=False)
+    corrected: frozenset[Habit] = frozenset()  # Those that corrections have set, not the archive alone.
 
     def form(self, habit: Habit, *subjects: str) -> str | None:
         """For the first of the subjects that has one."""
@@ -128,23 +129,34 @@ def learn_doctor(
     forms: Forms = {}
     for habit, seen in counts.items():
         form, count = seen.most_common(1)[0]
-        needed = _REPORTS_AGAINST if form == "never" else 2 if habit[0] in _OF_WORDS else 1
-        if count >= max(_AGREEMENT * seen.total(), needed):
+        if count >= _needed(habit[0], form, seen.total()):
             forms[habit] = form
         elif habit[0] is Habit.HEADING and seen["always"] + seen["sometimes"] > 1:
             forms[habit] = "sometimes"
         if forms.get(habit) == "always" and any(f" {habit[1]} " in report.prose for report in older):
             forms[habit] = "sometimes"
     last: Forms = {}
+    corrected: set[Habit] = set()
     for report, correction in zip(newer, corrections, strict=True):
         draft = _Report(correction.draft or correction.report, main_headings)
         shown = _shown([*report.sightings(known), *report.rewordings(draft)])
-        _adopt(
-            forms, {habit: form for habit, form in shown.items() if last.get(habit) == form}, main_headings
-        )
+        repeated = {habit: form for habit, form in shown.items() if last.get(habit) == form}
+        _adopt(forms, repeated, main_headings)
+        corrected.update(habit for habit, _ in repeated)
         last |= shown
     name = PLACEHOLDER.lower()
-    return DoctorStyle({key: form for key, form in forms.items() if name not in (key[1] + form).lower()})
+    nameless = {key: form for key, form in forms.items() if name not in (key[1] + form).lower()}
+    return DoctorStyle(nameless, frozenset(corrected))
+
+
+def _needed(habit: Habit, form: str, reports: int) -> float:
+    """How many of the archived reports that show a habit must agree.
+
+    The office's reports know more of single words than one doctor's do, so those need more.
+    """
+    if habit is Habit.HEADING:
+        return max(reports, _REPORTS_AGAINST) if form == "never" else max(_AGREEMENT * reports, 2)
+    return _AGREEMENT_ON_WORDS * (reports + 1) if habit in _OF_WORDS else _AGREEMENT * reports
 
 
 def _adopt(forms: Forms, repeated: Forms, main_headings: Container[str]) -> None:
@@ -214,7 +226,7 @@ class _Report:
             key = " ".join(self._keys[start:end])
             opens_line = not start or self._gaps[start].endswith("\n")
             set_off = opens_line and self._gaps[end].startswith(("\n", ":"))
-            if self._casings[start] in _HEADINGS or (
+            if self._casings[start] in HEADING_CASINGS or (
                 set_off and (key in self._main_headings or key in _PARTS)
             ):
                 yield (start, end), key

@@ -8,8 +8,8 @@ from engine.report.breaks import Chances
 from engine.report.doctor_style import MINOR_WORDS, Habit, heading_subjects
 from engine.report.pieces import PieceKind, Slot
 from engine.report.style import Style
-from engine.report.tokens import LONGEST_HEADING, Boundary, Casing, key_of
-from engine.text.marks import SENTENCE_MARKS
+from engine.report.tokens import HEADING_CASINGS, LONGEST_HEADING, Boundary, Casing, key_of
+from engine.text.marks import LINE_BREAKS, SENTENCE_MARKS
 from engine.text.word_sets import TIME_UNITS, word_set
 
 _CANDIDATE_FROM = 0.05
@@ -20,7 +20,6 @@ _UNKNOWN_FROM = 0.6
 _SURE_FROM = 0.9
 _HABITUAL = 0.7
 _ENDS = SENTENCE_MARKS | {":"}
-_LINES = ("\n", "\n\n")
 # No sentence ends with one of the first, and no section begins with one of the second.
 _UNFINISHED = word_set(
     "a an the and or but of for with without no any denies his her their my our your its as than per from"
@@ -54,7 +53,7 @@ def find_headings(slots: list[Slot], chances: Chances, style: Style) -> None:
         _make_heading(slots, heading, casing, style)
     for at, slot in enumerate(slots):
         # Outside a heading, a colon stays only if it was said or something is announced.
-        stray = slot.boundary is Boundary.COLON and slot.casing not in (Casing.HEADING, Casing.SUBHEADING)
+        stray = slot.boundary is Boundary.COLON and slot.casing not in HEADING_CASINGS
         row = chances.boundaries[at]
         if slot.boundary >= Boundary.COMMA and not slot.marks and _announces(slots, at):
             slot.boundary = Boundary.COLON
@@ -89,7 +88,11 @@ def _candidates(slots: list[Slot], chances: Chances, style: Style) -> Iterator[_
             score = score * (1 - broken / 2) + _KNOWN_BONUS * known
             broken = max(broken, opens[start])
             said_colon = slots[end].said((":",))
-            dictated = said_colon or slots[end].said(_LINES) or (start > 0 and slots[start - 1].said(_LINES))
+            dictated = (
+                said_colon
+                or slots[end].said(LINE_BREAKS)
+                or (start > 0 and slots[start - 1].said(LINE_BREAKS))
+            )
             if said_colon and opens[start] > _SURE_FROM and (known or end - start < 3):
                 score = max(score, 0.6 + _KNOWN_BONUS * known)
             habitual = use == "always" and opens[start] > (

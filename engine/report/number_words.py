@@ -30,6 +30,7 @@ SUTURES = word_set(
     "fiberwire gut catgut plain undyed suture sutures stitch stitches ties tie interrupted running "
     "absorbable subcuticular biosyn novafil surgilon mersilene"
 )
+SIZED = SUTURES | word_set("blade french gauge")  # The number before these is a size.
 
 
 class NumberReading(NamedTuple):

@@ -130,14 +130,12 @@ def _spelling(row: Row, speech: Speech, at: int, letters: list[_Letter], earlies
             if cued or letter.sure or not other_word or likeness > 0.75:
                 spelled = _divided(row.texts(start, end), letter.spelled)
                 return _Spelling(start, end, cue, letter.end, spelled, _SPELLED if other_word else None)
-    letter = next(
+    letter = letters[-1]
+    short = next(
         (each for each in endings if len(each.spelled) > 3 and row.text(each.end) in ("a", "i")), None
     )
-    letter = (
-        letter
-        if letter and letter.end + 1 == letters[-1].end and _opens_a_phrase(row, letter.end)
-        else letters[-1]
-    )
+    if short and short.end + 1 == letter.end and _opens_a_phrase(row, short.end):
+        letter = short
     plain_enough = strong or letter.sure or (len(letter.spelled) > 3 and _is_sayable(letter.spelled))
     if plain_enough and speech.before("before_a_name", cue):
         return _Spelling(cue, cue, cue, letter.end, letter.spelled, None)

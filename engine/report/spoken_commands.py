@@ -6,18 +6,25 @@ from itertools import pairwise
 
 from engine.draft import FILLERS, Word
 from engine.report.cues import FUNCTION_WORDS, NUMBER_WORDS, WORDS, Speech
-from engine.report.number_words import SUTURES, VALUES
+from engine.report.number_words import SIZED, VALUES
 from engine.report.pieces import Piece, PieceKind, Row, rewrite
 from engine.report.style import Style
 from engine.report.tokens import LONGEST_HEADING, key_of
-from engine.text.marks import COMMANDS, MARKS, SENTENCE_MARKS, WORD_AFTER, WORD_BEFORE, Command, is_plain_word
+from engine.text.marks import (
+    COMMANDS,
+    MARKS,
+    PUNCTUATION,
+    SENTENCE_MARKS,
+    WORD_AFTER,
+    WORD_BEFORE,
+    Command,
+    is_plain_word,
+)
 from engine.text.proper_nouns import word_class
 from engine.text.word_sets import SIDES, TIME_UNITS, word_set
 
 _NEXT_NUMBER = frozenset(said for said, command in COMMANDS.items() if command is Command.NEXT_NUMBER)
 _STARTS = frozenset(said[0] for said in [*MARKS, *_NEXT_NUMBER])
-_WRITTEN_MARKS = word_set(". , : ; ? !")
-_SIZED = SUTURES | word_set("blade french gauge")
 _LONGEST = max(map(len, MARKS))
 _BEFORE_A_NOUN_OR_VERB = word_set("a the not never will would may might can could")
 _BEFORE_ADJECTIVES = word_set("a an every each his their")
@@ -41,6 +48,7 @@ _WORDS_PER_MARK = 30
 # The odds on a word rise by up to this for a doctor who speaks fewer marks.
 _UNSPOKEN_ODDS = {"period": 15.0, "colon": 300.0}
 _CLEAR_ODDS = 5.0
+_HARDLY = 0.1  # From a doctor who speaks marks less freely than this, none is clear.
 _LIKELY_MARK, _LIKELY_WORD = 0.3, 3.0  # Neither is clear.
 
 
@@ -48,8 +56,8 @@ def spoken_pieces(words: Sequence[Word], style: Style) -> list[Piece]:
     """A piece for each word, mark and command."""
     pieces = []
     for at, word in enumerate(words):
-        if word.text and word.text not in FILLERS:
-            kind = PieceKind.MARK if word.text in _WRITTEN_MARKS else PieceKind.WORD
+        if word.text and not _is_filler(words, at):
+            kind = PieceKind.MARK if word.text in PUNCTUATION else PieceKind.WORD
             if word.text.lstrip("+-")[:1].isdecimal():
                 kind = PieceKind.NUMBER if word.text.replace(".", "", 1).isdecimal() else PieceKind.FIGURE
             pieces.append(Piece(word.text, at, at + 1, kind, pause=_pause_before(words, at)))
@@ -59,6 +67,11 @@ def spoken_pieces(words: Sequence[Word], style: Style) -> list[Piece]:
     _settle_colons_and_periods(Row(pieces), style)
     _settle_question_marks(Row(pieces))
     return pieces
+
+
+def _is_filler(words: Sequence[Word], at: int) -> bool:
+    """The "ah" of "AH interval" is none."""
+    return words[at].text in FILLERS and [word.text for word in words[at : at + 2]] != ["ah", "interval"]
 
 
 def _pause_before(words: Sequence[Word], at: int) -> float:
@@ -100,7 +113,7 @@ def _mark_or_command(row: Row, at: int, speech: Speech) -> list[Piece] | None:
         if len(said) > 1 and before in _BEFORE_A_NOUN_OR_VERB and name != "new paragraph":
             return None
         if said in _NEXT_NUMBER:
-            if after in VALUES and row.holds(end + 1, end + 5, _SIZED):
+            if after in VALUES and row.holds(end + 1, end + 5, SIZED):
                 return None  # "Next, number four oh Vicryl was used."
             return [row.merged(at, end, Command.NEXT_NUMBER.name, PieceKind.COMMAND)]
         if said in MARKS and not is_plain_word(before, name, after) and not speech.around("not_a_mark", at):
@@ -173,6 +186,8 @@ def _settle_colons_and_periods(row: Row, style: Style) -> None:
         odd *= _UNSPOKEN_ODDS[piece.text] ** (1 - freely)
         if freely < 0.5:
             odd = max(odd, _least_odds(row, at))
+        if freely < _HARDLY and len(row.pieces) > _WORDS_PER_MARK and row.text(at - 1) != piece.text:
+            odd = max(odd, _LIKELY_MARK)
         if piece.text == "colon":
             odd = max(odd, _least_odds_of_colon(row, at, at in headed, says_colons=colons > 2))
         if 1 / _CLEAR_ODDS < odd < _CLEAR_ODDS or row.texts(at - 1, at + 1) == ["no", "period"]:

@@ -10,7 +10,7 @@ from engine.report.breaks import Chances, chances_of
 from engine.report.compounds import with_compounds
 from engine.report.doctor_style import Habit
 from engine.report.headings import find_headings
-from engine.report.number_words import SUTURES
+from engine.report.number_words import SIZED
 from engine.report.pieces import Piece, PieceKind, Slot
 from engine.report.strays import drop_strays
 from engine.report.style import Style
@@ -31,7 +31,7 @@ _ADVERBIAL_FROM = 0.97
 _LONGEST_ADVERBIAL = 4
 _OPEN_ADVERBIALS = word_set("at in on after before for with since several then today however therefore again")
 # After "number two", these make it a size. "Plain films" and "suture removal" may begin an item.
-_SIZED = (SUTURES - word_set("plain suture sutures stitches gut")) | word_set("blade french gauge")
+_SIZED = SIZED - word_set("plain suture sutures stitches gut")
 _OPENERS = word_set("today briefly however initially subsequently currently overall postoperatively") | {
     "on examination",
     "on exam",

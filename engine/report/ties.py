@@ -4,6 +4,7 @@ from collections.abc import Container, Sequence
 from itertools import pairwise
 
 from engine.report.breaks import Chances
+from engine.report.cues import WORDS
 from engine.report.pieces import Piece, PieceKind, Slot
 from engine.report.tokens import Boundary, Casing
 from engine.text.word_sets import GOVERNING_NEGATIONS, MEASURES, word_set
@@ -17,7 +18,7 @@ _SUBJECTS = word_set(
     "if in at on after before as when with so but however otherwise then please just yes yeah ok okay "
     "oh well what how who where why do"
 )
-VERBS = word_set("is was are were am has had have will would can could should may did does do been")
+VERBS = WORDS["auxiliary"] - {"be"} | {"may"}
 # These make a sentence of a noun: "lungs clear".
 _PREDICATES = VERBS | word_set(
     "clear normal abnormal intact regular irregular soft supple positive present stable unremarkable benign "

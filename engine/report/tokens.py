@@ -31,6 +31,7 @@ class Casing(IntEnum):
     NAME = 5  # With a capital inside a sentence.
 
 
+HEADING_CASINGS = frozenset({Casing.HEADING, Casing.SUBHEADING})
 LONGEST_HEADING = 8
 
 _TOKEN = re.compile(

@@ -8,7 +8,8 @@ from engine.report.doctor_style import Habit, counts_things, heading_subjects
 from engine.report.number_words import VALUES
 from engine.report.pieces import Piece, PieceKind, Slot
 from engine.report.style import Style
-from engine.report.tokens import Boundary, Casing, key_of, read_report
+from engine.report.tokens import HEADING_CASINGS, Boundary, Casing, key_of, read_report
+from engine.text.marks import LINE_BREAKS, PUNCTUATION
 from engine.text.word_sets import word_set
 from engine.unspaced import begins_unspaced
 
@@ -19,12 +20,10 @@ _SUPPLIED = {
     Boundary.STOP: ".",
     Boundary.COLON: ":",
 }
-_BREAKS = ("\n", "\n\n")
 _LINES_SAID = 3
 _USUAL_ITEM = "N."
 _OPENING = ("(", "“")
 _JOINING = ("-", "/")
-_PUNCTUATION = tuple(".,:;?!")
 _PRONOUN_AFTER = word_set("the this that no which any each every other another loved new last first only")
 
 
@@ -69,14 +68,14 @@ class _Page:
         self.space, self._covered, self._last_text = " ", last, text
 
     def mark(self, text: str, piece: Piece | None = None) -> None:
-        if text in _BREAKS:
+        if text in LINE_BREAKS:
             self.new_line(text)
         elif piece is None and begins_unspaced(self._last_text[-1:]):
             return  # Where unspoken punctuation goes was learned from English.
         elif text in _OPENING:
             self.add(text.replace("“", '"'), piece)
             self.space = ""
-        elif self._last_text and self.space not in _BREAKS and not self._repeats(text):
+        elif self._last_text and self.space not in LINE_BREAKS and not self._repeats(text):
             self.space = ""
             self.add(text.replace("”", '"'), piece)
             self.space = "" if text in _JOINING else " "
@@ -86,9 +85,9 @@ class _Page:
 
     def lay_out(self, habit: str | None, usual: str) -> None:
         """A line break that was said stays, at the height that the doctor's habit gives it."""
-        if self.space not in _BREAKS:
+        if self.space not in LINE_BREAKS:
             self.space = habit or usual
-        elif habit in _BREAKS:
+        elif habit in LINE_BREAKS:
             self.space = habit
 
     def skip_to(self, word: int) -> None:
@@ -97,7 +96,7 @@ class _Page:
             self._covered = word
 
     def _repeats(self, mark: str) -> bool:
-        return mark in _PUNCTUATION and self._last_text.endswith(mark)
+        return mark in PUNCTUATION and self._last_text.endswith(mark)
 
 
 def written(leading: list[Piece], slots: list[Slot], word_count: int, style: Style) -> list[Span]:
@@ -120,7 +119,9 @@ def written(leading: list[Piece], slots: list[Slot], word_count: int, style: Sty
                 if before and before.casing is not Casing.ITEM:
                     habit, usual = _before_heading(before, slot, heading, earlier, style)
                     runs_in = says_lines and heading[0] not in style.rules.headings and not listing
-                    page.lay_out(habit, " " if runs_in and page.space not in _BREAKS else usual)
+                    if runs_in and page.space not in LINE_BREAKS:
+                        habit, usual = habit if Habit.BEFORE_HEADING in style.doctor.corrected else None, " "
+                    page.lay_out(habit, usual)
                     listing = False
             elif before and _ends_heading(before):
                 bare = style.doctor.form(Habit.HEADING_MARK, *heading) == ""
@@ -142,7 +143,7 @@ def written(leading: list[Piece], slots: list[Slot], word_count: int, style: Sty
             slot.boundary is Boundary.STOP
             or slot.casing is Casing.ITEM
             or _ends_heading(slot)
-            or page.space in _BREAKS
+            or page.space in LINE_BREAKS
             or (opens and slot.piece.tie == "")
         )
     page.skip_to(word_count)
@@ -151,11 +152,14 @@ def written(leading: list[Piece], slots: list[Slot], word_count: int, style: Sty
 
 def _says_lines(slots: list[Slot]) -> bool:
     """Whether the doctor asks for new lines, so that a lesser heading without one is meant to run in."""
-    return sum(before.said(_BREAKS) for before, slot in pairwise(slots) if slot.starts_heading) >= _LINES_SAID
+    return (
+        sum(before.said(LINE_BREAKS) for before, slot in pairwise(slots) if slot.starts_heading)
+        >= _LINES_SAID
+    )
 
 
 def _ends_heading(slot: Slot) -> bool:
-    return slot.casing in (Casing.HEADING, Casing.SUBHEADING) and slot.boundary is Boundary.COLON
+    return slot.casing in HEADING_CASINGS and slot.boundary is Boundary.COLON
 
 
 def _heading_subjects(slots: list[Slot], start: int, style: Style) -> tuple[str, str]:
@@ -172,7 +176,7 @@ def _before_heading(
     if _ends_heading(before):
         stacked = style.knowledge.conventions.stacked_headings
         habit = style.doctor.form(Habit.BETWEEN_HEADINGS, *earlier)
-        own_line = style.doctor.form(Habit.AFTER_HEADING, *earlier) in _BREAKS
+        own_line = style.doctor.form(Habit.AFTER_HEADING, *earlier) in LINE_BREAKS
         return habit, "\n" if stacked or own_line else " "
     main = not heading[-1] or slot.casing is Casing.HEADING
     chosen = main and style.rules.blank_line_before_heading != "learned"
@@ -186,7 +190,7 @@ def _start_item(page: _Page, slot: Slot, style: Style) -> None:
         form = style.doctor.form(Habit.ITEM, "") or form
     page.lay_out(style.doctor.form(Habit.BEFORE_ITEM, "first" if number == "1" else "next"), "\n")
     page.add(form.replace("N", number), slot.piece)
-    slot.marks = [mark for mark in slot.marks if mark.text not in _PUNCTUATION]
+    slot.marks = [mark for mark in slot.marks if mark.text not in PUNCTUATION]
 
 
 def _choose_digits(slots: list[Slot], style: Style) -> None:
@@ -217,7 +221,7 @@ def _punctuate(page: _Page, slot: Slot, following: Piece | None, left_out: str) 
     marks = [mark for mark in slot.marks if mark.text != left_out or mark.check]
     while marks and marks[0].text in (")", "”"):
         page.mark(marks[0].text, marks.pop(0))
-    if not slot.said((*_PUNCTUATION, *_JOINING)):
+    if not slot.said((*PUNCTUATION, *_JOINING)):
         supplied = (slot.piece.tie or _SUPPLIED.get(slot.boundary, "")).strip()
         if supplied not in ("", left_out):
             page.mark(supplied)

@@ -60,7 +60,9 @@ COMMANDS: dict[tuple[str, ...], Command] = {
     ("end", "dictation"): Command.END,
 }
 
-SENTENCE_MARKS = frozenset({".", "?", "!", "\n", "\n\n"})
+LINE_BREAKS = ("\n", "\n\n")
+PUNCTUATION = tuple(".,:;?!")
+SENTENCE_MARKS = frozenset({".", "?", "!", *LINE_BREAKS})
 
 # Marks that are ordinary words too, and the neighbours that show it.
 _WORD_AFTER = {

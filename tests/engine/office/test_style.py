@@ -40,3 +40,12 @@ def test_faulty_house_style_is_not_stored(workspace):
     with pytest.raises(EarmarkError):
         style.set_house_style(workspace, "this is not TOML")
     assert style.house_style_text(workspace) == ""
+
+
+def test_growth_counts_the_reports_that_a_model_was_trained_on(workspace):
+    style.remember_reports(workspace, [f"The wound is {size} cm long." for size in range(40)])
+    style.update_style(workspace.location)
+    archive(workspace, [1])
+    assert not style.learning_due(workspace)
+    archive(workspace, range(2, 5))
+    assert style.learning_due(workspace)
