@@ -10,6 +10,7 @@ from engine.report.pieces import PieceKind, Slot
 from engine.report.style import Style
 from engine.report.tokens import HEADING_CASINGS, LONGEST_HEADING, Boundary, Casing, key_of
 from engine.text.marks import LINE_BREAKS, SENTENCE_MARKS
+from engine.text.proper_nouns import word_class
 from engine.text.word_sets import TIME_UNITS, word_set
 
 _CANDIDATE_FROM = 0.05
@@ -105,11 +106,16 @@ def _candidates(slots: list[Slot], chances: Chances, style: Style) -> Iterator[_
                 sounded = not start or chances.sounded[start - 1] or chances.sounded[end]
                 supported = habitual or ((dictated or sounded) and opens[start] > _OPENS_FROM)
                 doubtful = use == "never" or (not known and score < _UNKNOWN_FROM)
-                figured = not known and any(map(str.isdecimal, key))
-                doubtful = doubtful or ((chances.conversation or figured) and not dictated)
+                unlike_one = not known and (any(map(str.isdecimal, key)) or _is_an_order(keys[start]))
+                doubtful = doubtful or ((chances.conversation or unlike_one) and not dictated)
                 if not supported or doubtful or _interrupts(slots, start, end):
                     continue
             yield _Candidate(score, start, end, key, dictated)
+
+
+def _is_an_order(word: str) -> bool:
+    """A bare verb opens a sentence, as in "give aspirin". "Estimated" and "referring" open headings."""
+    return word_class(word) == "VB" and not word.endswith(("ed", "ing", "s"))
 
 
 def _interrupts(slots: list[Slot], start: int, end: int) -> bool:

@@ -32,7 +32,9 @@ _LONGEST_ADVERBIAL = 4
 _OPEN_ADVERBIALS = word_set("at in on after before for with since several then today however therefore again")
 # After "number two", these make it a size. "Plain films" and "suture removal" may begin an item.
 _SIZED = SIZED - word_set("plain suture sutures stitches gut")
-_OPENERS = word_set("today briefly however initially subsequently currently overall postoperatively") | {
+_OPENERS = word_set(
+    "today next then finally briefly however initially subsequently currently overall postoperatively"
+) | {
     "on examination",
     "on exam",
     "in general",
