@@ -17,7 +17,7 @@ from engine.recognition.confidence import BIAS, SegmentResult, cautious_confiden
 from engine.recognition.config import NO_HISTORY, PatientHistory
 from engine.recognition.known_terms import LONGEST_DOSE, doses_in, is_term
 from engine.recognition.must_check import REVISED
-from engine.recognition.vocabulary import everyday_share
+from engine.recognition.vocabulary import everyday_share, is_a_word
 from engine.search.confusion_network import PathAlternative
 from engine.search.forced_alignment import alignment_scores
 from engine.search.greedy import FrameWord, greedy_words
@@ -37,6 +37,7 @@ _PREFIX_SOUND = 20.0
 _CONTEXT_WORDS, _MOST_FROM_HISTORY = 3, 3.0
 _PER_DIFFERENCE, _DRUG_MARGIN = 40.0, 0.5  # For each unit of `name_difference`, and against any change.
 _SUPPORTED = 0.25  # The most that a drug may differ from the letters, for the sound to support it.
+_ALIKE = 0.2  # The same, for a drug that only the patient's history suggests.
 _SOUND_MARGIN = 0.5
 _LONGEST_ACRONYM = 3
 _EVERYDAY = 5e-5
@@ -68,7 +69,7 @@ class _Reviser:
         self._result, self._lexicon, self._history, self._said = result, lexicon, history, said
         self._texts = [word.text for word in result.words]
         self._greedy = greedy_words(result.segment)
-        sure = cautious_confidences(result) >= _SURE
+        self._sure = sure = cautious_confidences(result) >= _SURE
         said.update(text for text, own in zip(self._texts, sure, strict=True) if own and is_term(text))
 
     def proposals(self) -> Iterator[Proposal]:
@@ -78,6 +79,7 @@ class _Reviser:
                 yield from self._other_drugs(at)
         yield from self._acronyms()
         yield from self._known_terms()
+        yield from self._known_drugs()
         if self._history.doses:
             yield from self._known_doses()
 
@@ -131,6 +133,20 @@ class _Reviser:
             gain = self._favour(path.text) - self._favour(ours) - path.score_delta
             if gain > 0 and len(path.text.split()) <= len(ours.split()) and self._may_replace(ours, path):
                 yield gain, path
+
+    def _known_drugs(self) -> Iterator[Proposal]:
+        """The search offers no drug that is new to the office, so the patient's are tried by their sound.
+
+        Only for a doubtful word that states no fact, where the speech model's own letters are no word.
+        """
+        drugs = sorted(filter(is_drug, self._history.terms))
+        for at, text in enumerate(self._texts if drugs else ()):
+            if self._sure[at] or facts_of(text) or text in self._history.terms:
+                continue
+            if (heard := self._heard(at, at + 1)) and not (is_a_word(heard) or is_drug(heard)):
+                for drug in drugs:
+                    gain = _PER_DIFFERENCE * (_ALIKE - name_difference(heard, drug))
+                    yield gain, PathAlternative(at, at + 1, drug, 0.0)
 
     def _may_replace(self, ours: str, path: PathAlternative) -> bool:
         """A likely term may not cost a figure or a negation, nor a term that was heard as such."""

@@ -95,6 +95,15 @@ def test_an_earlier_report_or_an_earlier_sentence_settles_an_unclear_term(draft)
     assert text(draft(f"the myeloma {unclear}")).endswith("with myeloma")
 
 
+def test_the_patients_drug_is_found_though_no_model_has_it(draft):
+    earlier = "Continue Kerendia 20 mg and Lasix."
+    assert "kerendia" not in text(draft("continue charenia daily"))
+    word = draft("continue charenia daily", earlier=earlier)[1]
+    assert (word.text, word.risk) == ("kerendia", Risk.DRUG)
+    for said in ("the carina", "keppra daily", "zorbatil daily"):
+        assert text(draft(said, earlier=earlier)) == text(draft(said))
+
+
 def test_an_earlier_dose_settles_an_unclear_one_and_the_mark_stays(draft):
     unclear = "on lasix [fs]i[fx]ty milligrams"
     for dose, other in (("50", "sixty"), ("60", "fifty")):
