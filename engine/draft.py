@@ -37,6 +37,7 @@ class Risk(StrEnum):
     NEGATION = "negation"
     SIDE = "left or right"
     OPPOSITE = "opposite meaning"
+    HOLE = "missing number"  # Beside the word, or in its place.
     UNCLEAR = "word not made out"  # It may have been any of the others.
 
 
@@ -49,6 +50,7 @@ _WHAT_TO_CHECK = {
     Risk.NEGATION: "check for a negation",
     Risk.SIDE: "check the side",
     Risk.OPPOSITE: "may be the opposite",
+    Risk.HOLE: "a number may be missing here",
     Risk.UNCLEAR: "not made out",
 }
 

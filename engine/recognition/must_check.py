@@ -165,7 +165,7 @@ class Doubts:
             path = None  # The speech model's misspelling warns of nothing.
         if not (self._units[at] or (path and path.text and path.score_delta < _CLOSE)):
             path = next(iter(self.sound_alikes(at)), path)
-        return self._kinds[at] or risk or (Risk.NUMBER if self._by_a_number[at] else Risk.UNCLEAR), path
+        return self._kinds[at] or risk or (Risk.HOLE if self._by_a_number[at] else Risk.UNCLEAR), path
 
 
 def _is_real(word: str) -> bool:

@@ -91,6 +91,11 @@ def test_three_dictations_go_from_the_watched_folder_to_exported_reports(window,
     worklist, editor = context.window.screens.get("worklist"), context.window.screens.get("editor")
     qtbot.waitUntil(lambda: len(worklist.rows.ids) == 3 and worklist.rows.settled, timeout=PATIENCE)
 
+    def finish_anyway():
+        dialog = QApplication.activeModalWidget()
+        typist.press("Alt+F")
+        qtbot.waitUntil(dialog.isHidden)
+
     typist.press("Return")
     for finished in (1, 2, 3):
         qtbot.waitUntil(lambda: context.player.sound is not None or bool(problems()), timeout=PATIENCE)
@@ -101,7 +106,7 @@ def test_three_dictations_go_from_the_watched_folder_to_exported_reports(window,
         assert not context.player.playing
         typist.press("Ctrl+End")
         typist.type(f" Seen in room {dictation.job.record_number}.")
-        typist.in_dialog("Ctrl+Return", lambda: typist.press("Alt+F"))
+        typist.in_dialog("Ctrl+Return", finish_anyway)
         assert len(with_status(Status.FINISHED)) == finished
 
     def export_as_text():

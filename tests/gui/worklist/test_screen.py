@@ -89,12 +89,12 @@ def test_deleting_asks_first(screen, press, answer, settle):
 
 def test_job_details_by_keyboard(screen, workspace, qtbot, press, answer):
     def fill(dialog):
-        for text in ("Doe, Jane", "0042", "3/4/2026"):
+        for text in ("Doe, Jane", "0042", "3/44/2026"):
             qtbot.keyClicks(QApplication.focusWidget(), text)
             press("Tab")
         press("Return")
-        assert "two different days" in dialog.complaint.text()
-        dialog.service_date.setText("Mar 4 2026")
+        assert "3/44/2026" in dialog.complaint.text()
+        dialog.service_date.setText("3/4/2026")
         press("Return")
 
     answer(lambda: press("Ctrl+Shift+F2"), fill)
