@@ -73,15 +73,28 @@ def last_correction(document: Document, case: UsualCase) -> Repeat | None:
         earlier, (start, end) = then, place or (0, 0)
         for edit in reversed(edits):
             earlier = earlier[: edit.start] + edit.old.text + earlier[edit.start + len(edit.new) :]
-        first = edits[0]
-        if place and not (first.start <= end + 1 and first.start + len(first.new) >= start - 1):
+        low, high, reached = _extent(edits)
+        if place and not (low <= end + 1 and reached >= start - 1):
             if found := _difference(then, now, case):
                 return found
             now, place = then, None
-        low, high = first.start, first.start + len(first.old)
         place = (min(start, low), max(end + len(earlier) - len(then), high)) if place else (low, high)
         then = earlier
     return _difference(then, now, case)
+
+
+def _extent(edits: list[Edit]) -> tuple[int, int, int]:
+    """Where a step's keys began, and where they ended before it and after it.
+
+    What they caused further off, such as renumbering, is left out.
+    """
+    low = high = reached = edits[0].start
+    for edit in edits:
+        end = edit.start + len(edit.old)
+        if edit.start <= reached and end >= low:
+            low, high = min(low, edit.start), high + max(0, end - reached)
+            reached = max(reached, end) + len(edit.new) - len(edit.old)
+    return low, high, reached
 
 
 def _difference(then: str, now: str, case: UsualCase) -> Repeat | None:

@@ -234,3 +234,22 @@ def test_a_repeat_matches_whole_words_only():
     text = "5 mg, 2.5 mg, 5-10 mg, 15 mg, 5 mg; main stem, left main stem"
     assert Repeat("5", "6").places(text) == [(0, 1), (30, 31)]
     assert Repeat("main", "left main").places(text) == [(36, 40)]
+
+
+@pytest.mark.parametrize("new", ["long lasting", "a very much longer", "x ray"])
+@pytest.mark.parametrize("rubbed_out", [False, True])
+def test_a_correction_typed_as_several_words_is_repeated_whole(new, rubbed_out):
+    document = document_of("the chronic pain is dull period a chronic cough period")
+    start = document.text.index("chronic")
+    end = start + len("chronic")
+    if rubbed_out:
+        with document.step():
+            for at in reversed(range(start, end)):
+                document.replace(at, at + 1, "")
+        end = start
+    for word in new.replace(" ", "| ").split("|"):
+        with document.step():  # A word is one undo step of many keys, as in the editor.
+            for letter in word:
+                document.replace(start, end, letter)
+                start = end = start + 1
+    assert last_correction(document, case()) == Repeat("chronic", new)
