@@ -6,6 +6,7 @@ import re
 import zipfile
 from collections import Counter
 from collections.abc import Iterator
+from itertools import permutations
 from pathlib import Path
 
 from engine.office.hotstrings import HOTSTRING, ListEntry, hotstrings
@@ -21,6 +22,7 @@ _HEADER_ROWS, _TITLE_LINES = 20, 3
 _WORD_COLUMNS = {"name": 0, "text": 1, "formatted": 2}
 _WORD_VALUE_CHARACTERS = 255  # Word gives a macro no more of a formatted entry.
 _HOW = 'Make the first line "Abbreviation,Text", and put quotation marks around a text with a comma in it.'
+_HOW_TO_HEAD = 'Name them in a first line, such as "Abbreviation,Label,Text".'
 
 # The likeliest first: beside "Abbreviation", "Name" is a label.
 _HEADINGS = {
@@ -220,6 +222,8 @@ def _check_columns(rows: list[_Row], separator: str) -> None:
         raise ListError(f"line {rows[0][0]} may be headings or an entry. {_HOW}")
     if sum(len(name) > len(text) > 0 for name, text in pairs) * 2 > len(pairs):
         raise ListError(f"the first column is the longer one, so it may not be the abbreviations. {_HOW}")
+    if labelled and _may_be_reordered([[_cell(cells, at) for at in range(3)] for _, cells in rows]):
+        raise ListError(f"it has three columns, and which is which is not clear. {_HOW_TO_HEAD}")
     # Any prose has a first word. In a list, most are made of their text's letters.
     if separator == " " and sum(_abbreviates(*pair) for pair in pairs) * 2 <= len(pairs):
         raise ListError("this does not look like a list. Put a tab between each abbreviation and its text.")
@@ -230,6 +234,21 @@ def _has_label(cells: list[str]) -> bool:
     if len(cells) < 3 or "".join(cells[3:]).strip():
         return False
     return not (cells[2][:1] == " " or (cells[1][-1:].isdigit() and cells[2][:1].isdigit()))
+
+
+def _may_be_reordered(rows: list[list[str]]) -> bool:
+    """Whether three columns could as well be in another order than abbreviation, text and label."""
+    rows = [row for row in rows if row[2].lower() not in ("", "true", "false", *map(str.lower, row[:2]))]
+    if not rows:
+        return False
+    usual, *others = (
+        sum(_abbreviates(row[name], row[text]) for row in rows if row[name])
+        for name, text in permutations(range(3), 2)
+    )
+    if usual or any(others):
+        return usual <= max(others)
+    odd = (name.isdigit() or not len(name) <= len(label) <= len(text) for name, text, label in rows)
+    return 2 * sum(odd) > len(rows)
 
 
 def _abbreviates(name: str, text: str) -> bool:

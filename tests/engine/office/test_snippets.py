@@ -1,5 +1,6 @@
 import csv
 import io
+import itertools
 import random
 
 import docx
@@ -244,3 +245,22 @@ def test_the_commands_import_list_and_export(earmark, tmp_path):
     assert "sob   Office  shortness of breath" in earmark("abbreviations", "list", "breath").stdout
     earmark("abbreviations", "export", tmp_path / "out.csv", "--office")
     assert (tmp_path / "out.csv").read_text("utf-8-sig") == "Abbreviation,Text\nsob,shortness of breath\n"
+
+
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [("sob", "shortness of breath", "Lungs"), ("htn", "hypertension", "Heart")],
+        [(";a", "No acute distress.", "General"), (";b", "Regular rate and rhythm.", "Heart")],
+    ],
+)
+def test_three_columns_without_headings_are_read_only_in_the_usual_order(office, rows, order):
+    text = "".join("\t".join(row[at] for at in order) + "\n" for row in rows)
+    if order != (0, 1, 2):
+        with pytest.raises(EarmarkError, match="first line"):
+            imported(office, text)
+        assert not stored(office)
+        text = "\t".join(("Abbreviation", "Text", "Label")[at] for at in order) + "\n" + text
+    imported(office, text)
+    assert stored(office) == {name: expansion for name, expansion, _ in rows}
