@@ -17,6 +17,7 @@ from gui.editor.spelling import SpellCheck
 MOST_CHOICES = 9
 
 _NONE = "The recognizer has no alternatives here."
+DELETION = "(delete it)"
 
 
 class Offer(NamedTuple):
@@ -98,7 +99,7 @@ class AlternativesMenu(QObject):
             instead = "" if drafted in own else f" (for “{drafted}”)"
             likelihood = f"{other.probability:.0%}" if other.probability >= 0.01 else "<1%"
             take = self._taking(dictation, covered, verbatim.take, other)
-            offers.append(Offer(other.text or "Nothing", likelihood, take, instead))
+            offers.append(Offer(other.text or DELETION, likelihood, take, instead))
         return offers
 
     def _take_best(self, dictation: OpenDictation) -> None:

@@ -4,7 +4,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QWidget
 
 from gui.common.widgets import label, set_role
-from gui.editor.alternatives import AlternativesMenu
+from gui.editor.alternatives import DELETION, AlternativesMenu
 from gui.editor.autosave import Autosave
 from gui.editor.completions import Completions
 from gui.editor.context import EditorContext
@@ -81,7 +81,8 @@ class HintLine(QWidget):
         keys = editor.key("best_alternative"), f"{editor.key('alternatives')}, 2", "3"
         offers = self._alternatives.offers(dictation)
         return "   ".join(
-            f"{key}: “{offer.name}”{offer.instead}" for key, offer in zip(keys, offers, strict=False)
+            f"{key}: {DELETION if offer.name == DELETION else f'“{offer.name}”'}{offer.instead}"
+            for key, offer in zip(keys, offers, strict=False)
         )
 
     def _show_saving(self, text: str, role: str) -> None:

@@ -29,6 +29,7 @@ class VersionsDialog(Dialog):
         self.chosen: Snapshot | None = None
         self.list, self._preview = QListWidget(), ReportView()
         self.list.setAccessibleName("Versions")
+        self.list.setSpacing(4)
         self._preview.setAccessibleName("Text of the version")
         for version in self._versions:
             kind = "finished" if version.finished else _KINDS[version.kind]
