@@ -1,10 +1,13 @@
 """Editing whose dictation it is, and when it is due."""
 
+from datetime import date
+
 from PySide6.QtWidgets import QLineEdit
 
 from engine.errors import EarmarkError
+from engine.office.date_order import puts_day_first
 from engine.office.job_fields import WORK_TYPES
-from engine.text.dates import parse_day, parse_moment
+from engine.text.dates import parse_day, parse_moment, written_day
 from engine.workspace.records import Dictation, Job, Priority
 from gui.common.context import Context
 from gui.common.dialogs import Dialog
@@ -27,8 +30,10 @@ class JobDialog(Dialog):
         super().__init__(context.window, f"Job {dictation.id}", ok="Save")
         self._context, self._dictation, job = context, dictation, dictation.job
         self.patient, self.record_number = QLineEdit(job.patient), QLineEdit(job.record_number)
-        served = f"{job.service_date:%m/%d/%Y}" if job.service_date else ""
-        self.service_date = QLineEdit(served, placeholderText="03/14/2026, Mar 14 or today")
+        self._day_first = puts_day_first(context.workspace)
+        example = written_day(date(2026, 3, 14), self._day_first)
+        served = written_day(job.service_date, self._day_first) if job.service_date else ""
+        self.service_date = QLineEdit(served, placeholderText=f"{example}, Mar 14 or today")
         due = f"{job.due:%Y-%m-%d %H:%M}" if job.due else ""
         self.due = QLineEdit(due, placeholderText="2026-03-14 17:00, or tomorrow 9:00")
         self.work_type = open_choice(list(WORK_TYPES), job.work_type)
@@ -39,7 +44,7 @@ class JobDialog(Dialog):
         )
         self.form.addRow("&Patient", self.patient)
         self.form.addRow("&Record number", self.record_number)
-        self.form.addRow("Date of &service", with_reading(self.service_date))
+        self.form.addRow("Date of &service", with_reading(self.service_date, self._day_first))
         self.form.addRow("&Work type", self.work_type)
         self.form.addRow("&Doctor", self.doctor)
         self.form.addRow("Pr&iority", self.priority)
@@ -55,9 +60,9 @@ class JobDialog(Dialog):
             job = Job(
                 self.patient.text().strip(),
                 self.record_number.text().strip(),
-                parse_day(self.service_date.text()),
+                parse_day(self.service_date.text(), self._day_first),
                 self.work_type.currentText().strip(),
-                parse_moment(self.due.text()),
+                parse_moment(self.due.text(), self._day_first),
                 Priority(self.priority.currentData()),
             )
             self._context.workspace.dictations.update(

@@ -61,7 +61,7 @@ def dictated_job(words: Sequence[Word], style: Style) -> DictatedJob:
     )
     day = None
     with suppress(EarmarkError):  # A day that could be either of two is not offered.
-        day = parse_day(format_phrase([piece.text for piece in service], style, "on"))
+        day = parse_day(format_phrase([piece.text for piece in service], style, "on"), style.rules.day_first)
     number = re.sub(
         r"[\s,#]", "", format_phrase([piece.text for piece in record], style, "record number")
     ).upper()

@@ -13,6 +13,7 @@ from engine.document.truth import TruthBuilder
 from engine.document.verbalizer import Fit
 from engine.draft import Draft
 from engine.errors import EarmarkError
+from engine.office.date_order import puts_day_first
 from engine.office.emissions import EmissionStore
 from engine.office.models.choice import choice_in_effect
 from engine.office.splitting import SHORTEST_PART_SECONDS
@@ -25,6 +26,7 @@ from engine.report.style import Style
 from engine.scoring.alignment import count
 from engine.scoring.counts import literal_words
 from engine.search.forced_alignment import alignment_scores
+from engine.text.dates import written_day
 from engine.text.proper_nouns import proper_nouns, word_class
 from engine.workspace.doctors import UNASSIGNED
 from engine.workspace.edits import EditSession
@@ -49,6 +51,7 @@ class LoadedDictation:
     sent: dict[int, bool]  # What became of edits that had been set aside for it.
     referral: Referral | None
     reviewing: str | None  # Whose work finishing it would review.
+    day_first: bool
 
     @property
     def needs_draft(self) -> bool:
@@ -97,7 +100,18 @@ def _read(workspace: Workspace, session: EditSession, sent: dict[int, bool]) -> 
     )
     referral = next(iter(workspace.team.about(dictation_id)), None)
     reviewing = author_under_review(workspace, dictation_id)
-    return LoadedDictation(dictation, session, document, writer, model, mine, sent, referral, reviewing)
+    return LoadedDictation(
+        dictation,
+        session,
+        document,
+        writer,
+        model,
+        mine,
+        sent,
+        referral,
+        reviewing,
+        puts_day_first(workspace),
+    )
 
 
 def _is_final(dictation: Dictation, document: Document) -> bool:
@@ -200,14 +214,14 @@ def vocabulary_for(workspace: Workspace, dictation: Dictation) -> EditorVocabula
     )
 
 
-def job_values(dictation: Dictation) -> dict[str, str]:
+def job_values(dictation: Dictation, day_first: bool) -> dict[str, str]:
     """What a template's fields are filled with."""
     job = dictation.job
     return {
         "patient": job.patient,
         "record number": job.record_number,
-        "date of service": f"{job.service_date:%m/%d/%Y}" if job.service_date else "",
+        "date of service": written_day(job.service_date, day_first) if job.service_date else "",
         "work type": job.work_type,
         "doctor": "" if dictation.doctor == UNASSIGNED else dictation.doctor,
-        "today": f"{date.today():%m/%d/%Y}",
+        "today": written_day(date.today(), day_first),
     }

@@ -18,6 +18,7 @@ from engine.document.verbalizer import Dispute, Margins, Verbalizer, unwritten_w
 from engine.draft import Risk, Word
 from engine.recognition.clinical_risk import FIGURES, Fact, facts_of, meaning
 from engine.recognition.vocabulary import drug_names
+from engine.text.language import ENGLISH, language_of
 from engine.workspace.records import Job
 
 # From this share of the words, what was never played is listed.
@@ -40,7 +41,7 @@ def finish_checks(
     """The most pressing concern first, and each in the order of the text. `known` are the rightly spelled."""
     document = truth_builder.document
     found = [*unresolved_items(truth_builder, ismp), *against_the_audio(truth_builder), *unplayed(document)]
-    if known is not None:
+    if known is not None and language_of(document.text) == ENGLISH:
         found += typed_misspellings(truth_builder, known)
     if not job.patient.strip():
         found.append(UnresolvedItem(0, 0, None, "The job has no patient", concern=Concern.PATIENT))

@@ -37,6 +37,7 @@ OPTIONS = (
     Option("numbers", "small", "Zero to ten", _LEARNED | {"words": "In words", "digits": "In digits"}),
     Option("numbers", "ranges", "Ranges", _LEARNED | {"hyphen": "2-3", "to": "2 to 3"}),
     Option("numbers", "dates", "Dates", _LEARNED | {"padded": "03/04/2021", "plain": "3/4/2021"}),
+    Option("numbers", "date_order", "Date order", {"month first": "Month first", "day first": "Day first"}),
     Option("numbers", "spacing", "Spacing", {"close": "q.4h.", "ahdi": "q.4 h., as AHDI has it"}),
     Option(
         "safety",
@@ -68,6 +69,7 @@ class HouseStyle:
     small: str
     ranges: str
     dates: str
+    date_order: str
     spacing: str
     do_not_use: str
     units: dict[str, str]
@@ -79,6 +81,10 @@ class HouseStyle:
     @property
     def ismp(self) -> bool:
         return self.do_not_use == "ismp"
+
+    @property
+    def day_first(self) -> bool:
+        return self.date_order == "day first"
 
     def every(self, hours: str) -> str:
         return f"q.{hours} h." if self.spacing == "ahdi" else f"q.{hours}h."

@@ -10,15 +10,8 @@ END_OF_DAY = time(17)
 
 _NAMED_DAYS = {"yesterday": -1, "today": 0, "tomorrow": 1}
 _EARLIEST_YEAR = 1900
-_LAYOUTS = (
-    "%Y %m %d",
-    "%Y %b %d",
-    *(
-        f"{day} {year}"
-        for day in ("%m %d", "%d %m", "%b %d", "%B %d", "%d %b", "%d %B")
-        for year in ("%Y", "%y")
-    ),
-)
+_IN_FIGURES = ("%m %d", "%d %m")
+_IN_WORDS = ("%b %d", "%B %d", "%d %b", "%d %B")
 _PART = re.compile(r"\d+|[^\W\d_]+")
 # Weekdays, "the 3rd of", and the t of "Sept".
 _NOISE = re.compile(
@@ -29,8 +22,12 @@ _PACKED = (re.compile(r"((?:19|20)\d\d)([01]\d)(\d\d)"), re.compile(r"(\d\d)(\d\
 _TIME = re.compile(r"(?:^|\s)(\d{1,2})(?::(\d\d)\s*([ap])?|\s*([ap]))(?:\.?m\.?)?$", re.IGNORECASE)
 
 
-def parse_day(text: str) -> date | None:
-    """The month comes first, as in the reports, unless it cannot. With no year, the nearest is meant."""
+def written_day(day: date, day_first: bool) -> str:
+    return f"{day:%d/%m/%Y}" if day_first else f"{day:%m/%d/%Y}"
+
+
+def parse_day(text: str, day_first: bool = False) -> date | None:
+    """Figures are in the office's order, unless they cannot be. With no year, the nearest is meant."""
     if not text.strip():
         return None
     words = " ".join(_PART.findall(_NOISE.sub(" ", text.lower())))
@@ -40,31 +37,32 @@ def parse_day(text: str) -> date | None:
     for packed in _PACKED:
         if found := packed.fullmatch(words):
             words = " ".join(found.groups())
-    if not (day := _read(words)):
-        nearby = filter(None, (_read(f"{words} {today.year + years}") for years in (-1, 0, 1)))
+    if not (day := _read(words, day_first)):
+        nearby = filter(None, (_read(f"{words} {today.year + years}", day_first) for years in (-1, 0, 1)))
         day = min(nearby, key=lambda other: abs(other - today), default=None)
     if not day or day.year < _EARLIEST_YEAR:
         raise EarmarkError(
-            f"“{text.strip()}” is not a date. Write the month first, as in {today:%m/%d/%Y}, "
-            f"or as {today:%b} {today.day} {today.year} or {today}."
+            f"“{text.strip()}” is not a date. Write the {'day' if day_first else 'month'} first, "
+            f"as in {written_day(today, day_first)}, or as {today:%b} {today.day} {today.year} or {today}."
         )
     return day
 
 
-def _read(words: str) -> date | None:
-    for layout in _LAYOUTS:
+def _read(words: str, day_first: bool) -> date | None:
+    days = (*_IN_FIGURES[:: -1 if day_first else 1], *_IN_WORDS)
+    for layout in ("%Y %m %d", "%Y %b %d", *(f"{day} {year}" for day in days for year in ("%Y", "%y"))):
         with suppress(ValueError):
             return datetime.strptime(words, layout).date()
     return None
 
 
-def parse_moment(text: str) -> datetime | None:
+def parse_moment(text: str, day_first: bool = False) -> datetime | None:
     """A time alone is today's, and a day alone is its `END_OF_DAY`."""
     if not (clock := _TIME.search(text := text.strip())):
-        day = parse_day(text)
+        day = parse_day(text, day_first)
         return datetime.combine(day, END_OF_DAY) if day else None
     hour, minute, half = int(clock[1]), int(clock[2] or 0), (clock[3] or clock[4] or "").lower()
     if minute > 59 or hour > (12 if half else 23):
         raise EarmarkError(f"“{clock[0].strip()}” is not a time of day.")
     hour = hour % 12 + 12 * (half == "p") if half else hour
-    return datetime.combine(parse_day(text[: clock.start()]) or date.today(), time(hour, minute))
+    return datetime.combine(parse_day(text[: clock.start()], day_first) or date.today(), time(hour, minute))

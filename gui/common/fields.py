@@ -47,13 +47,13 @@ def side_button(text: str) -> QPushButton:
     return QPushButton(text, autoDefault=False)
 
 
-def with_reading(field: QLineEdit) -> QWidget:
+def with_reading(field: QLineEdit, day_first: bool) -> QWidget:
     """A field for a day, with that day in words beside it, so that 01/03 cannot be mistaken."""
     holder, reading = QWidget(), label(role="muted")
 
     def read(text: str) -> None:
         try:
-            day = parse_day(text)
+            day = parse_day(text, day_first)
         except EarmarkError:
             day = None
         reading.setText(f"{day:%a, %b} {day.day}, {day.year}" if day else "")

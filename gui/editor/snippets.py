@@ -69,7 +69,9 @@ class Snippets(QObject):
         """One undo step, with the `key` that ended an abbreviation. The first open field is selected."""
         document, start = dictation.document, span[0]
         near, before = document.passage_near(*span), document.revision
-        new = filled_template(plain(text + key), job_values(dictation.record), near, origin)
+        new = filled_template(
+            plain(text + key), job_values(dictation.record, dictation.loaded.day_first), near, origin
+        )
         self._view.put(document.content.fitted(*span, new) if key else new, span)
         if document.revision == before:
             return
@@ -93,7 +95,7 @@ class Snippets(QObject):
         dictation = self._editor.dictation
         if not dictation or self._view.locked:
             return
-        if follow_details(dictation.document, job_values(dictation.record)):
+        if follow_details(dictation.document, job_values(dictation.record, dictation.loaded.day_first)):
             dictation.decided = True
             self._editor.note_change()
             self._editor.context.notices.status("The report's fields now have the job's details.")

@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject
 
 from engine.document.spelling import misspelled, suggestions
 from engine.office.editing import EditorVocabulary, vocabulary_for
+from engine.text.language import ENGLISH, language_of
 from gui.editor.context import EditorContext, OpenDictation
 from gui.editor.painting import Look, Mark
 
@@ -19,6 +20,7 @@ class SpellCheck(QObject):
     def __init__(self, editor: EditorContext) -> None:
         super().__init__(editor)
         self.known: EditorVocabulary | None = None
+        self._english = True  # The vocabulary can judge no other language.
         self._editor, self._view = editor, editor.view
         editor.painter.layers.append(self._marks)
         editor.action("next_misspelling", "Next mis&spelling", "Ctrl+G", self._next, "Review")
@@ -46,10 +48,11 @@ class SpellCheck(QObject):
 
     def _loaded(self, dictation: OpenDictation, known: EditorVocabulary) -> None:
         self.known = dictation.usual_case.known = known
+        self._english = language_of(dictation.document.text) == ENGLISH
         self._view.viewport().update()
 
     def _unknown(self, start: int, end: int) -> Iterator[tuple[int, int]]:
-        if self.known:
+        if self.known and self._english:
             yield from misspelled(
                 self._view.mirror.text, max(0, start - _LONGEST_WORD), end + _LONGEST_WORD, self.known
             )
