@@ -123,3 +123,13 @@ def test_nothing_plays_by_itself_once_that_is_turned_off_or_on_an_empty_page(dou
     doubtful.press("Ctrl+Shift+F9", "Ctrl+Shift+U")
     doubtful.type(" ".join(SPOKEN.split()[1:4]))
     assert not doubtful.context.player.playing
+
+
+def test_the_alternative_that_deletes_is_not_shown_as_a_word(bench):
+    nothing = Alternative("", when("chest"), when("chest") + 0.3, 0.3)
+    bench.open(bench.add(draft_of(chest={"confidence": 0.5, "alternatives": (nothing,)})))
+    bench.press("F2")
+    bench.context.player.stop()
+    bench.wait(lambda: "Alt+Up: (delete it)" in bench.screen.hint_line.hint.text())
+    bench.press("Alt+Up")
+    assert "no pain" in bench.text
