@@ -171,7 +171,8 @@ def renumber(revision: Revision, position: int, earlier: str) -> None:
     now, then = (_items_around(text, position) for text in (revision.text, earlier))
     if len(now) == len(then):
         return
-    changes, last = [], {}
+    changes = []
+    last: dict[object, tuple[int, int]] = {}  # The level and number of each kind's latest item.
     for line, marker in now:
         kind = marker.indent, marker.pattern, marker.counting
         last = {other: value for other, value in last.items() if value[0] <= marker.level}

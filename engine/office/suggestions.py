@@ -136,9 +136,9 @@ def alternatives_for(
         first, last = (report.range_at(covers[other][side].passage.start) for side in (0, -1))
         placed += [(other, (first[0], last[1]))] if first and last and first <= last else []
     if suggester and len(rest) == len(placed) > 1:
-        covered = {(other.text, other.start, other.end): covers[other] for other in rest}
+        by_place = {(other.text, other.start, other.end): covers[other] for other in rest}
         rest = suggester.ordered(report, placed)
-        covers |= {other: covered[other.text, other.start, other.end] for other in rest}
+        covers |= {other: by_place[other.text, other.start, other.end] for other in rest}
     return [(other, covers[other]) for other in (*leading, *rest)]
 
 
