@@ -68,7 +68,11 @@ def corrected(pieces: list[Piece], tagger: Tagger) -> tuple[list[Piece], list[As
         kept += pieces[at : cue.start]
         limit = cues[index + 1][1].start if index + 1 < len(cues) else len(pieces)
         at = cue.end
-        while at < limit and pieces[at].text in (",", ".", "-"):
+        # After "strike that", a "period" was taken for the word, as in "that period".
+        stopped = strength == "strike" and bool(kept) and kept[-1].text == "."
+        while at < limit and (
+            pieces[at].text in (",", ".", "-") or (stopped and pieces[at].text == "period")
+        ):
             at += 1
         recent, following = kept[-_MOST_STRUCK:], pieces[at : at + _MOST_STRUCK]
         repair = None if cue.groups else _best_repair(recent, following, strength == "strike")
@@ -82,6 +86,8 @@ def corrected(pieces: list[Piece], tagger: Tagger) -> tuple[list[Piece], list[As
                 pieces[cue.start].check = _UNSURE
             at = cue.start
             continue
+        if _replaces_an_article(recent[: repair.start], following):
+            repair = repair._replace(start=repair.start - 1)
         struck, tail = recent[repair.start : repair.end], recent[repair.end :]
         del kept[len(kept) - len(recent) + repair.start :]
         first = (struck or pieces[cue.start :])[0]
@@ -126,6 +132,13 @@ def _adjoins(pieces: Sequence[Piece], earlier: Found, cue: Found) -> bool:
     if pieces[earlier.end - 1].text == "no" and pieces[max(earlier.start - 1, 0)].text in FUNCTION_WORDS:
         return cue.start < earlier.end
     return all(piece.text == "," for piece in pieces[earlier.end : min(cue.start, earlier.end + 2)])
+
+
+def _replaces_an_article(standing: list[Piece], following: list[Piece]) -> bool:
+    """The "no" of "there is a mass, sorry, no mass" does. The "a" of "hepatitis A" is no article."""
+    row = Row(standing[-2:])
+    leads = row.text(0) in FUNCTION_WORDS or word_class(row.text(0)) == "VB"
+    return leads and row.text(1) in ("a", "an") and Row(following).text(0) == "no"
 
 
 def _faintly(repair: _Repair, recent: list[Piece], cue: list[Piece]) -> _Repair | None:
@@ -249,7 +262,8 @@ def _repair(old: list[_Term], new: list[_Term]) -> _Repair | None:
     at, to, _ = firm[-1]
     tail, rest = old[at + 1 :], new[to + 1 :]
     verbs = [word_class(term.text) == "VB" for term in (*tail[:1], *rest[:1])]
-    restarts = old[0].text == new[0].text or old[0].kind in _LIGHT_KINDS
+    negated = new[0].text in NEGATIONS and old[0].text == new[pairs[0][1]].text
+    restarts = old[0].text == new[0].text or old[0].kind in _LIGHT_KINDS or negated
     if set(changed) & set(_VALUE_KINDS) and verbs != [True, True]:
         if skips or len(tail) > 2 * _NEAR or (rest and rest[0].kind == "frequency" == tail[0].kind):
             return None

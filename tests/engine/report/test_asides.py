@@ -101,3 +101,15 @@ def test_spans_cover_every_word_once_and_in_order(style, spoken):
     words = typed_words(spoken)
     spans = format_words(words, style)
     assert [at for span in spans for at in range(span.first, span.last)] == list(range(len(words)))
+
+
+@pytest.mark.parametrize(
+    ("spoken", "report"),
+    [
+        ("lasix forty digoxin one twenty five scratch that no digoxin", "Lasix 40"),
+        ("there is an effusion sorry no effusion", "There is no effusion."),
+        ("no rash period no itch period strike that period has a wheeze", "No rash. Has a wheeze."),
+    ],
+)
+def test_a_correction_takes_no_more_and_no_less_than_it_replaces(draft, spoken, report):
+    assert draft(spoken)[0].startswith(report)
