@@ -14,9 +14,12 @@ from engine.report.quantities import (
     names_ending,
     shipped_quantities,
 )
-from engine.report.safety import NO_UNIT, lacks_unit, without_trailing_zeros
+from engine.report.safety import COUNTS, NO_UNIT, lacks_unit, without_trailing_zeros
 from engine.report.shapes import ROMAN
 from engine.report.surroundings import LINKS
+from engine.text.marks import SENTENCE_MARKS
+from engine.text.proper_nouns import word_class
+from engine.text.word_sets import word_set
 
 _DOSE_LINKS = LINKS - {"level", "levels", ",", "to", "from", "increased", "decreased", "drip", "was", "is"}
 _WORD = re.compile(r"[^\W\d_]\w*(?:'\w+)?|\d+(?:[.,/-]\d+)*[%+]?|[^\w\s]|\n")
@@ -25,6 +28,20 @@ _UNITS = {"mg": "mg", "mcg": "mcg", "g": "g", "meq": "mEq", "units": "units"}
 # A word is taken for a drug if a dose follows it in this many reports, and in this share of those with it.
 _FEWEST_REPORTS, _LEAST_SHARE = 3, 0.25
 _MOST_FIGURES = 60  # Kept for one name.
+
+_REACH = 30  # Pieces, from a drug's name to the last step of its taper.
+_AMOUNT = re.compile(r"\d{1,6}(?:\.\d+)?", re.ASCII)
+_BEFORE_NO_DOSE = word_set("at until till by around before after dispense quantity")
+_HOW_OFTEN = re.compile(
+    r"(?:[btq] ?i ?d|p ?o|p ?r ?n|q ?(?:h ?s|[ap] ?m|d)|daily|nightly|weekly|(?:once|twice) (?:a|daily))\b"
+    r"|q\.|\w+ times (?:a day|daily)"
+)
+_WHEN = re.compile(
+    r"(?:at (?:night|bedtime|noon|lunch|dinner|supper)|in the (?:morning|afternoon|evening)"
+    r"|with (?:meals|breakfast|lunch|dinner|supper)|(?:for |x)(?:\w+ ){1,2}(?:day|week|month)s?"
+    r"|(?:on )?(?:the |all )?(?:other|remaining|alternate) days"
+    r"|(?:on )?(?:mon|tues|wednes|thurs|fri|satur|sun)days?|every|a day|thereafter)\b"
+)
 
 
 def checked_dose(row: Row, at: int, known: Quantities) -> list[Piece] | None:
@@ -56,6 +73,41 @@ def checked_dose(row: Row, at: int, known: Quantities) -> list[Piece] | None:
             piece.other_forms = (f"{piece.text} {drug.unit}",) * drug.allows(value)
         return [piece]
     return None
+
+
+def further_dose(row: Row, at: int, known: Quantities) -> list[Piece] | None:
+    """Marks a dose with no unit that only its directions show: a taper's next step, or an unlisted drug's."""
+    piece, before = row[at], row.text(at - 1).lower()
+    amount = piece.text.replace(",", "").replace("-1/2", ".5")
+    if piece.check or not _AMOUNT.fullmatch(amount):
+        return None
+    if before in _BEFORE_NO_DOSE or 0 <= piece.whole <= COUNTS:
+        return None
+    if before in ("day", "week") and not (row[at - 2].numeric or row.text(at - 2) == "a"):
+        return None  # "On day 8 every cycle", but not "for a week, 10 for a week".
+    after = " ".join(row.texts(at + 1, at + 7)).lower()
+    if not (_HOW_OFTEN.match(after) or _WHEN.match(after)):
+        return None
+    words = [text.lower() for text in row.texts(at - _REACH, at)]
+    name = _last_drug(words, known)
+    unlisted = len(before) > 3 and before.isalpha() and not word_class(before) and _HOW_OFTEN.match(after)
+    if not (name or unlisted) or _name_before(words, known.endings, known.measures, LINKS):
+        return None
+    dose = row.merged(at, at + 1, piece.text, piece.kind, NO_UNIT)
+    if name and not unlisted and known.drugs[name].allows(float(amount)):
+        dose.other_forms = (f"{without_trailing_zeros(amount)} {known.drugs[name].unit}",)
+    return [dose]
+
+
+def _last_drug(words: list[str], known: Quantities) -> str:
+    """The last one since a mark ended a sentence."""
+    for end in range(len(words), 0, -1):
+        if words[end - 1] in SENTENCE_MARKS:
+            break
+        for name, _ in names_ending(words, end, known.endings):
+            if name in known.drugs:
+                return name
+    return ""
 
 
 def _like_sounding(drug: Quantity, value: float, unit: str) -> Iterable[str]:

@@ -11,7 +11,7 @@ from engine.draft import Word
 from engine.report import dates, figures
 from engine.report.as_written import written_spans
 from engine.report.asides import in_words, with_asides, without_asides
-from engine.report.doses import checked_dose
+from engine.report.doses import checked_dose, further_dose
 from engine.report.names import with_names
 from engine.report.number_words import ORDINALS, VALUES
 from engine.report.pieces import Piece, rewrite, slotted
@@ -83,7 +83,7 @@ def _with_figures(pieces: list[Piece], style: Style) -> list[Piece]:
     pieces = rewrite(pieces, [partial(figures.chain, hyphen_ranges=style.hyphen_ranges)])
     pieces = rewrite(pieces, [partial(figures.prefixed, rules=rules)], _PREFIXES)
     pieces = rewrite(pieces, [dates.half_of_day, partial(figures.measured, rules=rules)])
-    pieces = rewrite(pieces, [partial(checked_dose, known=style.quantities)])
+    pieces = rewrite(pieces, [partial(rule, known=style.quantities) for rule in (checked_dose, further_dose)])
     pieces = with_names(pieces, style.patient, style.knowledge.conventions.cases)
     pieces = rewrite(pieces, [vocabulary.title, vocabulary.phrase], vocabulary.starts)
     return rewrite(pieces, [figures.neighbours])

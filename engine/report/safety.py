@@ -86,7 +86,7 @@ _AFTER_A_WORD = re.compile(r"(?<=[A-Za-z] )\d+(?:,\d{3})*(?:\.\d+)?(?![\w/%+:-]|
 _HOW_GIVEN = DIRECTIONS - {"by"} | word_set("one two three iv im nightly weekly qds tds bd sub subcu orally")
 _AFTER_A_DOSE = _HOW_GIVEN | word_set("and at in a as for with was is then per by which")
 _NEXT_WORD = re.compile(r" ?(?:([.,;\n)]|$)|([a-z]+))", re.IGNORECASE)
-_COUNTS = 3  # Up to this, a number after a drug is more likely how many.
+COUNTS = 3  # Up to this, a number after a drug is more likely how many.
 
 
 def unsafe_forms(written: str, ismp: bool = False) -> list[Unsafe]:
@@ -119,7 +119,7 @@ def lacks_unit(drug: str, amount: str, after: str, known: Quantities) -> bool:
     """Whether the number after a drug's name is a dose with no unit. `after` is the text that follows."""
     following = _NEXT_WORD.match(after)
     if not following or (
-        amount.isdecimal() and int(amount) <= _COUNTS and not known.drugs[drug].allows(int(amount))
+        amount.isdecimal() and int(amount) <= COUNTS and not known.drugs[drug].allows(int(amount))
     ):
         return False
     if following[1] == "," and re.match(r", ?\d", after):
