@@ -230,9 +230,8 @@ class _Run:
         for fit in numeric_dates(self.row, at, self.style.padded_dates):
             if fit.stops[-1] <= self.end:
                 yield self._with(path, at, fit, _Role.OWNED, beside + self._claim(fit, False), ())
-        explained = min(
-            beside, 1.0 if last is _Role.OWNED else _BEFORE_A_COUNT if self.following.is_count else 9
-        )
+        owned = last is _Role.OWNED and not self._halves_a_measure(path, at)
+        explained = min(beside, 1.0 if owned else _BEFORE_A_COUNT if self.following.is_count else 9)
         for due in self.following.expected:
             for fit in self._fits(due.quantity, at):
                 if fit.stops[-1] == self.end and (fit.text != "0" or not self.row.holds(at - 2, at, VALUES)):
@@ -360,6 +359,13 @@ class _Run:
 
     def _is_pair(self, at: int) -> bool:
         return 0 < VALUES.get(self.row.text(at - 1), 0) < 10 <= VALUES.get(self.row.text(at), 0)
+
+    def _halves_a_measure(self, path: _Path, at: int) -> bool:
+        """The unit of "weight one sixty five pounds" is the weight's own, and calls for no second number."""
+        if not (self.following.is_unit and self._is_pair(at)):
+            return False
+        whole = 100 * VALUES[self.row.text(at - 1)] + VALUES[self.row.text(at)]
+        return any(not due.quantity.unit and due.quantity.allows(whole) for due in path.expected)
 
     def _as_word(self, at: int) -> float | None:
         """The cost of leaving a word as it is, if it may be."""

@@ -125,3 +125,15 @@ def test_no_way_of_saying_an_amount_changes_it(draft, amount, unit):
 def test_a_run_of_values_keeps_each_in_order(draft, said):
     report, marked = draft("results " + " ".join(f"{word} {cardinal(value)}" for word, value in said))
     assert values(report) == [value for _, value in said], (report, marked)
+
+
+@pytest.mark.parametrize(
+    ("spoken", "figure"),
+    [
+        ("he weighs one eighty two pounds", "182 pounds"),
+        ("weight is two fifteen pounds", "215 pounds"),
+        ("heart rate one ten beats per minute", "110 beats"),
+    ],
+)
+def test_a_unit_does_not_part_the_hundreds_of_a_measure(draft, spoken, figure):
+    assert figure in draft(spoken)[0]
