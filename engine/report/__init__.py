@@ -7,8 +7,9 @@
    the `envelope` of opening and sign-off, `instructions` and `list_cues`.
 3. `ranking` chooses among the `numerals` that each run of `number_words` could be, by the `shapes` of the
    `quantities` in its `surroundings`. `figures`, `dates`, `doses`, `names` and `spellings` write the rest.
-4. `structure` drops `strays`, and decides sentences, lists and `headings` from the `tagger`, the pauses and
-   the `voice` (`breaks`). `ties` keeps negations and doses whole, and `compounds` joins words.
+4. `structure` mends `misheard_marks`, drops `strays`, and decides sentences, lists and `headings` from the
+   `tagger`, the pauses and the `voice` (`breaks`). `ties` keeps negations and doses whole, and `compounds`
+   joins words.
 5. `writing` gives spans of text that are tied to the spoken words. `asides` marks its places in them,
    and `safety` marks unsafe forms.
 

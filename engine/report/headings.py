@@ -27,6 +27,8 @@ _UNFINISHED = word_set(
 )
 _ANNOUNCING = re.compile(r"\b(?:as follows|the following(?: (?!\w*(?:days|ings)$)\w+s| findings)?)$")
 _CONTINUING = word_set("and or but which that are were")
+_QUALIFIED = word_set("examination exam appearance review testing")
+_PAUSE = 0.2  # Seconds.
 
 
 @dataclass(frozen=True, order=True)
@@ -108,6 +110,7 @@ def _candidates(slots: list[Slot], chances: Chances, style: Style) -> Iterator[_
                 doubtful = use == "never" or (not known and score < _UNKNOWN_FROM)
                 unlike_one = not known and (any(map(str.isdecimal, key)) or _is_an_order(keys[start]))
                 doubtful = doubtful or ((chances.conversation or unlike_one) and not dictated)
+                doubtful = doubtful or (not habitual and _leads_on(slots, start, end))
                 if not supported or doubtful or _interrupts(slots, start, end):
                     continue
             yield _Candidate(score, start, end, key, dictated)
@@ -116,6 +119,15 @@ def _candidates(slots: list[Slot], chances: Chances, style: Style) -> Iterator[_
 def _is_an_order(word: str) -> bool:
     """A bare verb opens a sentence, as in "give aspirin". "Estimated" and "referring" open headings."""
     return word_class(word) == "VB" and not word.endswith(("ed", "ing", "s"))
+
+
+def _leads_on(slots: list[Slot], start: int, end: int) -> bool:
+    """Whether one word runs, with no pause, into the rest of its phrase: "sensory examination is"."""
+    if start < end or end + 1 == len(slots) or slots[end].marks:
+        return False
+    word, following = slots[end].piece.text, slots[end + 1].piece
+    phrase = following.text in _QUALIFIED and word.endswith(("al", "ic", "ory", "or", "ar"))
+    return following.pause < _PAUSE and (phrase or (word.startswith("exam") and following.text == "under"))
 
 
 def _interrupts(slots: list[Slot], start: int, end: int) -> bool:

@@ -10,12 +10,13 @@ from engine.report.breaks import Chances, chances_of
 from engine.report.compounds import with_compounds
 from engine.report.doctor_style import Habit
 from engine.report.headings import find_headings
-from engine.report.number_words import SIZED
+from engine.report.misheard_marks import mend_marks
+from engine.report.number_words import DOSE_FORMS, SIZED
 from engine.report.pieces import Piece, PieceKind, Slot
 from engine.report.strays import drop_strays
 from engine.report.style import Style
 from engine.report.tagger import Floats
-from engine.report.ties import VERBS, keep_figures_whole, keep_negations_whole
+from engine.report.ties import VERBS, is_direction, keep_figures_whole, keep_negations_whole
 from engine.report.tokens import Boundary, Casing
 from engine.text.proper_nouns import proper_nouns
 from engine.text.word_sets import word_set
@@ -53,6 +54,7 @@ def decide(slots: list[Slot], words: Sequence[Word], style: Style) -> None:
     """Sets each slot's boundary and casing. Slots that are written as one are merged."""
     if not slots:
         return
+    mend_marks(slots, words, style)
     words = drop_strays(slots, words, style)
     chances = chances_of(slots, words, style.knowledge.tagger)
     _choose_boundaries(slots, chances.boundaries)
@@ -171,12 +173,21 @@ def _item_number(slots: list[Slot], at: int, last: int, chance: float) -> int:
         if sized or number > max(_HIGHEST_ITEM_ALONE, last + 1):
             return 0
         chance += 0.3 * opens + 0.2 * (number == last + 1 > 1) + 0.4 * set_off
-        return number if chance >= _ITEM_FROM else 0
+        due = before is not None and _is_due(before, number, last)
+        return number if due or chance >= _ITEM_FROM else 0
     if opens and slots[at].said((".",)):
         listed = any(slot.piece.whole == 2 and slot.said((".",)) for slot in slots[at : at + _LONGEST_ITEM])
         if piece.whole == last + 1 > 1 or (piece.whole == 1 and listed):
             return piece.whole
     return 0
+
+
+def _is_due(before: Slot, number: int, last: int) -> bool:
+    """Whether a list begins after a heading, or goes on after a break. "Tablets, number four" is how many."""
+    if number == 1:
+        return before.boundary is Boundary.COLON
+    ended = before.boundary >= Boundary.COMMA or is_direction(before.piece)
+    return number == last + 1 and ended and before.piece.text not in DOSE_FORMS | {"dispense", "quantity"}
 
 
 def _numbered(slots: list[Slot]) -> list[Slot]:

@@ -42,7 +42,7 @@ def keep_figures_whole(slots: list[Slot], chances: Chances, drugs: Container[str
             continue
         dosing = slot.boundary is Boundary.STOP and following.casing is not Casing.ITEM
         dosing = dosing and _is_dosing(slots[at + 1 : at + 8], slot.piece.text.lower() in drugs, drugs)
-        dosing = dosing or (slot.piece.kind is PieceKind.UNIT and _is_direction(following.piece))
+        dosing = dosing or (slot.piece.kind is PieceKind.UNIT and is_direction(following.piece))
         if dosing or (_is_unit(slot.piece, following.piece) and slot.casing is Casing.PLAIN):
             slot.boundary = Boundary.SPACE
             chances.settle(at, Boundary.SPACE)
@@ -52,7 +52,7 @@ def _is_unit(figure: Piece, piece: Piece) -> bool:
     return piece.kind is PieceKind.UNIT or (piece.text in MEASURES and figure.numeric)
 
 
-def _is_direction(piece: Piece) -> bool:
+def is_direction(piece: Piece) -> bool:
     """Such as p.o. or q.4h."""
     return piece.kind is not PieceKind.WORD and piece.text.islower() and piece.text.count(".") > 1
 
@@ -61,7 +61,7 @@ def _is_dosing(slots: Sequence[Slot], after_a_drug: bool, drugs: Container[str])
     """ "10 mg daily" or "p.o. b.i.d.", but not "10 mL of saline" or "2 g Ancef"."""
     first, *rest = (slot.piece for slot in _sentence(slots))
     clause = any(piece.text in VERBS for piece in rest)
-    if _is_direction(first):
+    if is_direction(first):
         return not clause
     if not first.numeric or any(piece.text == "of" or piece.text.lower() in drugs for piece in rest[:2]):
         return False

@@ -161,3 +161,13 @@ def test_a_place_takes_its_capital_from_the_voice(heard):
 )
 def test_sizes_and_verbs_keep_their_form(draft, said, report):
     assert draft(said)[0].startswith(report)
+
+
+def test_a_list_goes_on_where_numbers_and_next_are_mixed(draft):
+    spoken = "medications colon number one aspirin period next number zinc period next number iron period"
+    assert "\n4. Senna" in draft(f"{spoken} number four senna period")[0]
+    assert "#4" in draft(f"{spoken.removesuffix(' period')} tablets comma number four period")[0]
+
+
+def test_a_word_that_runs_into_its_noun_is_no_heading(draft):
+    assert "ensory examination is" in draft("motor strength is full sensory examination is intact")[0]
