@@ -211,6 +211,7 @@ class SupervisorScreen(Screen):
             return complain(error)
         context.notices.dismiss("supervisor")
         context.notices.status(f"{activity}…")
+        ahead = context.engine.shown_job
         self._job = context.engine.submit(
             job,
             context.workspace.location,
@@ -225,6 +226,8 @@ class SupervisorScreen(Screen):
             again=again,
         )
         self._enable()
+        if ahead:
+            self.guide.show_progress(f"This starts by itself after “{ahead.label}”", 0, None)
 
     def _compared(self, comparison: Comparison) -> None:
         self.grid.present(comparison)

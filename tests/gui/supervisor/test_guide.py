@@ -3,6 +3,7 @@
 import pytest
 
 from engine.evaluation.results import Column, Plot, Result, Series
+from engine.office.style import update_style
 from gui.supervisor.result_view import ResultView
 
 
@@ -56,6 +57,18 @@ def test_three_steps_one_button_one_click_to_apply_and_one_to_undo(window, offic
     office.archive("Katz")
     context.dictations_changed.emit()
     qtbot.waitUntil(lambda: upcoming(guide) == [3])
+
+
+def test_a_search_that_has_to_wait_says_for_what(window, office, settle):
+    context = window.context
+    context.show_screen("supervisor")
+    settle()
+    screen = window.screens.get("supervisor")
+    context.engine.submit(update_style, office.workspace.location, label="Updating the formatter")
+    screen.find_best()
+    assert "after “Updating the formatter”" in screen.guide.stage.text()
+    screen.stop()
+    settle()
 
 
 @pytest.mark.parametrize(("heights", "plots"), [([0.0], 0), ([None], 0), ([], 0), ([0.1], 1)])
