@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache
 from itertools import chain
 from typing import Any
 
+from engine.acoustic.config import AcousticConfig
 from engine.acoustic.emissions import Emissions
 from engine.draft import Term
 from engine.evaluation.comparison.cross_validation import DeferredModel, Setup
@@ -22,7 +23,7 @@ from engine.lm.measures import evaluate_text
 from engine.lm.model import LanguageModel
 from engine.lm.texts import TextForm, TrainingText
 from engine.office.emissions import EmissionStore
-from engine.progress import SILENT, Progress
+from engine.progress import SILENT, Progress, Staged
 from engine.recognition.config import SpeakerParams
 from engine.recognition.recognizer import Recognizer, recognizer_of
 from engine.search.greedy import FrameWord
@@ -114,9 +115,7 @@ class TranscriptStore:
             distinct = {
                 item.audio_fingerprint: item for item, by in batches if by[0].acoustic_config == config
             }
-            # All at once, so that a cluster can compute the missing ones side by side.
-            for _ in self._emissions.each(list(distinct.values()), config, self._progress):
-                pass
+            self._listen(list(distinct.values()), config)
         calls = (
             (self._emissions.get(item, setups[0].acoustic_config), item.truth, *map(self._drafter, setups))
             for item, setups in batches
@@ -126,6 +125,13 @@ class TranscriptStore:
         for (item, setups), grades in zip(batches, results, strict=True):
             for setup, grade in zip(setups, grades, strict=True):
                 yield item, setup.name, grade
+
+    def _listen(self, items: list[EvalItem], config: AcousticConfig) -> None:
+        """All at once, so that a cluster can compute the missing ones side by side."""
+        prefix = "" if self._workers.remote else "Recording {:,} of {:,}: "  # A cluster counts them itself.
+        progress = Staged(self._progress, prefix.format(1, len(items)))
+        for following, _ in enumerate(self._emissions.each(items, config, progress), 2):
+            progress.prefix = prefix.format(following, len(items))
 
     def _made(self, model: DeferredModel) -> LanguageModel | None:
         return model.make()

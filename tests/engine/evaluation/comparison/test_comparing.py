@@ -15,6 +15,7 @@ from engine.evaluation.scoring import pooled
 from engine.lm.arpa import write_arpa
 from engine.lm.loading import load_model
 from engine.lm.mixing import mix
+from engine.office.emissions import EmissionStore
 from engine.progress import Progress
 from engine.workspace.records import Position, Snapshot, TruthKind
 from tests.graded_office import MONDAY
@@ -35,6 +36,26 @@ def test_recommends_the_model_that_knows_the_doctors_words(office):
     assert (figures["words"], figures["substitutions"], figures["accuracy"]) == (480, 60, 7 / 8)
     assert figures["cer"] == 60 / sum(len(truth) + 1 for truth in office.said.values())
     assert (found.cells["knows"].fit.oov_rate, found.cells["misspells"].fit.oov_rate) == (0, 1 / 8)
+
+
+def test_listening_says_which_recording_it_is_at(office, monkeypatch):
+    office.dictate(count=3)
+    each, stages = EmissionStore.each, []
+
+    def slowly(store, items, config, progress):
+        for found in each(store, items, config):
+            progress.update("Listening", 1, 2)
+            yield found
+
+    class Watching(Progress):
+        def update(self, stage, done=0, total=None):
+            stages.append(stage)
+
+    monkeypatch.setattr(EmissionStore, "each", slowly)
+    compare(office.workspace, ComparisonRequest(models=("none",)), Watching())
+    assert [stage for stage in stages if "Listening" in stage] == [
+        f"Recording {number} of 3: Listening" for number in (1, 2, 3)
+    ]
 
 
 def test_a_wide_lead_on_one_dictation_is_only_likely(office):
