@@ -77,8 +77,15 @@ def evidence(verdict: Verdict) -> str:
     chance = min(max(advice.chance, 0.01), 0.99)
     return (
         f"{text} With the whole office's results, expect {100 * advice.expected:+.1f} points; "
-        f"the chance that it is the better of the two is {chance:.0%}."
+        f"the chance that it is the better of the two is {chance:.0%}.{_passed_over(verdict, scores)}"
     )
+
+
+def _passed_over(verdict: Verdict, advised: Sequence[Score]) -> str:
+    """Why the highest figure in a row is not the one that is recommended."""
+    errors = {name: pooled(cell.scores).errors for name, cell in verdict.cells.items() if cell.eligible}
+    higher = [name for name, own in errors.items() if own < pooled(advised).errors]
+    return f" The higher figure of {listed(higher)} may be luck." if higher else ""
 
 
 def overall(verdicts: Sequence[Verdict]) -> str:

@@ -75,6 +75,7 @@ def test_a_lead_that_may_be_luck_changes_nothing_and_is_not_denied(office):
     assert (
         recommendation(found) == "Keep misspells for now: knows may be better, but it is too soon to be sure."
     )
+    assert presenting.evidence(found).endswith("The higher figure of knows may be luck.")
 
 
 def test_a_tie_changes_nothing_whatever_the_sizes(office):
@@ -85,6 +86,7 @@ def test_a_tie_changes_nothing_whatever_the_sizes(office):
     assert (found.advice.model, found.advice.certainty) == ("large", Certainty.KEEP)
     assert recommendation(found) == "Keep large: no other model is expected to do better."
     assert {presenting.standing(cell) for cell in found.cells.values()} == {"graded"}
+    assert "luck" not in presenting.evidence(found)
 
 
 @pytest.mark.parametrize("way", ["report", "mixture", "earlier version", "inside a larger file"])
