@@ -1,0 +1,1 @@
+"""HL7 version 2: its messages, and MLLP, which carries them. It knows nothing of a workspace."""
