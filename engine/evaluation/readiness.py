@@ -1,5 +1,6 @@
 """How far an office has come on the way to choosing its models."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from engine.office.models.choice import choice_in_effect
@@ -33,6 +34,13 @@ class Readiness:
             or self.reports > _MUCH_MORE * earlier.reports
             or sum(self.truths.values()) > _MUCH_MORE * sum(earlier.truths.values())
         )
+
+    def uses_other_than(self, graded: Collection[str]) -> bool:
+        """Whether a model outside these was chosen by hand. Applied advice may save one under a new name."""
+        chosen = (
+            model for doctor, model in self.in_use.items() if doctor in self.truths.keys() - {UNASSIGNED}
+        )
+        return not self.can_undo and any(model not in graded for model in chosen)
 
 
 def readiness(workspace: Workspace) -> Readiness:

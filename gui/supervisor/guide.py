@@ -105,7 +105,9 @@ class GuidePane(QWidget):
         self._show()
 
     def follow(self, readiness: Readiness) -> None:
-        if readiness.outdates(self._found_with):
+        verdicts = self.comparison.verdicts if self.comparison else []
+        graded = {model for each in verdicts for model in (each.default, *each.cells)}
+        if readiness.outdates(self._found_with) or readiness.uses_other_than(graded):
             self.comparison = None
         moved_on = readiness != self.readiness and any(step.button.hasFocus() for step in self.steps)
         self.readiness = readiness

@@ -59,6 +59,22 @@ def test_three_steps_one_button_one_click_to_apply_and_one_to_undo(window, offic
     qtbot.waitUntil(lambda: upcoming(guide) == [3])
 
 
+def test_advice_goes_when_a_model_that_it_never_graded_is_chosen(window, office, settle, qtbot):
+    office.archive()
+    office.dictate(count=4)
+    window.context.show_screen("supervisor")
+    settle()
+    guide = window.screens.get("supervisor").guide
+    guide.search.button.click()
+    settle()
+    assert guide.headline.isVisible()
+    office.train("newer")
+    office.workspace.models.set_default("newer")
+    window.context.dictations_changed.emit()
+    qtbot.waitUntil(lambda: upcoming(guide) == [3])
+    assert not guide.headline.isVisible()
+
+
 def test_a_search_that_has_to_wait_says_for_what(window, office, settle):
     context = window.context
     context.show_screen("supervisor")
