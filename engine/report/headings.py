@@ -111,6 +111,7 @@ def _candidates(slots: list[Slot], chances: Chances, style: Style) -> Iterator[_
                 unlike_one = not known and (any(map(str.isdecimal, key)) or _is_an_order(keys[start]))
                 doubtful = doubtful or ((chances.conversation or unlike_one) and not dictated)
                 doubtful = doubtful or (not habitual and _leads_on(slots, start, end))
+                doubtful = doubtful or (not (habitual or dictated) and _names_a_value(slots, end, key, style))
                 if not supported or doubtful or _interrupts(slots, start, end):
                     continue
             yield _Candidate(score, start, end, key, dictated)
@@ -128,6 +129,12 @@ def _leads_on(slots: list[Slot], start: int, end: int) -> bool:
     word, following = slots[end].piece.text, slots[end + 1].piece
     phrase = following.text in _QUALIFIED and word.endswith(("al", "ic", "ory", "or", "ar"))
     return following.pause < _PAUSE and (phrase or (word.startswith("exam") and following.text == "under"))
+
+
+def _names_a_value(slots: list[Slot], end: int, key: str, style: Style) -> bool:
+    """The "BP" and "P" of "BP 120/80, P 70" belong to their figures."""
+    measure = len(key) == 1 or (key in style.quantities.measures and key not in style.rules.headings)
+    return measure and end + 1 < len(slots) and slots[end + 1].piece.numeric
 
 
 def _interrupts(slots: list[Slot], start: int, end: int) -> bool:

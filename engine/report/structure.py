@@ -18,7 +18,7 @@ from engine.report.style import Style
 from engine.report.tagger import Floats
 from engine.report.ties import VERBS, is_direction, keep_figures_whole, keep_negations_whole
 from engine.report.tokens import Boundary, Casing
-from engine.text.proper_nouns import proper_nouns
+from engine.text.proper_nouns import proper_nouns, word_class
 from engine.text.word_sets import word_set
 
 _SENTENCE_FROM = 0.5
@@ -33,6 +33,8 @@ _LONGEST_ADVERBIAL = 4
 _OPEN_ADVERBIALS = word_set("at in on after before for with since several then today however therefore again")
 # After "number two", these make it a size. "Plain films" and "suture removal" may begin an item.
 _SIZED = SIZED - word_set("plain suture sutures stitches gut")
+_CLAUSE_OPENERS = word_set("he she i we it they there the this no")
+_SECOND_HALVES = word_set("appearing caliber axis shaped sized")
 _OPENERS = word_set(
     "today next then finally briefly however initially subsequently currently overall postoperatively"
 ) | {
@@ -60,6 +62,9 @@ def decide(slots: list[Slot], words: Sequence[Word], style: Style) -> None:
     _choose_boundaries(slots, chances.boundaries)
     _drop_fragments(slots, chances.boundaries)
     _join_openers(slots)
+    if not chances.conversation:
+        _drop_idle_commas(slots)
+    _hyphenate_modifiers(slots)
     _find_items(slots, chances)
     find_headings(slots, chances, style)
     keep_figures_whole(slots, chances, style.quantities.drugs)
@@ -127,6 +132,28 @@ def _join_openers(slots: list[Slot]) -> None:
         opener = " ".join(own) in _OPENERS
         if opener and slot.boundary is Boundary.STOP and not slot.marks and following.piece.text in _PRONOUNS:
             slot.boundary = Boundary.COMMA
+
+
+def _drop_idle_commas(slots: list[Slot]) -> None:
+    """A pause makes no comma in "secondary to", or before an "and" that joins only a pair."""
+    series = False
+    for slot, following, third in zip(slots, slots[1:], slots[2:], strict=False):
+        word, after = slot.piece.text, following.piece.text
+        if slot.boundary is Boundary.COMMA and not slot.marks and slot.piece.tie is None:
+            pair = after in ("and", "or") and not series and third.piece.text not in _CLAUSE_OPENERS
+            if pair or after == "noted" or (after == "to" and word in ("secondary", "due", "prior")):
+                slot.boundary = Boundary.SPACE
+        if slot.boundary >= Boundary.COMMA:
+            series = slot.boundary is Boundary.COMMA
+
+
+def _hyphenate_modifiers(slots: list[Slot]) -> None:
+    """ "Benign-appearing" and "large-caliber"."""
+    for slot, following in pairwise(slots):
+        plain = slot.boundary is Boundary.SPACE and not slot.marks and slot.piece.tie is None
+        modifies = following.piece.text in _SECOND_HALVES and following.boundary < Boundary.STOP
+        if plain and modifies and word_class(slot.piece.text) == "JJ":
+            slot.boundary = Boundary.HYPHEN
 
 
 def _capitalize_names(slots: list[Slot], words: Sequence[Word], style: Style) -> None:

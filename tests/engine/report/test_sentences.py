@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.draft import VoicePunctuation, Word
-from engine.report.doctor_style import Correction, learn_doctor
+from engine.report.doctor_style import CorrectedReport, learn_doctor
 from engine.report.formatter import format_words
 from engine.report.writing import report_text
 
@@ -131,7 +131,7 @@ def test_what_comes_before_the_next_item_is_the_first(draft, said, report):
 
 @given(st.lists(st.text("PLAN:plan 12.)(#-\n\r\t’'é,", max_size=60) | st.text(), max_size=4))
 def test_any_text_can_be_read_for_habits(texts):
-    learned = learn_doctor(texts, [Correction(text, text[::-1]) for text in texts], ["plan"])
+    learned = learn_doctor(texts, [CorrectedReport(text, text[::-1]) for text in texts], ["plan"])
     assert all(isinstance(form, str) for form in learned.forms.values())
 
 
@@ -171,3 +171,15 @@ def test_a_list_goes_on_where_numbers_and_next_are_mixed(draft):
 
 def test_a_word_that_runs_into_its_noun_is_no_heading(draft):
     assert "ensory examination is" in draft("motor strength is full sensory examination is intact")[0]
+
+
+def test_a_vital_sign_before_its_figure_is_no_heading(draft):
+    assert "BP 124/82" in draft("physical examination b p one twenty four over eighty two pulse seventy")[0]
+
+
+def test_an_adjective_is_joined_to_the_second_half_of_its_modifier(draft):
+    assert "irregular-shaped" in draft("there is an irregular shaped cyst")[0]
+
+
+def test_a_pause_makes_no_comma_inside_a_pair(draft):
+    assert "cleaned and dressed" in draft("the wound was cleaned\nand dressed")[0]
