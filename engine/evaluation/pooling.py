@@ -31,7 +31,7 @@ class Measured:
 
 
 @dataclass(frozen=True)
-class Expected:
+class ExpectedSaving:
     """The errors a word that a change is expected to save, and the chance that it saves any."""
 
     gain: float = 0.0
@@ -47,11 +47,11 @@ class Expected:
         return self.gains and self.chance >= SURE
 
 
-def expected_gains(by_doctor: Mapping[Doctor, Measured], usual: float = 0.0) -> dict[Doctor, Expected]:
+def expected_gains(by_doctor: Mapping[Doctor, Measured], usual: float = 0.0) -> dict[Doctor, ExpectedSaving]:
     """`usual` is the gain that a change of this kind is known to bring, before anything is measured."""
     measured = {doctor: each for doctor, each in by_doctor.items() if each.words}
     if not measured:
-        return dict.fromkeys(by_doctor, Expected())
+        return dict.fromkeys(by_doctor, ExpectedSaving())
     saved, variance, words = np.array([(m.saved, m.variance, m.words) for m in measured.values()], float).T
     gains = saved / words - usual
     # A doctor's few dictations can agree by luck, so none counts as steadier than the office's.
@@ -71,8 +71,8 @@ def expected_gains(by_doctor: Mapping[Doctor, Measured], usual: float = 0.0) -> 
     centre = usual + own * gains + (1 - own) * mean
     spread = np.sqrt(own * noise + (1 - own) ** 2 / precision)
     expected, chances = ((belief * each).sum((0, 1)).tolist() for each in (centre, ndtr(centre / spread)))
-    found = dict(zip(measured, map(Expected, expected, chances), strict=True))
-    return {doctor: found.get(doctor, Expected()) for doctor in by_doctor}
+    found = dict(zip(measured, map(ExpectedSaving, expected, chances), strict=True))
+    return {doctor: found.get(doctor, ExpectedSaving()) for doctor in by_doctor}
 
 
 def _log_prior(variance: np.ndarray, scale: float) -> np.ndarray:

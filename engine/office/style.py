@@ -10,7 +10,7 @@ from functools import lru_cache
 
 from engine.errors import EarmarkError
 from engine.progress import SILENT, Progress
-from engine.report.doctor_style import Correction, DoctorStyle, heading_keys, learn_doctor
+from engine.report.doctor_style import CorrectedReport, DoctorStyle, heading_keys, learn_doctor
 from engine.report.formatter import format_words
 from engine.report.house_style import house_style
 from engine.report.knowledge import FORMAT, Knowledge
@@ -182,7 +182,7 @@ def _doctor_style(
         remover = NameRemover(texts, workspace.worklist.patients())
         texts = list(map(remover, texts))
         corrections = [
-            Correction(text, _first_draft(workspace, report, office))
+            CorrectedReport(text, _first_draft(workspace, report, office))
             for text, report in zip(texts[len(archive) :], edited, strict=True)
         ]
         known = learn_doctor(texts[: len(archive)], corrections, office.rules.headings)

@@ -44,7 +44,7 @@ _CRITICAL = frozenset({Risk.NUMBER, Risk.NEGATION, Risk.SIDE, Risk.DRUG})
 
 
 @dataclass(frozen=True, slots=True)
-class Mark:
+class RiskMark:
     """Why a word must be checked, and the wording that it may be. The figures are as in `Word`."""
 
     risk: Risk
@@ -53,7 +53,7 @@ class Mark:
     stake: float
 
 
-class Doubts:
+class WordDoubts:
     """What speaks against each word of a segment. `paths` are each word's alternatives, closest first."""
 
     def __init__(self, result: SegmentResult, paths: Sequence[Sequence[PathAlternative]]) -> None:
@@ -102,7 +102,7 @@ class Doubts:
             "filler": np.array([text in FILLERS for text in texts]),
         }
 
-    def marks(self) -> list[Mark | None]:
+    def marks(self) -> list[RiskMark | None]:
         """By word: the mark that it may get. `within_budget` chooses among those of a whole draft."""
         evidence, models = self.evidence(), _coefficients()
         stakes = self.stakes(probabilities(evidence, models["matters"])).round(4).tolist()
@@ -111,7 +111,7 @@ class Doubts:
         least = np.maximum(contested * (1 - self._confidence), 0.0001)
         wrong = np.maximum(probabilities(evidence, models["wrong"]), least).round(4).tolist()
         return [
-            Mark(*self._reason(at), wrong[at], stake) if stake >= _NEVER_BELOW else None
+            RiskMark(*self._reason(at), wrong[at], stake) if stake >= _NEVER_BELOW else None
             for at, stake in enumerate(stakes)
         ]
 

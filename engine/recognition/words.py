@@ -7,7 +7,7 @@ from dataclasses import replace
 from engine.draft import Alternative, Word
 from engine.recognition.clinical_risk import opposites_of
 from engine.recognition.confidence import SegmentResult, cautious_confidences
-from engine.recognition.must_check import Doubts
+from engine.recognition.must_check import WordDoubts
 from engine.search.confusion_network import PathAlternative
 
 _MOST_ALTERNATIVES = 6
@@ -25,7 +25,7 @@ def draft_words(result: SegmentResult, first_frame: int) -> Iterator[Word]:
     frames = [(word.start, min(word.token_end + tail, word.end)) for word in words]
     times = [tuple(round((first_frame + frame) * frame_seconds, 2) for frame in span) for span in frames]
     confidences, paths = cautious_confidences(result).tolist(), paths_by_word(result)
-    doubts = Doubts(result, paths)
+    doubts = WordDoubts(result, paths)
     for at, mark in enumerate(doubts.marks()):
         text, (start, end), confidence = words[at].text, times[at], confidences[at]
         first = [*doubts.sound_alikes(at), *([mark.rival] if mark and mark.rival else [])]

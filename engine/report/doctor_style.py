@@ -106,7 +106,7 @@ class DoctorStyle:
 
 
 @dataclass(frozen=True)
-class Correction:
+class CorrectedReport:
     """A report that was finished in the editor, and its draft as the office's style writes it."""
 
     report: str
@@ -114,7 +114,7 @@ class Correction:
 
 
 def learn_doctor(
-    archive: Iterable[str], corrections: Sequence[Correction], main_headings: Collection[str]
+    archive: Iterable[str], corrections: Sequence[CorrectedReport], main_headings: Collection[str]
 ) -> DoctorStyle:
     """`corrections` are oldest first. Names must be removed first."""
     older = [_Report(text, main_headings) for text in archive]

@@ -43,7 +43,7 @@ class Label(NamedTuple):
     length: int
 
 
-class Following(NamedTuple):
+class NamedAfter(NamedTuple):
     """What the last figure may belong to. A count leaves it to nothing else; a unit, to no label or cue."""
 
     expected: tuple[Expected, ...] = ()
@@ -117,10 +117,10 @@ def label_before(words: Sequence[str], known: Quantities) -> Label | None:
     return None
 
 
-def named_after(row: Row, at: int, known: Quantities) -> Following:
+def named_after(row: Row, at: int, known: Quantities) -> NamedAfter:
     """A unit or a count straight after the figure, and any thing with sizes in the next few words."""
     if count := _name_at(row, at, known.counts):
-        return Following((Expected(count, 0.0),), is_count=True)
+        return NamedAfter((Expected(count, 0.0),), is_count=True)
     first = _name_at(row, at, known.sizes)
     unit = bool(first) and (row.text(at) in MEASURES or _is_open(first))
     expected = [Expected(first, 0.0 if unit else _NAMED_AFTER)] if first else []
@@ -134,7 +134,7 @@ def named_after(row: Row, at: int, known: Quantities) -> Following:
             thing = _name_at(row, at + skipped, known.sizes)
             if thing and not _is_open(thing) and row.text(at + skipped) not in MEASURES:
                 expected.append(Expected(thing, _NAMED_AFTER + _EACH_WORD * (skipped - unit)))
-    return Following(tuple(expected), is_unit=unit)
+    return NamedAfter(tuple(expected), is_unit=unit)
 
 
 def _is_open(quantity: Quantity | None) -> bool:

@@ -12,7 +12,7 @@ from engine.text.layout import (
     Counting,
     Line,
     Marker,
-    Table,
+    TabbedTable,
     layout,
     lines_of,
 )
@@ -44,7 +44,7 @@ def html_of(text: str, emphasis: Emphases, start: int, end: int) -> str:
     return f"<html>{head}<body><!--StartFragment-->{body}<!--EndFragment--></body></html>"
 
 
-def _blocks(blocks: list[Line | Table], start: int, end: int) -> str:
+def _blocks(blocks: list[Line | TabbedTable], start: int, end: int) -> str:
     parts: list[str] = []
     previous: Marker | None = None  # Of the item before, while a list is open.
     for block in blocks:
@@ -58,7 +58,7 @@ def _blocks(blocks: list[Line | Table], start: int, end: int) -> str:
             else None
         )
         last = end - line.start
-        if isinstance(block, Table):
+        if isinstance(block, TabbedTable):
             parts.append(_table(lines, max(len(row.cells) for row in lines), start, end))
         elif marker and marker.pattern in ("{}.", "•"):
             tag, opening = _list(marker)

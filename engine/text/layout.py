@@ -113,7 +113,7 @@ class Columns(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class TabbedTable:
     """Lines that follow one another and have tabs between their cells."""
 
     rows: tuple[Line, ...]
@@ -147,7 +147,7 @@ class Table:
 
 def layout(
     text: str, emphasis: Emphases | None = None, start: int = 0, end: int | None = None
-) -> list[Line | Table]:
+) -> list[Line | TabbedTable]:
     """The lines from `start` to `end`, with the rest of any list or table that they are in or beside."""
     start, end = _reach(text, start, len(text) if end is None else end)
     flags = no_emphasis(end - start) if emphasis is None else emphasis[start:end].copy()
@@ -163,16 +163,16 @@ def layout(
         lines.append(Line(start + at, line, own, heading, marker, row))
         at += len(line) + 1
     flags &= int(Emphasis.BOLD | Emphasis.ITALIC | Emphasis.UNDERLINE)
-    blocks: list[Line | Table] = []
+    blocks: list[Line | TabbedTable] = []
     for tabbed, run in groupby(lines, lambda line: bool(line.cells)):
         together = tuple(run)
-        blocks += [Table(together)] if tabbed else together
+        blocks += [TabbedTable(together)] if tabbed else together
     return blocks
 
 
-def lines_of(blocks: Sequence[Line | Table]) -> Iterator[Line]:
+def lines_of(blocks: Sequence[Line | TabbedTable]) -> Iterator[Line]:
     for block in blocks:
-        yield from block.rows if isinstance(block, Table) else (block,)
+        yield from block.rows if isinstance(block, TabbedTable) else (block,)
 
 
 def heading_length(line: str) -> int:

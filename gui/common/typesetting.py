@@ -27,7 +27,7 @@ from engine.text.layout import (
     LIST_INDENT,
     TAB_WIDTH,
     Line,
-    Table,
+    TabbedTable,
     layout,
 )
 
@@ -38,7 +38,7 @@ _LINE_GAP = 0.2  # Ems.
 _KEPT_MEASURES = 4096
 
 
-class Shape(NamedTuple):
+class ParagraphShape(NamedTuple):
     """A paragraph's geometry, in pixels. Its first line begins at `first`, and the others at `left`.
 
     Qt measures tab stops from where a line begins.
@@ -96,12 +96,12 @@ class Typesetter:
         document.setDefaultTextOption(option)
         cursor = QTextCursor(document)
         cursor.select(QTextCursor.SelectionType.Document)
-        cursor.setBlockFormat(self.block_format(Shape()))
+        cursor.setBlockFormat(self.block_format(ParagraphShape()))
 
-    def shape(self, line: Line) -> Shape:
+    def shape(self, line: Line) -> ParagraphShape:
         """Of a line outside a table. An item's marker ends where its text begins, whatever its width."""
         if not line.marker:
-            return Shape(above=ABOVE_HEADING * self.em if line.heading else 0.0)
+            return ParagraphShape(above=ABOVE_HEADING * self.em if line.heading else 0.0)
         edges, width = [], 0.0
         for text, flags in line.runs(0, line.marker.end):
             for at, part in enumerate(text.split("\t")):
@@ -110,12 +110,12 @@ class Typesetter:
                     edges.append(width)
                 width += self.measure(part, flags)
         left = max(width, LIST_INDENT * (line.marker.level + 1) * self.em)
-        return Shape(left, left - width, stops=tuple(edges))
+        return ParagraphShape(left, left - width, stops=tuple(edges))
 
-    def block_format(self, shape: Shape) -> QTextBlockFormat:
+    def block_format(self, shape: ParagraphShape) -> QTextBlockFormat:
         block = QTextBlockFormat()
         block.setLineHeight(_LINE_GAP * self.em, QTextBlockFormat.LineHeightTypes.LineDistanceHeight.value)
-        if shape != Shape():
+        if shape != ParagraphShape():
             block.setLeftMargin(shape.left)
             block.setTextIndent(shape.first - shape.left)
             block.setTopMargin(shape.above)
@@ -127,7 +127,7 @@ class Typesetter:
             block.setProperty(RULE_WIDTH, shape.rule)
         return block
 
-    def _shaped(self, part: Line | Table) -> list[tuple[Line, Shape]]:
+    def _shaped(self, part: Line | TabbedTable) -> list[tuple[Line, ParagraphShape]]:
         if isinstance(part, Line):
             return [(part, self.shape(part))]
         *edges, width = accumulate(part.widths(self.measure, COLUMN_GAP * self.em), initial=0.0)
@@ -145,7 +145,7 @@ class Typesetter:
                 for spare in reversed(range(count))
             )
             left = edges[len(row.cells) - 1] if wraps else 0.0
-            shaped.append((row, Shape(left, 0.0, space, space, stops, width, wraps)))
+            shaped.append((row, ParagraphShape(left, 0.0, space, space, stops, width, wraps)))
         return shaped
 
 

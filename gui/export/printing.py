@@ -26,7 +26,7 @@ from PySide6.QtPrintSupport import QPrintDialog, QPrinter
 
 from engine.errors import EarmarkError
 from engine.office.export.letter import MARGIN, RULE_COLOR, TEXT_SIZE, Letter, letter_for
-from engine.text.layout import CELL_PADDING, Line, Table
+from engine.text.layout import CELL_PADDING, Line, TabbedTable
 from engine.workspace.log import Action
 from gui.common.context import Context
 from gui.common.typesetting import Typesetter, char_format
@@ -143,7 +143,7 @@ def _document(letter: Letter, width: float) -> QTextDocument:
     for notice in [*letter.notices, ""]:
         line(notice)
     for block in letter.layout():
-        if isinstance(block, Table):
+        if isinstance(block, TabbedTable):
             _add_table(cursor, block, typesetter, width)
         else:
             cursor.setBlockFormat(typesetter.block_format(typesetter.shape(block)))
@@ -157,7 +157,7 @@ def _document(letter: Letter, width: float) -> QTextDocument:
     return document
 
 
-def _add_table(cursor: QTextCursor, table: Table, typesetter: Typesetter, room: float) -> None:
+def _add_table(cursor: QTextCursor, table: TabbedTable, typesetter: Typesetter, room: float) -> None:
     """With cells, unlike the screen's, since on paper a wide one must wrap."""
     scale, gap, widths = table.fitted(room, typesetter.measure, typesetter.em)
     frame, look = QTextTableFormat(), QTextTableCellFormat()

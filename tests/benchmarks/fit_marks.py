@@ -7,7 +7,7 @@ import json
 
 import numpy as np
 
-from engine.recognition.must_check import COEFFICIENTS, Doubts, probabilities
+from engine.recognition.must_check import COEFFICIENTS, WordDoubts, probabilities
 from engine.recognition.recognizer import recognizer_for
 from engine.recognition.revising import revised
 from engine.recognition.words import paths_by_word
@@ -31,7 +31,7 @@ def recordings():
 def labelled(truth, results):
     """The words' evidence, and two labels: each one's part in a mistake that matters, and being wrong."""
     results = [result for result in results if result.words]
-    evidence = [Doubts(result, paths_by_word(result)).evidence() for result in results]
+    evidence = [WordDoubts(result, paths_by_word(result)).evidence() for result in results]
     texts = [word.text for result in results for word in result.words]
     matters, wrong = np.zeros((2, len(texts)))
     for *_, places in clinical_errors(truth, texts):

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 
 from engine.evaluation.comparison.outcome import Advice, Certainty, Verdict
-from engine.evaluation.pooling import Expected, expected_gains
+from engine.evaluation.pooling import ExpectedSaving, expected_gains
 from engine.evaluation.statistics import accuracy_interval, measured, paired
 from engine.scoring.counts import Counts
 
@@ -19,8 +19,8 @@ class Standings:
         self._counts, self._usual = counts, usual
         self._gains = cache(self._pooled_gains)
 
-    def expected(self, doctor: str, model: str, rival: str) -> Expected:
-        return Expected() if model == rival else self._gains(model, rival)[doctor]
+    def expected(self, doctor: str, model: str, rival: str) -> ExpectedSaving:
+        return ExpectedSaving() if model == rival else self._gains(model, rival)[doctor]
 
     def choice(self, doctor: str, default: str) -> str:
         """The doctor must have a graded model. A default that was not graded loses to any that was."""
@@ -50,7 +50,7 @@ class Standings:
         better = [model for model in self._counts[doctor] if self.expected(doctor, model, standing).helps]
         return self.best_of(doctor, better) if better else standing
 
-    def _pooled_gains(self, model: str, rival: str) -> dict[str, Expected]:
+    def _pooled_gains(self, model: str, rival: str) -> dict[str, ExpectedSaving]:
         return expected_gains(
             {
                 doctor: measured(own[model], own[rival])

@@ -7,7 +7,7 @@ from datetime import timedelta
 from typing import Any
 
 from engine.evaluation.comparison.outcome import Cell, Comparison, Verdict, Week
-from engine.evaluation.pooling import Expected
+from engine.evaluation.pooling import ExpectedSaving
 from engine.evaluation.results import Column, Plot, Result, Series, Table, Value
 from engine.evaluation.scoring import Score, pooled
 from engine.scoring.counts import Counts
@@ -47,7 +47,7 @@ def recommendation(verdict: Verdict) -> str:
     if not advice.changes:
         if not verdict.cells[advice.model].scores:
             return f"Keep {advice.model}: it could not be graded, so no other is known to be better."
-        if Expected(-(advice.expected or 0)).gains:
+        if ExpectedSaving(-(advice.expected or 0)).gains:
             return (
                 f"Keep {advice.model} for now: {advice.rival} may be better, but it is too soon to be sure."
             )

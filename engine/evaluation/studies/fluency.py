@@ -57,7 +57,7 @@ HARD_BELOW = 7  # On the meter: a third of its marks lost.
 
 
 @dataclass(frozen=True)
-class Speech:
+class SpeechCounts:
     """The counts that the fluency meter reads, of one dictation or of many."""
 
     seconds: float = 0.0
@@ -67,13 +67,13 @@ class Speech:
     false_starts: int = 0
 
     @classmethod
-    def of(cls, truth: str, emissions: Emissions) -> "Speech":
+    def of(cls, truth: str, emissions: Emissions) -> "SpeechCounts":
         words = literal_words(truth)
         fillers = sum(word in FILLERS for word in words)
         return cls(*_timing(emissions), len(words) - fillers, fillers, count_false_starts(truth))
 
-    def __add__(self, other: "Speech") -> "Speech":
-        return Speech(*(own + more for own, more in zip(astuple(self), astuple(other), strict=True)))
+    def __add__(self, other: "SpeechCounts") -> "SpeechCounts":
+        return SpeechCounts(*(own + more for own, more in zip(astuple(self), astuple(other), strict=True)))
 
     @property
     def rates(self) -> tuple[float, float, float, float]:
@@ -138,7 +138,7 @@ def _timing(emissions: Emissions) -> tuple[float, float]:
 class _Reading:
     """The meter's inputs and the listeners' rating, of one doctor or one dictation."""
 
-    speech: Speech
+    speech: SpeechCounts
     accuracy: float
     rating: float | None
 
@@ -158,10 +158,10 @@ def run(lab: Lab) -> Result:
     gains = list(map(higher_order_gain, perplexities({3: trigram.fits, 4: higher.fits, **longest}).values()))
 
     ratings = inputs(lab)
-    speech = {item.id: Speech.of(item.truth, lab.emissions[item.id]) for item in lab.items}
+    speech = {item.id: SpeechCounts.of(item.truth, lab.emissions[item.id]) for item in lab.items}
 
     def reading(items: Sequence[EvalItem], scores: Sequence[list[int]]) -> _Reading:
-        pooled = sum((speech[item.id] for item in items), Speech())
+        pooled = sum((speech[item.id] for item in items), SpeechCounts())
         return _Reading(pooled, _accuracy(trigram, items), fmean(map(fmean, scores)) if scores else None)
 
     rated = {doctor: ratings.get(doctor, {}) for doctor in lab.doctors}

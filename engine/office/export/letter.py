@@ -12,7 +12,7 @@ from engine.errors import EarmarkError
 from engine.office.patients import is_someone_else, patient_in_report
 from engine.office.settings import logo, office_settings
 from engine.text.emphasis import Emphases
-from engine.text.layout import Line, Table, layout
+from engine.text.layout import Line, TabbedTable, layout
 from engine.text.placeholders import filled_lines
 from engine.workspace.doctors import UNASSIGNED
 from engine.workspace.identity import patient_label
@@ -50,7 +50,7 @@ class Letter:
     paper: str
     emphasis: Emphases | None = None
 
-    def layout(self) -> list[Line | Table]:
+    def layout(self) -> list[Line | TabbedTable]:
         return layout("\n".join(self.body), self.emphasis)
 
     def logo_size(self, width: float, height: float) -> tuple[float, float]:

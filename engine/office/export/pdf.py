@@ -28,7 +28,15 @@ from reportlab.platypus import (
 from engine.errors import EarmarkError
 from engine.office.export.letter import MARGIN, RULE_COLOR, TEXT_SIZE, Letter
 from engine.text.emphasis import Emphasis
-from engine.text.layout import ABOVE_HEADING, CELL_PADDING, LIST_INDENT, TAB_WIDTH, Line, Table, lines_of
+from engine.text.layout import (
+    ABOVE_HEADING,
+    CELL_PADDING,
+    LIST_INDENT,
+    TAB_WIDTH,
+    Line,
+    TabbedTable,
+    lines_of,
+)
 
 # Regular, bold, italic and bold italic, in order of preference, as Windows, macOS and Linux name them.
 # ReportLab brings Vera.
@@ -151,7 +159,7 @@ def _body(letter: Letter, width: float) -> list[Flowable]:
     parts = [
         part
         for block in blocks
-        for part in ([_table(block, width)] if isinstance(block, Table) else _paragraphs(block))
+        for part in ([_table(block, width)] if isinstance(block, TabbedTable) else _paragraphs(block))
     ]
     signature = [Spacer(0, 2 * _LEADING), *(_line("", line) for line in letter.signature)]
     # A signature takes the last paragraph with it to a new page, unless that would leave a wide gap.
@@ -184,7 +192,7 @@ def _paragraphs(line: Line) -> list[Flowable]:
     return paragraphs
 
 
-def _table(table: Table, room: float) -> Flowable:
+def _table(table: TabbedTable, room: float) -> Flowable:
     scale, gap, widths = table.fitted(room, _width, TEXT_SIZE)
     look = ParagraphStyle("cell", _TEXT, fontSize=TEXT_SIZE * scale, leading=_LEADING * scale, allowWidows=1)
     rows = [[Paragraph(_marked_up(row, *cell), look) for cell in row.cells] for row in table.rows]

@@ -27,7 +27,7 @@ from engine.text.layout import (
     Counting,
     Line,
     Marker,
-    Table,
+    TabbedTable,
 )
 
 _OFFICE, _ADDRESS, _TITLE = "Office Name", "Office Address", "Report Title"
@@ -44,7 +44,7 @@ def docx_bytes(letter: Letter) -> bytes:
     _head(document, letter)
     body = _Body(document)
     for block in letter.layout():
-        if isinstance(block, Table):
+        if isinstance(block, TabbedTable):
             body.add_table(block)
         else:
             body.add_line(block)
@@ -154,7 +154,7 @@ class _Body:
             properties.style = self._ids[_HEADING if line.only_heading else _SECTION]
         self._write(paragraph, line, 0, len(line.text))
 
-    def add_table(self, table: Table) -> None:
+    def add_table(self, table: TabbedTable) -> None:
         section = self._document.sections[0]
         room = (section.page_width or Pt(0)).pt - 2 * MARGIN
         scale, _, widths = table.fitted(room, _width, TEXT_SIZE)

@@ -44,7 +44,7 @@ class ScriptPosition(Enum):
     UNDERLINED = auto()  # On the baseline. It is how typists make ≥, ≤ and ±.
 
 
-class Line:
+class GatheredLine:
     """A paragraph, gathered from runs. Word may cut a run anywhere, even inside a superscript."""
 
     def __init__(self) -> None:
@@ -119,7 +119,7 @@ class DocumentText:
     footers: list[str] = field(default_factory=list)
     _picture_inches: list[float] = field(default_factory=list)
 
-    def add_picture(self, inches: float, line: Line | None) -> None:
+    def add_picture(self, inches: float, line: GatheredLine | None) -> None:
         """One in the body, by its height. `line` is None if it floats."""
         self._picture_inches.append(inches)
         if line:

@@ -12,7 +12,7 @@ from engine.text.formats.page import (
     EQUATION,
     WHITE_TEXT,
     DocumentText,
-    Line,
+    GatheredLine,
     ScriptPosition,
     UnreadableDocument,
     labelled,
@@ -50,7 +50,7 @@ class _RtfStory:
 
     def __init__(self, lines: list[str], in_margin: bool = False) -> None:
         self.lines, self.in_margin = lines, in_margin
-        self.line, self.label = Line(), ""
+        self.line, self.label = GatheredLine(), ""
         self.boxes: list[str] = []
         self._cell: dict[int, list[str]] = defaultdict(list)  # By depth of nesting.
         self._row: dict[int, list[list[str]]] = defaultdict(list)

@@ -19,7 +19,7 @@ from engine.text.formats.page import (
     EQUATION,
     WHITE_TEXT,
     DocumentText,
-    Line,
+    GatheredLine,
     labelled,
     refusal,
     row_lines,
@@ -140,7 +140,7 @@ class _Story:
 
     document: _Document
     in_margin: bool = False
-    _line: Line = field(default_factory=Line)
+    _line: GatheredLine = field(default_factory=GatheredLine)
     _fields: list[_Field] = field(default_factory=list)
     _boxes: list[str] = field(default_factory=list)
 

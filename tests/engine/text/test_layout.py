@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from engine.text.clipboard import html_of
 from engine.text.emphasis import Emphasis, carried_over, emphasis_from_runs, emphasis_runs, no_emphasis
-from engine.text.layout import Table, layout, lines_of
+from engine.text.layout import TabbedTable, layout, lines_of
 
 PIECES = ("\n", "\n", "\t", " ", "1. ", "2. ", "a. ", "A. ", "B. ", "- ", "PLAN:", "rest", "<b>&", "😀")
 texts = st.lists(st.sampled_from(PIECES), max_size=30).map("".join)
@@ -67,7 +67,7 @@ def test_a_run_of_tabs_is_an_empty_cell_unless_it_only_pads():
     "text", ["\tIndented.\n\tAgain.", "PLAN:\tRest.", "1.\tOne\n2.\tTwo", "word " * 20 + "\tx"]
 )
 def test_not_every_tab_makes_a_table(text):
-    assert not any(isinstance(block, Table) for block in layout(text))
+    assert not any(isinstance(block, TabbedTable) for block in layout(text))
 
 
 def test_a_wide_table_wraps_or_shrinks_before_it_breaks_a_figure():

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.evaluation.studies.errors import Confusion, ErrorKind, confusions_of
-from engine.evaluation.studies.fluency import Speech, count_false_starts
+from engine.evaluation.studies.fluency import SpeechCounts, count_false_starts
 from engine.evaluation.studies.lab import Lab, alone
 from engine.evaluation.studies.order import rule_sentence, rule_table
 from engine.evaluation.studies.rescoring import rescored
@@ -84,17 +84,17 @@ def test_false_starts(truth, expected):
 def test_pace_and_silence_leave_out_the_ends(heard):
     emissions = heard(f"{'_' * 50}ab um{'_' * 24} cd{'_' * 50}")
     quiet = replace(emissions, rise_db=np.zeros(len(emissions)))
-    speech = Speech.of("ab um cd", quiet)
+    speech = SpeechCounts.of("ab um cd", quiet)
     assert (speech.seconds, speech.silent_seconds) == pytest.approx((35 * 0.08, 25 * 0.08))
     assert speech.rates == pytest.approx((120 / 2.8, 25 / 35, 50, 0))
-    assert Speech.of("ab um cd", emissions).silent_seconds == 0
-    assert Speech.of("ab", heard("___")).rates == (0, 0, 0, 0)
+    assert SpeechCounts.of("ab um cd", emissions).silent_seconds == 0
+    assert SpeechCounts.of("ab", heard("___")).rates == (0, 0, 0, 0)
 
 
 def test_the_meter_runs_from_1_to_10():
-    assert Speech(60, 6, 150, 0, 0).meter(0.99) == 10
-    assert Speech(60, 40, 50, 10, 5).meter(0.5) == 1
-    assert Speech(60, 6, 300, 0, 0).meter(0.99) < 9
+    assert SpeechCounts(60, 6, 150, 0, 0).meter(0.99) == 10
+    assert SpeechCounts(60, 40, 50, 10, 5).meter(0.5) == 1
+    assert SpeechCounts(60, 6, 300, 0, 0).meter(0.99) < 9
 
 
 @pytest.mark.parametrize(
