@@ -12,6 +12,11 @@ from engine.errors import EarmarkError
 from engine.paths import own_workspace
 from engine.preferences import remember_workspace, workspace_location
 
+PassphraseFileOption = Annotated[
+    Path | None,
+    typer.Option(envvar="EARMARK_PASSPHRASE_FILE", help="A text file that holds the passphrase."),
+]
+
 
 def register(app: typer.Typer) -> None:
     group = typer.Typer(help="Choose, sign in to or move the workspace.", no_args_is_help=True)
@@ -104,6 +109,10 @@ def reopen(workspace: WorkspaceOption = None) -> None:
 def backup(
     file: Annotated[str, typer.Argument(help="The file to write, or a folder for it.")],
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an earlier backup.")] = False,
+    encrypt: Annotated[
+        bool, typer.Option("--encrypt", help="Ask for a passphrase, or read it from standard input.")
+    ] = False,
+    passphrase_file: PassphraseFileOption = None,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Write the whole workspace to one file. Others can go on working."""
@@ -111,18 +120,30 @@ def backup(
 
     if file.endswith(("/", "\\")) and not Path(file).is_dir():
         raise EarmarkError(f"There is no folder {file}. Create it, or connect its drive.")
+    passphrase = _passphrase(passphrase_file, twice=True) if encrypt or passphrase_file else None
     with ProgressBar() as bar:
-        print(back_up(workspace, Path(file), overwrite, progress=bar))
+        print(back_up(workspace, Path(file), overwrite, passphrase, progress=bar))
+    if passphrase is None:
+        tell("It is not encrypted. --encrypt or --passphrase-file would encrypt it.")
 
 
 def restore(
-    file: Annotated[Path, typer.Argument(help="A backup.")], workspace: WorkspaceOption = None
+    file: Annotated[Path, typer.Argument(help="A backup.")],
+    passphrase_file: PassphraseFileOption = None,
+    workspace: WorkspaceOption = None,
 ) -> None:
     """Fill an empty workspace from a backup."""
     from engine.workspace import backups
 
+    passphrase = _passphrase(passphrase_file) if backups.is_encrypted(file) else None
     with ProgressBar() as bar:
-        print(backups.restore(workspace, file, progress=bar))
+        print(backups.restore(workspace, file, passphrase, progress=bar))
+
+
+def _passphrase(file: Path | None, twice: bool = False) -> str:
+    from engine.workspace.encryption import read_passphrase
+
+    return read_passphrase(file) if file else read_password("The backup's passphrase", twice)
 
 
 def log(

@@ -21,10 +21,17 @@ def migration_due(connection: Connection) -> bool:
     return int(stored) < schema.REVISION
 
 
-def migrate(connection: Connection) -> None:
+def migrate(connection: Connection, revision: str = "head") -> None:
     """All or nothing, within the caller's transaction."""
     from alembic import command, config
 
     settings = config.Config(attributes={"connection": connection})
     settings.set_main_option("script_location", str(SCRIPTS).replace("%", "%%"))
-    command.upgrade(settings, "head")
+    command.upgrade(settings, revision)
+
+
+def start_again_at(connection: Connection, revision: int) -> None:
+    """Replaces an empty workspace's tables by an older revision's, to take that revision's rows."""
+    schema.metadata.drop_all(connection)
+    connection.execute(text("DELETE FROM alembic_version"))
+    migrate(connection, str(revision))

@@ -1,17 +1,18 @@
 """Choosing a folder or a server to work in, and signing in. It needs no open workspace."""
 
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QLineEdit, QWidget
 
 from engine.errors import EarmarkError
 from engine.paths import own_workspace
-from engine.workspace.backups import SUFFIX, restore
+from engine.workspace.backups import SUFFIX, is_encrypted, restore
 from engine.workspace.postgres.server import NoKeyring, Server, names_a_server, server_url
 from engine.workspace.store import Workspace
 from gui.common.background import Background
-from gui.common.dialogs import Dialog
+from gui.common.dialogs import Dialog, ask_text
 from gui.common.fields import FolderField, choice, side_button
 from gui.common.widgets import label
 
@@ -101,7 +102,12 @@ class WorkspaceDialog(Dialog):
 
     def _restore(self) -> None:
         if file := QFileDialog.getOpenFileName(self, "Restore", "", f"Backups (*{SUFFIX});;All files (*)")[0]:
-            self._open(Path(file))
+            self._background.run(is_encrypted, Path(file), done=partial(self._unlock, Path(file)))
+
+    def _unlock(self, backup: Path, encrypted: bool) -> None:
+        prompt = f"The passphrase of {backup.name}"
+        if (passphrase := ask_text(self, "Restore", prompt, password=True) if encrypted else "") is not None:
+            self._open(backup, passphrase)
 
     def _chosen(self) -> str:
         if not self.kind.currentData():
@@ -117,7 +123,7 @@ class WorkspaceDialog(Dialog):
             raise EarmarkError("Give the server, the database and your login.")
         return server_url(host, database, login, authority and str(Path(authority).expanduser().absolute()))
 
-    def _open(self, backup: Path | None) -> None:
+    def _open(self, backup: Path | None, passphrase: str = "") -> None:
         if not self._background.idle:
             return
         try:
@@ -129,7 +135,9 @@ class WorkspaceDialog(Dialog):
         self.working.setText("Restoring…" if backup else "Opening…")
         # Trying again must not put an empty workspace in the place of one whose drive is unplugged.
         create = location != self._failed_to_open
-        self._background.run(_try, location, self.password.text(), backup, create, done=self._opened)
+        self._background.run(
+            _try, location, self.password.text(), backup, passphrase, create, done=self._opened
+        )
 
     def _opened(self, outcome: tuple[str, str]) -> None:
         self.location, self.remark = outcome
@@ -141,7 +149,7 @@ class WorkspaceDialog(Dialog):
         self.password.selectAll()
 
 
-def _try(location: str, password: str, backup: Path | None, create: bool) -> tuple[str, str]:
+def _try(location: str, password: str, backup: Path | None, passphrase: str, create: bool) -> tuple[str, str]:
     remarks = []
     if password and names_a_server(location):
         try:
@@ -149,7 +157,7 @@ def _try(location: str, password: str, backup: Path | None, create: bool) -> tup
         except NoKeyring as error:
             remarks.append(f"You are signed in until Earmark closes. {error}")
     if backup:
-        remarks.append(restore(location, backup))
+        remarks.append(restore(location, backup, passphrase))
     with Workspace(location, create=create) as workspace:
         workspace.database.require_unmoved()
         return workspace.location, " ".join(remarks)

@@ -4,10 +4,12 @@ from pathlib import Path
 
 from PySide6.QtCore import QRegularExpression
 from PySide6.QtGui import QRegularExpressionValidator
-from PySide6.QtWidgets import QHBoxLayout
+from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QLineEdit
 
+from engine.errors import EarmarkError
 from engine.office.export.tables import Table, log_table
 from engine.workspace.backups import back_up
+from engine.workspace.encryption import MIN_PASSPHRASE_LENGTH, check_passphrase
 from engine.workspace.log import Action
 from gui.common.context import Context
 from gui.common.dialogs import Dialog
@@ -78,26 +80,40 @@ class LogDialog(Dialog):
 
 
 class BackupDialog(Dialog):
-    """Asks for a folder, and starts a backup into it."""
+    """Asks for a folder and a passphrase, and starts a backup."""
 
     def __init__(self, context: Context) -> None:
         super().__init__(context.window, "Back up", ok="Back up")
         self._context = context
         self.folder = FolderField("Backup folder", context.settings.get("backup.folder", ""))
-        about = (
-            "Writes the whole workspace to one file while work goes on. It is not encrypted: keep it safe."
-        )
-        self.form.addRow(label(about, wrap=True))
+        self.encrypted = QCheckBox("&Encrypt it", checked=True)
+        self.passphrase, self.again = (QLineEdit(echoMode=QLineEdit.EchoMode.Password) for _ in range(2))
+        self.passphrase.setPlaceholderText(f"{MIN_PASSPHRASE_LENGTH} characters or more")
+        self.form.addRow(label("Writes the whole workspace to one file while work goes on.", wrap=True))
         self.form.addRow("&Folder", self.folder)
+        self.form.addRow("", self.encrypted)
+        for name, field in (("&Passphrase", self.passphrase), ("&Again", self.again)):
+            self.form.addRow(name, field)
+            self.encrypted.toggled.connect(field.setEnabled)
+        warning = "Earmark does not keep the passphrase, and nobody can restore the backup without it."
+        self.body.addWidget(label(warning, role="muted", wrap=True))
         self.setMinimumWidth(560)
-        self.folder.setFocus()
+        (self.passphrase if self.folder.text() else self.folder).setFocus()
 
     def accept(self) -> None:
         context, folder = self._context, Path(self.folder.text()).expanduser()
-        if not (folder.is_absolute() and folder.is_dir()):
-            self.complain("Give the whole path of a folder that exists, or choose it with Browse.")
+        passphrase = self.passphrase.text() if self.encrypted.isChecked() else None
+        try:
+            if not (folder.is_absolute() and folder.is_dir()):
+                raise EarmarkError("Give the whole path of a folder that exists, or choose it with Browse.")
+            if passphrase is not None:
+                check_passphrase(passphrase)
+                if passphrase != self.again.text():
+                    raise EarmarkError("The two passphrases differ.")
+        except EarmarkError as error:
+            self.complain(error)
             return
         context.settings.set("backup.folder", str(folder))
-        location = context.workspace.location
-        context.engine.submit(back_up, location, folder, done=context.notices.info, label="Backing up")
+        arguments = context.workspace.location, folder, False, passphrase
+        context.engine.submit(back_up, *arguments, done=context.notices.info, label="Backing up")
         super().accept()

@@ -1,15 +1,17 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog
 
-from engine.workspace.backups import back_up
+from engine.workspace.backups import back_up, is_encrypted
 from engine.workspace.log import Action
 from engine.workspace.records import Audio
 from engine.workspace.store import Workspace
+from gui.workspace import choosing
 from gui.workspace.choosing import WorkspaceDialog
 from gui.workspace.records import BackupDialog, LogDialog
 from tests.postgres import PASSWORDS, keyring_file, office, postgres_server  # noqa: F401
 
 PATIENCE = 120_000
+PHRASE = "four unrelated words here"
 
 
 def test_signing_in_to_a_server(qtbot, office, tmp_path):  # noqa: F811
@@ -38,7 +40,15 @@ def test_a_backup_is_made_and_restored(qtbot, context, tmp_path, monkeypatch):
     monkeypatch.setattr(context.engine, "submit", at_once)
     backup = BackupDialog(context)
     backup.folder.line.setText(str(tmp_path))
+    for first, second, complaint in (("", "", "12 characters"), (PHRASE, PHRASE[1:], "differ")):
+        backup.passphrase.setText(first)
+        backup.again.setText(second)
+        backup.accept()
+        assert complaint in backup.complaint.text()
+    backup.again.setText(PHRASE)
     backup.accept()
+    assert is_encrypted(*tmp_path.glob("*.backup"))
+    monkeypatch.setattr(choosing, "ask_text", lambda *_, password: PHRASE)
     assert "Backed up 1 dictation" in context.notices.shown[-1].text
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(*tmp_path.glob("*.backup")), ""))
     dialog = WorkspaceDialog(context.window, str(tmp_path / "new"))

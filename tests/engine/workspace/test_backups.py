@@ -9,7 +9,8 @@ from sqlalchemy import select, text
 from engine.draft import Draft, Term, Word
 from engine.errors import EarmarkError
 from engine.progress import Progress
-from engine.workspace.backups import back_up, copy_workspace, move, restore
+from engine.workspace.backups import back_up, move, restore
+from engine.workspace.copying import copy_workspace
 from engine.workspace.database import MOVED_KEY
 from engine.workspace.profiles import ProfilePart, ProfileVersion, Trial
 from engine.workspace.records import Audio, Job, Position, Snapshot
