@@ -1,7 +1,7 @@
 """Dictations with their audio and their job fields."""
 
 import hashlib
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import date
 from typing import Any
 
@@ -17,6 +17,7 @@ from engine.workspace.evaluations import forget_results
 from engine.workspace.identity import names_another_patient
 from engine.workspace.log import Action, record
 from engine.workspace.originals import forget_originals
+from engine.workspace.patients import NumberTaken, forget_if_unused, patient_for, visit_of
 from engine.workspace.provenance import reserve_stem
 from engine.workspace.records import Audio, Conflict, Dictation, Job, NotFound, Priority, Snapshot, Status
 from engine.workspace.reports import report_name, store_report
@@ -25,6 +26,10 @@ from engine.workspace.searching import fold
 from engine.workspace.versions import add_version, make_current, read_version
 
 MAX_DICTATIONS = 500_000
+MAX_COPIES = 20
+NUMBER_REFUSED = (
+    "The record number that this job had is another patient's. Choose the patient in Job details."
+)
 
 WITH_DOCTOR = select(dictations, doctors.c.name.label("doctor")).join(doctors)
 
@@ -69,10 +74,17 @@ class Dictations:
         with self._blobs.uploading(audio.data) as blob_id, self._database.writing(alone=True) as connection:
             if known := _find(connection, source):
                 return known
+            job, patient_id, problem = job or Job(), None, ""
+            try:
+                patient_id = patient_for(connection, job)
+            except NumberTaken:  # The recording must not be lost for it.
+                job, problem = replace(job, record_number=""), NUMBER_REFUSED
             dictation_id = insert_dictation(
                 connection,
                 name,
-                job or Job(),
+                replace(job, visit_id=visit_of(connection, patient_id, job.visit_id)),
+                patient_id=patient_id,
+                problem=problem,
                 doctor_id=doctor_id(connection, doctor),
                 dictated_on=dictated_on or date.today(),
                 model=model,
@@ -108,8 +120,11 @@ class Dictations:
         """With `was`, the fields as they were shown, another window's change since is not overwritten.
 
         A dictation that was named after one patient loses that name when it is given to another.
+        A record number that is someone else's raises `NumberTaken`.
         """
-        if max(map(len, (job.patient, job.record_number, job.work_type))) > MAX_NAME_LENGTH:
+        if len(job.copies) > MAX_COPIES:
+            raise EarmarkError(f"A report can have {MAX_COPIES} copies at most.")
+        if max(map(len, (job.patient, job.record_number, job.work_type, *job.copies))) > MAX_NAME_LENGTH:
             raise EarmarkError(f"A job's fields can have {MAX_NAME_LENGTH} characters each at most.")
         with self._database.writing(alone=True) as connection:
             row = dictation_row(connection, dictation_id, lock=True)
@@ -123,13 +138,24 @@ class Dictations:
             if names_another_patient(name, as_dictation(row).job, job):
                 name = f"Job {row.id}"
                 stem = reserve_stem(connection, name, row.id, row.audio_fingerprint)
-            columns = job_columns(name, job) | {"file_stem": stem, "doctor_id": owner}
+            patient_id = _patient_after(connection, row, job)
+            job = replace(job, visit_id=visit_of(connection, patient_id, job.visit_id))
+            columns = job_columns(name, job) | {
+                "file_stem": stem,
+                "doctor_id": owner,
+                "patient_id": patient_id,
+            }
+            if patient_id and row.problem == NUMBER_REFUSED:
+                columns["problem"] = ""
             columns["draft_requests"] = row.draft_requests + redraft
             connection.execute(update(dictations).filter_by(id=row.id).values(columns))
+            forget_if_unused(connection, row.patient_id)
             renamed = update(reports).values(doctor_id=owner, **report_name(name, job))
             connection.execute(renamed.filter_by(dictation_id=row.id))
             connection.execute(update(line_counts).filter_by(dictation_id=row.id).values(doctor_id=owner))
             record(connection, self._author, Action.CHANGED, row.id, "job details")
+        if row.patient_id not in (None, patient_id):
+            self._database.purge_log()
 
     def choose_model(self, dictation_id: int, model: str | None) -> None:
         with self._database.writing() as connection:
@@ -141,10 +167,11 @@ class Dictations:
 
     def delete(self, dictation_id: int) -> list[str]:
         """Removes its audio, drafts, versions, report and caches. Returns the profiles that keep a trace."""
-        with self._database.writing() as connection:
+        with self._database.writing(alone=True) as connection:
             row = dictation_row(connection, dictation_id, lock=True)
             voices = profiles.forget(connection, dictation_id)
             connection.execute(delete(dictations).filter_by(id=dictation_id))
+            forget_if_unused(connection, row.patient_id)
             release_audio(connection, row)
             record(connection, self._author, Action.DELETED, dictation_id)
         self._blobs.sweep()
@@ -174,7 +201,14 @@ def dictation_row(connection: Connection, dictation_id: int, *, lock: bool = Fal
 
 def as_dictation(row: Row[Any]) -> Dictation:
     job = Job(
-        row.patient, row.record_number, row.service_date, row.work_type, row.due, Priority(row.priority)
+        row.patient,
+        row.record_number,
+        row.service_date,
+        row.work_type,
+        row.due,
+        Priority(row.priority),
+        row.visit_id,
+        tuple(row.copies),
     )
     return Dictation(
         row.id,
@@ -189,6 +223,7 @@ def as_dictation(row: Row[Any]) -> Dictation:
         row.problem,
         row.draft_requests,
         row.audio_fingerprint,
+        patient_id=row.patient_id,
     )
 
 
@@ -220,6 +255,16 @@ def release_audio(connection: Connection, row: Row[Any]) -> None:
     forget_results(connection, row.id)
     if connection.get_execution_options()["supervisor"]:
         forget_originals(connection, row.id)
+
+
+def _patient_after(connection: Connection, row: Row[Any], job: Job) -> int | None:
+    """A job whose name and number stay keeps its patient, who may since have been renamed or merged."""
+    if (job.patient, job.record_number) != (row.patient, row.record_number):
+        return patient_for(connection, job, row.id)
+    try:
+        return row.patient_id or patient_for(connection, job, row.id)
+    except NumberTaken:  # From before the register. The job stays without a patient.
+        return None
 
 
 def _find(connection: Connection, source_fingerprint: str) -> int | None:

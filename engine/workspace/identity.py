@@ -2,19 +2,45 @@
 
 import re
 
+from engine.text.name_cues import PARTICLES
 from engine.workspace.records import Job
 from engine.workspace.searching import fold
 
 _TITLES = {"mr", "mrs", "ms", "miss"}
+_SUFFIX = re.compile(r"[ ,]+(?:jr|sr|ii|iii|iv)\.?$", re.IGNORECASE)
 _LABELLED_NAME = re.compile(r"(?<![^\W_])(?:patient|pt) ?[:=](.*)", re.IGNORECASE)
 
 
 def patients_differ(one: Job, other: Job) -> bool:
     """Their record numbers or their names disagree. An empty field agrees with anything."""
-    numbers = _number(one.record_number), _number(other.record_number)
+    numbers = number_key(one.record_number), number_key(other.record_number)
     if all(numbers) and numbers[0] != numbers[1]:
         return True
     return not (_covers(one.patient, other.patient) or _covers(other.patient, one.patient))
+
+
+def names_differ(one: str, other: str) -> bool:
+    return patients_differ(Job(one), Job(other))
+
+
+def are_strangers(one: str, other: str) -> bool:
+    """Two names have no word in common, which no nickname, misspelling or marriage explains."""
+    return {word for word in _words(one) if word[1:] or not word.isascii()}.isdisjoint(_words(other))
+
+
+def family_and_given(name: str) -> tuple[str, str]:
+    """Of "dos Santos, Maria", "Maria dos Santos" or "Mr. John Doe, Jr."."""
+    name = " ".join(name.replace("^", ",", 1).replace("^", " ").split())
+    rest = _SUFFIX.sub("", name)
+    family, comma, given = rest.partition(",")
+    if not comma:
+        words = rest.split()
+        words = words[1:] if words[1:] and words[0].lower().rstrip(".") in _TITLES else words
+        at = len(words) - 1
+        while at > 1 and words[at - 1].lower() in PARTICLES:
+            at -= 1
+        family, given = " ".join(words[at:]), " ".join(words[:at])
+    return f"{family.strip()} {name[len(rest) :].strip(' ,')}".strip(), given.strip(" ,")
 
 
 def names_another_patient(file_name: str, was: Job, now: Job) -> bool:
@@ -22,7 +48,7 @@ def names_another_patient(file_name: str, was: Job, now: Job) -> bool:
     if (was.patient, was.record_number) == (now.patient, now.record_number):
         return False
     in_name, old, new = set(_words(file_name)), set(_words(was.patient)), set(_words(now.patient))
-    old_number, new_number = _number(was.record_number), _number(now.record_number)
+    old_number, new_number = number_key(was.record_number), number_key(now.record_number)
     if old_number and old_number == new_number and old & new:  # The spelling was corrected.
         return False
     if (label := _LABELLED_NAME.search(file_name)) and new and not new & set(_words(label[1])):
@@ -48,5 +74,6 @@ def _words(name: str) -> list[str]:
     return [word for word in re.findall(r"[^\W\d_]+", fold(name).replace("'", "")) if word not in _TITLES]
 
 
-def _number(record_number: str) -> str:
+def number_key(record_number: str) -> str:
+    """Without marks and leading zeros, which typists and spreadsheets drop. The register stores it."""
     return re.sub(r"[\W_]", "", fold(record_number)).lstrip("0")

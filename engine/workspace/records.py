@@ -64,7 +64,7 @@ class VersionKind(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    """A dictation's details, as the office enters them."""
+    """A dictation's details, as the office enters them. `copies` are names, as in the address book."""
 
     patient: str = ""
     record_number: str = ""
@@ -72,6 +72,58 @@ class Job:
     work_type: str = ""
     due: datetime | None = None
     priority: Priority = Priority.ROUTINE
+    visit_id: int | None = None
+    copies: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Patient:
+    """A person in the register. `sex` is F, M, O (other) or empty."""
+
+    family: str
+    given: str
+    record_number: str
+    born: date | None = None
+    sex: str = ""
+    id: int = 0
+
+    @property
+    def name(self) -> str:
+        return ", ".join(filter(None, (self.family, self.given)))
+
+
+@dataclass(frozen=True, slots=True)
+class Visit:
+    """An appointment or an admission. `time` is HH:MM, or empty."""
+
+    number: str = ""
+    day: date | None = None
+    time: str = ""
+    doctor: str = ""
+    facility: str = ""
+    referring_doctor: str = ""
+    cancelled: bool = False
+    id: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Contact:
+    """Someone who gets copies. `identifier` is theirs in the record system, such as an NPI."""
+
+    name: str
+    practice: str = ""
+    address: str = ""
+    fax: str = ""
+    identifier: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Chart:
+    """Whom a job is about, as the register has them now, and who gets copies."""
+
+    patient: Patient | None = None
+    visit: Visit | None = None
+    copies: tuple[Contact, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +141,8 @@ class Dictation:
     """One recording by one doctor.
 
     `file_stem` names the files that are written for it, and is never given to another. `model` is the one
-    chosen for it, or None for the doctor's default. The worklist fills in `hands`.
+    chosen for it, or None for the doctor's default. The worklist fills in `hands`. `patient_id` is set
+    once the job's name and record number are those of one patient in the register.
     """
 
     id: int
@@ -105,6 +158,7 @@ class Dictation:
     draft_requests: int
     audio_fingerprint: str
     hands: Hands = Hands()
+    patient_id: int | None = None
 
     @property
     def stage(self) -> str:

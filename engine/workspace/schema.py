@@ -30,7 +30,7 @@ ANYONE = "true"
 SUPERVISORS = "false"
 NOBODY = None  # Not even a supervisor.
 
-REVISION = 9
+REVISION = 10
 
 metadata = MetaData(
     naming_convention={
@@ -155,6 +155,79 @@ doctor_names = table(
     ),
 )
 
+# Sorted by its bytes on a server too, so that a range of it is a prefix.
+_PREFIXED = AnyText().with_variant(Text(collation="C"), "postgresql")
+_UNLISTED = "(SELECT NOT listed FROM patients WHERE id = {}.patient_id)"
+_REGISTER = "change the register of patients"
+_OF_UNLISTED = rights(
+    insert=_UNLISTED.format("NEW"), update=SUPERVISORS, delete=_UNLISTED.format("OLD"), what=_REGISTER
+)
+
+# A patient who is not `listed` was brought in by jobs alone, and goes with the last of them.
+# `stated` has the stamp of each field's latest statement, so that a late message cannot undo a newer one.
+patients = table(
+    "patients",
+    required("family", AnyText),
+    required("given", AnyText),
+    required("record_number", AnyText),
+    Column("born", Date, index=True),
+    required("sex", Text),
+    required("listed", Boolean),
+    required("stated", JSON),
+    info=rights(
+        insert="NOT NEW.listed",
+        update="NOT (OLD.listed OR NEW.listed)",
+        delete="NOT OLD.listed",
+        what=_REGISTER,
+    ),
+)
+
+# Every record number that a patient has had, by its `number_key`.
+patient_numbers = Table(
+    "patient_numbers",
+    metadata,
+    Column("key", _PREFIXED, primary_key=True),
+    link("patient_id", "patients", index=True),
+    info=_OF_UNLISTED,
+)
+
+# The words of each patient's name, folded, for looking one up.
+patient_words = Table(
+    "patient_words",
+    metadata,
+    Column("word", _PREFIXED, primary_key=True),
+    link("patient_id", "patients", primary_key=True),
+    Index(None, "patient_id", "word"),
+    info=_OF_UNLISTED,
+)
+
+# `doctor` is as the feed spells it, and need not be one of ours. `time` is HH:MM by the office's clock.
+visits = table(
+    "visits",
+    link("patient_id", "patients", index=True),
+    required("number", AnyText, index=True),
+    required("appointment", AnyText),
+    Column("day", Date, index=True),
+    required("time", Text),
+    required("doctor", AnyText),
+    required("facility", AnyText),
+    required("referring_doctor", AnyText),
+    required("cancelled", Boolean),
+    required("stated", JSON),
+    info=supervised(_REGISTER),
+)
+
+# The address book.
+contacts = table(
+    "contacts",
+    required("name", AnyText),
+    required("key", AnyText, unique=True),
+    required("practice", AnyText),
+    required("address", AnyText),
+    required("fax", AnyText),
+    required("identifier", AnyText),
+)
+
 dictations = table(
     "dictations",
     link("doctor_id", "doctors", None, index=True),
@@ -168,6 +241,9 @@ dictations = table(
     required("dictated_on", Date),
     required("patient", AnyText),
     required("record_number", AnyText),
+    link("patient_id", "patients", None, nullable=True, index=True),
+    link("visit_id", "visits", None, nullable=True, index=True),
+    required("copies", JSON, server_default="[]"),
     Column("service_date", Date),
     required("work_type", AnyText),
     Column("due", Moment),

@@ -6,6 +6,7 @@ from typing import Self
 
 from engine.paths import own_workspace
 from engine.preferences import workspace_location
+from engine.workspace.address_book import AddressBook
 from engine.workspace.cache import purge_cache
 from engine.workspace.database import Database
 from engine.workspace.dictations import Dictations
@@ -16,6 +17,7 @@ from engine.workspace.emissions import StoredEmissions
 from engine.workspace.evaluations import Evaluations
 from engine.workspace.log import Log
 from engine.workspace.models import Models
+from engine.workspace.patients import Patients
 from engine.workspace.people import People
 from engine.workspace.productivity import Productivity
 from engine.workspace.profiles import Profiles
@@ -58,6 +60,8 @@ class Workspace:
         self.log = Log(database, self.author)
         self.people = People(database, self.author)
         self.doctors = Doctors(database)
+        self.patients = Patients(database)
+        self.address_book = AddressBook(database, self.author)
         self.dictations = Dictations(database, self.author)
         self.worklist = Worklist(database)
         self.drafts = Drafts(database)
