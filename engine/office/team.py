@@ -33,7 +33,7 @@ def assign(workspace: Workspace, dictation_ids: Sequence[int], name: str | None)
 
 def answer(workspace: Workspace, dictation_id: int, text: str) -> str:
     require_supervisor(workspace, "answer questions")
-    return f"Job {dictation_id} has gone back to {workspace.team.answer(dictation_id, text)}."
+    return f"Job {dictation_id} has gone back to {workspace.team.answer(dictation_id, text) or 'the pool'}."
 
 
 def draw_sample(
@@ -54,7 +54,7 @@ def author_under_review(workspace: Workspace, dictation_id: int) -> str | None:
         return None
     for referral in workspace.team.about(dictation_id):
         if not referral.returned_at and (
-            referral.kind == ReferralKind.REVIEW or referral.author != workspace.author
+            referral.kind != ReferralKind.QUESTION or referral.author != workspace.author
         ):
             return referral.author
     finisher, _ = workspace.reports.finisher(dictation_id)
@@ -63,10 +63,14 @@ def author_under_review(workspace: Workspace, dictation_id: int) -> str | None:
 
 def text_under_review(workspace: Workspace, dictation_id: int) -> str:
     """As its author sent it up, or else finished it."""
-    for referral in workspace.team.about(dictation_id):
-        if referral.kind == ReferralKind.QUESTION and not referral.returned_at:
-            return workspace.team.texts(referral.id)[0]
-    return workspace.team.finished_text(dictation_id)
+    question = question_to_answer(workspace, dictation_id)
+    return workspace.team.texts(question.id)[0] if question else workspace.team.finished_text(dictation_id)
+
+
+def question_to_answer(workspace: Workspace, dictation_id: int) -> Referral | None:
+    """The open question, if finishing would only answer it and score nothing."""
+    waiting = {each.kind: each for each in workspace.team.about(dictation_id) if not each.returned_at}
+    return None if ReferralKind.HOLD in waiting else waiting.get(ReferralKind.QUESTION)
 
 
 def overseen(workspace: Workspace) -> str | None:
@@ -83,15 +87,34 @@ def people_table(workspace: Workspace, since: date | None, until: date | None) -
     reviewed = Counter(workspace.team.reviewed_authors(since, until))
     everyone = sorted({*workspace.people.names(), *done, *filter(None, loads)}, key=name_key)
     table: Table = [
-        ("Person", "Assigned", "Overdue", "Has open", "Finished", "Lines", "Lines per hour", "Reviewed")
+        (
+            "Person",
+            "Assigned",
+            "Overdue",
+            "Has open",
+            "Finished",
+            "Lines",
+            "Lines per hour",
+            "Reviewed",
+            "Late",
+        )
     ]
     for name in everyone if workspace.is_supervisor else [workspace.author]:
         work, held = done[name], ", ".join(f"job {job}" for job in sorted(holders) if holders[job] == name)
         pace = work.lines_per_hour and round(work.lines_per_hour)
         table.append(
-            (name, *loads.get(name, (0, 0)), held, work.reports, round(work.lines, 1), pace, reviewed[name])
+            (
+                name,
+                *loads.get(name, (0, 0)),
+                held,
+                work.reports,
+                round(work.lines, 1),
+                pace,
+                reviewed[name],
+                work.late,
+            )
         )
-    return [*table, ("(not assigned)", *loads.get(None, (0, 0)), *[None] * 5)]
+    return [*table, ("(not assigned)", *loads.get(None, (0, 0)), *[None] * 6)]
 
 
 def whose(dictation: Dictation) -> str:
@@ -104,6 +127,8 @@ def whose(dictation: Dictation) -> str:
 def exchange(referral: Referral) -> list[str]:
     """What was said, a line for each person."""
     asked = [f"{referral.author} asked: {referral.question}"] if referral.question else []
+    if referral.kind == ReferralKind.HOLD:
+        return [f"{referral.author} is a trainee, so this report is held until it has been reviewed."]
     if not referral.returned_at:
         return asked or [f"{referral.author}'s report is in the sample for review."]
     did = "answered" if referral.question else "reviewed it"

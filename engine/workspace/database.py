@@ -4,6 +4,7 @@ import hashlib
 import importlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -142,10 +143,13 @@ class Database:
         if self.on_server:
             connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
 
-    def read_standing(self) -> None:
+    def read_standing(self, trainee: bool = False) -> None:
+        """Where there are no logins, a `trainee` is the only one who does not supervise."""
         if self.on_server:
             with self.reading() as connection:
                 self.standing = guards.standing(connection)
+        if trainee:
+            self.standing = replace(self.standing, supervisor=False)
         self._engine.update_execution_options(supervisor=self.standing.supervisor)
 
     def require_supervisor(self, what: str) -> None:

@@ -14,6 +14,7 @@ from engine.workspace.database import Database
 from engine.workspace.doctors import MAX_NAME_LENGTH, doctor_id
 from engine.workspace.emissions import forget_emissions
 from engine.workspace.evaluations import forget_results
+from engine.workspace.holds import hold_if_trainee
 from engine.workspace.identity import names_another_patient
 from engine.workspace.log import Action, record
 from engine.workspace.originals import forget_originals
@@ -110,6 +111,7 @@ class Dictations:
             version_id = add_version(connection, dictation_id, self._author, texts)
             make_current(connection, dictation_id, version_id, Status.FINISHED)
             if texts.report:
+                hold_if_trainee(connection, dictation_id, self._author)
                 store_report(connection, row, texts.report, finished_by=None)
             record(connection, self._author, Action.IMPORTED, dictation_id, "text")
             return True
@@ -152,7 +154,8 @@ class Dictations:
             forget_if_unused(connection, row.patient_id)
             renamed = update(reports).values(doctor_id=owner, **report_name(name, job))
             connection.execute(renamed.filter_by(dictation_id=row.id))
-            connection.execute(update(line_counts).filter_by(dictation_id=row.id).values(doctor_id=owner))
+            billed = update(line_counts).values(doctor_id=owner, work_type=job.work_type)
+            connection.execute(billed.filter_by(dictation_id=row.id))
             record(connection, self._author, Action.CHANGED, row.id, "job details")
         if row.patient_id not in (None, patient_id):
             self._database.purge_log()
@@ -224,6 +227,7 @@ def as_dictation(row: Row[Any]) -> Dictation:
         row.draft_requests,
         row.audio_fingerprint,
         patient_id=row.patient_id,
+        arrived_at=row.arrived_at,
     )
 
 

@@ -2,6 +2,7 @@
 
 import secrets
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
 from time import monotonic
@@ -26,9 +27,10 @@ from engine.workspace.records import (
     WorkspaceError,
 )
 from engine.workspace.reports import store_report
+from engine.workspace.review_scores import ErrorClass
 from engine.workspace.schema import dictations, editing_time, reports, versions
 from engine.workspace.searching import within
-from engine.workspace.team import settle_on_finishing
+from engine.workspace.team import Review, settle_on_finishing
 from engine.workspace.unsent import Unsent, UnsentFile, unsent_files
 from engine.workspace.versions import add_version, keep_version, make_current, read_version, thin_autosaves
 
@@ -95,9 +97,17 @@ class EditSession:
         """Raises `Conflict` if another window has it or has saved since; the text is stored beside theirs."""
         self._save(snapshot, position, VersionKind.SAVED if keep else VersionKind.AUTOSAVE)
 
-    def finish(self, snapshot: Snapshot, position: Position, comment: str | None = None) -> None:
-        """With a `comment`, even an empty one, this is a supervisor's review of the author's report."""
-        self._save(snapshot, position, VersionKind.SAVED, True, comment)
+    def finish(
+        self,
+        snapshot: Snapshot,
+        position: Position,
+        comment: str | None = None,
+        classes: Sequence[ErrorClass] | None = None,
+    ) -> None:
+        """With a `comment`, even an empty one, this is a supervisor's review. `classes` score its changes."""
+        self._save(
+            snapshot, position, VersionKind.SAVED, True, None if comment is None else Review(comment, classes)
+        )
 
     def take_over(self) -> None:
         """After a conflict, let the next save win. The other window's text stays in the history."""
@@ -137,7 +147,7 @@ class EditSession:
         position: Position,
         kind: VersionKind,
         finish: bool = False,
-        comment: str | None = None,
+        review: Review | None = None,
     ) -> None:
         with self._turn:
             with self._database.writing() as connection:
@@ -157,7 +167,7 @@ class EditSession:
                     place = {"cursor": position.cursor, "audio_seconds": position.seconds}
                     connection.execute(update(dictations).filter_by(id=row.id).values(place))
                     if snapshot and finish:
-                        self._finish(connection, row, snapshot.report, comment)
+                        self._finish(connection, row, snapshot.report, review)
                     if self.claimed:
                         self.claim.take(connection, row.revision + changed)
             if own != self._own_version and self._span_over():
@@ -177,11 +187,11 @@ class EditSession:
         behind = row.revision != self.revision and not self._taking_over
         return "Another window has changed this dictation." if behind else ""
 
-    def _finish(self, connection: Connection, row: Row[Any], report: str, comment: str | None) -> None:
-        author = settle_on_finishing(connection, row.id, self._author, report, comment)
+    def _finish(self, connection: Connection, row: Row[Any], report: str, review: Review | None) -> None:
+        author = settle_on_finishing(connection, row.id, self._author, report, review)
         store_report(connection, row, report, author)
         connection.execute(update(dictations).filter_by(id=row.id).values(status=Status.FINISHED))
-        record(connection, self._author, Action.FINISHED, row.id, "" if comment is None else "review")
+        record(connection, self._author, Action.FINISHED, row.id, "review" if review else "")
 
     def _write(self, connection: Connection, row: Row[Any], snapshot: Snapshot, kind: VersionKind) -> int:
         conflict = kind is VersionKind.CONFLICT

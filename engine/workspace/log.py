@@ -1,4 +1,4 @@
-"""Who opened, changed, exported or deleted what. A dictation appears by its number alone."""
+"""Who opened, read, changed, exported or deleted what. A dictation appears by its number alone."""
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
@@ -7,9 +7,9 @@ from enum import StrEnum
 from sqlalchemy import Connection, insert, select
 
 from engine.workspace.database import Database
-from engine.workspace.schema import log
+from engine.workspace.schema import BULK, log
 
-# A run of autosaves is one entry for this long.
+# A run of autosaves, or of looks at one report, is one entry for this long.
 REPEAT_SPAN = timedelta(minutes=15)
 
 
@@ -18,6 +18,7 @@ class Action(StrEnum):
 
     IMPORTED = "imported"
     OPENED = "opened"
+    READ = "read"
     CHANGED = "changed"
     FINISHED = "finished"
     SPLIT = "split"
@@ -40,9 +41,9 @@ class LogEntry:
 def record(
     connection: Connection, author: str, action: Action, dictation_id: int | None = None, detail: str = ""
 ) -> None:
-    """Within the caller's transaction. `detail` is Earmark's own wording, never a name or a user's text."""
+    """Within the caller's transaction. `detail` is Earmark's own wording, never a patient's name or text."""
     now = datetime.now(UTC).replace(tzinfo=None)
-    if action is Action.CHANGED and dictation_id is not None:
+    if action in (Action.CHANGED, Action.READ) and dictation_id is not None:
         latest = select(*log.c["at", "author", "action", "detail"]).filter_by(dictation_id=dictation_id)
         last = connection.execute(latest.order_by(log.c.id.desc()).limit(1)).first()
         if last and last[1:] == (author, action, detail) and now - last.at < REPEAT_SPAN:
@@ -62,6 +63,11 @@ class Log:
         with self._database.writing() as connection:
             for dictation_id in dictation_ids or [None]:
                 record(connection, self._author, action, dictation_id, detail)
+
+    def add_bulk_export(self, what: str) -> None:
+        """Before anything is written, since this is what a server refuses a transcriptionist."""
+        self._database.require_supervisor(f"export {what}")
+        self.add(Action.EXPORTED, detail=BULK + what)
 
     def authors(self) -> list[str]:
         with self._database.reading() as connection:

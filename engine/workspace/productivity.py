@@ -2,30 +2,40 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
+from operator import add
 from typing import Any
 
 from sqlalchemy import Connection, Row, func, insert, select, update
 
 from engine.workspace.database import Database
+from engine.workspace.holds import is_held
 from engine.workspace.schema import dictations, doctors, editing_time, line_counts, reports
 from engine.workspace.searching import within
 
 LINE_CHARACTERS = 65
 
+LATE = line_counts.c.finished_at > line_counts.c.due
+
+_SPENT = select(func.sum(editing_time.c.seconds)).filter_by(dictation_id=line_counts.c.dictation_id)
+_TYPING = _SPENT.filter_by(author=line_counts.c.author).scalar_subquery()
+
 
 @dataclass
 class WorkDone:
-    """An amount of work: reports, characters and editing time."""
+    """An amount of work: reports, characters and editing time.
+
+    `typing_seconds` is the time that these reports took their authors, on whatever day.
+    """
 
     reports: int = 0
     characters: int = 0
     seconds: float = 0.0
+    typing_seconds: float = 0.0
+    late: int = 0
 
     def __add__(self, other: "WorkDone") -> "WorkDone":
-        return WorkDone(
-            self.reports + other.reports, self.characters + other.characters, self.seconds + other.seconds
-        )
+        return WorkDone(*map(add, vars(self).values(), vars(other).values()))
 
     @property
     def lines(self) -> float:
@@ -33,7 +43,7 @@ class WorkDone:
 
     @property
     def lines_per_hour(self) -> float | None:
-        return self.lines * 3600 / self.seconds if self.seconds >= 1 and self.reports else None
+        return self.lines * 3600 / self.typing_seconds if self.typing_seconds >= 1 else None
 
 
 @dataclass(frozen=True)
@@ -68,11 +78,10 @@ class Productivity:
 
     def per_report(self, since: date | None = None, until: date | None = None) -> list[ReportWork]:
         counted = line_counts.c
-        spent = select(func.sum(editing_time.c.seconds)).filter_by(dictation_id=counted.dictation_id)
         title = func.coalesce(reports.c.name, dictations.c.name, "(deleted)")
         query = (
             select(counted.day, counted.author, counted.dictation_id, title, doctors.c.name)
-            .add_columns(counted.characters, spent.scalar_subquery())
+            .add_columns(counted.characters, _SPENT.scalar_subquery(), _TYPING, LATE)
             .join_from(line_counts, doctors)
             .outerjoin(dictations, dictations.c.id == counted.dictation_id)
             .outerjoin(reports, reports.c.dictation_id == counted.dictation_id)
@@ -81,14 +90,17 @@ class Productivity:
         )
         with self._database.reading() as connection:
             return [
-                ReportWork(day, author, dictation_id, name, doctor, WorkDone(1, characters, seconds or 0.0))
-                for day, author, dictation_id, name, doctor, characters, seconds in connection.execute(query)
+                ReportWork(
+                    day, author, dictation_id, name, doctor, WorkDone(1, *(each or 0 for each in work))
+                )
+                for day, author, dictation_id, name, doctor, *work in connection.execute(query)
             ]
 
     def per_day(self, since: date | None = None, until: date | None = None) -> list[DayWork]:
         counted, spent = line_counts.c, editing_time.c
         lines = (
             select(counted.day, counted.author, func.count(), func.sum(counted.characters))
+            .add_columns(func.sum(_TYPING), func.count().filter(LATE))
             .where(within(counted.day, since, until))
             .group_by(counted.day, counted.author)
         )
@@ -99,8 +111,8 @@ class Productivity:
         )
         days: dict[tuple[date, str], WorkDone] = defaultdict(WorkDone)
         with self._database.reading() as connection:
-            for day, author, count, characters in connection.execute(lines):
-                days[day, author] = WorkDone(count, characters)
+            for day, author, count, characters, typing, late in connection.execute(lines):
+                days[day, author] = WorkDone(count, characters, 0.0, typing or 0.0, late)
             for day, author, seconds in connection.execute(time):
                 days[day, author].seconds = seconds
         return [DayWork(day, author, days[day, author]) for day, author in sorted(days, reverse=True)]
@@ -119,12 +131,19 @@ def lines_in(text: str) -> float:
 
 
 def count_lines(connection: Connection, dictation: Row[Any], report: str, author: str | None) -> None:
-    """Finishing again changes the count; the lines stay with who first finished it, on that day."""
+    """Finishing again changes the count; the lines stay with who first finished it, on that day.
+
+    Its turnaround ends the first time that it is finished and not held.
+    """
     counted = {"characters": count_characters(report)}
     recount = update(line_counts).filter_by(dictation_id=dictation.id).values(counted)
     if not connection.execute(recount).rowcount and author:
         earned = {"doctor_id": dictation.doctor_id, "author": author, "day": date.today()}
+        earned |= {"work_type": dictation.work_type, "arrived_at": dictation.arrived_at, "due": dictation.due}
         connection.execute(insert(line_counts).values(dictation_id=dictation.id, **earned, **counted))
+    if not is_held(connection, dictation.id):
+        ended = update(line_counts).filter_by(dictation_id=dictation.id, finished_at=None)
+        connection.execute(ended.values(finished_at=datetime.now()))
 
 
 def divide_lines(connection: Connection, first_id: int, second_id: int, second_report: str) -> None:

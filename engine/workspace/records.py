@@ -128,12 +128,13 @@ class Chart:
 
 @dataclass(frozen=True, slots=True)
 class Hands:
-    """Whose a dictation is, who has it open, and whether a question about it is open or answered."""
+    """Whose a dictation is, who has it open, and whether it has a question or is held for review."""
 
     assignee: str | None = None
     holder: str | None = None
     asked: bool = False
     answered: bool = False
+    held: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,11 +159,14 @@ class Dictation:
     draft_requests: int
     audio_fingerprint: str
     hands: Hands = Hands()
+    arrived_at: datetime | None = None
     patient_id: int | None = None
 
     @property
     def stage(self) -> str:
-        """Its status, or how its question stands."""
+        """Its status, or how its question or its hold stands."""
+        if self.hands.held and self.status is Status.FINISHED:
+            return "Held"
         if self.status is Status.FINISHED or not (self.hands.asked or self.hands.answered):
             return self.status.label
         return "Question" if self.hands.asked else "Answered"

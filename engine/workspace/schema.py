@@ -30,7 +30,7 @@ ANYONE = "true"
 SUPERVISORS = "false"
 NOBODY = None  # Not even a supervisor.
 
-REVISION = 10
+REVISION = 11
 
 metadata = MetaData(
     naming_convention={
@@ -113,7 +113,12 @@ def link(name: str, target: str, on_delete: str | None = "CASCADE", **options: A
     return Column(name, Integer, ForeignKey(f"{target}.id", ondelete=on_delete), **options)
 
 
-_OWN, _OPEN_KEY = "OLD.author = session_user", "split_part({}.key, '.', 1) NOT IN ('models', 'workspace')"
+# How the keys begin that any PC writes by itself. They are nobody's choice, so they are not logged.
+OPEN_SETTINGS = ("shared.", "open_folder/", "style.knowledge", "style.sources", "style.texts")
+BULK = "in bulk: "  # Begins the detail of a log entry that only a supervisor may make.
+
+_OPEN_KEY = "(" + " OR ".join(f"starts_with({{0}}.key, '{start}')" for start in OPEN_SETTINGS) + ")"
+_OWN = "OLD.author = session_user"
 _OWN_ROWS = rights(update=_OWN, delete=_OWN, signed="author", what="change another person's figures")
 
 # `loose_since` is set while nothing refers to a blob: during its upload, and once it is released.
@@ -258,9 +263,10 @@ dictations = table(
     Column("version_id", Integer),
     required("cursor", Integer, default=0),
     required("audio_seconds", Float, default=0.0),
+    Column("arrived_at", Moment, default=datetime.now),
     info=rights(
         update="""CASE
-            WHEN NEW.id <> OLD.id THEN false
+            WHEN NEW.id <> OLD.id OR NEW.arrived_at IS DISTINCT FROM OLD.arrived_at THEN false
             WHEN (NEW.audio_id, NEW.audio_fingerprint) <> (OLD.audio_id, OLD.audio_fingerprint)
                 THEN earmark_splitting(OLD.id, NULL)
             ELSE NEW.version_id IS NOT DISTINCT FROM OLD.version_id
@@ -332,15 +338,22 @@ line_counts = Table(
     required("day", Date, index=True),
     required("characters", Integer),
     required("reviewed", Boolean, default=False),
+    required("work_type", AnyText, server_default=""),
+    Column("arrived_at", Moment),
+    Column("due", Moment),  # As it stood when the report was first finished.
+    Column("finished_at", Moment),  # None until it is free to leave.
     info=rights(
         insert="""NOT NEW.reviewed AND (NEW.author = session_user OR EXISTS (
             SELECT FROM originals JOIN line_counts AS whole USING (dictation_id)
             WHERE second_id IS NULL AND (whole.author, whole.day) = (NEW.author, NEW.day)))""",
         update="""(NEW.dictation_id, NEW.author, NEW.day, NEW.reviewed)
             = (OLD.dictation_id, OLD.author, OLD.day, OLD.reviewed)
+            AND (NEW.arrived_at, NEW.due) IS NOT DISTINCT FROM (OLD.arrived_at, OLD.due)
+            AND (NEW.finished_at IS NOT DISTINCT FROM OLD.finished_at
+                OR OLD.finished_at IS NULL AND NOT earmark_held(OLD.dictation_id))
             AND EXISTS (SELECT FROM dictations WHERE id = OLD.dictation_id)""",
         delete=NOBODY,
-        what="change whose lines a report counts toward",
+        what="change whose lines a report counts toward, or its turnaround",
     ),
 )
 
@@ -421,7 +434,7 @@ settings = Table(
         insert=_OPEN_KEY.format("NEW"),
         update=f"NEW.key = OLD.key AND {_OPEN_KEY.format('OLD')}",
         delete=SUPERVISORS,
-        what="change the office's models, or move the workspace",
+        what="change the office's settings",
     ),
 )
 
@@ -479,7 +492,15 @@ log = table(
     required("action", Text, index=True),
     Column("dictation_id", Integer, index=True),
     required("detail", Text),
-    info=rights(update=NOBODY, delete=NOBODY, signed="author"),
+    # Earmark makes the entry before it writes anything, so refusing the entry stops the export.
+    info=rights(
+        insert=f"""NEW.action NOT IN ('exported', 'printed') OR NEW.detail = 'truth'
+            OR NOT (starts_with(NEW.detail, '{BULK}') OR earmark_held(NEW.dictation_id))""",
+        update=NOBODY,
+        delete=NOBODY,
+        signed="author",
+        what="export in bulk, or release a report that is held for review",
+    ),
 )
 
 # The recording and texts that a transcriptionist's split replaced. Only the server writes them.
@@ -527,14 +548,41 @@ referrals = table(
     required("sent_text", AnyText, default=""),
     required("returned_text", AnyText, default=""),
     info=rights(
-        insert="NEW.kind = 'question' AND NEW.author = session_user AND NEW.returned_at IS NULL",
+        insert="NEW.kind IN ('question', 'hold') AND NEW.author = session_user AND NEW.returned_at IS NULL",
         update="""CASE
             WHEN to_jsonb(NEW) - 'seen' = to_jsonb(OLD) - 'seen' AND OLD.author = session_user THEN true
             WHEN to_jsonb(NEW) = to_jsonb(OLD) || '{"comment": "", "sent_text": "", "returned_text": ""}'
                 THEN earmark_splitting(OLD.dictation_id, NULL)
         END""",
+        delete="""CASE WHEN OLD.kind = 'question' AND OLD.returned_at IS NULL THEN true
+            ELSE earmark_splitting(OLD.dictation_id, NULL) END""",
         what="answer questions and review reports",
     ),
+)
+
+# Like the pay records, a score holds nothing of the patient, and outlives its dictation.
+review_scores = Table(
+    "review_scores",
+    metadata,
+    Column("referral_id", Integer, primary_key=True, autoincrement=False),
+    required("dictation_id", Integer),
+    required("author", AnyText),
+    required("day", Date, index=True),
+    required("classes", JSON),
+    required("critical", Integer),
+    required("noncritical", Integer),
+    required("score", Integer),
+    info=rights(insert=SUPERVISORS, update=SUPERVISORS, delete=NOBODY, what="score a review"),
+)
+
+# What the office has said of a person. A server keeps its logins apart, in `earmark_people`.
+staff = Table(
+    "staff",
+    metadata,
+    Column("name", AnyText, primary_key=True),
+    required("trainee", Boolean),
+    required("removed", Boolean),
+    info=supervised("change the office's people"),
 )
 
 

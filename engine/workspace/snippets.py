@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, inser
 from engine.errors import EarmarkError
 from engine.workspace.database import Database
 from engine.workspace.doctors import doctor_id
+from engine.workspace.log import Action, record
 from engine.workspace.schema import doctors, snippets
 from engine.workspace.searching import name_key
 
@@ -42,8 +43,8 @@ class Snippet(NamedTuple):
 class StoredSnippets:
     """A row for each snippet, so that two people's changes to one list are both kept."""
 
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, author: str) -> None:
+        self._database, self._author = database, author
 
     def of(self, kind: SnippetKind, *owners: str) -> list[Snippet]:
         with self._database.reading() as connection:
@@ -84,6 +85,8 @@ class StoredSnippets:
             ]
             if rows:
                 connection.execute(insert(snippets), rows)
+            if OFFICE in owners and (old_rows or rows):
+                record(connection, self._author, Action.CHANGED, detail=f"the office's {kind}s")
         return before
 
 

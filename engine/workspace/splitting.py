@@ -67,6 +67,7 @@ def store_parts(
             split_from=row.id,
             doctor_id=row.doctor_id,
             dictated_on=row.dictated_on,
+            arrived_at=row.arrived_at,
             model=row.model,
             audio_id=second_blob,
             **second_columns,

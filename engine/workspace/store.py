@@ -24,6 +24,7 @@ from engine.workspace.profiles import Profiles
 from engine.workspace.provenance import Provenance, WatchedFiles
 from engine.workspace.ratings import Ratings
 from engine.workspace.reports import Reports
+from engine.workspace.review_scores import ReviewScores
 from engine.workspace.settings import Settings
 from engine.workspace.snippets import StoredSnippets
 from engine.workspace.team import Team
@@ -56,9 +57,11 @@ class Workspace:
         self.database = database = Database(chosen, create=create, to_copy=to_copy)
         self.location, self.label, self.folder = database.location, database.label, database.folder
         self.author = database.standing.login or author or _login_name()
-        self.is_supervisor = database.standing.supervisor
         self.log = Log(database, self.author)
         self.people = People(database, self.author)
+        if self.people.is_trainee():
+            database.read_standing(trainee=True)
+        self.is_supervisor = database.standing.supervisor
         self.doctors = Doctors(database)
         self.patients = Patients(database)
         self.address_book = AddressBook(database, self.author)
@@ -68,15 +71,16 @@ class Workspace:
         self.edits = Edits(database, self.author)
         self.reports = Reports(database, self.author)
         self.models = Models(database, self.author)
-        self.words = WordLists(database)
-        self.snippets = StoredSnippets(database)
+        self.words = WordLists(database, self.author)
+        self.snippets = StoredSnippets(database, self.author)
         self.emissions = StoredEmissions(database)
-        self.settings = Settings(database)
+        self.settings = Settings(database, self.author)
         self.productivity = Productivity(database)
         self.evaluations = Evaluations(database)
         self.ratings = Ratings(database, self.author)
         self.profiles = Profiles(database, self.author)
         self.team = Team(database, self.author)
+        self.review_scores = ReviewScores(database, self.author)
         self.provenance = Provenance(database)
         self.watched_files = WatchedFiles(database)
         self.purge()

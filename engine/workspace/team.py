@@ -15,9 +15,20 @@ from engine.errors import EarmarkError
 from engine.workspace.claims import LIVE
 from engine.workspace.database import Database
 from engine.workspace.dictations import dictation_row
+from engine.workspace.holds import HELD, HOLD, hold_if_trainee, is_held, is_trainee, lift_hold
 from engine.workspace.log import Action, record
 from engine.workspace.records import NotFound, Status
-from engine.workspace.schema import assignments, claims, dictations, line_counts, referrals, reports, versions
+from engine.workspace.review_scores import ErrorClass, store_score
+from engine.workspace.schema import (
+    assignments,
+    claims,
+    dictations,
+    line_counts,
+    referrals,
+    reports,
+    staff,
+    versions,
+)
 from engine.workspace.searching import within
 
 MAX_NOTE_LENGTH = 2000
@@ -32,6 +43,7 @@ class ReferralKind(StrEnum):
 
     QUESTION = "question"
     REVIEW = "review"
+    HOLD = HOLD
 
 
 @dataclass(frozen=True)
@@ -51,15 +63,26 @@ class Referral:
 
     @property
     def state(self) -> str:
-        return "Waiting" if not self.returned_at else "Seen" if self.seen else "New"
+        if not self.returned_at:
+            return "Held" if self.kind == ReferralKind.HOLD else "Waiting"
+        return "Seen" if self.seen else "New"
+
+
+@dataclass(frozen=True)
+class Review:
+    """What a supervisor says of a report: a comment, and unless it is not scored, each change's class."""
+
+    comment: str = ""
+    classes: Sequence[ErrorClass] | None = None
 
 
 def find_referrals(
     connection: Connection, *wanted: ColumnElement[bool], limit: int | None = None
 ) -> list[Referral]:
-    """Those waiting longest first, then those that came back last."""
+    """Those held, then those waiting longest, then those that came back last."""
     query = select(*(referrals.c[field.name] for field in fields(Referral))).where(*wanted)
-    query = query.order_by(referrals.c.returned_at.desc().nulls_first(), referrals.c.id).limit(limit)
+    order = referrals.c.kind != HOLD, referrals.c.returned_at.desc().nulls_first(), referrals.c.id
+    query = query.order_by(*order).limit(limit)
     return [Referral(*row) for row in connection.execute(query)]
 
 
@@ -82,16 +105,18 @@ def send_back(connection: Connection, referral_id: int, supervisor: str, comment
 
 
 def settle_on_finishing(
-    connection: Connection, dictation_id: int, finisher: str, text: str, comment: str | None
+    connection: Connection, dictation_id: int, finisher: str, text: str, review: Review | None
 ) -> str:
     """Returns who earns the lines: whoever sent the report up, if it never came back."""
+    if hold_if_trainee(connection, dictation_id, finisher):
+        review = None
     question = open_question(connection, dictation_id)
-    if question and comment is None:
+    if question and review is None:
         connection.execute(delete(referrals).filter_by(id=question.id))
-    elif question and comment is not None:
-        send_back(connection, question.id, finisher, comment, text)
-    elif comment is not None:
-        _review(connection, dictation_id, finisher, comment, text)
+    elif question and review:
+        send_back(connection, question.id, finisher, review.comment, text)
+    if review and (not question or is_held(connection, dictation_id)):
+        _review(connection, dictation_id, finisher, review, text)
     return question.author if question else finisher
 
 
@@ -103,15 +128,18 @@ def clear_for_split(connection: Connection, dictation_id: int) -> None:
     connection.execute(emptied.filter_by(dictation_id=dictation_id))
 
 
-def _review(connection: Connection, dictation_id: int, supervisor: str, comment: str, text: str) -> None:
+def _review(connection: Connection, dictation_id: int, supervisor: str, review: Review, text: str) -> None:
     reviewed = update(line_counts).filter_by(dictation_id=dictation_id).values(reviewed=True)
-    if author := connection.scalar(reviewed.returning(line_counts.c.author)):
-        sent = connection.scalar(select(reports.c.text).filter_by(dictation_id=dictation_id)) or text
-        review = {"dictation_id": dictation_id, "kind": ReferralKind.REVIEW}
-        connection.execute(delete(referrals).filter_by(**review).where(OPEN))
-        new = insert(referrals).values(author=author, sent_at=datetime.now(), **review)
+    earner = connection.scalar(reviewed.returning(line_counts.c.author))
+    if author := lift_hold(connection, dictation_id) or earner:
+        sent = _report(connection, dictation_id) or text
+        about = {"dictation_id": dictation_id, "kind": ReferralKind.REVIEW}
+        connection.execute(delete(referrals).filter_by(**about).where(OPEN))
+        new = insert(referrals).values(author=author, sent_at=datetime.now(), **about)
         made = connection.execute(new.values(sent_text=sent).returning(referrals.c.id)).scalar_one()
-        send_back(connection, made, supervisor, comment, text)
+        send_back(connection, made, supervisor, review.comment, text)
+        if review.classes is not None:
+            store_score(connection, made, dictation_id, author, review.classes)
 
 
 class Team:
@@ -150,8 +178,8 @@ class Team:
                 connection.execute(update(dictations).filter_by(id=row.id).values(status=Status.EDITING))
             record(connection, self._author, Action.CHANGED, row.id, "question")
 
-    def answer(self, dictation_id: int, answer: str) -> str:
-        """Assigns the dictation to whoever asked, and returns their name."""
+    def answer(self, dictation_id: int, answer: str) -> str | None:
+        """Assigns the dictation to whoever asked, and returns their name. If they were removed, nobody."""
         if not note(answer):
             raise EarmarkError("Write the answer first.")
         with self._database.writing() as connection:
@@ -159,8 +187,27 @@ class Team:
             if not (question := open_question(connection, row.id)):
                 raise EarmarkError(f"Job {row.id} has no open question.")
             send_back(connection, question.id, self._author, answer, _text(connection, row))
-            self._assign(connection, row.id, question.author)
-        return question.author
+            removed = connection.scalar(select(staff.c.removed).filter_by(name=question.author))
+            self._assign(connection, row.id, asker := None if removed else question.author)
+        return asker
+
+    def is_held(self, dictation_id: int) -> bool:
+        with self._database.reading() as connection:
+            return is_held(connection, dictation_id)
+
+    def held(self) -> set[int]:
+        with self._database.reading() as connection:
+            return set(connection.scalars(HELD))
+
+    def awaits_review(self, dictation_id: int) -> bool:
+        """It is held, or its text is a trainee's that they have not finished."""
+        with self._database.reading() as connection:
+            row = dictation_row(connection, dictation_id)
+            author = connection.scalar(select(versions.c.author).filter_by(id=row.version_id))
+            unfinished = row.status != Status.FINISHED or _text(connection, row) != _report(
+                connection, row.id
+            )
+            return is_held(connection, row.id) or (unfinished and is_trainee(connection, author or ""))
 
     def draw_sample(self, percent: float, since: date | None = None, until: date | None = None) -> list[int]:
         """Brings each author's share of reports for review up to `percent`, and returns those added."""
@@ -176,7 +223,9 @@ class Team:
             for author, dictation_id in connection.execute(finished):
                 by_author[author].append(dictation_id)
             earlier = set(
-                connection.scalars(select(referrals.c.dictation_id).filter_by(kind=ReferralKind.REVIEW))
+                connection.scalars(
+                    select(referrals.c.dictation_id).where(referrals.c.kind != ReferralKind.QUESTION)
+                )
             )
             for author, ids in by_author.items():
                 left = [each for each in ids if each not in earlier]
@@ -217,7 +266,7 @@ class Team:
 
     def finished_text(self, dictation_id: int) -> str:
         with self._database.reading() as connection:
-            return connection.scalar(select(reports.c.text).filter_by(dictation_id=dictation_id)) or ""
+            return _report(connection, dictation_id)
 
     def mark_seen(self, referral_id: int) -> None:
         """Only its author's look counts."""
@@ -242,3 +291,7 @@ def _by(author: str | None) -> list[Any]:
 
 def _text(connection: Connection, dictation: Row[Any]) -> str:
     return connection.scalar(select(versions.c.report).filter_by(id=dictation.version_id)) or ""
+
+
+def _report(connection: Connection, dictation_id: int) -> str:
+    return connection.scalar(select(reports.c.text).filter_by(dictation_id=dictation_id)) or ""

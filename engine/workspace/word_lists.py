@@ -7,6 +7,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select
 from engine.draft import Term
 from engine.workspace.database import Database
 from engine.workspace.doctors import doctor_id, owned_by, request_new_drafts
+from engine.workspace.log import Action, record
 from engine.workspace.schema import terms
 from engine.workspace.searching import name_key, tidy
 
@@ -14,8 +15,8 @@ from engine.workspace.searching import name_key, tidy
 class WordLists:
     """The terms of the office and of each doctor."""
 
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, author: str) -> None:
+        self._database, self._author = database, author
 
     def terms(self, doctor: str | None = None) -> list[Term]:
         with self._database.reading() as connection:
@@ -48,6 +49,9 @@ class WordLists:
             ]
             if rows:
                 connection.execute(insert(terms), rows)
+            if old or rows:
+                whose = "the office's" if doctor is None else "a doctor's"
+                record(connection, self._author, Action.CHANGED, detail=f"{whose} word list")
             request_new_drafts(connection, doctor)
 
     def remove(self, texts: Iterable[str], doctor: str | None = None) -> None:

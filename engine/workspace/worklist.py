@@ -13,6 +13,7 @@ from engine.workspace.database import Database
 from engine.workspace.dictations import WITH_DOCTOR, as_dictation
 from engine.workspace.doctors import by_doctor
 from engine.workspace.drafts import latest_draft
+from engine.workspace.holds import HELD
 from engine.workspace.records import Dictation, Hands, Priority, Status
 from engine.workspace.schema import assignments, claims, dictations, doctors, drafts, line_counts, referrals
 from engine.workspace.searching import fold, query_words, within
@@ -80,8 +81,13 @@ _SORT_KEYS: dict[Order, ColumnElement[Any]] = {
 }
 
 
-def _overdue() -> ColumnElement[bool]:
-    return _field.status.in_(UNFINISHED) & (_field.due < datetime.now())
+def overdue_now() -> ColumnElement[bool]:
+    """A report that is held before it was ever released has not reached its doctor either."""
+    unreleased = HELD.join(line_counts, line_counts.c.dictation_id == referrals.c.dictation_id)
+    waiting = _field.status.in_(UNFINISHED) | _field.id.in_(
+        unreleased.where(line_counts.c.finished_at.is_(None))
+    )
+    return waiting & (_field.due < datetime.now())
 
 
 class Worklist:
@@ -102,7 +108,7 @@ class Worklist:
                 _field.id.in_(select(assignments.c.dictation_id).filter_by(assignee=listing.assignee))
             )
         if listing.overdue:
-            query = query.where(_overdue())
+            query = query.where(overdue_now())
         if listing.with_question:
             query = query.where(_ASKED)
         if listing.statuses:
@@ -122,14 +128,16 @@ class Worklist:
 
     def page(self, ids: Sequence[int]) -> dict[int, Dictation]:
         """Those of these dictations that still exist."""
-        query = WITH_DOCTOR.add_columns(_ASSIGNEE, _HOLDER, _ASKED.label("asked"), _ANSWERED)
+        query = WITH_DOCTOR.add_columns(
+            _ASSIGNEE, _HOLDER, _ASKED.label("asked"), _ANSWERED, _field.id.in_(HELD).label("held")
+        )
         with self._database.reading() as connection:
             rows = connection.execute(query.where(_field.id.in_(ids)))
-            return {row.id: replace(as_dictation(row), hands=Hands(*row[-4:])) for row in rows}
+            return {row.id: replace(as_dictation(row), hands=Hands(*row[-5:])) for row in rows}
 
     def loads(self) -> dict[str | None, tuple[int, int]]:
         """For each assignee, and for None: how many dictations are unfinished, and how many overdue."""
-        query = select(assignments.c.assignee, func.count(), func.count().filter(_overdue()))
+        query = select(assignments.c.assignee, func.count(), func.count().filter(overdue_now()))
         query = query.select_from(dictations.outerjoin(assignments)).where(_field.status.in_(UNFINISHED))
         with self._database.reading() as connection:
             rows = connection.execute(query.group_by(assignments.c.assignee))

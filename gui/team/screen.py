@@ -48,7 +48,8 @@ def read_trays(workspace: Workspace) -> list[Tray]:
         workspace.team.waiting(overseen(workspace)),
         workspace.team.returned(overseen(workspace)),
     )
-    questions, sample = ([each for each in waiting if each.kind == kind] for kind in ReferralKind)
+    questions, sample, held = ([each for each in waiting if each.kind == kind] for kind in ReferralKind)
+    sample = held + sample
     unseen = sum(not each.seen and each.author == workspace.author for each in returned)
     return [
         _overdue(workspace),

@@ -11,6 +11,27 @@ CREATE OR REPLACE FUNCTION earmark_supervises() RETURNS boolean LANGUAGE sql STA
     SELECT EXISTS (SELECT FROM earmark_people WHERE login = session_user AND supervisor)
 $$;
 
+CREATE OR REPLACE FUNCTION earmark_trainee() RETURNS boolean LANGUAGE sql STABLE SET search_path FROM CURRENT AS $$
+    SELECT EXISTS (SELECT FROM staff WHERE name = session_user AND trainee)
+$$;
+
+CREATE OR REPLACE FUNCTION earmark_held(dictation integer) RETURNS boolean LANGUAGE sql SET search_path FROM CURRENT AS $$
+    SELECT EXISTS (SELECT FROM referrals WHERE dictation_id = dictation AND kind = 'hold' AND returned_at IS NULL)
+$$;
+
+-- For a report that a trainee stores without Earmark, which makes its own hold.
+CREATE OR REPLACE FUNCTION earmark_hold() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    IF earmark_trainee() AND NOT earmark_held(NEW.dictation_id) THEN
+        INSERT INTO referrals (dictation_id, kind, author, sent_at, question, comment, seen, sent_text, returned_text)
+        VALUES (NEW.dictation_id, 'hold', session_user, localtimestamp, '', '', false, '', '');
+    END IF;
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER earmark_hold AFTER INSERT OR UPDATE OF text ON reports
+FOR EACH ROW WHEN (NEW.dictation_id IS NOT NULL) EXECUTE FUNCTION earmark_hold();
+
 CREATE OR REPLACE FUNCTION earmark_refuse(reason text) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     RAISE EXCEPTION USING MESSAGE = reason, ERRCODE = 'EM001';

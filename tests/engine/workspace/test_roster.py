@@ -15,7 +15,7 @@ from engine.workspace.migrating import SCRIPTS
 from engine.workspace.profiles import ProfilePart, ProfileVersion, Trial
 from engine.workspace.records import Audio, Position, Snapshot
 from engine.workspace.roster import Roster
-from engine.workspace.snippets import OFFICE, Snippet, SnippetKind, StoredSnippets
+from engine.workspace.snippets import OFFICE, Snippet, SnippetKind
 from engine.workspace.store import Workspace
 
 LEE = [
@@ -41,7 +41,7 @@ def give_work(workspace, doctor, normal, sound):
     workspace.edits.open(job).finish(Snapshot(b"state", f"Seen by {doctor}.", "seen"), Position())
     workspace.words.add([Term("Zorvex", (sound,)), Term(f"only {sound}")], doctor)
     normals = [Snippet("chest", normal, OFFICE, doctor), Snippet("knee", "Stable.", OFFICE, doctor)]
-    StoredSnippets(workspace.database).change(SnippetKind.NORMAL, normals)
+    workspace.snippets.change(SnippetKind.NORMAL, normals)
 
 
 def test_titles_degrees_and_punctuation_make_no_new_doctor(workspace):
@@ -70,7 +70,7 @@ def test_a_merge_loses_nothing(workspace):
         Term("only zor vecks"),
         Term("Zorvex", ("sore vex", "zor vecks")),
     ]
-    normals = StoredSnippets(workspace.database).of(SnippetKind.NORMAL, OFFICE)
+    normals = workspace.snippets.of(SnippetKind.NORMAL, OFFICE)
     assert [(each.name, each.text, each.doctor) for each in normals] == [
         ("chest", "Clear.", "Dr. Lee"),
         ("knee", "Stable.", "Dr. Lee"),
