@@ -134,6 +134,9 @@ class EarlierReports(Dialog):
         report = self.found[self.table.currentIndex().row()]
         self.remove_button.setEnabled(report.dictation_id is None)
         self.text.show_report(report.text)
+        self._context.background.run(
+            self._context.workspace.reports.note_read, report, failed=self.complain, owner=self
+        )
         words = "|".join(re.escape(word) for word in query_words(self.search.text()))
         pattern = QRegularExpression(words, QRegularExpression.PatternOption.CaseInsensitiveOption)
         marks: list[Any] = []

@@ -1,11 +1,13 @@
 """Editing whose dictation it is, and when it is due."""
 
+from dataclasses import replace
 from datetime import date
 
 from PySide6.QtWidgets import QLineEdit
 
 from engine.errors import EarmarkError
 from engine.office.date_order import puts_day_first
+from engine.office.due_times import rescheduled
 from engine.office.job_fields import WORK_TYPES
 from engine.text.dates import parse_day, parse_moment, written_day
 from engine.workspace.records import Dictation, Job, Priority
@@ -51,8 +53,16 @@ class JobDialog(Dialog):
         self.form.addRow("D&ue", self.due)
         if dictation.problem:
             self.body.addWidget(label(dictation.problem, "warning", wrap=True))
+        self.priority.currentIndexChanged.connect(self._reschedule)
         self.patient.setFocus()
         self.patient.selectAll()
+
+    def _reschedule(self) -> None:
+        """Shown at once, so that it can be changed. A time that was typed here stays."""
+        if not self.due.isModified():
+            job = replace(self._dictation.job, priority=Priority(self.priority.currentData()))
+            due = rescheduled(self._context.workspace, self._dictation, job).due
+            self.due.setText(f"{due:%Y-%m-%d %H:%M}" if due else "")
 
     def accept(self) -> None:
         dictation = self._dictation

@@ -75,7 +75,9 @@ class OfficeActions:
         LinesDialog(self._context).ask()
 
     def edit_settings(self) -> None:
-        if OfficeDialog(self._context).ask():
+        if not self._context.workspace.is_supervisor:
+            self._context.notices.warn("Only a supervisor can change the office's settings.")
+        elif OfficeDialog(self._context).ask():
             self._context.office_settings_changed.emit()
 
     def show_log(self) -> None:

@@ -82,8 +82,8 @@ def compare(
         print(json.dumps(presenting.as_json(comparison) | {"results": [each.as_dict() for each in results]}))
     else:
         show(results, as_json=False)
-    export(presenting.everything(comparison), out)
     note_export(workspace, out)
+    export(presenting.everything(comparison), out)
     if apply:
         with ProgressBar() as progress:
             done = jobs.apply_advice(workspace, comparison, progress=progress)

@@ -37,22 +37,23 @@ def add(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Add a person, or set their role. A new login's password is asked for, or read from standard input."""
-    from engine.workspace.people import Person
+    from engine.office.people import role_of
     from engine.workspace.store import Workspace
 
     with Workspace(workspace, create=False) as opened:
         wanted = not opened.people.has_login(login) or new_password
         opened.people.add(login, supervisor, read_password(f"Password for {login}", True) if wanted else None)
-    print(f"{login} is a {Person(login, supervisor).role}.")
+        print(f"{login} is a {role_of(opened, login)}.")
 
 
 def remove(login: LoginArgument, workspace: WorkspaceOption = None) -> None:
-    """Take away a person's access. Their work and their entries in the log stay."""
+    """Take away a person's access. Their jobs go back to the pool; their work and log entries stay."""
+    from engine.office.people import remove_person
     from engine.workspace.store import Workspace
 
     with Workspace(workspace, create=False) as opened:
-        opened.people.remove(login)
-    print(f"{login} can no longer use this workspace.")
+        opened.database.require_server()
+        print(remove_person(opened, login))
 
 
 def people(workspace: WorkspaceOption = None) -> None:

@@ -49,5 +49,5 @@ def study(
         results = run_studies(
             workspace, keys, doctor or (), other_text or (), acoustic=acoustic, progress=progress
         )
-    show(results, as_json, out)
     note_export(workspace, out)
+    show(results, as_json, out)

@@ -1,4 +1,4 @@
-"""`earmark assign`, `team`, `ask`, `answer`, `sample`, `review`, `feedback` and `versions`."""
+"""`earmark assign`, `team`, `ask`, `answer`, `sample`, `review`, `errors`, `feedback` and `versions`."""
 
 from datetime import date, timedelta
 from pathlib import Path
@@ -12,11 +12,12 @@ from engine.commands.worklist import CsvOption, JobArgument, JobsArgument, log_e
 from engine.errors import EarmarkError
 
 if TYPE_CHECKING:
+    from engine.office.review import Reviewed
     from engine.workspace.team import Referral
 
 
 def register(app: typer.Typer) -> None:
-    for command in (assign, team, ask, answer, sample, review, feedback, versions):
+    for command in (assign, team, ask, answer, sample, review, errors, feedback, versions):
         app.command()(command)
 
 
@@ -103,10 +104,42 @@ def review(
     text = read_text(report).rstrip() if report else None
     with Workspace(workspace, create=False) as opened:
         (number,) = options.job_ids(opened, [job])
-        author, changed = review_report(opened, number, text, comment)
-    print(f"Reviewed job {number} for {author}. {summary(changed)}.")
+        reviewed = review_report(opened, number, text, comment)
+    print(f"Reviewed job {number} for {reviewed.author}. {summary(reviewed.stretches)}.")
+    _print_score(reviewed)
     if text is not None:
         learn_from_report(opened.location, number)
+
+
+def errors(
+    job: JobArgument,
+    critical: Annotated[
+        list[int] | None, typer.Option(metavar="N", help="Class error N so: 3 points.")
+    ] = None,
+    noncritical: Annotated[list[int] | None, typer.Option(metavar="N", help="1 point.")] = None,
+    feedback: Annotated[list[int] | None, typer.Option(metavar="N", help="No points.")] = None,
+    csv: CsvOption = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Show the errors and the score of a job's last review, after classing those given."""
+    from engine.office.error_classes import errors_table
+    from engine.office.review import reclass_errors
+    from engine.workspace.log import Action
+    from engine.workspace.review_scores import ErrorClass
+    from engine.workspace.store import Workspace
+
+    given = zip(ErrorClass, (critical, noncritical, feedback), strict=True)
+    chosen = {(number, kind) for kind, numbers in given for number in numbers or ()}
+    if len(dict(chosen)) < len(chosen):
+        raise EarmarkError("Give each error one class.")
+    with Workspace(workspace, create=False) as opened:
+        (number,) = options.job_ids(opened, [job])
+        reviewed = reclass_errors(opened, number, dict(chosen))
+        if csv:
+            opened.log.add(Action.EXPORTED, number, detail="review's errors")
+            options.print_table(errors_table(reviewed.errors, reviewed.classes or []), csv)
+        else:
+            _print_score(reviewed)
 
 
 def feedback(
@@ -115,7 +148,7 @@ def feedback(
     workspace: WorkspaceOption = None,
 ) -> None:
     """List the questions and reviews that are waiting, and those that have come back."""
-    from engine.office.review import changes, marked_text, summary
+    from engine.office.review import marked_text, read_referral, summary
     from engine.office.team import exchange, overseen
     from engine.workspace.store import Workspace
 
@@ -132,9 +165,9 @@ def feedback(
         for referral in reversed(found):
             options.print_table([(line,) for line in exchange(referral)])
             if referral.returned_at:
-                changed = changes(*opened.team.texts(referral.id))
-                print(f"{summary(changed)}.\n\n{marked_text(changed)}\n")
-                opened.team.mark_seen(referral.id)
+                reviewed = read_referral(opened, referral)
+                print(f"{summary(reviewed.stretches)}.\n\n{marked_text(reviewed.stretches)}\n")
+                _print_score(reviewed)
 
 
 def versions(
@@ -165,6 +198,15 @@ def versions(
             print(opened.edits.version(show).report)
         else:
             raise EarmarkError(f"Job {number} has no version {show}. `earmark versions {number}` lists them.")
+
+
+def _print_score(reviewed: "Reviewed") -> None:
+    from engine.office.error_classes import errors_table, verdict
+
+    if reviewed.classes is not None:
+        print(f"{verdict(reviewed.classes)}.")
+        if reviewed.errors:
+            options.print_table(errors_table(reviewed.errors, reviewed.classes))
 
 
 def _row(referral: "Referral") -> tuple[object, ...]:

@@ -33,7 +33,7 @@ def list_(
     """Print the jobs that have a truth, newest first."""
     from engine.evaluation.doctors import truths_table
 
-    table = truths_table(_chosen(workspace, doctor, states or []))
+    table = truths_table(_chosen(workspace, doctor, states or [], csv))
     print_table([[column.name for column in table.columns], *(table.rows if csv else table.shown())], csv)
 
 
@@ -58,11 +58,15 @@ def export(
         raise typer.Exit(1)
 
 
-def _chosen(location: str | None, doctor: str | None, states: list[str]) -> list["TruthEntry"]:
+def _chosen(
+    location: str | None, doctor: str | None, states: list[str], csv: bool = False
+) -> list["TruthEntry"]:
     from engine.workspace.store import Workspace
     from engine.workspace.truths import TruthState, list_truths
 
     if unknown := set(states).difference(TruthState):
         raise EarmarkError(f"{min(unknown)} is no state of a truth. They are {', '.join(TruthState)}.")
     with Workspace(location, create=False) as workspace:
+        if csv:
+            workspace.log.add_bulk_export("the list of truths")
         return list_truths(workspace.database, known_doctor(workspace, doctor), [*map(TruthState, states)])

@@ -55,7 +55,8 @@ def worklist(
         ids, found = opened.worklist.ids(listing), {}
         for start in range(0, len(ids), _PAGE):
             found.update(opened.worklist.page(ids[start : start + _PAGE]))
-        log_export(opened, csv, "worklist")
+        if csv:
+            opened.log.add_bulk_export("the worklist")
     jobs = [found[each] for each in ids if each in found]
     hands = [("With", "Question")]
     hands += [(whose(job), "open" if job.hands.asked else "answered" * job.hands.answered) for job in jobs]
@@ -76,6 +77,7 @@ def job(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Show a job's fields, after changing those given."""
+    from engine.office.due_times import rescheduled
     from engine.office.export.tables import jobs_table
     from engine.workspace.records import Priority
     from engine.workspace.store import Workspace
@@ -85,9 +87,9 @@ def job(
     given["priority"] = Priority[priority.upper()] if priority else None
     with Workspace(workspace, create=False) as opened:
         (number,) = options.job_ids(opened, [job])
-        fields = opened.dictations.get(number).job
+        fields = (dictation := opened.dictations.get(number)).job
         changed = replace(fields, **{name: value for name, value in given.items() if value is not None})
-        opened.dictations.update(number, changed, doctor, was=fields)
+        opened.dictations.update(number, rescheduled(opened, dictation, changed), doctor, was=fields)
         options.print_table(list(zip(*jobs_table([opened.dictations.get(number)]), strict=True)))
 
 

@@ -65,7 +65,7 @@ def export_data_set(
 ) -> DataSet:
     """A job. The manifests are written last, so that an export which was stopped does not look whole."""
     with Workspace(location, create=False) as workspace:
-        workspace.database.require_supervisor("export a data set")
+        workspace.log.add_bulk_export("a data set")
         if not truths:
             raise EarmarkError("There are no such truth files to export.")
         try:

@@ -52,6 +52,7 @@ class LoadedDictation:
     referral: Referral | None
     reviewing: str | None  # Whose work finishing it would review.
     day_first: bool
+    trainee: bool
 
     @property
     def needs_draft(self) -> bool:
@@ -111,6 +112,7 @@ def _read(workspace: Workspace, session: EditSession, sent: dict[int, bool]) -> 
         referral,
         reviewing,
         puts_day_first(workspace),
+        workspace.people.is_trainee(),
     )
 
 

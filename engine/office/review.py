@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Mapping
 from contextlib import closing
 from typing import NamedTuple
 
@@ -10,14 +11,18 @@ from engine.document.merging import correct_to
 from engine.document.truth import TruthBuilder
 from engine.errors import EarmarkError
 from engine.office.editing import acoustic_fit, open_for_editing, snapshot_of
+from engine.office.error_classes import ReviewError, Stretch, errors_in
 from engine.office.export.letter import PRELIMINARY, Letter, letter_for
-from engine.office.team import require_supervisor, text_under_review
+from engine.office.team import overseen, question_to_answer, require_supervisor, text_under_review
 from engine.scoring.alignment import aligned_stretches
 from engine.text.files import plain_marks
 from engine.text.layout import Line, layout, lines_of
 from engine.workspace.edits import has_it
+from engine.workspace.log import Action
 from engine.workspace.records import Conflict
+from engine.workspace.review_scores import ErrorClass
 from engine.workspace.store import Workspace
+from engine.workspace.team import Referral, ReferralKind
 
 _WORD = re.compile(r"[^\S\n]*(\S+|\n)")
 
@@ -26,12 +31,13 @@ _PAGE_NUMBER = re.compile(r"Page \d+ of \d+")
 _FIELD = re.compile(r"(Patient|Record number|Date of service|Doctor): .*")
 
 
-class Stretch(NamedTuple):
-    """Part of a reviewed report: either `kept`, or `removed` and `added`. Each has the blanks before it."""
+class Reviewed(NamedTuple):
+    """A review that came back. `classes` go with `errors`, and are None if it was not scored."""
 
-    kept: str = ""
-    removed: str = ""
-    added: str = ""
+    author: str
+    stretches: list[Stretch]
+    errors: list[ReviewError]
+    classes: list[ErrorClass] | None
 
 
 def changes(before: str, after: str) -> list[Stretch]:
@@ -62,10 +68,47 @@ def _marked(text: str, opening: str, closing: str) -> str:
     return text and text.removesuffix(words) + opening + words + closing
 
 
-def review_report(
-    workspace: Workspace, dictation_id: int, text: str | None, comment: str
-) -> tuple[str, list[Stretch]]:
-    """Finishes it with the corrected `text`, or as it stands. Returns its author and the changes.
+def proposed_review(workspace: Workspace, dictation_id: int, author: str, report: str) -> Reviewed:
+    """What finishing with this text would send back. An answer to a question is not scored."""
+    stretches = changes(text_under_review(workspace, dictation_id), report)
+    if question_to_answer(workspace, dictation_id):
+        return Reviewed(author, stretches, [], None)
+    errors = errors_in(stretches, workspace.dictations.get(dictation_id).job.patient)
+    return Reviewed(author, stretches, errors, [error.proposed for error in errors])
+
+
+def read_referral(workspace: Workspace, referral: Referral) -> Reviewed:
+    """For someone to look at, which is logged. One that is still waiting has its report alone."""
+    job = referral.dictation_id
+    workspace.log.add(Action.READ, job, detail="question or review")
+    if not referral.returned_at:
+        return Reviewed(referral.author, [Stretch(text_under_review(workspace, job) or " ")], [], None)
+    stretches, classes = (
+        changes(*workspace.team.texts(referral.id)),
+        workspace.review_scores.classes(referral.id),
+    )
+    errors = errors_in(stretches, workspace.dictations.get(job).job.patient) if classes else []
+    workspace.team.mark_seen(referral.id)
+    return Reviewed(referral.author, stretches, errors, classes)
+
+
+def reclass_errors(workspace: Workspace, dictation_id: int, chosen: Mapping[int, ErrorClass]) -> Reviewed:
+    """Of the job's last review, by their numbers. With none chosen it is only read."""
+    own = overseen(workspace)
+    reviews = (each for each in workspace.team.about(dictation_id) if each.kind == ReferralKind.REVIEW)
+    last = next((each for each in reviews if each.returned_at and own in (None, each.author)), None)
+    if not last or (review := read_referral(workspace, last)).classes is None:
+        raise EarmarkError(f"Job {dictation_id} has no scored review for you.")
+    if unknown := [number for number in chosen if not 1 <= number <= len(review.errors)]:
+        raise EarmarkError(f"Job {dictation_id}'s review has no error {unknown[0]}.")
+    classes = [chosen.get(number, each) for number, each in enumerate(review.classes, 1)]
+    if chosen:
+        workspace.review_scores.reclass(last.id, classes)
+    return review._replace(classes=classes)
+
+
+def review_report(workspace: Workspace, dictation_id: int, text: str | None, comment: str) -> Reviewed:
+    """Finishes it with the corrected `text`, or as it stands. The errors get their proposed classes.
 
     `text` is the report alone, or the job's exported page.
     """
@@ -78,7 +121,7 @@ def review_report(
             raise EarmarkError(
                 f"Job {dictation_id} is neither in the sample nor another person's finished report."
             )
-        before, snapshot = text_under_review(workspace, dictation_id), session.snapshot
+        snapshot = session.snapshot
         if text is not None:
             text = _report_on_page(text, letter_for(workspace, opened.dictation), dictation_id)
             text = _spaced_as(opened.document.text, text)
@@ -89,8 +132,9 @@ def review_report(
                 truth_builder.use_fit(fit)
             correct_to(opened.document, text)
             snapshot = snapshot_of(truth_builder, opened.writer)
-        session.finish(snapshot, session.position, comment)
-    return opened.reviewing, changes(before, snapshot.report)
+        review = proposed_review(workspace, dictation_id, opened.reviewing, snapshot.report)
+        session.finish(snapshot, session.position, comment, review.classes)
+    return review
 
 
 def _report_on_page(text: str, letter: Letter, job: int) -> str:

@@ -21,6 +21,7 @@ from engine.text.full_names import name_keys
 from engine.text.name_removal import NameRemover
 from engine.text.proper_nouns import name_key, proper_nouns
 from engine.workspace.doctors import UNASSIGNED
+from engine.workspace.log import Action
 from engine.workspace.records import Report
 from engine.workspace.store import Workspace
 
@@ -103,6 +104,8 @@ def forget_texts(workspace: Workspace, texts: Iterable[str], patients: Iterable[
 
 def forget_reports(workspace: Workspace) -> None:
     """Drop the copies that `remember_reports` made, and what was learned from them."""
+    workspace.database.require_supervisor("drop the formatter's copies of reports")
+    workspace.log.add(Action.DELETED, detail="the formatter's copies of reports")
     for key in (_TEXTS, _KNOWLEDGE):
         workspace.settings.put(key, b"")
     workspace.database.purge_log()

@@ -6,7 +6,7 @@ from datetime import date, datetime
 from operator import add
 from typing import Any
 
-from sqlalchemy import Connection, Row, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, Table, func, insert, select, update
 
 from engine.workspace.database import Database
 from engine.workspace.holds import is_held
@@ -76,7 +76,9 @@ class Productivity:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def per_report(self, since: date | None = None, until: date | None = None) -> list[ReportWork]:
+    def per_report(
+        self, since: date | None = None, until: date | None = None, author: str | None = None
+    ) -> list[ReportWork]:
         counted = line_counts.c
         title = func.coalesce(reports.c.name, dictations.c.name, "(deleted)")
         query = (
@@ -85,7 +87,7 @@ class Productivity:
             .join_from(line_counts, doctors)
             .outerjoin(dictations, dictations.c.id == counted.dictation_id)
             .outerjoin(reports, reports.c.dictation_id == counted.dictation_id)
-            .where(within(counted.day, since, until))
+            .where(_among(line_counts, since, until, author))
             .order_by(counted.day.desc(), reports.c.id.desc().nulls_last(), counted.dictation_id.desc())
         )
         with self._database.reading() as connection:
@@ -96,29 +98,38 @@ class Productivity:
                 for day, author, dictation_id, name, doctor, *work in connection.execute(query)
             ]
 
-    def per_day(self, since: date | None = None, until: date | None = None) -> list[DayWork]:
+    def per_day(
+        self, since: date | None = None, until: date | None = None, author: str | None = None
+    ) -> list[DayWork]:
         counted, spent = line_counts.c, editing_time.c
         lines = (
             select(counted.day, counted.author, func.count(), func.sum(counted.characters))
             .add_columns(func.sum(_TYPING), func.count().filter(LATE))
-            .where(within(counted.day, since, until))
+            .where(_among(line_counts, since, until, author))
             .group_by(counted.day, counted.author)
         )
         time = (
             select(spent.day, spent.author, func.sum(spent.seconds))
-            .where(within(spent.day, since, until))
+            .where(_among(editing_time, since, until, author))
             .group_by(spent.day, spent.author)
         )
         days: dict[tuple[date, str], WorkDone] = defaultdict(WorkDone)
         with self._database.reading() as connection:
-            for day, author, count, characters, typing, late in connection.execute(lines):
-                days[day, author] = WorkDone(count, characters, 0.0, typing or 0.0, late)
-            for day, author, seconds in connection.execute(time):
-                days[day, author].seconds = seconds
+            for day, name, count, characters, typing, late in connection.execute(lines):
+                days[day, name] = WorkDone(count, characters, 0.0, typing or 0.0, late)
+            for day, name, seconds in connection.execute(time):
+                days[day, name].seconds = seconds
         return [DayWork(day, author, days[day, author]) for day, author in sorted(days, reverse=True)]
 
-    def total(self, since: date | None = None, until: date | None = None) -> WorkDone:
-        return sum((day.work for day in self.per_day(since, until)), WorkDone())
+    def total(
+        self, since: date | None = None, until: date | None = None, author: str | None = None
+    ) -> WorkDone:
+        return sum((day.work for day in self.per_day(since, until, author)), WorkDone())
+
+
+def _among(table: Table, since: date | None, until: date | None, author: str | None) -> ColumnElement[bool]:
+    period = within(table.c.day, since, until)
+    return period if author is None else period & (table.c.author == author)
 
 
 def count_characters(text: str) -> int:

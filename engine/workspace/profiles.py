@@ -11,6 +11,7 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 
 from engine.workspace.database import Database
 from engine.workspace.doctors import doctor_id, owned_by, request_new_drafts
+from engine.workspace.log import Action, record
 from engine.workspace.records import Conflict, NotFound
 from engine.workspace.schema import dictations, doctors, profiles
 
@@ -91,6 +92,8 @@ class Profiles:
                 key = hashlib.sha256(new.data).hexdigest()[:32] if new.data else ""
                 columns.update(doctor_id=owner, made_at=now, author=self._author, key=key)
                 connection.execute(insert(profiles).values(columns))
+            if not all(new.automatic for new in parts):
+                record(connection, self._author, Action.CHANGED, detail="a profile, learned")
             if doctor:
                 _redraft_if_changed(connection, doctor, history)
 
@@ -105,6 +108,7 @@ class Profiles:
             undone = [each.id for each in standing if each.id > asked.id or each.made_at == asked.made_at]
             emptied = update(profiles).values(rolled_back=True, data=None, habits="", dictation_ids=[])
             connection.execute(emptied.where(profiles.c.id.in_(undone)))
+            record(connection, self._author, Action.CHANGED, detail="a profile, rolled back")
             _redraft_if_changed(connection, doctor, history)
 
 

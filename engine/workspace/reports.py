@@ -72,6 +72,11 @@ class Reports:
         self._database.purge_log()
         purge_cache(self._database)
 
+    def note_read(self, report: Report) -> None:
+        detail = "its report" if report.dictation_id else f"earlier report {report.id}"
+        with self._database.writing() as connection:
+            record(connection, self._author, Action.READ, report.dictation_id, detail)
+
     def finisher(self, dictation_id: int) -> tuple[str | None, date | None]:
         """Who first finished this dictation's report, and when."""
         query = select(*line_counts.c["author", "day"]).filter_by(dictation_id=dictation_id)

@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from engine.errors import EarmarkError
 from engine.workspace.edits import EditSession
 from engine.workspace.records import Conflict, NotFound, Position, Snapshot
+from engine.workspace.team import Review
 from gui.common.background import explained
 from gui.common.dialogs import Dialog
 from gui.common.notices import Notices
@@ -145,7 +146,7 @@ class Autosave(QObject):
         editor.view.cursorPositionChanged.connect(self._schedule)
         editor.context.player.moved.connect(self._schedule)
 
-    def flush(self, keep: bool = False, finish: bool = False, comment: str | None = None) -> bool:
+    def flush(self, keep: bool = False, finish: bool = False, review: Review | None = None) -> bool:
         """Waits until the workspace has it. `keep` makes a lasting version, even of an untouched draft."""
         dictation = self._editor.dictation
         if dictation is None or dictation.viewing:
@@ -154,7 +155,7 @@ class Autosave(QObject):
         if not (self._await(self._running) and self._editor.dictation is dictation):
             return False
         return (
-            self._await(self._submit(dictation, finish, comment))
+            self._await(self._submit(dictation, finish, review))
             and self._editor.dictation is dictation
             and not self.problem
         )
@@ -260,9 +261,13 @@ class Autosave(QObject):
         if dictation and self._unsaved and (self._running or self._refused or self._recovery.used):
             self._recovery.write(dictation.session, self._unsaved, self._position(dictation), self._keep)
 
-    def _submit(self, dictation: OpenDictation, finish: bool = False, comment: str | None = None) -> _Save:
+    def _submit(self, dictation: OpenDictation, finish: bool = False, review: Review | None = None) -> _Save:
         session, keep = dictation.session, self._keep
-        store = partial(session.finish, comment=comment) if finish else partial(session.save, keep=keep)
+        store = (
+            partial(session.finish, **vars(review) if review else {})
+            if finish
+            else partial(session.save, keep=keep)
+        )
         snapshot = dictation.snapshot() if finish and not self._unsaved else self._unsaved
         future = self.in_turn(partial(store, snapshot, self._position(dictation)))
         self._running = save = _Save(future, snapshot, keep, finish)

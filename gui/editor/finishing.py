@@ -15,6 +15,7 @@ from engine.office.editing import snapshot_of
 from engine.office.finish_checks import finish_checks
 from engine.office.splitting import split_dictation
 from engine.office.truth_files import TruthFiles
+from engine.workspace.team import Review
 from gui.common.dialogs import confirm
 from gui.editor.autosave import Autosave
 from gui.editor.context import EditorContext, OpenDictation
@@ -62,19 +63,19 @@ class Finishing(QObject):
         shown = dictation.document.text
         if not self._may_finish(dictation):
             return
-        author, comment = dictation.loaded.reviewing, None
+        author, review = dictation.loaded.reviewing, None
         if author:
             dialog = ReviewDialog(self._context, dictation.id, author, dictation.document.text)
             if not (dialog.ask() and self._editor.dictation is dictation):
                 return
-            comment = dialog.text
+            review = Review(dialog.text, dialog.errors.classes)
         if dictation.document.text != shown:
             self._context.notices.warn("More of the draft has arrived. Check it, and finish again.")
             return
         dictation.document.timeline.touched[:] = (
             True  # It has all been let stand, so no later draft changes it.
         )
-        if not self._autosave.flush(finish=True, comment=comment):
+        if not self._autosave.flush(finish=True, review=review):
             self._context.notices.status(
                 "The report is not finished yet, because it is not in the workspace."
             )
@@ -82,6 +83,8 @@ class Finishing(QObject):
         self._truth_file.update_file(dictation)
         if author:
             self._navigation.back_to_office(f"The review has gone to {author}.")
+        elif dictation.loaded.trainee:
+            self._navigation.move_on("The report has gone to a supervisor, and is held until it is reviewed.")
         else:
             self._navigation.move_on("The report is finished.")
 

@@ -47,6 +47,8 @@ class Questions(QObject):
         elif dictation.loaded.reviewing:
             how = f"Correct it, and {self._editor.key('finish')} shows your changes to them with a comment."
             notices.info(f"This is {dictation.loaded.reviewing}'s report. {how}", key=_NOTICE)
+        elif latest and latest.kind == ReferralKind.HOLD:
+            notices.info(said, key=_NOTICE)
         elif latest and latest.returned_at and latest.author == workspace.author:
             notices.info(said, ("Show the changes", partial(self._context.show_referral, latest)), _NOTICE)
             self._context.background.run(workspace.team.mark_seen, latest.id)

@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QStandardPaths
 
 from engine.errors import EarmarkError
-from engine.office.export.exporting import Exported, export_job, write_export
+from engine.office.export.exporting import Exported, export_job, refuse_held, write_export
 from engine.office.export.formats import Format
 from engine.office.export.tables import csv_bytes
 from engine.workspace.records import Status
@@ -24,15 +24,19 @@ def sendable(context: Context, ids: Sequence[int]) -> tuple[list[int], str]:
     """Those to export or print, and what to say about them. Of several, only the finished ones go."""
     workspace = context.workspace
     if len(ids) == 1:
+        refuse_held(workspace, ids[0])
         dictation = workspace.dictations.get(ids[0])
         mark = (
             "" if dictation.status is Status.FINISHED else " It is not finished, so it is marked preliminary."
         )
         return list(ids), f"Job {dictation.id}: {dictation.job.patient or dictation.name}.{mark}"
-    finished = set(workspace.worklist.ids(Listing(statuses=(Status.FINISHED,))))
+    workspace.database.require_supervisor("export or print several jobs at once")
+    finished = set(workspace.worklist.ids(Listing(statuses=(Status.FINISHED,)))) - workspace.team.held()
     if not (ready := [each for each in ids if each in finished]):
-        raise EarmarkError("None of the selected dictations is finished.")
-    left_out = f" {len(ids) - len(ready):,} unfinished will be left out." if ready != list(ids) else ""
+        raise EarmarkError("None of the selected dictations is finished and free to leave.")
+    left_out = (
+        f" {len(ids) - len(ready):,} unfinished or held will be left out." if ready != list(ids) else ""
+    )
     return ready, f"{len(ids):,} dictations are selected.{left_out}"
 
 

@@ -25,6 +25,7 @@ from PySide6.QtGui import (
 from PySide6.QtPrintSupport import QPrintDialog, QPrinter
 
 from engine.errors import EarmarkError
+from engine.office.export.exporting import note_bulk
 from engine.office.export.letter import MARGIN, RULE_COLOR, TEXT_SIZE, Letter, letter_for
 from engine.text.layout import CELL_PADDING, Line, TabbedTable
 from engine.workspace.log import Action
@@ -56,7 +57,12 @@ def print_dictations(context: Context, ids: Sequence[int]) -> None:
         wanted = dialog.exec()
         dialog.deleteLater()
         if wanted:
-            workspace.log.add(Action.PRINTED, *by_job)
+            try:
+                note_bulk(workspace, list(by_job))
+                workspace.log.add(Action.PRINTED, *by_job)
+            except EarmarkError as error:
+                context.notices.error(error)
+                return
             if print_letters(printer, letters):
                 context.notices.status(f"Reports sent to the printer: {len(letters)}")
             else:

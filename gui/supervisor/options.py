@@ -91,6 +91,6 @@ class ComparisonOptions(QWidget):
         for field in self._comparing_only:
             field.setEnabled(comparing)
 
-    def request(self) -> ComparisonRequest:
-        truth, since = _TRUTHS[self.truth.currentText()], parse_day(self.since.text())
+    def request(self, day_first: bool) -> ComparisonRequest:
+        truth, since = _TRUTHS[self.truth.currentText()], parse_day(self.since.text(), day_first)
         return ComparisonRequest(self.doctors.ticked(), self.models.ticked(), truth, since)

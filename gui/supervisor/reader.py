@@ -22,6 +22,7 @@ from engine.errors import EarmarkError
 from engine.evaluation.comparison.jobs import read_drafts
 from engine.evaluation.comparison.outcome import AlignedDrafts
 from engine.workspace.evaluations import EvalItem
+from engine.workspace.log import Action
 from gui.common.context import Context
 from gui.common.dialogs import Dialog, confirm
 from gui.common.notices import LostJob
@@ -157,6 +158,7 @@ class DraftReader(Dialog):
         self.body.addWidget(label(_HINT, "muted", wrap=True))
         self.resize(context.window.size() * 0.9)
         self.text.setFocus()
+        context.background.run(lambda: context.workspace.log.add(Action.READ, item.id, detail="side by side"))
         self._connect_sound()
         self._read()
 

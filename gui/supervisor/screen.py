@@ -11,6 +11,7 @@ from engine.evaluation.comparison import jobs, presenting
 from engine.evaluation.comparison.outcome import Comparison
 from engine.evaluation.readiness import Readiness, readiness
 from engine.evaluation.studies.catalog import STUDIES, run_study
+from engine.office.date_order import puts_day_first
 from engine.office.models.overview import choose_default
 from gui.common.context import Context
 from gui.common.dialogs import ask_save_file
@@ -121,7 +122,10 @@ class SupervisorScreen(Screen):
     def compare(self) -> None:
         if self.tabs.currentWidget() not in (self.figures, self.weeks):
             self.tabs.setCurrentWidget(self.first_page)
-        self._start("Comparing", self._compared, jobs.compare_models, lambda: [self.choices.request()])
+        request, workspace = self.choices.request, self.context.workspace
+        self._start(
+            "Comparing", self._compared, jobs.compare_models, lambda: [request(puts_day_first(workspace))]
+        )
 
     def run_study(self) -> None:
         key, text = self.studies.key, self.studies.other_text

@@ -3,7 +3,7 @@
 from PySide6.QtGui import QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit
 
-from engine.office.review import Stretch
+from engine.office.error_classes import Stretch
 from gui.common.theme import Theme
 
 
@@ -24,9 +24,16 @@ class ChangesView(QPlainTextEdit):
         self._write()
 
     def next_change(self) -> None:
+        later = [place for place in self._places if place > self.textCursor().position()]
+        self._go_to((later or self._places or [0])[0])
+
+    def go_to_change(self, number: int) -> None:
+        if 0 <= number < len(self._places):
+            self._go_to(self._places[number])
+
+    def _go_to(self, place: int) -> None:
         cursor = self.textCursor()
-        later = [place for place in self._places if place > cursor.position()]
-        cursor.setPosition((later or self._places or [0])[0])
+        cursor.setPosition(place)
         self.setTextCursor(cursor)
         self.centerCursor()
 

@@ -9,12 +9,13 @@ from PySide6.QtWidgets import QListWidget, QPlainTextEdit, QSpinBox, QWidget
 
 from engine.errors import EarmarkError
 from engine.office import team
-from engine.office.review import Stretch, changes, summary
+from engine.office.review import Reviewed, proposed_review, summary
 from engine.workspace.team import note
 from gui.common.context import Context
 from gui.common.dialogs import Dialog
 from gui.common.widgets import label
 from gui.team.changes import ChangesView
+from gui.team.errors import ErrorList
 
 
 class _NoteField(QPlainTextEdit):
@@ -58,7 +59,7 @@ class NoteDialog(Dialog):
 
 
 class ReviewDialog(NoteDialog):
-    """Shows a supervisor their changes, and asks for a comment for the report's author."""
+    """Shows a supervisor their changes to class, and asks for a comment for the report's author."""
 
     required = False
 
@@ -67,17 +68,32 @@ class ReviewDialog(NoteDialog):
         self.heading, self.changes = label("Comparing…", "heading"), ChangesView(context.theme)
         self.body.insertWidget(0, self.heading)
         self.body.insertWidget(1, self.changes, 1)
-        self.resize(820, 560)
+        self.errors = ErrorList(self.changes, may_change=True)
+        self.body.insertWidget(2, self.errors, 1)
+        self.setTabOrder(self.note, self.errors.table)
+        self._compared = self._wanted = False
+        self.resize(960, 680)
         context.background.run(
-            lambda: changes(team.text_under_review(context.workspace, dictation_id), report),
+            lambda: proposed_review(context.workspace, dictation_id, author, report),
             done=self._show,
             failed=self.complain,
             owner=self,
         )
 
-    def _show(self, stretches: list[Stretch]) -> None:
-        self.heading.setText(summary(stretches))
-        self.changes.show_changes(stretches)
+    def accept(self) -> None:
+        """A quick Enter waits for the comparison, or the review would go unscored."""
+        self._wanted = True
+        if self._compared:
+            super().accept()
+
+    def _show(self, review: Reviewed) -> None:
+        more = ". Tab goes to their list, where C, N or F changes a class." * bool(review.errors)
+        self.heading.setText(summary(review.stretches) + more)
+        self.changes.show_changes(review.stretches)
+        self.errors.show_errors(review.errors, review.classes)
+        self._compared = True
+        if self._wanted:
+            self.accept()
 
 
 def assign_jobs(context: Context, ids: Sequence[int]) -> None:

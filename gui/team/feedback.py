@@ -6,12 +6,14 @@ from functools import partial
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QPlainTextEdit, QVBoxLayout, QWidget
 
-from engine.office.review import Stretch, changes, summary
-from engine.office.team import exchange, text_under_review
+from engine.errors import EarmarkError
+from engine.office.review import Reviewed, read_referral, summary
+from engine.office.team import exchange
 from engine.workspace.team import Referral, ReferralKind
 from gui.common.context import Context
 from gui.common.widgets import label
 from gui.team.changes import ChangesView
+from gui.team.errors import ErrorList
 
 WATCH_MILLISECONDS = 15_000
 _NOTICE = "office.feedback"
@@ -30,9 +32,11 @@ class FeedbackPane(QWidget):
         self.said.setAccessibleName("Question, answer or comment")
         self.said.setFixedHeight(4 * self.fontMetrics().height() + 16)
         self.heading, self.changes = label(role="heading"), ChangesView(context.theme)
+        self.errors = ErrorList(self.changes, context.workspace.is_supervisor)
+        self.errors.reclassed.connect(self._reclass)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
-        for widget in (self.said, self.heading, self.changes):
+        for widget in (self.said, self.heading, self.changes, self.errors):
             column.addWidget(widget)
         self.hide()
 
@@ -45,26 +49,29 @@ class FeedbackPane(QWidget):
             self.said.setPlainText("\n".join(exchange(referral)))
             self.heading.clear()
             self.changes.show_changes([])
-            self._context.background.run(self._read, referral, done=partial(self._show, referral), owner=self)
+            self.errors.show_errors([], None)
+            context, show = self._context, partial(self._show, referral)
+            context.background.run(read_referral, context.workspace, referral, done=show, owner=self)
 
-    def _read(self, referral: Referral) -> list[Stretch]:
-        workspace = self._context.workspace
-        if not referral.returned_at:
-            return [Stretch(text_under_review(workspace, referral.dictation_id) or " ")]
-        workspace.team.mark_seen(referral.id)
-        return changes(*workspace.team.texts(referral.id))
+    def _reclass(self) -> None:
+        """Not in the background, where two quick changes could be stored in the wrong order."""
+        try:
+            self._context.workspace.review_scores.reclass(self._id or 0, self.errors.classes or [])
+        except EarmarkError as error:
+            self._context.notices.error(error)
 
-    def _show(self, referral: Referral, stretches: list[Stretch]) -> None:
+    def _show(self, referral: Referral, review: Reviewed) -> None:
         if referral.id == self._id:
-            self.heading.setText(summary(stretches) if referral.returned_at else "The report")
-            self.changes.show_changes(stretches)
+            self.heading.setText(summary(review.stretches) if referral.returned_at else "The report")
+            self.changes.show_changes(review.stretches)
+            self.errors.show_errors(review.errors, review.classes)
         if referral.state == "New" and referral.author == self._context.workspace.author:
             self._context.notices.dismiss(_NOTICE)
             self.seen.emit()
 
 
 class FeedbackWatch(QObject):
-    """Tells once of each answer and review that comes back, and a supervisor of each question."""
+    """Tells once of each answer and review that comes back, and a supervisor of each question and hold."""
 
     def __init__(self, context: Context, show: Callable[[Referral], None]) -> None:
         super().__init__(context)
@@ -84,7 +91,7 @@ class FeedbackWatch(QObject):
         workspace = self._context.workspace
         waiting = workspace.team.waiting() if workspace.is_supervisor else []
         asked = [
-            each for each in waiting if each.kind == ReferralKind.QUESTION and each.author != workspace.author
+            each for each in waiting if each.kind != ReferralKind.REVIEW and each.author != workspace.author
         ]
         return workspace.team.unseen() + asked
 
@@ -94,7 +101,9 @@ class FeedbackWatch(QObject):
             return
         self._told |= {(each.id, each.state) for each in new}
         first, more = new[0], f" {len(new) - 1:,} more are on the Office screen." * (len(new) > 1)
-        if not first.returned_at:
+        if first.kind == ReferralKind.HOLD:
+            text = f"{first.author}'s report for job {first.dictation_id} is held for review."
+        elif not first.returned_at:
             text = f"{first.author} has a question about job {first.dictation_id}."
         else:
             did = "answered your question about" if first.question else "reviewed your report for"

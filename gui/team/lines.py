@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QHBoxLayout
 
 from engine.draft import clock
 from engine.office.export.tables import Table, work_table
+from engine.office.team import overseen
 from engine.workspace.log import Action
 from engine.workspace.productivity import LINE_CHARACTERS, WorkDone
 from gui.common.context import Context
@@ -66,7 +67,10 @@ class LinesDialog(Dialog):
                 )
 
         self._context.background.run(
-            lambda: (work_table(workspace, *asked), workspace.productivity.total(*asked[1:])),
+            lambda: (
+                work_table(workspace, *asked),
+                workspace.productivity.total(*asked[1:], overseen(workspace)),
+            ),
             done=show,
             failed=self.complain,
             owner=self,

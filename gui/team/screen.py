@@ -19,8 +19,10 @@ from gui.common.fields import choice, periods
 from gui.common.screen import REFRESH_MILLISECONDS, Screen
 from gui.common.tables import Cells, RowTable
 from gui.common.widgets import label
+from gui.team.accounts import AccountsDialog
 from gui.team.dialogs import assign_jobs, draw_sample
 from gui.team.feedback import FeedbackPane, FeedbackWatch
+from gui.team.people import PeopleDialog
 
 OVERDUE, QUESTIONS, SAMPLE, FEEDBACK = range(4)
 TITLES = ("Overdue", "Questions", "To review", "Feedback")
@@ -134,9 +136,9 @@ class OfficeScreen(Screen):
         self.watch.stop()
 
     def show_referral(self, referral: Referral) -> None:
-        self._wanted = referral.id
+        self._wanted, held = referral.id, referral.kind == ReferralKind.HOLD
         with QSignalBlocker(self.tabs):  # The list as last read may lack it, and another would count as seen.
-            self.tabs.setCurrentIndex(FEEDBACK if referral.returned_at else QUESTIONS)
+            self.tabs.setCurrentIndex(FEEDBACK if referral.returned_at else SAMPLE if held else QUESTIONS)
         self.context.show_screen("office")
         self.refresh()
 
@@ -157,7 +159,7 @@ class OfficeScreen(Screen):
         self.context.notices.dismiss("office")
         if people != self.people.table:
             self.people.show(people)
-            self.people_table.set_widths([22, 12, 12, 22, 12, 12, 16])
+            self.people_table.set_widths([22, 12, 12, 22, 12, 12, 16, 12])
         for at, (title, tray) in enumerate(zip(TITLES, self._trays, strict=True)):
             new = " new" * (at == FEEDBACK)
             self.tabs.setTabText(at, f"{title} ({tray.count:,}{new})" if tray.count else title)
@@ -203,6 +205,12 @@ class OfficeScreen(Screen):
         if draw_sample(self.context):
             self.tabs.setCurrentIndex(SAMPLE)
 
+    def _show_accounts(self) -> None:
+        AccountsDialog(self.context).ask()
+
+    def _show_people(self) -> None:
+        PeopleDialog(self.context).ask()
+
     def _turn(self, step: int) -> None:
         self.tabs.setCurrentIndex((self.tabs.currentIndex() + step) % len(TITLES))
         self.table.setFocus()
@@ -216,6 +224,10 @@ class OfficeScreen(Screen):
             add("team.sample", "&Draw a sample…", "Ctrl+D", self._draw, icon="check"),
         ):
             supervised.setEnabled(self.context.workspace.is_supervisor)
+        add(
+            "team.accounts", "Turnaround, &billing and quality…", "Ctrl+B", self._show_accounts, icon="list"
+        ).setIconText("Turnaround and billing")
+        add("team.people", "Peop&le…", "Ctrl+Shift+U", self._show_people, icon="office")
         add("team.change", "Next &change", "F3", self.pane.changes.next_change, icon="next")
         add("team.next_list", "Nex&t list", "Ctrl+Tab", partial(self._turn, 1))
         add("team.previous_list", "Pre&vious list", "Ctrl+Shift+Tab", partial(self._turn, -1))
@@ -246,6 +258,14 @@ class OfficeScreen(Screen):
         page.setContentsMargins(0, 0, 0, 0)
         page.setSpacing(0)
         page.addWidget(
-            self.context.actions.toolbar("team.open", "team.assign", "team.sample", STRETCH, "team.change")
+            self.context.actions.toolbar(
+                "team.open",
+                "team.assign",
+                "team.sample",
+                "team.accounts",
+                "team.people",
+                STRETCH,
+                "team.change",
+            )
         )
         page.addWidget(halves, 1)

@@ -13,7 +13,6 @@ from engine.jobs.workers import workers_at
 from engine.office.models.choice import model_choices
 from engine.progress import SILENT, Progress
 from engine.workspace.evaluations import EvalItem
-from engine.workspace.log import Action
 from engine.workspace.store import Workspace
 
 
@@ -101,10 +100,9 @@ def export_all(
     results += filter(None, (kept_finding(workspace, study) for study in studies))
     if not results:
         raise EarmarkError("There is nothing to export yet. Run a comparison or a study first.")
-    written = export_results(results, file)
     log_export(workspace)
-    return written
+    return export_results(results, file)
 
 
 def log_export(workspace: Workspace) -> None:
-    workspace.log.add(Action.EXPORTED, detail="comparison or study")
+    workspace.log.add_bulk_export("a comparison or a study")

@@ -46,16 +46,29 @@ def render(workspace: Workspace, dictation: Dictation, form: Format) -> bytes:
     return truth.truth_in(form, workspace, dictation).encode()
 
 
+def refuse_held(workspace: Workspace, dictation_id: int) -> None:
+    if workspace.team.awaits_review(dictation_id):
+        raise EarmarkError(f"Job {dictation_id} is a trainee's, and cannot leave until it has been reviewed.")
+
+
+def note_bulk(workspace: Workspace, ids: Sequence[int]) -> None:
+    """Only a supervisor exports or prints more than one job at a time."""
+    if len(set(ids)) > 1:
+        workspace.log.add_bulk_export("several jobs at once")
+
+
 def rendered(
     workspace: Workspace, ids: Sequence[int], form: Format, outcome: Exported, *, progress: Progress = SILENT
 ) -> Iterator[tuple[Dictation, str, bytes]]:
     """Each dictation with its file name and content. One that fails goes into `outcome` instead."""
+    note_bulk(workspace, ids)
     stems = workspace.worklist.file_stems()
     # sclite wants the recordings of an stm or ctm file in order.
     for done, dictation_id in enumerate(sorted(set(ids), key=lambda each: stems.get(each, "").lower())):
         progress.update("Exporting", done, len(ids))
         try:
             dictation = workspace.dictations.get(dictation_id)
+            refuse_held(workspace, dictation_id)
             content = render(workspace, dictation, form)
         except WorkspaceError:
             raise

@@ -8,6 +8,7 @@ import numpy as np
 
 from engine.document.job_details import outdated_identifier
 from engine.document.serialization import stored_emphasis
+from engine.draft import clock
 from engine.errors import EarmarkError
 from engine.office.patients import is_someone_else, patient_in_report
 from engine.office.settings import logo, office_settings
@@ -103,7 +104,10 @@ def letter_for(workspace: Workspace, dictation: Dictation) -> Letter:
         "transcriptionist": transcriptionist or "",
     }
     notices = [] if dictation.status is Status.FINISHED else [PRELIMINARY]
-    body, emphasis = _body(edited_snapshot(workspace, dictation))
+    body, emphasis = _body(snapshot := edited_snapshot(workspace, dictation))
+    if snapshot.covered_seconds is not None:
+        part, whole = clock(snapshot.covered_seconds), clock(dictation.duration)
+        notices.append(f"INCOMPLETE: this report covers only the first {part} of a dictation of {whole}.")
     return Letter(
         logo=logo(workspace),
         letterhead=_lines(settings.letterhead),

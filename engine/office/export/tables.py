@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 
 from engine.draft import Term
+from engine.office.team import overseen
 from engine.workspace.log import LogEntry
 from engine.workspace.productivity import WorkDone
 from engine.workspace.records import Dictation
@@ -59,7 +60,7 @@ def jobs_table(dictations: Iterable[Dictation]) -> Table:
             dictation.id,
             job.priority.label,
             job.due and f"{job.due:%Y-%m-%d %H:%M}",
-            dictation.status.label,
+            "Held" if dictation.hands.held else dictation.status.label,
         )
         patient = (job.patient, job.record_number, job.service_date, job.work_type)
         table.append((*state, dictation.doctor, *patient, round(dictation.duration), dictation.name))
@@ -75,16 +76,17 @@ def log_table(entries: Iterable[LogEntry]) -> Table:
 
 
 def work_table(workspace: Workspace, per_report: bool, since: date | None, until: date | None) -> Table:
+    """A transcriptionist's has only their own work."""
     table: Table
     if per_report:
         table = [("Day", "Transcriptionist", "Job", "Report", "Doctor", *_WORK_HEADINGS)]
-        for done in workspace.productivity.per_report(since, until):
+        for done in workspace.productivity.per_report(since, until, overseen(workspace)):
             table.append(
                 (done.day, done.author, done.dictation_id, done.name, done.doctor, *_work_cells(done.work))
             )
     else:
         table = [("Day", "Transcriptionist", "Reports", *_WORK_HEADINGS)]
-        for day in workspace.productivity.per_day(since, until):
+        for day in workspace.productivity.per_day(since, until, overseen(workspace)):
             table.append((day.day, day.author, day.work.reports, *_work_cells(day.work)))
     return table
 

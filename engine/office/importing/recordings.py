@@ -3,18 +3,19 @@
 import hashlib
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime, timedelta
+from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 
 from engine.audio.recording import AUDIO_SUFFIXES, SAMPLE_RATE, AudioError, Recording, as_int16, flac_bytes
 from engine.errors import EarmarkError
+from engine.office.due_times import with_due_time
 from engine.office.job_fields import job_from, match_pattern, recorded_on
 from engine.office.models.choice import NO_MODEL, STARTER, choice_in_effect, model_file
 from engine.office.settings import OfficeSettings, office_settings
 from engine.workspace.doctors import UNASSIGNED
 from engine.workspace.identity import patient_label, patients_differ
-from engine.workspace.records import Audio, Dictation, Job, Priority
+from engine.workspace.records import Audio, Dictation, Job
 from engine.workspace.store import Workspace
 
 # A larger file is uncompressed studio sound. It is kept as the FLAC of the samples that Earmark uses.
@@ -61,7 +62,7 @@ def import_recording(
         path.stem,
         (_doctor_named(workspace, path, recording, settings) or otherwise) if doctor is None else doctor,
         audio,
-        job=_with_due_time(job, settings),
+        job=with_due_time(job, settings),
         dictated_on=dated,
         model=_lasting_name(workspace, model),
         source_fingerprint=recording.fingerprint,
@@ -127,12 +128,6 @@ def _doctor_named(
 ) -> str | None:
     in_name = match_pattern(settings.name_pattern, path.stem).get("doctor", "").replace("_", " ")
     return in_name or workspace.doctors.find(recording.header.get("author", ""))
-
-
-def _with_due_time(job: Job, settings: OfficeSettings) -> Job:
-    hours = settings.stat_hours if job.priority is Priority.STAT else settings.routine_hours
-    arrival = datetime.now(UTC).replace(second=0, microsecond=0)  # The clocks may change before it is due.
-    return job if job.due or not hours else replace(job, due=arrival + timedelta(hours=hours))
 
 
 def _lasting_name(workspace: Workspace, model: str | None) -> str | None:

@@ -80,6 +80,7 @@ def train_model(
     location: str | None, text: TextSources, recipe: Recipe, out: str, *, progress: Progress = SILENT
 ) -> Saved:
     _check_destination(location, out, bool(recipe.classes or recipe.class_tags))
+    _note_export(location, out, text.reports or text.truth)
     left_out: list[str] = []
     read = list(documents(location, text, progress, left_out))
     reports = [document for document in read if document.form is TextForm.REPORT and document.has_spoken_form]
@@ -106,6 +107,7 @@ def mix_models(
     progress: Progress = SILENT,
 ) -> Saved:
     _check_destination(location, out)
+    _note_export(location, out, any(map(_is_stored, models)))
     parts = [open_model(location, model, progress) for model in models]
     mixture = mix(
         parts, weights, documents(location, held_out, progress) if held_out else (), progress=progress
@@ -120,6 +122,7 @@ def copy_model(
 ) -> Saved:
     """Imports, exports or converts a model, pruned to `max_bytes` if given."""
     _check_destination(location, out)
+    _note_export(location, out, _is_stored(model))
     copy = open_model(location, model, progress)
     blueprint = _blueprint(location, model, copy, out)
     if max_bytes:
@@ -135,6 +138,7 @@ def add_class_words(
     location: str | None, model: str, words: Sequence[str], tag: str, out: str, *, progress: Progress = SILENT
 ) -> Saved:
     _check_destination(location, out)
+    _note_export(location, out, _is_stored(model))
     return _save(location, add_words(open_model(location, model, progress), words, tag), out, progress)
 
 
@@ -255,6 +259,19 @@ def _check_destination(location: str | None, out: str, classes: bool = False) ->
         raise EarmarkError(
             f"{out} exists and is not an Earmark model, so it was left alone. Name another file."
         )
+
+
+def _is_stored(model: str) -> bool:
+    from engine.office.models.choice import STARTER
+
+    return not names_a_file(model) and model.lower() != STARTER
+
+
+def _note_export(location: str | None, out: str, from_workspace: bool) -> None:
+    """A model of the workspace's texts holds phrases from every one of them."""
+    if from_workspace and names_a_file(out):
+        with _open(location) as workspace:
+            workspace.log.add_bulk_export("a model")
 
 
 def _save(
