@@ -47,6 +47,10 @@ def blank(time: float) -> Fragment:
     return Fragment.of(BLANK, Origin.BLANK, round(time * 100))
 
 
+def has_blanks(text: str) -> bool:
+    return bool(_OPEN.search(text))
+
+
 def blanks(document: Document, start: int = 0, end: int | None = None) -> Iterator[UnresolvedItem]:
     """Blanks that were typed as underscores count too, though they have no time."""
     for found in _OPEN.finditer(document.text, start, len(document.text) if end is None else end):

@@ -5,7 +5,6 @@ and log the field that they cannot decode.
 """
 
 import re
-import secrets
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from typing import Any
 import hl7
 
 from engine.errors import EarmarkError
+from engine.hl7.ids import new_id
 from engine.text.files import decode_text
 
 MAX_MESSAGE_BYTES = 4 << 20
@@ -144,11 +144,6 @@ def write_message(header: Mapping[int, Value], segments: Iterable[str]) -> bytes
     data = "".join(f"{line}\r" for line in lines).encode(errors="replace")
     check_size(len(data))
     return data
-
-
-def new_id() -> str:
-    """Twenty characters, the most that MSH-10 holds. Random, so that a restored backup repeats none."""
-    return secrets.token_hex(10).upper()
 
 
 def acknowledge(message: Message | None, code: AckCode = AckCode.ACCEPT, text: str = "") -> bytes:

@@ -5,8 +5,8 @@ import socket
 import socketserver
 import ssl
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from time import monotonic
 from typing import Any, Self
@@ -56,9 +56,13 @@ class Endpoint:
             return ipaddress.ip_address(self.host).is_loopback
         return self.host.lower() == "localhost"
 
+    @property
+    def needs_tls(self) -> bool:
+        return bool(self.authority or self.certificate or not self.is_loopback)
+
     def tls(self, *, server: bool = False) -> ssl.SSLContext | None:
         """None only on loopback, with no files named. Raises if the files will not do."""
-        if self.is_loopback and not (self.authority or self.certificate):
+        if not self.needs_tls:
             return None
         if server and not (self.authority and self.certificate):
             raise EarmarkError(
@@ -84,11 +88,21 @@ class Client:
         self._endpoint, self._seconds = endpoint, seconds
         self._stream: _Stream | None = None
 
+    def connect(self) -> "_Stream":
+        """To learn before a message leaves whether it can."""
+        if not self._stream:
+            host, context = self._endpoint.host, self._endpoint.tls()
+            with self._reaching():
+                plain = socket.create_connection((host, self._endpoint.port), self._seconds)
+                self._stream = _Stream(context.wrap_socket(plain, server_hostname=host) if context else plain)
+        return self._stream
+
     def send(self, data: bytes) -> Acknowledgement:
         """The answer to this very message. A late answer to an earlier one is passed over."""
         control_id, deadline = Message(data).control_id, monotonic() + self._seconds
-        try:
-            stream = self._stream = self._stream or self._connect()
+        stream = self.connect()
+        with self._reaching():
+            stream.socket.settimeout(self._seconds)
             stream.write(data)
             while True:
                 answer = read_acknowledgement(stream.read(deadline))
@@ -97,9 +111,6 @@ class Client:
                     answer.control_id or answer.code is AckCode.ACCEPT
                 ):
                     return answer
-        except (OSError, UnicodeError, BadMessage) as error:
-            self.close()
-            raise Unreachable(f"{self._endpoint}: {_cause(error)}.") from None
 
     def close(self) -> None:
         if self._stream:
@@ -112,10 +123,13 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _connect(self) -> "_Stream":
-        host, context = self._endpoint.host, self._endpoint.tls()
-        plain = socket.create_connection((host, self._endpoint.port), self._seconds)
-        return _Stream(context.wrap_socket(plain, server_hostname=host) if context else plain)
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, UnicodeError, BadMessage) as error:
+            self.close()
+            raise Unreachable(f"{self._endpoint}: {_cause(error)}.") from None
 
 
 class Listener(socketserver.ThreadingTCPServer):

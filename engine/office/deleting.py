@@ -13,8 +13,8 @@ from engine.workspace.schema import dictations, rights_of
 from engine.workspace.store import Workspace
 
 
-def delete_dictations(workspace: Workspace, ids: Sequence[int]) -> str:
-    """Returns what to tell the user."""
+def delete_dictations(workspace: Workspace, ids: Sequence[int], withdraw: bool = False) -> str:
+    """Returns what to tell the user. With `withdraw`, delivered reports are cancelled."""
     workspace.database.require_supervisor(rights_of(dictations).what)
     ids = list(dict.fromkeys(ids))
     items = [item for item in map(workspace.evaluations.texts, ids) if item]
@@ -27,8 +27,10 @@ def delete_dictations(workspace: Workspace, ids: Sequence[int]) -> str:
     patients = [workspace.dictations.get(each).job.patient for each in ids]
     forget_texts(workspace, [text for item in items for text in (item.report, *item.earlier_texts)], patients)
     left = remove_truth_files(workspace, ids)
+    if workspace.outbox.delivered(ids):
+        left.append(f"What was delivered {'is being cancelled' if withdraw else 'stays where it is'}.")
     for dictation_id in ids:
-        trained += workspace.dictations.delete(dictation_id)
+        trained += workspace.dictations.delete(dictation_id, withdraw=withdraw)
 
     jobs, them = (f"job {ids[0]}", "it") if len(ids) == 1 else (f"{len(ids):,} jobs", "them")
     said = [f"Deleted {jobs}.", *left]

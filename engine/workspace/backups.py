@@ -32,12 +32,14 @@ from engine.workspace.encryption import BackupKey, Undecipherable, WrongPassphra
 from engine.workspace.failures import Refused, moved
 from engine.workspace.log import Action
 from engine.workspace.records import WorkspaceError
+from engine.workspace.routes import pause_routes
 from engine.workspace.schema import claims, log
 from engine.workspace.store import Workspace
 
 SUFFIX = ".backup"
 
 _PLAIN, _ENCRYPTED = b"Earmark backup 1", b"Earmark backup 2"
+_PAUSED = " Its routes are paused, so that a copy sends nothing. Resume them if it replaces the old one."
 _TRAILER_BYTES = len(_PLAIN) + hashlib.sha256().digest_size
 
 
@@ -143,8 +145,10 @@ def restore(
                 counts = filler.counts
             else:
                 counts = _read_plain(file, end, target, progress)
+            with target.database.writing() as connection:
+                paused = _PAUSED if pause_routes(connection) else ""
             target.log.add(Action.IMPORTED, detail="whole workspace, restored")
-    return f"Restored {_contents(counts)} to {target.label}."
+    return f"Restored {_contents(counts)} to {target.label}.{paused}"
 
 
 def _write_plain(source: Workspace, file: Path, progress: Progress) -> Counter[str]:

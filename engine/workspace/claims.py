@@ -9,8 +9,8 @@ from engine.workspace.schema import claims
 
 LAPSE_SECONDS = 60
 
-_NOW = extract("epoch", func.now())
-LIVE = claims.c.until > _NOW
+NOW = extract("epoch", func.now())
+LIVE = claims.c.until > NOW
 
 
 class Claim:
@@ -30,7 +30,7 @@ class Claim:
 
     def take(self, connection: Connection, revision: int) -> None:
         held = {"author": self._author, "token": self._token, "revision": revision}
-        held["until"] = _NOW + LAPSE_SECONDS
+        held["until"] = NOW + LAPSE_SECONDS
         first = self._database.upsert(claims).values(self._key | held)
         connection.execute(first.on_conflict_do_update(index_elements=list(self._key), set_=held))
 

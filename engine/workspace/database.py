@@ -2,7 +2,7 @@
 
 import hashlib
 import importlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -10,7 +10,19 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc, inspect, make_url, select
+from sqlalchemy import (
+    URL,
+    Connection,
+    Engine,
+    Table,
+    create_engine,
+    event,
+    exc,
+    func,
+    inspect,
+    make_url,
+    select,
+)
 
 from engine.paths import server_cache_folder
 from engine.workspace.failures import (
@@ -34,7 +46,7 @@ FILE_NAME = "earmark.sqlite"
 PURGE_WAIT_MILLISECONDS = 250
 MOVED_KEY = "workspace.moved_to"  # In the settings of a workspace that was moved, and never in a copy.
 
-_OFFICE_LOCK, _MOVE_LOCK = 0x4541524D, 0x4541524E
+_OFFICE_LOCK, _MOVE_LOCK, _ROUTE_LOCK = 0x4541524D, 0x4541524E, 0x4541524F
 _TURN_POLL_SECONDS = 0.001
 
 
@@ -123,6 +135,25 @@ class Database:
             yield connection
             value = destination.encode(errors="replace")
             connection.execute(settings.insert().values(key=MOVED_KEY, revision=1, value=value))
+
+    @contextmanager
+    def sole_use(self, route_id: int) -> Iterator[Callable[[], object] | None]:
+        """Keeps a route from all other processes, or gives None if one has it. It dies with its process.
+
+        A server takes it from a PC that is silent for a minute. Calling what is given renews it, or raises.
+        """
+        if self.on_server:
+            with self.reading() as connection:
+                taken = connection.scalar(select(func.pg_try_advisory_xact_lock(_ROUTE_LOCK, route_id)))
+                yield partial(connection.scalar, select(1)) if taken else None
+            return
+        lock = FileLock(self._lock_file.with_suffix(f".route-{route_id}.lock"), mode=0o600)
+        with self.using_files(), suppress(Timeout):
+            lock.acquire(0)
+        try:
+            yield (lambda: None) if lock.is_locked else None
+        finally:
+            lock.release()
 
     def moved_to(self) -> str | None:
         with self.reading() as connection:

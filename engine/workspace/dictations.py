@@ -8,7 +8,8 @@ from typing import Any
 from sqlalchemy import Connection, Row, delete, func, insert, select, update
 
 from engine.errors import EarmarkError
-from engine.workspace import blobs, profiles
+from engine.workspace import blobs, deliveries, profiles
+from engine.workspace.amendments import follow_change
 from engine.workspace.cache import purge_cache, purge_leftovers
 from engine.workspace.database import Database
 from engine.workspace.doctors import MAX_NAME_LENGTH, doctor_id
@@ -157,6 +158,7 @@ class Dictations:
             billed = update(line_counts).values(doctor_id=owner, work_type=job.work_type)
             connection.execute(billed.filter_by(dictation_id=row.id))
             record(connection, self._author, Action.CHANGED, row.id, "job details")
+            follow_change(connection, self._author, row, dictation_row(connection, row.id))
         if row.patient_id not in (None, patient_id):
             self._database.purge_log()
 
@@ -168,12 +170,18 @@ class Dictations:
         with self._database.writing() as connection:
             connection.execute(update(dictations).filter_by(id=dictation_id).values(problem=problem))
 
-    def delete(self, dictation_id: int) -> list[str]:
-        """Removes its audio, drafts, versions, report and caches. Returns the profiles that keep a trace."""
+    def delete(self, dictation_id: int, *, withdraw: bool = False) -> list[str]:
+        """Removes its audio, drafts, versions, report and caches. Returns the profiles that keep a trace.
+
+        With `withdraw`, its report is cancelled wherever it was delivered.
+        """
         with self._database.writing(alone=True) as connection:
             row = dictation_row(connection, dictation_id, lock=True)
             voices = profiles.forget(connection, dictation_id)
+            if withdraw:
+                deliveries.withdraw(connection, dictation_id)
             connection.execute(delete(dictations).filter_by(id=dictation_id))
+            deliveries.forget_deliveries(connection, dictation_id)
             forget_if_unused(connection, row.patient_id)
             release_audio(connection, row)
             record(connection, self._author, Action.DELETED, dictation_id)

@@ -10,8 +10,10 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, delete, select, update
 
+from engine.workspace.amendments import awaits_finish, settle_amendments
 from engine.workspace.claims import Claim
 from engine.workspace.database import Database
+from engine.workspace.deliveries import queue
 from engine.workspace.dictations import dictation_row
 from engine.workspace.doctors import by_doctor
 from engine.workspace.log import Action, record
@@ -192,6 +194,8 @@ class EditSession:
         store_report(connection, row, report, author)
         connection.execute(update(dictations).filter_by(id=row.id).values(status=Status.FINISHED))
         record(connection, self._author, Action.FINISHED, row.id, "review" if review else "")
+        settle_amendments(connection, row.id)
+        queue(connection, row.id)
 
     def _write(self, connection: Connection, row: Row[Any], snapshot: Snapshot, kind: VersionKind) -> int:
         conflict = kind is VersionKind.CONFLICT
@@ -204,7 +208,9 @@ class EditSession:
             if self._taking_over:
                 keep_version(connection, row.version_id)
             finished = select(reports.c.text).filter_by(dictation_id=row.id)
-            still_finished = connection.scalar(finished) == snapshot.report
+            still_finished = connection.scalar(finished) == snapshot.report and not awaits_finish(
+                connection, row.id
+            )
             make_current(
                 connection, row.id, version_id, Status.FINISHED if still_finished else Status.EDITING
             )

@@ -161,6 +161,8 @@ class Dictation:
     hands: Hands = Hands()
     arrived_at: datetime | None = None
     patient_id: int | None = None
+    delivery: str = ""  # The worklist fills in these two as well.
+    delivery_reason: str = ""
 
     @property
     def stage(self) -> str:

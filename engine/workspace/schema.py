@@ -30,7 +30,7 @@ ANYONE = "true"
 SUPERVISORS = "false"
 NOBODY = None  # Not even a supervisor.
 
-REVISION = 11
+REVISION = 12
 
 metadata = MetaData(
     naming_convention={
@@ -607,5 +607,76 @@ profiles = table(
         delete=_BY_ITSELF.format("OLD"),
         signed="author",
         what="change a doctor's profile",
+    ),
+)
+
+
+# Where finished reports go: to a `folder`, or else by MLLP. No doctor, and no work type, mean all.
+routes = table(
+    "routes",
+    required("name", AnyText),
+    required("key", AnyText, unique=True),
+    link("doctor_id", "doctors", None, nullable=True),
+    required("work_type", AnyText),
+    required("form", Text),
+    required("folder", AnyText),
+    required("pattern", AnyText),
+    required("host", AnyText),
+    required("port", Integer),
+    required("authority", AnyText),
+    required("certificate", AnyText),
+    required("private_key", AnyText),
+    required("application", AnyText),
+    required("facility", AnyText),
+    required("office", AnyText),
+    required("pc", AnyText),
+    required("paused", Boolean),
+    required("made_on", Date),
+    info=supervised("set up delivery"),
+)
+
+# The outbox. `sendings` counts the times that a row left and was not refused: above 0 it may be on file, and
+# its `content` and `filing` are fixed. A cancellation outlives its dictation until it is sent.
+deliveries = table(
+    "deliveries",
+    link("route_id", "routes"),
+    required("dictation_id", Integer, index=True),
+    required("kind", Text),
+    required("state", Text, index=True),
+    required("reason", AnyText, default=""),
+    required("document_id", Text),
+    required("message_id", Text),
+    required("changed_at", Moment),
+    required("sendings", Integer, default=0),
+    required("refusals", Integer, default=0),
+    required("not_before", Float, default=0.0),
+    required("file_key", AnyText, default="", index=True),
+    required("filing", JSON, default={}),
+    Column("content", LargeBinary),
+    info=rights(
+        insert="NEW.kind = 'cancellation' OR NOT earmark_held(NEW.dictation_id)",
+        update="""(NEW.route_id, NEW.dictation_id, NEW.document_id)
+            = (OLD.route_id, OLD.dictation_id, OLD.document_id)
+            AND (NEW.state <> 'stopped' OR OLD.state = 'stopped')""",
+        delete="""CASE WHEN OLD.kind = 'cancellation'
+            THEN OLD.state = 'sent' AND NOT EXISTS (SELECT FROM dictations WHERE id = OLD.dictation_id)
+            ELSE OLD.sendings = 0 END""",
+        what="stop a delivery, or send a report that is held for review",
+    ),
+)
+
+# The details that a job had when its report was reviewed, exported or delivered. Finish settles a row.
+amendments = table(
+    "amendments",
+    link("dictation_id", "dictations", index=True),
+    required("author", AnyText),
+    required("at", Moment),
+    required("was", JSON),
+    required("settled", Boolean, default=False),
+    info=rights(
+        update="to_jsonb(NEW) - 'settled' = to_jsonb(OLD) - 'settled'",
+        delete=SUPERVISORS,
+        signed="author",
+        what="change a job's earlier details",
     ),
 )

@@ -7,6 +7,7 @@ from sqlalchemy import Connection, delete, insert, update
 
 from engine.workspace import blobs
 from engine.workspace.database import Database
+from engine.workspace.deliveries import withdraw
 from engine.workspace.dictations import (
     as_dictation,
     audio_columns,
@@ -54,6 +55,7 @@ def store_parts(
         for table in (versions, drafts, reports):
             connection.execute(delete(table).filter_by(dictation_id=row.id))
         clear_for_split(connection, row.id)
+        withdraw(connection, row.id)
         release_audio(connection, row)
         blobs.attach(connection, first_blob)
         afresh: dict[str, Any] = {"version_id": None, "cursor": 0, "audio_seconds": 0, "draft_requests": 1}

@@ -17,6 +17,7 @@ from engine.workspace.emissions import StoredEmissions
 from engine.workspace.evaluations import Evaluations
 from engine.workspace.log import Log
 from engine.workspace.models import Models
+from engine.workspace.outbox import Outbox
 from engine.workspace.patients import Patients
 from engine.workspace.people import People
 from engine.workspace.productivity import Productivity
@@ -25,6 +26,7 @@ from engine.workspace.provenance import Provenance, WatchedFiles
 from engine.workspace.ratings import Ratings
 from engine.workspace.reports import Reports
 from engine.workspace.review_scores import ReviewScores
+from engine.workspace.routes import Routes
 from engine.workspace.settings import Settings
 from engine.workspace.snippets import StoredSnippets
 from engine.workspace.team import Team
@@ -81,6 +83,8 @@ class Workspace:
         self.profiles = Profiles(database, self.author)
         self.team = Team(database, self.author)
         self.review_scores = ReviewScores(database, self.author)
+        self.routes = Routes(database, self.author)
+        self.outbox = Outbox(database, self.author)
         self.provenance = Provenance(database)
         self.watched_files = WatchedFiles(database)
         self.purge()

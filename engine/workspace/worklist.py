@@ -10,12 +10,23 @@ from sqlalchemy import ColumnElement, case, func, select
 
 from engine.workspace.claims import LIVE
 from engine.workspace.database import Database
+from engine.workspace.deliveries import UNDELIVERED
 from engine.workspace.dictations import WITH_DOCTOR, as_dictation
 from engine.workspace.doctors import by_doctor
 from engine.workspace.drafts import latest_draft
 from engine.workspace.holds import HELD
+from engine.workspace.outbox import URGENCY, standings
 from engine.workspace.records import Dictation, Hands, Priority, Status
-from engine.workspace.schema import assignments, claims, dictations, doctors, drafts, line_counts, referrals
+from engine.workspace.schema import (
+    assignments,
+    claims,
+    deliveries,
+    dictations,
+    doctors,
+    drafts,
+    line_counts,
+    referrals,
+)
 from engine.workspace.searching import fold, query_words, within
 from engine.workspace.team import OPEN, ReferralKind
 
@@ -28,6 +39,7 @@ class Order(Enum):
     PRIORITY = auto()
     DUE = auto()
     STATUS = auto()
+    DELIVERY = auto()
     ASSIGNEE = auto()
     DOCTOR = auto()
     PATIENT = auto()
@@ -55,6 +67,7 @@ class Listing:
     assignee: str | None = None
     overdue: bool = False
     with_question: bool = False
+    undelivered: bool = False
 
 
 _field = dictations.c
@@ -68,6 +81,7 @@ _SORT_KEYS: dict[Order, ColumnElement[Any]] = {
     Order.PRIORITY: case((_field.status == Status.FINISHED, len(Priority)), else_=_field.priority),
     Order.DUE: _field.due,
     Order.STATUS: case({status.value: rank for rank, status in enumerate(Status)}, value=_field.status),
+    Order.DELIVERY: select(func.min(URGENCY)).where(deliveries.c.dictation_id == _field.id).scalar_subquery(),
     Order.ASSIGNEE: func.lower(_ASSIGNEE),
     Order.DOCTOR: select(doctors.c.key).where(doctors.c.id == _field.doctor_id).scalar_subquery(),
     Order.PATIENT: func.nullif(func.lower(_field.patient), ""),
@@ -111,12 +125,14 @@ class Worklist:
             query = query.where(overdue_now())
         if listing.with_question:
             query = query.where(_ASKED)
+        if listing.undelivered:
+            query = query.where(_field.id.in_(UNDELIVERED))
         if listing.statuses:
             wanted: ColumnElement[bool] = _field.status.in_(listing.statuses)
             if listing.also_finished_on:
                 wanted |= _field.id.in_(
                     select(line_counts.c.dictation_id).filter_by(day=listing.also_finished_on)
-                )
+                ) | _field.id.in_(UNDELIVERED)
             query = query.where(wanted)
         with self._database.reading() as connection:
             words = query_words(listing.search)
@@ -133,7 +149,10 @@ class Worklist:
         )
         with self._database.reading() as connection:
             rows = connection.execute(query.where(_field.id.in_(ids)))
-            return {row.id: replace(as_dictation(row), hands=Hands(*row[-5:])) for row in rows}
+            found = {row.id: replace(as_dictation(row), hands=Hands(*row[-5:])) for row in rows}
+            for job, (state, reason) in standings(connection, list(found)).items():
+                found[job] = replace(found[job], delivery=state, delivery_reason=reason)
+        return found
 
     def loads(self) -> dict[str | None, tuple[int, int]]:
         """For each assignee, and for None: how many dictations are unfinished, and how many overdue."""
