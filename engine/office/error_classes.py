@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import NamedTuple
 
 from engine.recognition.clinical_risk import risk_between
-from engine.recognition.known_terms import is_term
-from engine.recognition.vocabulary import is_misspelled
+from engine.recognition.vocabulary import is_a_word, is_misspelled, leans_medical
+from engine.text.proper_nouns import word_class
 from engine.text.spoken import spoken_forms
 from engine.workspace.review_scores import PASSING_SCORE, ErrorClass, score_of
 
@@ -18,6 +19,7 @@ _CONTEXT_WORDS = 3
 _FIGURE = re.compile(r"(?:(?<!\w)-)?\.?\d+(?:[.,/:^-]\d+)*|[<>≤≥+%½¼¾]")
 _WORD = re.compile(r"[^\W\d_]+(?:['.][^\W\d_]+)*")
 _LIST_NUMBER = re.compile(r"(?<=\n)[ \t]*(?:\d{1,2}[.)]|-)(?!\S)")
+_ACRONYM = re.compile(r"\b(?:[A-Z]{2,5}|[B-HJ-Z])\b")
 _BLANK = re.compile(r"_{3,}")
 
 
@@ -98,13 +100,18 @@ def _propose(removed: str, added: str, patient: set[str]) -> tuple[ErrorClass, s
     differing = set(old) ^ set(new)
     if differing & patient:
         return ErrorClass.CRITICAL, "patient's name"
-    if len(old) == len(new) == 1 and is_misspelled(old[0]):
+    if len(old) == len(new) == 1 and is_misspelled(old[0]) and get_close_matches(old[0], new, cutoff=0.8):
         return ErrorClass.NONCRITICAL, "spelling"
-    if any(map(is_term, differing)):
+    acronyms = {word.lower() for word in _ACRONYM.findall(f"{removed} {added}")}
+    if differing & acronyms or any(map(_may_be_clinical, differing)):
         return ErrorClass.CRITICAL, "medical term"
     if abs(len(old) - len(new)) >= _PHRASE_WORDS:
         return ErrorClass.CRITICAL, "words left out" if len(new) > len(old) else "words put in"
     return ErrorClass.NONCRITICAL, "wording"
+
+
+def _may_be_clinical(word: str) -> bool:
+    return not is_a_word(word) or (leans_medical(word) and word_class(word) in ("NN", "JJ", ""))
 
 
 def _said_alike(one: str, other: str) -> bool:

@@ -206,6 +206,11 @@ def is_medical(word: str) -> bool:
     return bool(_looked_up(word, vocabulary().medical) and _looked_up(word, vocabulary().is_sure))
 
 
+def leans_medical(word: str) -> bool:
+    """Whether medical text uses it more than everyday text does."""
+    return _looked_up(word, vocabulary().medical) > everyday_share(word)
+
+
 def is_a_word(word: str) -> bool:
     return bool(_looked_up(word, vocabulary().is_sure))
 
