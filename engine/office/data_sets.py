@@ -15,7 +15,7 @@ from engine.files import private_file, write_private
 from engine.progress import SILENT, Progress
 from engine.text.wording import counted
 from engine.workspace.log import Action
-from engine.workspace.records import NotFound
+from engine.workspace.records import NoAudio, NotFound
 from engine.workspace.store import Workspace
 from engine.workspace.truths import TruthEntry
 
@@ -40,10 +40,12 @@ class DataSet:
     folder: Path
     jobs: int = 0
     seconds: float = 0.0
+    without_audio: int = 0
     problems: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
         left_out = f" {len(self.problems):,} left out." * bool(self.problems)
+        left_out += f" {self.without_audio:,} had no audio any more." * bool(self.without_audio)
         what = f"{counted(self.jobs, 'dictation')} ({self.seconds / 60:,.1f} minutes)"
         return f"Exported {what} to {self.folder}.{left_out}"
 
@@ -95,6 +97,9 @@ def _export(
         path = f"{_AUDIO_FOLDER}/job-{truth.id:06}.{kind}"
         try:
             text, seconds = _write_audio(workspace, truth.id, folder / path)
+        except NoAudio:
+            made.without_audio += 1
+            continue
         except (NotFound, AudioError) as error:
             made.problems.append(f"Job {truth.id}: {error}")
             continue

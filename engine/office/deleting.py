@@ -7,6 +7,7 @@ from engine.lm.leakage import has_seen
 from engine.lm.loading import load_model
 from engine.office.style import forget_texts
 from engine.office.truth_files import remove_truth_files
+from engine.workspace.dictations import require_no_legal_hold
 from engine.workspace.evaluations import EvalItem
 from engine.workspace.records import Report
 from engine.workspace.schema import dictations, rights_of
@@ -17,6 +18,8 @@ def delete_dictations(workspace: Workspace, ids: Sequence[int], withdraw: bool =
     """Returns what to tell the user. With `withdraw`, delivered reports are cancelled."""
     workspace.database.require_supervisor(rights_of(dictations).what)
     ids = list(dict.fromkeys(ids))
+    for each in ids:  # Before anything of any of them goes.
+        require_no_legal_hold(workspace.dictations.get(each))
     items = [item for item in map(workspace.evaluations.texts, ids) if item]
     trained, unreadable = [], []
     for name, seen in _language_models(workspace, items):

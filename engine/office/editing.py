@@ -56,7 +56,7 @@ class LoadedDictation:
 
     @property
     def needs_draft(self) -> bool:
-        if _is_final(self.dictation, self.document):
+        if _is_final(self.dictation, self.document) or not self.dictation.has_audio:
             return False
         unedited = self.session.snapshot is None
         return not self.document.state.complete or (unedited and self.dictation.needs_draft)

@@ -21,7 +21,7 @@ from engine.progress import SILENT, Progress, Staged
 from engine.recognition.config import NO_PATIENTS, DecodingConfig
 from engine.recognition.drafting import draft_stream
 from engine.recognition.recognizer import ModelFile, lazy_recognizer
-from engine.workspace.records import Conflict, Dictation, NotFound, StoredDraft
+from engine.workspace.records import Conflict, Dictation, NoAudio, NotFound, StoredDraft
 from engine.workspace.store import Workspace
 
 
@@ -142,7 +142,7 @@ def draft_dictations(
     workers: Workers = HERE,
     progress: Progress = SILENT,
     second_pass: bool = False,
-) -> Iterator[StoredDraft | AudioError]:
+) -> Iterator[StoredDraft | AudioError | NoAudio]:
     """With no `ids`, the most urgent until none is waiting. One deleted or split meanwhile is passed over.
 
     With a `second_pass`, those that lack only that come last.
@@ -165,7 +165,7 @@ def draft_dictations(
     for number, outcome in _draft_and_store(workspace, dictations(), total, workers, second_pass, progress):
         if isinstance(outcome, StoredDraft | Conflict):
             taken.remove(number)  # It may have been asked for again meanwhile.
-        if isinstance(outcome, StoredDraft | AudioError):
+        if isinstance(outcome, StoredDraft | AudioError | NoAudio):
             yield outcome
 
 

@@ -74,6 +74,10 @@ class Blobs:
         time.sleep(0.003)  # SQLite has no queue for its lock: a waiting writer has to find it free.
 
 
+def empty(connection: Connection) -> int:
+    return connection.execute(insert(blobs).values(loose_since=None).returning(blobs.c.id)).scalar_one()
+
+
 def attach(connection: Connection, blob_id: int) -> None:
     connection.execute(update(blobs).where(blobs.c.id == blob_id).values(loose_since=None))
 

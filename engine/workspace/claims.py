@@ -1,5 +1,6 @@
 """Which window has a dictation. A claim that is not renewed lapses, by the database's clock."""
 
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection, Row, extract, func, select, update
@@ -11,6 +12,10 @@ LAPSE_SECONDS = 60
 
 NOW = extract("epoch", func.now())
 LIVE = claims.c.until > NOW
+
+
+def database_time(connection: Connection) -> datetime:
+    return datetime.fromtimestamp(float(connection.execute(select(NOW)).scalar_one()))
 
 
 class Claim:

@@ -27,7 +27,7 @@ from sqlalchemy import (
 from engine.progress import SILENT, Progress
 from engine.workspace import schema
 from engine.workspace.blobs import PART_BYTES
-from engine.workspace.database import MOVED_KEY, Database
+from engine.workspace.database import MOVED_KEY, TRUSTED_DAY_KEY, Database
 from engine.workspace.emissions import expired
 from engine.workspace.migrating import migrate, start_again_at
 from engine.workspace.postgres import guards
@@ -166,7 +166,7 @@ def _rows(table: Table, today: date) -> Select[Any]:
         blob_parts: select(blob_parts).join(blobs).where(kept),
         blobs: stored.where(kept),
         emissions: stored.where(~expired(today)),
-        settings: stored.where(settings.c.key != MOVED_KEY),
+        settings: stored.where(settings.c.key.not_in([MOVED_KEY, TRUSTED_DAY_KEY])),
     }
     return narrowed.get(table, stored)
 

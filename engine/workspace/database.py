@@ -45,6 +45,7 @@ from engine.workspace.schema import settings
 FILE_NAME = "earmark.sqlite"
 PURGE_WAIT_MILLISECONDS = 250
 MOVED_KEY = "workspace.moved_to"  # In the settings of a workspace that was moved, and never in a copy.
+TRUSTED_DAY_KEY = "retention.trusted_day"  # Never in a copy either, or what is restored would expire at once.
 
 _OFFICE_LOCK, _MOVE_LOCK, _ROUTE_LOCK = 0x4541524D, 0x4541524E, 0x4541524F
 _TURN_POLL_SECONDS = 0.001

@@ -15,13 +15,24 @@ from engine.workspace.database import Database
 from engine.workspace.doctors import MAX_NAME_LENGTH, doctor_id
 from engine.workspace.emissions import forget_emissions
 from engine.workspace.evaluations import forget_results
+from engine.workspace.failures import Refused
 from engine.workspace.holds import hold_if_trainee
 from engine.workspace.identity import names_another_patient
 from engine.workspace.log import Action, record
 from engine.workspace.originals import forget_originals
 from engine.workspace.patients import NumberTaken, forget_if_unused, patient_for, visit_of
 from engine.workspace.provenance import reserve_stem
-from engine.workspace.records import Audio, Conflict, Dictation, Job, NotFound, Priority, Snapshot, Status
+from engine.workspace.records import (
+    Audio,
+    Conflict,
+    Dictation,
+    Job,
+    NoAudio,
+    NotFound,
+    Priority,
+    Snapshot,
+    Status,
+)
 from engine.workspace.reports import report_name, store_report
 from engine.workspace.schema import dictations, doctors, line_counts, reports
 from engine.workspace.searching import fold
@@ -55,8 +66,10 @@ class Dictations:
 
     def audio(self, dictation_id: int) -> bytes:
         with self._database.reading() as connection:
-            blob_id = dictation_row(connection, dictation_id).audio_id
-        return self._blobs.read(blob_id)
+            row = dictation_row(connection, dictation_id)
+        if row.audio_removed_on:
+            raise NoAudio(f"The audio of job {row.id} was removed by age on {row.audio_removed_on}.")
+        return self._blobs.read(row.audio_id)
 
     def add(
         self,
@@ -177,18 +190,11 @@ class Dictations:
         """
         with self._database.writing(alone=True) as connection:
             row = dictation_row(connection, dictation_id, lock=True)
-            voices = profiles.forget(connection, dictation_id)
             if withdraw:
                 deliveries.withdraw(connection, dictation_id)
-            connection.execute(delete(dictations).filter_by(id=dictation_id))
-            deliveries.forget_deliveries(connection, dictation_id)
-            forget_if_unused(connection, row.patient_id)
-            release_audio(connection, row)
+            voices = delete_row(connection, row)
             record(connection, self._author, Action.DELETED, dictation_id)
-        self._blobs.sweep()
-        self._database.purge_log()
-        purge_cache(self._database)
-        purge_leftovers(self._database)
+        clear_away(self._database)
         return voices
 
     def _check_room(self) -> None:
@@ -235,6 +241,8 @@ def as_dictation(row: Row[Any]) -> Dictation:
         row.draft_requests,
         row.audio_fingerprint,
         patient_id=row.patient_id,
+        has_audio=row.audio_removed_on is None,
+        legal_hold=row.legal_hold,
         arrived_at=row.arrived_at,
     )
 
@@ -259,6 +267,37 @@ def job_columns(name: str, job: Job) -> dict[str, Any]:
         "priority": int(job.priority),
         "search_text": fold("\n".join(searched)),
     }
+
+
+def require_no_legal_hold(dictation: Dictation | Row[Any]) -> None:
+    if dictation.legal_hold:
+        raise Refused(f"Job {dictation.id} is on legal hold, so it cannot be deleted or split.")
+
+
+def delete_row(connection: Connection, row: Row[Any]) -> list[str]:
+    """Of a locked row. Returns the profiles that keep a trace. `clear_away` follows the commit."""
+    require_no_legal_hold(row)
+    voices = profiles.forget(connection, row.id)
+    connection.execute(delete(dictations).filter_by(id=row.id))
+    deliveries.forget_deliveries(connection, row.id)
+    forget_if_unused(connection, row.patient_id)
+    release_audio(connection, row)
+    return voices
+
+
+def remove_audio(connection: Connection, row: Row[Any], today: date) -> None:
+    """The fingerprint stays, so that the recording is known if it is offered again."""
+    change = {"audio_id": blobs.empty(connection), "audio_removed_on": today, "draft_requests": 0}
+    connection.execute(update(dictations).filter_by(id=row.id).values(change))
+    release_audio(connection, row)
+
+
+def clear_away(database: Database) -> None:
+    """What a deletion has left in loose blobs, SQLite's log and this PC's cache."""
+    blobs.Blobs(database).sweep()
+    database.purge_log()
+    purge_cache(database)
+    purge_leftovers(database)
 
 
 def release_audio(connection: Connection, row: Row[Any]) -> None:

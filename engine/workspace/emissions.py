@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, delete, exists, insert, select
 from engine.files import write_private
 from engine.workspace import blobs
 from engine.workspace.database import Database
-from engine.workspace.records import Conflict, NotFound, WorkspaceError
+from engine.workspace.records import Conflict, NoAudio, NotFound, WorkspaceError
 from engine.workspace.schema import dictations, emissions
 
 # For recordings that were transcribed but never imported.
@@ -105,6 +105,7 @@ class StoredEmissions:
 
 def expired(today: date) -> ColumnElement[bool]:
     owned = exists().where(dictations.c.audio_fingerprint == emissions.c.audio_fingerprint)
+    owned = owned.where(dictations.c.audio_removed_on.is_(None))
     return ~owned & (emissions.c.cached_on <= today - KEPT_WITHOUT_DICTATION)
 
 
@@ -114,10 +115,12 @@ def forget_emissions(connection: Connection, audio_fingerprint: str) -> None:
 
 def _require_unchanged(connection: Connection, dictation_id: int, audio_fingerprint: str) -> None:
     """The row stays locked, so a deletion or a split comes either before this or after the commit."""
-    current = select(dictations.c.audio_fingerprint).filter_by(id=dictation_id).with_for_update()
-    if (found := connection.scalar(current)) is None:
+    current = select(*dictations.c["audio_fingerprint", "audio_removed_on"]).filter_by(id=dictation_id)
+    if (found := connection.execute(current.with_for_update()).first()) is None:
         raise NotFound(f"There is no dictation {dictation_id} in this workspace. It may have been deleted.")
-    if found != audio_fingerprint:
+    if found.audio_removed_on:
+        raise NoAudio
+    if found.audio_fingerprint != audio_fingerprint:
         raise Conflict(f"Dictation {dictation_id} was split meanwhile. Run this again.")
 
 

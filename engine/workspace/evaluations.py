@@ -27,6 +27,7 @@ from engine.workspace.searching import within
 _CURRENT = dictations.join(doctors).join(versions, dictations.c.version_id == versions.c.id)
 _VERIFIED = versions.c.truth_kind == TruthKind.VERIFIED
 _HAS_TRUTH = (versions.c.truth != "") & (_VERIFIED | (dictations.c.status == Status.FINISHED))
+_HAS_AUDIO = dictations.c.audio_removed_on.is_(None)
 _EDITING = select(func.sum(editing_time.c.seconds)).where(editing_time.c.dictation_id == dictations.c.id)
 _ITEMS = select(
     *dictations.c["id", "name", "dictated_on", "duration", "audio_fingerprint"],
@@ -68,11 +69,11 @@ class Evaluations:
         self._database = database
 
     def counts(self) -> dict[str, int]:
-        """How many dictations with a whole truth each doctor has, if any, unless they have retired."""
+        """How many dictations with audio and a whole truth each doctor has, unless none or retired."""
         query = (
             select(doctors.c.name, func.count())
             .select_from(_CURRENT)
-            .where(_HAS_TRUTH, versions.c.covered_seconds.is_(None), ~doctors.c.retired)
+            .where(_HAS_TRUTH, _HAS_AUDIO, versions.c.covered_seconds.is_(None), ~doctors.c.retired)
             .group_by(doctors.c.name, doctors.c.key)
             .order_by(doctors.c.key)
         )
@@ -85,7 +86,7 @@ class Evaluations:
         """The doctor's dictations with a whole truth, or else those with a `partial` one. Oldest first."""
         covered = versions.c.covered_seconds
         query = (
-            _ITEMS.where(_HAS_TRUTH, covered.is_not(None) if partial else covered.is_(None))
+            _ITEMS.where(_HAS_TRUTH, _HAS_AUDIO, covered.is_not(None) if partial else covered.is_(None))
             .where(by_doctor(dictations.c.doctor_id, doctor), within(dictations.c.dictated_on, since, None))
             .order_by(dictations.c.dictated_on.desc(), dictations.c.id.desc())
             .limit(latest)
@@ -177,7 +178,7 @@ def forget_results(connection: Connection, dictation_id: int) -> None:
 def _held(connection: Connection, ids: Iterable[int]) -> dict[int, str]:
     """Their audio's fingerprints. They cannot be deleted before the transaction ends."""
     query = select(*dictations.c["id", "audio_fingerprint"]).where(dictations.c.id.in_(list(ids)))
-    return dict(connection.execute(query.with_for_update(read=True)).all())
+    return dict(connection.execute(query.where(_HAS_AUDIO).with_for_update(read=True)).all())
 
 
 def _saved_texts(connection: Connection, ids: list[int]) -> dict[int, set[str]]:

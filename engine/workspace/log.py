@@ -25,6 +25,7 @@ class Action(StrEnum):
     EXPORTED = "exported"
     PRINTED = "printed"
     DELETED = "deleted"
+    LEGAL_HOLD = "legal-hold"
 
 
 @dataclass(frozen=True)

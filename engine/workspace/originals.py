@@ -6,7 +6,7 @@ from sqlalchemy import Connection, delete, select
 
 from engine.workspace import blobs
 from engine.workspace.database import Database
-from engine.workspace.schema import originals
+from engine.workspace.schema import dictations, originals
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,12 @@ def originals_of(database: Database, dictation_id: int) -> list[Original]:
 
 
 def forget_originals(connection: Connection, dictation_id: int) -> None:
-    removal = delete(originals).where(originals.c.id.in_(_holding(connection, dictation_id)))
+    """But for those with a part on legal hold, which go with that part."""
+    if not (found := _holding(connection, dictation_id)):
+        return
+    for held in connection.scalars(select(dictations.c.id).where(dictations.c.legal_hold)).all():
+        found = list(set(found) - set(_holding(connection, held)))
+    removal = delete(originals).where(originals.c.id.in_(found))
     blobs.release(connection, connection.scalars(removal.returning(originals.c.audio_id)).all())
 
 

@@ -17,6 +17,13 @@ class NotFound(EarmarkError):
     """It was deleted, or never there."""
 
 
+class NoAudio(NotFound):
+    """Retention has removed a dictation's recording."""
+
+    def __init__(self, message: str = "This job's audio was removed by age. Its report can still be edited."):
+        super().__init__(message)
+
+
 class Conflict(EarmarkError):
     """Another window changed the dictation first."""
 
@@ -161,6 +168,8 @@ class Dictation:
     hands: Hands = Hands()
     arrived_at: datetime | None = None
     patient_id: int | None = None
+    has_audio: bool = True
+    legal_hold: bool = False
     delivery: str = ""  # The worklist fills in these two as well.
     delivery_reason: str = ""
 

@@ -30,7 +30,7 @@ ANYONE = "true"
 SUPERVISORS = "false"
 NOBODY = None  # Not even a supervisor.
 
-REVISION = 12
+REVISION = 13
 
 metadata = MetaData(
     naming_convention={
@@ -263,10 +263,14 @@ dictations = table(
     Column("version_id", Integer),
     required("cursor", Integer, default=0),
     required("audio_seconds", Float, default=0.0),
+    Column("audio_removed_on", Date),  # By retention. `audio_id` is then an empty blob.
+    required("legal_hold", Boolean, server_default=false()),
     Column("arrived_at", Moment, default=datetime.now),
     info=rights(
         update="""CASE
             WHEN NEW.id <> OLD.id OR NEW.arrived_at IS DISTINCT FROM OLD.arrived_at THEN false
+            WHEN NEW.legal_hold <> OLD.legal_hold THEN false
+            WHEN NEW.audio_removed_on IS DISTINCT FROM OLD.audio_removed_on THEN false
             WHEN (NEW.audio_id, NEW.audio_fingerprint) <> (OLD.audio_id, OLD.audio_fingerprint)
                 THEN earmark_splitting(OLD.id, NULL)
             ELSE NEW.version_id IS NOT DISTINCT FROM OLD.version_id

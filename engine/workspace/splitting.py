@@ -14,6 +14,7 @@ from engine.workspace.dictations import (
     dictation_row,
     insert_dictation,
     release_audio,
+    require_no_legal_hold,
 )
 from engine.workspace.drafts import pack
 from engine.workspace.edits import EditSession, has_it
@@ -46,6 +47,7 @@ def store_parts(
         database.writing() as connection,
     ):
         row = dictation_row(connection, session.dictation_id, lock=True)
+        require_no_legal_hold(row)
         if row.revision != session.revision:
             raise Conflict("Another window has changed this dictation. Open it again before splitting it.")
         if rival := session.claim.rival(connection):

@@ -25,6 +25,7 @@ from engine.workspace.profiles import Profiles
 from engine.workspace.provenance import Provenance, WatchedFiles
 from engine.workspace.ratings import Ratings
 from engine.workspace.reports import Reports
+from engine.workspace.retention import Retention
 from engine.workspace.review_scores import ReviewScores
 from engine.workspace.routes import Routes
 from engine.workspace.settings import Settings
@@ -87,6 +88,7 @@ class Workspace:
         self.outbox = Outbox(database, self.author)
         self.provenance = Provenance(database)
         self.watched_files = WatchedFiles(database)
+        self.retention = Retention(database, self.author)
         self.purge()
 
     def purge(self) -> None:

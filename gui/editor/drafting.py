@@ -46,6 +46,10 @@ class Drafting(QObject):
         )
 
     def request(self, dictation: OpenDictation, model: str | None = None) -> None:
+        if not dictation.record.has_audio:
+            self._context.notices.status("This job has no audio to draft from.")
+            self._want(None)
+            return
         if self._job is not None:
             self._context.engine.cancel(self._job)
         self._second_pass.drop()

@@ -11,7 +11,7 @@ from engine.audio.recording import Recording
 from engine.document.punctuation import is_at_rest
 from engine.document.revision import REACH
 from engine.document.timeline import Timeline
-from engine.workspace.records import Dictation
+from engine.workspace.records import Dictation, NoAudio
 from engine.workspace.store import Workspace
 from gui.editor.context import EditorContext, OpenDictation
 from gui.editor.painting import Look, Mark
@@ -26,7 +26,7 @@ RUN_UP_SECONDS = 1.0
 # For this much sound after that, typing that goes on after all still lands where it stopped.
 AFTERTHOUGHT_SECONDS = 5.0
 
-_RESUMING = "editor.resume"
+_RESUMING, _NO_AUDIO = "editor.resume", "editor.no_audio"
 
 
 class SoundLink(QObject):
@@ -46,7 +46,11 @@ class SoundLink(QObject):
     def _load(self) -> None:
         dictation, context = self._editor.dictation, self._editor.context
         self._show_heard()
-        if dictation:
+        context.notices.dismiss(_NO_AUDIO)
+        if dictation and not dictation.record.has_audio:
+            context.player.load(None)
+            context.notices.info(str(NoAudio()), key=_NO_AUDIO)
+        elif dictation:
             seconds = dictation.session.position.seconds
 
             def loaded(sound: Sound) -> None:

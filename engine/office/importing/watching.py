@@ -103,7 +103,8 @@ class FolderWatch:
         if cut.duration > complete.duration or not _is_start_of(*map(dictations.audio, (earlier, whole))):
             return  # The recorder has used the name again.
         untouched = workspace.edits.current(earlier) is None and earlier not in workspace.team.holders()
-        if untouched and workspace.is_supervisor and cut.job == replace(complete.job, due=cut.job.due):
+        may_delete = workspace.is_supervisor and not cut.legal_hold
+        if untouched and may_delete and cut.job == replace(complete.job, due=cut.job.due):
             dictations.delete(earlier)
         else:
             problem = f"This recording is incomplete. The whole of it arrived later, as job {whole}."

@@ -113,6 +113,31 @@ END $$;
 CREATE TRIGGER earmark_stamp BEFORE INSERT ON log
 FOR EACH ROW WHEN (NOT earmark_owns()) EXECUTE FUNCTION earmark_stamp();
 
+-- A legal hold binds supervisors and the owner too.
+CREATE OR REPLACE FUNCTION earmark_keep_held() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    held integer;
+BEGIN
+    IF TG_TABLE_NAME = 'dictations' THEN
+        held := OLD.id;
+    ELSIF TG_TABLE_NAME = 'blob_parts' THEN
+        held := (SELECT id FROM dictations WHERE audio_id = OLD.blob_id AND legal_hold);
+    ELSE
+        held := (SELECT id FROM dictations WHERE id = OLD.dictation_id AND legal_hold);
+    END IF;
+    IF held IS NOT NULL THEN
+        PERFORM earmark_refuse(format('Job %s is on legal hold, so it cannot be deleted or split.', held));
+    END IF;
+    RETURN CASE TG_OP WHEN 'DELETE' THEN OLD ELSE NEW END;
+END $$;
+
+CREATE TRIGGER earmark_held BEFORE DELETE OR UPDATE OF audio_id, audio_removed_on ON dictations
+FOR EACH ROW WHEN (OLD.legal_hold) EXECUTE FUNCTION earmark_keep_held();
+CREATE TRIGGER earmark_held BEFORE DELETE ON versions
+FOR EACH ROW WHEN (OLD.kind = 'saved') EXECUTE FUNCTION earmark_keep_held();
+CREATE TRIGGER earmark_held BEFORE DELETE ON reports FOR EACH ROW EXECUTE FUNCTION earmark_keep_held();
+CREATE TRIGGER earmark_held BEFORE DELETE ON blob_parts FOR EACH ROW EXECUTE FUNCTION earmark_keep_held();
+
 -- Released audio would be swept away. A split releases it too, so this is no refusal.
 CREATE OR REPLACE FUNCTION earmark_keep_blob() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
