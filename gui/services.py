@@ -31,13 +31,12 @@ PURGE_MILLISECONDS = 60_000
 # After a failure or a cancellation, a dictation is passed over for this long.
 RETRY_SECONDS = 300
 
-_STYLE = 0  # Stands in the queue for learning from the reports. No dictation has this id.
-
 
 def start_services(context: Context) -> None:
     """They run until the window closes."""
     SpeechSetup(context).begin()
     DraftQueue(context)
+    StyleLearning(context)
     Watcher(context)
     learn_after_reports(context)
     _follow_deletions(context)
@@ -51,13 +50,9 @@ class _Task(NamedTuple):
 
     @property
     def title(self) -> str:
-        if self.job == _STYLE:
-            return "Updating the formatter"
         return f"Second pass of job {self.job}" if self.rank is Rank.LAST else f"Drafting job {self.job}"
 
     def call(self, location: str) -> tuple[Any, ...]:
-        if self.job == _STYLE:
-            return update_style, location
         return improve_draft if self.rank is Rank.LAST else draft_if_needed, location, self.job
 
 
@@ -117,8 +112,6 @@ class DraftQueue(_Repeating):
         if waiting := next(iter(workspace.worklist.page(first).values()), None):
             stat = waiting.job.priority is Priority.STAT and waiting.status is Status.WAITING
             return _Task(Rank.STAT if stat else Rank.USUAL, waiting.id)
-        if _STYLE not in but and learning_due(workspace):
-            return _Task(Rank.USUAL, _STYLE)
         provisional = workspace.worklist.to_improve(but, 1) if ready and second_pass_ready() else []
         return _Task(Rank.LAST, provisional[0]) if provisional else None
 
@@ -158,6 +151,61 @@ class DraftQueue(_Repeating):
 
     def _retry(self, job: int) -> None:
         self._passed_over.pop(job, None)
+        self._not_before = 0.0
+        self.poke()
+
+
+class StyleLearning(_Repeating):
+    """Learns the office's style from its reports. It runs apart: no draft waits for it, and none stops it."""
+
+    _TITLE = "Updating the formatter"
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._not_before = 0.0
+        for changed in (context.dictations_changed, context.models_changed):
+            changed.connect(self.poke)
+
+    def _begin(self) -> None:
+        self._context.background.run(
+            learning_due,
+            self._context.workspace,
+            done=self._submit,
+            failed=lambda _: self._rest(QUEUE_MILLISECONDS),
+            owner=self,
+        )
+
+    def _submit(self, due: bool) -> None:
+        if not due or self._stopped or monotonic() < self._not_before:
+            self._rest(QUEUE_MILLISECONDS)
+            return
+        self._context.notices.dismiss(self._TITLE)
+        self._context.engine.submit(
+            update_style,
+            self._context.workspace.location,
+            done=lambda _: self._done(),
+            failed=self._put_off,
+            cancelled=self._put_off,
+            apart=True,
+            owner=self,
+            label=self._TITLE,
+            again=self._retry,
+        )
+
+    def _done(self) -> None:
+        self._rest(QUEUE_MILLISECONDS)
+        self._context.dictations_changed.emit()
+
+    def _put_off(self, error: EarmarkError | None = None) -> None:
+        self._not_before = monotonic() + RETRY_SECONDS
+        if isinstance(error, LostJob):
+            self._not_before = inf if error.repeated else self._not_before
+            self._context.notices.error(error, self._TITLE)
+        elif error:
+            self._context.notices.error(f"{self._TITLE} failed. {error}", self._TITLE)
+        self._rest(QUEUE_MILLISECONDS)
+
+    def _retry(self) -> None:
         self._not_before = 0.0
         self.poke()
 

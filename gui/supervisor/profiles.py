@@ -86,6 +86,7 @@ class ProfilesPane(QWidget):
             done=self._learned,
             failed=self._failed,
             progress=self._show_progress,
+            apart=True,
             name="Learning the doctors' profiles",
             again=lambda: self._learn(request),
         )

@@ -7,8 +7,9 @@ from PySide6.QtCore import QObject
 from shiboken6 import delete
 
 from engine.office.importing.recordings import import_recording
+from engine.office.style import remember_reports
 from gui.common.dialogs import Dialog
-from gui.services import DraftQueue
+from gui.services import DraftQueue, StyleLearning
 from tests import fatal_jobs
 from tests.recordings import write_noise
 
@@ -120,3 +121,19 @@ def test_the_queue_gives_up_on_a_draft_that_kills_the_engine_twice(
         pass
     take_offer(f"Drafting job {number}")
     wait(lambda: not context.engine.idle)
+
+
+def test_learning_the_style_neither_holds_up_a_draft_nor_starts_again_after_it(
+    context, take_offer, rerun, wait, monkeypatch
+):
+    monkeypatch.setattr("gui.services.update_style", fatal_jobs.once_then_waits)
+    remember_reports(context.workspace, ["The lungs are clear."])
+    StyleLearning(context).poke()
+    take_offer("Updating the formatter")
+    assert rerun() == "()"
+    learning, drafted = context.engine.shown_job, []
+    context.engine.submit(fatal_jobs.once, context.workspace.location, 7, done=drafted.append)
+    wait(lambda: drafted == [(7,)])
+    learning.stage = ""
+    wait(lambda: learning.stage == "Waiting")
+    assert context.engine.shown_job is learning and rerun() == "(7,)"
