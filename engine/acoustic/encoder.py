@@ -5,8 +5,9 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
-from functools import cache
+from contextlib import contextmanager, suppress
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,12 +16,14 @@ from engine.acoustic.emissions import ENCODING_CHANNELS, EncodedSegment, Encodin
 from engine.acoustic.features import TRANSDUCER_BANDS, log_mel
 from engine.acoustic.installation import TRANSDUCER, BuiltInModel
 from engine.audio.activity import FRAME_SECONDS
-from engine.audio.segmentation import Segment
+from engine.audio.segmentation import MAX_PIECE_FRAMES, Segment
+from engine.files import built_once
 from engine.progress import SILENT, Progress
 
 # Two segments side by side waste less time waiting than one on twice the threads. More cost memory.
 SEGMENTS_AT_ONCE = 2
 _REPORT_SECONDS = 0.1  # A second pass gives way to a first draft at its next report.
+_WEIGHTS_FOLDER = "session.model_external_initializers_file_folder_path"
 _LONG_FRAMES = 7500  # Ten minutes. From here on, storing and searching need the encoder's memory.
 
 
@@ -43,27 +46,49 @@ def _share_working_memory() -> None:
     ort.create_and_register_allocator(place, ort.OrtArenaCfg({}))
 
 
-def encoder_session(model: BuiltInModel) -> Any:
-    """Either model's graph in onnxruntime."""
+def is_clip(seconds: float) -> bool:
+    """Whether a recording is about one segment. An unknown length is zero."""
+    return 0 < seconds <= MAX_PIECE_FRAMES * FRAME_SECONDS
+
+
+def encoder_session(model: BuiltInModel, for_clip: bool = False) -> Any:
+    """Either model's graph in onnxruntime. One `for_clip` gives the same results, and the first sooner.
+
+    It leaves the weights as they lie in their file. Packing them takes as long as it saves on seven segments.
+    """
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
     _share_working_memory()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = min(8, max(1, (os.cpu_count() or 1) - SEGMENTS_AT_ONCE + 1))
+    at_once = 1 if for_clip else SEGMENTS_AT_ONCE
+    options.intra_op_num_threads = min(8, max(1, (os.cpu_count() or 1) - at_once + 1))
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.add_session_config_entry("session.use_env_allocators", "1")
     options.enable_mem_pattern = False  # Every segment has another length.
     options.log_severity_level = 4
     with model.loading():
-        return onnxruntime.InferenceSession(model.folder / "model.onnx", options, ["CPUExecutionProvider"])
+        graph: Path | bytes = (file := model.folder / "model.onnx")
+        if for_clip:
+            with suppress(OSError):  # A cache that cannot be written only costs time.
+                graph = built_once("unpacked.onnx", [file], partial(_unpack, file), version=1).read_bytes()
+                options.add_session_config_entry(_WEIGHTS_FOLDER, str(model.folder))
+        return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+
+
+def _unpack(source: Path, target: Path) -> None:
+    from engine.acoustic.graph import unpacked
+
+    unpacked(source, target)
 
 
 class TransducerEncoder:
     """The second speech model's encoder. It takes no speaker adapter."""
 
-    def __init__(self) -> None:
-        self._session = encoder_session(TRANSDUCER)
+    for_clip = False
+
+    def __init__(self, for_clip: bool = False) -> None:
+        self._session, self.for_clip = encoder_session(TRANSDUCER, for_clip), for_clip
 
     def encode(self, samples: np.ndarray, options: Any = None) -> np.ndarray:
         """int8 [frame, channel]. `options` are onnxruntime's for one run."""
@@ -81,13 +106,13 @@ _loaded: list[TransducerEncoder] = []
 _loading = threading.Lock()
 
 
-def transducer_encoder(progress: Progress = SILENT) -> TransducerEncoder:
-    """Installed and loaded on first use, then kept until it has heard a long recording."""
+def transducer_encoder(progress: Progress = SILENT, seconds: float = 0) -> TransducerEncoder:
+    """Loaded as `acoustic_model` is, but kept only until it has heard a long recording."""
     with _loading:
-        if not _loaded:
+        if not _loaded or _loaded[0].for_clip:
             TRANSDUCER.install(progress=progress)
             progress.update("Loading the second speech model")
-            _loaded.append(TransducerEncoder())
+            _loaded[:] = [TransducerEncoder(for_clip=not _loaded and is_clip(seconds))]
     return _loaded[0]
 
 

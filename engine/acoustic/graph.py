@@ -77,6 +77,20 @@ class Graph:
         return tensor.name
 
 
+def unpacked(source: Path, target: Path) -> None:
+    """The same graph, with its int8 matrices as inputs that keep their values. onnxruntime packs no input.
+
+    Its switch for packing would do this for float matrices too, and those would then round differently.
+    """
+    model = onnx.load(source, load_external_data=False)
+    for tensor in model.graph.initializer:
+        if tensor.data_type == onnx.TensorProto.INT8 and len(tensor.dims) == 2:
+            model.graph.input.append(
+                helper.make_tensor_value_info(tensor.name, tensor.data_type, tensor.dims)
+            )
+    target.write_bytes(model.SerializeToString())
+
+
 def _quantized(weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     scale = np.maximum(np.abs(weight).max(axis=1), 1e-12) / _WEIGHT_RANGE
     return np.rint(weight / scale[:, None]).astype(np.int8).T, scale

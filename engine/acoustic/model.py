@@ -15,6 +15,7 @@ from engine.acoustic.encoder import (
     SEGMENTS_AT_ONCE,
     EncodingStream,
     encoder_session,
+    is_clip,
     segment_threads,
     transducer_encoder,
 )
@@ -34,8 +35,10 @@ _STAGE, _SECOND_STAGE = "Listening", "Listening again"
 class AcousticModel:
     """The built-in speech model, run by onnxruntime."""
 
-    def __init__(self) -> None:
-        self._session = encoder_session(CTC)
+    for_clip = False
+
+    def __init__(self, for_clip: bool = False) -> None:
+        self._session, self.for_clip = encoder_session(CTC, for_clip), for_clip
         with CTC.loading():
             tokens = json.loads((CTC.folder / "tokens.json").read_bytes())
         self.tokens = tuple("" if token == "<unk>" else token.replace("▁", " ") for token in tokens)
@@ -72,12 +75,12 @@ class AcousticModel:
 _loaded: list[AcousticModel] = []
 
 
-def acoustic_model(progress: Progress = SILENT) -> AcousticModel:
-    """Installed and loaded on first use, then kept."""
-    if not _loaded:
+def acoustic_model(progress: Progress = SILENT, seconds: float = 0) -> AcousticModel:
+    """Installed and loaded on first use, then kept. One that was loaded for a clip serves only that."""
+    if not _loaded or _loaded[0].for_clip:
         CTC.install(progress=progress)
         progress.update("Loading the speech model")
-        _loaded.append(AcousticModel())
+        _loaded[:] = [AcousticModel(for_clip=not _loaded and is_clip(seconds))]
     return _loaded[0]
 
 
@@ -131,8 +134,8 @@ class EmissionStream:
                 progress.update(_SECOND_STAGE, seconds, max(seconds, recording.duration) or None)
 
             with segment_threads() as threads:
-                cut = segments(recording.blocks())
-                deque(self.encodings.alongside(cut, transducer_encoder(progress), threads, report), 0)
+                encoder = transducer_encoder(progress, recording.duration)
+                deque(self.encodings.alongside(segments(recording.blocks()), encoder, threads, report), 0)
         return self.encodings.whole().added_to(emissions)
 
     def unsaved(self) -> Emissions | None:
@@ -151,10 +154,12 @@ class EmissionStream:
             progress.update("Loading the speech model")
             run, cut = foreign_model(source).emissions, segments(recording.blocks(), levelled)
         else:
-            run = partial(acoustic_model(progress).emissions, voice=self.config.voice, threads=threads)
+            model = acoustic_model(progress, recording.duration)
+            run = partial(model.emissions, voice=self.config.voice, threads=threads)
             cut = segments(recording.blocks())
             if self.config.second_pass and not self.encodings.complete:
-                cut = self.encodings.alongside(cut, transducer_encoder(progress), threads, lambda _: None)
+                encoder = transducer_encoder(progress, recording.duration)
+                cut = self.encodings.alongside(cut, encoder, threads, lambda _: None)
         seconds = sum(segment.duration for segment in self._segments)
         progress.update(_STAGE, seconds, recording.duration or None)
         again: list[Segment] = []

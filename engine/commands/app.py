@@ -1,5 +1,7 @@
 """Puts the commands together and turns failures into one line."""
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -33,6 +35,8 @@ def build(open_window: OpenWindow) -> typer.Typer:
             os.environ["EARMARK_WORKSPACE"] = workspace
         if context.invoked_subcommand is None:
             raise typer.Exit(open_window(workspace, recording))
+        # Commands make many small objects and few cycles. Collecting would take a fifth of their time.
+        gc.set_threshold(100_000)
 
     for found in pkgutil.iter_modules(commands.__path__):
         module = importlib.import_module(f"{commands.__name__}.{found.name}")
@@ -44,6 +48,7 @@ def build(open_window: OpenWindow) -> typer.Typer:
 def run(open_window: OpenWindow) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    atexit.register(gc.freeze)  # Or Python walks every module once more, only to free it.
     try:
         build(open_window)(prog_name="earmark")
     except (EarmarkError, OSError, MemoryError) as error:

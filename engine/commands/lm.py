@@ -1,8 +1,6 @@
 """`earmark lm`"""
 
-import atexit
 import functools
-import gc
 import inspect
 import json
 import math
@@ -91,7 +89,6 @@ def register(app: typer.Typer) -> None:
     group = typer.Typer(
         help="Train, measure and manage language models.", no_args_is_help=True, rich_markup_mode=None
     )
-    group.callback()(_spare_the_collector)
     group.command()(train)
     group.command("eval")(evaluate)
     group.command()(mix)
@@ -102,12 +99,6 @@ def register(app: typer.Typer) -> None:
     group.command()(default)
     group.command()(remove)
     app.add_typer(group, name="lm")
-
-
-def _spare_the_collector() -> None:
-    """These commands make many small objects and few cycles. Collecting would take a fifth of their time."""
-    gc.set_threshold(1_000_000)
-    atexit.register(gc.freeze)
 
 
 @_with_reading

@@ -11,6 +11,7 @@ import pickle
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -79,7 +80,9 @@ class _CheckedCache:
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         with suppress(Exception):
-            context.refresh()
+            # Only what machine code links to. numba's `refresh` loads the whole compiler, and SciPy too.
+            import_module("numba.cpython.hashing")
+            numba.core.runtime.rtsys.initialize(context)
             parts = pickle.loads(gzip.decompress(self._file(signature, context).read_bytes()))
             return numba.core.compiler.CompileResult._rebuild(context, *parts)
         return None

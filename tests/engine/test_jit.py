@@ -1,4 +1,6 @@
 import runpy
+import subprocess
+import sys
 
 import numba
 import numpy as np
@@ -78,3 +80,14 @@ def test_a_numba_whose_cache_cannot_be_replaced_still_compiles(compiled, monkeyp
     monkeypatch.setattr(numba, "njit", lambda **options: lambda made: njit(**options)(made).__call__)
     assert kernel()(total)(np.arange(4)) == 6
     assert not compiled.exists()
+
+
+def test_kept_machine_code_runs_without_numbas_compiler(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        "import sys, numpy\nfrom engine.jit import kernel\n"
+        "@kernel()\ndef distinct(count):\n    return len(set(numpy.arange(count) // 2)) + (hash('a') != 0)\n"
+        "print(distinct(6), 'numba.np.linalg' in sys.modules)"
+    )
+    command = [sys.executable, "-c", f"import runpy; runpy.run_path({str(script)!r}, run_name='__main__')"]
+    assert [subprocess.check_output(command).split() for _ in range(2)] == [[b"4", b"True"], [b"4", b"False"]]

@@ -76,3 +76,14 @@ def test_a_folder_without_the_model_is_explained(tmp_path, monkeypatch):
     with pytest.raises(EarmarkError, match="damaged"):
         installation.CTC.install(tmp_path)
     assert not installation.CTC.ready
+
+
+@pytest.mark.speech
+def test_a_model_loaded_for_a_clip_hears_the_same_and_serves_only_that(monkeypatch):
+    usual = acoustic_model()
+    monkeypatch.setattr("engine.acoustic.model._loaded", [])
+    first, clip = acoustic_model(seconds=3), CLIP[: 3 * SAMPLE_RATE]
+    assert first.for_clip and np.array_equal(first.scores(clip), usual.scores(clip))
+    monkeypatch.setattr("engine.acoustic.model.encoder_session", lambda *_: None)
+    second = acoustic_model(seconds=3)
+    assert not second.for_clip and acoustic_model(seconds=3) is second
