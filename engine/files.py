@@ -15,6 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
+from engine.access_lists import keep_to_owner
 from engine.errors import EarmarkError, lacks_memory, too_little_memory
 from engine.paths import cache_folder
 
@@ -37,6 +38,7 @@ def private_file(path: Path, *, unfinished: Path | None = None) -> Iterator[Bina
     unfinished = unfinished or path.with_name(f".{path.name[:50]}.{uuid.uuid4().hex}.part")
     try:
         with open(unfinished, "wb", opener=partial(os.open, mode=0o600)) as file:
+            keep_to_owner(unfinished)
             yield file
             file.flush()
             os.fsync(file.fileno())

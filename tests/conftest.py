@@ -18,6 +18,7 @@ settings.load_profile("seeded")
 def private_folders(tmp_path, monkeypatch):
     """No test touches the user's workspace or settings."""
     monkeypatch.setenv("EARMARK_WORKSPACE", str(tmp_path / "workspace"))
+    monkeypatch.setenv("EARMARK_DATA", str(tmp_path / "data"))
     monkeypatch.setenv("EARMARK_SETTINGS", str(tmp_path / "settings"))
 
 

@@ -119,7 +119,7 @@ class Office:
     def open(self, login):
         from engine.workspace.postgres.server import Server
 
-        self._monkeypatch.setenv("EARMARK_CACHE", str(self._folder / f"{login}'s PC"))
+        self._monkeypatch.setenv("EARMARK_DATA", str(self._folder / f"{login}'s PC"))
         if login in PASSWORDS:
             Server(self.url(login)).keep(PASSWORDS[login])
         self.opened.append(Workspace(self.url(login), author="not the login"))

@@ -4,6 +4,7 @@ import json
 import mmap
 import os
 import struct
+import sys
 import zlib
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -59,7 +60,10 @@ def read_parts(path: Path) -> tuple[ModelInfo, list[str], np.ndarray]:
     with path.open("rb") as file:
         preamble, info = _read_head(file, path)
         words = file.read(preamble.word_bytes)
-        mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        file.seek(0)
+        # Windows cannot delete or replace a mapped file, and a model holds patients' words.
+        on_windows = sys.platform == "win32"
+        mapped = file.read() if on_windows else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     table = np.frombuffer(mapped, "<u4", preamble.cells, preamble.table_start)
     if checksum(words, table) != preamble.body_checksum:
         raise damaged(path)

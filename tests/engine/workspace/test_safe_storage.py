@@ -50,7 +50,6 @@ def test_commands_that_only_read_create_no_workspace(arguments, earmark, tmp_pat
 
 def test_a_newcomer_has_a_workspace_but_nothing_to_back_up(tmp_path, monkeypatch):
     monkeypatch.delenv("EARMARK_WORKSPACE")
-    monkeypatch.setattr("platformdirs.user_data_path", lambda *_, **__: tmp_path / "data")
     with pytest.raises(EarmarkError, match="no workspace"):
         back_up(None, tmp_path)
     assert not list(tmp_path.iterdir())
