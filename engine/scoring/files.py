@@ -1,6 +1,8 @@
 """Scores text files, folders of them, and NIST trn files."""
 
 import re
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from engine.errors import EarmarkError
@@ -13,7 +15,7 @@ MAX_CHOICES = 200  # Each one aligns the whole utterance again.
 _TRUTH = ".truth.txt"
 _NAMED = 10  # Missing drafts, in a message.
 _UTTERANCE = re.compile(r"(.*)\(([^()\s]+)\)")
-_CHOICE = re.compile(r"\{([^{}]*)\}")
+_NOTHING = re.compile(r"(?<!\S)@(?!\S)")
 
 
 def score_paths(reference: Path, hypothesis: Path) -> Counts:
@@ -90,22 +92,52 @@ def _utterances(path: Path) -> dict[str, str]:
 
 
 def _count_with_choices(reference: str, hypothesis: str) -> Counts:
-    """`{ a / b / @ }` in a reference accepts a, b or nothing. Each is settled in turn."""
-    recognized = hypothesis.split()
-    parts = _CHOICE.split(reference.replace(" @ ", " "))
-    if len(parts) // 2 > MAX_CHOICES:
-        raise EarmarkError(f"An utterance can have {MAX_CHOICES} choices in braces at most. Divide it.")
-    choices = {at: parts[at].replace("@", "").split("/") for at in range(1, len(parts), 2)}
+    """`{ a / b / @ }` in either text accepts a, b or nothing. Each is settled in turn."""
+    texts = _choices(reference), _choices(hypothesis)
 
-    def counts_with(at: int, choice: str) -> Counts:
-        parts[at] = choice
-        return count(" ".join(parts).split(), recognized)
+    def counts() -> Counts:
+        said, recognized = ([word for options in text for word in options[0].split()] for text in texts)
+        return count(said, recognized)
 
-    for at, options in choices.items():
-        parts[at] = options[0]
-    for at, options in choices.items():
-        results = {option: counts_with(at, option) for option in options}
-        parts[at] = min(
-            options, key=lambda option: 3 * results[option].errors + results[option].substitutions
-        )
-    return count(" ".join(parts).split(), recognized)
+    def cost(options: list[str], option: str) -> int:
+        options[0] = option
+        found = counts()
+        return 3 * found.errors + found.substitutions
+
+    for options in chain(*texts):
+        if len(options) > 1:
+            options[0] = min(list(options), key=partial(cost, options))
+    return counts()
+
+
+def _choices(text: str) -> list[list[str]]:
+    """The ways to read each stretch of the text. Braces within braces are multiplied out."""
+    if text.count("{") > MAX_CHOICES:
+        raise _too_many_choices()
+    stretches: list[list[str]] = []
+    opened: list[tuple[list[str], list[str]]] = []  # For each open brace: its ended options, and those begun.
+    for part in re.split(r"([{}/])", text):
+        if part == "{":
+            opened.append(([], [""]))
+            continue
+        if opened and part == "/":
+            ended, begun = opened.pop()
+            opened.append((ended + begun, [""]))
+            continue
+        closing = bool(opened) and part == "}"
+        options = [f" {each} " for each in chain(*opened.pop())] if closing else [_NOTHING.sub("", part)]
+        if opened:
+            if len(opened[-1][1]) * len(options) > MAX_CHOICES:
+                raise _too_many_choices()
+            opened[-1][1][:] = [start + option for start in opened[-1][1] for option in options]
+        elif stretches and len(options) == len(stretches[-1]) == 1:
+            stretches[-1][0] += options[0]
+        else:
+            stretches.append(options)
+    if opened:
+        raise EarmarkError("An utterance has a { with no } after it.")
+    return stretches
+
+
+def _too_many_choices() -> EarmarkError:
+    return EarmarkError(f"An utterance can have {MAX_CHOICES} choices in braces at most. Divide it.")
