@@ -19,6 +19,7 @@ from gui.common.widgets import label, set_role
 from gui.key_sheet import KeySheet
 from gui.playback.controls import PlaybackControls
 from gui.screens import SCREENS, Screens
+from gui.settings.extras import ExtrasInstaller
 from gui.sound.output import SoundSystem
 
 STATUS_SECONDS = 5
@@ -106,6 +107,7 @@ class MainWindow(QMainWindow):
         context.actions.separator("View")
         add("app.keys", "&Keys…", "F1", self._show_keys, menu="Help", icon="keys")
         add("app.about", "&About Earmark", "Shift+F1", self._show_about, menu="Help", icon="info")
+        add("app.extras", "E&xtras…", "Ctrl+Shift+F11", ExtrasInstaller(context).ask, menu="Settings")
         add("app.theme", "Next &theme", "Ctrl+Shift+L", self._next_theme, menu="Settings")
 
     def _register_office_actions(self) -> None:

@@ -1,7 +1,6 @@
 """Where another speech model comes from: the Hugging Face hub, or a folder."""
 
 import hashlib
-import importlib.util
 import json
 import re
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from pathlib import Path
 from engine.acoustic.hub import fetch_files
 from engine.acoustic.installation import TRANSDUCER
 from engine.errors import EarmarkError
+from engine.extras import ADAPT
 from engine.progress import SILENT, Progress
 
 _HUB = "https://huggingface.co/"
@@ -108,14 +108,12 @@ def check_name(text: str) -> None:
 
 
 def has_transformers() -> bool:
-    return all(map(importlib.util.find_spec, ("torch", "transformers")))
+    return ADAPT.installed
 
 
 def need_transformers() -> None:
     if not has_transformers():
-        raise EarmarkError(
-            'Other speech models need an extra. In Earmark\'s folder, run: pip install ".[adapt]"'
-        )
+        raise EarmarkError(ADAPT.advice("Another speech model"))
 
 
 def _transducer() -> SpeechModelSource:

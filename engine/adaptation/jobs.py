@@ -15,6 +15,7 @@ from engine.adaptation.trials import base_choice
 from engine.adaptation.voices import VoiceLearner
 from engine.adaptation.words import learn_words
 from engine.errors import EarmarkError
+from engine.extras import ADAPT
 from engine.jobs.workers import HERE, Workers
 from engine.office.emissions import EmissionStore
 from engine.office.models.choice import (
@@ -33,9 +34,7 @@ from engine.workspace.profiles import ProfilePart, in_effect, is_paused
 from engine.workspace.records import Conflict, NotFound
 from engine.workspace.store import Workspace
 
-HOW_TO_INSTALL = (
-    'Learning a voice needs the extra earmark[adapt]. In Earmark\'s folder, run: pip install ".[adapt]"'
-)
+HOW_TO_INSTALL = ADAPT.advice("Learning a voice")
 
 
 @dataclass(frozen=True)

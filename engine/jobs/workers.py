@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any, Protocol, TypeVar
 
 from engine.errors import EarmarkError
+from engine.extras import CLUSTER
 from engine.progress import SILENT, Progress
 
 Result = TypeVar("Result")
@@ -85,6 +86,4 @@ def need_dask() -> None:
     try:
         import distributed  # noqa: F401
     except ImportError as error:
-        raise EarmarkError(
-            'A cluster needs Dask. In Earmark\'s folder, run: pip install ".[cluster]"'
-        ) from error
+        raise EarmarkError(CLUSTER.advice("Working on more machines")) from error

@@ -172,7 +172,7 @@ def test_a_model_that_cannot_be_used_is_refused_in_one_line(french, no_network, 
 
 def test_the_message_names_the_extra(monkeypatch):
     monkeypatch.setattr("importlib.util.find_spec", lambda _: None)
-    with pytest.raises(EarmarkError, match=r"\.\[adapt\]"):
+    with pytest.raises(EarmarkError, match="earmark setup --extra adapt"):
         find_source("facebook/wav2vec2-base-960h")
 
 

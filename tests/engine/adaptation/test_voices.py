@@ -114,7 +114,7 @@ def test_without_the_extra_the_words_are_learned_and_the_way_to_voices_is_named(
     monkeypatch.setattr("importlib.util.find_spec", lambda name, *_: None)
     assert learn(office).voice is None
     assert in_effect(office.workspace.profiles.history("Lee"), ProfilePart.WORDS)
-    assert 'pip install ".[adapt]"' in profiles_result(office.workspace).finding
+    assert "earmark setup --extra adapt" in profiles_result(office.workspace).finding
 
 
 @pytest.fixture(scope="module")
