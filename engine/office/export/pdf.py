@@ -2,6 +2,7 @@
 
 import html
 import io
+import re
 import unicodedata
 from contextlib import suppress
 from functools import cache
@@ -13,7 +14,7 @@ from reportlab.lib.enums import TA_CENTER, TA_RIGHT
 from reportlab.lib.styles import ParagraphStyle
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfbase import pdfmetrics
-from reportlab.pdfbase.ttfonts import TTFError, TTFont
+from reportlab.pdfbase.ttfonts import TTFError, TTFont, shapeStr
 from reportlab.platypus import (
     Flowable,
     HRFlowable,
@@ -51,13 +52,16 @@ _FILES = tuple(
     )
 )
 
-# For symbols and East Asian scripts.
+# For symbols and Asian scripts.
 _RARER = (
-    *("seguisym.ttf", "msyh.ttc", "msgothic.ttc", "malgun.ttf"),
+    *("seguisym.ttf", "msyh.ttc", "msgothic.ttc", "malgun.ttf", "LeelawUI.ttf", "Nirmala.ttf", "Nirmala.ttc"),
     "/System/Library/Fonts/Supplemental/Arial Unicode.ttf",
-    *("DroidSansFallbackFull.ttf", "wqy/wqy-zenhei.ttc"),
+    *("DroidSansFallbackFull.ttf", "wqy/wqy-zenhei.ttc", "nanum/NanumGothic.ttf", "tlwg/Loma.ttf"),
+    *("lohit-devanagari/Lohit-Devanagari.ttf", "noto/NotoSansThai-Regular.ttf"),
+    "noto/NotoSansDevanagari-Regular.ttf",
 )
 
+_SHAPED = re.compile("[\u0900-\u0eff]+")  # Indic scripts, Thai and Lao, whose letters join and change places.
 _LEADING = 14.5
 _FRAME_PADDING = 6
 _LONGEST = 12_000
@@ -85,7 +89,12 @@ def markup(text: str, flags: Emphasis = _PLAIN) -> str:
 def _by_font(text: str, flags: Emphasis) -> list[tuple[str, str]]:
     face = int(flags & (Emphasis.BOLD | Emphasis.ITALIC))
     runs = groupby(unicodedata.normalize("NFC", text), lambda letter: _font_for(letter, face))
-    return [(font, "".join(run)) for font, run in runs]
+    return [(font, _shaped("".join(run), font)) for font, run in runs]
+
+
+def _shaped(run: str, font: str) -> str:
+    """ReportLab's own `shaping` takes one font for a whole word, and so spoils a name in brackets."""
+    return _SHAPED.sub(lambda word: str(shapeStr(word[0], font, TEXT_SIZE)), run)
 
 
 def _width(text: str, flags: Emphasis) -> float:
