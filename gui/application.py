@@ -32,6 +32,9 @@ _BREATH_MILLISECONDS = 60
 def run(workspace: str | None, recording: Path | None) -> int:
     application = QApplication(["earmark"])
     application.setApplicationName("Earmark")
+    if sys.platform != "linux":
+        application.focusWindowChanged.connect(lambda: QTimer.singleShot(0, forget_folders))
+        application.aboutToQuit.connect(forget_folders)
     try:
         settings = Preferences()
     except EarmarkError as error:
@@ -50,9 +53,16 @@ def run(workspace: str | None, recording: Path | None) -> int:
     return 0
 
 
+def forget_folders() -> None:
+    """On Windows and macOS, Qt writes a file dialog's folders to the system's store, whatever path is set."""
+    stored = QSettings(QSettings.Scope.UserScope, "QtProject")
+    for key in ("lastVisited", "history"):
+        stored.remove(f"FileDialog/{key}")
+
+
 def _unseen() -> bool:
     """Someone who started Earmark from an icon has no terminal to read."""
-    return not (sys.stderr and sys.stderr.isatty()) and QApplication.platformName() != "offscreen"
+    return not sys.stderr.isatty() and QApplication.platformName() != "offscreen"
 
 
 def _open(location: str, settings: Preferences, create: bool = False) -> tuple[Workspace, str]:
@@ -85,7 +95,7 @@ def _work_in(
     workspace: Workspace, settings: Preferences, recording: Path | None, remark: str
 ) -> tuple[str, str] | None:
     with workspace:
-        # Qt's own file dialog keeps a history of folders, and their names can be patients'.
+        # Qt's file dialog keeps a history of folders, and their names can be patients'.
         QSettings.setPath(QSettings.Format.NativeFormat, QSettings.Scope.UserScope, str(workspace.folder))
         window = MainWindow(workspace, settings, PortAudio())
         sys.excepthook = lambda _kind, error, _trace: window.context.notices.error(explained(error))

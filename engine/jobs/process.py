@@ -4,6 +4,7 @@ import itertools
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -15,6 +16,7 @@ from engine.errors import Cancelled, EarmarkError, in_words
 from engine.progress import Progress
 
 _DYING_SECONDS = 5
+_LOWEST_NICENESS = 19
 
 
 class EngineLost(EarmarkError):
@@ -213,8 +215,7 @@ class _PipeProgress(Progress):
 
 def _serve(pipe: Any, stop: Any, niceness: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if hasattr(os, "nice"):
-        os.nice(niceness)  # Typing and playback come first.
+    _give_way(niceness)
     threading.Thread(target=_end_with_the_window, daemon=True).start()
     try:
         while True:
@@ -222,6 +223,17 @@ def _serve(pipe: Any, stop: Any, niceness: int) -> None:
             pipe.send(_outcome(job, _PipeProgress(job.number, pipe, stop)))
     except (EOFError, OSError):
         return  # The window is gone.
+
+
+def _give_way(niceness: int) -> None:
+    """Typing and playback come first."""
+    if sys.platform != "win32":
+        os.nice(niceness)
+    elif niceness:
+        import psutil
+
+        lowest = niceness >= _LOWEST_NICENESS
+        psutil.Process().nice(psutil.IDLE_PRIORITY_CLASS if lowest else psutil.BELOW_NORMAL_PRIORITY_CLASS)
 
 
 def _end_with_the_window() -> None:

@@ -1,5 +1,6 @@
 """Each action is registered once. Menus, toolbars, keys and the key sheet all come from that."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import cast
@@ -21,6 +22,18 @@ _EDITING = frozenset(
     + ["Alt+Backspace"]
 )
 _SYSTEM = frozenset({"Alt+F4", "Alt+Tab", "Alt+Space", "Shift+F10"})
+# On a Mac, Qt's Ctrl is Command and its Meta is Control. The system has these keys, so others stand in.
+_MAC_KEYS = {
+    "Ctrl+Space": "Meta+Shift+Space",  # Spotlight
+    "Ctrl+H": "Meta+Shift+H",  # Hide
+    "Ctrl+M": "Meta+Shift+M",  # Minimize
+    "Ctrl+Shift+Q": "Meta+Shift+Q",  # Log Out
+    "Ctrl+?": "Meta+?",  # Help
+    "Ctrl+Tab": "Meta+Tab",  # The next application
+    "Ctrl+Shift+Tab": "Meta+Shift+Tab",
+    "Alt+Left": "Meta+Alt+Left",  # A word back
+    "Alt+Right": "Meta+Alt+Right",
+}
 _NOT_KEYS = {0, *(Qt.Key[f"Key_{name}"] for name in ("Control", "Shift", "Alt", "AltGr", "Meta", "unknown"))}
 _MEDIA = frozenset(key for key in Qt.Key if key.name.startswith(("Key_Media", "Key_Audio", "Key_Pause")))
 
@@ -31,6 +44,11 @@ STRETCH = "<->"
 def portable(key: str | QKeySequence) -> str:
     """One spelling for each key, the same on every system."""
     return QKeySequence(key).toString(QKeySequence.SequenceFormat.PortableText)
+
+
+def on_this_system(key: str) -> str:
+    """A default key, or the one that stands in for it here."""
+    return _MAC_KEYS.get(portable(key), portable(key)) if sys.platform == "darwin" else portable(key)
 
 
 def readable(key: str) -> str:
@@ -55,7 +73,7 @@ def objection(key: str) -> str | None:
         return f"“{key}” is not a key."
     pressed = sequence[0]  # type: ignore[index]
     held, code = pressed.keyboardModifiers(), pressed.key()
-    if portable(key) in _SYSTEM:
+    if portable(key) in _SYSTEM or on_this_system(key) != portable(key):
         return f"{readable(key)} belongs to the system."
     if Qt.Key.Key_F1 <= code <= Qt.Key.Key_F35 or code in _MEDIA:
         return None
@@ -134,7 +152,7 @@ class Actions(QObject):
         native: bool = False,
     ) -> QAction:
         """With a `screen`, it is live only there. A `native` key is listed, but its widget handles it."""
-        defaults = tuple(portable(key) for key in ((keys,) if isinstance(keys, str) else keys))
+        defaults = tuple(map(on_this_system, (keys,) if isinstance(keys, str) else keys))
         action = QAction(text, self)
         entry = ActionEntry(id, text, menu, screen, defaults, native, action, menu in self._new_groups)
         self._check_defaults(entry)

@@ -173,6 +173,7 @@ class PedalReader(QObject):
 
     def __init__(self, wanted: Collection[tuple[int, int]], parent: QObject) -> None:
         super().__init__(parent)
+        library()  # On macOS it ties itself to the thread that loads it, and crashes once that has ended.
         self._wanted = wanted
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._run, name="pedal", daemon=True)

@@ -16,6 +16,7 @@ MOST_LATENCY_SECONDS = 0.3
 BLOCK_SECONDS = 0.02
 
 _STALLED_SECONDS = 3.0
+_WASAPI = "Windows WASAPI"
 _NO_DEVICE = "No sound device was found. You can still edit."
 
 
@@ -120,7 +121,7 @@ class PortAudio:
             if server := connect():
                 undo.callback(server.close)
             devices = self._devices(server is not None)
-            default = _library().default.device[1]
+            default = _library().query_hostapis(_host(_library()))["default_output_device"]
             found = devices.get("pulse" if server else device) or next(
                 (each for each in devices.values() if each["index"] == default), next(iter(devices.values()))
             )
@@ -155,12 +156,17 @@ def _restart(library: Any) -> None:
         library._initialize()
 
 
+def _host(library: Any) -> int:
+    """Windows' default, MME, cuts names short, and its "Sound Mapper" moves to the speakers unasked."""
+    names = [host["name"] for host in library.query_hostapis()]
+    return names.index(_WASAPI) if _WASAPI in names else library.default.hostapi
+
+
 def _listed(library: Any) -> dict[str, dict[str, Any]]:
     """By name. Namesakes are numbered, so that none takes the name of one that has been unplugged."""
+    host = _host(library)
     devices = [
-        device
-        for device in library.query_devices()
-        if device["max_output_channels"] and device["hostapi"] == library.default.hostapi
+        each for each in library.query_devices() if each["max_output_channels"] and each["hostapi"] == host
     ]
     names, listed = [device["name"] for device in devices], {}
     for at, (name, device) in enumerate(zip(names, devices, strict=True)):
@@ -193,6 +199,7 @@ class PortAudioStream:
         self._fill = fill
         self._channels = min(2, device["max_output_channels"])
         self._called = self.now()
+        wasapi = library.query_hostapis(device["hostapi"])["name"] == _WASAPI
         try:
             with contextlib.ExitStack() as undo:
                 self._stream = library.RawOutputStream(
@@ -202,6 +209,8 @@ class PortAudioStream:
                     channels=self._channels,
                     dtype="float32",
                     latency=latency,
+                    # Or it refuses two channels on a device that has more.
+                    extra_settings=library.WasapiSettings(auto_convert=True) if wasapi else None,
                     callback=self._callback,
                 )
                 undo.callback(self._stream.close)

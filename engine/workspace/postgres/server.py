@@ -6,13 +6,19 @@ import os
 import re
 import selectors
 import shlex
+import socket
+import sys
 from contextlib import suppress
+from functools import cache
 from itertools import zip_longest
 from typing import Any
 from urllib.parse import quote, unquote, urlencode
 
 from sqlalchemy import Engine, create_engine, event, exc
 
+from engine.extras import POSTGRES
+from engine.files import write_private
+from engine.paths import cache_folder
 from engine.workspace.failures import PasswordMissing, SignInNeeded, database_failure
 from engine.workspace.records import WorkspaceError
 
@@ -34,6 +40,7 @@ _WATCHFUL = {
     "keepalives_count": PATIENCE_SECONDS - 2,
     "tcp_user_timeout": PATIENCE_SECONDS * 1000,
 }
+_TCP_MAXRT, _TCP_KEEPCNT = 5, 16  # Windows' numbers.
 # The server watches too, so that a PC that has vanished does not keep its locks.
 _SESSION = (
     "SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 5; "
@@ -81,6 +88,8 @@ class Server:
         self.options: dict[str, Any] = _WATCHFUL | self.given | route | {"client_encoding": "utf8"}
         if not _stays_on_this_machine(route["host"], route["hostaddr"]):
             self.options |= {"sslmode": "verify-full", "gssencmode": "disable"}
+        if sys.platform == "win32" and found.get("sslrootcert") == "system":
+            self.options |= {"sslmode": "verify-full", "sslrootcert": _system_authorities()}
         if password:
             _hold_password(self.label, password)
 
@@ -134,6 +143,8 @@ class Server:
             if (connection := self._attempt(password)) is None:
                 raise self._wrong_password()
             _from_keyring[self.label] = password
+        if sys.platform == "win32":
+            _limit_waiting(connection.fileno())
         connection.execute(_SESSION)
         connection.commit()
         return connection
@@ -145,12 +156,43 @@ class Server:
         try:
             return psycopg.connect(**self.options, password=password)
         except psycopg.OperationalError as error:
-            if (error.pgconn and error.pgconn.needs_password) or "authentication failed" in str(error):
+            if (error.pgconn and error.pgconn.needs_password) or self._refuses_password(error):
                 return None
             raise
 
+    def _refuses_password(self, error: Any) -> bool:
+        """A failure to connect has no code, and the server answers in its own language.
+
+        Of its refusals after a password, this one names the login, and most others the database.
+        """
+        said = str(error).rpartition(":  ")[2]
+        if "authentication failed" in str(error) or re.search(r"\b(role|database) \"", said):
+            return "authentication failed" in str(error)
+        named = re.search(rf"(?<![\w.-]){re.escape(self.login)}(?![\w.-])", said, re.ASCII)
+        return bool(error.pgconn and error.pgconn.used_password and ":  " in str(error) and named)
+
     def _wrong_password(self) -> SignInNeeded:
         return SignInNeeded(f"The server did not accept this login and password for {self.label}.")
+
+
+@cache
+def _system_authorities() -> str:
+    """A file of the authorities that Windows trusts. To libpq, "system" is OpenSSL's own list, empty here."""
+    import ssl
+
+    file, trusted = cache_folder() / "authorities.pem", ssl.create_default_context().get_ca_certs(True)
+    with suppress(OSError):  # Another process is reading it.
+        write_private(file, "".join(map(ssl.DER_cert_to_PEM_cert, trusted)).encode())
+    return str(file)
+
+
+def _limit_waiting(handle: int) -> None:
+    """On Windows, libpq passes over `keepalives_count` and `tcp_user_timeout`."""
+    wire = socket.socket(socket.AF_INET, socket.SOCK_STREAM, fileno=handle)
+    for option, value in ((_TCP_KEEPCNT, _WATCHFUL["keepalives_count"]), (_TCP_MAXRT, PATIENCE_SECONDS)):
+        with suppress(OSError):
+            wire.setsockopt(socket.IPPROTO_TCP, option, value)
+    wire.detach()
 
 
 def _kept_password(account: str) -> str | None:
@@ -201,9 +243,7 @@ def _parameters(url: str) -> dict[str, Any]:
     try:
         from psycopg import ProgrammingError, conninfo
     except ImportError:
-        raise WorkspaceError(
-            'PostgreSQL needs its driver. In the checkout: pip install ".[postgres]"'
-        ) from None
+        raise WorkspaceError(POSTGRES.advice("A server")) from None
     try:
         given = conninfo.conninfo_to_dict(url)
     except (ProgrammingError, ValueError):

@@ -87,6 +87,7 @@ def test_a_device_does_not_take_the_place_of_its_unplugged_namesake(monkeypatch)
     library = SimpleNamespace(
         query_devices=lambda: devices,
         default=SimpleNamespace(hostapi=0),
+        query_hostapis=lambda: [{"name": "ALSA"}],
         _terminate=lambda: None,
         _initialize=lambda: None,
     )
