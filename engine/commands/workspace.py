@@ -1,6 +1,7 @@
 """`earmark workspace`, `backup`, `restore` and `log`."""
 
 import os
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -143,7 +144,12 @@ def restore(
 def _passphrase(file: Path | None, twice: bool = False) -> str:
     from engine.workspace.encryption import read_passphrase
 
-    return read_passphrase(file) if file else read_password("The backup's passphrase", twice)
+    if file:
+        return read_passphrase(file)
+    passphrase = read_password("The backup's passphrase", twice)
+    if twice and not (sys.stdin.isatty() or passphrase.isascii()):  # A pipe's encoding is anyone's guess.
+        raise EarmarkError("A piped passphrase must be ASCII. Give this one with --passphrase-file.")
+    return passphrase
 
 
 def log(

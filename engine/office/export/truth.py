@@ -77,6 +77,10 @@ def timed_truth(workspace: Workspace, dictation: Dictation, snapshot: Snapshot) 
         anchors: Sequence[Word] = TruthBuilder(loads(snapshot.state)).truth.words
     elif stored := workspace.drafts.latest(dictation.id):
         anchors = stored.draft.words
+    elif not dictation.has_audio:
+        raise EarmarkError(
+            f"{dictation.name} has no word times: it was never drafted, and its audio is gone."
+        )
     else:
         raise EarmarkError(
             f"{dictation.name} has no word times until it is drafted: earmark draft {dictation.id}"

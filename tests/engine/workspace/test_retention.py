@@ -10,10 +10,12 @@ from engine.progress import Progress
 from engine.workspace import retention
 from engine.workspace.backups import back_up, restore
 from engine.workspace.log import Action
+from engine.workspace.originals import originals_of
 from engine.workspace.patients import add_patient
 from engine.workspace.records import Audio, Job, NoAudio, Position, Snapshot
 from engine.workspace.retention import Expiring, Policy, RetentionPaused
-from engine.workspace.schema import blob_parts, dictations, log, patients, referrals, visits
+from engine.workspace.routes import Route
+from engine.workspace.schema import blob_parts, deliveries, dictations, log, patients, referrals, visits
 from engine.workspace.splitting import SplitPart, store_parts
 from engine.workspace.store import Workspace
 
@@ -111,6 +113,17 @@ def test_work_in_hand_and_held_jobs_stay_even_if_they_became_so_during_the_run(w
     session.close()
     workspace.retention.hold([held], False)
     assert run_retention(workspace.location) == "Removed by age: 2 jobs with everything."
+
+
+def test_an_undelivered_job_stays_and_a_delivered_one_goes_without_a_cancellation(workspace, tmp_path):
+    workspace.routes.put(Route("Chart", folder=str(tmp_path)))
+    finished(workspace, "visit", Job("Roe, Jane", "1"))
+    pass_days(workspace, 100)
+    assert run(workspace, Policy(7, 90)) == ""
+    assert preview(workspace, Policy(7)).spared == {"undelivered": 1}
+    with workspace.database.writing() as connection:
+        connection.execute(update(deliveries).values(state="sent", sendings=1))
+    assert run_retention(workspace.location) and count(workspace, deliveries) == 0
 
 
 def test_everything_covers_imported_reports_and_the_register(workspace):
@@ -219,3 +232,19 @@ def test_the_server_keeps_a_held_job_from_everyone_and_retention_from_typists(of
     with pytest.raises(EarmarkError, match="supervisor"):
         run_retention(tom.location)
     assert run(sue, Policy(90, 99)) == "Removed by age: 1 job with everything."
+
+
+def test_what_a_split_replaced_goes_with_the_audio_unless_a_part_is_held(office):
+    sue, tom = office.open("sue"), office.open("tom")
+    session = tom.edits.open(first := finished(tom, "two patients"), claim=True)
+    parts = (SplitPart(Audio(half, 4.5), None, Snapshot(b"", "Half.", "half")) for half in (b"one", b"two"))
+    second = store_parts(tom.database, "tom", session, *parts)
+    session.close()
+    for job in (first, second):
+        (session := sue.edits.open(job, claim=True)).finish(Snapshot(b"", "Done.", "done"), Position())
+        session.close()
+    pass_days(office.owner, 100)
+    sue.retention.hold([second])
+    assert run(sue, Policy(90)) and originals_of(sue.database, second)
+    sue.retention.hold([second], False)
+    assert run(sue, Policy(90)) and count(sue, blob_parts) == 0
