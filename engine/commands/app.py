@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import glob
 import importlib
 import io
 import os
@@ -45,12 +46,24 @@ def build(open_window: OpenWindow) -> typer.Typer:
     return app
 
 
+def expanded(argument: str) -> list[str]:
+    """What Windows' shells leave undone. Typer would also read [1], $a and %a%, which file names hold."""
+    if argument.startswith(("~/", "~\\")):
+        argument = str(Path.home() / argument[2:])
+    if "*" in argument or "?" in argument:
+        return sorted(glob.glob(argument.replace("[", "[[]"), recursive=True)) or [argument]  # noqa: PTH207
+    return [argument]
+
+
 def run(open_window: OpenWindow) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     atexit.register(gc.freeze)  # Or Python walks every module once more, only to free it.
     try:
-        build(open_window)(prog_name="earmark")
+        arguments = sys.argv[1:]
+        if sys.platform == "win32":
+            arguments = [each for argument in arguments for each in expanded(argument)]
+        build(open_window)(arguments, prog_name="earmark")
     except (EarmarkError, OSError, MemoryError) as error:
         complain(error)
         sys.exit(1)

@@ -24,6 +24,7 @@ from sqlalchemy import (
     select,
 )
 
+from engine.access_lists import keep_to_owner
 from engine.paths import server_cache_folder
 from engine.workspace.failures import (
     Refused,
@@ -301,6 +302,7 @@ def _make_private(folder: Path, ours: bool) -> None:
     # A folder that holds other things is not ours to lock; our files in it are private all the same.
     if ours or not any(folder.iterdir()):
         folder.chmod(folder.stat().st_mode & 0o700)
+        keep_to_owner(folder)
 
 
 def _sqlite_engine(url: URL) -> Engine:
@@ -308,6 +310,7 @@ def _sqlite_engine(url: URL) -> Engine:
     # drop this process's locks on it, so it is touched only when new.
     if not (file := Path(url.database or "")).exists():
         file.touch(mode=0o600)
+        keep_to_owner(file)
     options = {"timeout": LOCK_WAIT_SECONDS, "isolation_level": None}
     engine = create_engine(url, connect_args=options, hide_parameters=True, max_overflow=-1)
 

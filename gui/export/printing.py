@@ -24,6 +24,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtPrintSupport import QPrintDialog, QPrinter
 
+from engine.access_lists import keep_to_owner
 from engine.errors import EarmarkError
 from engine.office.export.exporting import note_bulk
 from engine.office.export.letter import MARGIN, RULE_COLOR, TEXT_SIZE, Letter, letter_for
@@ -78,6 +79,7 @@ def print_letters(printer: QPrinter, letters: Sequence[Letter]) -> bool:
         return False
     if (file := Path(printer.outputFileName())).is_file():
         file.chmod(0o600)  # Printed to a file, it is as private as an export.
+        keep_to_owner(file)
     paper = printer.pageLayout().fullRectPoints()
     room = QSizeF(paper.width() - 2 * MARGIN, paper.height() - 2 * MARGIN) * _UNITS
     scale = printer.resolution() / 72 / _UNITS

@@ -32,8 +32,9 @@ class ProfilesPane(QWidget):
         )
         set_role(self.learn_button, "primary")
         self.voice = QCheckBox("Voices too")
-        self.voice.setEnabled(jobs.can_learn_voices())
-        self.voice.setChecked(self.voice.isEnabled())
+        self.voice.setEnabled(False)
+        self._offer_voices()
+        context.engine.jobs_changed.connect(self._offer_voices)  # One of them may install the extra.
         self.voice.setToolTip("Takes minutes for each doctor. You can go on working meanwhile.")
         self.stage, self.bar = label(role="muted"), QProgressBar(textVisible=False)
         self.bar.hide()
@@ -61,6 +62,11 @@ class ProfilesPane(QWidget):
 
     def showEvent(self, _event: object) -> None:
         self.refresh()
+
+    def _offer_voices(self) -> None:
+        if not self.voice.isEnabled() and jobs.can_learn_voices():
+            self.voice.setEnabled(True)
+            self.voice.setChecked(True)
 
     def refresh(self) -> None:
         context = self._context

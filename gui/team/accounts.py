@@ -13,6 +13,7 @@ from engine.text.dates import parse_day, written_day
 from engine.workspace.log import Action
 from engine.workspace.productivity import LINE_CHARACTERS
 from engine.workspace.review_scores import PASSING_SCORE
+from gui.common.actions import on_this_system
 from gui.common.context import Context
 from gui.common.dialogs import Dialog
 from gui.common.fields import choice, periods, side_button
@@ -57,7 +58,9 @@ class AccountsDialog(Dialog):
         for field in (self.since, self.until):
             field.textEdited.connect(self._load)
         for keys, step in (("Ctrl+Tab", 1), ("Ctrl+Shift+Tab", -1)):
-            QShortcut(QKeySequence(keys), self).activated.connect(lambda step=step: self._turn(step))
+            QShortcut(QKeySequence(on_this_system(keys)), self).activated.connect(
+                lambda step=step: self._turn(step)
+            )
 
     def _lay_out(self) -> None:
         top = QHBoxLayout()
