@@ -6,6 +6,7 @@ import hashlib
 import json
 import mmap
 import os
+import stat
 import uuid
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -27,10 +28,12 @@ _SIGNS_OF_DAMAGE = errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.EIO
 
 
 @contextmanager
-def private_file(path: Path, *, unfinished: Path | None = None) -> Iterator[BinaryIO]:
+def private_file(path: Path, *, unfinished: Path | None = None, shared: bool = False) -> Iterator[BinaryIO]:
     """A file that only its owner can read, and that takes the name `path` only once it is whole.
 
     Until then it has a hidden name of its own. A caller that holds a lock may choose that name: `unfinished`.
+    A `shared` file is for another account to collect. It takes its folder's rights on Windows, and elsewhere
+    a group that may write to the folder may read it.
     """
     if path.exists() and not path.is_file():
         raise EarmarkError(f"{path} is a folder or a device. Name a file.")
@@ -38,7 +41,11 @@ def private_file(path: Path, *, unfinished: Path | None = None) -> Iterator[Bina
     unfinished = unfinished or path.with_name(f".{path.name[:50]}.{uuid.uuid4().hex}.part")
     try:
         with open(unfinished, "wb", opener=partial(os.open, mode=0o600)) as file:
-            keep_to_owner(unfinished)
+            if not shared:
+                keep_to_owner(unfinished)
+            elif path.parent.stat().st_mode & stat.S_IWGRP:
+                with suppress(OSError):  # Not every share has modes.
+                    unfinished.chmod(0o640)
             yield file
             file.flush()
             os.fsync(file.fileno())

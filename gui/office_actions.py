@@ -4,10 +4,14 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 
+from PySide6.QtWidgets import QCheckBox
+
 from engine.office.deleting import delete_dictations
 from gui.common.context import Context
 from gui.common.dialogs import confirm
 from gui.common.screen import Selection
+from gui.delivery.outbox import OutboxDialog
+from gui.delivery.routes import RoutesDialog
 from gui.earlier_reports import EarlierReports
 from gui.export.dialog import export_dictations
 from gui.export.printing import print_dictations
@@ -60,9 +64,20 @@ class OfficeActions:
             show(outcome)
             context.dictations_changed.emit()
 
-        if confirm(context.window, f"Delete {what} for good, with the audio, the text and every version?"):
+        question = f"Delete {what} for good, with the audio, the text and every version?"
+        # Clearing out old jobs must not empty the charts.
+        withdraw = QCheckBox("&Cancel what was delivered, so that it leaves the chart", checked=len(ids) == 1)
+        delivered = bool(context.workspace.outbox.delivered(ids))
+        if confirm(context.window, question, option=withdraw if delivered else None):
             done, failed = partial(tell, context.notices.info), partial(tell, context.notices.error)
-            context.background.run(delete_dictations, context.workspace, ids, done=done, failed=failed)
+            context.background.run(
+                delete_dictations,
+                context.workspace,
+                ids,
+                delivered and withdraw.isChecked(),
+                done=done,
+                failed=failed,
+            )
 
     def search_reports(self) -> None:
         editor = self._selection().editor
@@ -79,6 +94,15 @@ class OfficeActions:
             self._context.notices.warn("Only a supervisor can change the office's settings.")
         elif OfficeDialog(self._context).ask():
             self._context.office_settings_changed.emit()
+
+    def show_outbox(self) -> None:
+        OutboxDialog(self._context, next(iter(self._selection().ids), None)).ask()
+
+    def edit_routes(self) -> None:
+        if self._context.workspace.is_supervisor:
+            RoutesDialog(self._context).ask()
+        else:
+            self._context.notices.warn("Only a supervisor can set up delivery.")
 
     def show_log(self) -> None:
         LogDialog(self._context).ask()

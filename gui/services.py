@@ -20,6 +20,7 @@ from engine.workspace.failures import Offline
 from engine.workspace.records import Priority, Status
 from gui.common.context import Context
 from gui.common.notices import LostJob
+from gui.delivery.service import DeliveryService
 from gui.speech_setup import SpeechSetup
 
 # The first look at the queue and the folder waits until the screens are built.
@@ -38,6 +39,7 @@ def start_services(context: Context) -> None:
     DraftQueue(context)
     StyleLearning(context)
     Watcher(context)
+    DeliveryService(context)
     learn_after_reports(context)
     _follow_deletions(context)
 

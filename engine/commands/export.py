@@ -29,8 +29,9 @@ def export(
 ) -> None:
     """Write reports or truth, from the edited text. With no JOB, every finished one.
 
-    pdf, docx and text are on the office's letterhead, and body is the report alone. truth, trn, stm and ctm
-    hold every word said. Without --out, the text formats go to standard output. Days are dictation dates.
+    pdf, docx and text are on the office's letterhead, body is the report alone, and hl7 an MDM^T02 message.
+    truth, trn, stm and ctm hold every word said. Without --out, the text formats go to standard output. Days
+    are dictation dates.
     """
     from engine.office.export.exporting import Exported, export_to_folder, note_export, rendered
     from engine.workspace.records import Status
@@ -56,7 +57,7 @@ def export(
             outcome = Exported()
             for number, (dictation, _, content) in enumerate(rendered(opened, ids, form, outcome)):
                 note_export(opened, dictation, form, content)
-                page_break = "\f" if number and not form.is_truth else ""
+                page_break = "\f" if number and not (form.is_truth or form is Format.HL7) else ""
                 print(page_break + content.decode(), end="")
     for job in outcome.existing:
         outcome.problems.append(f"Job {job} already has a file in {out}. Replace it with --overwrite.")

@@ -58,8 +58,10 @@ def worklist(
         if csv:
             opened.log.add_bulk_export("the worklist")
     jobs = [found[each] for each in ids if each in found]
-    hands = [("With", "Question")]
-    hands += [(whose(job), "open" if job.hands.asked else "answered" * job.hands.answered) for job in jobs]
+    hands = [("With", "Question", "Delivery")]
+    for job in jobs:
+        question = "open" if job.hands.asked else "answered" * job.hands.answered
+        hands.append((whose(job), question, f"{job.delivery} {job.delivery_reason}".strip()))
     options.print_table([(*row, *more) for row, more in zip(jobs_table(jobs), hands, strict=True)], csv)
 
 
@@ -77,6 +79,7 @@ def job(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Show a job's fields, after changing those given."""
+    from engine.office.delivery.presenting import correction_note
     from engine.office.due_times import rescheduled
     from engine.office.export.tables import jobs_table
     from engine.workspace.records import Priority
@@ -91,6 +94,10 @@ def job(
         changed = replace(fields, **{name: value for name, value in given.items() if value is not None})
         opened.dictations.update(number, rescheduled(opened, dictation, changed), doctor, was=fields)
         options.print_table(list(zip(*jobs_table([opened.dictations.get(number)]), strict=True)))
+        for amendment in opened.outbox.amendments(number):
+            print(amendment)
+        if note := correction_note(opened, number):
+            tell(note)
 
 
 def draft(
@@ -125,6 +132,12 @@ def draft(
 def delete(
     jobs: JobsArgument,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    withdraw: Annotated[
+        bool | None,
+        typer.Option(
+            "--withdraw/--leave-delivered", help="Cancel delivered reports. For one job, the default."
+        ),
+    ] = None,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Delete dictations for good, with their audio, text, versions and caches."""
@@ -134,9 +147,13 @@ def delete(
     with Workspace(workspace, create=False) as opened:
         doomed = opened.worklist.page(options.job_ids(opened, jobs)).values()
         names = ", ".join(f"{dictation.name} ({dictation.doctor})" for dictation in doomed)
-        if not yes and not typer.confirm(f"Delete {names} for good?", err=True):
+        delivered = opened.outbox.delivered([dictation.id for dictation in doomed])
+        if withdraw is None and delivered and len(doomed) > 1:
+            raise EarmarkError("Some of these were delivered. Choose --withdraw or --leave-delivered.")
+        also = ", and cancel what was delivered" if delivered and withdraw is not False else ""
+        if not yes and not typer.confirm(f"Delete {names} for good{also}?", err=True):
             raise EarmarkError("Nothing was deleted.")
-        print(delete_dictations(opened, [dictation.id for dictation in doomed]))
+        print(delete_dictations(opened, [dictation.id for dictation in doomed], bool(also)))
 
 
 def lines(

@@ -30,6 +30,7 @@ class Amendment:
     at: datetime
     author: str
     was: dict[str, str]
+    settled: bool
 
     def __str__(self) -> str:
         old = "; ".join(f"{name} was {value or 'empty'}" for name, value in self.was.items())
@@ -72,7 +73,7 @@ def settle_amendments(connection: Connection, dictation_id: int) -> None:
 
 
 def amendments_of(connection: Connection, dictation_id: int) -> list[Amendment]:
-    query = select(*amendments.c["at", "author", "was"]).filter_by(dictation_id=dictation_id)
+    query = select(*amendments.c["at", "author", "was", "settled"]).filter_by(dictation_id=dictation_id)
     return [Amendment(*row) for row in connection.execute(query.order_by(amendments.c.id))]
 
 

@@ -75,7 +75,7 @@ URGENCY = case({state.value: rank for rank, state in enumerate(DeliveryState)}, 
 
 @dataclass(frozen=True)
 class Delivery:
-    """One document or cancellation on one route. `revision` is its job's text's, when this was read."""
+    """One document or cancellation on one route. `revision` is that of its job's text, unless deleted."""
 
     id: int
     dictation_id: int
@@ -89,6 +89,10 @@ class Delivery:
     sendings: int
     refusals: int
     revision: int | None
+
+    @property
+    def pending(self) -> bool:
+        return self.state in (DeliveryState.WAITING, DeliveryState.REJECTED)
 
 
 @dataclass(frozen=True)
@@ -123,8 +127,10 @@ class Outbox:
     def __init__(self, database: Database, author: str) -> None:
         self._database, self._author = database, author
 
-    def entries(self, dictation_ids: Sequence[int] = (), *, everything: bool = False) -> list[Delivery]:
-        """Those of these jobs, or else what is waiting or rejected, or `everything`. Up to `MOST_LISTED`."""
+    def entries(
+        self, dictation_ids: Sequence[int] = (), *, everything: bool = False, limit: int | None = MOST_LISTED
+    ) -> list[Delivery]:
+        """Those of these jobs, or else what is waiting or rejected, or `everything`."""
         if dictation_ids:
             query = _DELIVERIES.where(_row.dictation_id.in_(dictation_ids)).order_by(_row.id)
         elif everything:
@@ -132,7 +138,7 @@ class Outbox:
         else:
             query = _DELIVERIES.where(PENDING).order_by(URGENCY, _row.id)
         with self._database.reading() as connection:
-            return [Delivery(*row) for row in connection.execute(query.limit(MOST_LISTED))]
+            return [Delivery(*row) for row in connection.execute(query.limit(limit))]
 
     def counts(self) -> tuple[int, int]:
         """How many are waiting, and how many rejected."""

@@ -58,9 +58,12 @@ class Routes:
         with self._database.reading() as connection:
             return [Route(*row) for row in connection.execute(_ROUTES.order_by(routes.c.key))]
 
+    def find(self, name: str) -> Route | None:
+        return next((route for route in self.all() if name_key(route.name) == name_key(name)), None)
+
     def named(self, name: str) -> Route:
-        if found := [route for route in self.all() if name_key(route.name) == name_key(name)]:
-            return found[0]
+        if found := self.find(name):
+            return found
         raise NotFound(f"There is no route named {name}. `earmark route list` shows them.")
 
     def put(self, route: Route) -> None:

@@ -58,10 +58,14 @@ class Dialog(QDialog):
         return accepted
 
 
-def confirm(parent: QWidget | None, question: str, yes: str = "Delete") -> bool:
+def confirm(
+    parent: QWidget | None, question: str, yes: str = "Delete", option: QWidget | None = None
+) -> bool:
     """Cancel has the focus, so that a stray Enter does no harm. Alt and the first letter says yes."""
     dialog = Dialog(parent, "Earmark", ok=yes if "&" in yes else f"&{yes}")
     dialog.body.addWidget(label(question, wrap=True))
+    if option:
+        dialog.body.addWidget(option)
     cancel = dialog.buttons.button(QDialogButtonBox.StandardButton.Cancel)
     cancel.setDefault(True)
     cancel.setFocus()

@@ -18,12 +18,14 @@ from gui.common.widgets import label
 from gui.worklist.table import COLUMNS, WorklistModel, WorklistView
 
 TODAY, ALL, MINE, OVERDUE, QUESTIONS = "today", "all", "mine", "overdue", "questions"
+UNDELIVERED = "undelivered"
 _VIEWS = [
     ("Today's work", TODAY),
     ("All dictations", ALL),
     ("Mine", MINE),
     ("Overdue", OVERDUE),
     ("With a question", QUESTIONS),
+    ("Not delivered", UNDELIVERED),
     *((status.label, status.value) for status in Status),
 ]
 _TOOLS = (
@@ -45,7 +47,7 @@ class WorklistScreen(Screen):
         self.doctor = choice("Doctor", [("All doctors", None)])
         self.order = choice("Sort by", [(f"By {column.title.lower()}", column.title) for column in COLUMNS])
         self.summary, self.hint = label(role="muted"), label(role="muted")
-        self.watched_folder = label(role="muted")
+        self.watched_folder, self.delivery = label(role="muted"), label(role="warning", wrap=True)
         self._open_when_loaded = False
         self._timer = QTimer(self, interval=REFRESH_MILLISECONDS)
         self._register()
@@ -73,10 +75,13 @@ class WorklistScreen(Screen):
         return Listing(
             search=self.search.text(),
             doctor=self.doctor.currentData(),
-            statuses=() if view == ALL else tuple(each for each in Status if each == view) or UNFINISHED,
+            statuses=()
+            if view in (ALL, UNDELIVERED)
+            else tuple(each for each in Status if each == view) or UNFINISHED,
             assignee=self.context.workspace.author if view == MINE else None,
             overdue=view == OVERDUE,
             with_question=view == QUESTIONS,
+            undelivered=view == UNDELIVERED,
             also_finished_on=date.today() if view == TODAY else None,
             order=COLUMNS[header.sortIndicatorSection()].order,
             descending=header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder,
@@ -129,6 +134,7 @@ class WorklistScreen(Screen):
         body.setSpacing(8)
         body.addLayout(filters)
         body.addWidget(self.table, 1)
+        body.addWidget(self.delivery)
         body.addLayout(footer)
         page = QVBoxLayout(self)
         page.setContentsMargins(0, 0, 0, 0)
@@ -158,6 +164,14 @@ class WorklistScreen(Screen):
         self.table.delete_pressed.connect(self._delete)
         self.table.typed.connect(self._start_search)
         self.rows.loaded.connect(self._loaded)
+        self.table.selectionModel().selectionChanged.connect(self._explain_delivery)
+
+    def _explain_delivery(self) -> None:
+        """Under the table, since a tooltip cannot be reached by keys."""
+        row = self.table.currentIndex().row()
+        dictation = self.rows.dictation(row) if 0 <= row < len(self.rows.ids) else None
+        self.delivery.setText(dictation.delivery_reason if dictation else "")
+        self.delivery.setVisible(bool(self.delivery.text()))
 
     def _delete(self) -> None:
         if self.context.workspace.is_supervisor:
@@ -191,6 +205,7 @@ class WorklistScreen(Screen):
             self.summary.setText(
                 f"{len(self.rows.ids):,} shown.  In all: {', '.join(parts)}." if parts else ""
             )
+        self._explain_delivery()
         self.hint.setText(self._hint())
         self.hint.setVisible(not self.rows.ids)
         for row, name in enumerate(self.rows.doctors, 1):

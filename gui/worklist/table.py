@@ -54,6 +54,7 @@ COLUMNS = (
     WorklistColumn("Priority", Order.PRIORITY, 9, lambda row: row.job.priority.label),
     WorklistColumn("Due", Order.DUE, 19, _due),
     WorklistColumn("Status", Order.STATUS, 10, _status),
+    WorklistColumn("Delivery", Order.DELIVERY, 10, lambda row: row.delivery),
     WorklistColumn("With", Order.ASSIGNEE, 14, whose),
     WorklistColumn("Doctor", Order.DOCTOR, 14, lambda row: row.doctor),
     WorklistColumn("Patient", Order.PATIENT, 18, lambda row: row.job.patient),
@@ -134,6 +135,8 @@ class WorklistModel(QAbstractTableModel):
         if role == DISPLAY:
             return column.text(dictation)
         if role == _TIP:
+            if column.order is Order.DELIVERY:
+                return plain_tip(dictation.delivery_reason)
             return plain_tip(dictation.problem or column.text(dictation))
         color = _color(dictation, column.order)
         if role == _FONT:
@@ -189,6 +192,8 @@ class WorklistModel(QAbstractTableModel):
 def _color(dictation: Dictation, column: Order) -> str:
     if column is Order.ASSIGNEE and dictation.hands.holder:
         return "accent"
+    if column is Order.DELIVERY and dictation.delivery_reason:
+        return "error" if dictation.delivery == "Rejected" else "warning"
     if column is Order.STATUS and dictation.stage != dictation.status.label:
         return "warning"
     if column is Order.STATUS:

@@ -3,14 +3,14 @@
 import io
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from engine.errors import EarmarkError
 from engine.files import write_private
 from engine.office.export import truth
 from engine.office.export.formats import Format
-from engine.office.export.letter import edited_snapshot, letter_for
+from engine.office.export.letter import NOT_SIGNED, Letter, edited_snapshot, letter_for
 from engine.progress import SILENT, Progress
 from engine.text.files import read_stream
 from engine.text.formats.page import UnreadableDocument
@@ -30,17 +30,29 @@ class Exported:
     notes: list[str] = field(default_factory=list)
 
 
-def render(workspace: Workspace, dictation: Dictation, form: Format) -> bytes:
+def letter_bytes(letter: Letter, form: Format) -> bytes:
+    """As a PDF, a Word document or text."""
     if form is Format.PDF:
         from engine.office.export.pdf import pdf_bytes
 
-        return pdf_bytes(letter_for(workspace, dictation))
+        return pdf_bytes(letter)
     if form is Format.DOCX:
         from engine.office.export.word import docx_bytes
 
-        return docx_bytes(letter_for(workspace, dictation))
-    if form is Format.TEXT:
-        return letter_for(workspace, dictation).as_text().encode()
+        return docx_bytes(letter)
+    return letter.as_text().encode()
+
+
+def render(workspace: Workspace, dictation: Dictation, form: Format) -> bytes:
+    if form is Format.HL7:
+        from engine.office.export.mdm import exported_message
+
+        return exported_message(workspace, dictation)
+    if form in (Format.PDF, Format.DOCX, Format.TEXT):
+        letter = letter_for(workspace, dictation)
+        return letter_bytes(
+            replace(letter, notices=[NOT_SIGNED] * (form is Format.PDF) + letter.notices), form
+        )
     if form is Format.BODY:
         return f"{edited_snapshot(workspace, dictation).report.strip()}\n".encode()
     return truth.truth_in(form, workspace, dictation).encode()

@@ -10,6 +10,7 @@ class Format(StrEnum):
     DOCX = "docx"
     TEXT = "text"
     BODY = "body"
+    HL7 = "hl7"
     TRUTH = "truth"
     TRN = "trn"
     STM = "stm"
@@ -31,6 +32,7 @@ class Format(StrEnum):
             "docx": "Report as Word document",
             "text": "Report as text",
             "body": "Report as text, without letterhead",
+            "hl7": "Report as HL7 message",
             "truth": "Truth as text",
         }
         return labels.get(self, f"Truth as NIST {self}")

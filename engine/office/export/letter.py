@@ -21,6 +21,7 @@ from engine.workspace.records import Dictation, Snapshot, Status
 from engine.workspace.store import Workspace
 
 PRELIMINARY = "PRELIMINARY: this report has not been finished."
+NOT_SIGNED = "Not yet signed by the doctor."
 
 # In points.
 MARGIN = 72

@@ -48,7 +48,9 @@ def test_the_page_has_every_part_and_text_stays_text(workspace, form):
         ("<b>Zoë</b> {doctor} &amp; · 0042 · Job 1 Page 1 of 1 " if form is Format.PDF else "")
         + "Mill & <Lane> Clinic 12 Mill Lane CONSULTATION Patient: <b>Zoë</b> {doctor} &amp;"
         " Record number: 0042 Date of service: March 4, 2026 Doctor: Dr. Lee"
-        " PLAN: Give 0.5 mg if K <3.5 & pH >7."
+        + " Not yet signed by the doctor."
+        * (form is Format.PDF)
+        + " PLAN: Give 0.5 mg if K <3.5 & pH >7."
         ' 1. Keep at 37°C <img src="x"/> ok. Dr. Lee Typed by pat'
     )
 

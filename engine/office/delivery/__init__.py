@@ -1,0 +1,1 @@
+"""Sending finished reports to the chart: routes, what leaves by them, and the sender."""

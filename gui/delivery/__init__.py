@@ -1,0 +1,1 @@
+"""Delivery in the window: its service, the outbox and the routes."""
