@@ -171,6 +171,8 @@ def log(
     with Workspace(workspace, create=False) as opened:
         wanted = Action(action) if action else None
         entries = opened.log.entries(job, person, wanted, options.day_of(since), limit or None)
+        if as_csv:
+            opened.log.add(Action.EXPORTED, detail="the log")
     options.print_table(log_table(entries), as_csv)
     if limit and len(entries) == limit:
         tell(f"These are the newest {limit:,}. --limit 0 shows all.")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import NamedTuple
 
-from sqlalchemy import extract, func, null, select
+from sqlalchemy import ColumnElement, extract, func, null, select
 
 from engine.workspace.database import Database
 from engine.workspace.productivity import LATE
@@ -54,7 +54,7 @@ def tallies(database: Database, since: date | None, until: date | None) -> list[
         .group_by(_counted.doctor_id, _counted.work_type)
     )
     groups = dictations.c["doctor_id", "work_type"]
-    overdue = select(*groups, func.count()).where(overdue_now()).group_by(*groups)
+    overdue = select(*groups, func.count()).where(_still_owed()).group_by(*groups)
     with database.snapshot() as connection:
         names = dict(connection.execute(select(*doctors.c["id", "name"])).all())
         return [
@@ -71,7 +71,7 @@ def late_jobs(database: Database, since: date | None, until: date | None) -> lis
         .add_columns(func.coalesce(_counted.author, assignments.c.assignee), job.due, null())
         .select_from(dictations.join(doctors).outerjoin(assignments))
         .outerjoin(line_counts, _counted.dictation_id == job.id)
-        .where(overdue_now())
+        .where(_still_owed())
         .order_by(job.due, job.id)
     )
     finished = (
@@ -82,3 +82,10 @@ def late_jobs(database: Database, since: date | None, until: date | None) -> lis
     )
     with database.snapshot() as connection:
         return [LateJob(*row) for query in (overdue, finished) for row in connection.execute(query)]
+
+
+def _still_owed() -> ColumnElement[bool]:
+    """Overdue, and not merely open again after it was finished."""
+    done = line_counts.alias()
+    ended = select(done).where(done.c.dictation_id == dictations.c.id, done.c.finished_at.is_not(None))
+    return overdue_now() & ~ended.exists()

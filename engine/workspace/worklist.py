@@ -127,7 +127,7 @@ class Worklist:
             query = query.where(_ASKED)
         if listing.undelivered:
             query = query.where(_field.id.in_(UNDELIVERED))
-        if listing.statuses:
+        if listing.statuses and not listing.overdue:
             wanted: ColumnElement[bool] = _field.status.in_(listing.statuses)
             if listing.also_finished_on:
                 wanted |= _field.id.in_(
@@ -156,8 +156,11 @@ class Worklist:
 
     def loads(self) -> dict[str | None, tuple[int, int]]:
         """For each assignee, and for None: how many dictations are unfinished, and how many overdue."""
-        query = select(assignments.c.assignee, func.count(), func.count().filter(overdue_now()))
-        query = query.select_from(dictations.outerjoin(assignments)).where(_field.status.in_(UNFINISHED))
+        unfinished = _field.status.in_(UNFINISHED)
+        query = select(
+            assignments.c.assignee, func.count().filter(unfinished), func.count().filter(overdue_now())
+        )
+        query = query.select_from(dictations.outerjoin(assignments)).where(unfinished | _field.id.in_(HELD))
         with self._database.reading() as connection:
             rows = connection.execute(query.group_by(assignments.c.assignee))
             return {assignee: (unfinished, overdue) for assignee, unfinished, overdue in rows}
@@ -184,7 +187,8 @@ class Worklist:
     def next_open(self, after: int | None = None, person: str = "") -> int | None:
         """A STAT job, else this person's most urgent, else nobody's. Not `after`, nor one open or sent up."""
         workable = _field.status.in_([Status.WAITING, Status.READY, Status.EDITING]) & (_field.id != after)
-        sent_up = _field.id.in_(select(referrals.c.dictation_id).where(OPEN))
+        own_hold = (referrals.c.kind == ReferralKind.HOLD) & (referrals.c.author == person)
+        sent_up = _field.id.in_(select(referrals.c.dictation_id).where(OPEN, ~own_hold))
         free = _HOLDER.is_(None) & ~sent_up & (func.coalesce(_ASSIGNEE, person) == person)
         can_wait = _ASSIGNEE.is_(None) & (_field.priority != Priority.STAT)
         return next(iter(self._ordered(workable & free, can_wait, 1)), None)

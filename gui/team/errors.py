@@ -20,8 +20,9 @@ class ErrorList(QWidget):
 
     reclassed = Signal()
 
-    def __init__(self, changes: ChangesView, may_change: bool) -> None:
+    def __init__(self, changes: ChangesView, may_change: bool, narrow: bool = False) -> None:
         super().__init__()
+        self._narrow = narrow
         self.classes: list[ErrorClass] | None = None
         self._errors: Sequence[ReviewError] = ()
         self.cells, self.score = Cells(self), label(role="heading", wrap=True)
@@ -48,7 +49,8 @@ class ErrorList(QWidget):
         self.table.setVisible(bool(errors))
         self.cells.show(errors_table(errors, classes or []))
         self.score.setText(verdict(classes or []))
-        self.table.set_widths([6, 11, 18, 18, 18])
+        self.table.set_widths([6, 11, 18, *[12 if self._narrow else 20] * 2])
+        self.table.setColumnHidden(2, self._narrow)  # The words before it, which the report above shows too.
         self.table.go_to_row(row)
 
     def _choose(self, chosen: ErrorClass, *_: object) -> None:

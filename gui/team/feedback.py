@@ -32,7 +32,7 @@ class FeedbackPane(QWidget):
         self.said.setAccessibleName("Question, answer or comment")
         self.said.setFixedHeight(4 * self.fontMetrics().height() + 16)
         self.heading, self.changes = label(role="heading"), ChangesView(context.theme)
-        self.errors = ErrorList(self.changes, context.workspace.is_supervisor)
+        self.errors = ErrorList(self.changes, context.workspace.is_supervisor, narrow=True)
         self.errors.reclassed.connect(self._reclass)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
@@ -77,12 +77,15 @@ class FeedbackWatch(QObject):
         super().__init__(context)
         self._context, self._show = context, show
         self._told: set[tuple[int, str]] = set()
+        self._noticed: Referral | None = None
         self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.CoarseTimer)
         self._timer.timeout.connect(self.look)
         self._timer.start(1000)
 
     def look(self) -> None:
-        self._context.background.run(self._read, done=self._tell, failed=lambda _: self._tell([]), owner=self)
+        self._context.background.run(
+            self._read, done=self._tell, failed=lambda _: self._timer.start(WATCH_MILLISECONDS), owner=self
+        )
 
     def stop(self) -> None:
         self._timer.stop()
@@ -97,6 +100,9 @@ class FeedbackWatch(QObject):
 
     def _tell(self, found: list[Referral]) -> None:
         self._timer.start(WATCH_MILLISECONDS)
+        if self._noticed and self._noticed not in found:
+            self._context.notices.dismiss(_NOTICE)
+            self._noticed = None
         if not (new := [each for each in found if (each.id, each.state) not in self._told]):
             return
         self._told |= {(each.id, each.state) for each in new}
@@ -108,4 +114,5 @@ class FeedbackWatch(QObject):
         else:
             did = "answered your question about" if first.question else "reviewed your report for"
             text = f"{first.supervisor} has {did} job {first.dictation_id}."
+        self._noticed = first
         self._context.notices.info(text + more, ("Show", partial(self._show, first)), _NOTICE)

@@ -12,6 +12,7 @@ from gui.common.dialogs import Dialog, confirm
 from gui.common.fields import choice, side_button
 from gui.common.tables import Cells, RowTable
 from gui.common.widgets import label
+from gui.export.dialog import save_table
 
 
 class PersonDialog(Dialog):
@@ -71,6 +72,7 @@ class PeopleDialog(Dialog):
             ("&Role…", self.change_role, workspace.is_supervisor),
             ("&Password…", self.change_password, self._logins),
             ("Re&move…", self.remove, admin),
+            ("&Save as CSV…", lambda: save_table(self, "people.csv", self.cells.table), True),
         ):
             row.addWidget(button := side_button(text))
             button.setEnabled(allowed)

@@ -46,12 +46,17 @@ class LogDialog(Dialog):
         self.body.addWidget(self.table, 1)
         self.body.addWidget(self.note)
         save = side_button("&Save as CSV…")
-        save.clicked.connect(lambda: save_table(self, "log.csv", self.cells.table))
+        save.clicked.connect(self._save)
         self.buttons.addButton(save, self.buttons.ButtonRole.ResetRole)
         self.resize(860, 520)
         self.job.setFocus()
         context.background.run(context.workspace.log.authors, done=self._list, owner=self)
         self._load()
+
+    def _save(self) -> None:
+        if save_table(self, "log.csv", self.cells.table):
+            log = self._context.workspace.log
+            self._context.background.run(lambda: log.add(Action.EXPORTED, detail="the log"))
 
     def _list(self, authors: list[str]) -> None:
         for author in authors:

@@ -9,6 +9,7 @@ from engine.document.merging import correct_to
 from engine.document.serialization import loads
 from engine.document.truth import TruthBuilder
 from engine.draft import Draft, Word
+from engine.office.accounts import Grouping, account_table
 from engine.office.editing import formatted, open_for_editing, snapshot_of
 from engine.office.export.exporting import Exported, export_to_folder, rendered
 from engine.office.export.formats import Format
@@ -52,6 +53,14 @@ def test_a_review_keeps_both_texts_and_the_authors_lines(office):
         (day.day.day, day.author): (day.work.reports, day.work.characters, day.work.seconds)
         for day in office.sue.productivity.per_day()
     } == {(3, "tom"): (1, 197, 120), (4, "tom"): (1, 77, 55), (4, "una"): (1, 188, 91), (4, "sue"): (0, 0, 5)}
+
+
+def test_the_log_gives_earlier_reports_their_turnaround(office):
+    total = account_table(office.sue, "turnaround", None, None, Grouping.DOCTOR)[-1]
+    first = {(each.dictation_id, each.action): each.at for each in office.sue.log.entries()}
+    jobs = [done.dictation_id for done in office.sue.productivity.per_report()]
+    hours = [(first[job, "finished"] - first[job, "imported"]).total_seconds() / 3600 for job in jobs]
+    assert total[1:4] == pytest.approx((3, sum(hours) / 3, max(hours)), abs=0.06)
 
 
 def test_a_profile_brings_its_words_and_its_voice(office):

@@ -35,7 +35,9 @@ def rows(workspace, name, by=Grouping.DOCTOR, since=None):
 
 def test_turnaround_and_billing_outlive_their_jobs(workspace):
     late = job(workspace, "Dr. Lee", "Consult", -30, -6, lines=2)
-    job(workspace, "Dr. Lee", "consult", -10, 14, lines=3)
+    reopened = job(workspace, "Dr. Lee", "consult", -10, 14, lines=3)
+    workspace.edits.open(reopened).save(said("Again."), Position())
+    workspace.dictations.update(reopened, Job(work_type="consult", due=datetime(2020, 1, 1)))
     job(workspace, "Dr. Lee", "consult", -8, 14, lines=3)
     job(workspace, "=Kim()", "", -2, None, lines=4)
     waiting = job(workspace, "Dr. Lee", "Letter", -4, -2)

@@ -50,6 +50,9 @@ def test_what_a_trainee_types_or_imports_later_waits_too(workspace, tia):
 
 def test_one_review_settles_a_hold_and_a_question(workspace, tia):
     tia.team.ask(job := finished(tia), "Which side?")
+    workspace.team.answer(job, "Left.")
+    assert tia.worklist.next_open(person="tia") == job
+    tia.team.ask(job, "Sure?")
     review(workspace, job)
     assert workspace.team.waiting() == []
 
@@ -59,6 +62,7 @@ def test_a_held_report_is_overdue_and_its_turnaround_ends_with_the_review(worksp
     job = tia.dictations.add("visit", "Dr. Lee", Audio(b"sound", 9.0), job=Job(due=due))
     tia.edits.open(job).finish(said("Done."), Position())
     assert (workspace.worklist.ids(Listing(overdue=True)), workspace.productivity.total().late) == ([job], 0)
+    assert workspace.worklist.loads() == {None: (0, 1)}
     review(workspace, job)
     assert (workspace.worklist.ids(Listing(overdue=True)), workspace.productivity.total().late) == ([], 1)
 
