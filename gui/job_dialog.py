@@ -10,11 +10,12 @@ from engine.office.date_order import puts_day_first
 from engine.office.due_times import rescheduled
 from engine.office.job_fields import WORK_TYPES
 from engine.text.dates import parse_day, parse_moment, written_day
-from engine.workspace.records import Dictation, Job, Priority
+from engine.workspace.records import Dictation, Job, Priority, Visit
 from gui.common.context import Context
 from gui.common.dialogs import Dialog
 from gui.common.fields import choice, open_choice, with_reading
 from gui.common.widgets import label
+from gui.patients.picker import CopiesField, PatientPicker
 
 
 def edit_job(context: Context, dictation_id: int) -> bool:
@@ -28,11 +29,14 @@ def edit_job(context: Context, dictation_id: int) -> bool:
 class JobDialog(Dialog):
     """A form with one job's details."""
 
-    def __init__(self, context: Context, dictation: Dictation) -> None:
+    def __init__(self, context: Context, dictation: Dictation, dictated: Job | None = None) -> None:
         super().__init__(context.window, f"Job {dictation.id}", ok="Save")
         self._context, self._dictation, job = context, dictation, dictation.job
-        self.patient, self.record_number = QLineEdit(job.patient), QLineEdit(job.record_number)
+        self.setMinimumWidth(780)
         self._day_first = puts_day_first(context.workspace)
+        self.picker = picker = PatientPicker(self, context, dictation, dictated or Job(), self._day_first)
+        self.patient, self.record_number = picker.name, picker.number
+        self.copies = CopiesField(job.copies, [each.name for each in context.workspace.address_book.all()])
         example = written_day(date(2026, 3, 14), self._day_first)
         served = written_day(job.service_date, self._day_first) if job.service_date else ""
         self.service_date = QLineEdit(served, placeholderText=f"{example}, Mar 14 or today")
@@ -46,16 +50,26 @@ class JobDialog(Dialog):
         )
         self.form.addRow("&Patient", self.patient)
         self.form.addRow("&Record number", self.record_number)
+        self.form.addRow("", picker.table)
+        self.form.addRow("", picker.standing)
+        self.form.addRow("&Visit", picker.visit)
         self.form.addRow("Date of &service", with_reading(self.service_date, self._day_first))
         self.form.addRow("&Work type", self.work_type)
         self.form.addRow("&Doctor", self.doctor)
         self.form.addRow("Pr&iority", self.priority)
         self.form.addRow("D&ue", self.due)
+        self.form.addRow("&Copies to", self.copies)
+        picker.visit_chosen.connect(self._follow_visit)
         if dictation.problem:
             self.body.addWidget(label(dictation.problem, "warning", wrap=True))
         self.priority.currentIndexChanged.connect(self._reschedule)
         self.patient.setFocus()
         self.patient.selectAll()
+
+    def _follow_visit(self, visit: Visit) -> None:
+        """A stay in hospital has many days of service, so one that the job has stays."""
+        if visit.day and not (self._dictation.job.service_date or self.service_date.isModified()):
+            self.service_date.setText(written_day(visit.day, self._day_first))
 
     def _reschedule(self) -> None:
         """Shown at once, so that it can be changed. A time that was typed here stays."""
@@ -74,6 +88,8 @@ class JobDialog(Dialog):
                 self.work_type.currentText().strip(),
                 parse_moment(self.due.text(), self._day_first),
                 Priority(self.priority.currentData()),
+                self.picker.visit.currentData(),
+                self.copies.names(),
             )
             self._context.workspace.dictations.update(
                 dictation.id, job, self.doctor.currentText(), was=dictation.job

@@ -35,6 +35,7 @@ SCREENS = {
     "supervisor": ScreenEntry("Supervisor", "Ctrl+4", "gui.supervisor.screen:SupervisorScreen"),
     "office": ScreenEntry("Office", "Ctrl+5", "gui.team.screen:OfficeScreen"),
     "doctors": ScreenEntry("Doctors", "Ctrl+6", "gui.doctors.screen:DoctorsScreen"),
+    "patients": ScreenEntry("Patients", "Ctrl+7", "gui.patients.screen:PatientsScreen"),
 }
 _OFFICE_ACTIONS = "gui.office_actions:OfficeActions"
 

@@ -52,7 +52,13 @@ class SpeechSetup(QObject):
                 self.install,
                 menu="Settings",
             ),
-            add("speech.folder", "Speech model from a &folder…", "Ctrl+7", self._browse, menu="Settings"),
+            add(
+                "speech.folder",
+                "Speech model from a &folder…",
+                "Ctrl+Shift+F3",
+                self._browse,
+                menu="Settings",
+            ),
         ]
         if self._context.speech_ready:
             self._first_arrived()

@@ -13,7 +13,9 @@ from engine.document.unresolved_items import FIELD
 from engine.errors import EarmarkError
 
 _IDENTIFIERS = {"patient": Origin.PATIENT, "record number": Origin.RECORD_NUMBER}
-_FOLLOWED = _IDENTIFIERS | dict.fromkeys(("date of service", "doctor", "work type"), Origin.JOB_DETAIL)
+_OF_THE_JOB = "date of service", "doctor", "work type"
+_OF_THE_CHART = "date of birth", "sex", "visit number", "facility", "referring doctor", "copies"
+_FOLLOWED = _IDENTIFIERS | dict.fromkeys(_OF_THE_JOB + _OF_THE_CHART, Origin.JOB_DETAIL)
 
 Details = Mapping[str, str]
 _Place = tuple[int, int, str]  # Where a field or its value stands, and the field's name.
@@ -50,13 +52,14 @@ def follow_details(document: Document, values: Details) -> bool:
 
 
 def outdated_identifier(stored: bytes | None, values: Details) -> str | None:
-    """A filled-in name or record number that a saved document still has, though its job no longer does."""
+    """A filled-in detail of the patient that a saved document still has, though its job no longer does."""
     try:
         document = loads(stored or b"")
     except EarmarkError:  # Imported or damaged. Its report is stored apart, and is still good.
         return None
+    personal = {*_IDENTIFIERS, "date of birth", "visit number"} & values.keys()
     places = (
-        document.text[start:end] for start, end, name in _outdated(document, values) if name in _IDENTIFIERS
+        document.text[start:end] for start, end, name in _outdated(document, values) if name in personal
     )
     return next((text for text in places if not FIELD.fullmatch(text) and text not in values.values()), None)
 
@@ -83,7 +86,7 @@ def _outdated(document: Document, values: Details) -> Iterator[_Place]:
         if _name(field) in changed and values.get(_name(field)):
             yield *field.span(), _name(field)
     places: list[_Place] = []
-    for start, end, name in _filled(document):
+    for start, end, name in _filled(document, values):
         # A person may have shortened a value. A restored version or pasted text may bring an old one back.
         if name in changed or text[start:end] not in values.get(name, ""):
             if places and places[-1][2] == name and np.all(kinds[places[-1][1] : start] == Origin.TYPED):
@@ -99,8 +102,11 @@ def _outdated(document: Document, values: Details) -> Iterator[_Place]:
                 yield *found.span(), name
 
 
-def _filled(document: Document) -> Iterator[_Place]:
-    """The other details share an origin, and are told apart by what they were filled with."""
+def _filled(document: Document, values: Details) -> Iterator[_Place]:
+    """The other details share an origin, and are told apart by what they were filled with.
+
+    Where two had one value and no longer do, it becomes an open field that names both.
+    """
     starts, ends, kinds = runs(origins(document.content.anchors))
     for at in np.flatnonzero(kinds >= Origin.PATIENT):
         start, end = int(starts[at]), int(ends[at])
@@ -108,4 +114,5 @@ def _filled(document: Document) -> Iterator[_Place]:
         if len(names) > 1:
             names = [name for name in names if document.text[start:end] == document.state.details.get(name)]
         if names:
-            yield start, end, names[0]
+            alike = len({values.get(name) for name in names}) == 1
+            yield start, end, names[0] if alike else " or ".join(names)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from engine.document.document import Document
 from engine.document.timeline import Passage
 from engine.draft import Word
 from engine.errors import EarmarkError
@@ -44,8 +43,8 @@ class DictatedJob:
         fields = ("patient", "record_number", "service_date", "work_type")
         return [name for name in fields if getattr(self.job, name) and not getattr(job, name)]
 
-    def missing_copies(self, report: str) -> tuple[str, ...]:
-        return () if re.search(r"(?im)^cc:", report) else self.copies
+    def missing_copies(self, job: Job, report: str) -> tuple[str, ...]:
+        return () if job.copies or re.search(r"(?im)^cc:", report) else self.copies
 
 
 def envelope_words(passages: Sequence[Passage]) -> list[Word]:
@@ -70,11 +69,6 @@ def dictated_job(words: Sequence[Word], style: Style) -> DictatedJob:
     job = Job(_names(patient, style), number, day, next(known, said.capitalize()))
     copies = (name for said in details.get("copies", []) for name in _recipients(said, style))
     return DictatedJob(job, tuple(dict.fromkeys(copies)))
-
-
-def add_copies(document: Document, copies: str) -> None:
-    end = len(document.text)
-    document.replace(end, end, "\n" * (2 - document.text[-2:].count("\n")) + f"cc: {copies}")
 
 
 def _names(pieces: list[Piece], style: Style) -> str:

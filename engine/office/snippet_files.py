@@ -10,8 +10,9 @@ from itertools import permutations
 from pathlib import Path
 
 from engine.office.hotstrings import HOTSTRING, ListEntry, hotstrings
-from engine.office.word_lists import ListError, column_heading, is_workbook, sheet_as_csv
+from engine.office.word_lists import ListError, sheet_as_csv
 from engine.text.files import read_text
+from engine.text.tables import column_heading, is_workbook
 from engine.workspace.snippets import MAX_SNIPPETS
 
 MAX_FILE_BYTES = 32 << 20

@@ -3,8 +3,6 @@
 import csv
 import io
 import re
-import warnings
-import zipfile
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
@@ -16,6 +14,7 @@ from engine.recognition.mishearings import mishearings_of
 from engine.recognition.vocabulary import known_words
 from engine.search.aliases import said_as
 from engine.text.files import read_stream, read_text
+from engine.text.tables import BadTable, column_heading, is_workbook, workbook_rows
 from engine.workspace.records import Dictation
 from engine.workspace.searching import tidy
 from engine.workspace.store import Workspace
@@ -24,7 +23,6 @@ MAX_TERMS = 50_000
 MAX_TERM_CHARACTERS = 100
 _TOO_MANY = f"a list can have {MAX_TERMS:,} terms at most."
 
-_MAX_COLUMNS = 100
 _MAX_WORKBOOK_BYTES = 1 << 26  # Unpacked.
 _TITLE_LINES = 3
 _HEADER_ROWS = 20  # The header is looked for this far down, under titles.
@@ -111,38 +109,17 @@ class ListError(EarmarkError):
     """Names the line; the caller names the file."""
 
 
-def is_workbook(file: Path) -> bool:
-    try:
-        with zipfile.ZipFile(file) as archive:
-            return "xl/workbook.xml" in archive.namelist()
-    except (OSError, zipfile.BadZipFile):
-        return False
-
-
 def sheet_as_csv(file: Path) -> str:
-    from openpyxl import load_workbook
-
-    sheets = {}
     try:
-        with file.open("rb") as stream, warnings.catch_warnings(action="ignore"):
-            if sum(member.file_size for member in zipfile.ZipFile(stream).infolist()) > _MAX_WORKBOOK_BYTES:
-                raise ListError(_TOO_MANY)
-            for sheet in load_workbook(stream, read_only=True, data_only=True).worksheets:
-                sheet.reset_dimensions()  # Some programs state them wrongly.
-                rows = [
-                    ["" if cell is None else str(cell) for cell in row[:_MAX_COLUMNS]]
-                    for row in sheet.iter_rows(values_only=True)
-                ]
-                if sheet.sheet_state == "visible" and any(map(any, rows)):
-                    sheets[sheet.title] = rows
-    except ListError:
-        raise
-    except Exception as error:  # A damaged archive can raise nearly anything.
-        raise ListError("this workbook is damaged.") from error
+        sheets = workbook_rows(file, _MAX_WORKBOOK_BYTES)
+    except BadTable as error:
+        raise ListError(str(error)) from None
     if len(sheets) > 1:
         raise ListError(f"it has several sheets ({', '.join(sheets)}). Save the one with the list as CSV.")
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(chain(*sheets.values()))
+    text, rows = io.StringIO(), {row.line: row.cells for row in chain(*sheets.values())}
+    csv.writer(text, lineterminator="\n").writerows(
+        rows.get(at + 1, []) for at in range(max(rows, default=0))
+    )
     return read_stream(io.BytesIO(text.getvalue().encode()))
 
 
@@ -161,10 +138,6 @@ def _rows(text: str, separator: str) -> list[_Row]:
 
 def _only_entry(cells: list[str]) -> str:
     return "".join(cells) if sum(map(bool, cells)) == 1 else ""
-
-
-def column_heading(cell: str) -> str:
-    return re.sub(r"[\W_]+", " ", cell.replace("(s)", "")).strip().lower()
 
 
 def _term_columns(cells: list[str]) -> list[int]:

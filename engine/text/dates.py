@@ -48,6 +48,16 @@ def parse_day(text: str, day_first: bool = False) -> date | None:
     return day
 
 
+def parse_birth_day(text: str, day_first: bool = False) -> date | None:
+    """It needs its year. One of two figures is the latest that is past."""
+    if text.strip() and len(_PART.findall(text)) < 3 and not re.fullmatch(r"\d{6}|\d{8}", text.strip()):
+        raise EarmarkError("A date of birth needs its day, its month and its year.")
+    day = parse_day(text, day_first)
+    if day and str(day.year) not in text and day > date.today():
+        return day.replace(year=day.year - 100)
+    return day
+
+
 def _read(words: str, day_first: bool) -> date | None:
     days = (*_IN_FIGURES[:: -1 if day_first else 1], *_IN_WORDS)
     for layout in ("%Y %m %d", "%Y %b %d", *(f"{day} {year}" for day in days for year in ("%Y", "%y"))):

@@ -20,7 +20,7 @@ from engine.workspace.holds import hold_if_trainee
 from engine.workspace.identity import names_another_patient
 from engine.workspace.log import Action, record
 from engine.workspace.originals import forget_originals
-from engine.workspace.patients import NumberTaken, forget_if_unused, patient_for, visit_of
+from engine.workspace.patients import NumberTaken, chart_of, forget_if_unused, patient_for, visit_of
 from engine.workspace.provenance import reserve_stem
 from engine.workspace.records import (
     Audio,
@@ -57,7 +57,8 @@ class Dictations:
 
     def get(self, dictation_id: int) -> Dictation:
         with self._database.reading() as connection:
-            return as_dictation(dictation_row(connection, dictation_id))
+            row = dictation_row(connection, dictation_id)
+            return replace(as_dictation(row), chart=chart_of(connection, row.id))
 
     def find(self, source_fingerprint: str) -> int | None:
         """The dictation that was made from the file with this SHA-256."""
@@ -161,7 +162,7 @@ class Dictations:
                 "doctor_id": owner,
                 "patient_id": patient_id,
             }
-            if patient_id and row.problem == NUMBER_REFUSED:
+            if (patient_id or not job.record_number) and row.problem == NUMBER_REFUSED:
                 columns["problem"] = ""
             columns["draft_requests"] = row.draft_requests + redraft
             connection.execute(update(dictations).filter_by(id=row.id).values(columns))

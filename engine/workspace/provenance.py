@@ -121,7 +121,7 @@ class WatchedFiles:
         with self._database.reading() as connection:
             return connection.scalar(query)
 
-    def note(self, path_fingerprint: str, stamp: str, dictation_id: int) -> None:
+    def note(self, path_fingerprint: str, stamp: str, dictation_id: int | None) -> None:
         taken = {"stamp": stamp, "dictation_id": dictation_id}
         first = self._database.upsert(watched_files).values(path_fingerprint=path_fingerprint, **taken)
         with self._database.writing() as connection:

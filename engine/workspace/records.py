@@ -8,6 +8,8 @@ from typing import Any
 from engine.draft import Draft
 from engine.errors import EarmarkError
 
+SEXES = {"F": "Female", "M": "Male", "O": "Other"}
+
 
 class WorkspaceError(EarmarkError):
     """The workspace could not be opened, read or written."""
@@ -85,7 +87,7 @@ class Job:
 
 @dataclass(frozen=True, slots=True)
 class Patient:
-    """A person in the register. `sex` is F, M, O (other) or empty."""
+    """A person in the register. `sex` is a key of `SEXES`, or empty."""
 
     family: str
     given: str
@@ -149,7 +151,8 @@ class Dictation:
     """One recording by one doctor.
 
     `file_stem` names the files that are written for it, and is never given to another. `model` is the one
-    chosen for it, or None for the doctor's default. The worklist fills in `hands`. `patient_id` is set
+    chosen for it, or None for the doctor's default. The worklist fills in `hands`, and `get` the
+    `chart`. `patient_id` is set
     once the job's name and record number are those of one patient in the register.
     """
 
@@ -168,6 +171,7 @@ class Dictation:
     hands: Hands = Hands()
     arrived_at: datetime | None = None
     patient_id: int | None = None
+    chart: Chart = Chart()
     has_audio: bool = True
     legal_hold: bool = False
     delivery: str = ""  # The worklist fills in these two as well.

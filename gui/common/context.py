@@ -20,6 +20,7 @@ class Context(QObject):
 
     dictations_changed = Signal()
     models_changed = Signal()
+    patients_changed = Signal()
     office_settings_changed = Signal()
     report_finished = Signal(int)  # A dictation's id, once its finished or reviewed report is stored.
     speech_model_ready = Signal()

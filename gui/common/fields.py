@@ -1,6 +1,6 @@
 """Input fields that several dialogs have."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -47,13 +47,15 @@ def side_button(text: str) -> QPushButton:
     return QPushButton(text, autoDefault=False)
 
 
-def with_reading(field: QLineEdit, day_first: bool) -> QWidget:
+def with_reading(
+    field: QLineEdit, day_first: bool, parse: Callable[[str, bool], date | None] = parse_day
+) -> QWidget:
     """A field for a day, with that day in words beside it, so that 01/03 cannot be mistaken."""
     holder, reading = QWidget(), label(role="muted")
 
     def read(text: str) -> None:
         try:
-            day = parse_day(text, day_first)
+            day = parse(text, day_first)
         except EarmarkError:
             day = None
         reading.setText(f"{day:%a, %b} {day.day}, {day.year}" if day else "")

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QCheckBox, QLineEdit
+from PySide6.QtWidgets import QCheckBox
 
 from engine.document.asides import aside_near, bring_back, is_aside
 from engine.draft import Word
-from engine.office.dictated_job import DictatedJob, add_copies, dictated_job, envelope_words
+from engine.office.dictated_job import DictatedJob, dictated_job, envelope_words
+from engine.office.register.offers import Offer, offers_for, patient_line
 from engine.workspace.records import Dictation, Job
 from gui.common.context import Context
 from gui.common.widgets import label
@@ -32,10 +33,12 @@ _NEXT_WORD = re.compile(r"[^\w\n]{0,3}?(\w\S{0,30})")
 class DictatedJobDialog(JobDialog):
     """The job's form, its empty fields filled from the dictation. Others change only if ticked."""
 
-    def __init__(self, context: Context, dictation: Dictation, dictated: DictatedJob, copies: str) -> None:
-        super().__init__(context, dictation)
-        self.copies = QLineEdit(copies)
-        self.form.addRow("&Copies to", self.copies)
+    def __init__(
+        self, context: Context, dictation: Dictation, dictated: DictatedJob, copies: tuple[str, ...]
+    ) -> None:
+        super().__init__(context, dictation, dictated.job)
+        if copies:
+            self.copies.setText("; ".join(copies))
         self.replacements: dict[str, QCheckBox] = {}
         added, conflicts = dictated.additions(dictation.job), dictated.conflicts(dictation.job)
         if conflicts:
@@ -72,6 +75,8 @@ class Asides(QObject):
         self._editor, self._header = editor, header
         self._words: list[Word] = []
         self._dictated = _NOTHING
+        self._likeliest: Offer | None = None
+        self._asked: object = None
         editor.action(
             "bring_back",
             "&Bring back struck words",
@@ -116,7 +121,7 @@ class Asides(QObject):
                 )
 
     def _forget(self) -> None:
-        self._words, self._dictated = [], _NOTHING
+        self._words, self._dictated, self._asked = [], _NOTHING, None
         self._offer()
         self._read()
 
@@ -143,18 +148,35 @@ class Asides(QObject):
         if not dictation:
             self._header.offer("")
             return
-        conflicts = dictated.conflicts(dictation.record.job)
-        names = [*conflicts, *dictated.additions(dictation.record.job)]
+        record = dictation.record
+        self._look_up(dictation)
+        conflicts = dictated.conflicts(record.job)
+        names = [*conflicts, *dictated.additions(record.job)]
         parts = [f"{_LABELS[name]} {getattr(dictated.job, name)}" for name in names]
-        parts += [f"copy to {name}" for name in dictated.missing_copies(dictation.document.text)]
+        parts += [f"copy to {name}" for name in dictated.missing_copies(record.job, dictation.document.text)]
         lead = "Another patient? The doctor said" if conflicts else "The doctor said"
-        text = f"{lead}: {'; '.join(parts)}. Review with {self._editor.key('dictated_job')}."
-        self._header.offer(text if parts else "", "error" if conflicts else "warning")
+        said = [f"{lead}: {'; '.join(parts)}."] * bool(parts)
+        if self._likeliest:
+            said.append(f"Likeliest in the register: {patient_line(self._likeliest.patient)}.")
+        text = f"{' '.join(said)} Review with {self._editor.key('dictated_job')}."
+        self._header.offer(text if said else "", "error" if conflicts else "warning")
+
+    def _look_up(self, dictation: OpenDictation) -> None:
+        """Once for each state of the job and of what was dictated."""
+        record, context = dictation.record, self._editor.context
+        if (asked := (record.id, record.job, record.doctor, self._dictated)) == self._asked:
+            return
+        self._asked, self._likeliest = asked, None
+
+        def done(offers: list[Offer]) -> None:
+            if self._asked is asked and offers and offers[0].named:
+                self._likeliest = offers[0]
+                self._offer()
+
+        if not record.patient_id:
+            arguments = context.workspace, record, self._dictated.job
+            context.background.run(offers_for, *arguments, done=done, failed=lambda _: None, owner=dictation)
 
     def _confirm(self, dictation: OpenDictation) -> None:
-        copies = "; ".join(self._dictated.missing_copies(dictation.document.text))
-        dialog = DictatedJobDialog(self._editor.context, dictation.record, self._dictated, copies)
-        if dialog.ask() and self._editor.dictation is dictation:
-            if copies := dialog.copies.text().strip():
-                add_copies(dictation.document, copies)
-            self._offer()
+        copies = self._dictated.missing_copies(dictation.record.job, dictation.document.text)
+        DictatedJobDialog(self._editor.context, dictation.record, self._dictated, copies).ask()

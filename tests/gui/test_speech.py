@@ -66,7 +66,7 @@ def test_the_second_download_holds_nothing_up_and_can_be_stopped_or_replaced(
     qtbot.waitUntil(lambda: context.engine.idle, timeout=60_000)
     assert "first pass alone" in context.notices.shown[0].text
     with qtbot.waitSignal(context.speech_model_ready, timeout=60_000):
-        qtbot.keySequence(window, "Ctrl+7")
+        qtbot.keySequence(window, "Ctrl+Shift+F3")
     assert (tmp_path / "installed").exists() and not context.notices.shown
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -35,26 +36,54 @@ class Arrivals:
     listing_seconds: float = 0.0  # Processor time spent looking through the folder.
 
 
-class FolderWatch:
-    """The watched folder, in which a subfolder's name is its doctor's.
+class PolledFolder:
+    """The files of a folder that are wholly copied and not yet taken. `taken` has the stamp of each key.
 
     It is polled, since change notices are unreliable on network shares.
     """
 
+    def __init__(self, folder: Path, wanted: Callable[[Path], bool], taken: dict[str, str]) -> None:
+        self.taken = taken
+        self._folder, self._wanted = folder, wanted
+        self._settling: dict[str, tuple[str, float]] = {}
+
+    @property
+    def reachable(self) -> bool:
+        return os.access(self._folder, os.R_OK) and self._folder.is_dir()
+
+    def settled(self) -> list[tuple[Path, str, str]]:
+        """Each with its key and its stamp."""
+        now, earlier, settled = monotonic(), self._settling, []
+        self._settling = {}
+        for file in filter(self._wanted, files_under(self._folder)):
+            with suppress(OSError):  # It was moved away just now.
+                status = file.stat()
+                key = hashlib.sha256(os.fsencode(file)).hexdigest()
+                stamp = f"{status.st_size} {status.st_mtime_ns}"
+                if self.taken.get(key) != stamp and status.st_size:
+                    seen, since = earlier.get(key, (stamp, now))
+                    self._settling[key] = stamp, since if seen == stamp else now
+                    if key in earlier and seen == stamp and now - since >= SETTLE_SECONDS:
+                        settled.append((file, key, stamp))
+        return sorted(settled)
+
+
+class FolderWatch:
+    """The watched folder, in which a subfolder's name is its doctor's."""
+
     def __init__(self, workspace: Workspace, folder: Path) -> None:
         self.folder = folder
         self._workspace = workspace
-        self._taken = workspace.watched_files.stamps()
-        self._settling: dict[str, tuple[str, float]] = {}
+        self._files = PolledFolder(folder, is_recording, workspace.watched_files.stamps())
         self._reported: set[tuple[str, str]] = set()
 
     def scan(self) -> Arrivals:
-        if not os.access(self.folder, os.R_OK) or not self.folder.is_dir():
+        if not self._files.reachable:
             raise EarmarkError(
                 f"The watched folder {self.folder} cannot be reached. No new work will arrive."
             )
         began = thread_time()
-        settled = self._settled()
+        settled = self._files.settled()
         arrivals = Arrivals(listing_seconds=thread_time() - began)
         deadline = monotonic() + IMPORTING_SECONDS
         for file, key, stamp in settled:
@@ -69,21 +98,6 @@ class FolderWatch:
                 self._refuse(key, stamp, error, arrivals)
         return arrivals
 
-    def _settled(self) -> list[tuple[Path, str, str]]:
-        now, earlier, settled = monotonic(), self._settling, []
-        self._settling = {}
-        for file in filter(is_recording, files_under(self.folder)):
-            with suppress(OSError):  # It was moved away just now.
-                status = file.stat()
-                key = hashlib.sha256(os.fsencode(file)).hexdigest()
-                stamp = f"{status.st_size} {status.st_mtime_ns}"
-                if self._taken.get(key) != stamp and status.st_size:
-                    seen, since = earlier.get(key, (stamp, now))
-                    self._settling[key] = stamp, since if seen == stamp else now
-                    if key in earlier and seen == stamp and now - since >= SETTLE_SECONDS:
-                        settled.append((file, key, stamp))
-        return sorted(settled)
-
     def _take(self, file: Path, key: str, stamp: str, arrivals: Arrivals) -> None:
         *folders, _ = file.relative_to(self.folder).parts
         earlier = self._workspace.watched_files.dictation(key)
@@ -94,7 +108,7 @@ class FolderWatch:
                 with suppress(NotFound):
                     self._retire_if_incomplete(earlier, imported.dictation_id, arrivals)
         self._workspace.watched_files.note(key, stamp, imported.dictation_id)
-        self._taken[key] = stamp
+        self._files.taken[key] = stamp
 
     def _retire_if_incomplete(self, earlier: int, whole: int, arrivals: Arrivals) -> None:
         """A copy can stall for longer than `SETTLE_SECONDS`, and some formats do not state their length."""
@@ -117,7 +131,7 @@ class FolderWatch:
             arrivals.problems.append(f"{error}{remedy}")
         self._reported.add((key, stamp))
         if isinstance(error, AudioError | PatientConflict) and not _locked(error):
-            self._taken[key] = stamp  # Until it changes, or Earmark starts again.
+            self._files.taken[key] = stamp  # Until it changes, or Earmark starts again.
 
 
 def _is_start_of(part: bytes, whole: bytes) -> bool:

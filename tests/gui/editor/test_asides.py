@@ -38,13 +38,13 @@ def test_dictated_details_are_offered_and_set_only_when_saved(bench):
     )
     answering(lambda dialog: dialog.reject())
     bench.press("Ctrl+Shift+F5")
-    assert not bench.workspace.dictations.get(number).job.patient and "cc:" not in bench.text
+    assert not bench.workspace.dictations.get(number).job.patient
     answering(lambda dialog: QTest.mouseClick(dialog.ok_button, Qt.MouseButton.LeftButton))
     bench.screen.context.actions["editor.dictated_job"].trigger()
     bench.settle()
     job = bench.workspace.dictations.get(number).job
     assert (job.patient, job.work_type) == ("Nora Quill", "Consultation")
-    assert bench.text.endswith("\n\ncc: Dr. Varga")
+    assert job.copies == ("Dr. Varga",)
     bench.wait(lambda: not bench.screen.header.offers.text())
 
 

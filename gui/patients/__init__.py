@@ -1,0 +1,1 @@
+"""The Patients screen, and the register's part of the job form."""
