@@ -23,6 +23,7 @@ from gui.team.dialogs import assign_jobs
 from gui.team.lines import LinesDialog
 from gui.workspace.choosing import WorkspaceDialog
 from gui.workspace.records import BackupDialog, LogDialog
+from gui.workspace.retention import RetentionDialog, toggle_legal_hold
 
 
 class OfficeActions:
@@ -112,6 +113,13 @@ class OfficeActions:
             BackupDialog(self._context).ask()
         else:
             self._context.notices.warn("Only a supervisor can back up the workspace.")
+
+    def edit_retention(self) -> None:
+        RetentionDialog(self._context).ask()
+
+    def toggle_legal_hold(self) -> None:
+        if ids := self._chosen():
+            toggle_legal_hold(self._context, ids)
 
     def choose_workspace(self) -> tuple[str, str] | None:
         """The workspace to open next, and what to say there."""

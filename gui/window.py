@@ -165,6 +165,18 @@ class MainWindow(QMainWindow):
             native=True,
         )
         for supervised in (
+            settings(
+                "office.retention",
+                "&Retention…",
+                "Ctrl+Shift+F8",
+                lambda: screens.office_actions.edit_retention(),
+            ),
+            rows(
+                "worklist.hold",
+                "Legal &hold",
+                "Ctrl+Shift+F10",
+                lambda: screens.office_actions.toggle_legal_hold(),
+            ),
             rows(
                 "worklist.delete",
                 "&Delete…",

@@ -73,7 +73,7 @@ def due_table(workspace: Workspace, shown: RetentionPreview, limit: int | None =
     """The jobs that lose anything, newest first: those are the ones that may still be wanted."""
     kinds = {Expiring.JOBS: "Everything", Expiring.AUDIO: "Audio"}
     goes = {job: what for kind, what in kinds.items() for job in shown.due[kind]}
-    rows: list[tuple[object, ...]] = [("Job", "Goes", "Dictated", "Doctor", "Patient")]
+    rows: Table = [("Job", "Goes", "Dictated", "Doctor", "Patient")]
     for ids in _parts(sorted(goes, reverse=True)[:limit], _FORGOTTEN_TOGETHER):
         found = sorted(workspace.worklist.page(ids).items(), reverse=True)
         rows += [(job, goes[job], str(it.dictated_on), it.doctor, it.job.patient) for job, it in found]

@@ -80,7 +80,7 @@ def read_passphrase(file: Path) -> str:
         data = stream.read(_MAX_KEY_BYTES)
     with suppress(UnicodeError):
         text = data.decode("utf-16" if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig").strip()
-        if len(text.splitlines()) == 1 and "\0" not in text and len(data) < _MAX_KEY_BYTES:
+        if len(text.splitlines()) == 1 and _typed(text).isprintable() and len(data) < _MAX_KEY_BYTES:
             return text
     raise EarmarkError(f"{file} must hold the passphrase alone, on one line, saved as UTF-8.")
 
@@ -160,8 +160,8 @@ class _Callbacks:
 
 
 def _typed(passphrase: str) -> str:
-    """The same whichever system composed its accents, and with the space that cmd's `echo` adds."""
-    return unicodedata.normalize("NFC", passphrase.strip()).encode(errors="replace").decode()
+    """The same whichever system composed its accents, and whatever spaces an editor or `echo` put in."""
+    return unicodedata.normalize("NFC", " ".join(passphrase.split())).encode(errors="replace").decode()
 
 
 def _pack_time(value: date) -> msgpack.ExtType:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from enum import Enum
-from typing import Any
 
 from sqlalchemy import (
     ColumnElement,
@@ -259,11 +258,11 @@ def _in_utc(day: date) -> datetime:
     return datetime.combine(day, time()).astimezone(UTC).replace(tzinfo=None)
 
 
-def _old_reports(before: date) -> Select[Any]:
+def _old_reports(before: date) -> Select:
     return select(reports.c.id).where(reports.c.dictation_id.is_(None), reports.c.written_on < before)
 
 
-def _old_visits(before: date, staying: ColumnElement[bool]) -> Select[Any]:
+def _old_visits(before: date, staying: ColumnElement[bool]) -> Select:
     """A legal hold on a job covers all its patient's visits."""
     used = select(_job.visit_id).where(_job.visit_id.is_not(None), staying)
     held = select(_job.patient_id).where(_job.patient_id.is_not(None), _job.legal_hold)
@@ -273,13 +272,13 @@ def _old_visits(before: date, staying: ColumnElement[bool]) -> Select[Any]:
     )
 
 
-def _jobless(staying: ColumnElement[bool]) -> Select[Any]:
+def _jobless(staying: ColumnElement[bool]) -> Select:
     """The others go with their last job."""
     used = select(_job.patient_id).where(_job.patient_id.is_not(None), staying)
     return select(*patients.c["id", "stated"]).where(patients.c.listed, patients.c.id.not_in(used))
 
 
-def _unchanged(connection: Connection, query: Select[Any], before: date) -> list[int]:
+def _unchanged(connection: Connection, query: Select, before: date) -> list[int]:
     """Those of which no schedule or message has said anything since."""
     start = _in_utc(before).isoformat()
     return [

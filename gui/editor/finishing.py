@@ -15,6 +15,8 @@ from engine.office.editing import snapshot_of
 from engine.office.finish_checks import finish_checks
 from engine.office.splitting import split_dictation
 from engine.office.truth_files import TruthFiles
+from engine.workspace.dictations import require_no_legal_hold
+from engine.workspace.records import NoAudio
 from engine.workspace.team import Review
 from gui.common.dialogs import confirm
 from gui.editor.autosave import Autosave
@@ -97,6 +99,8 @@ class Finishing(QObject):
         document, known = dictation.document, dictation.usual_case.known
         found = finish_checks(dictation.truth_builder, dictation.record.job, known or None, dictation.ismp)
         identity = partial(_identity, document.text)
+        if not dictation.record.has_audio:
+            found = [item for item in found if item.concern is not Concern.UNPLAYED]
         if not (items := [item for item in found if identity(item) not in self._passed]):
             return True
         dialog = FinishList(self._context, document, items)
@@ -122,6 +126,9 @@ class Finishing(QObject):
     def _split(self, dictation: OpenDictation) -> None:
         self._context.player.stop()
         try:
+            require_no_legal_hold(dictation.record)
+            if not dictation.record.has_audio:
+                raise NoAudio
             time, *parts = split(dictation.document, self._editor.report_cursor)
         except EarmarkError as error:
             self._context.notices.error(error)

@@ -91,7 +91,8 @@ class BackupDialog(Dialog):
         super().__init__(context.window, "Back up", ok="Back up")
         self._context = context
         self.folder = FolderField("Backup folder", context.settings.get("backup.folder", ""))
-        self.encrypted = QCheckBox("&Encrypt it", checked=True)
+        self.encrypted = QCheckBox("&Encrypt it")
+        self.encrypted.setChecked(True)
         self.passphrase, self.again = (QLineEdit(echoMode=QLineEdit.EchoMode.Password) for _ in range(2))
         self.passphrase.setPlaceholderText(f"{MIN_PASSPHRASE_LENGTH} characters or more")
         self.form.addRow(label("Writes the whole workspace to one file while work goes on.", wrap=True))

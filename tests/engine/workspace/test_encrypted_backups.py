@@ -28,7 +28,7 @@ def backed_up(tmp_path_factory):
 def test_it_restores_whole_with_the_passphrase_as_a_mac_types_it(backed_up, location):
     first, file, jobs = backed_up
     assert "1 dictation, 2 reports and 1 model" in restore(
-        location, file, unicodedata.normalize("NFD", PHRASE)
+        location, file, unicodedata.normalize("NFD", PHRASE.replace(" ", "\xa0"))
     )
     assert check_copy(first, location, *jobs)
 
