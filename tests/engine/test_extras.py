@@ -1,6 +1,7 @@
 """Installing an extra, with the real pip, from wheels made here into a folder of the test's."""
 
 import zipfile
+from importlib.metadata import distributions
 
 import pytest
 
@@ -64,6 +65,7 @@ def test_no_library_that_is_here_is_changed():
     assert "\nnumpy==" in extras.LOCK.read_text() and "\nnumpy==" not in extras._pins()
 
 
+@pytest.mark.skipif(not list(distributions(name="earmark")), reason="needs Earmark installed")
 def test_the_requirements_are_the_projects():
     assert {each.partition(">")[0] for each in extras._requirements("adapt")} >= set(ADAPT.modules)
 

@@ -1,13 +1,15 @@
 """Writing dictations out, in any format."""
 
 import io
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
-from engine.errors import EarmarkError
-from engine.files import write_private
+from engine.errors import EarmarkError, in_words
+from engine.files import private_file
 from engine.office.export import truth
 from engine.office.export.formats import Format
 from engine.office.export.letter import NOT_SIGNED, Letter, edited_snapshot, letter_for
@@ -107,12 +109,19 @@ def export_to_folder(
     folder.mkdir(parents=True, exist_ok=True)
     for dictation, name, content in rendered(workspace, ids, form, outcome, progress=progress):
         file = folder / name
-        if file.exists() and not overwrite and file.read_bytes() != content:
-            outcome.existing.append(dictation.id)
-        else:
-            note_export(workspace, dictation, form, content)
-            write_export(file, content)
+        try:
+            if file.exists() and not overwrite and file.read_bytes() != content:
+                outcome.existing.append(dictation.id)
+                continue
+            write_export(file, content, partial(note_export, workspace, dictation, form, content))
             outcome.files.append(file)
+        except WorkspaceError:
+            raise
+        except (EarmarkError, OSError) as error:
+            # What is wrong with the folder or its disk would be wrong for all the rest.
+            if not file.exists():
+                raise
+            outcome.problems.append(in_words(error) if isinstance(error, OSError) else str(error))
     return outcome
 
 
@@ -161,9 +170,19 @@ def export_originals(
     return list(files)
 
 
-def write_export(file: Path, content: bytes) -> None:
-    """Readable by its owner only, and never seen half written by whatever collects it."""
+def write_export(file: Path, content: bytes, leaving: Callable[[], object] = lambda: None) -> None:
+    """Readable by its owner only, and never seen half written by whatever collects it.
+
+    `leaving` is called when only its naming is left to do.
+    """
     try:
-        write_private(file, content)
+        with private_file(file) as stream:
+            stream.write(content)
+            stream.flush()
+            if file.exists():
+                file.replace(file)  # Windows refuses this, too, while a program has it open.
+            leaving()
     except OSError as error:
-        raise EarmarkError(f"Cannot write {file}: {error.strerror}.") from None
+        in_use = isinstance(error, PermissionError) and sys.platform == "win32" and file.exists()
+        remedy = " Close it in the program that has it open." * in_use
+        raise EarmarkError(f"Cannot write {file}: {(error.strerror or '').rstrip('.')}.{remedy}") from None
