@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QLineEdit
 
 from engine.errors import EarmarkError
 from engine.office.date_order import puts_day_first
+from engine.office.delivery.presenting import correction_note
 from engine.office.due_times import rescheduled
 from engine.office.job_fields import WORK_TYPES
 from engine.text.dates import parse_day, parse_moment, written_day
@@ -97,5 +98,7 @@ class JobDialog(Dialog):
         except EarmarkError as error:
             self.complain(error)
         else:
+            if note := correction_note(self._context.workspace, dictation.id):
+                self._context.notices.info(note)
             self._context.dictations_changed.emit()
             super().accept()

@@ -1,5 +1,6 @@
 """The work that goes on whichever screen is shown."""
 
+from collections import deque
 from functools import partial
 from math import inf
 from pathlib import Path
@@ -13,6 +14,7 @@ from engine.adaptation.jobs import learn_from_report
 from engine.errors import EarmarkError
 from engine.jobs.process import Rank
 from engine.office.importing.watching import Arrivals, FolderWatch
+from engine.office.register.feeds import Feeds, Intake
 from engine.office.settings import office_settings
 from engine.office.style import learning_due, update_style
 from engine.office.transcription import draft_if_needed, improve_draft
@@ -39,6 +41,7 @@ def start_services(context: Context) -> None:
     DraftQueue(context)
     StyleLearning(context)
     Watcher(context)
+    PatientFeeds(context)
     DeliveryService(context)
     learn_after_reports(context)
     _follow_deletions(context)
@@ -256,6 +259,40 @@ class Watcher(_Repeating):
             self._failure = str(error)
             self._context.notices.warn(self._failure, key="watch")
         self._rest(QUEUE_MILLISECONDS)
+
+
+class PatientFeeds(_Repeating):
+    """Runs the folder and the listener that bring patients, where they are set up."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.feeds = Feeds(context.workspace)
+        self._failures: list[str] = []
+        self._problems: deque[str] = deque(maxlen=1000)
+        context.office_settings_changed.connect(self.poke)
+        context.closing.connect(self.feeds.close)
+
+    def _begin(self) -> None:
+        self._context.background.run(
+            self.feeds.poll, done=self._polled, failed=lambda _: self._rest(QUEUE_MILLISECONDS), owner=self
+        )
+
+    def _polled(self, intake: Intake) -> None:
+        context = self._context
+        if self.feeds.failures != self._failures:
+            self._failures = self.feeds.failures
+            context.notices.dismiss("feeds")
+            if self._failures:
+                context.notices.warn(" ".join(self._failures), key="feeds")
+        if intake.problems:
+            self._problems += intake.problems
+            said = f"Some patients were not taken in. {intake.problems[-1]}"
+            context.notices.warn(said, key="feeds.problems", details=list(self._problems))
+        if intake.counts:
+            context.patients_changed.emit()
+            if intake.counts["merge"] or intake.counts["changed patient"] or intake.counts["changed visit"]:
+                context.dictations_changed.emit()
+        self._rest(SCAN_MILLISECONDS)
 
 
 def learn_after_reports(context: Context) -> None:

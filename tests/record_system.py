@@ -18,14 +18,14 @@ class RecordSystem:
 
     def __init__(self, folder):
         cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-        self._modules = cache / "earmark-hl7-server" / "medplum-4.5.2" / "node_modules"
-        if not (shutil.which("node") and self._modules.is_dir()):
+        self.modules = cache / "earmark-hl7-server" / "medplum-4.5.2" / "node_modules"
+        if not (shutil.which("node") and self.modules.is_dir()):
             pytest.skip("needs Node.js and Medplum's HL7 server: run `bash .ci/hl7-server`")
         self._journal, self.port, self.process = folder / "journal", 0, None
 
     def start(self, *seed):
         command = ["node", *map(str, (SCRIPT, self.port, self._journal, *seed))]
-        environment = os.environ | {"NODE_PATH": str(self._modules)}
+        environment = os.environ | {"NODE_PATH": str(self.modules)}
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, env=environment)
         with self.process.stdout as said:
             self.port = int(said.readline().rpartition(b":")[2])

@@ -75,6 +75,8 @@ def job(
     work_type: Annotated[str | None, typer.Option(help="Such as Consultation.")] = None,
     due: Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d %H:%M"], help="Local time.")] = None,
     priority: Annotated[Literal["stat", "high", "routine"] | None, typer.Option(case_sensitive=False)] = None,
+    visit: Annotated[str | None, typer.Option(help='A visit number of the patient; "" for none.')] = None,
+    copy: Annotated[list[str] | None, typer.Option(help='Who gets a copy. Repeat it; "" for nobody.')] = None,
     doctor: Annotated[str | None, typer.Option(help="Give it to this doctor.")] = None,
     workspace: WorkspaceOption = None,
 ) -> None:
@@ -82,16 +84,20 @@ def job(
     from engine.office.delivery.presenting import correction_note
     from engine.office.due_times import rescheduled
     from engine.office.export.tables import jobs_table
+    from engine.office.register.offers import numbered_visit
     from engine.workspace.records import Priority
     from engine.workspace.store import Workspace
 
     given: dict[str, Any] = {"patient": patient, "record_number": record_number, "work_type": work_type}
     given |= {"service_date": options.day_of(service_date), "due": due}
+    given["copies"] = tuple(filter(None, copy)) if copy else None
     given["priority"] = Priority[priority.upper()] if priority else None
     with Workspace(workspace, create=False) as opened:
         (number,) = options.job_ids(opened, [job])
         fields = (dictation := opened.dictations.get(number)).job
         changed = replace(fields, **{name: value for name, value in given.items() if value is not None})
+        if visit is not None:
+            changed = replace(changed, visit_id=numbered_visit(opened, changed, visit).id if visit else None)
         opened.dictations.update(number, rescheduled(opened, dictation, changed), doctor, was=fields)
         options.print_table(list(zip(*jobs_table([opened.dictations.get(number)]), strict=True)))
         for amendment in opened.outbox.amendments(number):

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import date
 from functools import cache, partial
 
 from engine.document.coverage import covered_seconds
@@ -26,11 +25,9 @@ from engine.report.style import Style
 from engine.scoring.alignment import count
 from engine.scoring.counts import literal_words
 from engine.search.forced_alignment import alignment_scores
-from engine.text.dates import written_day
 from engine.text.proper_nouns import proper_nouns, word_class
-from engine.workspace.doctors import UNASSIGNED
 from engine.workspace.edits import EditSession
-from engine.workspace.records import SEXES, Conflict, Dictation, NotFound, Snapshot, Status, TruthKind, Visit
+from engine.workspace.records import Conflict, Dictation, NotFound, Snapshot, Status, TruthKind
 from engine.workspace.store import Workspace
 from engine.workspace.team import Referral
 
@@ -214,22 +211,3 @@ def vocabulary_for(workspace: Workspace, dictation: Dictation) -> EditorVocabula
         _general_words(),
         frozenset([*literal_words(own), *stored_style(workspace).knowledge.conventions.cases]),
     )
-
-
-def job_values(dictation: Dictation, day_first: bool) -> dict[str, str]:
-    """What a template's fields are filled with."""
-    job, patient, visit = dictation.job, dictation.chart.patient, dictation.chart.visit or Visit()
-    return {
-        "patient": job.patient,
-        "record number": job.record_number,
-        "date of service": written_day(job.service_date, day_first) if job.service_date else "",
-        "date of birth": written_day(patient.born, day_first) if patient and patient.born else "",
-        "sex": SEXES.get(patient.sex, "").lower() if patient else "",
-        "visit number": visit.number,
-        "facility": visit.facility,
-        "referring doctor": visit.referring_doctor,
-        "copies": "; ".join(job.copies),
-        "work type": job.work_type,
-        "doctor": "" if dictation.doctor == UNASSIGNED else dictation.doctor,
-        "today": written_day(date.today(), day_first),
-    }

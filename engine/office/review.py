@@ -28,7 +28,9 @@ _WORD = re.compile(r"[^\S\n]*(\S+|\n)")
 
 _FOOTER = re.compile(r"((?:.* · )?Job (\d+))(?: Page \d* ?of ?\d*)?")
 _PAGE_NUMBER = re.compile(r"Page \d+ of \d+")
-_FIELD = re.compile(r"(Patient|Record number|Date of service|Doctor): .*")
+_FIELD = re.compile(
+    r"(Patient|Record number|Date of (birth|service)|Sex|Visit number|Facility|Doctor|Referring doctor): .*"
+)
 
 
 class Reviewed(NamedTuple):

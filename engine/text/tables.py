@@ -96,7 +96,7 @@ def is_workbook(file: Path) -> bool:
 
 def workbook_rows(file: Path, max_bytes: int) -> dict[str, list[TableRow]]:
     """The rows that hold something, of each visible sheet that has any."""
-    from openpyxl import load_workbook  # noqa: PLC0415
+    from openpyxl import load_workbook
 
     sheets = {}
     try:

@@ -201,7 +201,7 @@ def _jobs(patient_id: int) -> Select[Any]:
 
 
 def _begins(column: ColumnElement[str], start: str) -> ColumnElement[bool]:
-    return column.between(start, f"{start}\U0010ffff")
+    return (column >= start) & (column < f"{start}\U0010ffff")
 
 
 def _has_word(start: str) -> ColumnElement[bool]:

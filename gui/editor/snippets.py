@@ -9,7 +9,7 @@ from engine.document.anchors import Origin
 from engine.document.job_details import filled_template, follow_details
 from engine.document.snippets import typed_abbreviation
 from engine.document.unresolved_items import FIELD, blank, blanks
-from engine.office.editing import job_values
+from engine.office.job_values import job_values
 from engine.office.snippets import SnippetIndex, current_index
 from engine.workspace.snippets import SnippetKind
 from gui.editor.context import EditorContext, OpenDictation

@@ -1,7 +1,7 @@
 """A report as it goes on the page, the same for every format and for the printer."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import numpy as np
@@ -10,6 +10,8 @@ from engine.document.job_details import outdated_identifier
 from engine.document.serialization import stored_emphasis
 from engine.draft import clock
 from engine.errors import EarmarkError
+from engine.office.date_order import puts_day_first
+from engine.office.job_values import job_values
 from engine.office.patients import is_someone_else, patient_in_report
 from engine.office.settings import logo, office_settings
 from engine.text.emphasis import Emphases
@@ -17,7 +19,7 @@ from engine.text.layout import Line, TabbedTable, layout
 from engine.text.placeholders import filled_lines
 from engine.workspace.doctors import UNASSIGNED
 from engine.workspace.identity import patient_label
-from engine.workspace.records import Dictation, Snapshot, Status
+from engine.workspace.records import SEXES, Contact, Dictation, Patient, Snapshot, Status, Visit
 from engine.workspace.store import Workspace
 
 PRELIMINARY = "PRELIMINARY: this report has not been finished."
@@ -79,8 +81,10 @@ def edited_snapshot(workspace: Workspace, dictation: Dictation) -> Snapshot:
             f"Job {dictation.id} is for {patient}, but its report names {patient_label(named)}. "
             "Correct the job's details or the report."
         )
-    identifiers = {"patient": dictation.job.patient, "record number": dictation.job.record_number}
-    if old := outdated_identifier(snapshot.state, identifiers):
+    details = job_values(
+        replace(dictation, chart=workspace.patients.chart(dictation.id)), puts_day_first(workspace)
+    )
+    if old := outdated_identifier(snapshot.state, details):
         raise EarmarkError(
             f"Job {dictation.id}'s details have changed, but its report still says {old}. "
             "Open it in the editor, which brings its fields up to date."
@@ -92,11 +96,18 @@ def letter_for(workspace: Workspace, dictation: Dictation) -> Letter:
     settings, job = office_settings(workspace), dictation.job
     doctor = "" if dictation.doctor == UNASSIGNED else dictation.doctor
     transcriptionist, transcribed = workspace.reports.finisher(dictation.id)
+    chart = workspace.patients.chart(dictation.id)
+    patient, visit = chart.patient or Patient("", "", ""), chart.visit or Visit()
     fields = {
         "Patient": job.patient,
         "Record number": job.record_number,
+        "Date of birth": _long_date(patient.born),
+        "Sex": SEXES.get(patient.sex, ""),
         "Date of service": _long_date(job.service_date),
+        "Visit number": visit.number,
+        "Facility": visit.facility,
         "Doctor": doctor,
+        "Referring doctor": visit.referring_doctor,
     }
     signed = {
         "doctor": doctor,
@@ -116,7 +127,7 @@ def letter_for(workspace: Workspace, dictation: Dictation) -> Letter:
         fields=[(name, _line(value)) for name, value in fields.items() if value],
         notices=notices + _lines(dictation.problem),
         body=body,
-        signature=_lines("\n".join(filled_lines(settings.signature, signed))),
+        signature=_lines("\n".join(filled_lines(settings.signature, signed))) + _copy_lines(chart.copies),
         footer=_line(" · ".join(filter(None, (job.patient, job.record_number, f"Job {dictation.id}")))),
         paper=settings.paper,
         emphasis=emphasis,
@@ -139,6 +150,11 @@ def _body(snapshot: Snapshot) -> tuple[list[str], Emphases]:
     # Tabs before the first word may be a table's empty corner.
     tabs = "\t" * report[:first].rpartition("\n")[2].count("\t")
     return [tabs + lines[0], *lines[1:]], np.pad(emphasis, (len(tabs), 0))
+
+
+def _copy_lines(copies: tuple[Contact, ...]) -> list[str]:
+    addressed = ((each.name, each.practice, each.address, each.fax and f"fax {each.fax}") for each in copies)
+    return [""] * bool(copies) + [_line(f"cc: {', '.join(filter(None, parts))}") for parts in addressed]
 
 
 def _long_date(day: date | None) -> str:

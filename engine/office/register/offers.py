@@ -99,6 +99,14 @@ def likeliest_visit(visits: list[Visit], dictation: Dictation) -> Visit | None:
     return next(iter(own or (near if len(near) == 1 else [])), None)
 
 
+def numbered_visit(workspace: Workspace, job: Job, number: str) -> Visit:
+    patient = workspace.patients.with_number(job.record_number) if job.patient else None
+    for visit in workspace.patients.visits(patient.id) if patient else ():
+        if number_key(visit.number) == number_key(number) != "":
+            return visit
+    raise EarmarkError(f"This job's patient has no visit {number} in the register.")
+
+
 def patient_line(patient: Patient) -> str:
     born = f"born {short_date(patient.born)}" if patient.born else ""
     return " · ".join(filter(None, (patient.name, patient.record_number, born, patient.sex)))

@@ -1,3 +1,4 @@
+from contextlib import closing
 from dataclasses import replace
 from datetime import date
 from itertools import permutations
@@ -9,11 +10,14 @@ from engine.errors import EarmarkError
 from engine.hl7.messages import BadMessage, Message
 from engine.office.register.feeds import FeedSettings, receive
 from engine.office.register.offers import look_up
-from engine.workspace import schema
+from engine.workspace import migrating, schema
+from engine.workspace.database import Database
 from engine.workspace.dictations import NUMBER_REFUSED
+from engine.workspace.failures import Refused
 from engine.workspace.patients import NumberTaken
 from engine.workspace.records import Audio, Contact, Job, Patient, Snapshot, Visit
 from engine.workspace.register import Register
+from engine.workspace.store import Workspace
 from tests.messages import adt, pv1, siu
 
 
@@ -201,3 +205,41 @@ def test_copies_come_from_the_address_book(workspace):
     number = job(workspace)
     workspace.dictations.update(number, Job(copies=("Dr. Imre Varga", "the patient")))
     assert workspace.patients.chart(number).copies == (varga, Contact("the patient"))
+
+
+def test_on_a_server_only_supervisors_change_listed_patients(office):
+    tom, sue = office.open("tom"), office.open("sue")
+    send(sue, adt("A04", 1, more=[pv1("V1")]))
+    own, listed = job(tom, "Roe, Rick", "8"), job(tom, "Doe, Jane", "123", name="b")
+    for details in (Job("Rowe, Rick", "8"), Job("Poe, Al", "8"), Job("Poe, Al", "9")):
+        tom.dictations.update(own, details)
+    register = Register(tom.database, "tom")
+    register.save(replace(tom.patients.chart(own).patient, born=date(1970, 1, 1), record_number="10"))
+    assert tom.patients.count() == 2
+    with pytest.raises(Refused):
+        register.save(replace(tom.patients.chart(listed).patient, family="Roe"))
+    with pytest.raises(Refused), tom.database.writing() as connection:
+        connection.execute(delete(schema.patient_numbers))
+    send(sue, adt("A40", 2, more=["MRG|10||||||Poe^Al"]))
+    assert tom.patients.chart(own).patient.family == "Doe"
+
+
+def test_jobs_from_before_the_register_get_their_patients(tmp_path):
+    named = [("J. Doe", "123"), ("Doe, Jane", "00123"), ("Roe, Al", "7"), ("Poe, Bo", "7"), ("Moe, Cy", "")]
+    with closing(Database(str(tmp_path / "old"))) as old, old.writing() as connection:
+        migrating.start_again_at(connection, 9)
+        connection.exec_driver_sql("INSERT INTO doctors (name, key) VALUES ('Dr. Lee', 'dr. lee')")
+        connection.exec_driver_sql("INSERT INTO blobs VALUES (1, NULL)")
+        connection.exec_driver_sql(
+            "INSERT INTO dictations (patient, record_number, doctor_id, name, audio_fingerprint, audio_id, "
+            "duration, dictated_on, work_type, priority, search_text, status, problem, draft_requests, "
+            "revision, cursor, audio_seconds) "
+            "VALUES (?, ?, 1, 'a', 'f', 1, 1, '2026-01-01', '', 2, '', 'ready', '', 0, 0, 0, 0)",
+            named,
+        )
+    with Workspace(tmp_path / "old") as workspace:
+        jobs = [workspace.dictations.get(at + 1) for at in range(len(named))]
+        assert [(each.job.patient, each.job.record_number) for each in jobs] == named
+        jane = Patient("Doe", "Jane", "00123", id=1)
+        assert [each.chart.patient for each in jobs] == [jane, jane, None, None, None]
+        assert workspace.patients.search("jan") == [jane]

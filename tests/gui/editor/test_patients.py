@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from engine.document.job_details import filled_template, follow_details
-from engine.office.editing import job_values
+from engine.office.job_values import job_values
 from engine.workspace.records import Contact, Job, Patient, Visit
 from engine.workspace.register import Register
 from gui.job_dialog import JobDialog
