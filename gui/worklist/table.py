@@ -25,11 +25,15 @@ _COLOR, _FONT, _TIP = map(int, (_Role.ForegroundRole, _Role.FontRole, _Role.Tool
 
 def overdue(dictation: Dictation) -> bool:
     due = dictation.job.due
-    return due is not None and due < datetime.now() and dictation.status is not Status.FINISHED
+    return due is not None and due < datetime.now() and _is_owed(dictation)
+
+
+def _is_owed(dictation: Dictation) -> bool:
+    return dictation.status is not Status.FINISHED or dictation.hands.held
 
 
 def _due(dictation: Dictation) -> str:
-    if not (due := dictation.job.due) or dictation.status is Status.FINISHED:
+    if not (due := dictation.job.due) or not _is_owed(dictation):
         return ""
     day = {-1: "Yesterday", 0: "Today", 1: "Tomorrow"}.get((due.date() - date.today()).days, str(due.date()))
     return f"{day} {due:%H:%M}{', late' if overdue(dictation) else ''}"

@@ -1,4 +1,4 @@
-"""How long the office's tables take, beside reading the same pay records whole.
+"""The processor time of the office's tables on SQLite, beside reading the same pay records whole.
 
 python -m tests.benchmarks.accounts [--rows 100000] [--keep WORKSPACE]
 """
@@ -9,6 +9,7 @@ import tempfile
 import timeit
 from datetime import date, datetime, time, timedelta
 from functools import partial
+from time import process_time
 
 from sqlalchemy import insert, select
 
@@ -45,7 +46,7 @@ def add_pay_records(workspace):
 
 
 def seconds(work):
-    return min(timeit.repeat(work, number=1, repeat=3))
+    return min(timeit.repeat(work, timer=process_time, number=1, repeat=2))
 
 
 def main():

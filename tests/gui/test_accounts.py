@@ -1,5 +1,6 @@
 """The office's tables, its people and a review's errors, in the window."""
 
+from datetime import date
 from types import SimpleNamespace
 
 import pytest
@@ -29,6 +30,15 @@ def test_the_tables_follow_the_offices_date_order(context, qtbot, job):
     qtbot.keyClicks(dialog.until, "31/01/2001")
     qtbot.waitUntil(lambda: dialog.complaint.text() == "The period ends before it begins.")
     assert not dialog.save_button.isEnabled()
+
+
+def test_dictated_since_follows_the_offices_date_order(window, qtbot, monkeypatch):
+    style.set_house_style(window.context.workspace, '[numbers]\ndate_order = "day first"')
+    screen, asked = window.screens.get("supervisor"), []
+    monkeypatch.setattr(screen, "_start", lambda *given: asked.extend(given[-1]()))
+    screen.choices.since.setText("01/03/2026")
+    screen.compare()
+    assert asked[0].since == date(2026, 3, 1)
 
 
 def test_a_reviewer_changes_a_class(context, qtbot, job):
