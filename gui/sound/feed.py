@@ -1,4 +1,4 @@
-"""One run of playback: prepared ahead on a thread, so that the device's callback only copies."""
+"""One run of playback: prepared ahead on a thread, so that the stream only copies."""
 
 import bisect
 import itertools
@@ -19,7 +19,7 @@ _HOPS_AT_ONCE = 20
 class Feed:
     """The samples of one run of playback.
 
-    `copy` belongs to the device's thread and the rest to the window's. Clock times are the device's.
+    `copy` belongs to the stream and the rest to the window's thread. Clock times are the stream's.
     """
 
     def __init__(self, sound: Sound, start: float, end: float, manner: Manner, rate: int) -> None:
@@ -58,16 +58,12 @@ class Feed:
 
     def position(self, now: float) -> float:
         """The time in the recording that is leaving the device. It stands still if the device does."""
-        deliveries = self._deliveries.copy()
-        if latest := bisect.bisect(deliveries, now, key=lambda delivery: delivery[0]):
-            sounds_at, before, count = deliveries[latest - 1]
-            self._sounded = max(self._sounded, before + min((now - sounds_at) * self._rate, count))
+        self._sounded = max(self._sounded, self._frames_by(now))
         return self._time_of(self._sounded)
 
-    @property
-    def handed_over(self) -> float:
-        """The time in the recording up to which the device has samples."""
-        return self._time_of(self._copied)
+    def position_at(self, soon: float) -> float:
+        """The time in the recording that will be leaving the device then."""
+        return self._time_of(max(self._sounded, self._frames_by(soon)))
 
     @property
     def finished(self) -> bool:
@@ -77,6 +73,13 @@ class Feed:
     def close(self) -> None:
         self._closed.set()
         self._thread.join()
+
+    def _frames_by(self, clock: float) -> float:
+        deliveries = self._deliveries.copy()
+        if latest := bisect.bisect(deliveries, clock, key=lambda delivery: delivery[0]):
+            sounds_at, before, count = deliveries[latest - 1]
+            return before + min((clock - sounds_at) * self._rate, count)
+        return 0
 
     def _time_of(self, frames: float) -> float:
         hop, part = divmod(frames / self._rate / HOP_SECONDS, 1)

@@ -1,6 +1,6 @@
 """Holds the sound device, and keeps a dictation off any output that the user has not agreed to."""
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -78,12 +78,13 @@ class Outlet(QObject):
             if self._strayed(output):
                 stream.close()
                 raise self._rerouted(output)
-            self.stream = stream
+            self.stream, stream.permits = stream, lambda output: not self._strayed(output)
             self._watchdog.start()
         return self.stream
 
     def switch(self, feed: Feed | None) -> None:
-        earlier, self.feed = self.feed, feed
+        with self.stream.afresh() if self.stream else nullcontext():
+            earlier, self.feed = self.feed, feed
         if earlier:
             earlier.close()
         if feed is None and self.stream:

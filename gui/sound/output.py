@@ -1,13 +1,14 @@
 """What the player needs of a sound system."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
 from engine.errors import EarmarkError
 
-# Called on the device's thread with a silent mono buffer and the clock time at which it will sound.
+# Called ahead, on any thread, with a silent mono buffer and the clock time at which it will sound.
 Fill = Callable[["memoryview[float]", float], bool]
 
 
@@ -47,12 +48,20 @@ class Stream(Protocol):
 
     rate: int
     output: Output | None  # Follows the sound server from another thread; None once it is unknown.
-    dropouts: int  # After any, the next stream is opened with a larger buffer.
+    permits: Callable[[Output | None], bool]  # On any other output it falls silent at once.
+    latency: float  # What the device has been handed will sound for so long.
+
+    @property
+    def dropouts(self) -> int:
+        """After any, the next stream is opened with a larger buffer."""
 
     @property
     def alive(self) -> bool: ...
 
     def now(self) -> float: ...
+
+    def afresh(self) -> AbstractContextManager[None]:
+        """Drops what was filled and not yet handed to the device. Filling goes on after the block."""
 
     def close(self) -> None: ...
 

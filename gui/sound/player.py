@@ -99,9 +99,9 @@ class Player(QObject):
         self.manner = replace(manner, speed=_allowed_speed(manner.speed))
         for name in changes:
             self._settings.set(f"playback.{name}", getattr(self.manner, name))
-        if feed := self.outlet.feed:
+        if (feed := self.outlet.feed) and (stream := self.outlet.stream):
             began = self._began
-            self._advance(feed.handed_over)
+            self._advance(feed.position_at(stream.now() + stream.latency))
             self._run(self.position, self._until)
             self._began = began
         self.manner_changed.emit()

@@ -1,21 +1,25 @@
-"""The real sound system: PortAudio through sounddevice, and the sound server's routes behind it."""
+"""The real sound system: PortAudio, and the sound server's routes behind it."""
 
 import contextlib
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from gui.sound.output import Fill, NoSound, Output
 
-# The callback needs the interpreter's lock, so the device must hold more than the window's longest task.
-# It is also the delay of each key, so it grows only on a machine that has run dry.
+# The device must hold more than the longest wait for a core. It is also the delay of each key, so it grows
+# only on a machine that has run dry.
 LATENCY_SECONDS = 0.12
 MOST_LATENCY_SECONDS = 0.3
 BLOCK_SECONDS = 0.02
+QUEUED_SECONDS = 0.5  # At least. So long may the window keep the interpreter, or wait for a core with it.
 
 _STALLED_SECONDS = 3.0
+_TOP_UP_SECONDS = 0.05
+_ORDERS = 512  # That may wait for the callback: more than keys give before it counts as stalled.
 _WASAPI = "Windows WASAPI"
 _NO_DEVICE = "No sound device was found. You can still edit."
 
@@ -129,7 +133,7 @@ class PortAudio:
                 self._latency = min(1.5 * self._latency, MOST_LATENCY_SECONDS)
             stream = self._stream = PortAudioStream(found, fill, self._latency)
             if server:
-                stream.watch = RouteWatch(server, device, lambda output: setattr(stream, "output", output))
+                stream.watch = RouteWatch(server, device, stream.rerouted)
             undo.pop_all()
             return stream
 
@@ -188,30 +192,41 @@ def _library() -> Any:
 
 
 class PortAudioStream:
-    """The `Stream` of a real device."""
+    """The `Stream` of a real device. Its callback is rtmixer's, which needs no interpreter.
+
+    A thread keeps a queue full for it. The clock counts what has left that queue.
+    """
 
     def __init__(self, device: dict[str, Any], fill: Fill, latency: float) -> None:
         library = _library()
+        import rtmixer
+
         self.rate = int(device["default_samplerate"])
         self.output: Output | None = Output(device["name"], device["name"])
-        self.dropouts = 0
+        self.permits: Callable[[Output | None], bool] = lambda _: True
         self.watch: RouteWatch | None = None
-        self._fill = fill
+        self._fill, self._block = fill, round(self.rate * BLOCK_SECONDS)
         self._channels = min(2, device["max_output_channels"])
-        self._called = self.now()
+        frames = 1 << round(self.rate * QUEUED_SECONDS).bit_length()
+        self._new_queue = lambda: rtmixer.RingBuffer(4 * self._channels, frames)
+        self._queue, self._written = self._new_queue(), 0
+        self._playing: Any = None
+        self._ended: deque[Any] = deque(maxlen=_ORDERS)  # The callback may still look at them.
+        self._underflows = 0
+        self._last_move = 0, time.monotonic()
+        self._lock, self._closed = threading.RLock(), threading.Event()
         wasapi = library.query_hostapis(device["hostapi"])["name"] == _WASAPI
         try:
             with contextlib.ExitStack() as undo:
-                self._stream = library.RawOutputStream(
+                self._stream = rtmixer.Mixer(
                     samplerate=self.rate,
-                    blocksize=round(self.rate * BLOCK_SECONDS),
+                    blocksize=self._block,
                     device=device["index"],
                     channels=self._channels,
-                    dtype="float32",
                     latency=latency,
                     # Or it refuses two channels on a device that has more.
                     extra_settings=library.WasapiSettings(auto_convert=True) if wasapi else None,
-                    callback=self._callback,
+                    qsize=_ORDERS,
                 )
                 undo.callback(self._stream.close)
                 self.latency = self._stream.latency
@@ -219,6 +234,8 @@ class PortAudioStream:
                 undo.pop_all()
         except library.PortAudioError as error:
             raise NoSound(f"“{device['name']}” cannot play: {error.args[0]}. You can still edit.") from error
+        self._thread = threading.Thread(target=self._keep_full, name="sound", daemon=True)
+        self._thread.start()
 
     @property
     def open(self) -> bool:
@@ -227,24 +244,77 @@ class PortAudioStream:
     @property
     def alive(self) -> bool:
         """An unplugged device ends its stream on some systems, and just stops asking on others."""
-        return self._stream.active and self.now() - self._called < _STALLED_SECONDS
+        if (taken := self._taken()) != self._last_move[0] or not self._playing:
+            self._last_move = taken, time.monotonic()
+        return self._stream.active and time.monotonic() - self._last_move[1] < _STALLED_SECONDS
+
+    @property
+    def dropouts(self) -> int:
+        with self._lock:
+            return self._underflows + (self._playing.stats.output_underflows if self._playing else 0)
 
     def now(self) -> float:
-        return time.perf_counter()
+        return self._taken() / self.rate - self.latency
+
+    @contextlib.contextmanager
+    def afresh(self) -> Iterator[None]:
+        with self._lock:
+            self._stop_playing()
+            self._written, self._queue = self._taken(), self._new_queue()
+            yield
+            self._top_up()
+
+    def rerouted(self, output: Output | None) -> None:
+        self.output = output
+        self._top_up()
 
     def close(self) -> None:
+        self._closed.set()
+        self._thread.join()
         self._stream.abort()
-        self._stream.close()
         if self.watch:
             self.watch.close()
+        self._stream.close()
 
-    def _callback(self, buffer: Any, frames: int, times: Any, status: Any) -> None:
-        """No numpy here: it lets go of the interpreter's lock, and each return to it is a wait."""
-        self._called = self.now()
-        self.dropouts += status.output_underflow
-        ahead = times.outputBufferDacTime - times.currentTime
-        mono = memoryview(bytearray(4 * frames)).cast("f")
-        self._fill(mono, self._called + (ahead if 0 < ahead < _STALLED_SECONDS else self.latency))
-        out = memoryview(buffer).cast("f")
-        for channel in range(self._channels):
-            out[channel :: self._channels] = mono
+    def _taken(self) -> int:
+        with self._lock:
+            return self._written - self._queue.read_available
+
+    def _keep_full(self) -> None:
+        while not self._closed.wait(_TOP_UP_SECONDS):
+            self._top_up()
+
+    def _top_up(self) -> None:
+        with self._lock:
+            if not self.permits(self.output):
+                self._stop_playing()
+                return
+            self._queue.write(self._filled(self._queue.write_available // self._block))
+            if (playing := self._playing) and playing not in self._stream.actions:  # The queue ran dry.
+                self._stop_playing()
+            elif playing and 0 < playing.done_frames < self.rate:  # Later, the two clocks drift apart.
+                with contextlib.suppress(_library().PortAudioError):  # The device is gone.
+                    ahead = playing.actual_time + playing.done_frames / self.rate - self._stream.time
+                    self.latency = ahead if 0 < ahead < _STALLED_SECONDS else self.latency
+            if not self._playing and len(self._stream.actions) < _ORDERS - 1:
+                self._playing = self._stream.play_ringbuffer(self._queue)
+
+    def _filled(self, blocks: int) -> bytes:
+        """Up to so many. No numpy here: it lets go of the interpreter's lock, and each return is a wait."""
+        filled = []
+        for _ in range(blocks):
+            mono = memoryview(bytearray(4 * self._block)).cast("f")
+            if not self._fill(mono, self._written / self.rate):
+                break
+            filled.append(out := memoryview(bytearray(mono.nbytes * self._channels)).cast("f"))
+            for channel in range(self._channels):
+                out[channel :: self._channels] = mono
+            self._written += self._block
+        return b"".join(filled)
+
+    def _stop_playing(self) -> None:
+        """What is queued stays so."""
+        if self._playing:
+            self._stream.cancel(self._playing)
+            self._ended.append(self._playing)
+            self._underflows, self._playing = self.dropouts, None

@@ -1,15 +1,19 @@
 """Counts breaks in the sound while the engine drafts and someone types.
 
-python -m tests.benchmarks.playback_dropouts --minutes 10
+python -m tests.benchmarks.playback_dropouts --minutes 10 [--others N]
+
+`--others` starts so many busy programs, at the window's own priority.
 """
 
 import argparse
 import itertools
 import multiprocessing
 import os
+import subprocess
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 
 import numpy as np
 import psutil
@@ -20,6 +24,7 @@ from tests.benchmarks.window_bench import SAMPLE, drafted_dictation, run_until, 
 from tests.sounds import pcm, tone
 
 HERTZ = 440
+BUSY = "while True: pass"
 
 
 def draft_uncached(*, progress):
@@ -35,10 +40,22 @@ def prepare(folder, minutes):
         return drafted_dictation(workspace, folder, minutes)
 
 
+@contextmanager
+def busy_programs(count):
+    programs = [subprocess.Popen([sys.executable, "-c", BUSY]) for _ in range(count)]
+    try:
+        yield
+    finally:
+        for program in programs:
+            program.kill()
+            program.wait()
+
+
 def others_cpu_seconds():
     """Processor time used so far by everything but this benchmark."""
     machine, ours = psutil.cpu_times(), psutil.Process()
-    used = sum(sum(process.cpu_times()[:2]) for process in (ours, *ours.children(recursive=True)))
+    own = [each for each in (ours, *ours.children(recursive=True)) if BUSY not in each.cmdline()]
+    used = sum(sum(process.cpu_times()[:2]) for process in own)
     return machine.user + machine.nice + machine.system - used
 
 
@@ -110,6 +127,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=10)
     parser.add_argument("--speed", type=float, default=1.3)
+    parser.add_argument("--others", type=int, default=1)
     options = parser.parse_args()
     with scratch_office() as folder, null_sink.sound_server() as server:
         os.environ.update(server)
@@ -121,7 +139,8 @@ def main():
             window = MainWindow(workspace, Preferences(), PortAudio())
             start(window)
             run_until(lambda: "pedal.set_up" in window.context.actions.entries)
-            unbroken = play(window.context, dictation_id, server, options.minutes * 60, options.speed)
+            with busy_programs(options.others):
+                unbroken = play(window.context, dictation_id, server, options.minutes * 60, options.speed)
             window.close()
         application.quit()
     return 0 if unbroken else 1

@@ -1,5 +1,6 @@
 import threading
 import time
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -38,6 +39,9 @@ class Speaker:
 
     def now(self):
         return self._clock
+
+    def afresh(self):
+        return nullcontext()
 
     def close(self):
         self.alive = False

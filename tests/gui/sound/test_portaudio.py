@@ -2,7 +2,9 @@
 
 import ctypes
 import shutil
+import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -66,13 +68,36 @@ def test_unplugging_pauses_though_the_server_moves_the_stream(server, player, qt
 
 def test_a_dropout_makes_the_next_buffer_larger(player, qtbot):
     player.play()
-    first = player.outlet.stream
+    first, asked = player.outlet.stream, player.outlet.system._latency
     qtbot.waitUntil(lambda: player.position > 0.1, timeout=20_000)
-    ctypes.PyDLL(None).usleep(500_000)  # Sleeps without letting go of the interpreter.
+    subprocess.run(["sh", "-c", "kill -STOP $PPID; sleep 0.5; kill -CONT $PPID"], check=True)
     qtbot.waitUntil(lambda: first.dropouts > 0, timeout=20_000)
     player.seek(5)
     assert player.playing
-    assert player.outlet.stream.latency > first.latency
+    assert player.outlet.stream is not first and player.outlet.system._latency > asked
+
+
+def test_sound_goes_on_while_the_window_keeps_the_interpreter(player, qtbot):
+    player.play()
+    qtbot.waitUntil(lambda: player.position > 1.5, timeout=20_000)
+    before = player.outlet.stream.now()
+    ctypes.PyDLL(None).usleep(400_000)  # Sleeps without letting go of the interpreter.
+    assert player.outlet.stream.now() - before > 0.3
+
+
+def test_what_was_queued_is_not_heard_after_a_stop_or_on_another_output(server, player, qtbot):
+    with null_sink.Recorder(server, "headset") as headset:
+        player.play()
+        qtbot.waitUntil(lambda: player.position > 0.5, timeout=20_000)
+        player.stop()
+        qtbot.wait(1200)
+    assert len(sounding(headset)) / null_sink.RATE < player.position + 0.4
+    with null_sink.Recorder(server, "speakers") as speakers:
+        player.play()
+        qtbot.wait(300)
+        null_sink.unplug(server, "headset")
+        time.sleep(1.2)  # The window's thread notices nothing.
+    assert len(sounding(speakers)) / null_sink.RATE < 0.4
 
 
 def test_a_missing_portaudio_names_the_remedy(monkeypatch):
