@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
@@ -9,8 +10,16 @@ import typer
 from engine.commands import office_options as options
 from engine.commands.cluster import ClusterOption
 from engine.commands.setup import QuickOption
-from engine.commands.terminal import ProgressBar, WorkspaceOption, complain, tell
+from engine.commands.terminal import (
+    OverwriteOption,
+    ProgressBar,
+    WorkspaceOption,
+    complain,
+    refuse_to_replace,
+    tell,
+)
 from engine.errors import EarmarkError
+from engine.files import write_private
 from engine.jobs.workers import workers_at
 
 if TYPE_CHECKING:
@@ -41,28 +50,37 @@ def worklist(
     mine: Annotated[bool, typer.Option("--mine", help="Only those assigned to you.")] = False,
     overdue: Annotated[bool, typer.Option("--overdue", help="Only those past their due time.")] = False,
     csv: CsvOption = False,
+    xlsx: Annotated[
+        Path | None, typer.Option(help="Write a workbook, in which Excel keeps a record number's zeros.")
+    ] = None,
+    overwrite: OverwriteOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:
     """List the unfinished dictations, most urgent first."""
-    from engine.office.export.tables import jobs_table
+    from engine.office.export.tables import jobs_table, xlsx_bytes
     from engine.office.team import whose
     from engine.workspace.store import Workspace
     from engine.workspace.worklist import UNFINISHED, Listing
 
+    refuse_to_replace([xlsx] if xlsx else None, overwrite)
     with Workspace(workspace, create=False) as opened:
         listing = Listing(search, options.known_doctor(opened, doctor), () if everything else UNFINISHED)
         listing = replace(listing, assignee=opened.author if mine else None, overdue=overdue)
         ids, found = opened.worklist.ids(listing), {}
         for start in range(0, len(ids), _PAGE):
             found.update(opened.worklist.page(ids[start : start + _PAGE]))
-        if csv:
+        if csv or xlsx:
             opened.log.add_bulk_export("the worklist")
     jobs = [found[each] for each in ids if each in found]
     hands = [("With", "Question", "Delivery")]
     for job in jobs:
         question = "open" if job.hands.asked else "answered" * job.hands.answered
         hands.append((whose(job), question, f"{job.delivery} {job.delivery_reason}".strip()))
-    options.print_table([(*row, *more) for row, more in zip(jobs_table(jobs), hands, strict=True)], csv)
+    table = [(*row, *more) for row, more in zip(jobs_table(jobs), hands, strict=True)]
+    if xlsx:
+        write_private(xlsx, xlsx_bytes(table))
+    else:
+        options.print_table(table, csv)
 
 
 def job(

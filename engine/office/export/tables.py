@@ -48,6 +48,21 @@ def csv_bytes(table: Iterable[Sequence[object]]) -> bytes:
     return csv_text(table).encode("utf-8-sig")
 
 
+def xlsx_bytes(table: Iterable[Sequence[object]]) -> bytes:
+    """Text stays text. From a CSV file, Excel takes a record number for a number, and drops its zeros."""
+    from xlsxwriter import Workbook
+
+    file = io.BytesIO()
+    with Workbook(file, {"in_memory": True, "default_date_format": "yyyy-mm-dd"}) as book:
+        sheet = book.add_worksheet()
+        for number, row in enumerate(table):
+            for column, cell in enumerate(row):
+                # `write` would make a formula or a link of some text.
+                (sheet.write_string if isinstance(cell, str) else sheet.write)(number, column, cell)
+        sheet.autofit()
+    return file.getvalue()
+
+
 def terms_table(terms: Iterable[Term]) -> Table:
     return [("Term", "Sounds like"), *((term.text, "; ".join(term.sounds_like)) for term in terms)]
 
