@@ -24,6 +24,7 @@ from gui.common.context import Context
 from gui.common.notices import LostJob
 from gui.delivery.service import DeliveryService
 from gui.speech_setup import SpeechSetup
+from gui.workspace.retention import DailyRetention
 
 # The first look at the queue and the folder waits until the screens are built.
 START_MILLISECONDS = 1000
@@ -45,6 +46,7 @@ def start_services(context: Context) -> None:
     DeliveryService(context)
     learn_after_reports(context)
     _follow_deletions(context)
+    DailyRetention(context)
 
 
 class _Task(NamedTuple):

@@ -40,6 +40,8 @@ def _due(dictation: Dictation) -> str:
 
 
 def _status(dictation: Dictation) -> str:
+    if dictation.legal_hold:
+        return f"§ {dictation.stage}"
     flagged = dictation.problem and dictation.status is not Status.FAILED
     return f"{dictation.stage} (!)" if flagged else dictation.stage
 
@@ -141,7 +143,9 @@ class WorklistModel(QAbstractTableModel):
         if role == _TIP:
             if column.order is Order.DELIVERY:
                 return plain_tip(dictation.delivery_reason)
-            return plain_tip(dictation.problem or column.text(dictation))
+            return plain_tip(
+                dictation.problem or column.text(dictation) + "\nOn legal hold" * dictation.legal_hold
+            )
         color = _color(dictation, column.order)
         if role == _FONT:
             return self._bold if color in ("error", "warning") else None
