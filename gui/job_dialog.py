@@ -21,7 +21,10 @@ from gui.patients.picker import CopiesField, PatientPicker
 
 def edit_job(context: Context, dictation_id: int) -> bool:
     try:
-        return JobDialog(context, context.workspace.dictations.get(dictation_id)).ask()
+        saved = JobDialog(context, context.workspace.dictations.get(dictation_id)).ask()
+        if saved and (note := correction_note(context.workspace, dictation_id)):
+            context.notices.info(note)
+        return saved
     except EarmarkError as error:
         context.notices.error(error)
         return False

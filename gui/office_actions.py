@@ -100,10 +100,7 @@ class OfficeActions:
         OutboxDialog(self._context, next(iter(self._selection().ids), None)).ask()
 
     def edit_routes(self) -> None:
-        if self._context.workspace.is_supervisor:
-            RoutesDialog(self._context).ask()
-        else:
-            self._context.notices.warn("Only a supervisor can set up delivery.")
+        RoutesDialog(self._context).ask()
 
     def show_log(self) -> None:
         LogDialog(self._context).ask()

@@ -141,6 +141,7 @@ class MainWindow(QMainWindow):
             lambda: screens.office_actions.show_lines(),
             icon="list",
         )
+        worklist("office.outbox", "Outbo&x…", "Ctrl+Shift+F7", lambda: screens.office_actions.show_outbox())
         settings(
             "office.words",
             "&Word lists…",
@@ -165,6 +166,9 @@ class MainWindow(QMainWindow):
             native=True,
         )
         for supervised in (
+            settings(
+                "office.routes", "&Delivery routes…", "Ctrl+F11", lambda: screens.office_actions.edit_routes()
+            ),
             settings(
                 "office.retention",
                 "&Retention…",
