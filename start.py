@@ -29,9 +29,10 @@ DEBIAN_PACKAGES = """
 
 # Prints the version of a Python of the kind that the wheels are built for.
 PROBE = """
-import sys, sysconfig
+import platform, sys, sysconfig
 assert sys.implementation.name == 'cpython' and sys.maxsize > 2**32
 assert sysconfig.get_platform() != 'win-arm64' and not sysconfig.get_config_var('Py_GIL_DISABLED')
+assert sys.platform != 'darwin' or platform.machine() == 'arm64'
 print('%d.%d' % sys.version_info[:2])
 """
 
@@ -45,7 +46,8 @@ def run(*command: str) -> None:
 def answer(*command: str) -> str:
     """What the command prints, or nothing if it fails."""
     try:
-        return subprocess.check_output(command, stderr=subprocess.DEVNULL).decode().strip()
+        printed = subprocess.check_output(command, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        return printed.decode(errors="replace").strip()
     except (OSError, subprocess.CalledProcessError):
         return ""
 

@@ -13,7 +13,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from engine.commands.app import expanded
+from engine.commands.app import expanded, run
 from engine.files import write_private
 from engine.jobs.process import _give_way
 from engine.office.export.exporting import export_to_folder
@@ -70,6 +70,15 @@ def test_a_model_that_is_in_use_can_be_deleted(earmark, tmp_path):
     _, words, table = read_parts(model)
     model.unlink()
     assert "chest" in words and table.any() and not model.exists()
+
+
+def test_a_missing_runtime_is_named(monkeypatch):
+    def open_window(*_):
+        raise ImportError("DLL load failed while importing QtCore: Module not found.")
+
+    monkeypatch.setattr(sys, "argv", ["earmark"])
+    with pytest.raises(SystemExit, match=r"QtCore.*Visual C\+\+"):
+        run(open_window)
 
 
 def test_a_process_without_a_console_can_print():

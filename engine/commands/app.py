@@ -67,3 +67,7 @@ def run(open_window: OpenWindow) -> None:
     except (EarmarkError, OSError, MemoryError) as error:
         complain(error)
         sys.exit(1)
+    except ImportError as error:
+        if "DLL load failed" not in str(error):
+            raise
+        sys.exit(f"earmark: {error} Install Microsoft's Visual C++ Redistributable (x64), and try again.")
