@@ -9,7 +9,7 @@
    `quantities` in its `surroundings`. `figures`, `dates`, `doses`, `names` and `spellings` write the rest.
 4. `structure` mends `misheard_marks`, drops `strays`, and decides sentences, lists and `headings` from the
    `tagger`, the pauses and the `voice` (`breaks`). `ties` keeps negations and doses whole, and `compounds`
-   joins words.
+   joins words. `letters` sets a salutation and a closing apart.
 5. `writing` gives spans of text that are tied to the spoken words. `asides` marks its places in them,
    and `safety` marks unsafe forms.
 

@@ -115,6 +115,7 @@ class Slot:
     boundary: Boundary = Boundary.SPACE
     casing: Casing = Casing.PLAIN
     starts_heading: bool = False
+    ends_paragraph: bool = False
 
     def said(self, marks: Container[str]) -> bool:
         return bool(self.marks) and any(mark.text in marks for mark in self.marks)

@@ -92,7 +92,7 @@ def _either(name: str) -> str:
 def _coma(row: Row, at: int, speech: Speech) -> list[Piece] | None:
     if row.text(at) != "comma" or not speech.around("coma", at):
         return None
-    piece = row.merged(at, at + 1, "coma", PieceKind.WORD, 'This was recognized as "comma".')
+    piece = row.merged(at, at + 1, "coma", PieceKind.FIXED, 'This was recognized as "comma".')
     piece.other_forms = (",",)
     return [piece]
 

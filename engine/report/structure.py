@@ -10,6 +10,7 @@ from engine.report.breaks import Chances, chances_of
 from engine.report.compounds import with_compounds
 from engine.report.doctor_style import Habit
 from engine.report.headings import find_headings
+from engine.report.letters import frame_letter
 from engine.report.misheard_marks import mend_marks
 from engine.report.number_words import DOSE_FORMS, SIZED
 from engine.report.pieces import Piece, PieceKind, Slot
@@ -81,6 +82,7 @@ def decide(slots: list[Slot], words: Sequence[Word], style: Style) -> None:
         if slots[at].casing is Casing.PLAIN:
             slots[at].casing = Casing.NAME
     _capitalize_names(slots, words, style)
+    frame_letter(slots)
     slots[:] = _numbered(with_compounds([slot for slot in slots if slot.piece.text], words, style))
 
 

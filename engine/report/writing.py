@@ -139,6 +139,8 @@ def written(leading: list[Piece], slots: list[Slot], word_count: int, style: Sty
         else:
             left_out = "." if ends_item and style.doctor.form(Habit.ITEM_END, "") == "" else ""
         _punctuate(page, slot, following.piece if following else None, left_out)
+        if slot.ends_paragraph:
+            page.lay_out(None, "\n\n")
         opens = (
             slot.boundary is Boundary.STOP
             or slot.casing is Casing.ITEM

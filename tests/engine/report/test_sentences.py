@@ -183,3 +183,30 @@ def test_an_adjective_is_joined_to_the_second_half_of_its_modifier(draft):
 
 def test_a_pause_makes_no_comma_inside_a_pair(draft):
     assert "cleaned and dressed" in draft("the wound was cleaned\nand dressed")[0]
+
+
+@pytest.mark.parametrize(
+    ("said", "opens", "ends"),
+    [
+        (
+            "dear doctor amin i saw her today yours sincerely",
+            "Dear Dr. Amin,\n\nI saw",
+            "today.\n\nYours sincerely,",
+        ),
+        (
+            "dear sir or madam he is unfit for work kind regards",
+            "Dear Sir or Madam,\n\nHe",
+            "work.\n\nKind regards,",
+        ),
+        ("dear anne colon thank you for seeing him", "Dear Anne:\n\nThank you", "seeing him."),
+        (
+            "dear colleague i sincerely hope that she improves",
+            "Dear Colleague,\n\nI sincerely hope",
+            "improves.",
+        ),
+        ("she lost a dear friend in june", "She lost a dear friend", "June."),
+    ],
+)
+def test_a_letter_has_its_salutation_and_closing_apart(draft, said, opens, ends):
+    text = draft(said)[0]
+    assert text.startswith(opens) and text.endswith(ends)
