@@ -275,17 +275,23 @@ class PatientFeeds(_Repeating):
         context.closing.connect(self.feeds.close)
 
     def _begin(self) -> None:
-        self._context.background.run(
-            self.feeds.poll, done=self._polled, failed=lambda _: self._rest(QUEUE_MILLISECONDS), owner=self
-        )
+        self._context.background.run(self.feeds.poll, done=self._polled, failed=self._failed, owner=self)
+
+    def _failed(self, error: EarmarkError) -> None:
+        if not isinstance(error, Offline):
+            self._warn([f"No patients arrive. {error}"])
+        self._rest(QUEUE_MILLISECONDS)
+
+    def _warn(self, failures: list[str]) -> None:
+        if failures != self._failures:
+            self._failures = failures
+            self._context.notices.dismiss("feeds")
+            if failures:
+                self._context.notices.warn(" ".join(failures), key="feeds")
 
     def _polled(self, intake: Intake) -> None:
         context = self._context
-        if self.feeds.failures != self._failures:
-            self._failures = self.feeds.failures
-            context.notices.dismiss("feeds")
-            if self._failures:
-                context.notices.warn(" ".join(self._failures), key="feeds")
+        self._warn(self.feeds.failures)
         if intake.problems:
             self._problems += intake.problems
             said = f"Some patients were not taken in. {intake.problems[-1]}"

@@ -41,7 +41,8 @@ from engine.workspace.versions import add_version, make_current, read_version
 MAX_DICTATIONS = 500_000
 MAX_COPIES = 20
 NUMBER_REFUSED = (
-    "The record number that this job had is another patient's. Choose the patient in Job details."
+    "The register has another name under the record number that this job was given. "
+    "Choose the patient in Job details."
 )
 
 WITH_DOCTOR = select(dictations, doctors.c.name.label("doctor")).join(doctors)

@@ -118,7 +118,7 @@ class Register:
     def save_visit(self, patient_id: int, visit: Visit) -> None:
         """Adds one, or with an `id` corrects one."""
         columns = {name: value for name, value in asdict(visit).items() if name != "id"}
-        _check_lengths(columns)
+        _check_texts(columns)
         if not (visit.day or visit.number):
             raise BadStatement("A visit needs a date or a number.")
         columns["stated"] = dict.fromkeys(columns, stamp_of(datetime.now()))
@@ -155,7 +155,7 @@ class Register:
 def take(connection: Connection, said: Statement) -> Counter[str]:
     """Counts what changed. A `BadStatement` is raised before anything has."""
     _check(said.record_number, said.person)
-    _check_lengths(said.visit)
+    _check_texts(said.visit)
     counts: Counter[str] = Counter()
     row = holder_of(connection, said.record_number)
     if row and row.listed and _is_another(row, said):
@@ -206,12 +206,14 @@ def _check(record_number: str, person: dict[str, Any]) -> None:
         raise BadStatement("The patient has no family name.")
     if (born := person.get("born")) and born > date.today():
         raise BadStatement("The date of birth is in the future.")
-    _check_lengths({"number": record_number, "name": f"{person['family']}, {person.get('given', '')}"})
+    _check_texts({"number": record_number, "name": f"{person['family']}, {person.get('given', '')}"})
 
 
-def _check_lengths(columns: dict[str, Any]) -> None:
+def _check_texts(columns: dict[str, Any]) -> None:
     if any(len(str(value)) > MAX_NAME_LENGTH for value in columns.values()):
         raise BadStatement(f"A field can have {MAX_NAME_LENGTH} characters at most.")
+    if any(letter < " " for value in columns.values() for letter in str(value)):
+        raise BadStatement("A field holds a control character.")
 
 
 def _is_another(row: Row[Any], said: Statement) -> bool:
@@ -226,7 +228,8 @@ def _is_another(row: Row[Any], said: Statement) -> bool:
         return False  # From before a merge, as of a patient who came in unidentified.
     if not names_differ(name, said.name):
         return False
-    return other_birth or (are_strangers(name, said.name) and not same_birth)
+    other_sex = {row.sex, said.person.get("sex")} == {"F", "M"}
+    return other_birth or (are_strangers(name, said.name) and (other_sex or not same_birth))
 
 
 def _is_former(row: Row[Any], said: Statement) -> bool:

@@ -87,7 +87,7 @@ def feed_settings(workspace: Workspace) -> FeedSettings:
 
 
 def save_feed_settings(workspace: Workspace, settings: FeedSettings) -> FeedSettings:
-    """A change of the folder or the listener makes this the computer that runs them."""
+    """This computer will run them. On a server, only if the folder or the listener has changed."""
     workspace.database.require_supervisor("set up the patient feeds")
     if settings.dates not in DATE_ORDERS or not 0 <= settings.digits <= MAX_DIGITS:
         raise EarmarkError(
@@ -96,7 +96,7 @@ def save_feed_settings(workspace: Workspace, settings: FeedSettings) -> FeedSett
     if not 0 <= settings.port <= 65535:
         raise EarmarkError("A port is a number from 1 to 65535.")
     was = feed_settings(workspace)
-    if (settings.folder, settings.endpoint) != (was.folder, was.endpoint):
+    if (settings.folder, settings.endpoint) != (was.folder, was.endpoint) or not workspace.database.on_server:
         paths = {
             name: getattr(settings, name) for name in ("folder", "certificate", "key", "client_authority")
         }
@@ -177,6 +177,10 @@ class Feeds(Progress):
         """What has come since the last."""
         settings, intake, failures = feed_settings(self._workspace), Intake(), []
         if settings.computer != platform.node():
+            if (settings.folder or settings.port) and not self._workspace.database.on_server:
+                failures.append(
+                    f"The patient feeds were set up on {settings.computer}. Save them again here."
+                )
             settings = FeedSettings()
         elif (settings.folder or settings.port) and not self._workspace.is_supervisor:
             settings = FeedSettings()

@@ -8,7 +8,9 @@ from typing import Any
 
 from engine.errors import EarmarkError
 from engine.text.dates import parse_birth_day, parse_day
+from engine.text.files import plain_marks
 from engine.text.tables import BadTable, Headings, Sheet, TableRow, read_sheets
+from engine.workspace.doctor_names import person_key
 from engine.workspace.identity import family_and_given
 from engine.workspace.records import Contact
 from engine.workspace.register import BadStatement, Statement, stamp_of
@@ -92,6 +94,7 @@ _DATE_IN_TITLE = re.compile(
     r"(?:\d\d? [a-z]{3,9}|[a-z]{3,9}\.? \d\d?(?:st|nd|rd|th)?),? \d{4}",
     re.I,
 )
+_SCHEDULE_TITLE = re.compile(r"schedul|appointment|appt|visit|day ?sheet", re.IGNORECASE)
 _PRINTED = re.compile(r"\b(?:print|run|generat|creat|export|as of)", re.IGNORECASE)
 _DOCTOR_IN_TITLE = re.compile(
     r"(?i:^(?:provider|doctor|physician|resource)\s*:)\s*(.+)|\b(Dr\.? ?(?:[A-Z][\w'’.-]* ?)+)"
@@ -116,6 +119,8 @@ def schedule_statements(
         above: dict[str, Any] = {}  # What titles say of the rows under them.
         for row in sheet.titles:
             above |= _title(row)
+        titles = " ".join(str(cell) for row in sheet.titles for cell in row.cells)
+        is_schedule = sheet.columns.keys() & {"time", "day"} or _SCHEDULE_TITLE.search(titles)
         for row in sheet.rows:
             given = {
                 name: value for name, value in sheet.fields(row).items() if not _NOTHING.fullmatch(str(value))
@@ -127,8 +132,8 @@ def schedule_statements(
                 given["day"] = given["time"]
             if "day" in given and "time" in given:
                 above["day"] = given["day"]  # Merged cells, and reports that write a day only once.
-            if "day" in sheet.columns and not given.keys() & {"day", "time"}:  # A patient with no visit.
-                above.pop("day", None)
+            if not is_schedule or ("day" in sheet.columns and not given.keys() & {"day", "time"}):
+                above.pop("day", None)  # A patient with no visit.
             try:
                 if sheet.is_misaligned(row):
                     raise BadStatement(
@@ -152,7 +157,7 @@ def read_contacts(file: Path) -> list[Contact]:
     ]
     if not sheets:
         raise BadTable("no header row has a column for the name, such as “Name” or “Last name”.")
-    contacts = []
+    contacts: dict[str, tuple[str, Contact]] = {}
     for sheet in sheets:
         for row in sheet.rows:
             if sheet.is_misaligned(row):
@@ -164,13 +169,17 @@ def read_contacts(file: Path) -> list[Contact]:
             def joined(between: str, *names: str, said: dict[str, str] = said) -> str:
                 return between.join(tidy(said[name].replace("\n", ", ")) for name in names if name in said)
 
-            if name := joined(" ", "name") or ("family" in said and joined(" ", "title", "given", "family")):
+            name = joined(" ", "name") or ("family" in said and joined(" ", "title", "given", "family"))
+            if name and any(map(str.isalpha, name)) and not _TOTAL.fullmatch(name):
                 lines = joined(", ", "street", "street2", "city"), joined(" ", "state", "zip")
                 others = joined("", "fax"), joined("", "identifier")
-                contacts.append(
-                    Contact(name, joined("", "practice"), ", ".join(filter(None, lines)), *others)
-                )
-    return contacts
+                contact = Contact(name, joined("", "practice"), ", ".join(filter(None, lines)), *others)
+                place, first = contacts.setdefault(person_key(name), (sheet.place(row), contact))
+                if first != contact:  # A copy would go to the wrong one.
+                    raise BadTable(
+                        f"{place} and {sheet.place(row)} have one name. Tell them apart with an initial."
+                    )
+    return [contact for _, contact in contacts.values()]
 
 
 def _date_order(sheets: list[Sheet], day_first: bool | None) -> bool:
@@ -245,7 +254,7 @@ def _number(value: Any, what: str, digits: int = 0) -> str:
 
 
 def _person(said: dict[str, Any], day_first: bool) -> dict[str, Any]:
-    text = {name: tidy(str(value)) for name, value in said.items()}
+    text = {name: tidy(plain_marks(str(value))) for name, value in said.items()}
     if "family" in text:
         given = text.get("given") or (text.get("name", "") if "," not in text.get("name", "") else "")
         given = given.removesuffix(text["family"]) if "given" not in text else given

@@ -61,6 +61,8 @@ def test_a_number_is_refused_for_another_name_on_every_path(workspace):
     send(workspace, adt("A04", 1))
     with pytest.raises(BadMessage, match="another name"):
         send(workspace, adt("A08", 2, name="Roe^Rick", born="19700101"))
+    with pytest.raises(BadMessage, match="another name"):
+        send(workspace, adt("A08", 2, name="Roe^Rick", sex="M"))
     workspace.dictations.update(second, Job("Jane Doe", "123"))
     assert workspace.patients.chart(second).patient == workspace.patients.chart(first).patient
     assert not workspace.dictations.get(second).problem

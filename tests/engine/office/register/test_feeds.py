@@ -51,7 +51,7 @@ def test_nothing_runs_until_it_is_set_up_on_this_computer(workspace, running, po
     assert running.activity == f"Listening on 127.0.0.1:{port}"
     monkeypatch.setattr("platform.node", lambda: "another")
     running.poll()
-    assert running.listener is None
+    assert running.listener is None and "Save them again here" in running.failures[0]
 
 
 def test_an_address_beyond_loopback_is_not_saved_without_tls(workspace):

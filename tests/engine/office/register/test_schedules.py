@@ -5,6 +5,7 @@ import pytest
 from openpyxl import Workbook
 from openpyxl.styles import Font
 
+from engine.errors import EarmarkError
 from engine.office.register.feeds import FeedSettings, import_contacts, import_patients
 from engine.office.register.offers import offers_for
 from engine.workspace.records import Audio, Contact, Job, Patient, Visit
@@ -123,6 +124,17 @@ def test_bad_rows_are_named_without_their_patients_and_the_rest_go_in(workspace,
     ]
     assert "Roe" not in "".join(intake.problems) and workspace.patients.count() == 2
     assert held(workspace)[0] == JANE
+
+
+def test_the_date_above_a_list_of_patients_is_no_visit(workspace, take):
+    assert take("Active patients, 2026-03-02\nMRN,Name\n1,Al O’Neil\n").summary == "1 new patient."
+    assert held(workspace, "1")[0].family == "O'Neil"
+
+
+def test_two_contacts_of_one_name_are_not_guessed_between(workspace, tmp_path):
+    (file := tmp_path / "doctors.csv").write_text("Name,Fax\nDr. Lee,1\nLee MD,2\n")
+    with pytest.raises(EarmarkError, match="line 2 and line 3 have one name"):
+        import_contacts(workspace, file)
 
 
 def test_an_address_list(workspace, tmp_path):
