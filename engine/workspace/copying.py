@@ -16,6 +16,7 @@ from sqlalchemy import (
     Row,
     Select,
     Table,
+    exists,
     func,
     insert,
     select,
@@ -163,7 +164,8 @@ def _rows(table: Table, today: date) -> Select[Any]:
         select(emissions.c.blob_id).where(expired(today))
     )
     narrowed = {
-        blob_parts: select(blob_parts).join(blobs).where(kept),
+        # With a join, SQLite would sort every recording in memory.
+        blob_parts: stored.where(exists().where(blobs.c.id == blob_parts.c.blob_id + 0, kept)),
         blobs: stored.where(kept),
         emissions: stored.where(~expired(today)),
         settings: stored.where(settings.c.key.not_in([MOVED_KEY, TRUSTED_DAY_KEY])),

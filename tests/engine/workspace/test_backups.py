@@ -4,13 +4,13 @@ import random
 from datetime import date
 
 import pytest
-from sqlalchemy import select, text
+from sqlalchemy import Engine, event, select, text
 
 from engine.draft import Draft, Term, Word
 from engine.errors import EarmarkError
 from engine.progress import Progress
 from engine.workspace.backups import back_up, move, restore
-from engine.workspace.copying import copy_workspace
+from engine.workspace.copying import copy_workspace, pieces_of
 from engine.workspace.database import MOVED_KEY
 from engine.workspace.profiles import ProfilePart, ProfileVersion, Trial
 from engine.workspace.records import Audio, Job, Position, Snapshot
@@ -131,3 +131,19 @@ def test_a_fault_of_the_source_is_not_laid_on_the_backup(tmp_path):
     with pytest.raises(EarmarkError, match="source: no such table"):
         back_up(source.location, tmp_path / "office.backup")
     assert [path.name for path in tmp_path.iterdir()] == ["source"]
+
+
+def test_sqlite_reads_no_table_into_memory_to_sort_it(tmp_path):
+    plans = []
+
+    def explain(_connection, cursor, statement, parameters, *_):
+        if "ORDER BY" in statement:
+            plans.extend(row[-1] for row in cursor.execute(f"EXPLAIN QUERY PLAN {statement}", parameters))
+
+    with Workspace(tmp_path) as workspace:
+        event.listen(Engine, "before_cursor_execute", explain)
+        try:
+            list(pieces_of(workspace.database))
+        finally:
+            event.remove(Engine, "before_cursor_execute", explain)
+    assert "SCAN blob_parts" in plans and not [step for step in plans if "ORDER BY" in step]
