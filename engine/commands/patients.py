@@ -131,7 +131,7 @@ def listen(workspace: WorkspaceOption = None) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopped.set())
     with Workspace(workspace, create=False) as opened:
-        running, said = Feeds(opened), []
+        running, said = Feeds(opened), list[str]()
         try:
             intake = running.poll()
             if running.failures or not running.activity:

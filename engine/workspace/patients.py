@@ -150,7 +150,7 @@ def forget_if_unused(connection: Connection, patient_id: int | None) -> None:
 
 
 def add_patient(connection: Connection, columns: dict[str, Any]) -> int:
-    columns = {"sex": "", "listed": False, "stated": {}} | columns
+    columns = {"sex": "", "listed": False, "stated": {}, **columns}
     new = connection.execute(insert(patients).returning(patients.c.id), columns).scalar_one()
     connection.execute(
         insert(patient_numbers), {"key": number_key(columns["record_number"]), "patient_id": new}

@@ -61,7 +61,7 @@ class PatientPicker(QObject):
             field.textEdited.connect(self._search)
             field.textChanged.connect(self._check)
         self.table.clicked.connect(lambda index: self._take(self._shown[index.row()]))
-        self.visit.activated.connect(lambda row: row and self.visit_chosen.emit(self._visits[row - 1]))
+        self.visit.activated.connect(lambda row: self.visit_chosen.emit([Visit(), *self._visits][row]))
         self._check()
         context.background.run(
             offers_for, context.workspace, dictation, dictated, done=self._offer, owner=self

@@ -9,6 +9,7 @@ from pathlib import Path
 from queue import SimpleQueue
 from threading import Lock
 from time import monotonic, sleep
+from typing import Any
 
 from engine.errors import Cancelled, EarmarkError
 from engine.files import JsonFormat
@@ -100,7 +101,9 @@ def save_feed_settings(workspace: Workspace, settings: FeedSettings) -> FeedSett
         paths = {
             name: getattr(settings, name) for name in ("folder", "certificate", "key", "client_authority")
         }
-        whole = {name: path and str(Path(path).expanduser().absolute()) for name, path in paths.items()}
+        whole: dict[str, Any] = {
+            name: path and str(Path(path).expanduser().absolute()) for name, path in paths.items()
+        }
         settings = replace(settings, computer=platform.node(), **whole)
         if settings.folder and not Path(settings.folder).is_dir():
             raise EarmarkError(f"The folder {settings.folder} does not exist.")
