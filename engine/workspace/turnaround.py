@@ -54,9 +54,13 @@ def tallies(database: Database, since: date | None, until: date | None) -> list[
         .group_by(_counted.doctor_id, _counted.work_type)
     )
     groups = dictations.c["doctor_id", "work_type"]
-    overdue = select(*groups, func.count()).where(_still_owed()).group_by(*groups)
+    overdue = (
+        select(dictations.c.doctor_id, dictations.c.work_type, func.count())
+        .where(_still_owed())
+        .group_by(*groups)
+    )
     with database.snapshot() as connection:
-        names = dict(connection.execute(select(*doctors.c["id", "name"])).all())
+        names: dict[int, str] = dict(connection.execute(select(*doctors.c["id", "name"])).all())
         return [
             Tally(names[doctor], kind, *(int(each or 0) for each in sums))
             for doctor, kind, *sums in connection.execute(done)

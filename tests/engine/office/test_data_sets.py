@@ -62,7 +62,7 @@ def test_a_data_set_has_both_manifests_and_only_the_audio_that_its_truths_cover(
     whole, _ = soundfile.read(tmp_path / "Nora Quill 2.wav", dtype="int16")
     assert rate == 16000 and np.array_equal(cut, whole[:8000])
     assert "Quill" not in str([*folder.rglob("*"), nemo, hub])
-    assert len(workspace.log.entries(action=Action.EXPORTED)) == 4
+    assert len(workspace.log.entries(action=Action.EXPORTED)) == 4 + 1  # And one for the set.
 
 
 def test_an_earlier_set_is_replaced_only_when_asked_and_then_whole(workspace, truths, tmp_path):

@@ -47,7 +47,7 @@ def test_deleting_leaves_no_trace(workspace):
     session.finish(Snapshot(b"2", secret, secret), Position())
     workspace.dictations.delete(added)
     left = [name for name, table in schema.metadata.tables.items() if rows(workspace, table)]
-    assert sorted(left) == ["doctors", "editing_time", "line_counts", "log", "provenance"]
+    assert sorted(left) == ["doctor_names", "doctors", "editing_time", "line_counts", "log", "provenance"]
     for file in filter(Path.is_file, workspace.folder.rglob("*")):
         assert b"quackenbush" not in file.read_bytes().lower(), file
 
