@@ -133,7 +133,7 @@ def test_work_goes_on(working_office, tmp_path):
     paid = {each.dictation_id: (each.author, each.work.characters) for each in sue.productivity.per_report()}
     assert paid == {1: ("tom", 197), 2: ("una", 188), 4: ("tom", 77), 11: ("una", len(text))}
 
-    exported = export_to_folder(una, [1, 2, 4], Format.TEXT, tmp_path / "letters")
+    exported = export_to_folder(sue, [1, 2, 4], Format.TEXT, tmp_path / "letters")
     assert {file.name: file.read_text("utf-8") for file in exported.files} == working_office.expected[
         "letters"
     ]
