@@ -224,7 +224,7 @@ def _is_a_patient(row: TableRow, given: dict[str, Any]) -> bool:
     if _TOTAL.fullmatch(first) or not (number or (name and not _BLOCKED.match(name))):
         return False
     if others:
-        return bool(name or not _title(row))
+        return bool(name or (number.isalnum() and not number.isalpha()) or not _title(row))
     return first.isdigit() if number else bool(re.fullmatch(r"[^\d:]+ [^\d:]+", name)) and not _title(row)
 
 

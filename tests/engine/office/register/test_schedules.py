@@ -126,6 +126,12 @@ def test_bad_rows_are_named_without_their_patients_and_the_rest_go_in(workspace,
     assert held(workspace)[0] == JANE
 
 
+def test_a_row_without_a_name_is_not_taken_for_a_title(take):
+    assert take(CLEAN.replace("Jane dos Santos", "")).problems == [
+        "day.csv, line 2: The patient has no family name."
+    ]
+
+
 def test_the_date_above_a_list_of_patients_is_no_visit(workspace, take):
     assert take("Active patients, 2026-03-02\nMRN,Name\n1,Al O’Neil\n").summary == "1 new patient."
     assert held(workspace, "1")[0].family == "O'Neil"
