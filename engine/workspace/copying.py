@@ -16,6 +16,7 @@ from sqlalchemy import (
     Row,
     Select,
     Table,
+    delete,
     exists,
     func,
     insert,
@@ -33,7 +34,17 @@ from engine.workspace.emissions import expired
 from engine.workspace.migrating import migrate, start_again_at
 from engine.workspace.postgres import guards
 from engine.workspace.records import WorkspaceError
-from engine.workspace.schema import Moment, blob_parts, blobs, emissions, metadata, models, settings
+from engine.workspace.schema import (
+    Moment,
+    blob_parts,
+    blobs,
+    emissions,
+    log,
+    metadata,
+    models,
+    settings,
+    staff,
+)
 
 # Encrypted backups store these, so a change needs a new mark in `backups.py`.
 #   "start", the schema's revision, each table's number of rows
@@ -82,9 +93,16 @@ def filling(target: Database, progress: Progress = SILENT) -> Iterator["Filler"]
     with target.writing(alone=True) as writer:
         refuse_rows(writer, target)
         target.allow_pauses(writer)
+        people = writer.execute(delete(staff).returning(staff)).all()
+        entries = sorted(writer.execute(delete(log).returning(log)).all())
         yield (filler := Filler(target, writer, progress))
         if not filler.done:
             raise WorkspaceError("The copy is incomplete, so nothing was kept.")
+        for person in people:
+            writer.execute(delete(staff).filter_by(name=person.name))
+            writer.execute(insert(staff), person._asdict())
+        for entry in entries:
+            writer.execute(insert(log), {key: cell for key, cell in entry._asdict().items() if key != "id"})
 
 
 class Filler:
@@ -153,7 +171,10 @@ class Filler:
 
 
 def refuse_rows(connection: Connection, target: Database) -> None:
-    if any(connection.scalar(select(1).select_from(table).limit(1)) for table in metadata.sorted_tables):
+    """People may be added to a server before it is filled. `filling` keeps them and their log."""
+    found = {table: select(1).select_from(table) for table in metadata.sorted_tables if table is not staff}
+    found[log] = found[log].where(~log.c.detail.startswith("people: "))
+    if any(connection.scalar(query.limit(1)) for query in found.values()):
         raise WorkspaceError(f"{target.label} is not empty, so it was left alone. Name a new workspace.")
 
 

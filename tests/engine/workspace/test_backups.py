@@ -38,8 +38,9 @@ def fill(workspace, folder):
 
 
 def contents(workspace):
-    """But for the log, which grows, and for where the models' files are and the workspace has gone."""
-    tables = [t for t in metadata.sorted_tables if t.name not in ("log", "models", "blobs", "blob_parts")]
+    """But for the log and people, which grow, and where the models' files are and the workspace went."""
+    apart = "log", "staff", "models", "blobs", "blob_parts"
+    tables = [table for table in metadata.sorted_tables if table.name not in apart]
     with workspace.database.reading() as connection:
         rows = {table.name: connection.execute(select(table)).all() for table in tables}
     return {name: sorted(repr(row) for row in found if row[0] != MOVED_KEY) for name, found in rows.items()}
@@ -58,12 +59,15 @@ def check_copy(original, location, job, last):
 def test_moving_to_a_server_and_back(office, tmp_path):
     with Workspace(tmp_path / "first", author="pat") as first:
         jobs = fill(first, tmp_path)
+        office.owner.people.set_trainee("una", True)
         office.open("sue")
         with pytest.raises(EarmarkError, match="Only the login that owns"):
             move(first.location, office.url("sue"))
         assert "1 dictation, 2 reports and 1 model" in move(first.location, office.url("keeper"))
         move(office.url("sue"), str(tmp_path / "back"))
         office.open("sue").database.reopen()
+        assert office.open("una").people.is_trainee()
+        assert "people: una is a trainee" in [entry.detail for entry in office.owner.log.entries()]
         assert check_copy(first, office.url("sue"), *jobs)
         assert check_copy(first, tmp_path / "back", *jobs)
         first.database.reopen()
