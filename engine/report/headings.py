@@ -82,7 +82,8 @@ def _candidates(slots: list[Slot], chances: Chances, style: Style) -> Iterator[_
         broken = 0.0  # The chance that a sentence ends inside it.
         shorter = 0.0  # The best score of its last words alone.
         for start in range(end, max(end - LONGEST_HEADING, -1), -1):
-            if slots[start].casing is Casing.ITEM or (start < end and slots[start].said(_ENDS)):
+            apart = slots[start].ends_paragraph and slots[start].boundary is Boundary.COMMA
+            if apart or slots[start].casing is Casing.ITEM or (start < end and slots[start].said(_ENDS)):
                 break
             key = " ".join(keys[start : end + 1])
             use = style.doctor.use_as_heading(key)

@@ -2,7 +2,7 @@
 
 from engine.report.envelope import is_name
 from engine.report.pieces import PieceKind, Slot
-from engine.report.tokens import HEADING_CASINGS, Boundary, Casing
+from engine.report.tokens import Boundary, Casing
 from engine.text.marks import LINE_BREAKS
 from engine.text.word_sets import word_set
 
@@ -18,15 +18,15 @@ _LONGEST_NAME, _LONGEST_SIGNATURE = 6, 12  # Slots.
 
 
 def frame_letter(slots: list[Slot]) -> None:
-    """A closing counts only after a salutation, and where no more than a signature follows."""
+    """A closing counts where no more than a signature follows. Without a salutation, it needs "yours"."""
     start = next((at for at in range(len(slots)) if _salutes(slots, at)), None)
-    if start is None or (end := _end_of_name(slots, start + 1)) == start + 1:
-        return
-    _set_apart(slots, start, end)
-    for piece in (slot.piece for slot in slots[start + 1 : end] if slot.piece.text not in _JOINING):
-        piece.text, piece.kind = piece.text[0].upper() + piece.text[1:], PieceKind.FIXED
+    end = 0 if start is None else _end_of_name(slots, start + 1)
+    if start is not None:
+        _set_apart(slots, start, end)
+        for piece in (slot.piece for slot in slots[start:end] if slot.piece.text not in _JOINING):
+            piece.text, piece.kind = piece.text[0].upper() + piece.text[1:], PieceKind.FIXED
     for at in range(max(end + 1, len(slots) - _LONGEST_SIGNATURE), len(slots)):
-        for closing in _CLOSINGS:
+        for closing in (words for words in _CLOSINGS if end or "yours" in words):
             after = at + len(closing)
             signed = after == len(slots) or _end_of_name(slots, after) > after
             adverb = len(closing) == 1 and slots[at - 1].piece.text.lower() in ("i", "we", "do", "am")
@@ -37,7 +37,7 @@ def frame_letter(slots: list[Slot]) -> None:
 
 
 def _salutes(slots: list[Slot], at: int) -> bool:
-    if slots[at].piece.text.lower() != "dear":
+    if slots[at].piece.text.lower() != "dear" or _end_of_name(slots, at + 1) == at + 1:
         return False
     return at == 0 or slots[at - 1].boundary >= Boundary.STOP or slots[at - 1].said(LINE_BREAKS)
 
@@ -60,11 +60,7 @@ def _end_of_name(slots: list[Slot], start: int) -> int:
 
 def _set_apart(slots: list[Slot], start: int, end: int) -> None:
     for slot in slots[start:end]:
-        slot.casing, slot.boundary, slot.starts_heading = Casing.PLAIN, Boundary.SPACE, False
+        slot.casing, slot.boundary = Casing.PLAIN, Boundary.SPACE
     slots[end - 1].boundary, slots[end - 1].ends_paragraph = Boundary.COMMA, True
     if start:
         slots[start - 1].ends_paragraph = True
-    for slot in slots[end:]:  # A heading that began with "dear" may have run on.
-        if slot.starts_heading or slot.casing not in HEADING_CASINGS:
-            break
-        slot.casing = Casing.PLAIN

@@ -67,6 +67,7 @@ def decide(slots: list[Slot], words: Sequence[Word], style: Style) -> None:
         _drop_idle_commas(slots)
     _hyphenate_modifiers(slots)
     _find_items(slots, chances)
+    frame_letter(slots)
     find_headings(slots, chances, style)
     keep_figures_whole(slots, chances, style.quantities.drugs)
     keep_negations_whole(slots, chances)
@@ -82,7 +83,6 @@ def decide(slots: list[Slot], words: Sequence[Word], style: Style) -> None:
         if slots[at].casing is Casing.PLAIN:
             slots[at].casing = Casing.NAME
     _capitalize_names(slots, words, style)
-    frame_letter(slots)
     slots[:] = _numbered(with_compounds([slot for slot in slots if slot.piece.text], words, style))
 
 

@@ -204,6 +204,8 @@ def test_a_pause_makes_no_comma_inside_a_pair(draft):
             "Dear Colleague,\n\nI sincerely hope",
             "improves.",
         ),
+        ("dear doctor singh i saw your patient today", "Dear Dr. Singh,\n\nI saw", "today."),
+        ("he will return in may yours faithfully", "He will", ".\n\nYours faithfully,"),
         ("she lost a dear friend in june", "She lost a dear friend", "June."),
     ],
 )
