@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from operator import attrgetter
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, case, delete, func, select, update
@@ -34,6 +35,7 @@ MAX_REASON_LENGTH = 500
 
 _row, _other = deliveries.c, deliveries.alias().c
 _OTHERS = select(_other.id).where(_other.dictation_id == _row.dictation_id, _other.route_id == _row.route_id)
+_ON_THE_PAGE = attrgetter("status", "job", "doctor", "patient_id")
 _WAITING = _row.state == DeliveryState.WAITING
 _IS_HELD = ~IS_CANCELLATION & _row.dictation_id.in_(HELD)
 _REOPENED = NEVER_LEFT & (dictations.c.status != Status.FINISHED)
@@ -288,7 +290,5 @@ def _is_unchanged(connection: Connection, delivery: Delivery, made_from: Dictati
         return True
     if revision != delivery.revision or is_held(connection, made_from.id):
         return False
-    return (
-        as_dictation(dictation_row(connection, made_from.id)) == made_from
-        and made_from.status is Status.FINISHED
-    )
+    now = as_dictation(dictation_row(connection, made_from.id))
+    return now.status is Status.FINISHED and _ON_THE_PAGE(now) == _ON_THE_PAGE(made_from)

@@ -76,7 +76,7 @@ class Filing:
 
 def ready_to_file(workspace: Workspace, dictation: Dictation, *, numbered: bool) -> tuple[Filing, Letter]:
     """Raises, with the reason, if the report must not leave. With `numbered` it needs a record number."""
-    job, chart = dictation.job, workspace.patients.chart(dictation.id)
+    job, chart = dictation.job, dictation.chart
     letter = letter_for(workspace, dictation)
     if not job.patient.strip():
         raise EarmarkError(f"Job {dictation.id} has no patient. Choose one in its details.")
