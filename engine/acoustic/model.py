@@ -105,6 +105,11 @@ class EmissionStream:
         self._segments = known.segments() if known else []
         self._unsaved = False
 
+    @property
+    def of_clip(self) -> bool:
+        """Whether a speech model has yet to hear the recording, and that is about one segment."""
+        return bool(self._recording and is_clip(self._recording.duration))
+
     def segments(self, progress: Progress = SILENT) -> Iterator[Emissions]:
         """From the start of the recording. They only touch, and together cover all of it."""
         ready, recording = list(self._segments), self._recording

@@ -37,7 +37,7 @@ def build(open_window: OpenWindow) -> typer.Typer:
         if context.invoked_subcommand is None:
             raise typer.Exit(open_window(workspace, recording))
         # Commands make many small objects and few cycles. Collecting would take a fifth of their time.
-        gc.set_threshold(100_000)
+        gc.set_threshold(1_000_000)
 
     for found in pkgutil.iter_modules(commands.__path__):
         module = importlib.import_module(f"{commands.__name__}.{found.name}")

@@ -1,5 +1,7 @@
 """A recording's emissions to its draft, with previews while they arrive."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 
 from engine.acoustic.emissions import Emissions
@@ -8,6 +10,7 @@ from engine.draft import Draft
 from engine.progress import SILENT, Progress
 from engine.recognition.config import DecodingConfig, Patients
 from engine.recognition.recognizer import LazyRecognizer, ModelFile, recognizer_for
+from engine.recognition.starter import starter_model_path
 from engine.report.training import starter_knowledge
 from engine.scoring.alignment import count
 from engine.search.forced_alignment import alignment_scores
@@ -23,6 +26,13 @@ def draft_stream(
     progress: Progress = SILENT,
 ) -> Draft:
     """Delivers the draft as it grows. Its words can still change, since the weights follow all of it."""
+    if stream.of_clip and not lazy.plain and not progress.wants_partials:
+        # Loading takes about as long as listening to a clip does, so the two go on side by side.
+        starter_model_path(progress=progress)
+        with ThreadPoolExecutor(1) as beside:
+            loading = beside.submit(lazy.get, models)
+            emissions = stream.whole(progress=progress)
+            return loading.result().draft(emissions, progress, patients)
     recognizer = lazy.get(models, progress)
     if progress.wants_partials and not stream.complete:
         delivered = 0.0
