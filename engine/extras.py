@@ -111,9 +111,9 @@ def _failure(module: Sequence[str], work: Path, progress: Progress) -> str:
 
 
 def _cause(output: str) -> str:
-    if "Retrying (" in output and "No matching distribution" in output:
+    if "Retrying (Retry(total=0" in output:  # Its last try. It then blames the pins.
         return "The package index cannot be reached. Check the network, or take the extra from a folder."
-    if torch := re.search(r"torch==([\d.]+\+cpu)", output.partition("ERROR:")[2]):
+    if torch := re.search(r"torch\S*==([\d.]+\+cpu)", output.partition("ERROR:")[2]):
         return (
             "For Linux, the CPU build of torch is only on PyTorch's own site. Download the wheel of "
             f"torch {torch[1]} for Python {sys.version_info[0]}.{sys.version_info[1]} there, "

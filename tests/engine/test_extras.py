@@ -1,5 +1,6 @@
 """Installing an extra, with the real pip, from wheels made here into a folder of the test's."""
 
+import socket
 import zipfile
 from importlib.metadata import distributions
 
@@ -46,6 +47,20 @@ def test_a_failure_is_one_line_and_installs_nothing(target):
     assert not list(target.glob("*"))
 
 
+def test_an_index_that_cannot_be_reached_is_named(target, monkeypatch):
+    with socket.socket() as deaf, pytest.raises(EarmarkError, match="cannot be reached"):
+        deaf.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        for name, value in {
+            "NO_INDEX": "0",
+            "INDEX_URL": url,
+            "EXTRA_INDEX_URL": url,
+            "RETRIES": "1",
+        }.items():
+            monkeypatch.setenv(f"PIP_{name}", value)
+        install_extra("adapt")
+
+
 def test_it_can_be_stopped(target, tmp_path):
     class Stopping(Progress):
         calls = 0
@@ -71,7 +86,7 @@ def test_the_requirements_are_the_projects():
 
 
 def test_linux_is_told_where_the_cpu_build_is():
-    output = "ERROR: Cannot install torch>=2.6\n    The user requested (constraint) torch==2.13.0+cpu\n"
+    output = "ERROR: Cannot install torch>=2.6\n    The user requested (constraint) torch<3,==2.13.0+cpu\n"
     assert "wheel of torch 2.13.0+cpu" in extras._cause(output)
 
 
