@@ -148,12 +148,12 @@ def write_message(header: Mapping[int, Value], segments: Iterable[str]) -> bytes
 
 def acknowledge(message: Message | None, code: AckCode = AckCode.ACCEPT, text: str = "") -> bytes:
     """The answer to `message`, or to something that could not be read as one."""
-    header: dict[int, Value] = {9: ("ACK", message and message.event, "ACK")}
+    header: dict[int, Value] = {9: ("ACK", message.event if message else "", "ACK")}
     if message:
         for ours, theirs in {4: 6, 5: 3, 6: 4, 11: 11, 12: 12}.items():
             if value := message.get("MSH", theirs):
                 header[ours] = value
-    return write_message(header, [segment("MSA", {1: code, 2: message and message.control_id, 3: text})])
+    return write_message(header, [segment("MSA", {1: code, 2: message.control_id if message else "", 3: text})])
 
 
 def read_acknowledgement(data: bytes) -> Acknowledgement:

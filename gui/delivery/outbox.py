@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QHBoxLayout
 
 from engine.errors import EarmarkError
 from engine.office.delivery.presenting import deliveries_table, outbox_summary
+from engine.workspace.deliveries import DeliveryState
 from engine.workspace.outbox import Delivery
 from gui.common.context import Context
 from gui.common.dialogs import Dialog, confirm
@@ -94,7 +95,7 @@ class OutboxDialog(Dialog):
         self.reason.setText(chosen[0].reason if chosen else "")
         unsent = self.view.currentData() == _JOB and not self.entries
         self.again.setText("&Send" if unsent else "&Send again")
-        self.again.setEnabled(bool(chosen) or unsent)
+        self.again.setEnabled(unsent or any(each.state != DeliveryState.WITHDRAWN for each in chosen))
         self.stop.setEnabled(any(each.pending for each in chosen))
 
     def _send_again(self) -> None:

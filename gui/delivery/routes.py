@@ -93,8 +93,8 @@ class RouteDialog(Dialog):
         doctors = [(name, name) for name in context.workspace.doctors.names()]
         self.doctor = choice("Doctor", [("All doctors", ""), *doctors], route.doctor)
         self.work_type = open_choice(["", *WORK_TYPES], route.work_type)
-        self.work_type.setLineEdit(QLineEdit(placeholderText="All work types"))
-        self.work_type.setCurrentText(route.work_type)
+        if typed := self.work_type.lineEdit():
+            typed.setPlaceholderText("All work types")
         kinds = [(f"{form.label}, into a folder", form.value) for form in FORMS]
         kinds.append(("MLLP: HL7 to a record system", _MLLP))
         self.kind = choice("Deliver", kinds, _MLLP if route.host else route.form)
@@ -123,6 +123,7 @@ class RouteDialog(Dialog):
             self.form.addRow(text, field)
         self.kind.currentIndexChanged.connect(self._show_fields)
         self.setMinimumWidth(640)
+        self.name.setFocus()
         self._show_fields()
 
     def accept(self) -> None:
