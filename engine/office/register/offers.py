@@ -1,10 +1,12 @@
 """Which patients to offer for a job, and for what someone types. Nothing here changes a job."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
 from difflib import SequenceMatcher
+from functools import cache
 
 from engine.errors import EarmarkError
 from engine.text.dates import parse_birth_day
@@ -17,7 +19,7 @@ from engine.workspace.store import Workspace
 
 MOST_OFFERED = 40
 _DAYS_BEFORE = 7  # Doctors dictate late.
-_ALIKE = 0.7
+_ALIKE, _UNLIKE = 0.7, 0.6  # Whole names; single words.
 _TYPED_DATE = re.compile(r"\b\d{1,4}[/.-]\d\d?[/.-]\d{2,4}\b")
 # Spellings of one sound, since a recognizer writes a name as it hears it.
 _SOUNDS = [
@@ -50,14 +52,15 @@ def offers_for(workspace: Workspace, dictation: Dictation, dictated: Job | None 
     since, day = _days(dictation, job.service_date or dictated.service_date)
     name, number = dictated.patient or job.patient, number_key(dictated.record_number or job.record_number)
     seen: list[tuple[Patient, Visit | None]] = [*workspace.patients.seen(since, day)]
-    ours = {visit.doctor for _, visit in seen if visit and _same_doctor(visit.doctor, dictation.doctor)}
+    doctors = {visit.doctor for _, visit in seen if visit}
+    ours = {each for each in doctors if _same_doctor(each, dictation.doctor)}
     others = [workspace.patients.with_number(number)] if number else []
     others += workspace.patients.search(" ".join(name_parts(name))) if name_parts(name)[1:] else []
     scheduled = {patient.id for patient, _ in seen}
     seen += [(patient, None) for patient in others if patient and patient.id not in scheduled]
-    ranked = []
+    ranked, likeness_of = [], _likeness_to(name)
     for at, (patient, visit) in enumerate(seen):
-        likeness = _likeness(name, patient)
+        likeness = likeness_of(patient)
         fit = likeness * (likeness >= _ALIKE) + 0.9 * (number_key(patient.record_number) == number)
         own = visit is not None and (visit.doctor in ours or not ours)
         days = (day - visit.day).days if visit and visit.day else _DAYS_BEFORE + 1
@@ -134,14 +137,23 @@ def _same_doctor(scheduled: str, doctor: str) -> bool:
     return bool(scheduled) and not names_differ(person_key(scheduled), person_key(doctor))
 
 
-def _likeness(name: str, patient: Patient) -> float:
+def _likeness_to(name: str) -> Callable[[Patient], float]:
     """From 0 to 1. One word alone counts a little less, and is taken for the family name."""
-    said = [_sound(word) for word in search_words(" ".join(name_parts(name)))]
-    own = [_sound(word) for word in search_words(patient.name if said[1:] else patient.family)]
-    if not (said and own):
-        return 0.0
-    each = [max(SequenceMatcher(None, word, other).ratio() for other in own) for word in said]
-    return sum(each) / len(each) * (1 if said[1:] else 0.95)
+    said = [SequenceMatcher(None, "", _sound(word)) for word in search_words(" ".join(name_parts(name)))]
+
+    @cache
+    def ratios(word: str) -> list[float]:
+        sound = _sound(word)
+        for each in said:
+            each.set_seq1(sound)
+        return [each.ratio() if each.quick_ratio() >= _UNLIKE else 0.0 for each in said]
+
+    def likeness(patient: Patient) -> float:
+        own = search_words(patient.name if said[1:] else patient.family) if said else []
+        best = [max(column) for column in zip(*map(ratios, own), strict=True)]
+        return sum(best) / len(best) * (1 if said[1:] else 0.95) if best else 0.0
+
+    return likeness
 
 
 def _sound(word: str) -> str:
