@@ -28,14 +28,14 @@ class Prefix:
 
     parent: "Prefix | None"
     token: int
-    frame: int  # Where the token most likely is.
     probability: float  # Of the token, given those before it.
     score: float  # The log probability of them all.
-    arrivals: dict[int, float]  # The probability of going on at each sounding frame.
     following: dict[int, float] | None = None  # Each likely next token's probability. A blank is the end.
     state: np.ndarray = field(init=False)  # The LSTM's, after the token.
+    frame: int = field(init=False)  # Where the token most likely is.
+    tokens: np.ndarray = field(init=False)  # Those of `following`, in order, but for the blank.
     frames: list[int] = field(init=False)  # Where the next token may be,
-    shares: np.ndarray = field(init=False)  # its probability [in `following`, in `frames`],
+    shares: np.ndarray = field(init=False)  # its probability [in `tokens`, in `frames`],
     durations: list[list[float]] = field(init=False)  # and that of each skip from there.
     children: dict[int, "Prefix"] = field(default_factory=dict)
 
@@ -72,6 +72,15 @@ class Transducer:
         self.tokens = (*("" if token.startswith("<") else token.replace("▁", " ") for token in tokens), "")
         self.letters = tuple(map(letters_of, self.tokens))
         self.blank = len(tokens)
+        self._by_letters: dict[str, list[int]] = defaultdict(list)
+        for token, letters in enumerate(self.letters[:-1]):
+            self._by_letters[letters].append(token)
+        self._longest = max(map(len, self.letters))
+
+    def beginnings(self, letters: str) -> list[int]:
+        """The tokens that hold the first of these letters, however many, and those that hold no letter."""
+        sizes = range(min(len(letters), self._longest) + 1)
+        return [token for size in sizes for token in self._by_letters.get(letters[:size], ())]
 
     def text(self, prefix: Prefix) -> str:
         return "".join(self.tokens[link.token] for link in prefix.chain()).strip()
@@ -91,7 +100,7 @@ class PrefixTree:
     def __init__(self, model: Transducer, encodings: np.ndarray) -> None:
         self.model, self._sounding = model, np.flatnonzero(encodings.any(axis=1)).tolist()
         self._encodings = encodings[self._sounding]
-        self.root = Prefix(None, model.blank, 0, 1.0, 0.0, {0: 1.0})
+        self.root = Prefix(None, model.blank, 1.0, 0.0)
 
     def n_best(self, beam: int, width: float) -> list[Hypothesis]:
         """The likeliest texts that differ in more than case and punctuation, the best first."""
@@ -129,23 +138,28 @@ class PrefixTree:
     def child(self, prefix: Prefix, token: int) -> Prefix:
         """`token` is one of those that may follow."""
         if token not in prefix.children:
-            following = self.following(prefix)
-            shares = prefix.shares[list(following).index(token)].tolist()
-            arrivals: dict[int, float] = defaultdict(float)
-            for frame, share, durations in zip(prefix.frames, shares, prefix.durations, strict=True):
-                for skipped, probability in enumerate(durations):
-                    arrivals[frame + skipped] += share / following[token] * probability
-            frame = self._sounding[prefix.frames[shares.index(max(shares))]]
-            score = prefix.score + math.log(following[token])
-            prefix.children[token] = Prefix(prefix, token, frame, following[token], score, arrivals)
+            probability = self.following(prefix)[token]
+            score = prefix.score + math.log(probability)
+            prefix.children.setdefault(token, Prefix(prefix, token, probability, score))
         return prefix.children[token]
+
+    def _arrivals(self, prefix: Prefix) -> dict[int, float]:
+        """The probability of going on at each sounding frame. It also places the token."""
+        arrivals: dict[int, float] = defaultdict(float)
+        if not (parent := prefix.parent):
+            prefix.frame, arrivals[0] = 0, 1.0
+            return arrivals
+        shares = parent.shares[parent.tokens.searchsorted(prefix.token)].tolist()
+        for frame, share, durations in zip(parent.frames, shares, parent.durations, strict=True):
+            for skipped, probability in enumerate(durations):
+                arrivals[frame + skipped] += share / prefix.probability * probability
+        prefix.frame = self._sounding[parent.frames[shares.index(max(shares))]]
+        return arrivals
 
     def expand(self, prefixes: Iterable[Prefix]) -> None:
         """Works out what may follow each. Sixteen take hardly longer than one."""
-        walks = {
-            prefix: _Walk(prefix, len(self._sounding)) for prefix in prefixes if prefix.following is None
-        }
-        unfinished = list(walks.values())
+        new = dict.fromkeys(prefix for prefix in prefixes if prefix.following is None)
+        unfinished = walks = [_Walk(prefix, self._arrivals(prefix), len(self._sounding)) for prefix in new]
         while unfinished := [walk for walk in unfinished if walk.go_on()]:
             owners, frames = zip(
                 *((at, frame) for at, walk in enumerate(unfinished) for frame in walk.wanted()), strict=False
@@ -164,17 +178,17 @@ class PrefixTree:
                 unfinished[owner].rows[frame] = row[0], row[1]
             for walk, state in zip(unfinished, states, strict=True):
                 walk.prefix.state = state.copy()
-        for walk in walks.values():
+        for walk in walks:
             walk.finish(self.model.blank)
 
 
 class _Walk:
     """Carries a prefix's probability forward through the blanks, to the frames where a token may follow."""
 
-    def __init__(self, prefix: Prefix, end: int) -> None:
+    def __init__(self, prefix: Prefix, arrivals: dict[int, float], end: int) -> None:
         self.prefix, self._end = prefix, end
         self.rows: dict[int, tuple[np.ndarray, list[float]]] = {}  # The joint network's output, by frame.
-        self._waiting = defaultdict(float, prefix.arrivals)
+        self._waiting = arrivals
         self._reached: dict[int, float] = {}
 
     def wanted(self) -> Iterator[int]:
@@ -204,7 +218,7 @@ class _Walk:
             rows = np.array([self.rows[frame][0] for frame in prefix.frames])[:, :-1]
             weights = np.array(list(self._reached.values()), np.float32)
             likely = np.flatnonzero(np.einsum("f,ft->t", weights, rows) > _UNLIKELY_TOKEN)
-            prefix.shares = rows[:, likely].T * weights
+            prefix.tokens, prefix.shares = likely, rows[:, likely].T * weights
             following = dict(zip(likely.tolist(), prefix.shares.sum(axis=1).tolist(), strict=True))
             prefix.durations = [self.rows[frame][1] for frame in prefix.frames]
         if (ending := sum(self._waiting.values())) > _UNLIKELY_TOKEN:

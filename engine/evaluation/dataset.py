@@ -14,7 +14,7 @@ from engine.workspace.evaluations import EvalItem
 from engine.workspace.store import Workspace
 
 # Raise it with any change to decoding, scoring or a study, so that stored results are computed again.
-RESULTS_VERSION = 3
+RESULTS_VERSION = 4
 FOLDS = 3  # In cross-validation.
 LATEST = 200  # Per doctor. More would tell models little further apart, and older speech matters less.
 

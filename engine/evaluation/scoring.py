@@ -22,6 +22,7 @@ from engine.search.greedy import FrameWord
 from engine.workspace.evaluations import EvalItem
 
 Decoder = Callable[[Emissions], Sequence[Word]]
+Search = Callable[[Emissions], Iterator[list[FrameWord]]]  # It gives the words a segment at a time.
 
 _CLUSTER_BATCH = 25  # Dictations in one task on a cluster, which builds a decoder for them.
 
@@ -128,6 +129,22 @@ def transcript_of(truth: str, recognized: Sequence[Word], seconds: float = 0.0) 
     starts = [round(word.start, 2) for _, word in sources]
     confidences = [word.confidence for _, word in sources]
     return Transcript(Score(counts, characters, tuple(wrong), seconds), words, starts, confidences, hits)
+
+
+def in_turns(emissions: Emissions, truth: str, searches: Sequence[Search], **_: Progress) -> list[Transcript]:
+    """All go through a segment before any goes on, so what no language model changes is done once."""
+    running = [search(emissions) for search in searches]
+    words: list[list[FrameWord]] = [[] for _ in searches]
+    seconds = [0.0] * len(searches)
+    for _segment in range(max(1, len(emissions.ends))):
+        for at, segments in enumerate(running):
+            began = time.thread_time()
+            words[at] += next(segments, [])
+            seconds[at] += time.thread_time() - began
+    return [
+        transcript_of(truth, in_seconds(own, emissions), spent)
+        for own, spent in zip(words, seconds, strict=True)
+    ]
 
 
 def pooled(scores: Iterable[Score]) -> Counts:

@@ -64,6 +64,8 @@ class LanguageModel:
         return tuple(part if part in self.index else self._by_lower_case.get(part, part) for part in parts)
 
     def ids(self, word: str) -> tuple[int, ...]:
+        if word in self.index and not self.info.normalization.changes_words:
+            return (self.index[word],)
         return tuple(self.index.get(part, self.unknown) for part in self.normalize(word))
 
     def trained_on(self, document: str) -> bool:

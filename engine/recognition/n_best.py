@@ -102,6 +102,10 @@ class Rescorer:
             for text in said(word.wording.text, language)
         ]
 
+    def words_by_segment(self, emissions: Emissions) -> Iterator[list[FrameWord]]:
+        """All at once, since all of them tell the language."""
+        yield self.words(emissions)
+
     def chosen(self, emissions: Emissions, progress: Progress = SILENT) -> Iterator[ChosenWord]:
         assert emissions.n_best
         language, whole = _language(emissions), emissions.n_best

@@ -8,6 +8,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import pairwise
 
 from engine.draft import DOUBTFUL_BELOW, Alternative, Risk, Word
@@ -51,6 +52,7 @@ def names_in(models: Iterable[LanguageModel]) -> tuple[set[str], set[str]]:
 def _people_and_others(model: LanguageModel) -> tuple[set[str], set[str]]:
     nouns, followers = proper_nouns(), Followers(model)
 
+    @cache
     def after(*history: str) -> set[str]:
         return set(map(name_key, followers(*history)))
 

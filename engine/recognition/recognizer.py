@@ -36,7 +36,7 @@ from engine.search.decoder import Searcher, SearchParams, SearchResult
 from engine.search.greedy import FrameWord, greedy_words
 from engine.search.lexicon import MODELS, Lexicon, WordList
 from engine.search.mixture import LmWeights
-from engine.search.phonetic_candidates import CandidateCosts
+from engine.search.phonetic_candidates import CandidateCosts, CandidateFinder
 from engine.text.proper_nouns import name_key, proper_nouns
 
 _CORRECTED = 0.003  # How likely a lately corrected term is, where no language model expects the greedy words.
@@ -120,7 +120,7 @@ class Recognizer:
     def words_by_segment(self, emissions: Emissions) -> Iterator[list[FrameWord]]:
         """The same, each segment's when it is asked for."""
         if emissions.n_best:
-            yield self._rescorer.words(emissions)
+            yield from self._rescorer.words_by_segment(emissions)
             return
         by_segment: Iterable[list[FrameWord]] = map(greedy_words, emissions.segments())
         if searcher := self.searcher:
@@ -138,6 +138,11 @@ class Recognizer:
         found = lattice_result(searched, self.searcher, self.trust)
         found.evidence[BIAS] = np.full(len(found.words), self.speaker.confidence_bias)
         return found
+
+
+def share_work(recognizers: Iterable[Recognizer]) -> None:
+    """For those that will go through the same segments in turns. Their words stay the same."""
+    CandidateFinder.share([each.searcher.finder for each in recognizers if each.searcher])
 
 
 def _search_params(speaker: SpeakerParams, voiced: bool) -> SearchParams:

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from importlib.metadata import distribution
 from pathlib import Path
 from string import ascii_lowercase
@@ -198,10 +198,12 @@ def _drug_weights(general: dict[str, float]) -> dict[str, float]:
     return weights
 
 
+@lru_cache(maxsize=1 << 16)
 def everyday_share(word: str) -> float:
     return _looked_up(word, vocabulary().general)
 
 
+@lru_cache(maxsize=1 << 16)
 def is_medical(word: str) -> bool:
     return bool(_looked_up(word, vocabulary().medical) and _looked_up(word, vocabulary().is_sure))
 

@@ -4,6 +4,7 @@ A table that fills up drops what is offered to it; the beam keeps them far from 
 """
 
 import math
+import threading
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,9 +38,11 @@ CANDIDATE = _record("score", "start token_end end reading")
 _COUNTERS = _record("floor width", "frame active_count extended_count junctions arcs candidates")
 _CACHED_SCORE = np.dtype([("key", "i8"), ("score", "f4"), ("context", "i4")])
 
+_by_thread = threading.local()
+
 
 class Arena(NamedTuple):
-    """One decoder's working memory, cleared before each segment."""
+    """One thread's working memory, cleared before each segment."""
 
     counters: np.ndarray  # One record.
     active: np.ndarray  # The hypotheses that survived the last frame, the best first,
@@ -55,7 +58,16 @@ class Arena(NamedTuple):
     bins: np.ndarray  # The histogram that pruning uses.
 
     @classmethod
-    def allocate(cls) -> "Arena":
+    def cleared(cls) -> "Arena":
+        """This thread's own. What the last search left in it is gone."""
+        arena = _by_thread.arena = getattr(_by_thread, "arena", None) or cls._allocate()
+        arena.counters.fill(0)
+        for table in (arena.contexts, arena.junction_of, arena.spelled, arena.lm_cache.view(np.int64)):
+            table.fill(-1)
+        return arena
+
+    @classmethod
+    def _allocate(cls) -> "Arena":
         return cls(
             np.zeros(1, _COUNTERS),
             np.zeros(_SLOTS // 2, HYPOTHESIS),
@@ -70,11 +82,6 @@ class Arena(NamedTuple):
             np.zeros(MODELS + 1, np.int32),
             np.zeros(64, np.int32),
         )
-
-    def clear(self) -> None:
-        self.counters.fill(0)
-        for table in (self.contexts, self.junction_of, self.spelled, self.lm_cache.view(np.int64)):
-            table.fill(-1)
 
     def unspell(self, node: int, trie_size: int) -> tuple[int, list[int]]:
         """The trie node at which a spelled word left the trie, and its tokens from there."""

@@ -69,8 +69,8 @@ class Beam(NamedTuple):
     """The pruning: how many hypotheses survive, and how far below the best they and the tokens may be."""
 
     hypotheses: int = 150
-    width: float = 16.0
-    tokens: float = 16.0
+    width: float = 14.0
+    tokens: float = 12.0
 
 
 class SearchInput(NamedTuple):

@@ -49,7 +49,7 @@ def confusion_network(lattice: Lattice) -> ConfusionNetwork:
     differing = differing[np.sort(np.unique(kinds, return_index=True)[1])]
 
     detours = _Detours(lattice, agrees, first, [lattice.texts[word] for word in lattice.word[chosen]])
-    margin, offered = np.full(len(chosen), _WITHIN), [0] * (len(chosen) + 1)
+    margin, offered = [_WITHIN] * len(chosen), [0] * (len(chosen) + 1)
     alternatives: dict[tuple[int, int, str], PathAlternative] = {}
     for arc, place, score_delta in zip(
         differing.tolist(), first[differing].tolist(), lattice.score_delta[differing].tolist(), strict=True
@@ -57,8 +57,9 @@ def confusion_network(lattice: Lattice) -> ConfusionNetwork:
         if offered[place] < _MOST_PER_WORD and (key := detours.through(arc)) and key not in alternatives:
             offered[place] += 1
             alternatives[key] = PathAlternative(*key, score_delta)
-            np.minimum(margin[key[0] : key[1]], score_delta, out=margin[key[0] : key[1]])
-    return ConfusionNetwork(chosen, np.minimum(posterior, 1), margin, list(alternatives.values()))
+            for at in range(key[0], key[1]):
+                margin[at] = min(margin[at], score_delta)
+    return ConfusionNetwork(chosen, np.minimum(posterior, 1), np.array(margin), list(alternatives.values()))
 
 
 def unlike_greedy(words: Sequence[FrameWord], greedy: Sequence[FrameWord]) -> list[PathAlternative]:

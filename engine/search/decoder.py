@@ -24,6 +24,7 @@ from engine.unspaced import begins_unspaced
 # Tuned on wav2vec2. A model with letters has less liking for everyday words, so less is taken back.
 _LETTER_WEIGHTS = LmWeights(general=0.2, word=-3.5, unlisted_letter=-1.0)
 _LETTER_SCALE = AcousticScale(sure=1.05, keeping=0.0)
+_FOREIGN_BEAM = Beam(width=16.0, tokens=16.0)  # Another speech model may be less sure of the right token.
 
 _EVERYDAY = 1e-5
 # Another language has more than this share of unfamiliar words, and the language models gain less than this.
@@ -66,13 +67,12 @@ class SearchResult:
 
 
 class Decoder:
-    """The search's state within one recording: its arena, and the context that the last segment left."""
+    """The search's state within one recording: the context that the last segment left."""
 
     def __init__(self, lexicon: Lexicon, params: SearchParams) -> None:
         self._lexicon, self._params = lexicon, params
         self._mixture = Mixture.of(lexicon, np.zeros(0))
         self._states = np.append(self._mixture.special_ids[:, BEGIN_STATE], True).astype(np.int32)
-        self._arena = Arena.allocate()
 
     def decode(
         self, segment: Emissions, greedy: list[FrameWord], fit: ModelFit, candidates: np.ndarray
@@ -84,12 +84,11 @@ class Decoder:
     def _search(
         self, segment: Emissions, greedy: list[FrameWord], fit: ModelFit, candidates: np.ndarray
     ) -> Lattice | None:
-        arena, lexicon = self._arena, self._lexicon
-        params = self._params
+        lexicon, params = self._lexicon, self._params
         if segment.foreign:
             if not (own := _refitted(fit, greedy, lexicon)):
                 return None
-            fit = own
+            fit, params = own, replace(params, beam=_FOREIGN_BEAM)
             if has_letters(segment.tokens):
                 params = replace(params, weights=params.letter_weights, acoustic_scale=params.letter_scale)
         segment = scaled(segment, greedy, lexicon, fit.strength, params.acoustic_scale)
@@ -107,29 +106,31 @@ class Decoder:
             self._mixture._replace(shares=fit.shares),
             weights._replace(term=weights.term - _CROWDING_COST * lexicon.crowding),
         )
-        arena.clear()
-        search(task, self._params.beam, self._states, arena)
+        arena = Arena.cleared()
+        search(task, params.beam, self._states, arena)
         junction_count, arc_count = arena.counters[["junctions", "arcs"]].item()
         junctions = arena.junctions[:junction_count]
         if not arc_count or junctions["frame"][-1] != len(segment):
             return None
-        return self._lattice(arena.arcs[:arc_count], junctions, segment.tokens)
+        return self._lattice(arena, arena.arcs[:arc_count], junctions, segment.tokens)
 
-    def _lattice(self, arcs: np.ndarray, junctions: np.ndarray, tokens: tuple[str, ...]) -> Lattice:
+    def _lattice(
+        self, arena: Arena, arcs: np.ndarray, junctions: np.ndarray, tokens: tuple[str, ...]
+    ) -> Lattice:
         kept, posterior, score_delta, before, after, first = forward_backward(
             arcs, junctions, _POSTERIOR_SCALE, self._params.depth
         )
-        arcs, best = arcs[kept], first.tolist()
+        arcs, best = arcs.take(kept), first.tolist()
         while after[best[-1]] >= 0:
             best.append(int(after[best[-1]]))
-        self._states = self._arena.contexts[junctions["context"][arcs["target"][best[-1]]]].copy()
+        self._states = arena.contexts[junctions["context"][arcs["target"][best[-1]]]].copy()
 
         # An unlisted word has no reading of its own, so its node tells it from the others.
         keys = np.where(arcs["reading"] == UNKNOWN, NO_WORD - 1 - arcs["node"], arcs["reading"])
         distinct, key_of_arc = np.unique(keys, return_inverse=True)
         numbers: dict[str, int] = {}
         words = np.array(
-            [numbers.setdefault(self._text(key, tokens), len(numbers)) for key in distinct.tolist()]
+            [numbers.setdefault(self._text(arena, key, tokens), len(numbers)) for key in distinct.tolist()]
         )
         return Lattice(
             texts=list(numbers),
@@ -149,10 +150,10 @@ class Decoder:
             best=best,
         )
 
-    def _text(self, key: int, tokens: tuple[str, ...]) -> str:
+    def _text(self, arena: Arena, key: int, tokens: tuple[str, ...]) -> str:
         if key >= NO_WORD:
             return self._lexicon.text(key) if key != NO_WORD else ""
-        node, spelled = self._arena.unspell(NO_WORD - 1 - key, len(self._lexicon.trie.parent))
+        node, spelled = arena.unspell(NO_WORD - 1 - key, len(self._lexicon.trie.parent))
         beginning = spelling_of(self._lexicon.trie, node).decode(errors="ignore")
         return (beginning + "".join(tokens[token].strip() for token in spelled)).strip()
 

@@ -9,6 +9,7 @@ from engine.acoustic.emissions import Emissions, delimiter_of
 from engine.jit import kernel
 
 _MISSING_LETTER = 5.0  # The cost of a letter that no token supplies, as in a badly misheard word.
+_PAIRS = 1 << 12
 
 
 def alignment_scores(
@@ -25,7 +26,11 @@ class ForcedAligner:
     def __init__(self, emissions: Emissions, start: float, end: float) -> None:
         first, last = (max(0, emissions.frames(time)) for time in (start, end))
         stretch = emissions[first : max(first, last)]
-        self._frames = stretch.ids, stretch.scores.astype(np.float32), stretch.blank.astype(np.float32)
+        self._frames = (
+            stretch.ids,
+            np.asarray(stretch.scores, np.float32),
+            np.asarray(stretch.blank, np.float32),
+        )
         self._tokens = emissions.tokens
         self._spaced = " {}" if delimiter_of(emissions.tokens) is None else "{} "
         self.edge = np.append(0.0, np.full(len(stretch), -np.inf))  # For words that begin with the stretch.
@@ -59,6 +64,11 @@ def _rows(texts: list[bytes]) -> tuple[np.ndarray, np.ndarray]:
     return encoded.view(np.uint8).reshape(len(texts), encoded.itemsize), np.strings.str_len(encoded)
 
 
+@kernel(inline="always")
+def _pair(first: int, second: int) -> int:
+    return (first << 6 ^ second) & (_PAIRS - 1)
+
+
 @kernel()
 def _best_paths(
     ids: np.ndarray,
@@ -77,6 +87,9 @@ def _best_paths(
         best, held = entry[0] - _MISSING_LETTER * np.arange(size), np.full(size, -1)
         following, last = best.copy(), held.copy()
         result[row, 0] = best[-1]
+        pairs = np.zeros(_PAIRS, np.bool_)  # Most tokens begin with letters that the text lacks.
+        for at in range(size - 1):
+            pairs[_pair(text[at], 0)] = pairs[_pair(text[at], text[min(at + 1, size - 2)])] = True
         for frame in range(len(blank)):
             for at in range(size):
                 following[at], last[at] = best[at] + max(blank[frame], -3 * _MISSING_LETTER), -1
@@ -85,6 +98,8 @@ def _best_paths(
                 token, score = ids[frame, rank], scores[frame, rank]
                 if score < -3 * _MISSING_LETTER:
                     break
+                if not pairs[_pair(letters[token, 0], letters[token, 1] if lengths[token] > 1 else 0)]:
+                    continue
                 for at in range(size):
                     if held[at] == token and best[at] + score > following[at]:
                         following[at], last[at] = best[at] + score, token

@@ -4,6 +4,9 @@ The model has seen few medical words, and writes "brutes" for bruits with great 
 candidate lets the search put the word there, at a cost that grows with the difference in sound.
 """
 
+import threading
+from collections.abc import Sequence
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -22,11 +25,11 @@ from engine.text.name_cues import TITLES
 
 _LONGEST = 24  # In sounds.
 _SHORTEST = 4  # In letters.
-_MOST_MATCHES = 20_000
+_USUAL_MATCHES = 256  # From one sound on.
+_KEPT_SEGMENTS, _KEPT_SPELLINGS = 16, 1024
 _SLACK = 0.6  # The difference allowed at the start of a word.
 _PER_SOUND, _PER_SOUND_OF_TERM = 0.22, 0.3
 _EVERYDAY, _MEDICAL = 3e-5, 2e-5  # Candidates are neither everyday words nor the rarest medical ones.
-_HOPELESS = 20.0
 _MOST_ALIKE, _SEEN_BONUS, _SPELLING_CONFIDENCE = 4, 0.3, 0.7  # For letters that come with no scores.
 
 # One sound of the greedy words. `token_end` is that of the token before it.
@@ -35,6 +38,8 @@ _SOUND = np.dtype(
 )
 # A reading that sounds like those from `first` up to `last`, with its edit distance.
 _MATCH = np.dtype([("first", "i4"), ("last", "i4"), ("reading", "i4"), ("difference", "f4")])
+
+_sharing = threading.Lock()
 
 
 class CandidateCosts(NamedTuple):
@@ -55,46 +60,94 @@ class CandidateCosts(NamedTuple):
     homophone: float = -4.0  # or sounds all but the same.
     crowding: float = 0.7  # Less so on a long list.
     misfit: float = 15.0  # Where the language models do not fit at all.
+    hopeless: float = 12.0  # A word that costs this much is no candidate,
+    hopeless_term: float = 20.0  # nor is a term that costs this much.
 
 
-class PhoneticIndex(NamedTuple):
-    """A trie over the sounds of some readings, for finding them by edit distance."""
+class _SoundTrie(NamedTuple):
+    """A trie over the sounds of some spellings."""
 
     trie: Trie
-    first: np.ndarray  # By node: the range of `readings` that end there.
+    first: np.ndarray  # By node: the range of `places` that end there.
     last: np.ndarray
-    readings: np.ndarray
+    places: np.ndarray  # Among the spellings.
     per_sound: float  # How much more difference is allowed with every sound.
 
-    @classmethod
-    def of(cls, spellings: np.ndarray, chosen: np.ndarray, per_sound: float) -> "PhoneticIndex":
-        readings = np.flatnonzero(chosen)
-        readings = readings[np.strings.str_len(spellings[readings]) >= _SHORTEST]
-        sounds, _ = sounds_of(spellings[readings])
+
+class PhoneticIndex:
+    """Finds spellings by the edit distance of their sounds. A match's `reading` is its place among them.
+
+    The latest matches are kept, since each model in a comparison asks for the same.
+    """
+
+    def __init__(self, spellings: np.ndarray, per_sound: float) -> None:
+        sounds, _ = sounds_of(spellings)
         order = np.argsort(sounds, kind="stable")
         tree, ends = trie.build(sounds[order])
         first, last = np.zeros((2, len(tree.parent)), np.int32)
         first[ends[::-1]], last[ends] = np.arange(len(ends))[::-1], np.arange(1, len(ends) + 1)
-        return cls(tree, first, last, readings[order].astype(np.int32), per_sound)
+        matches = partial(_matches, _SoundTrie(tree, first, last, order.astype(np.int32), per_sound))
+        self._in_segment = lru_cache(_KEPT_SEGMENTS)(matches)
+        self._in_spelling = lru_cache(_KEPT_SPELLINGS)(matches)
 
     def matches(self, sounds: np.ndarray, origins: np.ndarray) -> np.ndarray:
-        found = np.zeros(_MOST_MATCHES, _MATCH)
-        return found[: _find(self, sounds, origins, COSTS, found)]
+        kept = self._in_segment if len(origins) > 1 else self._in_spelling
+        return kept(sounds.tobytes(), origins.tobytes())
+
+
+def _matches(index: _SoundTrie, sounds: bytes, origins: bytes) -> np.ndarray:
+    query, starts = np.frombuffer(sounds, _SOUND), np.frombuffer(origins, np.int64)
+    found = np.empty(_USUAL_MATCHES * len(starts), _MATCH)
+    while (count := _find(index, query, starts, COSTS, found)) > len(found):
+        found = np.empty(count, _MATCH)
+    return found[:count]
 
 
 class CandidateFinder:
     """Proposes a lexicon's rare medical words and the office's terms, from an index of each."""
 
     def __init__(self, lexicon: Lexicon) -> None:
-        self._lexicon, readings = lexicon, lexicon.readings
-        spellings = np.concatenate([lexicon.spellings, lexicon.alias_spellings])
+        self._lexicon, readings, listed = lexicon, lexicon.readings, len(lexicon.spellings)
         rare = (lexicon.seen | (readings.medical > _MEDICAL)) & (readings.general < _EVERYDAY)
-        self._indexes = [
-            PhoneticIndex.of(spellings, rare & (readings.kind == WORD), _PER_SOUND),
-            PhoneticIndex.of(
-                spellings, readings.kind == TERM, _PER_SOUND_OF_TERM if lexicon.crowding < 3 else _PER_SOUND
-            ),
-        ]
+        words = np.flatnonzero(rare[:listed])
+        self._rare = words[np.strings.str_len(lexicon.spellings[words]) >= _SHORTEST]
+        # Each index goes with the reading of each of its spellings, or -1 for another lexicon's.
+        self._words: tuple[PhoneticIndex, np.ndarray] | None = None
+        self._aliases = []
+        for chosen, per_sound in (
+            (rare & (readings.kind == WORD), _PER_SOUND),
+            (readings.kind == TERM, _PER_SOUND_OF_TERM if lexicon.crowding < 3 else _PER_SOUND),
+        ):
+            own = np.flatnonzero(chosen[listed:] & (np.strings.str_len(lexicon.alias_spellings) >= _SHORTEST))
+            if len(own):
+                self._aliases.append((PhoneticIndex(lexicon.alias_spellings[own], per_sound), listed + own))
+
+    @staticmethod
+    def share(finders: Sequence["CandidateFinder"]) -> None:
+        """Gives them one index of all their rare words, so one search serves all. No proposal changes."""
+        with _sharing:
+            indexes = {finder._words[0] if finder._words else None for finder in finders}
+            if len(indexes) > 1 or None in indexes:
+                spellings = [finder._lexicon.spellings[finder._rare] for finder in finders]
+                everyones = np.sort(np.concatenate(spellings), kind="stable")
+                everyones = np.delete(everyones, np.flatnonzero(everyones[1:] == everyones[:-1]))
+                index = PhoneticIndex(everyones, _PER_SOUND)
+                for finder, own in zip(finders, spellings, strict=True):
+                    readings = np.full(len(everyones), -1, np.int32)
+                    readings[np.searchsorted(everyones, own)] = finder._rare
+                    finder._words = index, readings
+
+    def _matches(self, sounds: np.ndarray, origins: np.ndarray) -> np.ndarray:
+        if self._words is None:
+            self.share([self])
+        assert self._words
+        parts = []
+        for index, readings in (self._words, *self._aliases):
+            found = index.matches(sounds, origins)
+            own = readings[found["reading"]]
+            parts.append(found := found.compress(own >= 0))
+            found["reading"] = own[own >= 0]
+        return np.concatenate(parts) if self._aliases else parts[0]
 
     def like(self, letters: str) -> dict[str, float]:
         """The few words that sound most like these letters, each with its difference."""
@@ -103,7 +156,7 @@ class CandidateFinder:
             return {}
         query = np.zeros(len(sounds) + 1, _SOUND)
         query["sound"][:-1], query["confidence"], query["edge"][-1] = list(sounds), _SPELLING_CONFIDENCE, True
-        found = np.concatenate([index.matches(query, np.zeros(1, np.int64)) for index in self._indexes])
+        found = self._matches(query, np.zeros(1, np.int64))
         order = np.argsort(found["difference"] - _SEEN_BONUS * self._lexicon.taught[found["reading"]])
         best = found[["reading", "difference"]][order[:_MOST_ALIKE]].tolist()
         return {self._lexicon.text(reading): difference for reading, difference in best}
@@ -114,43 +167,74 @@ class CandidateFinder:
         """The segment's `CANDIDATE` records, in the order of their starts. `words` are the greedy ones."""
         if not words:
             return np.zeros(0, CANDIDATE)
-        sounds, readings = _greedy_sounds(segment, words), self._lexicon.readings
+        lexicon, readings = self._lexicon, self._lexicon.readings
+        sounds = _greedy_sounds(segment, words)
         starts = np.array([word.start for word in words])
-        between_words = np.isin(sounds["frame"], [*starts, len(segment)])
-        origins = np.flatnonzero((sounds["edge"] & (between_words | (sounds["confidence"] < 0.9)))[:-1])
-        found = np.concatenate([index.matches(sounds, origins) for index in self._indexes])
-        found = found[np.argsort(found["first"], kind="stable")]
-        first, last = found["first"], found["last"]
-
-        def summed(by_sound: np.ndarray) -> np.ndarray:
-            totals = np.append(0, np.cumsum(by_sound))
-            return totals[last] - totals[first]
-
         word_of_sound = np.searchsorted(starts, sounds["frame"], "right") - 1
-        greedy = self._lexicon.find([word.text for word in words])[word_of_sound]
-        misspelled = ~self._lexicon.seen[greedy] & (
-            readings.general[greedy] + readings.medical[greedy] / 100 < 1e-7
+        between_words = (starts[word_of_sound] == sounds["frame"]) | (sounds["frame"] == len(segment))
+        origins = np.flatnonzero((sounds["edge"] & (between_words | (sounds["confidence"] < 0.9)))[:-1])
+        greedy = lexicon.find([word.text for word in words])[word_of_sound]
+        general = readings.general[greedy]
+        misspelled = ~lexicon.seen[greedy] & (general + readings.medical[greedy] / 100 < 1e-7)
+        stretch = _Stretches(
+            np.append(0, np.cumsum(costs.sure * sounds["confidence"] + costs.misspelled * misspelled)),
+            np.append(0, np.cumsum(between_words * sounds["confidence"] * (general > 1e-4))),
+            between_words,
+            np.array([False, *(word.text in TITLES for word in words)])[word_of_sound],
         )
-        length, difference = np.minimum(last - first, 12), found["difference"]
-        is_term = readings.kind[found["reading"]] == TERM
-        cost = costs.base + costs.difference * difference + costs.sound * length
-        cost += summed(costs.sure * sounds["confidence"] + costs.misspelled * misspelled) / (last - first)
-        cost += np.where(is_term, costs.term + costs.term_sound * length, costs.misfit * (1 - strength))
-        cost += is_term * costs.crowding * self._lexicon.crowding
-        cost += costs.homophone * (is_term & (difference < 0.6))
-        cost += costs.ragged * (2.0 - between_words[first] - between_words[last])
-        cost += costs.swallowed * summed(
-            between_words * sounds["confidence"] * (readings.general[greedy] > 1e-4)
+        found = self._matches(sounds, origins)
+        candidates = np.empty(len(found), CANDIDATE)
+        costs = costs._replace(
+            misfit=costs.misfit * (1 - strength), crowding=costs.crowding * lexicon.crowding
         )
-        # A model knows other patients' names, and a likeness is no reason to write one of those.
-        after_title = np.array([False, *(word.text in TITLES for word in words)])
-        cost[after_title[word_of_sound[first]] & ~is_term] = _HOPELESS
+        candidates = candidates[: _priced(found, sounds, stretch, readings.kind, costs, candidates)]
+        return candidates.take(np.argsort(candidates["start"], kind="stable"))
 
-        candidates = np.zeros(len(found), CANDIDATE)
-        candidates["start"], candidates["end"] = sounds["frame"][first], sounds["frame"][last]
-        candidates["token_end"] = sounds["token_end"][last]
-        candidates["reading"], candidates["score"] = found["reading"], -cost.clip(1)
-        return candidates[cost < _HOPELESS]
+
+class _Stretches(NamedTuple):
+    """By sound, what it takes to price a stretch of the greedy words. The first two are running sums."""
+
+    sureness: np.ndarray
+    everyday_words: np.ndarray
+    between_words: np.ndarray
+    after_title: np.ndarray
+
+
+@kernel(allocates=False)
+def _priced(
+    found: np.ndarray,
+    sounds: np.ndarray,
+    stretch: _Stretches,
+    kinds: np.ndarray,
+    costs: CandidateCosts,
+    candidates: np.ndarray,
+) -> int:
+    """Writes the matches that are not hopeless to `candidates`, and returns their number."""
+    count = 0
+    for match in found:
+        first, last, length = match.first, match.last, min(match.last - match.first, 12)
+        cost = costs.base + costs.difference * match.difference + costs.sound * length
+        cost += (stretch.sureness[last] - stretch.sureness[first]) / (last - first)
+        cost += costs.ragged * (2.0 - stretch.between_words[first] - stretch.between_words[last])
+        cost += costs.swallowed * (stretch.everyday_words[last] - stretch.everyday_words[first])
+        if kinds[match.reading] == TERM:
+            cost += costs.term + costs.term_sound * length + costs.crowding
+            cost += costs.homophone * (match.difference < 0.6)
+            hopeful = cost < costs.hopeless_term
+        else:
+            cost += costs.misfit
+            # A model knows other patients' names, and a likeness is no reason to write one of those.
+            hopeful = cost < costs.hopeless and not stretch.after_title[first]
+        if hopeful:
+            new = candidates[count]
+            new.start, new.end, new.token_end = (
+                sounds[first].frame,
+                sounds[last].frame,
+                sounds[last].token_end,
+            )
+            new.reading, new.score = match.reading, -max(cost, 1.0)
+            count += 1
+    return count
 
 
 def _greedy_sounds(segment: Emissions, words: list[FrameWord]) -> np.ndarray:
@@ -179,9 +263,12 @@ def _greedy_sounds(segment: Emissions, words: list[FrameWord]) -> np.ndarray:
 
 @kernel()
 def _find(
-    index: PhoneticIndex, sounds: np.ndarray, starts: np.ndarray, costs: np.ndarray, found: np.ndarray
+    index: _SoundTrie, sounds: np.ndarray, starts: np.ndarray, costs: np.ndarray, found: np.ndarray
 ) -> int:
-    """An edit distance to every word at once: a row for each step down the trie, until it is hopeless."""
+    """An edit distance to every word at once: a row for each step down the trie, until it is hopeless.
+
+    Returns the number of matches, even if `found` holds fewer.
+    """
     letter, first_child = index.trie.letter, index.trie.first_child
     rows = np.zeros((_LONGEST + 1, _LONGEST + 2), np.float32)
     lows, highs = np.zeros(_LONGEST + 1, np.int64), np.zeros(_LONGEST + 1, np.int64)
@@ -228,13 +315,10 @@ def _find(
             for entry in range(index.first[node], index.last[node]):
                 for column in range(max(low, 1), high + 1):
                     end, cost = sounds[start + column], rows[depth, column]
-                    if (
-                        end.edge
-                        and cost <= min(allowed, index.per_sound * depth * 1.25)
-                        and count < len(found)
-                    ):
-                        match = found[count]
-                        match.first, match.last = start, start + column
-                        match.reading, match.difference = index.readings[entry], cost
+                    if end.edge and cost <= min(allowed, index.per_sound * depth * 1.25):
+                        if count < len(found):
+                            match = found[count]
+                            match.first, match.last = start, start + column
+                            match.reading, match.difference = index.places[entry], cost
                         count += 1
     return count

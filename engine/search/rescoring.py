@@ -7,6 +7,7 @@ tests/benchmarks/fit_rescoring.py.
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -30,6 +31,7 @@ GAIN_PER_SCORE = 0.6  # Gains are log odds, and the search's scores are surer th
 
 _CLOSE = 5.0  # The lattice's farther paths hardly ever win, and are not scored again.
 _FAR = 11.0  # The least score delta of words that the lattice lacks.
+_HOPELESS = -7.0  # The transducer is slow, and is not asked about a rival that gains less without it.
 _CONTEXT = 3  # Words on each side, for the language models.
 _MOST_PARTS = 4  # Into which a speech model may break one word.
 _MODEST = 5.0  # The transducer's preference counts for less beyond this.
@@ -47,11 +49,14 @@ def rescored(
     rivals = Rivals(searched, paths, searcher)
     if not (evidence := rivals.evidence()):
         return list(paths)
-    gains = sum(weight * evidence[name] for name, weight in _weights().items())
     before = evidence["score_delta"] + _FAR * evidence["far"]
-    score_deltas = ((1 - trust) * before - trust * gains / GAIN_PER_SCORE).tolist()
+    score_deltas = ((1 - trust) * before - trust * _gains(evidence) / GAIN_PER_SCORE).tolist()
     scored = (PathAlternative(*key, own) for key, own in zip(rivals.keys, score_deltas, strict=True))
     return [*scored, *rivals.passed_over]
+
+
+def _gains(evidence: dict[str, np.ndarray]) -> np.ndarray:
+    return np.dot([_weights().get(name, 0.0) for name in evidence], list(evidence.values()))
 
 
 @cache
@@ -82,6 +87,9 @@ class Rivals:
         self._reading_of = dict(zip(texts, lattice.reading[worst_first].tolist(), strict=True))
         self._readings = lattice.reading[lattice.chosen()].astype(np.int64)
         self._mixture = Mixture.of(self._lexicon, searched.fit.shares)
+        scores, blank = (own.astype(np.float32) for own in (searched.segment.scores, searched.segment.blank))
+        self._segment = replace(searched.segment, scores=scores, blank=blank)  # Once, for all alignments.
+        self._our_traits: dict[tuple[int, int], dict[str, float]] = {}
 
     def evidence(self) -> dict[str, np.ndarray]:
         """A value for each rival, under the name of its weight."""
@@ -92,10 +100,8 @@ class Rivals:
         score_delta = np.array([self._in_lattice.get(key, np.nan) for key in self.keys])
         far = np.isnan(score_delta)
         sound, language, rare = own.pop("sound"), own.pop("language"), own.pop("rare")
-        preference, agreement = self._opinion.preferences(self.keys)
         alike = np.array([key in self._alike for key in self.keys], float)
-        modest = preference.clip(-_MODEST, _MODEST)
-        return own | {
+        own |= {
             "one": np.ones(len(far)),
             "score_delta": np.nan_to_num(score_delta),
             "sound": sound.clip(-12, 12) * ~far,
@@ -107,6 +113,12 @@ class Rivals:
             "alike": alike,
             "alike_difference": np.array([self._alike.get(key, 0.0) for key in self.keys]),
             "alike_language": alike * np.where(far, language.clip(-30, 15), language.clip(-15, 15)),
+        }
+        hopeful = np.flatnonzero(_gains(own) > _HOPELESS).tolist()
+        preference, agreement = said = np.zeros((2, len(far)))
+        said[:, hopeful] = self._opinion.preferences([self.keys[at] for at in hopeful])
+        modest = preference.clip(-_MODEST, _MODEST)
+        return own | {
             "agreement": agreement,
             "transducer": modest,
             "transducer_beyond": preference - modest,
@@ -126,16 +138,16 @@ class Rivals:
 
     def _first_pass(self, first: int, last: int, text: str) -> dict[str, float]:
         """How the rival differs from our words, for the first speech model and the language models."""
-        words, texts, segment = self._words, self._texts, self._searched.segment
+        words, texts, segment = self._words, self._texts, self._segment
         left, right = max(0, first - 1), min(len(words), last + 1)
         old, new = " ".join(texts[first:last]).split(), text.split()
         spans = [" ".join([*texts[left:first], *own, *texts[last:right]]).split() for own in (old, new)]
         start, end = words[left].start if first else 0, words[right - 1].end
         sounds = alignment_scores(segment, start * segment.frame_seconds, end * segment.frame_seconds, spans)
-        readings = self._readings[first:last], self._readings_of(text)
-        ours, theirs = (
-            self._traits(*own, first, last) for own in zip(readings, (old, new), spans, strict=True)
-        )
+        if (ours := self._our_traits.get((first, last))) is None:
+            ours = self._traits(self._readings[first:last], old, spans[0], first, last)
+            self._our_traits[first, last] = ours
+        theirs = self._traits(self._readings_of(text), new, spans[1], first, last)
         pause = max((word.end - word.token_end for word in words[left:last]), default=0)
         rarity = (ours["rarity"] / max(1, len(old)) - _EVERYDAY_RARITY) / _RARITY_RANGE
         return {name: theirs[name] - ours[name] for name in ours} | {

@@ -25,6 +25,8 @@ _DROPPED = 3  # With this many words fewer than ours, it has skipped speech.
 _WAYS, _WAYS_WIDTH = 2, 2.0  # The ways to write the same letters that are followed.
 _HOPELESS = 14.0  # A text counts as no more than this below the transducer's own.
 
+_Question = tuple[Prefix, str, Prefix]  # The arguments of a `_LetterSearch`.
+
 
 @dataclass(frozen=True)
 class WrittenWord:
@@ -55,7 +57,7 @@ class SecondOpinion:
     """What the transducer wrote for a segment, where that agrees with `words`, and how it scores others."""
 
     def __init__(self, encodings: np.ndarray, words: Sequence[FrameWord]) -> None:
-        self._tree, self._hypotheses = _decoded(encodings.tobytes(), encodings.shape[1])
+        self._tree, self._hypotheses, self._scores = _decoded(encodings.tobytes(), encodings.shape[1])
         self._words = words
         self._best = _Lineup(self._written(self._hypotheses[0]), words)
         self.agreeing = self._best.agreeing  # By word of ours: the transducer's, or None.
@@ -74,24 +76,25 @@ class SecondOpinion:
         Both are zero where it has no say.
         """
         texts = [word.text for word in self._words]
-        searches: dict[tuple[int, int, str], _LetterSearch] = {}
         pairs = []
         for at, (first, last, rival) in enumerate(rivals):
             if window := self._window(first, last):
-                theirs = [part for word in window.within for part in word.spoken]
+                theirs = tuple(part for word in window.within for part in word.spoken)
                 for sign, middle in ((1, [rival]), (-1, texts[first:last])):
                     words = " ".join(
                         [*texts[window.first : first], *middle, *texts[last : window.last]]
                     ).split()
-                    keys = {(window.first, window.last, way) for way in _ways(window, " ".join(words))}
-                    searches |= {key: self._search(window, key[2]) for key in keys if key not in searches}
-                    pairs.append((at, sign, keys, count(theirs, words).errors))
-        running = list(searches.values())
+                    keys = [self._question(window, way) for way in _ways(window, " ".join(words))]
+                    pairs.append((at, sign, keys, _errors(theirs, tuple(words))))
+        scores = self._scores
+        new = dict.fromkeys(key for _, _, keys, _ in pairs for key in keys if key not in scores)
+        running = searches = [_LetterSearch(self._tree, *key) for key in new]
         while running := [search for search in running if search.go_on()]:
             self._tree.expand(prefix for search in running for prefix in search.wanted)
+        scores.update(zip(new, [search.score for search in searches], strict=True))
         result = np.zeros((2, len(rivals)))
         for at, sign, keys, errors in pairs:
-            result[:, at] += sign * max(searches[key].score for key in keys), -sign * errors
+            result[:, at] += sign * max(scores[key] for key in keys), -sign * errors
         return result
 
     def has_say(self, at: int) -> bool:
@@ -150,17 +153,25 @@ class SecondOpinion:
                 written.append(WrittenWord(letters_of(text), spoken.split(), lettered[0], lettered[-1]))
         return written
 
-    def _search(self, window: Window, letters: str) -> "_LetterSearch":
+    def _question(self, window: Window, letters: str) -> _Question:
         start, after = window.before.last if window.before else self._tree.root, window.after
         own = after.last if after else self._hypotheses[0]
-        return _LetterSearch(self._tree, start, letters + (after.letters if after else _END), own)
+        return start, letters + (after.letters if after else _END), own
 
 
 @lru_cache(maxsize=16)
-def _decoded(encodings: bytes, channels: int) -> tuple[PrefixTree, list[Prefix]]:
-    """Kept for a few minutes of sound, since each model in a comparison asks much the same of it."""
+def _decoded(encodings: bytes, channels: int) -> tuple[PrefixTree, list[Prefix], dict[_Question, float]]:
+    """The tree, its best texts, and room for the scores of others.
+
+    Kept for a few minutes of sound, since each model in a comparison asks much the same of it.
+    """
     tree = PrefixTree(transducer(), np.frombuffer(encodings, np.int8).reshape(-1, channels))
-    return tree, [own.prefix for own in tree.n_best(_BEAM, _WIDTH)] or [tree.root]
+    return tree, [own.prefix for own in tree.n_best(_BEAM, _WIDTH)] or [tree.root], {}
+
+
+@lru_cache(maxsize=1 << 11)
+def _errors(theirs: tuple[str, ...], ours: tuple[str, ...]) -> int:
+    return count(theirs, ours).errors
 
 
 @lru_cache(maxsize=1 << 14)
@@ -262,18 +273,22 @@ class _LetterSearch:
                 return True
             del self._waiting[done]
             for prefix in self.wanted:
-                self._extend(prefix, done, floor)
+                self._extend(prefix, done)
         return False
 
-    def _extend(self, prefix: Prefix, done: int, floor: float) -> None:
-        model, least = self._tree.model, self._own - _HOPELESS
-        for token, probability in self._tree.following(prefix).items():
-            more = _END if token == model.blank else model.letters[token]
-            if (
-                self._letters.startswith(more, done)
-                and (score := prefix.score + math.log(probability)) > least
-            ):
-                if done + len(more) == len(self._letters):
+    def _extend(self, prefix: Prefix, done: int) -> None:
+        model, least, rest = self._tree.model, self._own - _HOPELESS, self._letters[done:]
+        following = self._tree.following(prefix)
+        for token in sorted(following.keys() & _beginnings(rest)):
+            if (score := prefix.score + math.log(following[token])) > least:
+                more = len(_END if token == model.blank else model.letters[token])
+                if more == len(rest):
                     self._total += math.exp(score - self._own)
                 else:
-                    self._waiting[done + len(more)].append(self._tree.child(prefix, token))
+                    self._waiting[done + more].append(self._tree.child(prefix, token))
+
+
+@lru_cache(maxsize=1 << 10)
+def _beginnings(letters: str) -> frozenset[int]:
+    model = transducer()
+    return frozenset([*model.beginnings(letters), *[model.blank] * (letters == _END)])

@@ -22,7 +22,7 @@ from engine.lm.mixing import mix
 from engine.lm.recipe import Recipe, Smoothing
 from engine.lm.texts import read_documents
 from engine.lm.training import train, train_documents
-from engine.recognition.recognizer import recognizer_of
+from engine.recognition.recognizer import recognizer_of, share_work
 from engine.recognition.starter import starter_model_path
 from engine.scoring.alignment import count
 from engine.scoring.counts import literal_words
@@ -75,6 +75,7 @@ def drafts(dictations, seconds):
             if (doctor := doctor_of(sample)) not in own:
                 own = {doctor: recognizer_of([mix([load_model(reports_model()), train([REPORTS / doctor])])])}
             by_model = {name: own[doctor] if name == OWN else office_recognizer(name) for name in MODELS}
+            share_work(by_model.values())
             texts = {
                 name: " ".join(word.text for word in each.words(sample.emissions))
                 for name, each in by_model.items()

@@ -2,8 +2,8 @@
 
 python -m tests.benchmarks.comparison [--every N] [--no-peer] [--keep FOLDER]
 
-All is in processor seconds. --every 6 takes every sixth dictation, and under two minutes once the models are
-cached. pyctcdecode is given the first pass alone, and only its decoding is timed.
+--every 6 takes every sixth dictation, and about two minutes once the models are cached.
+pyctcdecode is given the first pass alone, and only its decoding is timed.
 """
 
 import argparse
@@ -69,20 +69,24 @@ def model_file(name):
 
 
 def run_command(folder, quick):
-    """The whole process's processor seconds, the search's share of them, and the mean WER."""
+    """The whole process's wall and processor seconds, the search's share of the latter, and the mean WER."""
     models = [f"--model={name}" for name in MODELS]
     command = [sys.executable, ROOT / "main.py", "compare", "--workspace", folder, "--json", *models]
     before = os.times()
     done = subprocess.run(
         command, check=True, capture_output=True, env=os.environ | {"EARMARK_QUICK": "1" * quick}
     )
-    seconds = sum(os.times()[2:4]) - sum(before[2:4])
+    wall, seconds = os.times().elapsed - before.elapsed, sum(os.times()[2:4]) - sum(before[2:4])
     cells = [doctor["models"] for doctor in json.loads(done.stdout)["doctors"].values()]
     total = {
         key: sum(cell[key] for own in cells for cell in own.values())
         for key in ("decoding_seconds", "words", *ERRORS)
     }
-    return seconds, total["decoding_seconds"], sum(map(total.get, ERRORS)) / total["words"]
+    return wall, seconds, total["decoding_seconds"], sum(map(total.get, ERRORS)) / total["words"]
+
+
+def clocks():
+    return np.array([time.perf_counter(), time.process_time()])
 
 
 def peer_column(name, dictations):
@@ -93,12 +97,12 @@ def peer_column(name, dictations):
     if not arpa.exists():
         write_arpa(load_model(model_file(name)), arpa)
     decoder = build_ctcdecoder(labels_of(dictations[0].emissions.tokens), str(arpa), alpha=0.5, beta=1.0)
-    seconds, counts = 0.0, Counts()
+    seconds, counts = np.zeros(2), Counts()
     for sample in dictations:
         pieces = [dense(piece) for piece in sample.first_pass.segments()]
-        began = time.process_time()
+        began = clocks()
         text = " ".join(decoder.decode(piece) for piece in pieces)
-        seconds += time.process_time() - began
+        seconds += clocks() - began
         counts += count(literal_words(sample.truth), literal_words(text))
     decoder.cleanup()
     return seconds, counts
@@ -116,18 +120,22 @@ def main():
     peer = np.nan
     if not options.no_peer:
         seconds, counts = zip(*(peer_column(name, dictations) for name in MODELS), strict=True)
-        print(f"pyctcdecode: {(peer := sum(seconds)):.1f} s, mean WER {sum(counts, Counts()).wer:.2%}")
+        wall, peer = sum(seconds)
+        wer = sum(counts, Counts()).wer
+        print(f"pyctcdecode: wall {wall:.1f} s, processor {peer:.1f} s; mean WER {wer:.2%}")
     with tempfile.TemporaryDirectory() as scratch, Workspace(options.keep or scratch) as workspace:
         fill(workspace, dictations)
         first = workspace.doctors.names()[0]
         compare(workspace, ComparisonRequest((first,), ("starter",)))  # What has to be compiled is, once.
         for passes, quick in (("the first pass alone", True), ("both passes", False)):
-            whole, search, wer = run_command(workspace.location, quick)
+            wall, whole, search, wer = run_command(workspace.location, quick)
             print(
-                f"earmark compare, {passes}: {whole:.1f} s, of which the search {search:.1f} s, "
-                f"{search / peer:.2f} times pyctcdecode's; mean WER {wer:.2%}"
+                f"earmark compare, {passes}: wall {wall:.1f} s, processor {whole:.1f} s, "
+                f"of which the search {search:.1f} s, {search / peer:.2f} times pyctcdecode's; "
+                f"mean WER {wer:.2%}"
             )
-        print(f"again, from kept results: {run_command(workspace.location, False)[0]:.1f} s")
+        wall, whole, *_ = run_command(workspace.location, False)
+        print(f"again, from kept results: wall {wall:.1f} s, processor {whole:.1f} s")
 
 
 if __name__ == "__main__":

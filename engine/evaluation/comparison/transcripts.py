@@ -1,12 +1,10 @@
 """Each setup's transcript of each dictation, computed once and kept in the workspace."""
 
 import json
-import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import chain
 from typing import Any
 
 from engine.acoustic.config import AcousticConfig
@@ -15,7 +13,7 @@ from engine.draft import Term
 from engine.evaluation.comparison.cross_validation import DeferredModel, Setup
 from engine.evaluation.comparison.outcome import TextFit
 from engine.evaluation.dataset import key_of
-from engine.evaluation.scoring import Transcript, in_seconds, transcript_of
+from engine.evaluation.scoring import Transcript, in_turns
 from engine.jobs.threads import Threads
 from engine.jobs.workers import HERE, Workers
 from engine.lm.corpus import gather_documents
@@ -25,8 +23,7 @@ from engine.lm.texts import TextForm, TrainingText
 from engine.office.emissions import EmissionStore
 from engine.progress import SILENT, Progress, Staged
 from engine.recognition.config import SpeakerParams
-from engine.recognition.recognizer import Recognizer, recognizer_of
-from engine.search.greedy import FrameWord
+from engine.recognition.recognizer import Recognizer, recognizer_of, share_work
 from engine.workspace.evaluations import EvalItem
 from engine.workspace.store import Workspace
 
@@ -178,21 +175,14 @@ def _batches(missing: Mapping[EvalItem, Sequence[Setup]]) -> list[tuple[EvalItem
 
 
 def _grades(emissions: Emissions, truth: str, *drafters: _Drafter, progress: Progress) -> list[Grade]:
-    """All go through a segment before any goes on, since they ask the transducer much the same about it."""
-    running = [drafter.recognizer.words_by_segment(emissions) for drafter in drafters]
-    words: list[list[list[FrameWord]]] = [[] for _ in drafters]
-    seconds = [0.0] * len(drafters)
-    for _ in range(max(1, len(emissions.ends))):
-        for at, segments in enumerate(running):
-            began = time.thread_time()
-            words[at].append(next(segments, []))
-            seconds[at] += time.thread_time() - began
+    share_work(drafter.recognizer for drafter in drafters)
+    transcripts = in_turns(emissions, truth, [drafter.recognizer.words_by_segment for drafter in drafters])
     text = lru_cache(lambda stops: gather_documents([TrainingText(truth, TextForm.TRUTH)], stops))
     grades = []
-    for drafter, own, spent in zip(drafters, words, seconds, strict=True):
+    for drafter, transcript in zip(drafters, transcripts, strict=True):
         model, fit = next(iter(drafter.models), None), None
         if model and text(model.spans_sentences).corpus.sentences:
             found = evaluate_text(model, text(model.spans_sentences))
             fit = [found.tokens, found.log10, found.words, found.oov_words, list(found.hit_rates)]
-        grades.append(Grade(transcript_of(truth, in_seconds(chain(*own), emissions), spent), fit))
+        grades.append(Grade(transcript, fit))
     return grades

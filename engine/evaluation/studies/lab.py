@@ -1,7 +1,7 @@
 """What every study works with: held-out dictations, training text, and trials of models on them."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import accumulate
@@ -9,7 +9,7 @@ from itertools import accumulate
 from engine.acoustic.config import AcousticConfig
 from engine.acoustic.emissions import Emissions
 from engine.evaluation.dataset import load_items
-from engine.evaluation.scoring import Decoder, EvalRun, Transcript, evaluate, in_seconds, transcript_of
+from engine.evaluation.scoring import Decoder, EvalRun, Transcript, evaluate, in_turns
 from engine.evaluation.studies.texts import MOST_CHARACTERS, Copies, StudyText, shuffled, truth_of, words_in
 from engine.jobs.threads import Threads
 from engine.lm import measures
@@ -22,15 +22,12 @@ from engine.office.emissions import EmissionStore
 from engine.office.models.choice import choice_in_effect, named_source, speech_source
 from engine.progress import SILENT, Progress
 from engine.recognition.n_best import Rescorer
-from engine.recognition.recognizer import Recognizer, recognizer_of
+from engine.recognition.recognizer import Recognizer, recognizer_of, share_work
 from engine.scoring.counts import Counts, literal_words
-from engine.search.greedy import FrameWord
 from engine.text.wording import counted
 from engine.workspace.evaluations import EvalItem
 from engine.workspace.reports import newest_reports
 from engine.workspace.store import Workspace
-
-Search = Callable[[Emissions], Iterator[list[FrameWord]]]  # It gives the words a segment at a time.
 
 TRIGRAM = Recipe(3)
 MINUTES_A_DOCTOR = 30  # As much as the first paper had of each talker.
@@ -208,23 +205,24 @@ class Lab:
         """A step each, on all the items unless some are given."""
         if not each_of:
             return []
-        searches = list(map(self._search, each_of))
+        drafters = list(map(self._drafter, each_of))
+        share_work(each for each in drafters if isinstance(each, Recognizer))
+        searches = [each.words_by_segment for each in drafters]
         items = items or self.items
         calls = ((self.emissions[item.id], item.truth, searches) for item in items)
         found = [Scores({}) for _ in searches]
-        for done, (item, own) in enumerate(zip(items, Threads().map(_in_turns, calls), strict=True), 1):
+        for done, (item, own) in enumerate(zip(items, Threads().map(in_turns, calls), strict=True), 1):
             for scores, transcript in zip(found, own, strict=True):
                 scores.transcripts[item.id] = transcript
             self.tick(len(searches) * done / len(items))
         self._done += len(searches)
         return found
 
-    def _search(self, by: LanguageModel | Recognizer) -> Search:
+    def _drafter(self, by: LanguageModel | Recognizer) -> Recognizer | Rescorer:
         self.tick()
-        if isinstance(by, LanguageModel) and self.rescores:
-            rescorer = Rescorer.of(by)
-            return lambda emissions: map(rescorer.words, [emissions])
-        return (by if isinstance(by, Recognizer) else alone(by)).words_by_segment
+        if isinstance(by, Recognizer):
+            return by
+        return Rescorer.of(by) if self.rescores else alone(by)
 
     def score_decoder(self, make_decoder: partial[Decoder]) -> Scores:
         """One step."""
@@ -258,24 +256,6 @@ class Lab:
 def alone(model: LanguageModel) -> Recognizer:
     """The starter model would blunt the differences that the studies look for."""
     return recognizer_of([model], starter=False)
-
-
-def _in_turns(
-    emissions: Emissions, truth: str, searches: Sequence[Search], **_: Progress
-) -> list[Transcript]:
-    """All go through a segment before any goes on, so the second pass's work on it is done once."""
-    running = [search(emissions) for search in searches]
-    words: list[list[FrameWord]] = [[] for _ in searches]
-    seconds = [0.0] * len(searches)
-    for _segment in range(max(1, len(emissions.ends))):
-        for at, segments in enumerate(running):
-            began = time.thread_time()
-            words[at] += next(segments, [])
-            seconds[at] += time.thread_time() - began
-    return [
-        transcript_of(truth, in_seconds(own, emissions), spent)
-        for own, spent in zip(words, seconds, strict=True)
-    ]
 
 
 def joined(parts: Sequence[Scores]) -> Scores:

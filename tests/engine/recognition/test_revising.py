@@ -87,7 +87,7 @@ def test_a_history_holds_terms_and_doses_but_no_names():
 
 
 def test_an_earlier_report_or_an_earlier_sentence_settles_an_unclear_term(draft):
-    unclear = "with m[ey][le][el][no][am]a"
+    unclear = "with m[ye][le][el][no][am]a"
     alone = text(draft(unclear))
     assert "myeloma" not in alone
     assert text(draft(unclear, earlier="She has myeloma.")) == "with myeloma"

@@ -11,9 +11,14 @@ from engine.acoustic.installation import TRANSDUCER
 from engine.acoustic.model import EmissionStream
 from engine.acoustic.transducer import letters_of, transducer
 from engine.audio.recording import SAMPLE_RATE, Recording
+from engine.evaluation.scoring import in_turns
+from engine.lm.texts import TrainingText
+from engine.lm.training import train_documents
 from engine.recognition.config import DecodingConfig
-from engine.recognition.recognizer import recognizer_for
+from engine.recognition.recognizer import recognizer_for, recognizer_of, share_work
 from engine.scoring.alignment import count
+from engine.scoring.counts import literal_words
+from engine.search import second_opinion
 from engine.search.greedy import greedy_words
 
 pytestmark = [
@@ -83,6 +88,13 @@ def test_words_carry_the_transducers_punctuation(segment):
     assert all(word.punctuation is None for word in drafted(replace(segment, encodings=None)).words)
 
 
-def test_a_comparison_scores_the_words_of_the_draft(segment):
-    words = recognizer_for(DecodingConfig()).words(segment)
-    assert " ".join(word.text for word in words) == drafted(segment).text
+def test_models_that_share_their_work_each_write_the_words_of_their_own_draft(segment):
+    texts = "There is some swelling of the left ankle.", "Some swilling of the left uncle. Chess is clear."
+    models = [train_documents([TrainingText(text)]) for text in texts]
+    together = [recognizer_of(models[:1]), recognizer_of(models[1:], starter=False)]
+    share_work(together)
+    found = in_turns(segment, "swelling", [each.words_by_segment for each in together])
+    alone = recognizer_of(models[:1]), recognizer_of(models[1:], starter=False)
+    for transcript, recognizer in zip(found, alone, strict=True):
+        second_opinion._decoded.cache_clear()
+        assert transcript.words == literal_words(recognizer.draft(segment).text)
