@@ -69,7 +69,7 @@ def check_system() -> None:
         except OSError:
             sys.exit(
                 "Earmark needs Microsoft's Visual C++ Redistributable (x64). Install it from microsoft.com "
-                "and run this again, or use Earmark's installer, which needs neither it nor Python."
+                "and run this again."
             )
     elif sys.platform == "linux" and numbers(answer("getconf", "GNU_LIBC_VERSION")[6:]) < [2, 34]:
         sys.exit("Earmark needs glibc 2.34 or later, as in Debian 12, Ubuntu 22.04 and RHEL 9.")

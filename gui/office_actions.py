@@ -67,7 +67,8 @@ class OfficeActions:
 
         question = f"Delete {what} for good, with the audio, the text and every version?"
         # Clearing out old jobs must not empty the charts.
-        withdraw = QCheckBox("&Cancel what was delivered, so that it leaves the chart", checked=len(ids) == 1)
+        withdraw = QCheckBox("&Cancel what was delivered, so that it leaves the chart")
+        withdraw.setChecked(len(ids) == 1)
         delivered = bool(context.workspace.outbox.delivered(ids))
         if confirm(context.window, question, option=withdraw if delivered else None):
             done, failed = partial(tell, context.notices.info), partial(tell, context.notices.error)

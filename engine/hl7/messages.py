@@ -153,9 +153,8 @@ def acknowledge(message: Message | None, code: AckCode = AckCode.ACCEPT, text: s
         for ours, theirs in {4: 6, 5: 3, 6: 4, 11: 11, 12: 12}.items():
             if value := message.get("MSH", theirs):
                 header[ours] = value
-    return write_message(
-        header, [segment("MSA", {1: code, 2: message.control_id if message else "", 3: text})]
-    )
+    answered = message.control_id if message else ""
+    return write_message(header, [segment("MSA", {1: code, 2: answered, 3: text})])
 
 
 def read_acknowledgement(data: bytes) -> Acknowledgement:

@@ -80,7 +80,12 @@ def withdraw(connection: Connection, dictation_id: int) -> None:
         )
         if (row.kind, row.state) == (DeliveryKind.CORRECTION, DeliveryState.SENT):
             replaced.add(row.route_id)
-        emptied = {"state": DeliveryState.WITHDRAWN, "reason": "", "content": None, "filing": {}}
+        emptied: dict[str, object] = {
+            "state": DeliveryState.WITHDRAWN,
+            "reason": "",
+            "content": None,
+            "filing": {},
+        }
         connection.execute(update(deliveries).filter_by(id=row.id).values(emptied))
 
 

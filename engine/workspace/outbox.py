@@ -219,7 +219,8 @@ class Outbox:
         query = select(*_row["kind", "document_id", "filing"]).filter_by(dictation_id=dictation_id)
         query = query.filter_by(route_id=route_id) if route_id else query
         with self._database.reading() as connection:
-            return [Parcel(*row, b"") for row in connection.execute(query.where(ON_FILE).order_by(_row.id))]
+            rows = connection.execute(query.where(ON_FILE).order_by(_row.id))
+            return [Parcel(row.kind, row.document_id, row.filing, b"") for row in rows]
 
     def has_file(self, file_key: str) -> bool:
         with self._database.reading() as connection:

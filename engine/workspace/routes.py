@@ -70,7 +70,8 @@ class Routes:
         """Adds it, or replaces the one with its id."""
         self._database.require_supervisor(rights_of(routes).what)
         columns = asdict(route) | {"name": checked_name(route.name, "route"), "key": name_key(route.name)}
-        route_id, doctor = columns.pop("id"), columns.pop("doctor")
+        route_id: int = columns.pop("id")
+        doctor = columns.pop("doctor")
         with self._database.writing(alone=True) as connection:
             if connection.scalar(select(routes.c.id).filter_by(key=columns["key"])) not in (None, route_id):
                 raise EarmarkError(f"There is a route named {route.name} already.")

@@ -1,6 +1,7 @@
 """The outbox: what is waiting or rejected, and one job's deliveries and corrections."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QHBoxLayout
@@ -100,9 +101,9 @@ class OutboxDialog(Dialog):
 
     def _send_again(self) -> None:
         if chosen := self._chosen():
-            self._do(lambda: [self._outbox.resend(each) for each in chosen])
+            self._do(self._outbox.resend, chosen)
         elif job := self._job:
-            self._do(lambda: self._outbox.send_job(job))
+            self._do(self._outbox.send_job, [job])
 
     def _stop(self) -> None:
         pending = [each for each in self._chosen() if each.pending]
@@ -112,12 +113,12 @@ class OutboxDialog(Dialog):
             else f"this delivery of job {pending[0].dictation_id}"
         )
         if confirm(self, f"Stop {what}? Someone will have to tell the receiver another way.", "Stop"):
-            self._do(lambda: [self._outbox.stop(each) for each in pending])
+            self._do(self._outbox.stop, pending)
 
-    def _do(self, change: Callable[[], object]) -> None:
+    def _do(self, change: Callable[[Any], object], items: Iterable[object]) -> None:
         def over(outcome: object) -> None:
             self.complain(outcome if isinstance(outcome, EarmarkError) else "")
             self._context.dictations_changed.emit()
             self._load()
 
-        self._context.background.run(change, done=over, failed=over, owner=self)
+        self._context.background.run(lambda: list(map(change, items)), done=over, failed=over, owner=self)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
@@ -106,7 +107,8 @@ class RouteDialog(Dialog):
             name: QLineEdit(getattr(route, name), placeholderText=hint) for name, (_, hint) in _LINES.items()
         }
         self.pc = QLineEdit(route.pc, placeholderText=f"Any PC. This one is {this_pc()}.")
-        self.paused = QCheckBox("&Paused: its reports wait in the outbox", checked=route.paused)
+        self.paused = QCheckBox("&Paused: its reports wait in the outbox")
+        self.paused.setChecked(route.paused)
         for text, field in (
             ("&Name", self.name),
             ("&Doctor", self.doctor),
@@ -130,7 +132,7 @@ class RouteDialog(Dialog):
         kind = self.kind.currentData()
         try:
             host, port = read_address(self.address.text()) if kind == _MLLP else ("", 0)
-            lines = {
+            lines: dict[str, Any] = {
                 name: line.text().strip().strip('"') * line.isVisibleTo(self)
                 for name, line in self.lines.items()
             }

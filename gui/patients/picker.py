@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QComboBox, QCompleter, QLineEdit, QWidget
 
 from engine.office.register.offers import (
-    Offer,
+    PatientOffer,
     likeliest_visit,
     matching_offers,
     offers_for,
@@ -38,8 +38,8 @@ class PatientPicker(QObject):
     ):
         super().__init__(parent)
         self._context, self._dictation, self._day_first = context, dictation, day_first
-        self._likely: list[Offer] = []
-        self._shown: list[Offer] = []
+        self._likely: list[PatientOffer] = []
+        self._shown: list[PatientOffer] = []
         self._searches = 0
         self._holder: Patient | None = None
         self._cells = Cells(parent)
@@ -74,7 +74,7 @@ class PatientPicker(QObject):
             return True
         return False
 
-    def _offer(self, offers: list[Offer]) -> None:
+    def _offer(self, offers: list[PatientOffer]) -> None:
         self._likely = offers
         if not self._searches:
             alone = len({each.patient.id for each in offers if each.named}) == 1
@@ -87,12 +87,12 @@ class PatientPicker(QObject):
         arguments = self._context.workspace, typed, self._day_first, self._likely
         self._context.background.run(matching_offers, *arguments, done=done, owner=self)
 
-    def _found(self, search: int, offers: list[Offer]) -> None:
+    def _found(self, search: int, offers: list[PatientOffer]) -> None:
         if search == self._searches:
             numbered = bool(offers and self._holder and offers[0].patient.id == self._holder.id)
             self._show(offers, numbered and not self.name.text().strip())
 
-    def _show(self, offers: list[Offer], highlight: bool) -> None:
+    def _show(self, offers: list[PatientOffer], highlight: bool) -> None:
         self._shown = offers
         rows = (
             (
@@ -108,7 +108,7 @@ class PatientPicker(QObject):
         if highlight:
             self.table.go_to_row(0)
 
-    def _take(self, offer: Offer) -> None:
+    def _take(self, offer: PatientOffer) -> None:
         self._searches += 1
         self.table.clearSelection()
         self.name.setText(offer.patient.name)

@@ -38,7 +38,7 @@ _SOUNDS = [
 
 
 @dataclass(frozen=True)
-class Offer:
+class PatientOffer:
     """A patient, with the visit that is likeliest meant. It is `named` if the name or the number fits."""
 
     patient: Patient
@@ -46,7 +46,7 @@ class Offer:
     named: bool = False
 
 
-def offers_for(workspace: Workspace, dictation: Dictation, dictated: Job | None = None) -> list[Offer]:
+def offers_for(workspace: Workspace, dictation: Dictation, dictated: Job | None = None) -> list[PatientOffer]:
     """The likeliest first: those who fit what was dictated or entered, then the rest of that doctor's day."""
     job, dictated = dictation.job, dictated or Job()
     since, day = _days(dictation, job.service_date or dictated.service_date)
@@ -65,7 +65,7 @@ def offers_for(workspace: Workspace, dictation: Dictation, dictated: Job | None 
         own = visit is not None and (visit.doctor in ours or not ours)
         days = (day - visit.day).days if visit and visit.day else _DAYS_BEFORE + 1
         if fit or (own and not days):
-            ranked.append((-(fit + 0.15 * own - 0.01 * days), at, Offer(patient, visit, bool(fit))))
+            ranked.append((-(fit + 0.15 * own - 0.01 * days), at, PatientOffer(patient, visit, bool(fit))))
     return [offer for *_, offer in sorted(ranked)][:MOST_OFFERED]
 
 
@@ -79,7 +79,9 @@ def look_up(workspace: Workspace, typed: str, day_first: bool, limit: int = MOST
     return list(dict.fromkeys(found))[:limit]
 
 
-def matching_offers(workspace: Workspace, typed: str, day_first: bool, likely: list[Offer]) -> list[Offer]:
+def matching_offers(
+    workspace: Workspace, typed: str, day_first: bool, likely: list[PatientOffer]
+) -> list[PatientOffer]:
     """For what is being typed: whoever has that very number, then the `likely` who fit, then the rest."""
     words, number = search_words(typed), number_key(typed)
 
@@ -90,7 +92,7 @@ def matching_offers(workspace: Workspace, typed: str, day_first: bool, likely: l
 
     first = [each for each in likely if fits(each.patient)]
     known = {each.patient.id for each in first}
-    rest = [Offer(each) for each in look_up(workspace, typed, day_first) if each.id not in known]
+    rest = [PatientOffer(each) for each in look_up(workspace, typed, day_first) if each.id not in known]
     return sorted([*first, *rest], key=lambda each: number_key(each.patient.record_number) != number)
 
 
