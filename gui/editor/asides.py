@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox
 from engine.document.asides import aside_near, bring_back, is_aside
 from engine.draft import Word
 from engine.office.dictated_job import DictatedJob, dictated_job, envelope_words
-from engine.office.register.offers import Offer, offers_for, patient_line
+from engine.office.register.offers import PatientOffer, offers_for, patient_line
 from engine.workspace.records import Dictation, Job
 from gui.common.context import Context
 from gui.common.widgets import label
@@ -75,7 +75,7 @@ class Asides(QObject):
         self._editor, self._header = editor, header
         self._words: list[Word] = []
         self._dictated = _NOTHING
-        self._likeliest: Offer | None = None
+        self._likeliest: PatientOffer | None = None
         self._asked: object = None
         editor.action(
             "bring_back",
@@ -168,7 +168,7 @@ class Asides(QObject):
             return
         self._asked, self._likeliest = asked, None
 
-        def done(offers: list[Offer]) -> None:
+        def done(offers: list[PatientOffer]) -> None:
             if self._asked is asked and offers and offers[0].named:
                 self._likeliest = offers[0]
                 self._offer()
