@@ -68,18 +68,18 @@ def is_delivered(connection: Connection, dictation_id: int) -> bool:
 
 
 def withdraw(connection: Connection, dictation_id: int) -> None:
-    """Drops what has not left, and cancels what may be on file. Neither keeps the report's text."""
+    """Drops what has not left, and cancels what may be on file. Neither keeps the report's text.
+
+    What a correction replaced is cancelled too: a chart may still show it, as an earlier version.
+    """
     own = _row.dictation_id == dictation_id
     connection.execute(delete(deliveries).where(own, NEVER_LEFT))
-    replaced: set[int] = set()  # Routes whose receivers have a correction of what is still to come.
-    filed = select(*_row["id", "route_id", "kind", "state", "document_id", "filing"]).where(own, ON_FILE)
+    filed = select(*_row["id", "route_id", "document_id", "filing"]).where(own, ON_FILE)
     for row in connection.execute(filed.order_by(_row.id.desc())).all():
-        filing = row.filing | {"body": [], "replaced": row.route_id in replaced}
+        filing = row.filing | {"body": []}
         _add(
             connection, row.route_id, dictation_id, DeliveryKind.CANCELLATION, row.document_id, filing=filing
         )
-        if (row.kind, row.state) == (DeliveryKind.CORRECTION, DeliveryState.SENT):
-            replaced.add(row.route_id)
         emptied: dict[str, object] = {
             "state": DeliveryState.WITHDRAWN,
             "reason": "",

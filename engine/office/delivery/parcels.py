@@ -57,12 +57,12 @@ def report_parcel(
 def cancellation_parcel(workspace: Workspace, route: Route, delivery: Delivery, filing: Filing) -> Parcel:
     """It names the patient who had the document, and holds nothing of the report, nor of whose it is now.
 
-    It is empty where taking the file back is all that there is to do.
+    A truth file's is empty: taking the file back is all that there is to do.
     """
     form, content = Format(route.form), b""
-    if form is Format.HL7 and not filing.replaced:
+    if form is Format.HL7:
         content = _message(route, delivery, delivery.kind, filing, [])
-    elif form is not Format.TRUTH and not filing.replaced:
+    elif form is not Format.TRUTH:
         settings = office_settings(workspace)
         fields = {"Patient": filing.patient, "Record number": filing.record_number, "File": filing.file[1]}
         letter = Letter(

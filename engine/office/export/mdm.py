@@ -11,6 +11,7 @@ from typing import Any
 from engine.document.unresolved_items import has_blanks
 from engine.errors import EarmarkError
 from engine.hl7.messages import Value, segment, write_message
+from engine.office.export.formats import Format
 from engine.office.export.letter import Letter, letter_for
 from engine.workspace.deliveries import DeliveryKind
 from engine.workspace.doctor_names import person_key
@@ -43,7 +44,7 @@ class Filing:
     """Whose a document is and what it says. The outbox stores it, so a new field needs a default.
 
     Days are YYYYMMDD, and a person is a name and an identifier. `parent` is the document that this one
-    corrects or adds to. A cancellation's has no `body`, and is `replaced` if a correction went before it.
+    corrects or adds to. A cancellation's has no `body`.
     """
 
     job: int
@@ -65,7 +66,6 @@ class Filing:
     body: list[str] = field(default_factory=list)
     parent: str = ""
     file: list[str] = field(default_factory=list)  # Its folder, its name and its content's SHA-256.
-    replaced: bool = False
 
     @property
     def details(self) -> tuple[object, ...]:
@@ -83,6 +83,10 @@ def ready_to_file(workspace: Workspace, dictation: Dictation, *, numbered: bool)
     if not chart.patient and (numbered or job.record_number):
         raise EarmarkError(
             f"Job {dictation.id} needs its patient's own record number. Enter it in its details."
+        )
+    if not chart.patient and workspace.patients.search(job.patient, limit=1):
+        raise EarmarkError(
+            f"Job {dictation.id}'s name is in the register. Choose its patient in its details."
         )
     if has_blanks("\n".join(letter.body)):
         raise EarmarkError(f"Job {dictation.id} has an open blank. Fill it in, and finish the report again.")
@@ -119,18 +123,18 @@ def ready_to_file(workspace: Workspace, dictation: Dictation, *, numbered: bool)
 
 
 def exported_message(workspace: Workspace, dictation: Dictation) -> bytes:
-    """The same report gives the same bytes. One that has been delivered has that document's id."""
+    """The same report gives the same bytes. One that went by an HL7 route has that document's id."""
     filing, letter = ready_to_file(workspace, dictation, numbered=True)
     finished = dictation.status is Status.FINISHED
     source = [dictation.audio_fingerprint, finished, asdict(filing)]
     document_id = message_id = hashlib.sha256(json.dumps(source).encode()).hexdigest()[:20].upper()
-    for parcel in workspace.outbox.on_file(dictation.id):
-        earlier = Filing(**parcel.filing)
-        if parcel.kind != DeliveryKind.ADDENDUM and (earlier.details, earlier.body) == (
-            filing.details,
-            filing.body,
-        ):
-            document_id = parcel.document_id
+    # MLLP comes last, and so prevails: that is the record system's own copy.
+    for route in sorted(workspace.routes.all(), key=lambda route: bool(route.host)):
+        for parcel in workspace.outbox.on_file(dictation.id, route.id) if route.form == Format.HL7 else ():
+            earlier = Filing(**parcel.filing)
+            same = (earlier.details, earlier.body) == (filing.details, filing.body)
+            if same and parcel.kind != DeliveryKind.ADDENDUM:
+                document_id = parcel.document_id
     saved = workspace.edits.history(dictation.id)[0].saved_at
     lines = [*letter.notices, *letter.body]
     return mdm_message(DeliveryKind.REPORT, filing, lines, document_id, message_id, saved, finished=finished)

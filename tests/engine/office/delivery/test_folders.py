@@ -86,7 +86,7 @@ def test_corrections_addenda_and_a_move(workspace, folder, send):
     workspace.dictations.update(job, OMAR)
     finish(workspace, job, "BP 130/80.\nK 4.1.")
     send()
-    notices = sorted(f"123_{each}_cancellation.txt" for each in (second, third))
+    notices = sorted(f"123_{each}_cancellation.txt" for each in (first, second, third))
     assert names(folder) == [*notices, "456.truth.txt", "456.txt"]
     for notice in map(read_text, folder.glob("123*")):
         assert "Doe, Jane" in notice and not any(word in notice for word in ("Haddad", "BP", "K 4.1"))
@@ -101,3 +101,13 @@ def test_a_file_that_someone_changed_is_not_taken_back(workspace, folder, send):
     workspace.dictations.delete(job, withdraw=True)
     assert send().sent == 1
     assert (folder / "123.pdf").read_text() == "Another program's." and len(names(folder)) == 2
+
+
+def test_a_name_alone_leaves_only_if_the_register_has_nobody_of_that_name(workspace, folder, send):
+    route(workspace, folder, pattern="{last}")
+    finished_job(workspace, job=OMAR)
+    namesake = finished_job(workspace, job=Job("Omar Haddad"))
+    finished_job(workspace, job=Job("Doe, Jane"))
+    send()
+    assert names(folder) == ["Doe.txt", "Haddad.txt"]
+    assert "Choose its patient" in workspace.outbox.entries([namesake])[0].reason

@@ -47,6 +47,8 @@ def test_medplum_files_a_report_its_changes_and_its_cancellation(workspace, send
         ("T06", parent),
         ("T10", parent),
         ("T11", parent),
+        ("T11", parent),
+        ("T11", ""),
     ]
     for each in first, *later:
         assert parse_message(each["raw"], validation_level=1).validate()
