@@ -130,8 +130,8 @@ def schedule_statements(
                 continue
             if "day" not in given and _DATE_IN_TITLE.search(str(given.get("time", ""))):
                 given["day"] = given["time"]
-            if "day" in given and "time" in given:
-                above["day"] = given["day"]  # Merged cells, and reports that write a day only once.
+            if "time" in given:  # Merged cells, and reports that write a day or a doctor only once.
+                above |= {name: given[name] for name in ("day", "doctor") if name in given}
             if not is_schedule or ("day" in sheet.columns and not given.keys() & {"day", "time"}):
                 above.pop("day", None)  # A patient with no visit.
             try:

@@ -172,3 +172,14 @@ def test_the_dictated_name_and_the_doctors_day_order_the_offers(workspace, take)
     assert offered("Catherine Smith") == [("2", True), ("3", True), ("1", False)]
     assert offered("Mr. Kohl")[0] == ("5", True)
     assert workspace.dictations.get(number).job == Job()
+
+
+def test_merged_cells_hold_for_each_of_their_rows(workspace, take):
+    book = Workbook()
+    book.active.append(["Date", "Provider", "Time", "MRN", "Patient"])
+    book.active.append([date(2026, 3, 2), "Dr. Lee", time(14), "456", "Omar Haddad"])
+    book.active.append([None, None, time(14, 30), "123", "Jane dos Santos"])
+    for cells in "A2:A3", "B2:B3":
+        book.active.merge_cells(cells)
+    take(book)
+    assert held(workspace)[1] == [VISIT]
