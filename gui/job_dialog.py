@@ -7,13 +7,13 @@ from PySide6.QtWidgets import QLineEdit
 
 from engine.errors import EarmarkError
 from engine.office.date_order import puts_day_first
-from engine.office.delivery.presenting import correction_note
+from engine.office.delivery.presenting import correction_note, moving_question
 from engine.office.due_times import rescheduled
 from engine.office.job_fields import WORK_TYPES
 from engine.text.dates import parse_day, parse_moment, written_day
 from engine.workspace.records import Dictation, Job, Priority, Visit
 from gui.common.context import Context
-from gui.common.dialogs import Dialog
+from gui.common.dialogs import Dialog, confirm
 from gui.common.fields import choice, open_choice, with_reading
 from gui.common.widgets import label
 from gui.patients.picker import CopiesField, PatientPicker
@@ -21,10 +21,7 @@ from gui.patients.picker import CopiesField, PatientPicker
 
 def edit_job(context: Context, dictation_id: int) -> bool:
     try:
-        saved = JobDialog(context, context.workspace.dictations.get(dictation_id)).ask()
-        if saved and (note := correction_note(context.workspace, dictation_id)):
-            context.notices.info(note)
-        return saved
+        return JobDialog(context, context.workspace.dictations.get(dictation_id)).ask()
     except EarmarkError as error:
         context.notices.error(error)
         return False
@@ -64,6 +61,8 @@ class JobDialog(Dialog):
         self.form.addRow("D&ue", self.due)
         self.form.addRow("&Copies to", self.copies)
         picker.visit_chosen.connect(self._follow_visit)
+        for field in self.patient, self.record_number:
+            field.textChanged.connect(lambda: self.complain(""))
         if dictation.problem:
             self.body.addWidget(label(dictation.problem, "warning", wrap=True))
         self.priority.currentIndexChanged.connect(self._reschedule)
@@ -95,6 +94,9 @@ class JobDialog(Dialog):
                 self.picker.visit.currentData(),
                 self.copies.names(),
             )
+            question = moving_question(self._context.workspace, dictation, job)
+            if question and not confirm(self, question, "Move"):
+                return
             self._context.workspace.dictations.update(
                 dictation.id, job, self.doctor.currentText(), was=dictation.job
             )

@@ -16,9 +16,11 @@ from engine.document.truth import TruthBuilder
 from engine.document.unresolved_items import Concern, UnresolvedItem, unresolved_items
 from engine.document.verbalizer import Dispute, Margins, Verbalizer, unwritten_words
 from engine.draft import Risk, Word
+from engine.office.patients import is_someone_else, patient_in_report
 from engine.recognition.clinical_risk import FIGURES, Fact, facts_of, meaning
 from engine.recognition.vocabulary import drug_names
 from engine.text.language import ENGLISH, language_of
+from engine.workspace.identity import patient_label
 from engine.workspace.records import Job
 
 # From this share of the words, what was never played is listed.
@@ -45,6 +47,9 @@ def finish_checks(
         found += typed_misspellings(truth_builder, known)
     if not job.patient.strip():
         found.append(UnresolvedItem(0, 0, None, "The job has no patient", concern=Concern.PATIENT))
+    elif is_someone_else(named := patient_in_report(document.text), job):
+        why = f"The report names another patient: {patient_label(named)}"
+        found.append(UnresolvedItem(0, 0, None, why, concern=Concern.PATIENT))
     return sorted(found, key=lambda item: (item.concern, item.start))
 
 

@@ -69,9 +69,9 @@ class Routes:
     def put(self, route: Route) -> None:
         """Adds it, or replaces the one with its id."""
         self._database.require_supervisor(rights_of(routes).what)
-        columns = asdict(route) | {"name": checked_name(route.name, "route"), "key": name_key(route.name)}
-        route_id: int = columns.pop("id")
-        doctor = columns.pop("doctor")
+        columns = asdict(route)
+        route_id, doctor = columns.pop("id"), columns.pop("doctor")
+        columns.update(name=checked_name(route.name, "route"), key=name_key(route.name))
         with self._database.writing(alone=True) as connection:
             if connection.scalar(select(routes.c.id).filter_by(key=columns["key"])) not in (None, route_id):
                 raise EarmarkError(f"There is a route named {route.name} already.")

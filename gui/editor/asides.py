@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QCheckBox
 from engine.document.asides import aside_near, bring_back, is_aside
 from engine.draft import Word
 from engine.office.dictated_job import DictatedJob, dictated_job, envelope_words
-from engine.office.register.offers import PatientOffer, offers_for, patient_line
-from engine.workspace.records import Dictation, Job
+from engine.office.register.offers import PatientOffer, named_patients, offers_for, patient_line
+from engine.workspace.records import Dictation, Job, Patient
 from gui.common.context import Context
 from gui.common.widgets import label
 from gui.editor.context import EditorContext, OpenDictation
@@ -75,7 +75,7 @@ class Asides(QObject):
         self._editor, self._header = editor, header
         self._words: list[Word] = []
         self._dictated = _NOTHING
-        self._likeliest: PatientOffer | None = None
+        self._fitting: list[Patient] = []
         self._asked: object = None
         editor.action(
             "bring_back",
@@ -156,8 +156,10 @@ class Asides(QObject):
         parts += [f"copy to {name}" for name in dictated.missing_copies(record.job, dictation.document.text)]
         lead = "Another patient? The doctor said" if conflicts else "The doctor said"
         said = [f"{lead}: {'; '.join(parts)}."] * bool(parts)
-        if self._likeliest:
-            said.append(f"Likeliest in the register: {patient_line(self._likeliest.patient)}.")
+        if self._fitting[1:]:
+            said.append(f"{len(self._fitting)} patients in the register fit.")
+        elif self._fitting:
+            said.append(f"Likeliest in the register: {patient_line(self._fitting[0])}.")
         text = f"{' '.join(said)} Review with {self._editor.key('dictated_job')}."
         self._header.offer(text if said else "", "error" if conflicts else "warning")
 
@@ -166,11 +168,11 @@ class Asides(QObject):
         record, context = dictation.record, self._editor.context
         if (asked := (record.id, record.job, record.doctor, self._dictated)) == self._asked:
             return
-        self._asked, self._likeliest = asked, None
+        self._asked, self._fitting = asked, []
 
         def done(offers: list[PatientOffer]) -> None:
-            if self._asked is asked and offers and offers[0].named:
-                self._likeliest = offers[0]
+            if self._asked is asked:
+                self._fitting = named_patients(offers)
                 self._offer()
 
         if not record.patient_id:

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
 from engine.errors import EarmarkError
-from engine.office.delivery.presenting import correction_note
+from engine.office.delivery.presenting import correction_note, delivery_word
 from engine.office.models.choice import model_choices
 from engine.workspace.records import Dictation, Priority, Status
 from gui.common.widgets import label, plain_tip, set_role
@@ -49,7 +49,7 @@ class Header(QWidget):
         self._editor, self._drafting = editor, drafting
         self._choices: tuple[list[str], list[str]] = [], []
         self._finished: str | None = None  # The open report's text as it was finished.
-        self._corrected = self._delivered = False
+        self._corrected = self._delivered = ""
         self.title, self.details = label(role="title"), label(role="muted")
         self.doctor, self.model = _Choice("Doctor"), _Choice("Model")
         job, row = QVBoxLayout(), QHBoxLayout(self)
@@ -100,7 +100,7 @@ class Header(QWidget):
             self._editor.context.background.run(
                 lambda: (
                     correction_note(workspace, dictation.id),
-                    workspace.outbox.delivered([dictation.id]),
+                    delivery_word(workspace, dictation.id),
                 ),
                 done=self._note_delivery,
                 failed=lambda _: None,
@@ -114,12 +114,12 @@ class Header(QWidget):
         set_role(self.offers, role)
 
     def _begin(self) -> None:
-        dictation, self._corrected, self._delivered = self._editor.dictation, False, False
+        dictation, self._corrected, self._delivered = self._editor.dictation, "", ""
         finished = dictation and dictation.record.status is Status.FINISHED
         self._finished = dictation.document.text if dictation and finished else None
 
-    def _note_delivery(self, found: tuple[str, set[int]]) -> None:
-        self._corrected, self._delivered = map(bool, found)
+    def _note_delivery(self, found: tuple[str, str]) -> None:
+        self._corrected, self._delivered = found
         self._describe()
 
     def _describe(self) -> None:
@@ -132,7 +132,7 @@ class Header(QWidget):
             if self._corrected:
                 state = "Details corrected: finish it again"
             elif self._delivered:
-                state = "Delivered" if same else "Delivered: Finish sends a correction or an addendum"
+                state = self._delivered + ("" if same else ": Finish sends a correction or an addendum")
             self.details.setText(_details(dictation.record, state))
 
     def _offer(self, choices: tuple[list[str], list[str]] | None = None) -> None:

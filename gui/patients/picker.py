@@ -10,6 +10,7 @@ from engine.office.register.offers import (
     PatientOffer,
     likeliest_visit,
     matching_offers,
+    named_patients,
     offers_for,
     patient_line,
     short_date,
@@ -77,7 +78,7 @@ class PatientPicker(QObject):
     def _offer(self, offers: list[PatientOffer]) -> None:
         self._likely = offers
         if not self._searches:
-            alone = len({each.patient.id for each in offers if each.named}) == 1
+            alone = len(named_patients(offers)) == 1
             self._show(offers, alone and offers[0].named and not self._dictation.patient_id)
 
     def _search(self, typed: str) -> None:

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
+from engine.workspace.identity import number_key, patient_label, patients_differ
 from engine.workspace.outbox import Delivery
+from engine.workspace.records import Dictation, Job
 from engine.workspace.store import Workspace
 
 
@@ -28,6 +30,29 @@ def deliveries_table(entries: Sequence[Delivery]) -> list[tuple[object, ...]]:
 def outbox_summary(workspace: Workspace) -> str:
     waiting, rejected = workspace.outbox.counts()
     return f"{waiting:,} waiting, {rejected:,} rejected." if waiting or rejected else "Nothing is waiting."
+
+
+def delivery_word(workspace: Workspace, dictation_id: int) -> str:
+    """Empty unless the report may be on file somewhere."""
+    if not workspace.outbox.delivered([dictation_id]):
+        return ""
+    pending = any(each.pending for each in workspace.outbox.entries([dictation_id]))
+    return "Partly delivered" if pending else "Delivered"
+
+
+def moving_question(workspace: Workspace, dictation: Dictation, job: Job) -> str:
+    """What to ask before these details take a delivered report from its patient, if they do."""
+    holder = workspace.patients.with_number(job.record_number) if number_key(job.record_number) else None
+    if dictation.patient_id:
+        moves = not (holder and job.patient and holder.id == dictation.patient_id)
+    else:
+        moves = not job.patient or patients_differ(dictation.job, job)
+    if not (moves and workspace.outbox.delivered([dictation.id])):
+        return ""
+    return (
+        f"This report was delivered for {patient_label(dictation.job)}. "
+        "Saving cancels it in that patient's chart at once. Move it?"
+    )
 
 
 def correction_note(workspace: Workspace, dictation_id: int) -> str:

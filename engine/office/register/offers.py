@@ -69,6 +69,11 @@ def offers_for(workspace: Workspace, dictation: Dictation, dictated: Job | None 
     return [offer for *_, offer in sorted(ranked)][:MOST_OFFERED]
 
 
+def named_patients(offers: list[PatientOffer]) -> list[Patient]:
+    """Those who fit the name or the number. Of two, nobody is to be put forward."""
+    return list(dict.fromkeys(each.patient for each in offers if each.named))
+
+
 def look_up(workspace: Workspace, typed: str, day_first: bool, limit: int = MOST_FOUND) -> list[Patient]:
     """By a name, a record number, a visit number, or a date of birth with or without a name."""
     found = workspace.patients.search(typed, limit=limit)

@@ -92,3 +92,10 @@ def test_the_job_and_the_audio_come_first_and_quiet_marks_last():
         ("insulin", "Check the drug"),
     ]
     assert listed(**marks) == []
+
+
+def test_a_report_that_names_another_patient_is_listed():
+    first = document_of(SAID).text.split()[0]
+    for name, stranger in ("Omar Haddad", True), ("Jane Doe", False):
+        whys = [why for _, why in listed((first, f"Patient: {name}\n{first}"))]
+        assert (f"The report names another patient: {name}" in whys) is stranger

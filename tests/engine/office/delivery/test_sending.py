@@ -8,11 +8,13 @@ from datetime import date
 import pytest
 
 from engine.errors import EarmarkError
-from engine.hl7.messages import BadMessage
+from engine.hl7.messages import BadMessage, Message
 from engine.hl7.mllp import Client, Unreachable
 from engine.office.deleting import delete_dictations
+from engine.office.delivery.presenting import delivery_word, moving_question
 from engine.office.delivery.routes import save_route
 from engine.office.delivery.sending import MOST_REFUSALS, Sender
+from engine.office.export.mdm import exported_message
 from engine.workspace.backups import back_up, move, restore
 from engine.workspace.log import Action
 from engine.workspace.records import Audio, Job, Position, Snapshot, Status, WorkspaceError
@@ -129,10 +131,8 @@ def test_corrections_and_addenda_name_their_parent(workspace, chart, send):
 
     workspace.dictations.update(job, OMAR)
     send()
-    assert [each.event for each in chart.messages[4:]] == ["T11"] * 2 and ids(chart)[4:] == [
-        ids(chart)[3],
-        third,
-    ]
+    assert [each.event for each in chart.messages[4:]] == ["T11"] * 4
+    assert ids(chart)[4:] == ids(chart)[3::-1]
 
 
 def test_moving_a_report_cancels_it_and_the_new_patient_gets_it_once_it_is_finished_again(
@@ -366,3 +366,32 @@ def test_a_route_that_cannot_work_is_refused(workspace, wrong, said):
     with pytest.raises(EarmarkError, match=said):
         save_route(workspace, Route("Out", **wrong))
     assert workspace.routes.all() == []
+
+
+def test_an_export_has_the_id_that_the_record_system_knows(workspace, chart, folder, send):
+    for form in "pdf", "hl7":
+        save_route(workspace, Route(form, form, folder=str(folder)))
+    job = finished_job(workspace)
+    assert send().sent == 3
+    assert [Message(exported_message(workspace, workspace.dictations.get(job))).get("TXA", 12)] == ids(chart)
+
+
+def test_a_report_is_delivered_only_once_every_route_has_it(workspace, chart, folder, send):
+    save_route(workspace, Route("Letters", "text", folder=str(folder)))
+    job = finished_job(workspace)
+    assert delivery_word(workspace, job) == ""
+    folder.rmdir()
+    send()
+    assert delivery_word(workspace, job) == "Partly delivered"
+    folder.mkdir()
+    send()
+    assert delivery_word(workspace, job) == "Delivered"
+
+
+def test_only_a_move_of_a_delivered_report_is_asked_about(workspace, chart, send):
+    dictation = workspace.dictations.get(finished_job(workspace))
+    assert not moving_question(workspace, dictation, OMAR)
+    send()
+    assert not moving_question(workspace, dictation, replace(JANE, patient="Doe, Jayne"))
+    for job in OMAR, Job(), Job("Doe, Jane"):
+        assert "Doe, Jane (record number 123)" in moving_question(workspace, dictation, job)
