@@ -56,10 +56,13 @@ class Graph:
         return self.input(name, shape)
 
     def save(self, path: Path, *results: str) -> None:
+        path.write_bytes(self.serialized(path.stem, *results))
+
+    def serialized(self, name: str, *results: str) -> bytes:
         outputs = [helper.make_empty_tensor_value_info(result) for result in results]
-        graph = helper.make_graph(self._nodes, path.stem, self._inputs, outputs, self._constants)
+        graph = helper.make_graph(self._nodes, name, self._inputs, outputs, self._constants)
         versions = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
-        path.write_bytes(helper.make_model(graph, opset_imports=versions, ir_version=8).SerializeToString())
+        return helper.make_model(graph, opset_imports=versions, ir_version=8).SerializeToString()
 
     def _constant(self, array: np.ndarray) -> str:
         array = array.astype(np.float32) if array.dtype == np.float64 else array

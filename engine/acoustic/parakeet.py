@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from safetensors import safe_open
 
+from engine.acoustic.checkpoint import Checkpoint
 from engine.acoustic.graph import Graph
-from engine.acoustic.speaker_adapter import SpeakerAdapter, norm_statistics
+from engine.acoustic.speaker_adapter import SpeakerAdapter
 from engine.audio.segmentation import MAX_PIECE_FRAMES
 from engine.progress import Progress
 
@@ -26,7 +26,7 @@ def build(source: Path, target: Path, progress: Progress) -> None:
     """
     vocabulary = json.loads((source / "tokenizer.json").read_bytes())["model"]["vocab"]
     (target / "tokens.json").write_text(json.dumps(sorted(vocabulary, key=vocabulary.get)), "utf-8")
-    checkpoint = _Checkpoint(source)
+    checkpoint = Checkpoint(source)
     with (target / "weights.bin").open("wb") as weights:
         graph = Graph(weights)
         hidden = _Encoder(graph, checkpoint).encoded(progress)
@@ -41,30 +41,7 @@ def build(source: Path, target: Path, progress: Progress) -> None:
     graph.save(target / "model.onnx", result)
 
 
-class _Checkpoint:
-    """A published model's configuration and weights."""
-
-    def __init__(self, source: Path) -> None:
-        self.config = json.loads((source / "config.json").read_bytes())
-        self.is_transducer = "durations" in self.config
-        self._file = source / "model.safetensors"
-        with safe_open(self._file, "np") as file:
-            self._names = set(file.keys())
-
-    def tensor(self, name: str) -> np.ndarray:
-        # Opened anew each time, or all 2.4 GB would stay mapped.
-        with safe_open(self._file, "np") as file:
-            return file.get_tensor(name).astype(np.float32, copy=False)
-
-    def affine(self, name: str, factor: float = 1.0) -> tuple[np.ndarray, np.ndarray]:
-        """A layer's matrix and its bias, which is zeros where it has none."""
-        weight = self.tensor(f"{name}.weight")
-        biased = f"{name}.bias" in self._names
-        bias = self.tensor(f"{name}.bias") if biased else np.zeros(len(weight), np.float32)
-        return weight.reshape(len(bias), -1) * factor, bias * factor
-
-
-def _decoder_step(graph: Graph, checkpoint: _Checkpoint) -> tuple[str, str, str]:
+def _decoder_step(graph: Graph, checkpoint: Checkpoint) -> tuple[str, str, str]:
     """Feeds a token to each LSTM state, and joins each row's encoding with the result for its owner.
 
     Gives each row's probabilities of the next token and of its duration, and the new states.
@@ -103,13 +80,11 @@ def _decoder_step(graph: Graph, checkpoint: _Checkpoint) -> tuple[str, str, str]
 class _Encoder:
     """The FastConformer. Only that of the CTC model takes a speaker adapter."""
 
-    def __init__(self, graph: Graph, checkpoint: _Checkpoint) -> None:
-        self._config = config = checkpoint.config["encoder_config"]
+    def __init__(self, graph: Graph, checkpoint: Checkpoint) -> None:
+        self._checkpoint, self._config = checkpoint, checkpoint.encoder
         self._graph, self._op = graph, graph.op
         self._tensor, self._affine = checkpoint.tensor, checkpoint.affine
-        self._is_transducer = checkpoint.is_transducer
-        self._width = config["hidden_size"]
-        self._heads = config["num_attention_heads"]
+        self._width, self._heads = checkpoint.width, checkpoint.heads
 
     def encoded(self, progress: Progress) -> str:
         hidden = self._subsampled(self._graph.input("features", [1, 1, "time", self._config["num_mel_bins"]]))
@@ -123,19 +98,12 @@ class _Encoder:
         return self._graph.linear(source, *self._affine(name))
 
     def _norm_then_linear(self, source: str, norm: str, weight: np.ndarray, bias: np.ndarray) -> str:
-        """A few channels sit so far from zero that they would use up the eight bits of all the others.
-
-        So the norm also centres and rescales each channel, and the linear layer undoes that.
-        """
-        mean, spread = norm_statistics(self._is_transducer)[norm]
-        scale = np.sqrt(spread / (weight.std(axis=0) + 0.1 * weight.std()))
-        gain, shift = self._affine(norm)
-        gain, shift = gain.ravel() / scale, (shift - mean) / scale
-        if self._is_transducer:
+        (gain, shift, spread), affine = self._checkpoint.evened(norm, weight, bias)
+        if self._checkpoint.is_transducer:
             even = self._op("LayerNormalization", source, gain, shift)
         else:
-            even = self._adapted(source, norm, gain, shift, spread / scale)
-        return self._graph.linear(even, weight * scale, bias + weight @ mean)
+            even = self._adapted(source, norm, gain, shift, spread)
+        return self._graph.linear(even, *affine)
 
     def _adapted(
         self, source: str, norm: str, gain: np.ndarray, shift: np.ndarray, spread: np.ndarray
@@ -172,8 +140,7 @@ class _Encoder:
         )
         for number in (3, 5, 6):
             hidden = convolved(hidden, number)
-        factor = self._width**0.5 if self._config["scale_input"] else 1.0
-        weight, bias = self._affine("encoder.subsampling.linear", factor)
+        weight, bias = self._checkpoint.subsampling_output()
         rows = self._op("Reshape", self._op("Transpose", hidden, perm=[0, 2, 1, 3]), [-1, weight.shape[1]])
         return self._op("Gemm", rows, weight, bias, transB=1)
 
@@ -200,29 +167,20 @@ class _Encoder:
     def _attention(self, hidden: str, frames: str, block: str) -> str:
         name = f"{block}.self_attn"
         op, heads, size = self._op, self._heads, self._width // self._heads
-        scale = size**-0.5
-        content, position = (self._tensor(f"{name}.bias_{kind}") * scale for kind in "uv")
-        parts = [self._affine(f"{name}.{kind}_proj", scale if kind == "q" else 1.0) for kind in "qkv"]
-        weight, bias = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
-        bias[: self._width] += content.ravel()
-        fused = self._norm_then_linear(hidden, f"{block}.norm_self_att", weight, bias)
+        affine, for_distance = self._checkpoint.attention_inputs(name)
+        fused = self._norm_then_linear(hidden, f"{block}.norm_self_att", *affine)
         fused = op("Reshape", fused, [-1, 3 * heads, size])
         query, key, value = op("Split", op("Transpose", fused, perm=[1, 0, 2]), axis=0, outputs=3)
 
         by_content = op("FusedMatMul", query, key, transB=1, domain="com.microsoft")
-        by_distance = self._by_distance(op("Add", query, (position - content)[:, None]), frames, name)
+        by_distance = self._by_distance(op("Add", query, for_distance), frames, name)
         mixed = op("MatMul", op("Softmax", op("Add", by_content, by_distance), axis=-1), value)
         rows = op("Reshape", op("Transpose", mixed, perm=[1, 0, 2]), [-1, self._width])
         return self._linear(rows, f"{name}.o_proj")
 
     def _by_distance(self, query: str, frames: str, name: str) -> str:
         """Scores for each distance, from `frames` down to 1 - `frames`, shifted into query-by-key order."""
-        op, heads = self._op, self._heads
-        distances = np.arange(MAX_PIECE_FRAMES, -MAX_PIECE_FRAMES, -1)
-        angles = np.outer(distances, 10_000.0 ** -(np.arange(0, self._width, 2) / self._width))
-        waves = np.stack([np.sin(angles), np.cos(angles)], axis=-1).reshape(len(distances), -1)
-        keys = waves.astype(np.float32) @ self._tensor(f"{name}.relative_k_proj.weight").T
-        keys = keys.reshape(len(distances), heads, -1).transpose(1, 2, 0)
+        op, heads, keys = self._op, self._heads, self._checkpoint.distance_keys(name)
         near = op(
             "Slice", keys, op("Sub", [MAX_PIECE_FRAMES], frames), op("Add", [MAX_PIECE_FRAMES], frames), [2]
         )
@@ -237,11 +195,7 @@ class _Encoder:
         value, gate = op("Split", doubled, axis=-1, outputs=2)
         gated = op("Mul", value, op("Sigmoid", gate))
 
-        weight, bias = self._affine(f"{name}.depthwise_conv")
-        gain, shift = self._affine(f"{name}.norm")
-        gain = gain.ravel() / np.sqrt(self._tensor(f"{name}.norm.running_var") + np.float32(1e-5))
-        bias = (bias - self._tensor(f"{name}.norm.running_mean")) * gain + shift
-        taps = (weight * gain[:, None])[:, None, None]
+        taps, bias = self._checkpoint.depthwise(name)
         # As a one-row image, which onnxruntime has a fast depthwise kernel for.
         image = op("Transpose", op("Reshape", gated, [1, 1, -1, self._width]), perm=[0, 3, 1, 2])
         image = op("Conv", image, taps, bias, group=self._width, pads=[0, taps.shape[-1] // 2] * 2)

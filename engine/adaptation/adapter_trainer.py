@@ -1,7 +1,6 @@
 """Trains a voice with torch. The speech model's own weights never change."""
 
 import os
-import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -10,15 +9,12 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors import safe_open
 from tokenizers import Tokenizer
-from transformers import AutoConfig, ParakeetForCTC
-from transformers.utils import logging
 
-from engine.acoustic.foreign import has_bfloat16
-from engine.acoustic.speaker_adapter import SpeakerAdapter, norm_statistics
+from engine.acoustic.speaker_adapter import SpeakerAdapter
+from engine.adaptation.conformer import Conformer
+from engine.adaptation.frozen_layers import float_layer, int8_layer
 from engine.adaptation.segments import TrainingSegment
-from engine.audio.segmentation import MAX_PIECE_FRAMES
 from engine.progress import SILENT, Progress
 
 _RANK = 8
@@ -28,33 +24,24 @@ _WARMING_UP = 15  # Steps.
 _KEPT = 0.6
 _LENGTH_STEP = 64  # Rows of features. torch compiles and keeps kernels for each length that it meets.
 _AT_ONCE = 2
+_THREADS = max(1, min(4, (os.cpu_count() or 1) // _AT_ONCE))  # For each of those.
+_GPU_BYTES = 6 << 30
+
+
+def training_device() -> str:
+    """An NVIDIA GPU with room for the model, if torch was built for one."""
+    return "cuda" if torch.cuda.is_available() and torch.cuda.mem_get_info()[0] >= _GPU_BYTES else "cpu"
 
 
 class AdapterTrainer:
-    """The published speech model in torch, with a `SpeakerAdapter` hooked onto its layer norms."""
+    """Fits a `SpeakerAdapter` to segments of speech, by their CTC loss."""
 
     def __init__(self, published: Path) -> None:
-        logging.disable_progress_bar()
-        torch.set_num_threads(max(1, min(4, (os.cpu_count() or 1) // _AT_ONCE)))
-        self._bfloat16 = has_bfloat16()
-        dtype = torch.bfloat16 if self._bfloat16 else torch.float32
-        self._model = _loaded(published, dtype).eval().requires_grad_(False)
+        torch.set_num_threads(_THREADS)
+        self.device = device = training_device()
+        frozen = partial(int8_layer, _THREADS) if device == "cpu" else partial(float_layer, device)
+        self._model = Conformer(published, device, frozen, _THREADS * _AT_ONCE)
         self._tokenizer = Tokenizer.from_file(str(published / "tokenizer.json"))
-        self._thread = threading.local()
-        self._statistics = norm_statistics()
-        distances = self._model.encoder.encode_positions(torch.zeros(1, MAX_PIECE_FRAMES, dtype=dtype))
-        for name, layer in self._model.named_modules():
-            if isinstance(layer, torch.nn.LayerNorm):
-                layer.float()
-            if name in self._statistics:
-                layer.register_forward_hook(
-                    partial(self._adapted, name, *map(torch.tensor, self._statistics[name]))
-                )
-            elif "pointwise_conv" in name:
-                layer.forward = partial(_pointwise, layer)
-            elif name.endswith("relative_k_proj"):
-                layer.forward = partial(_middle, layer(distances))
-        self._model.encoder.subsampling.register_forward_hook(lambda _, __, output: output.float())
 
     def train(
         self,
@@ -65,7 +52,7 @@ class AdapterTrainer:
     ) -> SpeakerAdapter:
         """The same segments give the same voice. From a `start`, only the gains and shifts move."""
         began = (start or SpeakerAdapter.untrained(_RANK)).changes
-        changes = {name: torch.tensor(array) for name, array in began.items()}
+        changes = {name: torch.tensor(array, device=self.device) for name, array in sorted(began.items())}
         rates = list(zip(SpeakerAdapter.KINDS, _RATES, strict=True))[: 2 if start else None]
         groups = {kind: [name for name in changes if name.endswith(kind)] for kind, _ in rates}
         optimizer = torch.optim.Adam(
@@ -87,7 +74,8 @@ class AdapterTrainer:
             schedule.step()
         return SpeakerAdapter.of(
             {
-                name: began[name] + (1 if name.endswith("down") else _KEPT) * (value.numpy() - began[name])
+                name: began[name]
+                + (1 if name.endswith("down") else _KEPT) * (value.cpu().numpy() - began[name])
                 for name, value in changes.items()
             }
         )
@@ -102,7 +90,7 @@ class AdapterTrainer:
         """Two segments side by side waste less time than one on twice the threads. Each lags two steps."""
         random = np.random.default_rng(0)
         running: deque[Future[Sequence[torch.Tensor]]] = deque()
-        with ThreadPoolExecutor(_AT_ONCE) as pool:
+        with ThreadPoolExecutor(_AT_ONCE, initializer=torch.set_num_threads, initargs=(_THREADS,)) as pool:
             for chosen in np.concatenate([random.permutation(len(segments)) for _ in range(passes)]):
                 now = changes | {name: changes[name].clone().requires_grad_() for name in moving}
                 features, text = _varied(segments[chosen].features, random), segments[chosen].text
@@ -114,44 +102,12 @@ class AdapterTrainer:
     def _gradients(
         self, changes: dict[str, torch.Tensor], moving: list[str], features: np.ndarray, text: str
     ) -> Sequence[torch.Tensor]:
-        self._thread.changes = changes
         tokens = torch.tensor(self._tokenizer.encode(text, add_special_tokens=False).ids)
-        with torch.autocast("cpu", torch.bfloat16, enabled=self._bfloat16):
-            logits = self._model(input_features=torch.tensor(features)[None]).logits[0]
-        scores = logits.float().log_softmax(-1)
+        scores = self._model.scores(features, changes).cpu()  # A GPU's CTC loss differs from run to run.
         blank = scores.shape[1] - 1
         frames, length = torch.tensor(len(scores)), torch.tensor(len(tokens))
         loss = torch.nn.functional.ctc_loss(scores, tokens, frames, length, blank, "sum", zero_infinity=True)
         return torch.autograd.grad(loss, [changes[name] for name in moving])
-
-    def _adapted(
-        self, norm: str, mean: torch.Tensor, spread: torch.Tensor, _: object, __: object, output: torch.Tensor
-    ) -> torch.Tensor:
-        gain, shift, down, up = (self._thread.changes[f"{norm}.{kind}"] for kind in SpeakerAdapter.KINDS)
-        standard = torch.addcmul(shift, output - mean, (1 + gain) / spread)
-        return torch.addcmul(mean, standard + standard @ down @ up, spread)
-
-
-def _loaded(published: Path, dtype: torch.dtype) -> ParakeetForCTC:
-    """From copies of the weights, since transformers would keep their 2.4 GB file mapped as well."""
-    with safe_open(published / "model.safetensors", "pt") as file:
-        weights = {name: file.get_tensor(name).to(dtype, copy=True) for name in file.keys()}  # noqa: SIM118
-    config = AutoConfig.from_pretrained(published)
-    return ParakeetForCTC.from_pretrained(
-        None, config=config, state_dict=weights, dtype=dtype, attn_implementation="eager"
-    )
-
-
-def _pointwise(layer: torch.nn.Conv1d, hidden: torch.Tensor) -> torch.Tensor:
-    """As a matrix product, which takes half the time."""
-    return torch.nn.functional.linear(hidden.transpose(1, 2), layer.weight[..., 0], layer.bias).transpose(
-        1, 2
-    )
-
-
-def _middle(keys: torch.Tensor, distances: torch.Tensor) -> torch.Tensor:
-    """The keys of distances are the same for every segment, so they are worked out once."""
-    return keys.narrow(1, (keys.shape[1] - distances.shape[1]) // 2, distances.shape[1])
 
 
 def _varied(features: np.ndarray, random: np.random.Generator) -> np.ndarray:
