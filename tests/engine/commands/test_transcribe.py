@@ -34,7 +34,7 @@ def test_a_batch_drafts_what_it_can_and_names_what_it_cannot(earmark, tmp_path):
         "q day",
         "point five milligrams",
         "one oh five",
-        "times three",
+        "three by four centimeters",
     ):
         assert saying in text
 

@@ -51,7 +51,11 @@ def test_int8_writes_what_the_reference_model_writes():
     reference = transformers.ParakeetForTDT.from_pretrained(folder, dtype=torch.float32)
     with torch.inference_mode():
         encoded = reference.get_audio_features(features).pooler_output[0].numpy()
-        tokens = reference.generate(input_features=features, max_new_tokens=200).sequences[0].tolist()
+        # As its generation_config.json has it, which Earmark does not download.
+        blank, outputs = reference.config.blank_token_id, reference.joint.head.out_features
+        options = {"decoder_start_token_id": blank, "suppress_tokens": [*range(blank + 1, outputs)]}
+        generated = reference.generate(input_features=features, max_new_tokens=200, **options)
+        tokens = generated.sequences[0].tolist()
 
     encodings, model = transducer_encoder().encode(clip), transducer()
     assert np.corrcoef(encodings.ravel(), encoded.ravel())[0, 1] > 0.99

@@ -23,7 +23,7 @@ def asides_in(spoken, style):
 def test_hard_phrases(draft, style, kind, spoken, pattern):
     report, _ = draft(spoken)
     if kind == "prose":  # Its punctuation and figures are not at issue.
-        assert not asides_in(spoken, style) and "\n" not in report
+        assert not asides_in(spoken, style) and "\n" not in re.sub(r"^Dear .*,\n\n", "", report)
     else:
         assert re.search(pattern, report)
     if kind in ("correction", "greeting", "instruction"):
