@@ -57,7 +57,7 @@ class PC:
         soundfile.write(self.prefix.folder / name, speech[: seconds * rate], rate)
 
     def report(self, job):
-        return self.earmark("export", job, "--format", "body", status=None)
+        return self.earmark("export", str(job), "--format", "body", status=None)
 
     def users_path(self):
         listed = self.wine("reg", "query", r"HKCU\Environment", "/v", "Path")
