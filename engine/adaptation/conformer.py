@@ -52,9 +52,9 @@ class Conformer:
         image = functional.conv2d(
             image, first[0].to(memory_format=torch.channels_last), first[1], 2, 1
         ).relu_()
-        for (taps, bias), mixing in zip(others[::2], others[1::2], strict=True):
+        for (taps, bias), (mixing, shift) in zip(others[::2], others[1::2], strict=True):
             image = functional.conv2d(image, taps, bias, 2, 1, groups=len(bias))
-            image = functional.conv2d(image, *mixing).relu_()
+            image = functional.conv2d(image, mixing, shift).relu_()
         return functional.linear(image[0].transpose(0, 1).flatten(1), *self._projection)
 
 
@@ -86,14 +86,14 @@ class _Block:
         self._doubled = adapted("norm_conv", affine("conv.pointwise_conv1"))
         self._taps, self._taps_bias = map(tensor, checkpoint.depthwise(f"{name}.conv"))
         self._convolved = frozen(*affine("conv.pointwise_conv2"))
-        self._norm = [tensor(array.ravel()) for array in affine("norm_out")]
+        self._gain, self._shift = (tensor(array.ravel()) for array in affine("norm_out"))
 
     def __call__(self, hidden: Tensor, changes: Changes) -> Tensor:
         hidden = hidden + self._narrow[0](functional.silu(self._widen[0](hidden, changes)))
         hidden = hidden + self._mixed(self._attention(self._fused(hidden, changes)))
         hidden = hidden + self._convolved(self._convolution(self._doubled(hidden, changes)))
         hidden = hidden + self._narrow[1](functional.silu(self._widen[1](hidden, changes)))
-        return functional.layer_norm(hidden, hidden.shape[1:], *self._norm)
+        return functional.layer_norm(hidden, hidden.shape[1:], self._gain, self._shift)
 
     def _attention(self, fused: Tensor) -> Tensor:
         frames, heads = len(fused), len(self._distance_keys)
