@@ -56,8 +56,9 @@ def expanded(argument: str) -> list[str]:
 
 
 def run(open_window: OpenWindow) -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
     atexit.register(gc.freeze)  # Or Python walks every module once more, only to free it.
     try:
         arguments = sys.argv[1:]

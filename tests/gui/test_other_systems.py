@@ -53,6 +53,7 @@ def test_windows_lists_whole_names_and_no_sound_mapper(monkeypatch):
 
 
 @pytest.mark.skipif(sys.platform != "win32", reason="needs the registry")
+@pytest.mark.qt_log_ignore("Cannot find font directory")
 def test_a_patients_folder_does_not_stay_in_the_registry(qapp, tmp_path):
     def stored():
         settings = QSettings(QSettings.Scope.UserScope, "QtProject")

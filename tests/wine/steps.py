@@ -57,7 +57,7 @@ class PC:
         soundfile.write(self.prefix.folder / name, speech[: seconds * rate], rate)
 
     def report(self, job):
-        return self.earmark("export", str(job), "--format", "body", status=None)
+        return self.earmark("export", str(job), "--format", "body")
 
     def users_path(self):
         listed = self.wine("reg", "query", r"HKCU\Environment", "/v", "Path")
@@ -132,7 +132,7 @@ def test_the_command_is_on_the_path_and_ignores_other_pythons(pc):
 
 def test_a_recording_is_drafted(pc):
     assert "Job 1: " in pc.earmark("draft")
-    assert "120/80" in pc.report(1)
+    assert "120/80" in pc.earmark("transcribe", "visit.wav")
 
 
 def test_the_window_opens_from_the_start_menu_drafts_and_saves(pc):
@@ -140,7 +140,8 @@ def test_the_window_opens_from_the_start_menu_drafts_and_saves(pc):
     pc.earmark("import", "call.wav", "--doctor", "Cardiology")
     with pc.prefix.start("wine", "start", "/wait", pc.prefix.windows_path(pc.shortcut)) as window:
         try:
-            wait_for("the window's own draft", lambda: "120/80" in pc.report(2), 300)
+            wait_for("the window's own draft", lambda: "Waiting" not in pc.earmark("worklist", "--csv"), 300)
+            assert pc.earmark("worklist", "--csv").count("Ready") == 2
             pc.press("^Worklist . Earmark", "key", "ctrl+shift+n")
             pc.press("^Dictation . . Earmark", "type", f"{TYPED} ")
             pc.install(status=IN_USE)
@@ -149,7 +150,7 @@ def test_the_window_opens_from_the_start_menu_drafts_and_saves(pc):
             assert window.wait(60) == 0
         finally:
             window.kill()
-    assert TYPED in (pc.report(1) + pc.report(2)).lower()
+    assert TYPED in pc.report(1).lower()
 
 
 def test_reports_are_exported(pc):
@@ -167,7 +168,7 @@ def test_an_extra_is_installed_into_the_installed_copy(pc):
 
 def test_files_and_locking(pc):
     add_libraries(pc.program / "runtime", "pytest", "pytest-qt", "hypothesis")
-    options = "-m pytest -q -p no:cacheprovider".split()
+    options = "-m pytest -q --tb=short -p no:cacheprovider".split()
     said = pc.wine(pc.program / "runtime/python.exe", *options, *FILES_AND_LOCKS, cwd=ROOT, seconds=600)
     print("Under wine:", said.splitlines()[-1])
 

@@ -262,7 +262,8 @@ def _in_effect(given: dict[str, Any]) -> dict[str, str]:
     from psycopg import conninfo, pq
 
     probe = pq.PGconn.connect_start(conninfo.make_conninfo(**given | {"gssencmode": "?"}).encode())
-    found = {option.keyword.decode(): option.val.decode() for option in probe.info if option.val}
+    # On Windows, the path of the password file is in the system's code page.
+    found = {each.keyword.decode(): each.val.decode(errors="replace") for each in probe.info if each.val}
     problem = probe.get_error_message().partition("\n")[0]
     probe.finish()
     if "gssencmode" not in problem:

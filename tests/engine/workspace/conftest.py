@@ -1,5 +1,7 @@
 """Every storage test runs twice: in a folder, and on a PostgreSQL server started for the session."""
 
+import sys
+
 import pytest
 
 from engine.workspace.records import Audio
@@ -10,7 +12,7 @@ from tests.postgres import keyring_file, office, postgres, postgres_server  # no
 @pytest.fixture(params=["sqlite", "postgresql"])
 def location(request, tmp_path, monkeypatch):
     if request.param == "sqlite":
-        return str(tmp_path / "100% büro?")
+        return str(tmp_path / ("100% büro#" if sys.platform == "win32" else "100% büro?"))
     url = request.getfixturevalue("postgres")
     monkeypatch.setenv("EARMARK_CACHE", str(tmp_path / "cache"))
     with pytest.importorskip("psycopg").connect(url, autocommit=True) as connection:

@@ -1,6 +1,7 @@
 """Nothing is created, replaced or left behind by mistake, and the database is kept from corruption."""
 
 import sqlite3
+import sys
 import threading
 from contextlib import closing
 from datetime import date, timedelta
@@ -257,6 +258,7 @@ def test_a_synced_folder_is_refused(folder, mark, service, tmp_path, monkeypatch
     assert not (tmp_path / folder / "office").exists()
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows tells a share by its path")
 @pytest.mark.parametrize("kind", ["nfs4", "cifs", "smbfs", "fuse.sshfs"])
 def test_a_workspace_on_a_share_can_only_be_backed_up_or_moved_away(kind, tmp_path, monkeypatch):
     share = tmp_path / "share"
