@@ -142,11 +142,11 @@ def test_the_window_opens_from_the_start_menu_drafts_and_saves(pc):
         try:
             wait_for("the window's own draft", lambda: "Waiting" not in pc.earmark("worklist", "--csv"), 300)
             assert pc.earmark("worklist", "--csv").count("Ready") == 2
-            pc.press("^Worklist . Earmark", "key", "ctrl+shift+n")
-            pc.press("^Dictation . . Earmark", "type", f"{TYPED} ")
+            pc.press("^Worklist.*Earmark", "key", "ctrl+shift+n")
+            pc.press("^Dictation 1.*Earmark", "type", f"{TYPED} ")
             pc.install(status=IN_USE)
             pc.wine(pc.uninstaller, "/S", f"_?={pc.prefix.windows_path(pc.program)}", status=IN_USE)
-            pc.press("^Dictation . . Earmark", "key", "ctrl+q")
+            pc.press("^Dictation 1.*Earmark", "key", "ctrl+q")
             assert window.wait(60) == 0
         finally:
             window.kill()
