@@ -145,7 +145,9 @@ def test_the_window_opens_from_the_start_menu_drafts_and_saves(pc):
             pc.press("^Worklist.*Earmark", "key", "ctrl+shift+n")
             pc.press("^Dictation 1.*Earmark", "type", f"{TYPED} ")
             pc.install(status=IN_USE)
-            pc.wine(pc.uninstaller, "/S", f"_?={pc.prefix.windows_path(pc.program)}", status=IN_USE)
+            # In pieces, since wine quotes an argument with a space, and NSIS takes no quotes here.
+            in_place = f"_?={pc.prefix.windows_path(pc.program)}".split(" ")
+            pc.wine(pc.uninstaller, "/S", *in_place, status=IN_USE)
             pc.press("^Dictation 1.*Earmark", "key", "ctrl+q")
             assert window.wait(60) == 0
         finally:
