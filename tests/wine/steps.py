@@ -11,6 +11,7 @@ import tarfile
 from pathlib import Path
 
 import docx
+import psutil
 import pytest
 import soundfile
 
@@ -65,6 +66,9 @@ class PC:
 
     def is_listed(self):
         return "DisplayName" in self.wine("reg", "query", ENTRY, status=None)
+
+    def is_running(self):
+        return any("pythonw.exe" in str(each.info["cmdline"]) for each in psutil.process_iter(["cmdline"]))
 
     def windows(self, title):
         return self.prefix.call("xdotool", "search", "--onlyvisible", "--name", title, status=None).split()
@@ -138,20 +142,19 @@ def test_a_recording_is_drafted(pc):
 def test_the_window_opens_from_the_start_menu_drafts_and_saves(pc):
     pc.record("call.wav", seconds=6)
     pc.earmark("import", "call.wav", "--doctor", "Cardiology")
-    with pc.prefix.start("wine", "start", "/wait", pc.prefix.windows_path(pc.shortcut)) as window:
-        try:
-            wait_for("the window's own draft", lambda: "Waiting" not in pc.earmark("worklist", "--csv"), 300)
-            assert pc.earmark("worklist", "--csv").count("Ready") == 2
-            pc.press("^Worklist.*Earmark", "key", "ctrl+shift+n")
-            pc.press("^Dictation 1.*Earmark", "type", f"{TYPED} ")
-            pc.install(status=IN_USE)
-            # In pieces, since wine quotes an argument with a space, and NSIS takes no quotes here.
-            in_place = f"_?={pc.prefix.windows_path(pc.program)}".split(" ")
-            pc.wine(pc.uninstaller, "/S", *in_place, status=IN_USE)
-            pc.press("^Dictation 1.*Earmark", "key", "ctrl+q")
-            assert window.wait(60) == 0
-        finally:
-            window.kill()
+    # Wine's `start` neither waits for a shortcut's program nor gives its status.
+    pc.wine("start", pc.prefix.windows_path(pc.shortcut), status=None)
+    wait_for("the window's own draft", lambda: "Waiting" not in pc.earmark("worklist", "--csv"), 300)
+    assert pc.earmark("worklist", "--csv").count("Ready") == 2
+    pc.press("^Worklist.*Earmark", "key", "ctrl+shift+n")
+    pc.press("^Dictation 1.*Earmark", "sleep", "5", "type", f"{TYPED} ")
+    pc.install(status=IN_USE)
+    # In pieces, since wine quotes an argument with a space, and NSIS takes no quotes here.
+    in_place = f"_?={pc.prefix.windows_path(pc.program)}".split(" ")
+    pc.wine(pc.uninstaller, "/S", *in_place, status=IN_USE)
+    assert pc.is_running()
+    pc.press("^Dictation 1.*Earmark", "key", "ctrl+q")
+    wait_for("the window and its engine to end", lambda: not pc.is_running(), 60)
     assert TYPED in pc.report(1).lower()
 
 

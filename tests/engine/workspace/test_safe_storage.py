@@ -59,7 +59,7 @@ def test_a_newcomer_has_a_workspace_but_nothing_to_back_up(tmp_path, monkeypatch
 
 
 def test_a_backup_is_replaced_only_by_one_of_the_same_workspace(workspace, dictation, tmp_path):
-    back_up(workspace.location, file := tmp_path / "100% good?.backup")
+    back_up(workspace.location, file := tmp_path / "100% good#.backup")
     good = file.read_bytes()
     Workspace(tmp_path / "empty").close()
     add_visit(tmp_path / "other")
