@@ -3,11 +3,13 @@ from PySide6.QtWidgets import QApplication, QCheckBox
 
 from engine.hl7.messages import BadMessage
 from engine.hl7.mllp import Endpoint, Listener
+from engine.office.delivery.sending import Sender
 from engine.workspace.records import Job
 from engine.workspace.routes import Route
 from gui.delivery.outbox import OutboxDialog
 from gui.delivery.routes import RouteDialog
 from gui.delivery.service import DeliveryService
+from gui.job_dialog import JobDialog
 from tests.record_system import finished_job
 
 
@@ -68,3 +70,18 @@ def test_clearing_out_several_jobs_leaves_the_charts_alone_but_deleting_one_canc
         )
     names = sorted(file.stem.rpartition("_")[2] for file in tmp_path.glob("*.txt"))
     assert (ticks, names) == ([True, False], ["2", "3", "cancellation"])
+
+
+def test_a_delivered_report_moves_to_another_patient_only_on_a_yes(window, tmp_path):
+    workspace = window.context.workspace
+    workspace.routes.put(Route("Out", "text", folder=str(tmp_path)))
+    job = finished_job(workspace)
+    Sender(workspace).send_due()
+    form = JobDialog(window.context, workspace.dictations.get(job))
+    form.patient.setText("Haddad, Omar")
+    form.record_number.setText("456")
+    for answer, number, waiting in (0, "123", 0), (1, "456", 1):
+        QTimer.singleShot(0, lambda answer=answer: QApplication.activeModalWidget().done(answer))
+        form.accept()
+        assert workspace.dictations.get(job).job.record_number == number
+        assert workspace.outbox.counts() == (waiting, 0)
