@@ -42,12 +42,14 @@ def delivery_word(workspace: Workspace, dictation_id: int) -> str:
 
 def moving_question(workspace: Workspace, dictation: Dictation, job: Job) -> str:
     """What to ask before these details take a delivered report from its patient, if they do."""
+    if not workspace.outbox.delivered([dictation.id]):
+        return ""
     holder = workspace.patients.with_number(job.record_number) if number_key(job.record_number) else None
     if dictation.patient_id:
         moves = not (holder and job.patient and holder.id == dictation.patient_id)
     else:
         moves = not job.patient or patients_differ(dictation.job, job)
-    if not (moves and workspace.outbox.delivered([dictation.id])):
+    if not moves:
         return ""
     return (
         f"This report was delivered for {patient_label(dictation.job)}. "

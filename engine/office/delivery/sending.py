@@ -132,7 +132,7 @@ class Sender:
                 self._outbox.put_off(delivery, reason, RECHECK_SECONDS, dictation)
                 done.put_off += 1
                 return False
-        if route.host and parcel.content:
+        if route.host:
             client.connect()  # While the receiver is away, nothing counts as having left.
         key = file_key(route.folder, name_of(route, parcel)) if route.folder else ""
         if not self._outbox.dispatch(delivery, parcel, key, dictation):
@@ -140,7 +140,7 @@ class Sender:
         still_mine()
         if route.folder:
             self._file(route, delivery, parcel, dictation)
-        elif parcel.content and not _is_taken(answer := client.send(parcel.content), delivery):
+        elif not _is_taken(answer := client.send(parcel.content), delivery):
             again = answer.code is AckCode.REJECT and delivery.refusals + 1 < MOST_REFUSALS
             reason = f"The receiver answered {answer.code}: {answer.text or 'it gave no reason'}"
             self._outbox.note_refusal(delivery, reason, 60 * 2**delivery.refusals if again else None)

@@ -128,9 +128,10 @@ def exported_message(workspace: Workspace, dictation: Dictation) -> bytes:
     finished = dictation.status is Status.FINISHED
     source = [dictation.audio_fingerprint, finished, asdict(filing)]
     document_id = message_id = hashlib.sha256(json.dumps(source).encode()).hexdigest()[:20].upper()
+    hl7_routes = (route for route in workspace.routes.all() if route.form == Format.HL7)
     # MLLP comes last, and so prevails: that is the record system's own copy.
-    for route in sorted(workspace.routes.all(), key=lambda route: bool(route.host)):
-        for parcel in workspace.outbox.on_file(dictation.id, route.id) if route.form == Format.HL7 else ():
+    for route in sorted(hl7_routes, key=lambda route: bool(route.host)):
+        for parcel in workspace.outbox.on_file(dictation.id, route.id):
             earlier = Filing(**parcel.filing)
             same = (earlier.details, earlier.body) == (filing.details, filing.body)
             if same and parcel.kind != DeliveryKind.ADDENDUM:
